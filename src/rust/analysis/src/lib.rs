@@ -1,0 +1,1 @@
+//! Type inference and checks on a snapshot of the IR of R packages.

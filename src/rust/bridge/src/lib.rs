@@ -1,0 +1,1 @@
+//! The routines that R calls.

@@ -1,0 +1,1 @@
+//! Compiles R functions to LLVM IR.

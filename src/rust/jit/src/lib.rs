@@ -1,0 +1,1 @@
+//! Compiles modules for the host and links them into the process.

@@ -1,0 +1,1 @@
+//! Index expressions, array views, loop nests and schedules.
