@@ -1,0 +1,94 @@
+# Running the programs of a build. inst/build/compiler.sh describes what they leave in the workspace.
+
+# A temporary folder that lasts until the function with frame `scope` returns.
+localWorkspace <- function(scope) {
+  workspace <- tempfile("llvmr", tempdir(check = TRUE))
+  dir.create(file.path(workspace, "units"), recursive = TRUE)
+  removal <- call("unlink", workspace, recursive = TRUE, force = TRUE, expand = FALSE)
+  do.call(on.exit, list(removal, add = TRUE), envir = scope)
+  normalizePath(workspace)
+}
+
+compilerScript <- function() {
+  system.file("build", "compiler.sh", package = "llvmr", mustWork = TRUE)
+}
+
+buildJobs <- function() {
+  jobs <- getOption("llvmr.jobs", parallelly::availableCores())
+  if (!is.numeric(jobs) || length(jobs) != 1L || !isTRUE(jobs >= 1 && jobs <= 1024)) {
+    abortLLVM("LLVMArgumentError", "The option `llvmr.jobs` must be a number from 1 to 1024.")
+  }
+  as.integer(jobs)
+}
+
+# Runs a program that starts compiler.sh once for each source file.
+runCompilers <- function(command, arguments, flags, workspace, env = character(), ...) {
+  env <- c(
+    env,
+    LLVMR_CLANG = clangPath(),
+    LLVMR_FLAGS = paste(shQuote(flags), collapse = " "),
+    LLVMR_UNITS = file.path(workspace, "units")
+  )
+  runBuildStep(command, arguments, workspace, env, ...)
+}
+
+# Shows progress, and stops the program and its children on an interrupt. Returns the end of the
+# program's output if it failed, or else NULL.
+runBuildStep <- function(command, arguments, workspace, env, ...) {
+  log <- tempfile("log", workspace)
+  # R CMD check sets R_TESTS to a file that an R in another folder cannot find.
+  env <- c(env, R_TESTS = "", R_HOME = R.home())
+  inherited <- Sys.getenv()
+  process <- processx::process$new(
+    command, arguments,
+    env = c(inherited[setdiff(names(inherited), names(env))], env), stdout = log, stderr = "2>&1", ...
+  )
+  on.exit(process$kill())
+  cli::cli_progress_bar(format = "{cli::pb_spin} Compiling: {cli::pb_current} file{?s} so far")
+  while (process$is_alive()) {
+    cli::cli_progress_update(set = length(list.files(file.path(workspace, "units"))))
+    process$wait(200)
+  }
+  if (process$get_exit_status() != 0L) {
+    paste(utils::tail(readTextLines(log), 10L), collapse = "\n")
+  }
+}
+
+readUnits <- function(workspace, root) {
+  units <- list.files(file.path(workspace, "units"), full.names = TRUE)
+  readPart <- function(unit, part) paste(readTextLines(file.path(unit, part)), collapse = "\n")
+  sources <- normalizePath(vapply(units, readPart, "", "source"), mustWork = FALSE)
+  sources <- relativePath(sources, root)
+  units <- units[order(sources, method = "radix")]
+  sources <- sort(sources, method = "radix")
+
+  bitcode <- file.path(units, "unit.bc")
+  compiled <- file.exists(bitcode)
+  fortran <- grepl("\\.f(9[05])?$", sources, ignore.case = TRUE)
+  failed <- !compiled & !fortran
+  list(
+    bitcode = bitcode[compiled],
+    skipped = rbind(
+      skippedFiles(sources[failed], "failed", vapply(units[failed], readPart, "", "log")),
+      skippedFiles(sources[fortran], "fortran", "Fortran is not compiled to IR.")
+    )
+  )
+}
+
+skippedFiles <- function(file = character(), reason = character(), message = character()) {
+  n <- length(file)
+  data.frame(file = unname(file), reason = rep_len(reason, n), message = rep_len(message, n))
+}
+
+relativePath <- function(paths, root) {
+  prefix <- paste0(root, "/")
+  inside <- startsWith(paths, prefix)
+  paths[inside] <- substring(paths[inside], nchar(prefix) + 1L)
+  paths
+}
+
+# Lines as UTF-8, without a byte order mark or carriage returns. Other bytes read as "<e9>".
+readTextLines <- function(path) {
+  lines <- readLines(path, warn = FALSE, skipNul = TRUE)
+  sub("^\ufeff", "", iconv(lines, "UTF-8", "UTF-8", sub = "byte"))
+}
