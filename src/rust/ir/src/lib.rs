@@ -1,7 +1,36 @@
 //! Checked handles over LLVM.
+//!
+//! [`Context`], [`Module`], [`Type`] and [`Value`] are plain copies of LLVM's pointers, good for
+//! one call from R. What outlives a call holds an owner ([`OwnedModule`], [`OwnedContext`]) or an
+//! id ([`ValueId`], [`TypeId`]), which is checked when it is turned back. Nothing here is `Send`.
 
+pub mod attributes;
+mod builder;
+mod constants;
+mod context;
 mod error;
+pub mod ffi;
+mod function;
+mod global;
+pub mod guard;
+mod module;
+pub mod passes;
+mod pointee;
+pub mod read;
+mod recorded_types;
+pub mod target;
+mod types;
+mod value;
+mod walk;
 
+pub use builder::{Builder, Call, Cursor};
+pub use constants::{Contents, Operand};
+pub use context::{Context, OwnedContext};
 pub use error::{Error, ErrorKind, Field, Result};
+pub use function::Function;
+pub use global::{GlobalVariable, LINKAGES};
 pub use inkwell;
 pub use inkwell::llvm_sys;
+pub use module::{Module, OwnedModule};
+pub use types::{Flavour, Type, TypeId, TypeKind};
+pub use value::{Block, Instruction, Value, ValueId};

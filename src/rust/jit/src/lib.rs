@@ -1,1 +1,18 @@
 //! Compiles modules for the host and links them into the process.
+//!
+//! Nothing here runs the code that it compiles: that code may raise an R error, which jumps, so it
+//! is entered from C, at the addresses that this crate gives.
+
+mod code;
+mod engine;
+mod library;
+mod routine;
+pub mod symbols;
+mod trampoline;
+mod unit;
+
+pub use code::{Code, CodeOptions};
+pub use engine::{Engine, Lifetime};
+pub use llvmr_ir::guard::{Remark, RemarkKind};
+pub use routine::{Member, Parameter, Routine, Shape};
+pub use unit::{Level, host_copy};

@@ -1,0 +1,212 @@
+//! Works out what an opaque pointer points to: from what llvmr remembered, from how the pointer
+//! was made, from attributes and debug information, and last from how it is used.
+
+use crate::attributes::{Place, Site};
+use crate::llvm_sys::{LLVMOpcode::*, core::*, prelude::*};
+use crate::{Context, Flavour, Function, GlobalVariable, Type, Value, recorded_types};
+use rustc_hash::FxHashSet;
+use std::ffi::c_int;
+
+/// How many values one question may visit, which also bounds the recursion.
+const EFFORT: u32 = 200;
+
+#[repr(C)]
+struct SourceType {
+    base: c_int,
+    bits: u32,
+    pointers: u32,
+}
+
+unsafe extern "C" {
+    fn llvmr_source_type_in_signature(function: LLVMValueRef, position: u32) -> SourceType;
+    fn llvmr_source_type_of_global(global: LLVMValueRef) -> SourceType;
+    fn llvmr_is_gep(value: LLVMValueRef) -> bool;
+}
+
+impl SourceType {
+    fn pointer_type(&self, context: Context) -> Option<Type> {
+        let pointer = Type::opaque_pointer(context);
+        let innermost = match (self.base, self.bits) {
+            (1, bits) => pointer.pointing_to(Type::integer(bits.into(), context).ok()?),
+            (2, 32) => pointer.pointing_to(Type::simple("float", context)?),
+            (2, 64) => pointer.pointing_to(Type::double(context)),
+            (3, _) => Type::flavoured(Flavour::String, context),
+            (4, _) => Type::flavoured(Flavour::SEXP, context),
+            _ => return None,
+        };
+        let outer_levels = self.pointers.checked_sub(1)?;
+        Some((0..outer_levels).fold(innermost, |inner, _| pointer.pointing_to(inner)))
+    }
+}
+
+impl Value {
+    /// The type, with its pointee where that is known.
+    pub fn ty(self) -> Type {
+        Search { effort: EFFORT }.type_of(self)
+    }
+
+    pub fn pointee(self) -> Option<Type> {
+        self.ty().pointee()
+    }
+
+    /// A getelementptr, as an instruction or a constant.
+    pub fn is_gep(self) -> bool {
+        unsafe { llvmr_is_gep(self.raw()) }
+    }
+
+    /// The type that a getelementptr steps over.
+    pub fn gep_source_type(self) -> Option<Type> {
+        self.is_gep().then(|| unsafe { Type::from_raw(LLVMGetGEPSourceElementType(self.raw())) })
+    }
+}
+
+impl Function {
+    /// The function's type, with the pointees that are known.
+    pub fn signature(self) -> Type {
+        let mut parts = vec![Search { effort: EFFORT }.result_of(self)];
+        parts.extend(self.parameters().into_iter().map(Value::ty));
+        self.plain_signature().with_parts(parts, Vec::new())
+    }
+}
+
+impl GlobalVariable {
+    /// The type of what the variable stores.
+    pub fn value_type(self) -> Type {
+        let recorded = recorded_types::recorded(*self);
+        if recorded.is_refined() || !recorded.is_pointer() {
+            return recorded;
+        }
+        let in_source = unsafe { llvmr_source_type_of_global(self.raw()) };
+        in_source.pointer_type(self.context()).unwrap_or(recorded)
+    }
+}
+
+struct Search {
+    effort: u32,
+}
+
+impl Search {
+    fn spend(&mut self) -> Option<()> {
+        self.effort = self.effort.checked_sub(1)?;
+        Some(())
+    }
+
+    fn type_of(&mut self, value: Value) -> Type {
+        let plain = value.plain_type();
+        if plain.is_integer() || plain.is_floating() {
+            return plain;
+        }
+        let found = value.remembered().or_else(|| self.by_origin(value, plain));
+        found.filter(|found| found.raw() == plain.raw()).unwrap_or(plain)
+    }
+
+    fn known_type_of(&mut self, value: Value) -> Option<Type> {
+        Some(self.type_of(value)).filter(|ty| ty.is_refined())
+    }
+
+    fn by_origin(&mut self, value: Value, plain: Type) -> Option<Type> {
+        self.spend()?;
+        if let Some(variable) = value.as_variable() {
+            return Some(plain.pointing_to(variable.value_type()));
+        }
+        if value.as_function().is_some() {
+            return Some(plain.pointing_to(recorded_types::recorded(value)));
+        }
+        if value.is_argument() {
+            return self.of_parameter(value, plain);
+        }
+        if let Some(source) = value.gep_source_type() {
+            let operands = value.operands();
+            let declared = self.type_of(*operands.first()?).pointee();
+            let source = declared.filter(|it| it.raw() == source.raw()).unwrap_or(source);
+            let step = |ty: Type, index: &Value| ty.member(index.as_index());
+            return Some(plain.pointing_to(operands.iter().skip(2).try_fold(source, step)?));
+        }
+        match value.opcode()? {
+            LLVMAlloca => {
+                Some(plain.pointing_to(unsafe { Type::from_raw(LLVMGetAllocatedType(value.raw())) }))
+            }
+            LLVMLoad => self.type_of(value.operand(0)?).pointee(),
+            LLVMCall | LLVMInvoke => Some(self.result_of(value.callee()?.as_function()?)),
+            LLVMSelect => value.operands().into_iter().skip(1).find_map(|it| self.known_type_of(it)),
+            LLVMPHI | LLVMBitCast | LLVMFreeze => {
+                value.operands().into_iter().find_map(|it| self.known_type_of(it))
+            }
+            _ => None,
+        }
+    }
+
+    /// Position 0 is the result.
+    fn declared(function: Function, position: usize) -> Option<Type> {
+        let recorded = *recorded_types::recorded(*function).parts().get(position)?;
+        if recorded.is_refined() || !recorded.is_pointer() {
+            return Some(recorded);
+        }
+        if position == 0 && function.has_string_result_note() {
+            return Some(Type::flavoured(Flavour::String, function.context()));
+        }
+        let in_source = unsafe { llvmr_source_type_in_signature(function.raw(), position as u32) };
+        in_source.pointer_type(function.context()).or_else(|| in_r_api(function, position))
+    }
+
+    fn result_of(&mut self, function: Function) -> Type {
+        let plain = function.result_type();
+        let mut returned = function
+            .blocks()
+            .filter_map(|block| block.terminator())
+            .filter(|last| last.opcode() == Some(LLVMRet))
+            .filter_map(|last| last.operand(0));
+        let found = Self::declared(function, 0)
+            .or_else(|| returned.find_map(|value| self.known_type_of(value)));
+        found.filter(|found| found.raw() == plain.raw()).unwrap_or(plain)
+    }
+
+    fn of_parameter(&mut self, parameter: Value, plain: Type) -> Option<Type> {
+        let (function, index) = (parameter.function()?, parameter.parameter_index()?);
+        let attributed = || Site::new(*function, Place::Parameter(index)).ok()?.attached_type();
+        Self::declared(function, index as usize + 1)
+            .or_else(|| attributed().map(|pointee| plain.pointing_to(pointee)))
+            .or_else(|| self.by_use(parameter, plain))
+    }
+
+    /// The one type that all uses agree on, through copies and stack slots.
+    fn by_use(&mut self, parameter: Value, plain: Type) -> Option<Type> {
+        let (mut found, mut seen) = (FxHashSet::default(), FxHashSet::default());
+        let mut aliases = vec![parameter];
+        while let Some(pointer) = aliases.pop() {
+            for user in pointer.users().into_iter().filter(|&user| seen.insert(user)) {
+                let first = user.operand(0)?;
+                match user.opcode()? {
+                    LLVMLoad => _ = found.insert(plain.pointing_to(user.plain_type())),
+                    LLVMStore if first != pointer => {
+                        found.insert(plain.pointing_to(first.plain_type()));
+                    }
+                    LLVMStore => {
+                        let slot = user.operand(1).filter(|slot| slot.is(LLVMIsAAllocaInst));
+                        let users = slot.map(Value::users).unwrap_or_default().into_iter();
+                        aliases.extend(users.filter(|user| user.opcode() == Some(LLVMLoad)));
+                    }
+                    LLVMGetElementPtr => match user.gep_source_type()? {
+                        source if source.is_struct() => _ = found.insert(plain.pointing_to(source)),
+                        _ => aliases.push(user),
+                    },
+                    LLVMPHI | LLVMSelect | LLVMBitCast => aliases.push(user),
+                    LLVMCall | LLVMInvoke => found.extend(self.as_argument(pointer, user)),
+                    _ => {}
+                }
+            }
+        }
+        let only = found.iter().next().filter(|_| found.len() == 1);
+        found.iter().find(|ty| ty.is_sexp()).or(only).copied()
+    }
+
+    fn as_argument(&mut self, pointer: Value, call: Value) -> Option<Type> {
+        let position = call.call_arguments().into_iter().position(|argument| argument == pointer)?;
+        self.known_type_of(*call.callee()?.as_function()?.parameters().get(position)?)
+    }
+}
+
+/// The type at a position of a declared routine of R's C API.
+fn in_r_api(_function: Function, _position: usize) -> Option<Type> {
+    None
+}

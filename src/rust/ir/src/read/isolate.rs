@@ -1,0 +1,73 @@
+//! Runs work that may corrupt memory, loop or exit in a forked child.
+
+use crate::{Error, ErrorKind, Result};
+use std::io::{Read, Write};
+use std::os::fd::AsRawFd;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+const SUCCEEDED: u8 = 1;
+
+/// The child's bytes, or why there are none. `size` scales its limits on time and memory.
+pub fn in_child_process(
+    size: usize,
+    work: impl FnOnce() -> Result<Vec<u8>>,
+) -> Result<std::result::Result<Vec<u8>, String>> {
+    let failed = |cause| Error::new(ErrorKind::File, format!("cannot start a reader: {cause}"));
+    let (mut from_child, mut to_parent) = std::io::pipe().map_err(failed)?;
+    // The child only computes, writes to the pipe and leaves by `_exit`: it never returns to R.
+    let child = unsafe { libc::fork() };
+    if child == 0 {
+        confine(size);
+        let (status, reply) = match catch_unwind(AssertUnwindSafe(work)) {
+            Ok(Ok(bytes)) => (SUCCEEDED, bytes),
+            Ok(Err(error)) => (0, error.message.into_bytes()),
+            Err(_) => (0, Vec::new()),
+        };
+        let header = [&[status], &reply.len().to_le_bytes()[..]].concat();
+        let _ = to_parent.write_all(&header).and_then(|()| to_parent.write_all(&reply));
+        unsafe { libc::_exit(0) };
+    }
+    if child < 0 {
+        return Err(failed(std::io::Error::last_os_error()));
+    }
+    drop(to_parent);
+    let mut received = Vec::new();
+    let read = from_child.read_to_end(&mut received);
+    unsafe { libc::waitpid(child, std::ptr::null_mut(), 0) };
+    read.map_err(failed)?;
+
+    let complete = received.split_first().and_then(|(&status, rest)| {
+        let (length, reply) = rest.split_first_chunk()?;
+        (usize::from_le_bytes(*length) == reply.len()).then_some((status, reply))
+    });
+    Ok(match complete {
+        Some((SUCCEEDED, reply)) => Ok(reply.to_vec()),
+        Some((_, reply)) => Err(String::from_utf8_lossy(reply).into_owned()),
+        None => Err("LLVM's reader did not survive it.".to_owned()),
+    })
+}
+
+fn confine(size: usize) {
+    let limit = |resource, most| unsafe {
+        libc::setrlimit(resource, &libc::rlimit { rlim_cur: most, rlim_max: most });
+    };
+    // R's own handlers would delete the session's temporary folder.
+    for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGINT, libc::SIGPIPE] {
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+    }
+    if let Ok(null) = std::fs::File::options().write(true).open("/dev/null") {
+        unsafe { libc::dup2(null.as_raw_fd(), libc::STDERR_FILENO) };
+    }
+    limit(libc::RLIMIT_CORE, 0);
+    limit(libc::RLIMIT_CPU, 5 + size as u64 / 100_000);
+    if let Some(mapped) = mapped_bytes() {
+        limit(libc::RLIMIT_AS, mapped + (1 << 30) + 400 * size as u64);
+    }
+}
+
+/// Only Linux tells.
+fn mapped_bytes() -> Option<u64> {
+    let usage = std::fs::read_to_string("/proc/self/statm").ok()?;
+    let pages: u64 = usage.split(' ').next()?.parse().ok()?;
+    Some(pages * unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64)
+}

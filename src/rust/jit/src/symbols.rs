@@ -1,0 +1,116 @@
+//! Finds the addresses of what JIT code calls.
+
+use llvmr_ir::ffi::{self, c_string};
+use llvmr_ir::{Result, bail, per_thread};
+use rustc_hash::FxHashMap;
+use std::ffi::c_void;
+
+#[derive(Default)]
+struct Registered {
+    /// Each address, with the file that held it, to tell when that file has been unloaded.
+    symbols: FxHashMap<String, (usize, Option<String>)>,
+    revision: u64,
+}
+
+per_thread! { static REGISTERED: Registered; }
+
+/// Makes `name` mean `address` in all code compiled from now on.
+pub fn register(name: &str, address: usize) {
+    let entry = (address, file_holding(address));
+    REGISTERED.with(|registered| {
+        let registered = &mut *registered.borrow_mut();
+        let previous = registered.symbols.insert(name.to_owned(), entry.clone());
+        registered.revision += u64::from(previous != Some(entry));
+    });
+}
+
+/// Goes up whenever [`register`] changes something.
+pub fn revision() -> u64 {
+    REGISTERED.with(|registered| registered.borrow().revision)
+}
+
+fn registered(name: &str) -> Option<usize> {
+    let (address, file) = REGISTERED.with(|registered| registered.borrow().symbols.get(name).cloned())?;
+    (file == file_holding(address)).then_some(address)
+}
+
+fn file_holding(address: usize) -> Option<String> {
+    let mut info: libc::Dl_info = unsafe { std::mem::zeroed() };
+    unsafe { (libc::dladdr(address as *const c_void, &mut info) != 0).then(|| ffi::text(info.dli_fname))? }
+}
+
+/// A shared library, which stays loaded while this lives.
+pub struct SharedLibrary(*mut c_void);
+
+impl SharedLibrary {
+    fn open(path: &str, flags: i32) -> Option<Self> {
+        let handle = unsafe { libc::dlopen(c_string(path).as_ptr(), libc::RTLD_LAZY | flags) };
+        (!handle.is_null()).then(|| Self(handle))
+    }
+
+    /// Loads a library for good, with its symbols open to the whole process.
+    pub fn load_globally(path: &str) -> Result<()> {
+        match Self::open(path, libc::RTLD_GLOBAL) {
+            Some(library) => std::mem::forget(library),
+            None => bail!(File, "{}", unsafe { ffi::text(libc::dlerror()) }.unwrap_or_default()),
+        }
+        Ok(())
+    }
+
+    fn find(&self, name: &str) -> Option<usize> {
+        find_in(self.0, name)
+    }
+}
+
+impl Drop for SharedLibrary {
+    fn drop(&mut self) {
+        unsafe { libc::dlclose(self.0) };
+    }
+}
+
+fn find_in(handle: *mut c_void, name: &str) -> Option<usize> {
+    Some(unsafe { libc::dlsym(handle, c_string(name).as_ptr()) } as usize).filter(|&address| address != 0)
+}
+
+/// Static destructors are not registered: their code may be freed long before the process exits.
+extern "C" fn ignore_exit_handler() -> i32 {
+    0
+}
+
+fn built_in(name: &str) -> Option<usize> {
+    let is_about_exit = matches!(name, "atexit" | "__cxa_atexit" | "__cxa_thread_atexit" | "__dso_handle");
+    is_about_exit.then_some(ignore_exit_handler as *const () as usize)
+}
+
+/// Looks in registered symbols, the process, the run-time libraries and then a list of files.
+#[derive(Default)]
+pub struct Resolver {
+    files: Vec<String>,
+    /// The libraries that gave an address, so that `dyn.unload()` cannot take it away.
+    pinned: FxHashMap<String, Option<SharedLibrary>>,
+}
+
+impl Resolver {
+    /// `files` are the libraries of R's packages, whose symbols the process does not see.
+    pub fn new(files: &[String]) -> Self {
+        Self { files: files.to_vec(), pinned: FxHashMap::default() }
+    }
+
+    pub fn find(&mut self, name: &str) -> Option<usize> {
+        // llvmr's own library leads to the C++ and compiler run-time libraries.
+        let own_file = || file_holding(ignore_exit_handler as *const () as usize);
+        let in_file = |file: &String| {
+            let library = SharedLibrary::open(file, libc::RTLD_LOCAL)?;
+            Some((library.find(name)?, library))
+        };
+        let known = registered(name).or_else(|| built_in(name)).or_else(|| find_in(libc::RTLD_DEFAULT, name));
+        let (address, _open_until_pinned) = match known {
+            Some(address) => (address, None),
+            None => own_file().iter().chain(&self.files).find_map(in_file).map(|it| (it.0, Some(it.1)))?,
+        };
+        if let Some(file) = file_holding(address) {
+            self.pinned.entry(file).or_insert_with_key(|file| SharedLibrary::open(file, libc::RTLD_NOLOAD));
+        }
+        Some(address)
+    }
+}
