@@ -1,1 +1,6 @@
 //! Type inference and checks on a snapshot of the IR of R packages.
+
+pub mod api;
+pub mod registration;
+pub mod snapshot;
+pub mod solver;

@@ -22,6 +22,7 @@ pub mod target;
 mod types;
 mod value;
 mod walk;
+pub mod snapshot;
 
 pub use builder::{Builder, Call, Cursor};
 pub use constants::{Contents, Operand};

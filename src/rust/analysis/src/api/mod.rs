@@ -1,0 +1,245 @@
+//! What the routines and variables of R's C API do. The facts are in `table.txt`, whose head
+//! explains its notation. Arguments are numbered from 0.
+
+mod parse;
+mod types;
+
+use once_cell::sync::Lazy;
+use rustc_hash::FxHashMap;
+
+pub use types::TypeSet;
+
+/// One row of the table.
+#[derive(Clone, Debug, Default)]
+pub struct Routine {
+    pub name: &'static str,
+    pub returns: Returns,
+    /// Arguments with the types that they must have; any other fails or is misread.
+    pub requires: Vec<(usize, TypeSet)>,
+    /// Argument 0 is converted to this type.
+    pub coerces: Option<TypeSet>,
+    pub change: Option<Change>,
+    /// `(container, value)`: afterwards the first argument holds the second.
+    pub stores: Vec<(usize, usize)>,
+    /// The result holds the arguments, as a call holds its parts.
+    pub holds_args: bool,
+    /// May start a garbage collection.
+    pub allocates: bool,
+    /// Evaluates R code, which may do anything that R code can.
+    pub evaluates: bool,
+    /// Keeps its own arguments safe while it allocates.
+    pub protects_args: bool,
+    /// `None` if the result is no `SEXP`.
+    pub owner: Option<Owner>,
+    pub protection: Option<Protection>,
+    /// Arguments that point to C memory which it writes, or keeps for later. It only reads the others.
+    pub outputs: Vec<usize>,
+    pub never_returns: bool,
+}
+
+/// The result, in terms of the arguments.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Returns {
+    /// Nothing, or a C value of which nothing is known.
+    #[default]
+    Plain,
+    /// An R object of one of these types.
+    Object(TypeSet),
+    Argument(usize),
+    /// A vector of the type in argument 0, with argument 1 as its length.
+    Vector,
+    /// An array of the type in argument 0, with the other arguments as its extents.
+    Array,
+    /// An array of the type in argument 0, whose `dim` is argument 1.
+    ArrayWithDim,
+    /// A vector of the type in argument 0, named by the C strings in argument 1.
+    NamedVector,
+    /// A bare object of the type in argument 0.
+    OfType,
+    /// A vector of length one that holds argument 0.
+    Scalar(TypeSet),
+    /// A new vector of this type, as long as the given argument.
+    AsLongAs(TypeSet, usize),
+    /// A pairlist or call of the arguments.
+    Cells(TypeSet),
+    /// A pairlist or call with as many cells as argument 0 says.
+    EmptyCells(TypeSet),
+    /// Argument 0 in front of the cells of argument 1.
+    Cons(TypeSet),
+    /// The `CHARSXP` of the C string in argument 0.
+    Char,
+    /// The symbol that argument 0 names.
+    Symbol,
+    /// A copy of argument 0 and of all that it holds.
+    Duplicate,
+    ShallowDuplicate,
+    /// Argument 0 as the type in argument 1; the same object if it has that type.
+    Coerced,
+    /// A copy of argument 0 with the length in argument 1.
+    Resized,
+    ExternalPtr,
+    ClassDefinition,
+    Instance,
+    /// The element of argument 0 at the index in argument 1.
+    Element,
+    /// The first element of argument 0, converted.
+    First,
+    /// The `CAR` of argument 0 after this many `CDR`s.
+    Car(u8),
+    /// Argument 0 after this many `CDR`s; `None` takes the number from argument 1.
+    Cdr(Option<u8>),
+    /// The attribute or slot of argument 0 that argument 1 names.
+    Attribute,
+    /// The value of the expression in argument 0.
+    Evaluation,
+    /// What the C function in argument 0 returns when given argument 1.
+    Callback,
+    /// The function that another package registered under the names in arguments 0 and 1.
+    Callable,
+    /// Registers the tables of routines in arguments 1 to 4.
+    Registration,
+    Length,
+    Rows,
+    Columns,
+    TypeOf,
+    /// True for the first types, either way for the second, and false for the rest.
+    Test(TypeSet, TypeSet),
+    /// The address of the elements of argument 0, which are of this many bytes (0: by its type).
+    Data(u8),
+    /// Newly allocated C memory.
+    Memory,
+    /// How the C strings in arguments 0 and 1 compare.
+    Comparison,
+    /// Zero at first, and not zero when a `longjmp` comes back to it.
+    JumpTarget,
+}
+
+/// What is done to an R object, or to C memory. It is argument 0 unless said otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// The element at the index in argument 1 becomes argument 2.
+    Element,
+    /// Any of its elements or cells.
+    Contents,
+    /// The `CAR` after this many `CDR`s becomes argument 1.
+    Car(u8),
+    /// The cells after the first become argument 1.
+    Cdr,
+    /// The tag of a cell.
+    Tag,
+    /// The attribute that argument 1 names becomes argument 2.
+    Attribute,
+    /// This attribute becomes argument 1.
+    NamedAttribute(&'static str),
+    /// Any of its attributes.
+    Attributes,
+    /// It gets all the attributes of argument 1.
+    CopyAttributes,
+    /// Argument 1 gets the attributes of argument 0, but for `names`, `dim` and `dimnames`.
+    CopyMostAttributes,
+    Length,
+    Type,
+    PointerAddress,
+    PointerTag,
+    /// C memory is filled from argument 1, for as many bytes as argument 2 says.
+    CopyMemory,
+    /// C memory is filled with the byte in argument 1, for as many bytes as argument 2 says.
+    FillMemory,
+}
+
+/// What keeps a result from being collected.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    /// Nothing: it is, or may be, newly allocated.
+    Fresh,
+    /// It is this argument, or is held by it.
+    Argument(usize),
+    /// R itself, as for symbols and the values of variables.
+    Session,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protection {
+    /// Pushes argument 0.
+    Protect,
+    /// Pushes argument 0, and writes its place to argument 1.
+    ProtectWithIndex,
+    /// Puts argument 0 at the place in argument 1.
+    Reprotect,
+    /// Pops as many as argument 0 says.
+    Unprotect,
+    /// Removes argument 0 from the stack.
+    UnprotectPointer,
+    /// Keeps argument 0 until it is released, apart from the stack.
+    Preserve,
+    Release,
+}
+
+/// One of R's global variables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variable {
+    Symbol(&'static str),
+    Object(TypeSet),
+    Integer(i64),
+}
+
+#[derive(Default)]
+struct Table {
+    routines: FxHashMap<&'static str, Routine>,
+    variables: FxHashMap<&'static str, Variable>,
+}
+
+static TABLE: Lazy<Table> =
+    Lazy::new(|| parse::table(include_str!("table.txt")).expect("the API table is well formed"));
+
+/// The row for a linker symbol, or for `package::name` as given to `R_GetCCallable`.
+pub fn routine(name: &str) -> Option<&'static Routine> {
+    // LLVM's intrinsics carry their operand types as a suffix.
+    let stem = name.strip_prefix("llvm.").and_then(|rest| rest.split('.').next());
+    TABLE.routines.get(stem.unwrap_or(name))
+}
+
+pub fn variable(name: &str) -> Option<Variable> {
+    TABLE.variables.get(name).copied()
+}
+
+impl Routine {
+    /// The argument whose R object is changed in place.
+    pub fn changed_argument(&self) -> Option<usize> {
+        match self.change? {
+            Change::CopyMemory | Change::FillMemory => None,
+            Change::CopyMostAttributes => Some(1),
+            _ => Some(0),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_are_found_by_any_of_their_names() {
+        let set = routine("SET_VECTOR_ELT").unwrap();
+        assert_eq!(
+            (set.change, &set.stores[..], set.allocates),
+            (Some(Change::Element), &[(0, 2)][..], false)
+        );
+        assert_eq!(
+            routine("INTEGER_RO").unwrap().requires,
+            [(0, TypeSet::INTEGER | TypeSet::LOGICAL)]
+        );
+        assert_eq!(routine("llvm.memcpy.p0.p0.i64").unwrap().change, Some(Change::CopyMemory));
+        assert_eq!(variable("R_RowNamesSymbol"), Some(Variable::Symbol("row.names")));
+    }
+
+    #[test]
+    fn a_fresh_result_implies_allocation() {
+        assert!(
+            TABLE
+                .routines
+                .values()
+                .all(|routine| routine.allocates || routine.owner != Some(Owner::Fresh))
+        );
+    }
+}

@@ -1,0 +1,156 @@
+//! Reads `table.txt`.
+
+use super::{Change, Owner, Protection, Returns, Routine, Table, TypeSet, Variable};
+
+/// Fails with the first line that is malformed or repeats a name.
+pub(super) fn table(text: &'static str) -> Result<Table, &'static str> {
+    let mut table = Table::default();
+    for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        row(line, &mut table).ok_or(line)?;
+    }
+    Ok(table)
+}
+
+fn row(line: &'static str, table: &mut Table) -> Option<()> {
+    if let Some((names, value)) = line.split_once(" = ") {
+        let variable = match call(value) {
+            ("symbol", name) => Variable::Symbol(name),
+            ("integer", number) => Variable::Integer(number.parse().ok()?),
+            _ => Variable::Object(TypeSet::parse(value)?),
+        };
+        return names
+            .split(' ')
+            .all(|name| table.variables.insert(name, variable).is_none())
+            .then_some(());
+    }
+    let (names, facts) = line.split_once(" :")?;
+    let mut routine = Routine::default();
+    facts.split_whitespace().try_for_each(|word| fact(word, &mut routine))?;
+    names
+        .split(' ')
+        .all(|name| table.routines.insert(name, Routine { name, ..routine.clone() }).is_none())
+        .then_some(())
+}
+
+/// Splits `head(argument)`.
+fn call(word: &str) -> (&str, &str) {
+    word.strip_suffix(')').and_then(|word| word.split_once('(')).unwrap_or((word, ""))
+}
+
+fn fact(word: &'static str, routine: &mut Routine) -> Option<()> {
+    if let Some(result) = word.strip_prefix("->") {
+        routine.returns = returns(result)?;
+        if let Returns::Argument(index) = routine.returns {
+            routine.owner = Some(Owner::Argument(index));
+        }
+        return Some(());
+    }
+    let (head, argument) = call(word);
+    let pair = argument.split_once(',');
+    match head {
+        "needs" => routine.requires.push((pair?.0.parse().ok()?, TypeSet::parse(pair?.1)?)),
+        "coerces" => routine.coerces = Some(TypeSet::parse(argument)?),
+        "sets" => routine.change = Some(change(argument)?),
+        "stores" => routine.stores.push((pair?.0.parse().ok()?, pair?.1.parse().ok()?)),
+        "holds" => routine.holds_args = true,
+        "gc" => routine.allocates = true,
+        "eval" => (routine.allocates, routine.evaluates) = (true, true),
+        "safe" => routine.protects_args = true,
+        "fresh" => (routine.allocates, routine.owner) = (true, Some(Owner::Fresh)),
+        "part" => routine.owner = Some(Owner::Argument(argument.parse().ok()?)),
+        "kept" => routine.owner = Some(Owner::Session),
+        "out" => {
+            routine.outputs =
+                argument.split(',').map(|index| index.parse().ok()).collect::<Option<_>>()?
+        }
+        "never" => routine.never_returns = true,
+        _ => routine.protection = Some(protection(head)?),
+    }
+    Some(())
+}
+
+fn protection(word: &str) -> Option<Protection> {
+    Some(match word {
+        "protect" => Protection::Protect,
+        "protect-indexed" => Protection::ProtectWithIndex,
+        "reprotect" => Protection::Reprotect,
+        "unprotect" => Protection::Unprotect,
+        "unprotect-pointer" => Protection::UnprotectPointer,
+        "preserve" => Protection::Preserve,
+        "release" => Protection::Release,
+        _ => return None,
+    })
+}
+
+fn returns(word: &str) -> Option<Returns> {
+    let (head, argument) = call(word);
+    let types = || TypeSet::parse(argument);
+    let pair = argument.split_once(',');
+    Some(match head {
+        "arg" => Returns::Argument(argument.parse().ok()?),
+        "vector" => Returns::Vector,
+        "array" => Returns::Array,
+        "array-with-dim" => Returns::ArrayWithDim,
+        "named-vector" => Returns::NamedVector,
+        "of-type" => Returns::OfType,
+        "scalar" => Returns::Scalar(types()?),
+        "as-long-as" => Returns::AsLongAs(TypeSet::parse(pair?.1)?, pair?.0.parse().ok()?),
+        "cells" => Returns::Cells(types()?),
+        "empty-cells" => Returns::EmptyCells(types()?),
+        "cons" => Returns::Cons(types()?),
+        "char" => Returns::Char,
+        "symbol" => Returns::Symbol,
+        "duplicate" => Returns::Duplicate,
+        "shallow-duplicate" => Returns::ShallowDuplicate,
+        "coerced" => Returns::Coerced,
+        "resized" => Returns::Resized,
+        "external-ptr" => Returns::ExternalPtr,
+        "class-definition" => Returns::ClassDefinition,
+        "instance" => Returns::Instance,
+        "element" => Returns::Element,
+        "first" => Returns::First,
+        "car" => Returns::Car(argument.parse().ok()?),
+        "cdr" => Returns::Cdr(argument.parse().ok()),
+        "attribute" => Returns::Attribute,
+        "evaluation" => Returns::Evaluation,
+        "callback" => Returns::Callback,
+        "callable" => Returns::Callable,
+        "registration" => Returns::Registration,
+        "length" => Returns::Length,
+        "rows" => Returns::Rows,
+        "columns" => Returns::Columns,
+        "typeof" => Returns::TypeOf,
+        "is" => match pair {
+            Some((always, maybe)) => Returns::Test(TypeSet::parse(always)?, TypeSet::parse(maybe)?),
+            None => Returns::Test(types()?, TypeSet::NONE),
+        },
+        "may-be" => Returns::Test(TypeSet::NONE, types()?),
+        "data" => Returns::Data(argument.parse().ok()?),
+        "memory" => Returns::Memory,
+        "comparison" => Returns::Comparison,
+        "jump-target" => Returns::JumpTarget,
+        _ => Returns::Object(TypeSet::parse(word)?),
+    })
+}
+
+fn change(word: &'static str) -> Option<Change> {
+    Some(match word.split_once(',').unwrap_or((word, "")) {
+        ("element", _) => Change::Element,
+        ("contents", _) => Change::Contents,
+        ("car", steps) => Change::Car(steps.parse().ok()?),
+        ("cdr", _) => Change::Cdr,
+        ("tag", _) => Change::Tag,
+        ("attribute", "") => Change::Attribute,
+        ("attribute", name) => Change::NamedAttribute(name),
+        ("attributes", _) => Change::Attributes,
+        ("all-attributes", _) => Change::CopyAttributes,
+        ("most-attributes", _) => Change::CopyMostAttributes,
+        ("length", _) => Change::Length,
+        ("type", _) => Change::Type,
+        ("pointer-address", _) => Change::PointerAddress,
+        ("pointer-tag", _) => Change::PointerTag,
+        ("copy", _) => Change::CopyMemory,
+        ("fill", _) => Change::FillMemory,
+        _ => return None,
+    })
+}

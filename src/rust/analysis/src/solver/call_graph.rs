@@ -1,0 +1,140 @@
+//! Who calls whom, and fixed points over recursion.
+
+use std::collections::BTreeSet;
+
+use super::components::components;
+use crate::snapshot::{BlockId, Exit, FuncId, Function, Op, Operand, Snapshot};
+
+/// A function counts as calling every function that it names, directly or in the initializer of
+/// a global, so callbacks and tables are edges too.
+#[derive(Debug)]
+pub struct CallGraph {
+    callees: Vec<Vec<FuncId>>,
+    callers: Vec<Vec<FuncId>>,
+    components: Vec<Vec<FuncId>>,
+    component_of: Vec<usize>,
+    never_returns: Vec<bool>,
+}
+
+impl CallGraph {
+    pub fn new(snapshot: &Snapshot) -> Self {
+        let count = snapshot.functions.len();
+        let callees: Vec<Vec<FuncId>> =
+            snapshot.functions.iter().map(|function| named_functions(snapshot, function)).collect();
+        let mut callers = vec![Vec::new(); count];
+        for caller in snapshot.function_ids() {
+            callees[caller.index()].iter().for_each(|callee| callers[callee.index()].push(caller));
+        }
+        let mut component_of = vec![0; count];
+        let components = components(0..count, |caller| {
+            callees[caller].iter().map(|callee| callee.index()).collect()
+        })
+        .into_iter()
+        .enumerate()
+        .map(|(number, members)| {
+            members.iter().for_each(|&member| component_of[member] = number);
+            members.into_iter().map(FuncId::new).collect()
+        })
+        .collect();
+        let mut graph =
+            Self { callees, callers, components, component_of, never_returns: Vec::new() };
+        graph.never_returns = graph.find_dead_ends(snapshot);
+        graph
+    }
+
+    pub fn callees(&self, caller: FuncId) -> &[FuncId] {
+        &self.callees[caller.index()]
+    }
+
+    pub fn callers(&self, callee: FuncId) -> &[FuncId] {
+        &self.callers[callee.index()]
+    }
+
+    /// The functions that are mutually recursive with `function`, and itself.
+    pub fn component(&self, function: FuncId) -> &[FuncId] {
+        &self.components[self.component_of[function.index()]]
+    }
+
+    pub fn same_component(&self, a: FuncId, b: FuncId) -> bool {
+        self.component_of[a.index()] == self.component_of[b.index()]
+    }
+
+    /// Whether every path ends in an R error, a C++ exception or an endless loop.
+    pub fn never_returns(&self, function: FuncId) -> bool {
+        self.never_returns[function.index()]
+    }
+
+    /// Calls `update` on every function, callees first, and again on the members of a cycle until
+    /// none reports a change. Summaries must be able to change only finitely often.
+    pub fn solve(&self, mut update: impl FnMut(FuncId) -> bool) {
+        for members in &self.components {
+            self.solve_component(members[0], &mut update);
+        }
+    }
+
+    /// As [`Self::solve`], for the component of one function.
+    pub fn solve_component(&self, member: FuncId, mut update: impl FnMut(FuncId) -> bool) {
+        let mut round: BTreeSet<FuncId> = self.component(member).iter().copied().collect();
+        while !round.is_empty() {
+            let changed =
+                std::mem::take(&mut round).into_iter().filter(|&function| update(function));
+            round.extend(
+                changed
+                    .flat_map(|function| self.callers(function))
+                    .filter(|&&caller| self.same_component(caller, member)),
+            );
+        }
+    }
+
+    fn find_dead_ends(&self, snapshot: &Snapshot) -> Vec<bool> {
+        let mut never = vec![true; snapshot.functions.len()];
+        self.solve(|id| {
+            let function = &snapshot[id];
+            let returns = never[id.index()]
+                && !function.no_return
+                && match function.api {
+                    Some(routine) => !routine.never_returns,
+                    None => !function.is_defined() || reaches_return(function, &never),
+                };
+            never[id.index()] &= !returns;
+            returns
+        });
+        never
+    }
+}
+
+fn named_functions(snapshot: &Snapshot, function: &Function) -> Vec<FuncId> {
+    let mut named = BTreeSet::new();
+    let mut seen = BTreeSet::new();
+    let mut pending: Vec<Operand> = function.operands().collect();
+    while let Some(operand) = pending.pop() {
+        match operand {
+            Operand::Function(id) => drop(named.insert(id)),
+            Operand::Global(id, _) if seen.insert(id) => {
+                pending.extend(snapshot[id].fields().iter().map(|field| field.value))
+            }
+            _ => {}
+        }
+    }
+    named.into_iter().collect()
+}
+
+fn reaches_return(function: &Function, never: &[bool]) -> bool {
+    let mut seen = vec![false; function.blocks.len()];
+    let mut pending = vec![BlockId(0)];
+    while let Some(block) = pending.pop() {
+        if std::mem::replace(&mut seen[block.index()], true) {
+            continue;
+        }
+        let stops = function
+            .insts_of(block)
+            .any(|(_, inst)| matches!(inst.op, Op::Call { callee: Operand::Function(callee), .. } if never[callee.index()]));
+        match function[block].exit {
+            Exit::Invoke { unwind, .. } if stops => pending.push(unwind),
+            _ if stops => {}
+            Exit::Return(_) => return true,
+            ref exit => pending.extend(exit.successors()),
+        }
+    }
+    false
+}
