@@ -40,6 +40,11 @@ char *llvmr_verify(LLVMModuleRef module, LLVMValueRef function) {
   return broken ? LLVMCreateMessage(complaints.c_str()) : nullptr;
 }
 
+void llvmr_visit_structs(LLVMModuleRef module, void *data, void (*visit)(void *, LLVMTypeRef)) {
+  for (StructType *type : unwrap(module)->getIdentifiedStructTypes())
+    if (type->hasName()) visit(data, wrap(type));
+}
+
 void llvmr_remove_dead_constant_users(LLVMModuleRef module) {
   for (GlobalValue &global : unwrap(module)->global_values()) global.removeDeadConstantUsers();
 }

@@ -108,5 +108,7 @@ LLVMValueRef llvmr_parse_integer(LLVMTypeRef type, const char *text, size_t leng
   return wrap(ConstantInt::get(unwrap(type)->getContext(), value));
 }
 
+bool llvmr_block_has_address(LLVMBasicBlockRef block) { return unwrap(block)->hasAddressTaken(); }
+
 void llvmr_clear_dso_local(LLVMValueRef global) { unwrap<GlobalValue>(global)->setDSOLocal(false); }
 }

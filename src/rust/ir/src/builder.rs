@@ -2,10 +2,8 @@
 
 use crate::llvm_sys::{core::*, debuginfo::*, prelude::*};
 use crate::{Block, Context, Error, ErrorKind, Function, Module, Operand, Result, Type, Value, ValueId, bail};
-use inkwell::context::ContextRef;
 use std::cell::Cell;
 use std::ffi::c_char;
-use std::mem::ManuallyDrop;
 
 mod arithmetic;
 mod control;
@@ -41,22 +39,6 @@ impl Builder {
         match self.place()? {
             Some(place) => Cursor::at(place),
             None => bail!(Argument, "the builder has no insertion point; use setInsertBlock()."),
-        }
-    }
-
-    /// Lends an inkwell builder at the insertion point. If `emit` moves it to another block, this
-    /// builder follows, to that block's end.
-    pub fn with_inkwell<T>(
-        &self,
-        emit: impl for<'ctx> FnOnce(ContextRef<'ctx>, &inkwell::builder::Builder<'ctx>) -> Result<T>,
-    ) -> Result<T> {
-        let cursor = self.cursor()?;
-        // The cursor frees the builder.
-        let builder = ManuallyDrop::new(unsafe { inkwell::builder::Builder::new(cursor.raw()) });
-        let result = emit(unsafe { ContextRef::new(cursor.context.raw()) }, &builder)?;
-        match unsafe { Block::from_raw(LLVMGetInsertBlock(cursor.raw)) } {
-            Some(block) if block != cursor.block => self.move_to(*block).map(|()| result),
-            _ => Ok(result),
         }
     }
 }

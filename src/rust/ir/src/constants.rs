@@ -197,6 +197,11 @@ impl Value {
         }
     }
 
+    /// Whether the value is a constant zero, null or all zeros.
+    pub fn is_zero(self) -> bool {
+        unsafe { LLVMIsNull(self.raw()) != 0 }
+    }
+
     /// The signed value of an integer constant of at most 64 bits.
     pub fn as_i64(self) -> Option<i64> {
         let fits = self.is(LLVMIsAConstantInt) && self.plain_type().bits()? <= 64;
@@ -238,7 +243,7 @@ impl Value {
                 Some(variable) => variable.initial_value(),
                 None => self.operand(0).filter(|_| self.is(LLVMIsAConstantExpr)),
             };
-            let is_empty = self.is(LLVMIsAUndefValue) || unsafe { LLVMIsNull(self.raw()) != 0 };
+            let is_empty = self.is(LLVMIsAUndefValue) || self.is_zero();
             match behind {
                 Some(behind) => behind.read(path),
                 None if is_empty => Contents::Null,

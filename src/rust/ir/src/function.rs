@@ -77,7 +77,7 @@ impl Module {
             bail!(Type, "`{name}` is in this module already, as {existing} and not {signature}.");
         }
         if !existed {
-            function.set_calling_convention(model.calling_convention())?;
+            function.set_calling_convention(model.calling_convention()?)?;
             Site::copy_abi(*model, *function)?;
             for (parameter, original) in function.parameters().into_iter().zip(model.parameters()) {
                 parameter.set_name(&original.name())?;
@@ -125,23 +125,6 @@ impl Function {
             .ok_or_else(|| Error::new(ErrorKind::Internal, "LLVM made no block"))
     }
 
-    pub fn calling_convention(self) -> u32 {
-        unsafe { LLVMGetFunctionCallConv(self.raw()) }
-    }
-
-    /// Also changes the direct calls, for which a mismatch would be undefined behaviour.
-    pub fn set_calling_convention(self, convention: u32) -> Result<()> {
-        if convention > HIGHEST_CONVENTION {
-            let expected = format!("at most {HIGHEST_CONVENTION}");
-            return Err(Error::mismatch(ErrorKind::Argument, "conv", &expected, &convention.to_string()));
-        }
-        unsafe { LLVMSetFunctionCallConv(self.edit(), convention) };
-        for call in self.users().into_iter().filter(|user| user.callee() == Some(*self)) {
-            unsafe { LLVMSetInstructionCallConv(call.edit(), convention) };
-        }
-        Ok(())
-    }
-
     fn string_result_key(self) -> std::ffi::CString {
         c_string(&format!("{}ReturnType", self.name()))
     }
@@ -164,6 +147,31 @@ impl Function {
 }
 
 impl Value {
+    /// Of a function or a call.
+    pub fn calling_convention(self) -> Result<u32> {
+        match self.as_function() {
+            Some(_) => Ok(unsafe { LLVMGetFunctionCallConv(self.raw()) }),
+            None if self.is_call() => Ok(unsafe { LLVMGetInstructionCallConv(self.raw()) }),
+            None => Err(self.mistyped("fun", "a Function or a call")),
+        }
+    }
+
+    /// A function's direct calls change with it: a mismatch would be undefined behaviour.
+    pub fn set_calling_convention(self, convention: u32) -> Result<()> {
+        self.calling_convention()?;
+        if convention > HIGHEST_CONVENTION {
+            let expected = format!("at most {HIGHEST_CONVENTION}");
+            return Err(Error::mismatch(ErrorKind::Argument, "conv", &expected, &convention.to_string()));
+        }
+        if self.is_call() {
+            unsafe { LLVMSetInstructionCallConv(self.edit(), convention) };
+            return Ok(());
+        }
+        unsafe { LLVMSetFunctionCallConv(self.edit(), convention) };
+        let mut calls = self.users().into_iter().filter(|user| user.callee() == Some(self));
+        calls.try_for_each(|call| call.set_calling_convention(convention))
+    }
+
     /// The position of a parameter, from 0.
     pub fn parameter_index(self) -> Option<u32> {
         let parameters = self.parent()?.as_function()?.parameters();

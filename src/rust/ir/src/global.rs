@@ -148,6 +148,11 @@ impl GlobalVariable {
         unsafe { LLVMSetGlobalConstant(self.edit(), constant.into()) };
     }
 
+    /// `bytes` is a power of two.
+    pub fn set_alignment(self, bytes: u32) {
+        unsafe { LLVMSetAlignment(self.edit(), bytes) };
+    }
+
     pub fn is_thread_local(self) -> bool {
         unsafe { LLVMIsThreadLocal(self.raw()) != 0 }
     }

@@ -3,16 +3,17 @@
 use crate::ffi::{self, c_string};
 use crate::guard::{self, guarded};
 use crate::llvm_sys::{bit_writer::*, core::*, linker::*, prelude::*};
-use crate::{Context, Error, ErrorKind, Function, GlobalVariable, OwnedContext, Result, Value};
+use crate::{Context, Error, ErrorKind, Function, GlobalVariable, OwnedContext, Result, Type, Value};
 use crate::{bail, per_thread};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
-use std::ffi::c_char;
+use std::ffi::{c_char, c_void};
 use std::rc::{Rc, Weak};
 
 per_thread! { static OWNERS: FxHashMap<Module, Weak<Disposer>>; }
 
 unsafe extern "C" {
+    fn llvmr_visit_structs(module: LLVMModuleRef, data: *mut c_void, visit: extern "C" fn(*mut c_void, LLVMTypeRef));
     fn llvmr_verify(module: LLVMModuleRef, function: LLVMValueRef) -> *mut c_char;
 }
 
@@ -85,6 +86,16 @@ impl Module {
     pub fn aliases(self) -> impl Iterator<Item = Value> {
         unsafe { ffi::linked(LLVMGetFirstGlobalAlias(self.0), LLVMGetNextGlobalAlias) }
             .map(|raw| unsafe { Value::from_raw(raw) })
+    }
+
+    /// The named struct types that the module uses.
+    pub fn structs(self) -> Vec<Type> {
+        extern "C" fn visit(structs: *mut c_void, ty: LLVMTypeRef) {
+            unsafe { (*structs.cast::<Vec<Type>>()).push(Type::from_raw(ty)) };
+        }
+        let mut structs: Vec<Type> = Vec::new();
+        unsafe { llvmr_visit_structs(self.0, (&raw mut structs).cast(), visit) };
+        structs
     }
 
     /// The function, variable or alias of that name.

@@ -4,7 +4,7 @@ use crate::trampoline::Convention;
 use llvmr_ir::attributes::{Place, Site};
 use llvmr_ir::llvm_sys::LLVMOpcode::*;
 use llvmr_ir::target::Layout;
-use llvmr_ir::{Function, Result, Type, TypeKind::*, Value, bail};
+use llvmr_ir::{Flavour, Function, Result, Type, TypeKind::*, Value, bail};
 use rustc_hash::FxHashSet;
 
 /// The most that a call may put on the C stack.
@@ -19,6 +19,8 @@ pub enum Shape {
     Float,
     Double,
     Sexp,
+    /// `StringType`.
+    Text,
     /// With the pointee and its size, where that is known and has a shape.
     Pointer(Option<Box<(Shape, usize)>>),
     Struct { members: Vec<Member>, size: usize },
@@ -45,6 +47,7 @@ impl Shape {
             (LLVMFloatTypeKind, _) => Self::Float,
             (LLVMDoubleTypeKind, _) => Self::Double,
             (LLVMPointerTypeKind, _) if ty.is_sexp() => Self::Sexp,
+            (LLVMPointerTypeKind, _) if ty.flavour() == Flavour::String => Self::Text,
             (LLVMPointerTypeKind, _) => {
                 let sized = |pointee| Some((Self::of(pointee, layout).ok()?, layout.size(pointee) as usize));
                 Self::Pointer(ty.pointee().and_then(sized).filter(|it| it.1 > 0).map(Box::new))
@@ -70,7 +73,10 @@ impl Shape {
 
     /// A pointer to i8.
     pub fn is_text(&self) -> bool {
-        matches!(self, Self::Pointer(Some(pointee)) if matches!(pointee.0, Self::Integer { bits: 8, .. }))
+        match self {
+            Self::Pointer(Some(pointee)) => matches!(pointee.0, Self::Integer { bits: 8, .. }),
+            other => matches!(other, Self::Text),
+        }
     }
 }
 

@@ -50,11 +50,19 @@ impl SharedLibrary {
 
     /// Loads a library for good, with its symbols open to the whole process.
     pub fn load_globally(path: &str) -> Result<()> {
-        match Self::open(path, libc::RTLD_GLOBAL) {
-            Some(library) => std::mem::forget(library),
+        Self::open_for_good(path, libc::RTLD_GLOBAL).map(drop)
+    }
+
+    /// Loads a library for good, and looks in it alone.
+    pub fn find_for_good(path: &str, name: &str) -> Result<Option<usize>> {
+        Ok(Self::open_for_good(path, libc::RTLD_LOCAL)?.find(name))
+    }
+
+    fn open_for_good(path: &str, flags: i32) -> Result<Self> {
+        match Self::open(path, flags | libc::RTLD_NODELETE) {
+            Some(library) => Ok(library),
             None => bail!(File, "{}", unsafe { ffi::text(libc::dlerror()) }.unwrap_or_default()),
         }
-        Ok(())
     }
 
     fn find(&self, name: &str) -> Option<usize> {

@@ -50,7 +50,7 @@ impl Convention {
             (spell(ty), attributes.into_iter().map(spell_attribute).collect::<Vec<_>>().join(" "))
         };
         let places = signature.parts().into_iter().zip(places).map(describe).collect();
-        Self { number: function.calling_convention(), variadic: signature.is_variadic(), places }
+        Self { number: function.calling_convention().unwrap_or_default(), variadic: signature.is_variadic(), places }
     }
 
     /// The trampoline's address. `offsets` places the arguments; it follows from their types.

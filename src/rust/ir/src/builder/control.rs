@@ -18,7 +18,7 @@ impl Call {
     /// Gives the new call or invoke its callee's convention, and its result the declared pointee.
     pub fn finish(&self, call: Value) -> Result<Value> {
         if let Some(callee) = self.callee.as_function() {
-            unsafe { LLVMSetInstructionCallConv(call.raw(), callee.calling_convention()) };
+            call.set_calling_convention(callee.calling_convention()?)?;
             Site::copy_abi(*callee, call)?;
         }
         Ok(self.signature.parts().first().map_or(call, |&result| call.remember(result)))
@@ -42,18 +42,23 @@ impl Cursor {
         unsafe { self.built(LLVMBuildCondBr(self.raw(), condition.raw(), yes, no), "") }
     }
 
-    pub fn switch(&self, value: &Operand, default: Block, cases: &[(Operand, Block)]) -> Result<Value> {
-        let (value, default) = (self.index(value, "value")?, self.target(default, "dest")?);
+    /// Without a `default`, a new and empty block takes that part.
+    pub fn switch(&self, value: &Operand, default: Option<Block>, cases: &[(Operand, Block)]) -> Result<Value> {
+        let value = self.index(value, "value")?;
         let cases = checked_cases(self.function, value, FxHashSet::default(), cases)?;
+        let default = self.target(default.map_or_else(|| self.function.add_block("default"), Ok)?, "dest")?;
         let switch = unsafe { self.built(LLVMBuildSwitch(self.raw(), value.raw(), default, 0), "") }?;
         add_checked_cases(switch, cases);
         Ok(switch)
     }
 
-    /// A jump to `address`, which must be that of one of `destinations`.
+    /// A jump to `address`, which must be that of one of `destinations`: by default, the blocks
+    /// whose address has been taken so far.
     pub fn branch_to_address(&self, address: &Operand, destinations: &[Block]) -> Result<Value> {
         let address = self.operand(address, Some(Type::opaque_pointer(self.context)), "value")?;
-        let targets = destinations.iter().map(|&block| self.target(block, "destinations"));
+        let is_addressed = |block: &Block| block.has_address();
+        let addressed = self.function.blocks().filter(is_addressed).filter(|_| destinations.is_empty());
+        let targets = destinations.iter().copied().chain(addressed).map(|block| self.target(block, "destinations"));
         let targets: Vec<LLVMBasicBlockRef> = targets.collect::<Result<_>>()?;
         unsafe {
             let jump = LLVMBuildIndirectBr(self.raw(), address.raw(), targets.len() as u32 + 1);
@@ -172,7 +177,15 @@ impl Instruction {
     }
 }
 
+unsafe extern "C" {
+    fn llvmr_block_has_address(block: LLVMBasicBlockRef) -> bool;
+}
+
 impl Block {
+    fn has_address(self) -> bool {
+        unsafe { llvmr_block_has_address(self.raw_block()) }
+    }
+
     /// The address of the block, for an indirect branch.
     pub fn address(self) -> Result<Value> {
         let Some(function) = self.function() else { bail!(Owner, "`block` is in no function.") };

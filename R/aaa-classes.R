@@ -1,0 +1,119 @@
+# Every S4 class, parents first. The aaa- files are read before the others, which add methods.
+
+setClass("RNativeReference", representation(ref = "externalptr"))
+setClass("SymbolicConstant", contains = "integer", representation(names = "character"))
+setClass("ParameterList", contains = "list")
+setClass("ModuleDisplay", contains = "character")
+setClass("AssemblerCode", contains = "character")
+setClass("IntrinsicID", contains = "integer")
+setOldClass(c("BasicBlockList", "list"))
+setOldClass("ExecutionEngineFunction")
+setOldClass("NativeSymbol")
+setOldClass("NativeSymbolInfo")
+
+subclasses <- list(
+  SymbolicConstant = "EnumValue",
+  EnumValue = "CallingConv",
+  RNativeReference = "RCReference",
+  RCReference = "RC++Reference",
+  `RC++Reference` = c(
+    "LLVMContext", "Module", "Type", "Value", "Use", "IRBuilder", "ExecutionEngine", "LLJIT",
+    "LLJITSymbolAddress", "NativeFunctionPointer", "NativeGlobalVariable", "Metadata",
+    "NamedMDNode", "DIBuilder", "DataLayout", "DominatorTree", "PostDominatorTree", "Loop",
+    "LoopInfo", "ScalarEvolution", "Pass", "PassManagerBase", "Target", "TargetMachine",
+    "raw_ostream"
+  ),
+  LLJIT = "LazyLLJIT",
+  Pass = "FunctionPass",
+  PassManagerBase = c("FunctionPassManager", "LegacyPassManager"),
+  raw_ostream = c("raw_string_ostream", "raw_svector_ostream"),
+
+  Type = c(
+    "ArrayType", "DoubleType", "FunctionType", "IntegerType", "PointerType", "StringType",
+    "StructType", "VectorType"
+  ),
+  VectorType = c("FixedVectorType", "ScalableVectorType"),
+  PointerType = "SEXPType",
+  SEXPType = paste0(c("LGL", "INT", "REAL", "STR", "VEC", "CHAR"), "SXPType"),
+
+  Value = c("Argument", "BasicBlock", "InlineAsm", "MetadataAsValue", "User"),
+  User = c("Constant", "Instruction", "Operator"),
+  Operator = c("FPMathOperator", "OverflowingBinaryOperator", "PossiblyExactOperator"),
+  Constant = c(
+    "BlockAddress", "ConstantAggregate", "ConstantData", "ConstantExpr", "ConstantPtrAuth",
+    "DSOLocalEquivalent", "GlobalValue", "NoCFIValue"
+  ),
+  ConstantAggregate = c("ConstantArray", "ConstantStruct", "ConstantVector"),
+  ConstantData = c(
+    "ConstantAggregateZero", "ConstantDataSequential", "ConstantFP", "ConstantInt",
+    "ConstantPointerNull", "ConstantTargetNone", "ConstantTokenNone", "UndefValue"
+  ),
+  ConstantDataSequential = c("ConstantDataArray", "ConstantDataVector"),
+  UndefValue = "PoisonValue",
+  GlobalValue = c("GlobalAlias", "GlobalObject"),
+  GlobalObject = c("Function", "GlobalIFunc", "GlobalVariable"),
+
+  Instruction = c(
+    "AtomicCmpXchgInst", "AtomicRMWInst", "BinaryOperator", "BranchInst", "CallBase",
+    "CatchReturnInst", "CatchSwitchInst", "CleanupReturnInst", "CmpInst", "ExtractElementInst",
+    "FenceInst", "FuncletPadInst", "GetElementPtrInst", "IndirectBrInst", "InsertElementInst",
+    "InsertValueInst", "LandingPadInst", "PHINode", "ResumeInst", "ReturnInst", "SelectInst",
+    "ShuffleVectorInst", "StoreInst", "SwitchInst", "UnaryInstruction", "UnreachableInst"
+  ),
+  CmpInst = c("FCmpInst", "ICmpInst"),
+  FuncletPadInst = c("CatchPadInst", "CleanupPadInst"),
+  UnaryInstruction = c(
+    "AllocaInst", "CastInst", "ExtractValueInst", "FreezeInst", "LoadInst", "UnaryOperator",
+    "VAArgInst"
+  ),
+  CastInst = paste0(c(
+    "AddrSpaceCast", "BitCast", "FPExt", "FPToSI", "FPToUI", "FPTrunc", "IntToPtr", "PtrToAddr",
+    "PtrToInt", "SExt", "SIToFP", "Trunc", "UIToFP", "ZExt"
+  ), "Inst"),
+  CallBase = c("CallBrInst", "CallInst", "InvokeInst"),
+  CallInst = "IntrinsicInst",
+  IntrinsicInst = c(
+    "AssumeInst", "BinaryOpIntrinsic", "ConstrainedFPIntrinsic", "GCProjectionInst",
+    "InstrProfInstBase", "MemIntrinsic", "MinMaxIntrinsic", "NoAliasScopeDeclInst",
+    "PseudoProbeInst", "VACopyInst", "VAEndInst", "VAStartInst", "VPIntrinsic"
+  ),
+  BinaryOpIntrinsic = c("SaturatingInst", "WithOverflowInst"),
+  ConstrainedFPIntrinsic = "ConstrainedFPCmpIntrinsic",
+  GCProjectionInst = c("GCRelocateInst", "GCResultInst"),
+  InstrProfInstBase = paste0("InstrProf", c("Cover", "Increment", "ValueProfile"), "Inst"),
+  InstrProfIncrementInst = "InstrProfIncrementInstStep",
+  MemIntrinsic = c("MemSetInst", "MemTransferInst"),
+  MemTransferInst = c("MemCpyInst", "MemMoveInst"),
+  VPIntrinsic = c("VPCastIntrinsic", "VPCmpIntrinsic", "VPReductionIntrinsic"),
+
+  Metadata = c("MDNode", "MDString"),
+  MDNode = c(
+    "DIArgList", "DIExpression", "DIGlobalVariableExpression", "DILocation", "DIMacroNode",
+    "DINode", "MDTuple"
+  ),
+  DIMacroNode = c("DIMacro", "DIMacroFile"),
+  DINode = c(
+    "DIEnumerator", "DIGenericSubrange", "DIImportedEntity", "DILabel", "DIObjCProperty",
+    "DIScope", "DISubrange", "DITemplateParameter", "DIVariable", "GenericDINode"
+  ),
+  DIScope = c(
+    "DICommonBlock", "DICompileUnit", "DIFile", "DILocalScope", "DIModule", "DINamespace", "DIType"
+  ),
+  DILocalScope = c("DILexicalBlockBase", "DISubprogram"),
+  DILexicalBlockBase = c("DILexicalBlock", "DILexicalBlockFile"),
+  DITemplateParameter = c("DITemplateTypeParameter", "DITemplateValueParameter"),
+  DIType = c("DIBasicType", "DICompositeType", "DIDerivedType", "DIStringType", "DISubroutineType"),
+  DIVariable = c("DIGlobalVariable", "DILocalVariable")
+)
+
+local(for (parent in names(subclasses)) {
+  for (name in subclasses[[parent]]) setClass(name, contains = parent, where = topenv())
+})
+
+setClass("StructTypeWithNames", contains = "StructType", representation(names = "character"))
+
+# The same object under another class with the same slots; far cheaper than new().
+withClass <- function(x, class) {
+  attr(x, "class") <- `attr<-`(class, "package", "llvmr")
+  asS4(x)
+}

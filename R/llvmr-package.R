@@ -1,0 +1,56 @@
+#' @keywords internal
+#' @import methods
+#' @useDynLib llvmr, .registration = TRUE, .fixes = "C_"
+"_PACKAGE"
+
+#' Classes and their methods
+#'
+#' An LLVM object is an S4 handle with the most specific LLVM class, such as `CallInst`, which
+#' extends `CallBase`, `Instruction`, `User` and `Value`. Test with [is()], and write S4 methods
+#' for any of them; `showClass("Value")` lists the family.
+#'
+#' Handles are references: a change through one shows through all. Two handles to one value or
+#' module are [identical()]; compare types with [sameType()]. A handle keeps its module alive, and
+#' a module that nothing refers to is freed. Using a handle whose object was erased, removed by an
+#' optimisation, or restored by [readRDS()] is an error of class `LLVMStaleHandleError`.
+#'
+#' | Object | `[[`, `[` and `$` give | `names()` | `as()` |
+#' |---|---|---|---|
+#' | `Module` | Routines and globals (`$`: routines only), or `NULL` | Globals, routines | Text |
+#' | `Function` | Parameters; names match partially | Parameters | Text, `Module`, `function` |
+#' | `BasicBlock` | Instructions, by position or name | Instructions | Text, `Function`, `Module` |
+#' | `Instruction`, `Constant` | Operands, by position | | Text, `Function`, `Module` |
+#' | `ExecutionEngine` | Routines and globals (`$`: routines only) | | |
+#'
+#' `length()`, `as.list()`, `lapply()` and `sapply()` work on the instructions of a block and the
+#' operands of an instruction.
+#'
+#' @examples
+#' fun <- parseIR(I("define i32 @f(i32 %x) {\n %y = add i32 %x, 1\n ret i32 %y\n}"))$f
+#' add <- getEntryBlock(fun)[["y"]]
+#' is(add, "Instruction")
+#' sapply(add, class)
+#' @evalRd source("tools/roxygen/s4-aliases.R")$value
+#' @rawNamespace exportClassPattern(".")
+#' @rawNamespace exportMethods("[", "[[", "$", "[[<-", "$<-", names, "names<-", length, show, coerce)
+#' @eval rdFamily(c("lapply", "sapply", "show"))
+#' @name llvmr-classes
+NULL
+
+# What belongs to this R process and cannot be made when the package is installed.
+process <- new.env(parent = emptyenv())
+
+.onLoad <- function(libname, pkgname) {
+  .Call(C_set_prototype, new("RNativeReference"))
+  process$context <- LLVMContext()
+  process$exports <- getNamespaceInfo(pkgname, "exports")
+  defineAll(c(typeConstants(), list(LLVMAttributes = c(None = 0L, .Call(C_attribute_kinds)))))
+}
+
+# R's collector does not see LLVM's memory, so it is prompted once enough may be garbage.
+afterAllocating <- function(result) {
+  force(result)
+  bytes <- .Call(C_take_collection_due)
+  if (!is.null(bytes)) gc(verbose = FALSE, full = bytes > 2^26)
+  result
+}

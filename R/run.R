@@ -1,0 +1,99 @@
+#' Call a routine from R
+#'
+#' `run()` and `.llvm()` compile a routine and call it. `makeRFunction()` and `as(fun, "function")`
+#' give an R function that is about as cheap to call as C. Its arguments are the routine's
+#' parameters (`var1`, `var2` and so on where they have no name) and then `...`, for `.all` and the
+#' other options. It keeps one engine, and compiles again after [saveRDS()] or a move to another
+#' process.
+#'
+#' | Type | Takes | Gives |
+#' |---|---|---|
+#' | double, float | The first element of a numeric or logical vector | double |
+#' | i8, i16, i32 | The same, truncated; it must fit. `NA` only for i32 | integer |
+#' | i64 and other widths | The same | double, or integer below 32 bits |
+#' | i1 | A logical or a number, not `NA` | logical |
+#' | `StringType` | A string, in UTF-8, or `NULL` | character, empty for null |
+#' | `SEXPType` | Any R object, unchanged | The R object |
+#' | Other pointers | A vector or matrix, an external pointer or `NULL` | An external pointer |
+#' | Struct | A list, by name or by position | A list |
+#' | Array, SIMD vector | A vector of that length | A vector |
+#' | void | | `NULL` |
+#'
+#' A vector is passed without a copy if it has the pointee's type and the routine provably only
+#' reads it. If the routine may write, it gets a copy, which `.all = TRUE` returns. A vector of
+#' another type is converted, as is a list for a pointer to structs, strings or R objects. A raw
+#' vector is passed as it is.
+#'
+#' An R error in the routine is an ordinary error. As in C, the routine answers for staying within
+#' the vectors that it is given.
+#'
+#' @param .x,func A `Function`.
+#' @param ...,.args The arguments, which are matched by position. `run()` also takes the options.
+#' @param .ee An [ExecutionEngine()], whose globals keep their values between calls. Without one,
+#'   every call of `run()` starts with fresh globals, and the module is compiled again only if it
+#'   has changed.
+#' @param .all Whether to return the pointer arguments too, as the routine left them.
+#' @param .duplicate Which vectors to copy first: a logical per argument or for all, positions or
+#'   names. With `FALSE` the routine writes into your vector, and into every variable that shares it.
+#' @param .ffi Unused.
+#' @param .asPointer Whether a string or R object is returned as an external pointer.
+#' @return The routine's result. With `.all`, a list of `value`, `inputs` (the vectors and pointers
+#'   given), and then each such argument or string that has a name in the call.
+#' @examples
+#' fun <- Function("double_first", VoidType, list(x = DoublePtrType))
+#' ir <- IRBuilder(fun)
+#' ir$createStore(ir$binOp(FMul, ir$createLoad(fun$x), 2), fun$x)
+#' ir$createReturn()
+#' .llvm(fun, x = c(21, 5), .all = TRUE)$x
+#'
+#' fast <- as(fun, "function")
+#' fast(c(1, 2), .all = TRUE)$inputs
+#' @name run
+NULL
+
+#' @rdname run
+#' @export
+.llvm <- function(.x, ..., .args = list(...), .ee = NULL, .all = FALSE, .duplicate = NULL,
+                  .ffi = TRUE, .asPointer = FALSE) {
+  if (!is.list(.args)) abortArgument(".args", "a list", .args)
+  routine <- native(.Call(C_ready_routine, .x, .ee))
+  if (is.null(routine)) routine <- compileRoutine(.x, .ee)
+  if (missing(.all) && missing(.duplicate) && missing(.asPointer)) {
+    return(.Call(C_invoke, routine, .args, FALSE, NULL, FALSE))
+  }
+  invoke(routine, .args, .all, .duplicate, .ffi, .asPointer)
+}
+
+#' @rdname run
+#' @export
+.llvmCallFunction <- .llvm
+
+compileRoutine <- function(fun, engine) {
+  if (is.null(engine)) engine <- native(.Call(C_own_engine, fun))
+  compiling(engine, .Call(C_compile_routine, fun, engine, symbolLibraries()))
+}
+
+invoke <- function(routine, args, .all = FALSE, .duplicate = NULL, .ffi = TRUE,
+                   .asPointer = FALSE) {
+  withInputs <- checkFlag(.all)
+  copies <- if (!is.null(.duplicate)) whichToCopy(.duplicate, args)
+  result <- .Call(C_invoke, routine, args, withInputs, copies, checkFlag(.asPointer))
+  if (!withInputs) {
+    return(result)
+  }
+  after <- `names<-`(result[[2L]], names(args))
+  role <- result[[3L]]
+  isNamed <- seq_along(args) %in% which(!names(args) %in% c("", "value", "inputs"))
+  c(list(value = result[[1L]], inputs = after[role == "pointer"]), after[isNamed & role != "other"])
+}
+
+whichToCopy <- function(duplicate, args) {
+  if (is.logical(duplicate) && !anyNA(duplicate) && length(duplicate) %in% c(1L, length(args))) {
+    return(rep_len(duplicate, length(args)))
+  }
+  known <- if (is.character(duplicate)) names(args) else seq_along(args)
+  if (!is.atomic(duplicate) || length(duplicate) > length(args) || !all(duplicate %in% known)) {
+    abortArgument(".duplicate", "logicals, or positions or names of arguments", duplicate)
+  }
+  seq_along(args) %in% match(duplicate, known)
+}
