@@ -2,8 +2,8 @@
 
 use crate::r::{Arg, FromR, Kind as RKind, Named, Scalar, Sexp};
 use crate::routines;
-use llvmr_ir::attributes::{Attribute, KINDS, Kind, Site};
 use llvmr_ir::Result;
+use llvmr_ir::attributes::{Attribute, KINDS, Kind, Site};
 
 /// A kind by its name, its IR keyword or its number in `LLVMAttributes`.
 impl FromR<'_> for &'static Kind {
@@ -27,7 +27,8 @@ impl FromR<'_> for Attributes {
         let mut all = Vec::new();
         for (key, item) in keyed(arg) {
             if key.is_empty() && item.position.is_none() {
-                keyed(item).try_for_each(|(key, item)| attribute(&key, item).map(|it| all.push(it)))?;
+                keyed(item)
+                    .try_for_each(|(key, item)| attribute(&key, item).map(|it| all.push(it)))?;
             } else {
                 all.push(attribute(&key, item)?);
             }
@@ -39,7 +40,9 @@ impl FromR<'_> for Attributes {
 fn keyed(arg: Arg<'_>) -> impl Iterator<Item = (String, Arg<'_>)> {
     let is_vector = arg.sexp.kind() != RKind::Other;
     let names = if is_vector { arg.sexp.attribute(Sexp::symbol(c"names")) } else { Sexp::null() };
-    let key = move |at| names.string(at).map(|name| name.to_string_lossy().into_owned()).unwrap_or_default();
+    let key = move |at| {
+        names.string(at).map(|name| name.to_string_lossy().into_owned()).unwrap_or_default()
+    };
     arg.elements().enumerate().map(move |(at, item)| (key(at), item))
 }
 
@@ -55,7 +58,9 @@ fn attribute(key: &str, item: Arg<'_>) -> Result<Attribute> {
         None => Attribute::Typed(kind, item.get()?),
         Some(Scalar::Logical(1)) => Attribute::Enum(kind, None),
         // An element of LLVMAttributes has its own name.
-        Some(Scalar::Integer(number)) if number as u32 == kind.number => Attribute::Enum(kind, None),
+        Some(Scalar::Integer(number)) if number as u32 == kind.number => {
+            Attribute::Enum(kind, None)
+        }
         Some(_) => Attribute::Enum(kind, Some(item.get()?)),
     })
 }
@@ -67,7 +72,8 @@ fn attribute_kinds() -> Named<u32> {
 /// By IR keyword: the kinds present, or with `all` every kind and whether it is.
 pub fn listed(site: Site, all: bool) -> Named<bool> {
     let present = site.kinds();
-    let entry = |kind: &Kind| (kind.keyword.clone(), present.iter().any(|it| it.number == kind.number));
+    let entry =
+        |kind: &Kind| (kind.keyword.clone(), present.iter().any(|it| it.number == kind.number));
     KINDS.iter().map(entry).filter(|&(_, is_present)| all || is_present).collect()
 }
 

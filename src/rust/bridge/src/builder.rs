@@ -38,7 +38,9 @@ fn builder_context(builder: Object<Builder>) -> Result<Sexp> {
 
 fn build_constant(at: Cursor, value: Operand, ty: Option<Type>, name: Name<'_>) -> Result<Value> {
     match (&value, ty.map(|ty| at.sized(ty)).transpose()?) {
-        (Operand::Text(text), ty) if ty.is_none_or(Type::is_pointer) => Ok(*at.module.add_string(text, name.0)),
+        (Operand::Text(text), ty) if ty.is_none_or(Type::is_pointer) => {
+            Ok(*at.module.add_string(text, name.0))
+        }
         (_, ty) => at.operand(&value, ty, "val"),
     }
 }
@@ -47,11 +49,23 @@ fn build_binary(at: Cursor, op: Operand, x: Operand, y: Operand, name: Name<'_>)
     at.binary(&op, &x, &y, name.0)
 }
 
-fn build_icmp(at: Cursor, op: Operand, lhs: Operand, rhs: Operand, name: Name<'_>) -> Result<Value> {
+fn build_icmp(
+    at: Cursor,
+    op: Operand,
+    lhs: Operand,
+    rhs: Operand,
+    name: Name<'_>,
+) -> Result<Value> {
     at.compare_integers(&op, &lhs, &rhs, name.0)
 }
 
-fn build_fcmp(at: Cursor, op: Operand, lhs: Operand, rhs: Operand, name: Name<'_>) -> Result<Value> {
+fn build_fcmp(
+    at: Cursor,
+    op: Operand,
+    lhs: Operand,
+    rhs: Operand,
+    name: Name<'_>,
+) -> Result<Value> {
     at.compare_reals(&op, &lhs, &rhs, name.0)
 }
 
@@ -59,7 +73,13 @@ fn build_unary(at: Cursor, operator: &str, value: Operand, name: Name<'_>) -> Re
     at.unary(operator, &value, name.0)
 }
 
-fn build_select(at: Cursor, condition: Operand, yes: Operand, no: Operand, name: Name<'_>) -> Result<Value> {
+fn build_select(
+    at: Cursor,
+    condition: Operand,
+    yes: Operand,
+    no: Operand,
+    name: Name<'_>,
+) -> Result<Value> {
     at.select(&condition, &yes, &no, name.0)
 }
 
@@ -68,39 +88,91 @@ fn target_type(at: &Cursor, ty: Arg<'_>) -> Result<Type> {
     if ty.scalar().is_some() { Type::integer(ty.get()?, at.context) } else { ty.get() }
 }
 
-fn build_cast(at: Cursor, op: Operand, value: Operand, ty: Arg<'_>, name: Name<'_>) -> Result<Value> {
+fn build_cast(
+    at: Cursor,
+    op: Operand,
+    value: Operand,
+    ty: Arg<'_>,
+    name: Name<'_>,
+) -> Result<Value> {
     at.cast(&op, &value, target_type(&at, ty)?, name.0)
 }
 
-fn build_resize(at: Cursor, value: Operand, ty: Arg<'_>, signed: bool, name: Name<'_>) -> Result<Value> {
+fn build_resize(
+    at: Cursor,
+    value: Operand,
+    ty: Arg<'_>,
+    signed: bool,
+    name: Name<'_>,
+) -> Result<Value> {
     at.resize(&value, target_type(&at, ty)?, signed, name.0)
 }
 
-fn build_lane(at: Cursor, vector: Operand, replacement: Option<Operand>, index: Operand, name: Name<'_>) -> Result<Value> {
+fn build_lane(
+    at: Cursor,
+    vector: Operand,
+    replacement: Option<Operand>,
+    index: Operand,
+    name: Name<'_>,
+) -> Result<Value> {
     at.lane(&vector, replacement.as_ref(), &index, name.0)
 }
 
-fn build_member(at: Cursor, whole: Operand, replacement: Option<Operand>, path: Vec<u32>, name: Name<'_>) -> Result<Value> {
+fn build_member(
+    at: Cursor,
+    whole: Operand,
+    replacement: Option<Operand>,
+    path: Vec<u32>,
+    name: Name<'_>,
+) -> Result<Value> {
     at.member(&whole, replacement.as_ref(), &path, name.0)
 }
 
-fn build_alloca(at: Cursor, ty: Type, count: Option<Operand>, name: Name<'_>, before_terminator: bool) -> Result<Value> {
+fn build_alloca(
+    at: Cursor,
+    ty: Type,
+    count: Option<Operand>,
+    name: Name<'_>,
+    before_terminator: bool,
+) -> Result<Value> {
     let terminator = at.block.terminator().filter(|_| before_terminator);
-    terminator.map_or(Ok(at), |terminator| Cursor::at(*terminator))?.allocate(ty, count.as_ref(), name.0)
+    terminator.map_or(Ok(at), |terminator| Cursor::at(*terminator))?.allocate(
+        ty,
+        count.as_ref(),
+        name.0,
+    )
 }
 
-fn build_load(at: Cursor, pointer: Operand, volatile: bool, name: Name<'_>, ty: Option<Type>) -> Result<Value> {
+fn build_load(
+    at: Cursor,
+    pointer: Operand,
+    volatile: bool,
+    name: Name<'_>,
+    ty: Option<Type>,
+) -> Result<Value> {
     at.load(&pointer, ty, volatile, name.0)
 }
 
-fn build_gep(at: Cursor, base: Operand, index: Operand, name: Name<'_>, ty: Option<Type>) -> Result<Value> {
+fn build_gep(
+    at: Cursor,
+    base: Operand,
+    index: Operand,
+    name: Name<'_>,
+    ty: Option<Type>,
+) -> Result<Value> {
     match index {
         Operand::Several(indices) => at.element_address(&base, &indices, ty, name.0),
         index => at.element_address(&base, &[index], ty, name.0),
     }
 }
 
-fn build_distance(at: Cursor, a: Operand, b: Operand, name: Name<'_>, ty: Option<Type>) -> Result<Value> {
+fn build_distance(
+    at: Cursor,
+    a: Operand,
+    b: Operand,
+    name: Name<'_>,
+    ty: Option<Type>,
+) -> Result<Value> {
     at.distance(&a, &b, ty, name.0)
 }
 
@@ -108,11 +180,23 @@ fn cases(values: Vec<Operand>, blocks: Vec<Block>) -> Vec<(Operand, Block)> {
     values.into_iter().zip(blocks).collect()
 }
 
-fn build_switch(at: Cursor, value: Operand, default: Option<Block>, values: Vec<Operand>, blocks: Vec<Block>) -> Result<Value> {
+fn build_switch(
+    at: Cursor,
+    value: Operand,
+    default: Option<Block>,
+    values: Vec<Operand>,
+    blocks: Vec<Block>,
+) -> Result<Value> {
     at.switch(&value, default, &cases(values, blocks))
 }
 
-fn build_call(at: Cursor, callee: Arg<'_>, arguments: Vec<Operand>, name: Name<'_>, ty: Option<Type>) -> Result<Value> {
+fn build_call(
+    at: Cursor,
+    callee: Arg<'_>,
+    arguments: Vec<Operand>,
+    name: Name<'_>,
+    ty: Option<Type>,
+) -> Result<Value> {
     at.call(&at.prepare_call(callee.value("a Function")?, ty, &arguments)?, name.0)
 }
 

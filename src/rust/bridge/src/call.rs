@@ -71,11 +71,22 @@ fn prepare(request: &Request, frame: &mut Frame) -> Result<Sexp> {
         ..=INLINE_BYTES => frame.inline.as_mut_ptr().cast(),
         size => keep.buffer(None, size),
     };
-    for (index, (parameter, argument)) in routine.parameters.iter().zip(request.arguments.pairlist_items()).enumerate() {
+    for (index, (parameter, argument)) in
+        routine.parameters.iter().zip(request.arguments.pairlist_items()).enumerate()
+    {
         let duplicate = request.duplicate.integer(index).map(|flag| flag != 0);
         let argument = Arg::new(&parameter.label, argument);
         // The frame has room for every parameter at its offset.
-        unsafe { write::argument(parameter, argument, index, duplicate, frame.memory.add(parameter.offset), &mut keep) }?;
+        unsafe {
+            write::argument(
+                parameter,
+                argument,
+                index,
+                duplicate,
+                frame.memory.add(parameter.offset),
+                &mut keep,
+            )
+        }?;
     }
     Ok(keep.into_sexp())
 }
@@ -95,7 +106,10 @@ fn finish(request: &Request, memory: *const u8, kept: Sexp) -> Result<Sexp> {
         Sexp::pair(request.routine, *inputs)
     };
     // The trampoline stored the result at the start of the frame.
-    let result = unsafe { read::Reader { owners: &owners, as_pointer: request.as_pointer }.value(&routine.result, memory) }?;
+    let result = unsafe {
+        read::Reader { owners: &owners, as_pointer: request.as_pointer }
+            .value(&routine.result, memory)
+    }?;
     if !request.all {
         return Ok(result);
     }
@@ -103,9 +117,12 @@ fn finish(request: &Request, memory: *const u8, kept: Sexp) -> Result<Sexp> {
     let all = Protected::new(Sexp::vector(Kind::List, 3));
     let inputs = Protected::new(Sexp::vector(Kind::List, routine.parameters.len()));
     let mut roles = Vec::new();
-    for (index, (parameter, given)) in routine.parameters.iter().zip(request.arguments.pairlist_items()).enumerate() {
+    for (index, (parameter, given)) in
+        routine.parameters.iter().zip(request.arguments.pairlist_items()).enumerate()
+    {
         let passed = kept.element(index).filter(|copy| !copy.is_null()).unwrap_or(given);
-        let (role, value) = read::Reader { owners: &owners, as_pointer: false }.argument(parameter, given, passed)?;
+        let (role, value) = read::Reader { owners: &owners, as_pointer: false }
+            .argument(parameter, given, passed)?;
         inputs.set_element(index, value);
         roles.push(Some(role));
     }
@@ -116,7 +133,13 @@ fn finish(request: &Request, memory: *const u8, kept: Sexp) -> Result<Sexp> {
 }
 
 unsafe extern "C" {
-    fn llvmr_invoke(routine: Sexp, arguments: Sexp, all: Sexp, duplicate: Sexp, as_pointer: Sexp) -> Sexp;
+    fn llvmr_invoke(
+        routine: Sexp,
+        arguments: Sexp,
+        all: Sexp,
+        duplicate: Sexp,
+        as_pointer: Sexp,
+    ) -> Sexp;
     fn llvmr_new_site(state: Sexp) -> Sexp;
     fn llvmr_run_constructor(address: Sexp) -> Sexp;
 }
@@ -124,7 +147,11 @@ unsafe extern "C" {
 /// These are in src/call.c.
 pub fn routines() -> Vec<r::Routine> {
     vec![
-        r::Routine::new("invoke", llvmr_invoke as *const u8, &["routine", ".args", ".all", ".duplicate", ".asPointer"]),
+        r::Routine::new(
+            "invoke",
+            llvmr_invoke as *const u8,
+            &["routine", ".args", ".all", ".duplicate", ".asPointer"],
+        ),
         r::Routine::new("new_site", llvmr_new_site as *const u8, &["state"]),
         r::Routine::new("run_constructor", llvmr_run_constructor as *const u8, &["address"]),
     ]

@@ -14,8 +14,15 @@ impl ToR for Contents {
             Self::List(members) => members.to_r(),
             Self::Address(value) => value.to_r(),
             Self::Packed(members) => {
-                let integer = |it: &Self| if let Self::Integer(number) = *it { Some(number) } else { None };
-                let double = |it: &Self| if let Self::Double(number) = *it { Some(number) } else { integer(it).map(f64::from) };
+                let integer =
+                    |it: &Self| if let Self::Integer(number) = *it { Some(number) } else { None };
+                let double = |it: &Self| {
+                    if let Self::Double(number) = *it {
+                        Some(number)
+                    } else {
+                        integer(it).map(f64::from)
+                    }
+                };
                 match members.iter().map(integer).collect::<Option<Vec<i32>>>() {
                     Some(integers) => integers.to_r(),
                     None => members.iter().map(double).collect::<Vec<_>>().to_r(),
@@ -29,7 +36,9 @@ impl ToR for Contents {
 fn constant(value: Operand, ty: Option<Type>, context: Context) -> Result<Value> {
     let ty = ty.map(|ty| ty.in_context(context)).transpose()?;
     match &value {
-        Operand::Text(text) if ty.is_none_or(|ty| ty.is_pointer()) => Ok(Value::c_string(text, context)),
+        Operand::Text(text) if ty.is_none_or(|ty| ty.is_pointer()) => {
+            Ok(Value::c_string(text, context))
+        }
         _ => value.constant(ty, context, None, "val"),
     }
 }
@@ -48,10 +57,17 @@ fn constant_contents(x: Arg<'_>) -> Result<Contents> {
 fn constant_text(x: Value) -> Result<Sexp> {
     let empty = x.plain_type().element().is_some_and(|it| it.bits() == Some(8)) && x.is_zero();
     let bytes = x.as_bytes().or(empty.then(Vec::new));
-    bytes.map(|bytes| Sexp::strings([Some(bytes)].into_iter())).ok_or_else(|| x.mistyped("x", "a constant array of i8"))
+    bytes
+        .map(|bytes| Sexp::strings([Some(bytes)].into_iter()))
+        .ok_or_else(|| x.mistyped("x", "a constant array of i8"))
 }
 
-fn constant_gep(base: Value, index: Vec<Operand>, in_bounds: bool, ty: Option<Type>) -> Result<Value> {
+fn constant_gep(
+    base: Value,
+    index: Vec<Operand>,
+    in_bounds: bool,
+    ty: Option<Type>,
+) -> Result<Value> {
     base.constant_element_address(&index, ty, in_bounds)
 }
 

@@ -27,7 +27,10 @@ impl Class for RefCell<Engine> {
 }
 
 fn make_engine(level: Level, lifetime: Lifetime) -> EngineObject {
-    Object::new(RefCell::new(Engine::new(level, lifetime, llvmr_missing_symbol as *const () as usize)), Sexp::null())
+    Object::new(
+        RefCell::new(Engine::new(level, lifetime, llvmr_missing_symbol as *const () as usize)),
+        Sexp::null(),
+    )
 }
 
 fn new_engine(level: Arg<'_>) -> Result<EngineObject> {
@@ -61,7 +64,9 @@ fn own_engine(function: Function) -> Result<EngineObject> {
     if let Some(engine) = existing_engine(function, None) {
         return Ok(engine);
     }
-    let Some(module) = function.module().and_then(Module::share) else { bail!(Owner, "the function is in no module.") };
+    let Some(module) = function.module().and_then(Module::share) else {
+        bail!(Owner, "the function is in no module.")
+    };
     let keeper = keeper_of(module.get())?;
     let engine = make_engine(Level::Full, Lifetime::Call);
     keeper.kept().set_element(1, engine.pointer());
@@ -91,7 +96,11 @@ fn ready_routine(function: Function, engine: Option<EngineObject>) -> Option<Sex
     Some(routine_pointer(&engine, &routine))
 }
 
-fn compile_routine(function: Function, engine: EngineObject, libraries: Vec<String>) -> Result<Sexp> {
+fn compile_routine(
+    function: Function,
+    engine: EngineObject,
+    libraries: Vec<String>,
+) -> Result<Sexp> {
     let routine = compiling(&engine, |engine| engine.routine(function, &libraries))?;
     Ok(routine_pointer(&engine, &routine))
 }
@@ -112,17 +121,28 @@ fn take_constructors(engine: EngineObject) -> Sexp {
 
 fn global_address(global: Value, engine: EngineObject, libraries: Vec<String>) -> Result<Sexp> {
     let address = compiling(&engine, |engine| engine.address(global, &libraries))?;
-    let class = if global.as_variable().is_some() { "NativeGlobalVariable" } else { "NativeFunctionPointer" };
+    let class = if global.as_variable().is_some() {
+        "NativeGlobalVariable"
+    } else {
+        "NativeFunctionPointer"
+    };
     // `.Call` would run a variable's bytes.
-    let tag = if global.as_variable().is_some() { Sexp::null() } else { Sexp::symbol(c"native symbol") };
+    let tag =
+        if global.as_variable().is_some() { Sexp::null() } else { Sexp::symbol(c"native symbol") };
     Sexp::pointer(address, tag, engine.pointer()).into_handle(class)
 }
 
 /// A list of the variable's current value; empty for a constant that has no address.
-fn variable_value(variable: GlobalVariable, engine: EngineObject, libraries: Vec<String>) -> Result<Sexp> {
+fn variable_value(
+    variable: GlobalVariable,
+    engine: EngineObject,
+    libraries: Vec<String>,
+) -> Result<Sexp> {
     let found = compiling(&engine, |engine| engine.variable(variable, &libraries))?;
     // The engine gave the address and the shape of the same variable.
-    let value = found.map(|(address, shape)| unsafe { call::read_global(&shape, address, engine.pointer()) }.to_robj());
+    let value = found.map(|(address, shape)| {
+        unsafe { call::read_global(&shape, address, engine.pointer()) }.to_robj()
+    });
     value.transpose()?.into_iter().collect::<Vec<_>>().to_r()
 }
 
@@ -135,13 +155,17 @@ fn find_symbol(name: &str, libraries: Vec<String>) -> Option<Sexp> {
 }
 
 fn find_symbol_in(name: &str, file: &str) -> Result<Option<Sexp>> {
-    Ok(SharedLibrary::find_for_good(file, name)?.map(|address| native_symbol(address, Sexp::null())))
+    Ok(SharedLibrary::find_for_good(file, name)?
+        .map(|address| native_symbol(address, Sexp::null())))
 }
 
 /// The address of a routine that a package has registered with R.
 fn registered_address(name: &str, package: &str) -> Sexp {
     let (name, package) = (c_string(name), c_string(package));
-    native_symbol(unsafe { R_FindSymbol(name.as_ptr(), package.as_ptr(), std::ptr::null_mut()) }, Sexp::null())
+    native_symbol(
+        unsafe { R_FindSymbol(name.as_ptr(), package.as_ptr(), std::ptr::null_mut()) },
+        Sexp::null(),
+    )
 }
 
 fn as_native_symbol(pointer: Arg<'_>) -> Result<Sexp> {
@@ -154,7 +178,9 @@ fn keeps_something(pointer: Sexp) -> bool {
 }
 
 fn address(arg: Arg<'_>) -> Result<usize> {
-    call::foreign_address(arg).filter(|&address| address != 0).ok_or_else(|| arg.refuse("a native address"))
+    call::foreign_address(arg)
+        .filter(|&address| address != 0)
+        .ok_or_else(|| arg.refuse("a native address"))
 }
 
 fn register_symbols(names: Vec<&str>, addresses: Vec<Arg<'_>>) -> Result<()> {

@@ -19,14 +19,20 @@ fn new_function(
     let parameters: Vec<Type> = parameters.into_iter().map(|ty| ty.0).collect();
     module.define_routine(name.0, result, &parameters, variadic, |function| {
         Site::new(*function, Place::Function)?.add_all(&attributes.0)?;
-        let mut named = function.parameters().into_iter().zip(names).filter(|(_, name)| !name.0.is_empty());
+        let mut named =
+            function.parameters().into_iter().zip(names).filter(|(_, name)| !name.0.is_empty());
         named.try_for_each(|(parameter, name)| parameter.set_name(name.0))
     })
 }
 
 fn rename_parameters(parameters: Vec<Value>, names: Vec<Name<'_>>) -> Result<()> {
     if names.len() != parameters.len() {
-        bail!(Argument, "`value` must have {} name(s), one per parameter, not {}.", parameters.len(), names.len());
+        bail!(
+            Argument,
+            "`value` must have {} name(s), one per parameter, not {}.",
+            parameters.len(),
+            names.len()
+        );
     }
     // Cleared first, so that two parameters can swap names.
     parameters.iter().try_for_each(|parameter| parameter.set_name(""))?;

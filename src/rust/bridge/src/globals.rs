@@ -9,8 +9,12 @@ use llvmr_ir::{GlobalVariable, LINKAGES, Module, Operand, Result, Type, Value};
 impl FromR<'_> for LLVMLinkage {
     fn from_r(arg: Arg<'_>) -> Result<Self> {
         let (number, name) = (arg.scalar().and_then(Scalar::number), arg.get::<&str>().ok());
-        let found = (0..).zip(LINKAGES).find(|&(at, (known, _))| number == Some(f64::from(at)) || name == Some(known));
-        found.map(|(_, (_, linkage))| linkage).ok_or_else(|| arg.refuse("a linkage, such as InternalLinkage"))
+        let found = (0..)
+            .zip(LINKAGES)
+            .find(|&(at, (known, _))| number == Some(f64::from(at)) || name == Some(known));
+        found
+            .map(|(_, (_, linkage))| linkage)
+            .ok_or_else(|| arg.refuse("a linkage, such as InternalLinkage"))
     }
 }
 
@@ -47,7 +51,8 @@ fn new_variable(
 
 fn linkage(global: Value) -> Result<Named<i32>> {
     let found = (0..).zip(LINKAGES).find(|&(_, (_, linkage))| Some(linkage) == global.linkage());
-    let (number, (name, _)) = found.ok_or_else(|| global.mistyped("obj", "a Function or GlobalVariable"))?;
+    let (number, (name, _)) =
+        found.ok_or_else(|| global.mistyped("obj", "a Function or GlobalVariable"))?;
     Ok(Named(vec![(name.to_owned(), number)]))
 }
 

@@ -1,9 +1,13 @@
 //! Contexts and modules: making, reading, writing and optimising them.
 
-use crate::r::{Arg, Bytes, Kind, Named, Sexp, ToR, keeper_of, new_module_of_size, note_allocation};
+use crate::r::{
+    Arg, Bytes, Kind, Named, Sexp, ToR, keeper_of, new_module_of_size, note_allocation,
+};
 use crate::{record, routines};
 use llvmr_ir::llvm_sys::LLVMLinkage::*;
-use llvmr_ir::{Context, Function, GlobalVariable, Module, OwnedContext, OwnedModule, Result, Type, Value};
+use llvmr_ir::{
+    Context, Function, GlobalVariable, Module, OwnedContext, OwnedModule, Result, Type, Value,
+};
 use llvmr_ir::{passes, read, target};
 
 const BYTES_PER_INSTRUCTION: usize = 200;
@@ -24,7 +28,12 @@ fn context_of(x: Arg<'_>) -> Result<Context> {
     x.get().or_else(of_module).or_else(of_type).or_else(of_value)
 }
 
-fn read_module(bytes: &[u8], name: &str, context: Context, must_be_bitcode: bool) -> Result<OwnedModule> {
+fn read_module(
+    bytes: &[u8],
+    name: &str,
+    context: Context,
+    must_be_bitcode: bool,
+) -> Result<OwnedModule> {
     let read = if must_be_bitcode || read::is_bitcode(bytes) { read::bitcode } else { read::parse };
     new_module_of_size(read(bytes, name, context), bytes.len())
 }
@@ -35,9 +44,14 @@ fn link_bitcode(files: Vec<&[u8]>, name: &str) -> Result<OwnedModule> {
     let context = OwnedContext::default();
     let whole = OwnedModule::new(name, context.get())?;
     for bytes in files {
-        let part = new_module_of_size(read::trusted_bitcode(bytes, name, context.get()), bytes.len())?;
-        let is_strong = |global: &Value| !global.is_declaration() && global.linkage() == Some(LLVMExternalLinkage);
-        let clashes = |global: &Value| is_strong(global) && whole.get().lookup(&global.name()).is_some_and(|it| is_strong(&it));
+        let part =
+            new_module_of_size(read::trusted_bitcode(bytes, name, context.get()), bytes.len())?;
+        let is_strong = |global: &Value| {
+            !global.is_declaration() && global.linkage() == Some(LLVMExternalLinkage)
+        };
+        let clashes = |global: &Value| {
+            is_strong(global) && whole.get().lookup(&global.name()).is_some_and(|it| is_strong(&it))
+        };
         for function in part.get().functions().filter(|function| clashes(function)) {
             function.set_linkage(LLVMInternalLinkage)?;
         }
@@ -51,7 +65,9 @@ fn link_bitcode(files: Vec<&[u8]>, name: &str) -> Result<OwnedModule> {
 }
 
 fn clone_module(module: Module) -> Result<OwnedModule> {
-    note_allocation(BYTES_PER_INSTRUCTION * module.functions().flat_map(Function::instructions).count());
+    note_allocation(
+        BYTES_PER_INSTRUCTION * module.functions().flat_map(Function::instructions).count(),
+    );
     module.duplicate()
 }
 
@@ -73,9 +89,13 @@ fn run_pipeline(x: Arg<'_>, pipeline: &str, keep_globals: bool) -> Result<()> {
 /// The bitcode as one raw vector for all who ask, until the module changes.
 fn shared_bitcode(module: Module) -> Result<Sexp> {
     let (kept, revision) = (keeper_of(module)?.kept(), module.revision() as f64);
-    let cached = kept.element(2).filter(|it| it.element(0).and_then(|it| it.double(0)) == Some(revision));
+    let cached =
+        kept.element(2).filter(|it| it.element(0).and_then(|it| it.double(0)) == Some(revision));
     if cached.is_none() {
-        kept.set_element(2, record!(revision = revision, bitcode = Bytes(module.bitcode()?)).to_r()?);
+        kept.set_element(
+            2,
+            record!(revision = revision, bitcode = Bytes(module.bitcode()?)).to_r()?,
+        );
     }
     kept.element(2).and_then(|it| it.element(1)).to_r()
 }

@@ -78,10 +78,18 @@ impl Routine {
 
 /// # Safety
 /// `library` is R's record of this shared library.
-pub unsafe fn register(library: *mut extendr_api::DllInfo, routines: impl Iterator<Item = Routine>) {
+pub unsafe fn register(
+    library: *mut extendr_api::DllInfo,
+    routines: impl Iterator<Item = Routine>,
+) {
     extendr_api::thread_safety::register_extendr_panic_hook();
     let functions = routines.map(|routine| routine.0).collect();
-    unsafe { extendr_api::register_call_methods(library, Metadata { name: "llvmr", functions, impls: vec![] }) };
+    unsafe {
+        extendr_api::register_call_methods(
+            library,
+            Metadata { name: "llvmr", functions, impls: vec![] },
+        )
+    };
 }
 
 /// Runs a routine. An error, or a panic, comes back as data for `native()` in R to raise.
@@ -92,8 +100,14 @@ pub fn boundary(routine: impl FnOnce() -> Result<Sexp>) -> Sexp {
 /// Runs `work` and turns a panic into an error.
 pub fn attempt<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        let message = format!("llvmr has a fault; please report it: {}", cause.unwrap_or("no cause is known"));
+        let cause = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        let message = format!(
+            "llvmr has a fault; please report it: {}",
+            cause.unwrap_or("no cause is known")
+        );
         Err(Error::new(ErrorKind::Internal, message))
     })
 }
@@ -105,10 +119,13 @@ pub fn failure(error: Error) -> Sexp {
     let (names, values): (Vec<&str>, Vec<Field>) = head.into_iter().chain(error.fields).unzip();
     let failure = Protected::new(Sexp::vector(Kind::Expression, values.len()));
     for (at, value) in values.iter().enumerate() {
-        failure.set_element(at, match value {
-            Field::Text(text) => Sexp::strings([Some(text)].into_iter()),
-            Field::Number(number) => Sexp::integers(&[*number]),
-        });
+        failure.set_element(
+            at,
+            match value {
+                Field::Text(text) => Sexp::strings([Some(text)].into_iter()),
+                Field::Number(number) => Sexp::integers(&[*number]),
+            },
+        );
     }
     failure.set_attribute(c"names", Sexp::strings(names.into_iter().map(Some)));
     *failure

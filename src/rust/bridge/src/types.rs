@@ -9,20 +9,34 @@ pub struct TypeOf(pub Type);
 
 impl crate::r::FromR<'_> for TypeOf {
     fn from_r(arg: Arg<'_>) -> Result<Self> {
-        arg.get().or_else(|error| arg.value("").map(|value| value.ty()).map_err(|_| error)).map(Self)
+        arg.get()
+            .or_else(|error| arg.value("").map(|value| value.ty()).map_err(|_| error))
+            .map(Self)
     }
 }
 
 /// By its IR keyword, or the class of a string or SEXP type.
 fn named_type(name: &str, context: Context) -> Result<Type> {
     let flavoured = Flavour::from_class(name).map(|flavour| Type::flavoured(flavour, context));
-    flavoured
-        .or_else(|| Type::simple(name, context))
-        .ok_or_else(|| Error::new(ErrorKind::Argument, format!("there is no type called `{name}`.")))
+    flavoured.or_else(|| Type::simple(name, context)).ok_or_else(|| {
+        Error::new(ErrorKind::Argument, format!("there is no type called `{name}`."))
+    })
 }
 
-fn struct_type(fields: Vec<Type>, field_names: Vec<String>, name: Name<'_>, packed: bool, context: Context) -> Result<Type> {
-    Type::structure(&fields, field_names, Some(name.0).filter(|name| !name.is_empty()), packed, context)
+fn struct_type(
+    fields: Vec<Type>,
+    field_names: Vec<String>,
+    name: Name<'_>,
+    packed: bool,
+    context: Context,
+) -> Result<Type> {
+    Type::structure(
+        &fields,
+        field_names,
+        Some(name.0).filter(|name| !name.is_empty()),
+        packed,
+        context,
+    )
 }
 
 /// `Integer`, `Double`, `X86_FP80` and so on.

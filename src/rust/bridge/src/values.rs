@@ -30,18 +30,26 @@ fn instructions(x: Arg<'_>) -> Result<Vec<Instruction>> {
     let expected = "a BasicBlock or a Function";
     let value = x.value(expected)?;
     let of_function = || value.as_function().map(|function| function.instructions().collect());
-    value.as_block().map(|block| block.instructions().collect()).or_else(of_function).ok_or_else(|| x.refuse(expected))
+    value
+        .as_block()
+        .map(|block| block.instructions().collect())
+        .or_else(of_function)
+        .ok_or_else(|| x.refuse(expected))
 }
 
 fn block_instruction(block: Block, index: Position<'_>) -> Result<Option<Instruction>> {
     let found = index.within(usize::MAX).ok().and_then(|index| block.instructions().nth(index));
-    found.map_or_else(|| index.within(block.instructions().count()).map(|_| None), |found| Ok(Some(found)))
+    found.map_or_else(
+        || index.within(block.instructions().count()).map(|_| None),
+        |found| Ok(Some(found)),
+    )
 }
 
 fn successors(x: Arg<'_>) -> Result<Vec<Block>> {
     let expected = "a BasicBlock or a terminator";
     let value = x.value(expected)?;
-    let of_terminator = || value.as_instruction().filter(|it| it.is_terminator()).map(Instruction::successors);
+    let of_terminator =
+        || value.as_instruction().filter(|it| it.is_terminator()).map(Instruction::successors);
     value.as_block().map(Block::successors).or_else(of_terminator).ok_or_else(|| x.refuse(expected))
 }
 
@@ -49,13 +57,19 @@ fn successors(x: Arg<'_>) -> Result<Vec<Block>> {
 fn condition(x: Instruction) -> Result<Option<Value>> {
     match x.opcode() {
         Some(LLVMOpcode::LLVMBr) if x.operand_count() == 1 => Ok(None),
-        Some(LLVMOpcode::LLVMBr | LLVMOpcode::LLVMSwitch | LLVMOpcode::LLVMSelect) => Ok(x.operand(0)),
+        Some(LLVMOpcode::LLVMBr | LLVMOpcode::LLVMSwitch | LLVMOpcode::LLVMSelect) => {
+            Ok(x.operand(0))
+        }
         _ => Err(x.mistyped("x", "a branch, switch or select")),
     }
 }
 
 fn incoming_blocks(phi: Instruction) -> Result<Vec<Block>> {
-    if phi.is(LLVMIsAPHINode) { Ok(phi.incoming_blocks()) } else { Err(phi.mistyped("phi", "a PHINode")) }
+    if phi.is(LLVMIsAPHINode) {
+        Ok(phi.incoming_blocks())
+    } else {
+        Err(phi.mistyped("phi", "a PHINode"))
+    }
 }
 
 fn opcode(instruction: Instruction) -> crate::r::Named<u32> {

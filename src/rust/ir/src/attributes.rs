@@ -19,7 +19,8 @@ const MEMORY_KINDS: [(&str, &str); 6] = [
 ];
 
 /// The attributes on which a caller and a callee must agree.
-const ABI_KEYWORDS: [&str; 8] = ["zeroext", "signext", "inreg", "byval", "sret", "nest", "swiftself", "align"];
+const ABI_KEYWORDS: [&str; 8] =
+    ["zeroext", "signext", "inreg", "byval", "sret", "nest", "swiftself", "align"];
 
 #[repr(C)]
 struct KindInfo {
@@ -66,7 +67,8 @@ pub struct Kind {
 
 pub static KINDS: Lazy<Vec<Kind>> = Lazy::new(|| {
     let mut kinds: Vec<Kind> = (1..).map_while(Kind::from_llvm).collect();
-    let captures = kinds.iter().find(|kind| kind.keyword == "captures").map_or(0, |kind| kind.number);
+    let captures =
+        kinds.iter().find(|kind| kind.keyword == "captures").map_or(0, |kind| kind.number);
     for (name, keyword) in MEMORY_KINDS.into_iter().chain([("NoCapture", "nocapture")]) {
         let (number, on_function) = (kinds.len() as u32 + 1, name != "NoCapture");
         match kinds.iter_mut().find(|kind| kind.name == name) {
@@ -89,7 +91,8 @@ pub static KINDS: Lazy<Vec<Kind>> = Lazy::new(|| {
 impl Kind {
     fn from_llvm(number: u32) -> Option<Self> {
         let mut info = std::mem::MaybeUninit::uninit();
-        let info = unsafe { llvmr_attribute_kind(number, info.as_mut_ptr()).then(|| info.assume_init())? };
+        let info =
+            unsafe { llvmr_attribute_kind(number, info.as_mut_ptr()).then(|| info.assume_init())? };
         let payload = match info {
             KindInfo { plain: true, .. } => Payload::None,
             KindInfo { integer: true, .. } => Payload::Integer,
@@ -98,7 +101,16 @@ impl Kind {
         };
         let (name, keyword) = unsafe { (ffi::text(info.name)?, ffi::text(info.keyword)?) };
         let KindInfo { on_function, on_result, on_parameter, .. } = info;
-        Some(Self { name, keyword, number, stored_as: number, payload, on_function, on_result, on_parameter })
+        Some(Self {
+            name,
+            keyword,
+            number,
+            stored_as: number,
+            payload,
+            on_function,
+            on_result,
+            on_parameter,
+        })
     }
 
     /// By its name or its IR keyword.
@@ -169,7 +181,9 @@ impl Site {
     }
 
     fn inputs(holder: Value) -> Vec<Value> {
-        holder.as_function().map_or_else(|| holder.call_arguments(), |function| function.parameters())
+        holder
+            .as_function()
+            .map_or_else(|| holder.call_arguments(), |function| function.parameters())
     }
 
     fn index(self) -> u32 {
@@ -183,30 +197,40 @@ impl Site {
     fn value_type(self) -> Option<Type> {
         match self.place {
             Place::Function => None,
-            Place::Result => Some(self.holder.as_function().map_or(self.holder.plain_type(), |it| it.result_type())),
+            Place::Result => Some(
+                self.holder.as_function().map_or(self.holder.plain_type(), |it| it.result_type()),
+            ),
             Place::Parameter(index) => Some(Self::inputs(self.holder).get(index as usize)?.ty()),
         }
     }
 
     fn all(self) -> Vec<LLVMAttributeRef> {
         let is_call = self.holder.is_call();
-        let count = if is_call { LLVMGetCallSiteAttributeCount } else { LLVMGetAttributeCountAtIndex };
+        let count =
+            if is_call { LLVMGetCallSiteAttributeCount } else { LLVMGetAttributeCountAtIndex };
         let fill = if is_call { LLVMGetCallSiteAttributes } else { LLVMGetAttributesAtIndex };
         unsafe {
-            let mut all = vec![std::ptr::null_mut(); count(self.holder.raw(), self.index()) as usize];
+            let mut all =
+                vec![std::ptr::null_mut(); count(self.holder.raw(), self.index()) as usize];
             fill(self.holder.raw(), self.index(), all.as_mut_ptr());
             all
         }
     }
 
     fn stored(self, kind: &Kind) -> Option<LLVMAttributeRef> {
-        let get = if self.holder.is_call() { LLVMGetCallSiteEnumAttribute } else { LLVMGetEnumAttributeAtIndex };
-        let found = (kind.stored_as != 0).then(|| unsafe { get(self.holder.raw(), self.index(), kind.stored_as) });
+        let get = if self.holder.is_call() {
+            LLVMGetCallSiteEnumAttribute
+        } else {
+            LLVMGetEnumAttributeAtIndex
+        };
+        let found = (kind.stored_as != 0)
+            .then(|| unsafe { get(self.holder.raw(), self.index(), kind.stored_as) });
         found.filter(|attribute| !attribute.is_null())
     }
 
     fn store(self, attribute: LLVMAttributeRef) {
-        let add = if self.holder.is_call() { LLVMAddCallSiteAttribute } else { LLVMAddAttributeAtIndex };
+        let add =
+            if self.holder.is_call() { LLVMAddCallSiteAttribute } else { LLVMAddAttributeAtIndex };
         unsafe { add(self.holder.edit(), self.index(), attribute) };
     }
 
@@ -229,7 +253,8 @@ impl Site {
         if let Some(allowed) = self.memory_mask(kind) {
             return self.memory().is_some_and(|effects| effects & !allowed == 0);
         }
-        let is_meant = |it| kind.stored_as == kind.number || unsafe { LLVMGetEnumAttributeValue(it) == 0 };
+        let is_meant =
+            |it| kind.stored_as == kind.number || unsafe { LLVMGetEnumAttributeValue(it) == 0 };
         self.stored(kind).is_some_and(is_meant)
     }
 
@@ -240,23 +265,31 @@ impl Site {
     /// The kinds present, under their old names, without those that a stronger one implies.
     pub fn kinds(self) -> Vec<&'static Kind> {
         let present: Vec<&Kind> = KINDS.iter().filter(|kind| self.has(kind)).collect();
-        let implies = |strong: &Kind, weak: &Kind| match (self.memory_mask(strong), self.memory_mask(weak)) {
-            (Some(strong), Some(weak)) => strong != weak && strong & !weak == 0,
-            (Some(_), None) => weak.keyword == "memory",
-            _ => strong.number != weak.number && strong.stored_as == weak.number,
-        };
+        let implies =
+            |strong: &Kind, weak: &Kind| match (self.memory_mask(strong), self.memory_mask(weak)) {
+                (Some(strong), Some(weak)) => strong != weak && strong & !weak == 0,
+                (Some(_), None) => weak.keyword == "memory",
+                _ => strong.number != weak.number && strong.stored_as == weak.number,
+            };
         let is_implied = |kind: &Kind| present.iter().any(|other| implies(other, kind));
         present.iter().copied().filter(|kind| !is_implied(kind)).collect()
     }
 
     /// The keys and values of the string attributes.
     pub fn strings(self) -> Vec<(String, String)> {
-        let read = |attribute, get: unsafe extern "C" fn(LLVMAttributeRef, *mut u32) -> *const c_char| {
-            let mut length = 0;
-            String::from_utf8_lossy(unsafe { ffi::bytes(get(attribute, &mut length), length as usize) }).into_owned()
-        };
-        let strings = self.all().into_iter().filter(|&it| unsafe { LLVMIsStringAttribute(it) != 0 });
-        strings.map(|it| (read(it, LLVMGetStringAttributeKind), read(it, LLVMGetStringAttributeValue))).collect()
+        let read =
+            |attribute, get: unsafe extern "C" fn(LLVMAttributeRef, *mut u32) -> *const c_char| {
+                let mut length = 0;
+                String::from_utf8_lossy(unsafe {
+                    ffi::bytes(get(attribute, &mut length), length as usize)
+                })
+                .into_owned()
+            };
+        let strings =
+            self.all().into_iter().filter(|&it| unsafe { LLVMIsStringAttribute(it) != 0 });
+        strings
+            .map(|it| (read(it, LLVMGetStringAttributeKind), read(it, LLVMGetStringAttributeValue)))
+            .collect()
     }
 
     /// The type that `byval`, `sret` or the like carries.
@@ -271,7 +304,8 @@ impl Site {
             return Vec::new();
         }
         let kinds = ABI_KEYWORDS.into_iter().filter_map(|keyword| Kind::named(keyword).ok());
-        let present = kinds.filter(|kind| self.has(kind) && (kind.keyword != "align" || self.has_named("byval")));
+        let present = kinds
+            .filter(|kind| self.has(kind) && (kind.keyword != "align" || self.has_named("byval")));
         let attribute = |kind: &'static Kind| match self.attached_type() {
             Some(ty) if kind.payload == Payload::Type => Attribute::Typed(kind, ty),
             _ => Attribute::Enum(kind, self.number(kind)),
@@ -298,7 +332,9 @@ impl Site {
     pub fn add_all(self, attributes: &[Attribute]) -> Result<()> {
         attributes.iter().try_for_each(|attribute| self.make(attribute).map(drop))?;
         // Made again, since each memory kind narrows what the last one left.
-        attributes.iter().try_for_each(|attribute| self.make(attribute).map(|made| self.store(made)))
+        attributes
+            .iter()
+            .try_for_each(|attribute| self.make(attribute).map(|made| self.store(made)))
     }
 
     fn make(self, attribute: &Attribute) -> Result<LLVMAttributeRef> {
@@ -307,32 +343,55 @@ impl Site {
             Attribute::Enum(kind, number) => (kind, *number, None),
             Attribute::Typed(kind, ty) => (kind, None, Some(ty.in_context(context)?)),
             Attribute::String(key, value) => {
-                let [(key, key_length), (value, length)] = [key, value].map(|it| (it.as_ptr().cast(), it.len() as u32));
-                return Ok(unsafe { LLVMCreateStringAttribute(context.raw(), key, key_length, value, length) });
+                let [(key, key_length), (value, length)] =
+                    [key, value].map(|it| (it.as_ptr().cast(), it.len() as u32));
+                return Ok(unsafe {
+                    LLVMCreateStringAttribute(context.raw(), key, key_length, value, length)
+                });
             }
         };
         self.require_suitable(kind)?;
-        let numbered = |kind: u32, number| Ok(unsafe { LLVMCreateEnumAttribute(context.raw(), kind, number) });
+        let numbered =
+            |kind: u32, number| Ok(unsafe { LLVMCreateEnumAttribute(context.raw(), kind, number) });
         if let Some(allowed) = self.memory_mask(kind) {
-            return numbered(Kind::named("memory")?.number, self.memory().unwrap_or(u64::MAX) & allowed);
+            return numbered(
+                Kind::named("memory")?.number,
+                self.memory().unwrap_or(u64::MAX) & allowed,
+            );
         }
         let is_alignment = kind.keyword.starts_with("align");
         let is_count = kind.keyword.starts_with("dereferenceable");
         match (kind.payload, number) {
             (Payload::None, None) => numbered(kind.stored_as, 0),
             (Payload::Integer, None) if kind.keyword == "uwtable" => numbered(kind.number, 2),
-            (Payload::Integer, Some(bytes @ 1..=0x1_0000_0000)) if is_count || (is_alignment && bytes.is_power_of_two()) => {
+            (Payload::Integer, Some(bytes @ 1..=0x1_0000_0000))
+                if is_count || (is_alignment && bytes.is_power_of_two()) =>
+            {
                 numbered(kind.number, bytes)
             }
             (Payload::Integer, _) if is_count || is_alignment => {
                 let rule = if is_alignment { "a power of two" } else { "above zero" };
-                bail!(Argument, "the attribute `{0}` needs a number of bytes, {rule}, as in `{0} = 16`.", kind.name)
+                bail!(
+                    Argument,
+                    "the attribute `{0}` needs a number of bytes, {rule}, as in `{0} = 16`.",
+                    kind.name
+                )
             }
-            (Payload::Type, None) => match ty.or_else(|| self.value_type()?.pointee()).filter(|ty| ty.is_sized()) {
-                Some(ty) => Ok(unsafe { LLVMCreateTypeAttribute(context.raw(), kind.number, ty.raw()) }),
-                None => bail!(Type, "the attribute `{0}` needs a type with a size, as in `{0} = DoubleType`.", kind.name),
-            },
-            (Payload::None | Payload::Type, Some(_)) => bail!(Argument, "the attribute `{}` takes no number.", kind.name),
+            (Payload::Type, None) => {
+                match ty.or_else(|| self.value_type()?.pointee()).filter(|ty| ty.is_sized()) {
+                    Some(ty) => {
+                        Ok(unsafe { LLVMCreateTypeAttribute(context.raw(), kind.number, ty.raw()) })
+                    }
+                    None => bail!(
+                        Type,
+                        "the attribute `{0}` needs a type with a size, as in `{0} = DoubleType`.",
+                        kind.name
+                    ),
+                }
+            }
+            (Payload::None | Payload::Type, Some(_)) => {
+                bail!(Argument, "the attribute `{}` takes no number.", kind.name)
+            }
             _ => bail!(Unsupported, "the attribute `{}` can only be given in IR text.", kind.name),
         }
     }
@@ -360,22 +419,32 @@ impl Site {
         if !self.has(kind) {
             return Ok(());
         }
-        let remove = if self.holder.is_call() { LLVMRemoveCallSiteEnumAttribute } else { LLVMRemoveEnumAttributeAtIndex };
+        let remove = if self.holder.is_call() {
+            LLVMRemoveCallSiteEnumAttribute
+        } else {
+            LLVMRemoveEnumAttributeAtIndex
+        };
         if self.memory_mask(kind).is_none() {
             unsafe { remove(self.holder.edit(), self.index(), kind.stored_as) };
             return Ok(());
         }
         let is_about_places = |kind: &Kind| kind.name.contains("Mem");
         let stays = |other: &&Kind| {
-            other.memory_mask().is_some_and(|mask| mask != 0) && is_about_places(other) != is_about_places(kind)
+            other.memory_mask().is_some_and(|mask| mask != 0)
+                && is_about_places(other) != is_about_places(kind)
         };
-        let kept: Vec<Attribute> = self.kinds().into_iter().filter(stays).map(|it| Attribute::Enum(it, None)).collect();
+        let kept: Vec<Attribute> =
+            self.kinds().into_iter().filter(stays).map(|it| Attribute::Enum(it, None)).collect();
         unsafe { remove(self.holder.edit(), self.index(), Kind::named("memory")?.number) };
         self.add_all(&kept)
     }
 
     pub fn remove_string(self, key: &str) {
-        let remove = if self.holder.is_call() { LLVMRemoveCallSiteStringAttribute } else { LLVMRemoveStringAttributeAtIndex };
+        let remove = if self.holder.is_call() {
+            LLVMRemoveCallSiteStringAttribute
+        } else {
+            LLVMRemoveStringAttributeAtIndex
+        };
         unsafe { remove(self.holder.edit(), self.index(), key.as_ptr().cast(), key.len() as u32) };
     }
 }

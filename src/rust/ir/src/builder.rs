@@ -1,7 +1,9 @@
 //! The insertion point, and the checks that all instructions share.
 
 use crate::llvm_sys::{core::*, debuginfo::*, prelude::*};
-use crate::{Block, Context, Error, ErrorKind, Function, Module, Operand, Result, Type, Value, ValueId, bail};
+use crate::{
+    Block, Context, Error, ErrorKind, Function, Module, Operand, Result, Type, Value, ValueId, bail,
+};
 use std::cell::Cell;
 use std::ffi::c_char;
 
@@ -31,7 +33,12 @@ impl Builder {
 
     /// The block or instruction that the builder was last moved to.
     pub fn place(&self) -> Result<Option<Value>> {
-        let stale = || Error::new(ErrorKind::Stale, "the builder's insertion point was erased; use setInsertPoint().");
+        let stale = || {
+            Error::new(
+                ErrorKind::Stale,
+                "the builder's insertion point was erased; use setInsertPoint().",
+            )
+        };
         self.place.get().map(|id| id.get().ok_or_else(stale)).transpose()
     }
 
@@ -56,20 +63,35 @@ impl Cursor {
     /// At the end of a block, or before an instruction.
     pub fn at(place: Value) -> Result<Self> {
         let block = place.as_block().or_else(|| place.parent()?.as_block());
-        let (Some(block), Some(function), Some(module)) = (block, place.function(), place.module()) else {
+        let (Some(block), Some(function), Some(module)) = (block, place.function(), place.module())
+        else {
             bail!(Owner, "the insertion point is not in a function.");
         };
         let context = module.context();
         let raw = unsafe { LLVMCreateBuilderInContext(context.raw()) };
         let next = place.as_instruction();
         unsafe {
-            LLVMPositionBuilder(raw, block.raw_block(), next.map_or(std::ptr::null_mut(), |it| it.raw()));
+            LLVMPositionBuilder(
+                raw,
+                block.raw_block(),
+                next.map_or(std::ptr::null_mut(), |it| it.raw()),
+            );
             // In a function with debug information a call must have a location.
             let subprogram = LLVMGetSubprogram(function.raw());
             if !subprogram.is_null() {
                 let neighbour = next.or(block.last_instruction());
-                let known = neighbour.map(|it| LLVMInstructionGetDebugLoc(it.raw())).filter(|it| !it.is_null());
-                let unknown = || LLVMDIBuilderCreateDebugLocation(context.raw(), 0, 0, subprogram, std::ptr::null_mut());
+                let known = neighbour
+                    .map(|it| LLVMInstructionGetDebugLoc(it.raw()))
+                    .filter(|it| !it.is_null());
+                let unknown = || {
+                    LLVMDIBuilderCreateDebugLocation(
+                        context.raw(),
+                        0,
+                        0,
+                        subprogram,
+                        std::ptr::null_mut(),
+                    )
+                };
                 LLVMSetCurrentDebugLocation2(raw, known.unwrap_or_else(unknown));
             }
         }
@@ -83,7 +105,12 @@ impl Cursor {
     }
 
     /// `operand` as a value that this function may use, of type `wanted` if that is given.
-    pub fn operand(&self, operand: &Operand, wanted: Option<Type>, argument: &str) -> Result<Value> {
+    pub fn operand(
+        &self,
+        operand: &Operand,
+        wanted: Option<Type>,
+        argument: &str,
+    ) -> Result<Value> {
         self.function.operand(operand, wanted, argument)
     }
 
@@ -122,12 +149,15 @@ impl Function {
         if ty.is_void() || local.as_block().is_some() {
             return Err(local.mistyped(argument, "a value with a result"));
         }
-        let is_placeless = local.is(LLVMIsAInlineAsm) || ty.kind() == crate::TypeKind::LLVMMetadataTypeKind;
+        let is_placeless =
+            local.is(LLVMIsAInlineAsm) || ty.kind() == crate::TypeKind::LLVMMetadataTypeKind;
         if !(is_placeless && local.context() == self.context()) {
             self.require_own(local, argument)?;
         }
         match wanted {
-            Some(wanted) if wanted.raw() != ty.raw() => Err(local.mistyped(argument, &format!("of type {wanted}"))),
+            Some(wanted) if wanted.raw() != ty.raw() => {
+                Err(local.mistyped(argument, &format!("of type {wanted}")))
+            }
             _ => Ok(local),
         }
     }
@@ -139,7 +169,11 @@ impl Function {
             Some(owner) => format!("belongs to `{}`", owner.name()),
             None => "is in no function".to_owned(),
         };
-        let message = format!("`{argument}` is {}, which {owner}; it cannot be used in `{}`.", local.describe(), self.name());
+        let message = format!(
+            "`{argument}` is {}, which {owner}; it cannot be used in `{}`.",
+            local.describe(),
+            self.name()
+        );
         Err(Error::new(ErrorKind::Owner, message).with("argument", argument))
     }
 }

@@ -9,7 +9,12 @@ const DEEPEST_CONTENTS: u32 = 64;
 
 unsafe extern "C" {
     fn llvmr_integer_as_double(constant: LLVMValueRef) -> f64;
-    fn llvmr_parse_integer(ty: LLVMTypeRef, text: *const u8, length: usize, radix: u32) -> LLVMValueRef;
+    fn llvmr_parse_integer(
+        ty: LLVMTypeRef,
+        text: *const u8,
+        length: usize,
+        radix: u32,
+    ) -> LLVMValueRef;
 }
 
 /// What R may give where a value is needed.
@@ -67,7 +72,9 @@ impl Operand {
             Self::Integer(_) => Some(Type::int::<32>(context)),
             Self::Double(_) => Some(Type::double(context)),
             Self::Text(_) => Some(Type::flavoured(crate::Flavour::String, context)),
-            Self::Several(items) => items.first()?.natural_type(context)?.array(items.len() as u64).ok(),
+            Self::Several(items) => {
+                items.first()?.natural_type(context)?.array(items.len() as u64).ok()
+            }
         }
     }
 
@@ -80,11 +87,13 @@ impl Operand {
         module: Option<Module>,
         argument: &str,
     ) -> Result<Value> {
-        let refuse = |expected: &str| Error::mismatch(ErrorKind::Type, argument, expected, &self.describe());
+        let refuse =
+            |expected: &str| Error::mismatch(ErrorKind::Type, argument, expected, &self.describe());
         let ty = wanted.or_else(|| self.natural_type(context));
         let ty = ty.ok_or_else(|| refuse("a Value or an R scalar"))?;
         let made = match self {
-            Self::Value(value) => Some(value.usable_in(context, module, argument)?).filter(|it| it.raw_type() == ty.raw()),
+            Self::Value(value) => Some(value.usable_in(context, module, argument)?)
+                .filter(|it| it.raw_type() == ty.raw()),
             Self::Null => ty.is_pointer().then(|| Value::zero(ty)).transpose()?,
             Self::Logical(flag) => Value::number(f64::from(*flag), ty),
             Self::Integer(i32::MIN) if ty.bits() != Some(32) => Value::number(R_NA, ty),
@@ -92,11 +101,14 @@ impl Operand {
             Self::Double(number) => Value::number(*number, ty),
             Self::Text(text) => Value::text_as(text, ty, module),
             Self::Several(items) => {
-                let count = if ty.is_struct() { Some(ty.parts().len() as u64) } else { ty.length() };
+                let count =
+                    if ty.is_struct() { Some(ty.parts().len() as u64) } else { ty.length() };
                 if count != Some(items.len() as u64) || !ty.is_sized() {
                     return Err(refuse(&format!("of type {ty}")));
                 }
-                let member = |(at, item): (u64, &Operand)| item.constant(ty.member(Some(at)), context, module, argument);
+                let member = |(at, item): (u64, &Operand)| {
+                    item.constant(ty.member(Some(at)), context, module, argument)
+                };
                 let members: Vec<Value> = (0..).zip(items).map(member).collect::<Result<_>>()?;
                 Value::aggregate(ty, &members)
             }
@@ -118,7 +130,14 @@ impl Value {
 
     /// An i8 array of `text` and a NUL.
     pub fn c_string(text: &str, context: Context) -> Value {
-        unsafe { Value::from_raw(LLVMConstStringInContext2(context.raw(), text.as_ptr().cast(), text.len(), 0)) }
+        unsafe {
+            Value::from_raw(LLVMConstStringInContext2(
+                context.raw(),
+                text.as_ptr().cast(),
+                text.len(),
+                0,
+            ))
+        }
     }
 
     /// `None` unless `ty` holds the number: an integer type takes whole numbers in its signed or
@@ -136,7 +155,9 @@ impl Value {
         }
         let bits = ty.bits().filter(|_| number.fract() == 0.0)?;
         if bits >= 32 && number.abs() <= f64::from(i32::MAX) {
-            return Some(unsafe { Value::from_raw(LLVMConstInt(ty.raw(), number as i64 as u64, 1)) });
+            return Some(unsafe {
+                Value::from_raw(LLVMConstInt(ty.raw(), number as i64 as u64, 1))
+            });
         }
         Self::parse_integer(&format!("{number:.0}"), 10, ty)
     }
@@ -144,7 +165,8 @@ impl Value {
     /// `None` unless the digits are a number that the integer type `ty` holds.
     pub fn parse_integer(digits: &str, radix: u32, ty: Type) -> Option<Value> {
         let valid = ty.is_integer() && (2..=36).contains(&radix);
-        let parse = || unsafe { llvmr_parse_integer(ty.raw(), digits.as_ptr(), digits.len(), radix) };
+        let parse =
+            || unsafe { llvmr_parse_integer(ty.raw(), digits.as_ptr(), digits.len(), radix) };
         unsafe { Value::from_nullable(valid.then(parse)?) }
     }
 
@@ -161,7 +183,9 @@ impl Value {
 
     /// `members` have the types and the count that `ty` asks for.
     fn aggregate(ty: Type, members: &[Value]) -> Option<Value> {
-        if !members.iter().all(|member| member.is_constant()) || ty.kind() == crate::TypeKind::LLVMScalableVectorTypeKind {
+        if !members.iter().all(|member| member.is_constant())
+            || ty.kind() == crate::TypeKind::LLVMScalableVectorTypeKind
+        {
             return None;
         }
         let (raw, count) = (raw_values(members), members.len());
@@ -183,7 +207,9 @@ impl Value {
                 Some(Contents::Null) => Value::zero(ty).ok(),
                 Some(Contents::Double(number)) if !ty.is_integer() => Value::number(number, ty),
                 Some(Contents::Text(text)) => Value::text_as(&text, ty, None),
-                _ => self.as_i64().and_then(|number| Value::parse_integer(&number.to_string(), 10, ty)),
+                _ => self
+                    .as_i64()
+                    .and_then(|number| Value::parse_integer(&number.to_string(), 10, ty)),
             };
             return remade.ok_or_else(|| {
                 let message = format!("`{argument}` is {}, of another context.", self.describe());
@@ -192,7 +218,9 @@ impl Value {
         }
         let is_foreign = |global: &Value| module.is_some() && global.module() != module;
         match self.mentioned_globals().into_iter().find(is_foreign) {
-            Some(global) => bail!(Owner, "`{argument}` uses {}, of another module.", global.describe()),
+            Some(global) => {
+                bail!(Owner, "`{argument}` uses {}, of another module.", global.describe())
+            }
             None => Ok(self),
         }
     }
@@ -214,14 +242,20 @@ impl Value {
 
     /// The bytes of a constant i8 array.
     pub fn as_bytes(self) -> Option<Vec<u8>> {
-        let is_string = self.is(LLVMIsAConstantDataArray) && unsafe { LLVMIsConstantString(self.raw()) != 0 };
+        let is_string =
+            self.is(LLVMIsAConstantDataArray) && unsafe { LLVMIsConstantString(self.raw()) != 0 };
         let mut length = 0;
-        is_string.then(|| unsafe { ffi::bytes(LLVMGetAsString(self.raw(), &mut length), length) }.to_vec())
+        is_string.then(|| {
+            unsafe { ffi::bytes(LLVMGetAsString(self.raw(), &mut length), length) }.to_vec()
+        })
     }
 
     /// The elements of a constant array, struct or vector, however it is stored.
     pub fn members(self) -> Vec<Value> {
-        if !self.is_constant() || self.is(LLVMIsAConstantExpr) || self.plain_type().parts().is_empty() {
+        if !self.is_constant()
+            || self.is(LLVMIsAConstantExpr)
+            || self.plain_type().parts().is_empty()
+        {
             return Vec::new();
         }
         let member = |at| unsafe { Value::from_nullable(LLVMGetAggregateElement(self.raw(), at)) };
@@ -249,7 +283,8 @@ impl Value {
                 None if is_empty => Contents::Null,
                 None if self.plain_type().is_pointer() => Contents::Address(self),
                 None => {
-                    let members = self.members().into_iter().map(|member| member.read(path)).collect();
+                    let members =
+                        self.members().into_iter().map(|member| member.read(path)).collect();
                     let packed = self.is(LLVMIsAConstantDataSequential);
                     if packed { Contents::Packed(members) } else { Contents::List(members) }
                 }
@@ -267,13 +302,16 @@ impl Value {
         let number = unsafe { llvmr_integer_as_double(self.raw()) };
         Some(match bits {
             1 => Contents::Integer((number != 0.0).into()),
-            _ if bits <= 32 || number.abs() <= f64::from(i32::MAX) => Contents::Integer(number as i32),
+            _ if bits <= 32 || number.abs() <= f64::from(i32::MAX) => {
+                Contents::Integer(number as i32)
+            }
             _ => Contents::Double(number),
         })
     }
 
     fn read_text(self) -> Option<Contents> {
-        let is_empty_string = self.is(LLVMIsAConstantAggregateZero) && self.plain_type().text() == "[1 x i8]";
+        let is_empty_string =
+            self.is(LLVMIsAConstantAggregateZero) && self.plain_type().text() == "[1 x i8]";
         let bytes = if is_empty_string { vec![0] } else { self.as_bytes()? };
         let (text, padding) = bytes.split_at(bytes.iter().position(|&byte| byte == 0)?);
         let text = || Contents::Text(String::from_utf8_lossy(text).into_owned());

@@ -41,7 +41,9 @@ impl Module {
         variadic: bool,
         finish: impl FnOnce(Function) -> Result<()>,
     ) -> Result<Function> {
-        let by_address = |ty: &Type| if ty.is_struct() { ty.require_sized("paramTypes")?.pointer(0) } else { Ok(*ty) };
+        let by_address = |ty: &Type| {
+            if ty.is_struct() { ty.require_sized("paramTypes")?.pointer(0) } else { Ok(*ty) }
+        };
         let passed: Vec<Type> = parameters.iter().map(by_address).collect::<Result<_>>()?;
         let signature = result.in_context(self.context())?.function(&passed, variadic)?;
         let existed = self.lookup(name).is_some();
@@ -104,7 +106,9 @@ impl Function {
 
     pub fn parameters(self) -> Vec<Value> {
         let count = unsafe { LLVMCountParams(self.raw()) };
-        (0..count).map(|index| unsafe { Value::from_raw(LLVMGetParam(self.raw(), index)) }).collect()
+        (0..count)
+            .map(|index| unsafe { Value::from_raw(LLVMGetParam(self.raw(), index)) })
+            .collect()
     }
 
     pub fn blocks(self) -> impl Iterator<Item = Block> {
@@ -121,8 +125,10 @@ impl Function {
             bail!(Argument, "the intrinsic `{}` cannot have a body.", self.name());
         }
         let (context, name) = (self.context().raw(), c_string(name));
-        unsafe { Block::from_raw(LLVMAppendBasicBlockInContext(context, self.edit(), name.as_ptr())) }
-            .ok_or_else(|| Error::new(ErrorKind::Internal, "LLVM made no block"))
+        unsafe {
+            Block::from_raw(LLVMAppendBasicBlockInContext(context, self.edit(), name.as_ptr()))
+        }
+        .ok_or_else(|| Error::new(ErrorKind::Internal, "LLVM made no block"))
     }
 
     fn string_result_key(self) -> std::ffi::CString {
@@ -131,14 +137,16 @@ impl Function {
 
     pub fn has_string_result_note(self) -> bool {
         let key = self.string_result_key();
-        let notes = |module: Module| unsafe { LLVMGetNamedMetadataNumOperands(module.raw(), key.as_ptr()) };
+        let notes =
+            |module: Module| unsafe { LLVMGetNamedMetadataNumOperands(module.raw(), key.as_ptr()) };
         self.result_type().is_pointer() && self.module().is_some_and(|module| notes(module) > 0)
     }
 
     /// Adds the named metadata `<name>ReturnType` that Rllvm scripts look for.
     pub fn note_string_result(self, module: Module) {
         let context = module.context();
-        let note = recorded_types::tuple(vec![recorded_types::string("StringType", context)], context);
+        let note =
+            recorded_types::tuple(vec![recorded_types::string("StringType", context)], context);
         unsafe {
             let note = LLVMMetadataAsValue(context.raw(), note);
             LLVMAddNamedMetadataOperand(module.edit(), self.string_result_key().as_ptr(), note);
@@ -161,7 +169,12 @@ impl Value {
         self.calling_convention()?;
         if convention > HIGHEST_CONVENTION {
             let expected = format!("at most {HIGHEST_CONVENTION}");
-            return Err(Error::mismatch(ErrorKind::Argument, "conv", &expected, &convention.to_string()));
+            return Err(Error::mismatch(
+                ErrorKind::Argument,
+                "conv",
+                &expected,
+                &convention.to_string(),
+            ));
         }
         if self.is_call() {
             unsafe { LLVMSetInstructionCallConv(self.edit(), convention) };

@@ -1,7 +1,9 @@
 //! Global variables, and what they share with functions.
 
 use crate::ffi::c_string;
-use crate::llvm_sys::{LLVMLinkage, LLVMLinkage::*, LLVMUnnamedAddr, LLVMVisibility, core::*, prelude::*};
+use crate::llvm_sys::{
+    LLVMLinkage, LLVMLinkage::*, LLVMUnnamedAddr, LLVMVisibility, core::*, prelude::*,
+};
 use crate::value::{raw_values, value_class};
 use crate::{Error, ErrorKind, Module, Operand, Result, Type, Value, bail, recorded_types};
 
@@ -63,7 +65,12 @@ impl Value {
 impl Module {
     /// Adds a variable of type `ty`, or of the type of `initial`. Without `initial` an array is
     /// filled with zeros and anything else is only declared.
-    pub fn add_variable(self, name: &str, ty: Option<Type>, initial: Option<&Operand>) -> Result<GlobalVariable> {
+    pub fn add_variable(
+        self,
+        name: &str,
+        ty: Option<Type>,
+        initial: Option<&Operand>,
+    ) -> Result<GlobalVariable> {
         if self.lookup(name).is_some() {
             bail!(Argument, "the module already has a global called `{name}`.");
         }
@@ -121,10 +128,16 @@ impl GlobalVariable {
     /// others use them, so it neither drops them nor changes how they are called.
     pub fn address_table(module: Module, name: &str, globals: &[Value]) -> Self {
         let pointer = Type::opaque_pointer(module.context()).raw();
-        let cast = |global: &Value| unsafe { Value::from_raw(LLVMConstPointerCast(global.raw(), pointer)) };
+        let cast = |global: &Value| unsafe {
+            Value::from_raw(LLVMConstPointerCast(global.raw(), pointer))
+        };
         let addresses: Vec<Value> = globals.iter().map(cast).collect();
         let table = unsafe {
-            Value::from_raw(LLVMConstArray2(pointer, raw_values(&addresses), addresses.len() as u64))
+            Value::from_raw(LLVMConstArray2(
+                pointer,
+                raw_values(&addresses),
+                addresses.len() as u64,
+            ))
         };
         Self::add(module, name, table.plain_type(), Some(table))
     }
@@ -134,7 +147,9 @@ impl GlobalVariable {
     }
 
     pub fn set_initial_value(self, initial: &Operand) -> Result<()> {
-        let module = self.module().ok_or_else(|| Error::new(ErrorKind::Owner, "the variable is in no module."))?;
+        let module = self
+            .module()
+            .ok_or_else(|| Error::new(ErrorKind::Owner, "the variable is in no module."))?;
         let value = module.initializer(initial, Some(self.value_type()), "value")?;
         unsafe { LLVMSetInitializer(self.edit(), value.raw()) };
         Ok(())

@@ -18,11 +18,11 @@ pub mod passes;
 mod pointee;
 pub mod read;
 mod recorded_types;
+pub mod snapshot;
 pub mod target;
 mod types;
 mod value;
 mod walk;
-pub mod snapshot;
 
 pub use builder::{Builder, Call, Cursor};
 pub use constants::{Contents, Operand};

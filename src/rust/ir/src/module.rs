@@ -3,7 +3,9 @@
 use crate::ffi::{self, c_string};
 use crate::guard::{self, guarded};
 use crate::llvm_sys::{bit_writer::*, core::*, linker::*, prelude::*};
-use crate::{Context, Error, ErrorKind, Function, GlobalVariable, OwnedContext, Result, Type, Value};
+use crate::{
+    Context, Error, ErrorKind, Function, GlobalVariable, OwnedContext, Result, Type, Value,
+};
 use crate::{bail, per_thread};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
@@ -13,7 +15,11 @@ use std::rc::{Rc, Weak};
 per_thread! { static OWNERS: FxHashMap<Module, Weak<Disposer>>; }
 
 unsafe extern "C" {
-    fn llvmr_visit_structs(module: LLVMModuleRef, data: *mut c_void, visit: extern "C" fn(*mut c_void, LLVMTypeRef));
+    fn llvmr_visit_structs(
+        module: LLVMModuleRef,
+        data: *mut c_void,
+        visit: extern "C" fn(*mut c_void, LLVMTypeRef),
+    );
     fn llvmr_verify(module: LLVMModuleRef, function: LLVMValueRef) -> *mut c_char;
 }
 

@@ -123,12 +123,14 @@ impl Search {
             return Some(plain.pointing_to(operands.iter().skip(2).try_fold(source, step)?));
         }
         match value.opcode()? {
-            LLVMAlloca => {
-                Some(plain.pointing_to(unsafe { Type::from_raw(LLVMGetAllocatedType(value.raw())) }))
-            }
+            LLVMAlloca => Some(
+                plain.pointing_to(unsafe { Type::from_raw(LLVMGetAllocatedType(value.raw())) }),
+            ),
             LLVMLoad => self.type_of(value.operand(0)?).pointee(),
             LLVMCall | LLVMInvoke => Some(self.result_of(value.callee()?.as_function()?)),
-            LLVMSelect => value.operands().into_iter().skip(1).find_map(|it| self.known_type_of(it)),
+            LLVMSelect => {
+                value.operands().into_iter().skip(1).find_map(|it| self.known_type_of(it))
+            }
             LLVMPHI | LLVMBitCast | LLVMFreeze => {
                 value.operands().into_iter().find_map(|it| self.known_type_of(it))
             }
@@ -201,7 +203,8 @@ impl Search {
     }
 
     fn as_argument(&mut self, pointer: Value, call: Value) -> Option<Type> {
-        let position = call.call_arguments().into_iter().position(|argument| argument == pointer)?;
+        let position =
+            call.call_arguments().into_iter().position(|argument| argument == pointer)?;
         self.known_type_of(*call.callee()?.as_function()?.parameters().get(position)?)
     }
 }

@@ -13,7 +13,9 @@ const ATTACHMENT: &str = "llvmr.type";
 const DEEPEST_ENTRY: u32 = 16;
 
 fn attachment_kind(context: Context) -> u32 {
-    unsafe { LLVMGetMDKindIDInContext(context.raw(), ATTACHMENT.as_ptr().cast(), ATTACHMENT.len() as u32) }
+    unsafe {
+        LLVMGetMDKindIDInContext(context.raw(), ATTACHMENT.as_ptr().cast(), ATTACHMENT.len() as u32)
+    }
 }
 
 pub(crate) fn string(text: &str, context: Context) -> LLVMMetadataRef {
@@ -52,7 +54,8 @@ fn decode(entry: Option<Value>, depth: u32) -> Option<Type> {
     let entry = entry.filter(|_| depth < DEEPEST_ENTRY)?;
     if entry.is(LLVMIsAMDString) {
         let mut length = 0;
-        let class = unsafe { ffi::bytes(LLVMGetMDString(entry.raw(), &mut length), length as usize) };
+        let class =
+            unsafe { ffi::bytes(LLVMGetMDString(entry.raw(), &mut length), length as usize) };
         let flavour = Flavour::from_class(str::from_utf8(class).ok()?)?;
         return Some(Type::flavoured(flavour, entry.context()));
     }
@@ -60,7 +63,9 @@ fn decode(entry: Option<Value>, depth: u32) -> Option<Type> {
     let (&head, rest) = items.split_first()?;
     match head? {
         head if head.is_constant() => Some(decode_parts(head.plain_type(), rest, depth + 1)),
-        _ => Some(Type::opaque_pointer(entry.context()).pointing_to(decode(*rest.first()?, depth + 1)?)),
+        _ => Some(
+            Type::opaque_pointer(entry.context()).pointing_to(decode(*rest.first()?, depth + 1)?),
+        ),
     }
 }
 

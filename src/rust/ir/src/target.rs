@@ -47,7 +47,8 @@ pub fn llvm_version() -> (u32, u32, u32) {
 
 /// Whether the module names no target, or one with the host's architecture.
 pub fn suits_host(module: Module) -> bool {
-    let architecture = |triple: &str| triple.split('-').next().map(|it| it.replace("arm64", "aarch64"));
+    let architecture =
+        |triple: &str| triple.split('-').next().map(|it| it.replace("arm64", "aarch64"));
     let triple = module.triple();
     triple.is_empty() || architecture(&triple) == architecture(&HOST.triple)
 }
@@ -73,7 +74,8 @@ impl HostMachine {
             2 => LLVMCodeGenLevelDefault,
             _ => LLVMCodeGenLevelAggressive,
         };
-        let [triple, cpu, features] = [&HOST.triple, &HOST.cpu, &HOST.features].map(|it| c_string(it));
+        let [triple, cpu, features] =
+            [&HOST.triple, &HOST.cpu, &HOST.features].map(|it| c_string(it));
         let (mut target, mut message) = (std::ptr::null_mut(), std::ptr::null_mut());
         let raw = unsafe {
             if LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut message) != 0 {
@@ -118,7 +120,13 @@ impl HostMachine {
         let kind = if assembly { LLVMAssemblyFile } else { LLVMObjectFile };
         let (mut message, mut buffer) = (std::ptr::null_mut(), std::ptr::null_mut());
         let outcome = guarded(module.context(), || unsafe {
-            LLVMTargetMachineEmitToMemoryBuffer(self.raw, module.edit(), kind, &mut message, &mut buffer)
+            LLVMTargetMachineEmitToMemoryBuffer(
+                self.raw,
+                module.edit(),
+                kind,
+                &mut message,
+                &mut buffer,
+            )
         });
         let code = (!buffer.is_null()).then(|| unsafe { module::take_buffer(buffer) });
         if code.is_none() {
@@ -166,7 +174,13 @@ pub struct ObjectSymbol {
 }
 
 pub fn global_symbols(object: &[u8]) -> Vec<ObjectSymbol> {
-    extern "C" fn visit(to: *mut c_void, name: *const c_char, length: usize, defined: bool, weak: bool) {
+    extern "C" fn visit(
+        to: *mut c_void,
+        name: *const c_char,
+        length: usize,
+        defined: bool,
+        weak: bool,
+    ) {
         let name = String::from_utf8_lossy(unsafe { ffi::bytes(name, length) }).into_owned();
         unsafe { &mut *to.cast::<Vec<ObjectSymbol>>() }.push(ObjectSymbol { name, defined, weak });
     }

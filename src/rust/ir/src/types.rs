@@ -30,7 +30,13 @@ pub enum Flavour {
 
 impl Flavour {
     const SEXP_CLASSES: [&str; 7] = [
-        "SEXPType", "LGLSXPType", "INTSXPType", "REALSXPType", "STRSXPType", "VECSXPType", "CHARSXPType",
+        "SEXPType",
+        "LGLSXPType",
+        "INTSXPType",
+        "REALSXPType",
+        "STRSXPType",
+        "VECSXPType",
+        "CHARSXPType",
     ];
     pub const SEXP: Self = Self::Sexp("SEXPType");
 
@@ -245,7 +251,10 @@ impl Type {
                 let count = LLVMCountStructElementTypes(self.raw);
                 parts.extend((0..count).map(|field| LLVMStructGetTypeAtIndex(self.raw, field)));
             } else if self.is_function() {
-                parts.resize(1 + LLVMCountParamTypes(self.raw) as usize, LLVMGetReturnType(self.raw));
+                parts.resize(
+                    1 + LLVMCountParamTypes(self.raw) as usize,
+                    LLVMGetReturnType(self.raw),
+                );
                 LLVMGetParamTypes(self.raw, parts[1..].as_mut_ptr());
             }
         }
@@ -292,7 +301,11 @@ impl Type {
     }
 
     pub fn require_sized(self, argument: &str) -> Result<Type> {
-        if self.is_sized() { Ok(self) } else { Err(self.unsuitable(argument, "a type with a size")) }
+        if self.is_sized() {
+            Ok(self)
+        } else {
+            Err(self.unsuitable(argument, "a type with a size"))
+        }
     }
 
     /// The type as LLVM prints it.

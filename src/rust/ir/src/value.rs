@@ -193,7 +193,8 @@ impl Value {
 
     pub fn can_be_named(self) -> bool {
         let is_void = unsafe { LLVMGetTypeKind(self.raw_type()) } == LLVMTypeKind::LLVMVoidTypeKind;
-        let is_local = self.is(LLVMIsAInstruction) || self.is_argument() || self.is(LLVMIsABasicBlock);
+        let is_local =
+            self.is(LLVMIsAInstruction) || self.is_argument() || self.is(LLVMIsABasicBlock);
         !is_void && (is_local || self.is_global())
     }
 

@@ -47,7 +47,8 @@ impl Value {
             return Vec::new();
         }
         let uses = unsafe { ffi::linked(LLVMGetFirstUse(self.raw()), LLVMGetNextUse) };
-        let mut users: Vec<Value> = uses.map(|it| unsafe { Value::from_raw(LLVMGetUser(it)) }).collect();
+        let mut users: Vec<Value> =
+            uses.map(|it| unsafe { Value::from_raw(LLVMGetUser(it)) }).collect();
         users.reverse();
         users
     }
@@ -67,7 +68,9 @@ impl Value {
 impl Instruction {
     /// LLVM's own number for the opcode, and its mnemonic.
     pub fn opcode_and_name(self) -> (u32, String) {
-        unsafe { (llvmr_opcode(self.raw()), ffi::text(llvmr_opcode_name(self.raw())).unwrap_or_default()) }
+        unsafe {
+            (llvmr_opcode(self.raw()), ffi::text(llvmr_opcode_name(self.raw())).unwrap_or_default())
+        }
     }
 
     pub fn block(self) -> Option<Block> {
@@ -80,7 +83,8 @@ impl Instruction {
 
     /// The targets of a terminator, the true one first.
     pub fn successors(self) -> Vec<Block> {
-        let count = if self.is_terminator() { unsafe { LLVMGetNumSuccessors(self.raw()) } } else { 0 };
+        let count =
+            if self.is_terminator() { unsafe { LLVMGetNumSuccessors(self.raw()) } } else { 0 };
         (0..count)
             .filter_map(|index| unsafe { Block::from_raw(LLVMGetSuccessor(self.raw(), index)) })
             .collect()

@@ -18,7 +18,12 @@ pub struct CodeOptions {
 
 impl Default for CodeOptions {
     fn default() -> Self {
-        Self { pipeline: "default<O3>".to_owned(), codegen_level: 3, symbols: Vec::new(), remarks: false }
+        Self {
+            pipeline: "default<O3>".to_owned(),
+            codegen_level: 3,
+            symbols: Vec::new(),
+            remarks: false,
+        }
     }
 }
 
@@ -45,7 +50,8 @@ impl Code {
         let object = machine.emit(module, false)?;
         let mut resolver = Resolver::default();
         let library = Library::link(&[&object], |name, _| {
-            let given = options.symbols.iter().find(|(known, _)| known == name).map(|entry| entry.1);
+            let given =
+                options.symbols.iter().find(|(known, _)| known == name).map(|entry| entry.1);
             given.or_else(|| resolver.find(name)).ok_or_else(|| unresolved(name))
         })?;
         Ok(Self { library, remarks, _libraries_in_use: resolver })

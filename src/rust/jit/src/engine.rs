@@ -94,7 +94,8 @@ impl Engine {
     /// Whether compiling again would give the same code.
     pub fn is_current(&self) -> bool {
         let unchanged = |(module, &revision): (Module, &u64)| module.revision() == revision;
-        self.symbols_revision == symbols::revision() && self.modules().zip(&self.compiled).all(unchanged)
+        self.symbols_revision == symbols::revision()
+            && self.modules().zip(&self.compiled).all(unchanged)
     }
 
     pub fn take_growth(&mut self) -> usize {
@@ -121,11 +122,17 @@ impl Engine {
         }
         let defined = self.definition(*function)?.as_function().unwrap_or(function);
         let code = self.address(*defined, libraries)?;
-        let Some(Detail::Function { convention, read_only }) = self.placed.get(&defined.id()).map(|it| &it.detail) else {
+        let Some(Detail::Function { convention, read_only }) =
+            self.placed.get(&defined.id()).map(|it| &it.detail)
+        else {
             bail!(Internal, "`{}` was not compiled as a function", function.name());
         };
         if *convention != Convention::of(defined) {
-            bail!(Engine, "the way to call `{}` has changed since the engine compiled it.", defined.name());
+            bail!(
+                Engine,
+                "the way to call `{}` has changed since the engine compiled it.",
+                defined.name()
+            );
         }
         let routine = Rc::new(Routine::new(defined, code, convention, read_only)?);
         self.routines.insert(function.id(), routine.clone());
@@ -134,7 +141,11 @@ impl Engine {
     }
 
     /// Where a variable is and how to read it; `None` for a constant that got no address.
-    pub fn variable(&mut self, variable: GlobalVariable, libraries: &[String]) -> Result<Option<(usize, Shape)>> {
+    pub fn variable(
+        &mut self,
+        variable: GlobalVariable,
+        libraries: &[String],
+    ) -> Result<Option<(usize, Shape)>> {
         let Some(variable) = self.definition(*variable)?.as_variable() else {
             bail!(Engine, "`{}` is defined as a function.", variable.name());
         };
@@ -151,10 +162,17 @@ impl Engine {
         self.compile_pending(Some(global), libraries)?;
         let id = global.id();
         // The optimiser was free to inline or drop a function that only its module could call.
-        let late = global.as_function().filter(|_| self.seen.contains(&id) && !self.placed.contains_key(&id));
+        let late = global
+            .as_function()
+            .filter(|_| self.seen.contains(&id) && !self.placed.contains_key(&id));
         if let Some((function, module)) = late.zip(global.module()) {
             let address_of = |variable: Value| self.placed.get(&variable.id()).map(|it| it.address);
-            let unit = Unit::compile(module, &Scope::Late(function, &address_of), self.level, "llvmr.late".into())?;
+            let unit = Unit::compile(
+                module,
+                &Scope::Late(function, &address_of),
+                self.level,
+                "llvmr.late".into(),
+            )?;
             self.link(vec![unit], Some(global), libraries)?;
         }
         self.require_resolved(global, &FxHashSet::default())?;
@@ -163,24 +181,37 @@ impl Engine {
             None if global.as_variable().is_some_and(GlobalVariable::is_thread_local) => {
                 bail!(Unsupported, "`{}` is thread-local, and has no one address.", global.name())
             }
-            None => bail!(Engine, "`{}` was defined after the engine compiled its module; make a new engine.", global.name()),
+            None => bail!(
+                Engine,
+                "`{}` was defined after the engine compiled its module; make a new engine.",
+                global.name()
+            ),
         }
     }
 
     /// Compiles all that is pending. Any symbol that is missing is an error.
     pub fn finalize(&mut self, libraries: &[String]) -> Result<()> {
         self.compile_pending(None, libraries)?;
-        self.linked.iter().flat_map(|linked| &linked.missing).min().map_or(Ok(()), |name| Err(unresolved(name)))
+        self.linked
+            .iter()
+            .flat_map(|linked| &linked.missing)
+            .min()
+            .map_or(Ok(()), |name| Err(unresolved(name)))
     }
 
     /// The global that lives at an address.
     pub fn global_at(&self, address: usize) -> Option<Value> {
-        self.placed.iter().filter(|(_, placed)| placed.address == address).find_map(|(id, _)| id.get())
+        self.placed
+            .iter()
+            .filter(|(_, placed)| placed.address == address)
+            .find_map(|(id, _)| id.get())
     }
 
     /// The first definition of that name in the engine's modules.
     pub fn lookup(&self, name: &str) -> Option<Value> {
-        self.modules().filter_map(|module| module.lookup(name)).find(|global| !global.is_declaration())
+        self.modules()
+            .filter_map(|module| module.lookup(name))
+            .find(|global| !global.is_declaration())
     }
 
     /// `global`, or for a declaration its definition in another of the engine's modules.
@@ -188,7 +219,8 @@ impl Engine {
         if !self.modules().any(|module| global.module() == Some(module)) {
             bail!(Owner, "`{}` is not in a module of this engine; see addModule().", global.name());
         }
-        match Some(global).filter(|it| !it.is_declaration()).or_else(|| self.lookup(&global.name())) {
+        match Some(global).filter(|it| !it.is_declaration()).or_else(|| self.lookup(&global.name()))
+        {
             Some(definition) => Ok(definition),
             None => bail!(Engine, "`{}` is only declared: it has no body or value.", global.name()),
         }
@@ -200,7 +232,9 @@ impl Engine {
             return Ok(());
         }
         let scope = Scope::Whole(wanted.and_then(Value::as_function));
-        let compile = |(at, &module)| Unit::compile(module, &scope, self.level, format!("llvmr.exports.{at}"));
+        let compile = |(at, &module)| {
+            Unit::compile(module, &scope, self.level, format!("llvmr.exports.{at}"))
+        };
         let units = pending.iter().enumerate().map(compile).collect::<Result<_>>()?;
         self.link(units, wanted, libraries)?;
         self.compiled.extend(pending.iter().map(|module| module.revision()));
@@ -210,7 +244,12 @@ impl Engine {
 
     /// Keeps nothing if `wanted` (or without it, anything) needs a missing symbol, so that the
     /// user can supply the symbol and try again.
-    fn link(&mut self, units: Vec<Unit>, wanted: Option<Value>, libraries: &[String]) -> Result<()> {
+    fn link(
+        &mut self,
+        units: Vec<Unit>,
+        wanted: Option<Value>,
+        libraries: &[String],
+    ) -> Result<()> {
         let size: usize = units.iter().map(|unit| unit.object.len()).sum();
         let mut linked = self.load(units, libraries)?;
         match wanted {
@@ -218,8 +257,11 @@ impl Engine {
             None => linked.missing.iter().min().map_or(Ok(()), |name| Err(unresolved(name)))?,
         }
         for (id, name, placed) in std::mem::take(&mut linked.placed) {
-            if let (Lifetime::Call, Detail::Variable { size, mutable: true }) = (self.lifetime, &placed.detail) {
-                let bytes = unsafe { std::slice::from_raw_parts(placed.address as *const u8, *size) };
+            if let (Lifetime::Call, Detail::Variable { size, mutable: true }) =
+                (self.lifetime, &placed.detail)
+            {
+                let bytes =
+                    unsafe { std::slice::from_raw_parts(placed.address as *const u8, *size) };
                 self.initial_state.push((placed.address, bytes.to_vec()));
                 self.growth += 2 * size;
             }
@@ -253,7 +295,8 @@ impl Engine {
             let count = unit.exports.len();
             let table = library.address(&unit.table)? as *const usize;
             // The unit's table has an address for each of its exports and constructors.
-            let addresses: Vec<usize> = (0..count + unit.constructors).map(|at| unsafe { *table.add(at) }).collect();
+            let addresses: Vec<usize> =
+                (0..count + unit.constructors).map(|at| unsafe { *table.add(at) }).collect();
             constructors.extend(&addresses[count..]);
             let place = |(export, address): (unit::Export, usize)| {
                 (export.original, export.public_name, Placed { address, detail: export.detail })
@@ -269,16 +312,20 @@ impl Engine {
             return Ok(());
         }
         let is_missing = |name: &str| sets().any(|missing| missing.contains(name));
-        unit::first_missing(global, is_missing, |name| self.lookup(name)).map_or(Ok(()), |name| Err(unresolved(&name)))
+        unit::first_missing(global, is_missing, |name| self.lookup(name))
+            .map_or(Ok(()), |name| Err(unresolved(&name)))
     }
 
     fn restart(&mut self) {
         if self.lifetime == Lifetime::Call {
             for (address, bytes) in &self.initial_state {
                 // The engine's own writable storage, of just that size.
-                unsafe { std::ptr::copy_nonoverlapping(bytes.as_ptr(), *address as *mut u8, bytes.len()) };
+                unsafe {
+                    std::ptr::copy_nonoverlapping(bytes.as_ptr(), *address as *mut u8, bytes.len())
+                };
             }
-            self.pending_constructors = self.linked.iter().flat_map(|it| &it.constructors).copied().collect();
+            self.pending_constructors =
+                self.linked.iter().flat_map(|it| &it.constructors).copied().collect();
         }
     }
 }

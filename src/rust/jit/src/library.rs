@@ -42,7 +42,11 @@ impl Session {
         let mut jit = null_mut();
         unsafe {
             take_error(LLVMOrcCreateLLJIT(&mut jit, null_mut()), ErrorKind::Engine)?;
-            LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(jit), report, null_mut());
+            LLVMOrcExecutionSessionSetErrorReporter(
+                LLVMOrcLLJITGetExecutionSession(jit),
+                report,
+                null_mut(),
+            );
         }
         Ok(*self.jit.insert(jit))
     }
@@ -57,10 +61,15 @@ pub struct Library {
 impl Library {
     /// Links `objects`, which may refer to each other. `resolve` gives the address of any other
     /// symbol, and is told whether the reference is weak.
-    pub fn link(objects: &[&[u8]], mut resolve: impl FnMut(&str, bool) -> Result<usize>) -> Result<Self> {
+    pub fn link(
+        objects: &[&[u8]],
+        mut resolve: impl FnMut(&str, bool) -> Result<usize>,
+    ) -> Result<Self> {
         let library = Self::empty()?;
-        let symbols: Vec<ObjectSymbol> = objects.iter().flat_map(|object| global_symbols(object)).collect();
-        let mut known: FxHashSet<&str> = symbols.iter().filter(|it| it.defined).map(|it| &*it.name).collect();
+        let symbols: Vec<ObjectSymbol> =
+            objects.iter().flat_map(|object| global_symbols(object)).collect();
+        let mut known: FxHashSet<&str> =
+            symbols.iter().filter(|it| it.defined).map(|it| &*it.name).collect();
         known.insert("_GLOBAL_OFFSET_TABLE_");
         let prefix = char::from(unsafe { LLVMOrcLLJITGetGlobalPrefix(library.jit) } as u8);
         let mut imports = Vec::new();
@@ -80,7 +89,12 @@ impl Library {
             let dylib = session.spare.pop().unwrap_or_else(|| {
                 session.made += 1;
                 let name = c_string(&format!("library {}", session.made));
-                unsafe { LLVMOrcExecutionSessionCreateBareJITDylib(LLVMOrcLLJITGetExecutionSession(jit), name.as_ptr()) }
+                unsafe {
+                    LLVMOrcExecutionSessionCreateBareJITDylib(
+                        LLVMOrcLLJITGetExecutionSession(jit),
+                        name.as_ptr(),
+                    )
+                }
             });
             Ok(Self { jit, dylib })
         })
@@ -113,14 +127,23 @@ impl Library {
 
     fn add(&self, object: &[u8]) -> Result<()> {
         unsafe {
-            let copy = LLVMCreateMemoryBufferWithMemoryRangeCopy(object.as_ptr().cast(), object.len(), c"code".as_ptr());
+            let copy = LLVMCreateMemoryBufferWithMemoryRangeCopy(
+                object.as_ptr().cast(),
+                object.len(),
+                c"code".as_ptr(),
+            );
             take_error(LLVMOrcLLJITAddObjectFile(self.jit, self.dylib, copy), ErrorKind::Engine)
         }
     }
 
     /// The address of a symbol. The first look-up in an object links it.
     pub fn address(&self, name: &str) -> Result<usize> {
-        extern "C" fn receive(error: LLVMErrorRef, found: LLVMOrcCSymbolMapPairs, _: usize, outcome: *mut c_void) {
+        extern "C" fn receive(
+            error: LLVMErrorRef,
+            found: LLVMOrcCSymbolMapPairs,
+            _: usize,
+            outcome: *mut c_void,
+        ) {
             let address = || unsafe { (*found).Sym.Address } as usize;
             unsafe { *outcome.cast() = take_error(error, ErrorKind::Engine).map(|()| address()) };
         }
@@ -135,8 +158,18 @@ impl Library {
                 Name: LLVMOrcLLJITMangleAndIntern(self.jit, ffi::c_string(name).as_ptr()),
                 LookupFlags: LLVMOrcSymbolLookupFlags::LLVMOrcSymbolLookupFlagsRequiredSymbol,
             };
-            let (kind, result) = (LLVMOrcLookupKind::LLVMOrcLookupKindStatic, (&raw mut outcome).cast());
-            LLVMOrcExecutionSessionLookup(self.session(), kind, &mut order, 1, &mut wanted, 1, receive, result);
+            let (kind, result) =
+                (LLVMOrcLookupKind::LLVMOrcLookupKindStatic, (&raw mut outcome).cast());
+            LLVMOrcExecutionSessionLookup(
+                self.session(),
+                kind,
+                &mut order,
+                1,
+                &mut wanted,
+                1,
+                receive,
+                result,
+            );
             LLVMOrcReleaseSymbolStringPoolEntry(wanted.Name);
         }
         let cause = REPORTS.with(|reports| reports.take()).into_iter().next();
@@ -149,6 +182,10 @@ impl Drop for Library {
         if unsafe { take_error(LLVMOrcJITDylibClear(self.dylib), ErrorKind::Engine) }.is_ok() {
             SESSION.with(|session| session.borrow_mut().spare.push(self.dylib));
         }
-        unsafe { LLVMOrcSymbolStringPoolClearDeadEntries(LLVMOrcExecutionSessionGetSymbolStringPool(self.session())) };
+        unsafe {
+            LLVMOrcSymbolStringPoolClearDeadEntries(LLVMOrcExecutionSessionGetSymbolStringPool(
+                self.session(),
+            ))
+        };
     }
 }

@@ -15,7 +15,10 @@ const LARGEST_FRAME: usize = 1 << 16;
 pub enum Shape {
     Void,
     Bool,
-    Integer { bits: u32, unsigned: bool },
+    Integer {
+        bits: u32,
+        unsigned: bool,
+    },
     Float,
     Double,
     Sexp,
@@ -23,9 +26,16 @@ pub enum Shape {
     Text,
     /// With the pointee and its size, where that is known and has a shape.
     Pointer(Option<Box<(Shape, usize)>>),
-    Struct { members: Vec<Member>, size: usize },
+    Struct {
+        members: Vec<Member>,
+        size: usize,
+    },
     /// An array or a SIMD vector.
-    Array { element: Box<Shape>, stride: usize, count: usize },
+    Array {
+        element: Box<Shape>,
+        stride: usize,
+        count: usize,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -49,7 +59,9 @@ impl Shape {
             (LLVMPointerTypeKind, _) if ty.is_sexp() => Self::Sexp,
             (LLVMPointerTypeKind, _) if ty.flavour() == Flavour::String => Self::Text,
             (LLVMPointerTypeKind, _) => {
-                let sized = |pointee| Some((Self::of(pointee, layout).ok()?, layout.size(pointee) as usize));
+                let sized = |pointee| {
+                    Some((Self::of(pointee, layout).ok()?, layout.size(pointee) as usize))
+                };
                 Self::Pointer(ty.pointee().and_then(sized).filter(|it| it.1 > 0).map(Box::new))
             }
             (LLVMStructTypeKind, _) if ty.is_sized() => {
@@ -58,14 +70,24 @@ impl Shape {
                     Ok(Member { name, offset: offset as usize, shape: Self::of(field, layout)? })
                 };
                 let members = ty.parts().into_iter().zip(layout.offsets(ty)).zip(names).map(member);
-                Self::Struct { members: members.collect::<Result<_>>()?, size: layout.size(ty) as usize }
+                Self::Struct {
+                    members: members.collect::<Result<_>>()?,
+                    size: layout.size(ty) as usize,
+                }
             }
             // The lanes of a vector are packed bit to bit.
             (LLVMArrayTypeKind | LLVMVectorTypeKind, Some((element, count)))
-                if ty.is_array() || element.bits().is_none_or(|bits| u64::from(bits) == 8 * layout.size(element)) =>
+                if ty.is_array()
+                    || element
+                        .bits()
+                        .is_none_or(|bits| u64::from(bits) == 8 * layout.size(element)) =>
             {
                 let stride = layout.size(element) as usize;
-                Self::Array { element: Box::new(Self::of(element, layout)?), stride, count: count as usize }
+                Self::Array {
+                    element: Box::new(Self::of(element, layout)?),
+                    stride,
+                    count: count as usize,
+                }
             }
             _ => bail!(Unsupported, "a value of type {ty} cannot be passed to or from R."),
         })
@@ -106,7 +128,12 @@ pub struct Routine {
 }
 
 impl Routine {
-    pub(crate) fn new(function: Function, code: usize, convention: &Convention, read_only: &[bool]) -> Result<Self> {
+    pub(crate) fn new(
+        function: Function,
+        code: usize,
+        convention: &Convention,
+        read_only: &[bool],
+    ) -> Result<Self> {
         let (layout, types) = (Layout::host()?, function.signature().parts());
         let slot = |ty: Type| (layout.size(ty) as usize).next_multiple_of(8);
         let mut result = Shape::of(types[0], &layout)?;
@@ -116,7 +143,9 @@ impl Routine {
         let only_reads = Site::new(*function, Place::Function)?.has_named("readonly");
         let accessed = always_accessed(function);
         let (mut parameters, mut frame_size, mut on_stack) = (Vec::new(), slot(types[0]), 0);
-        for (index, (parameter, &ty)) in function.parameters().into_iter().zip(&types[1..]).enumerate() {
+        for (index, (parameter, &ty)) in
+            function.parameters().into_iter().zip(&types[1..]).enumerate()
+        {
             let site = Site::new(*function, Place::Parameter(index as u32))?;
             let (name, by_value) = (parameter.name(), site.has_named("byval"));
             parameters.push(Parameter {
@@ -124,14 +153,19 @@ impl Routine {
                 shape: Shape::of(ty, &layout)?,
                 offset: frame_size,
                 writes: !(by_value || only_reads || read_only.get(index) == Some(&true)),
-                dereferenced: by_value || site.has_named("nonnull") || accessed.contains(&parameter),
+                dereferenced: by_value
+                    || site.has_named("nonnull")
+                    || accessed.contains(&parameter),
                 by_value,
             });
             frame_size += slot(ty);
             on_stack += site.attached_type().filter(|_| by_value).map_or(0, slot);
         }
         if frame_size + on_stack > LARGEST_FRAME {
-            bail!(Limit, "the arguments and result of a call may take at most {LARGEST_FRAME} bytes.");
+            bail!(
+                Limit,
+                "the arguments and result of a call may take at most {LARGEST_FRAME} bytes."
+            );
         }
         let offsets: Vec<usize> = parameters.iter().map(|parameter| parameter.offset).collect();
         let trampoline = convention.trampoline(&offsets)?;
@@ -142,7 +176,9 @@ impl Routine {
 /// The pointers that the entry block loads from or stores to, directly or at an offset.
 fn always_accessed(function: Function) -> FxHashSet<Value> {
     let base = |pointer| {
-        let steps = std::iter::successors(Some(pointer), |it: &Value| it.operand(0).filter(|_| it.is_gep()));
+        let steps = std::iter::successors(Some(pointer), |it: &Value| {
+            it.operand(0).filter(|_| it.is_gep())
+        });
         steps.take(8).last()
     };
     let pointer = |instruction: Value| match instruction.opcode()? {

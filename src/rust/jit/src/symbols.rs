@@ -30,13 +30,17 @@ pub fn revision() -> u64 {
 }
 
 fn registered(name: &str) -> Option<usize> {
-    let (address, file) = REGISTERED.with(|registered| registered.borrow().symbols.get(name).cloned())?;
+    let (address, file) =
+        REGISTERED.with(|registered| registered.borrow().symbols.get(name).cloned())?;
     (file == file_holding(address)).then_some(address)
 }
 
 fn file_holding(address: usize) -> Option<String> {
     let mut info: libc::Dl_info = unsafe { std::mem::zeroed() };
-    unsafe { (libc::dladdr(address as *const c_void, &mut info) != 0).then(|| ffi::text(info.dli_fname))? }
+    unsafe {
+        (libc::dladdr(address as *const c_void, &mut info) != 0)
+            .then(|| ffi::text(info.dli_fname))?
+    }
 }
 
 /// A shared library, which stays loaded while this lives.
@@ -77,7 +81,8 @@ impl Drop for SharedLibrary {
 }
 
 fn find_in(handle: *mut c_void, name: &str) -> Option<usize> {
-    Some(unsafe { libc::dlsym(handle, c_string(name).as_ptr()) } as usize).filter(|&address| address != 0)
+    Some(unsafe { libc::dlsym(handle, c_string(name).as_ptr()) } as usize)
+        .filter(|&address| address != 0)
 }
 
 /// Static destructors are not registered: their code may be freed long before the process exits.
@@ -86,7 +91,8 @@ extern "C" fn ignore_exit_handler() -> i32 {
 }
 
 fn built_in(name: &str) -> Option<usize> {
-    let is_about_exit = matches!(name, "atexit" | "__cxa_atexit" | "__cxa_thread_atexit" | "__dso_handle");
+    let is_about_exit =
+        matches!(name, "atexit" | "__cxa_atexit" | "__cxa_thread_atexit" | "__dso_handle");
     is_about_exit.then_some(ignore_exit_handler as *const () as usize)
 }
 
@@ -111,13 +117,21 @@ impl Resolver {
             let library = SharedLibrary::open(file, libc::RTLD_LOCAL)?;
             Some((library.find(name)?, library))
         };
-        let known = registered(name).or_else(|| built_in(name)).or_else(|| find_in(libc::RTLD_DEFAULT, name));
+        let known = registered(name)
+            .or_else(|| built_in(name))
+            .or_else(|| find_in(libc::RTLD_DEFAULT, name));
         let (address, _open_until_pinned) = match known {
             Some(address) => (address, None),
-            None => own_file().iter().chain(&self.files).find_map(in_file).map(|it| (it.0, Some(it.1)))?,
+            None => own_file()
+                .iter()
+                .chain(&self.files)
+                .find_map(in_file)
+                .map(|it| (it.0, Some(it.1)))?,
         };
         if let Some(file) = file_holding(address) {
-            self.pinned.entry(file).or_insert_with_key(|file| SharedLibrary::open(file, libc::RTLD_NOLOAD));
+            self.pinned
+                .entry(file)
+                .or_insert_with_key(|file| SharedLibrary::open(file, libc::RTLD_NOLOAD));
         }
         Some(address)
     }

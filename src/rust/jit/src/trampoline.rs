@@ -23,7 +23,8 @@ pub struct Convention {
 
 /// A type's IR text, with named structs written out.
 fn spell(ty: Type) -> String {
-    let parts: Vec<String> = if ty.is_pointer() { Vec::new() } else { ty.parts().into_iter().map(spell).collect() };
+    let parts: Vec<String> =
+        if ty.is_pointer() { Vec::new() } else { ty.parts().into_iter().map(spell).collect() };
     match ty.length() {
         Some(length) if ty.is_array() => format!("[{length} x {}]", parts.join("")),
         _ if ty.is_packed() => format!("<{{{}}}>", parts.join(", ")),
@@ -50,7 +51,11 @@ impl Convention {
             (spell(ty), attributes.into_iter().map(spell_attribute).collect::<Vec<_>>().join(" "))
         };
         let places = signature.parts().into_iter().zip(places).map(describe).collect();
-        Self { number: function.calling_convention().unwrap_or_default(), variadic: signature.is_variadic(), places }
+        Self {
+            number: function.calling_convention().unwrap_or_default(),
+            variadic: signature.is_variadic(),
+            places,
+        }
     }
 
     /// The trampoline's address. `offsets` places the arguments; it follows from their types.
@@ -79,7 +84,8 @@ impl Convention {
         types.extend(self.variadic.then_some("..."));
         let (result, attributes) = &self.places[0];
         let (types, arguments) = (types.join(", "), arguments.join(", "));
-        let call = format!("call cc {} {attributes} {result} ({types}) %code({arguments})", self.number);
+        let call =
+            format!("call cc {} {attributes} {result} ({types}) %code({arguments})", self.number);
         _ = match &**result {
             "void" => writeln!(text, "{call}"),
             _ => writeln!(text, "%r = {call}\nstore {result} %r, ptr %frame, align 1"),

@@ -4,7 +4,9 @@ use crate::trampoline::Convention;
 use llvmr_ir::attributes::{Attribute, Place, Site};
 use llvmr_ir::llvm_sys::LLVMLinkage::*;
 use llvmr_ir::target::{HOST, HostMachine, Layout, suits_host};
-use llvmr_ir::{Function, GlobalVariable, Module, OwnedContext, OwnedModule, Result, Value, ValueId};
+use llvmr_ir::{
+    Function, GlobalVariable, Module, OwnedContext, OwnedModule, Result, Value, ValueId,
+};
 use llvmr_ir::{bail, passes, read};
 use rustc_hash::FxHashSet;
 
@@ -54,7 +56,9 @@ fn tune_for_host(function: Function) -> Result<()> {
     for (key, value) in site.strings() {
         match &*key {
             "target-cpu" | "tune-cpu" => site.remove_string(&key),
-            "target-features" => site.add(&Attribute::String(key, format!("{},{value}", HOST.features)))?,
+            "target-features" => {
+                site.add(&Attribute::String(key, format!("{},{value}", HOST.features)))?
+            }
             _ => {}
         }
     }
@@ -89,7 +93,10 @@ pub enum Detail {
         /// Per parameter, whether the optimiser proved that nothing is written through it.
         read_only: Vec<bool>,
     },
-    Variable { size: usize, mutable: bool },
+    Variable {
+        size: usize,
+        mutable: bool,
+    },
     Alias,
 }
 
@@ -122,7 +129,8 @@ impl Unit {
             }
         }
         let constructors = if matches!(scope, Scope::Whole(_)) { constructors } else { Vec::new() };
-        let addressed: Vec<Value> = exported.iter().map(|pair| pair.1).chain(constructors.iter().copied()).collect();
+        let addressed: Vec<Value> =
+            exported.iter().map(|pair| pair.1).chain(constructors.iter().copied()).collect();
         GlobalVariable::address_table(copy, &table, &addressed);
 
         let twins: Vec<ValueId> = exported.iter().map(|pair| pair.1.id()).collect();
@@ -147,9 +155,12 @@ fn select(scope: &Scope<'_>, original: Value, twin: Value) -> Result<bool> {
     }
     match *scope {
         Scope::Whole(wanted) => {
-            let is_inline = matches!(twin.linkage(), Some(LLVMLinkOnceAnyLinkage | LLVMLinkOnceODRLinkage));
+            let is_inline =
+                matches!(twin.linkage(), Some(LLVMLinkOnceAnyLinkage | LLVMLinkOnceODRLinkage));
             let is_mutable = variable.is_some_and(|variable| !variable.is_read_only());
-            Ok(is_mutable || !(twin.is_local() || is_inline) || wanted.as_deref() == Some(&original))
+            Ok(is_mutable
+                || !(twin.is_local() || is_inline)
+                || wanted.as_deref() == Some(&original))
         }
         Scope::Late(wanted, address_of) => {
             match variable.zip(address_of(original)) {
@@ -178,9 +189,12 @@ fn describe(original: Value, optimised: Option<Value>, layout: &Layout) -> Detai
 /// Removes the lists of static constructors and destructors, and gives the former by priority.
 fn take_constructors(module: Module) -> Vec<Value> {
     let list = |name| module.lookup(name).and_then(Value::as_variable);
-    let entries = list("llvm.global_ctors").and_then(GlobalVariable::initial_value).map(Value::members);
-    let entry = |entry: Value| Some((entry.operand(0)?.as_i64()?, *entry.operand(1)?.as_function()?));
-    let mut constructors: Vec<(i64, Value)> = entries.into_iter().flatten().filter_map(entry).collect();
+    let entries =
+        list("llvm.global_ctors").and_then(GlobalVariable::initial_value).map(Value::members);
+    let entry =
+        |entry: Value| Some((entry.operand(0)?.as_i64()?, *entry.operand(1)?.as_function()?));
+    let mut constructors: Vec<(i64, Value)> =
+        entries.into_iter().flatten().filter_map(entry).collect();
     constructors.sort_by_key(|&(priority, _)| priority);
     let lists = ["llvm.global_ctors", "llvm.global_dtors"].into_iter().filter_map(list);
     lists.for_each(GlobalVariable::delete_if_unused);
@@ -206,7 +220,9 @@ pub fn first_missing(
         }
         let body = global.as_function().into_iter().flat_map(Function::instructions).map(|it| *it);
         let operands = body.chain([global]).flat_map(Value::operands);
-        pending.extend(operands.flat_map(Value::mentioned_globals).filter(|&found| seen.insert(found)));
+        pending.extend(
+            operands.flat_map(Value::mentioned_globals).filter(|&found| seen.insert(found)),
+        );
     }
     None
 }

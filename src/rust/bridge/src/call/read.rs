@@ -34,7 +34,11 @@ pub unsafe fn read_global(shape: &Shape, address: usize, engine: Sexp) -> Result
 fn read_integer(bytes: &[u8], bits: u32, unsigned: bool) -> f64 {
     let spare = bits.next_multiple_of(8) - bits;
     let Some((&last, rest)) = bytes.split_last() else { return 0.0 };
-    let top = if unsigned { i128::from(last << spare >> spare) } else { i128::from((last << spare) as i8 >> spare) };
+    let top = if unsigned {
+        i128::from(last << spare >> spare)
+    } else {
+        i128::from((last << spare) as i8 >> spare)
+    };
     // Exact while there is room; the bytes past that lie far below a double's precision.
     let (mut number, mut dropped) = (top, 0);
     for &byte in rest.iter().rev() {
@@ -60,10 +64,14 @@ unsafe fn number(shape: &Shape, from: *const u8) -> Option<f64> {
             Shape::Bool => (from.read() & 1).into(),
             Shape::Float => from.cast::<f32>().read_unaligned().into(),
             Shape::Double => from.cast::<f64>().read_unaligned(),
-            Shape::Integer { bits: 32, unsigned: false } => from.cast::<i32>().read_unaligned().into(),
-            Shape::Integer { bits, unsigned } => {
-                read_integer(std::slice::from_raw_parts(from, bits.div_ceil(8) as usize), bits, unsigned)
+            Shape::Integer { bits: 32, unsigned: false } => {
+                from.cast::<i32>().read_unaligned().into()
             }
+            Shape::Integer { bits, unsigned } => read_integer(
+                std::slice::from_raw_parts(from, bits.div_ceil(8) as usize),
+                bits,
+                unsigned,
+            ),
             _ => return None,
         })
     }
@@ -93,24 +101,39 @@ impl Reader<'_> {
             Shape::Struct { members, .. } => {
                 let list = Protected::new(Sexp::vector(Kind::List, members.len()));
                 for (at, member) in members.iter().enumerate() {
-                    list.set_element(at, unsafe { self.value(&member.shape, from.add(member.offset)) }?);
+                    list.set_element(at, unsafe {
+                        self.value(&member.shape, from.add(member.offset))
+                    }?);
                 }
                 if members.iter().any(|member| !member.name.is_empty()) {
-                    list.set_attribute(c"names", Sexp::strings(members.iter().map(|it| Some(&it.name))));
+                    list.set_attribute(
+                        c"names",
+                        Sexp::strings(members.iter().map(|it| Some(&it.name))),
+                    );
                 }
                 *list
             }
-            Shape::Array { element, stride, count } => unsafe { self.several(element, *stride, *count, from) }?,
+            Shape::Array { element, stride, count } => {
+                unsafe { self.several(element, *stride, *count, from) }?
+            }
             Shape::Sexp if !self.as_pointer && address() == 0 => Sexp::null(),
             Shape::Sexp if !self.as_pointer => unsafe { Sexp::from_raw(address() as _) },
-            _ if shape.is_text() && !self.as_pointer => Sexp::strings(unsafe { text(from) }.map(Some).into_iter()),
+            _ if shape.is_text() && !self.as_pointer => {
+                Sexp::strings(unsafe { text(from) }.map(Some).into_iter())
+            }
             _ => Sexp::pointer(address(), Sexp::null(), *Protected::new((self.owners)())),
         })
     }
 
     /// # Safety
     /// `count` values of that shape lie at `from`, `stride` bytes apart.
-    unsafe fn several(&self, shape: &Shape, stride: usize, count: usize, from: *const u8) -> Result<Sexp> {
+    unsafe fn several(
+        &self,
+        shape: &Shape,
+        stride: usize,
+        count: usize,
+        from: *const u8,
+    ) -> Result<Sexp> {
         if count > LONGEST_ARRAY {
             bail!(Limit, "an array of {count} elements is too long to read.");
         }
@@ -118,9 +141,15 @@ impl Reader<'_> {
         let numbers = places.clone().filter_map(|place| unsafe { number(shape, place) });
         Ok(match shape {
             Shape::Bool => Sexp::logicals(&numbers.map(|number| number as i32).collect::<Vec<_>>()),
-            _ if is_small(shape) => Sexp::integers(&numbers.map(|number| number as i32).collect::<Vec<_>>()),
-            Shape::Integer { .. } | Shape::Float | Shape::Double => Sexp::doubles(&numbers.collect::<Vec<_>>()),
-            _ if shape.is_text() && !self.as_pointer => Sexp::strings(places.map(|place| unsafe { text(place) })),
+            _ if is_small(shape) => {
+                Sexp::integers(&numbers.map(|number| number as i32).collect::<Vec<_>>())
+            }
+            Shape::Integer { .. } | Shape::Float | Shape::Double => {
+                Sexp::doubles(&numbers.collect::<Vec<_>>())
+            }
+            _ if shape.is_text() && !self.as_pointer => {
+                Sexp::strings(places.map(|place| unsafe { text(place) }))
+            }
             _ => {
                 let list = Protected::new(Sexp::vector(Kind::List, count));
                 for (at, place) in places.enumerate() {
@@ -133,25 +162,41 @@ impl Reader<'_> {
 
     /// An argument after the call, and its role: "pointer", "string" or "other". `passed` is what
     /// stood in for `given`: itself, a copy or a buffer.
-    pub fn argument(&self, parameter: &Parameter, given: Sexp, passed: Sexp) -> Result<(&'static str, Sexp)> {
+    pub fn argument(
+        &self,
+        parameter: &Parameter,
+        given: Sexp,
+        passed: Sexp,
+    ) -> Result<(&'static str, Sexp)> {
         let pointee = match &parameter.shape {
-            shape if given.kind() == Kind::Character && (shape.is_text() || matches!(shape, Shape::Pointer(None))) => {
-                return Ok(("string", passed.bytes().map_or(given, |bytes| Sexp::strings([Some(bytes)].into_iter()))));
+            shape
+                if given.kind() == Kind::Character
+                    && (shape.is_text() || matches!(shape, Shape::Pointer(None))) =>
+            {
+                return Ok((
+                    "string",
+                    passed.bytes().map_or(given, |bytes| Sexp::strings([Some(bytes)].into_iter())),
+                ));
             }
             Shape::Text if given.is_null() => return Ok(("other", given)),
             Shape::Text => None,
             Shape::Pointer(pointee) if !parameter.by_value => pointee.as_deref(),
             _ => return Ok(("other", given)),
         };
-        let converted = pointee.filter(|(shape, _)| passed != given && !lies_as(given.kind(), shape)).zip(passed.bytes());
+        let converted = pointee
+            .filter(|(shape, _)| passed != given && !lies_as(given.kind(), shape))
+            .zip(passed.bytes());
         let Some(((shape, size), buffer)) = converted else { return Ok(("pointer", passed)) };
         // The buffer was filled with values of this shape.
         if is_single(shape, Arg::new("", given)) {
             return Ok(("pointer", unsafe { self.value(shape, buffer.as_ptr()) }?));
         }
-        let values = Protected::new(unsafe { self.several(shape, *size, buffer.len() / size, buffer.as_ptr()) }?);
+        let values = Protected::new(unsafe {
+            self.several(shape, *size, buffer.len() / size, buffer.as_ptr())
+        }?);
         for name in [c"dim", c"dimnames", c"names"] {
-            let is_implied = name == c"names" && values.attribute(Sexp::symbol(c"dim")).length() == 1;
+            let is_implied =
+                name == c"names" && values.attribute(Sexp::symbol(c"dim")).length() == 1;
             if !is_implied {
                 values.set_attribute(name, given.attribute(Sexp::symbol(name)));
             }

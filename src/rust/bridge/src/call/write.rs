@@ -25,18 +25,24 @@ impl Keep {
 
     /// Keeps what `make` allocates, as the stand-in of an argument if `index` is given.
     fn store(&mut self, index: Option<usize>, make: impl FnOnce() -> Sexp) -> Sexp {
-        let list = **self.list.get_or_insert_with(|| Protected::new(Sexp::vector(Kind::List, self.count + 1)));
+        let list = **self
+            .list
+            .get_or_insert_with(|| Protected::new(Sexp::vector(Kind::List, self.count + 1)));
         let made = make();
         match index {
             Some(index) => list.set_element(index, made),
-            None => list.set_element(self.count, Sexp::pair(made, list.element(self.count).unwrap_or(Sexp::null()))),
+            None => list.set_element(
+                self.count,
+                Sexp::pair(made, list.element(self.count).unwrap_or(Sexp::null())),
+            ),
         }
         made
     }
 
     /// `size` bytes of zeros.
     pub fn buffer(&mut self, index: Option<usize>, size: usize) -> *mut u8 {
-        let data = self.store(index, || Sexp::vector(Kind::Raw, size)).data(true).unwrap_or_default();
+        let data =
+            self.store(index, || Sexp::vector(Kind::Raw, size)).data(true).unwrap_or_default();
         if size > 0 {
             unsafe { data.write_bytes(0, size) };
         }
@@ -73,12 +79,26 @@ pub unsafe fn argument(
     keep: &mut Keep,
 ) -> Result<()> {
     let Parameter { writes, dereferenced, .. } = *parameter;
-    unsafe { value(&parameter.shape, arg, Access { writes, duplicate, dereferenced, index: Some(index) }, to, keep) }
+    unsafe {
+        value(
+            &parameter.shape,
+            arg,
+            Access { writes, duplicate, dereferenced, index: Some(index) },
+            to,
+            keep,
+        )
+    }
 }
 
 /// # Safety
 /// `to` has room for `shape`.
-unsafe fn value(shape: &Shape, arg: Arg<'_>, access: Access, to: *mut u8, keep: &mut Keep) -> Result<()> {
+unsafe fn value(
+    shape: &Shape,
+    arg: Arg<'_>,
+    access: Access,
+    to: *mut u8,
+    keep: &mut Keep,
+) -> Result<()> {
     let number = || arg.first().and_then(Scalar::number).ok_or_else(|| arg.refuse("a number"));
     let inner = Access { writes: true, dereferenced: false, index: None, ..access };
     unsafe {
@@ -99,14 +119,30 @@ unsafe fn value(shape: &Shape, arg: Arg<'_>, access: Access, to: *mut u8, keep: 
                 write_integer(fitted(number()?, bits, arg)?, bits, bytes);
             }
             Shape::Sexp => to.cast::<Sexp>().write_unaligned(arg.sexp),
-            Shape::Text | Shape::Pointer(_) => to.cast::<usize>().write_unaligned(address(shape, arg, access, keep)?),
+            Shape::Text | Shape::Pointer(_) => {
+                to.cast::<usize>().write_unaligned(address(shape, arg, access, keep)?)
+            }
             Shape::Struct { members, .. } => {
                 let names = arg.sexp.attribute(Sexp::symbol(c"names"));
-                let position = |name: &str| (0..names.length()).find(|&at| names.string(at).is_some_and(|it| it.to_bytes() == name.as_bytes()));
-                let by_name = !names.is_null() && members.iter().all(|member| !member.name.is_empty());
-                if arg.elements().len() != members.len() || (by_name && members.iter().any(|it| position(&it.name).is_none())) {
-                    let fields: Vec<&str> = members.iter().map(|member| &*member.name).filter(|it| !it.is_empty()).collect();
-                    return Err(arg.refuse(format!("a list of {} fields {}", members.len(), fields.join(", ")).trim_end()));
+                let position = |name: &str| {
+                    (0..names.length()).find(|&at| {
+                        names.string(at).is_some_and(|it| it.to_bytes() == name.as_bytes())
+                    })
+                };
+                let by_name =
+                    !names.is_null() && members.iter().all(|member| !member.name.is_empty());
+                if arg.elements().len() != members.len()
+                    || (by_name && members.iter().any(|it| position(&it.name).is_none()))
+                {
+                    let fields: Vec<&str> = members
+                        .iter()
+                        .map(|member| &*member.name)
+                        .filter(|it| !it.is_empty())
+                        .collect();
+                    return Err(arg.refuse(
+                        format!("a list of {} fields {}", members.len(), fields.join(", "))
+                            .trim_end(),
+                    ));
                 }
                 let fields: Vec<Arg<'_>> = arg.elements().collect();
                 for (at, member) in members.iter().enumerate() {
@@ -154,7 +190,10 @@ pub fn lies_as(kind: Kind, shape: &Shape) -> bool {
         (Kind::Raw, _) | (Kind::Double | Kind::Complex, Shape::Double) => true,
         (Kind::Integer | Kind::Logical, Shape::Integer { bits: 32, .. }) => true,
         // A pointer to i8 is also C's `void *`.
-        (Kind::Logical | Kind::Integer | Kind::Double | Kind::Complex, Shape::Integer { bits: 8, .. }) => true,
+        (
+            Kind::Logical | Kind::Integer | Kind::Double | Kind::Complex,
+            Shape::Integer { bits: 8, .. },
+        ) => true,
         (_, Shape::Array { element, .. }) => lies_as(kind, element),
         _ => false,
     }
@@ -165,20 +204,28 @@ fn address(shape: &Shape, arg: Arg<'_>, access: Access, keep: &mut Keep) -> Resu
     let pointee = if let Shape::Pointer(pointee) = shape { pointee.as_deref() } else { None };
     let address = match kind {
         Kind::Null => 0,
-        Kind::Pointer | Kind::S4 => foreign_address(arg).ok_or_else(|| arg.refuse("a vector or a native address"))?,
+        Kind::Pointer | Kind::S4 => {
+            foreign_address(arg).ok_or_else(|| arg.refuse("a vector or a native address"))?
+        }
         Kind::Character if shape.is_text() || pointee.is_none() => text(arg, access, keep)?,
-        _ if matches!(shape, Shape::Text) && kind != Kind::Raw => return Err(arg.refuse("a string or NULL")),
+        _ if matches!(shape, Shape::Text) && kind != Kind::Raw => {
+            return Err(arg.refuse("a string or NULL"));
+        }
         _ if arg.position.is_some() || matches!(kind, Kind::Other | Kind::Expression) => {
             return Err(arg.refuse("a vector, an external pointer or NULL"));
         }
         _ if arg.length() == 0 && access.dereferenced => 0,
         _ => match pointee {
-            Some((pointee, size)) if !lies_as(kind, pointee) => converted(pointee, *size, arg, access, keep)?,
+            Some((pointee, size)) if !lies_as(kind, pointee) => {
+                converted(pointee, *size, arg, access, keep)?
+            }
             _ => in_place(arg, pointee.map_or(0, |it| it.1), access, keep)?,
         },
     };
     if address == 0 && access.dereferenced {
-        return Err(arg.refuse("something to point to, since the routine always reads or writes it"));
+        return Err(
+            arg.refuse("something to point to, since the routine always reads or writes it")
+        );
     }
     Ok(address)
 }
@@ -189,7 +236,10 @@ fn text(arg: Arg<'_>, access: Access, keep: &mut Keep) -> Result<usize> {
     if !access.writes {
         return Ok(text.as_ptr() as usize);
     }
-    Ok(keep.store(access.index, || Sexp::raws(text.to_bytes_with_nul())).data(true).unwrap_or_default() as usize)
+    Ok(keep
+        .store(access.index, || Sexp::raws(text.to_bytes_with_nul()))
+        .data(true)
+        .unwrap_or_default() as usize)
 }
 
 fn in_place(arg: Arg<'_>, pointee_size: usize, access: Access, keep: &mut Keep) -> Result<usize> {
@@ -198,7 +248,10 @@ fn in_place(arg: Arg<'_>, pointee_size: usize, access: Access, keep: &mut Keep) 
         Kind::Logical | Kind::Integer => 4,
         Kind::Double => 8,
         Kind::Complex => 16,
-        _ => return Err(arg.refuse("a logical, numeric or raw vector, a string, an external pointer or NULL")),
+        _ => {
+            return Err(arg
+                .refuse("a logical, numeric or raw vector, a string, an external pointer or NULL"));
+        }
     };
     if arg.length() * width > LARGEST_BUFFER {
         bail!(Limit, "`{}` is too long to pass.", arg.label);
@@ -215,15 +268,23 @@ fn in_place(arg: Arg<'_>, pointee_size: usize, access: Access, keep: &mut Keep) 
 pub fn is_single(pointee: &Shape, arg: Arg<'_>) -> bool {
     match pointee {
         Shape::Struct { members, .. } => {
-            let starts_with_list = arg.sexp.element(0).is_some_and(|first| first.kind() == Kind::List);
-            !starts_with_list || members.first().is_some_and(|first| matches!(first.shape, Shape::Struct { .. }))
+            let starts_with_list =
+                arg.sexp.element(0).is_some_and(|first| first.kind() == Kind::List);
+            !starts_with_list
+                || members.first().is_some_and(|first| matches!(first.shape, Shape::Struct { .. }))
         }
         other => matches!(other, Shape::Array { .. }),
     }
 }
 
 /// A buffer with the elements of `arg` as `pointee`s.
-fn converted(pointee: &Shape, size: usize, arg: Arg<'_>, access: Access, keep: &mut Keep) -> Result<usize> {
+fn converted(
+    pointee: &Shape,
+    size: usize,
+    arg: Arg<'_>,
+    access: Access,
+    keep: &mut Keep,
+) -> Result<usize> {
     if access.writes && access.duplicate == Some(false) {
         return Err(arg.refuse("of the very type that the routine writes, to be changed in place"));
     }
@@ -236,8 +297,10 @@ fn converted(pointee: &Shape, size: usize, arg: Arg<'_>, access: Access, keep: &
     let inner = Access { writes: true, dereferenced: false, index: None, ..access };
     for (at, item) in arg.elements().take(count).enumerate() {
         let item = if single { arg } else { item };
-        let is_number = !matches!(pointee, Shape::Sexp | Shape::Text | Shape::Pointer(_)) && !single;
-        let has_fraction = || item.first().and_then(Scalar::number).is_some_and(|it| it.fract().abs() > 0.0);
+        let is_number =
+            !matches!(pointee, Shape::Sexp | Shape::Text | Shape::Pointer(_)) && !single;
+        let has_fraction =
+            || item.first().and_then(Scalar::number).is_some_and(|it| it.fract().abs() > 0.0);
         if matches!(pointee, Shape::Integer { .. }) && has_fraction() {
             return Err(item.refuse("made of whole numbers"));
         }

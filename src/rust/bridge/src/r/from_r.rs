@@ -32,7 +32,9 @@ impl Scalar<'_> {
     /// Any `NA` is R's `NA_real_`.
     pub fn number(self) -> Option<f64> {
         match self {
-            Self::Logical(i32::MIN) | Self::Integer(i32::MIN) => Some(unsafe { extendr_ffi::R_NaReal }),
+            Self::Logical(i32::MIN) | Self::Integer(i32::MIN) => {
+                Some(unsafe { extendr_ffi::R_NaReal })
+            }
             Self::Logical(number) | Self::Integer(number) => Some(number.into()),
             Self::Double(number) => Some(number),
             Self::Text(_) => None,
@@ -55,7 +57,8 @@ impl<'a> Arg<'a> {
 
     /// The elements of a vector or list; anything else is its own only element.
     pub fn elements(self) -> impl ExactSizeIterator<Item = Arg<'a>> {
-        let whole = self.position.is_some() || matches!(self.sexp.kind(), Kind::S4 | Kind::Pointer | Kind::Other);
+        let whole = self.position.is_some()
+            || matches!(self.sexp.kind(), Kind::S4 | Kind::Pointer | Kind::Other);
         (0..if whole { 1 } else { self.length() }).map(move |at| match self.sexp.element(at) {
             _ if whole => self,
             Some(element) => Self::new(self.label, element),
@@ -92,22 +95,34 @@ impl<'a> Arg<'a> {
             return format!("an object of class {}", class.to_string_lossy());
         }
         match (self.scalar(), self.sexp.kind()) {
-            (Some(Scalar::Logical(i32::MIN) | Scalar::Integer(i32::MIN) | Scalar::Text(None)), _) => "NA".to_owned(),
+            (
+                Some(Scalar::Logical(i32::MIN) | Scalar::Integer(i32::MIN) | Scalar::Text(None)),
+                _,
+            ) => "NA".to_owned(),
             (Some(Scalar::Logical(flag)), _) => (flag != 0).to_string().to_uppercase(),
             (Some(Scalar::Integer(number)), _) => number.to_string(),
             (Some(Scalar::Double(number)), _) if number.is_nan() => "NA or NaN".to_owned(),
-            (Some(Scalar::Double(number)), _) => format!("{number:?}").trim_end_matches(".0").to_owned(),
+            (Some(Scalar::Double(number)), _) => {
+                format!("{number:?}").trim_end_matches(".0").to_owned()
+            }
             (Some(Scalar::Text(Some(text))), _) => format!("\"{:.40}\"", text.to_string_lossy()),
             (_, Kind::Null) => "NULL".to_owned(),
             (_, Kind::List) => format!("a list of length {}", self.length()),
             (_, Kind::Pointer) => "an external pointer".to_owned(),
-            (_, Kind::S4 | Kind::Other) => "a function, environment or other such object".to_owned(),
-            (_, kind) => format!("a vector of type {} and length {}", format!("{kind:?}").to_lowercase(), self.length()),
+            (_, Kind::S4 | Kind::Other) => {
+                "a function, environment or other such object".to_owned()
+            }
+            (_, kind) => format!(
+                "a vector of type {} and length {}",
+                format!("{kind:?}").to_lowercase(),
+                self.length()
+            ),
         }
     }
 
     fn whole_number(self, least: f64, most: f64) -> Result<f64> {
-        let number = self.scalar().filter(|it| !matches!(it, Scalar::Logical(_))).and_then(Scalar::number);
+        let number =
+            self.scalar().filter(|it| !matches!(it, Scalar::Logical(_))).and_then(Scalar::number);
         number
             .filter(|number| number.fract() == 0.0 && (least..=most).contains(number))
             .ok_or_else(|| self.refuse(&format!("a whole number from {least} to {most}")))
@@ -170,7 +185,9 @@ impl FromR<'_> for u64 {
 impl<'a> FromR<'a> for &'a str {
     fn from_r(arg: Arg<'a>) -> Result<Self> {
         match arg.scalar() {
-            Some(Scalar::Text(Some(text))) => text.to_str().map_err(|_| arg.refuse("valid text in its encoding")),
+            Some(Scalar::Text(Some(text))) => {
+                text.to_str().map_err(|_| arg.refuse("valid text in its encoding"))
+            }
             _ => Err(arg.refuse("one string")),
         }
     }
@@ -212,7 +229,8 @@ pub struct Name<'a>(pub &'a str);
 
 impl<'a> FromR<'a> for Name<'a> {
     fn from_r(arg: Arg<'a>) -> Result<Self> {
-        let is_missing = matches!(arg.scalar(), Some(Scalar::Text(None) | Scalar::Logical(i32::MIN)));
+        let is_missing =
+            matches!(arg.scalar(), Some(Scalar::Text(None) | Scalar::Logical(i32::MIN)));
         if is_missing || arg.length() == 0 { Ok(Self("")) } else { arg.get().map(Self) }
     }
 }
@@ -252,7 +270,9 @@ fn operand(arg: Arg<'_>, depth: u32) -> Result<Operand> {
         return arg.get().map(Operand::Value);
     }
     Ok(match arg.scalar() {
-        Some(Scalar::Logical(i32::MIN)) => return Err(arg.refuse("TRUE, FALSE or a typed NA such as NA_real_")),
+        Some(Scalar::Logical(i32::MIN)) => {
+            return Err(arg.refuse("TRUE, FALSE or a typed NA such as NA_real_"));
+        }
         Some(Scalar::Logical(flag)) => Operand::Logical(flag != 0),
         Some(Scalar::Integer(number)) => Operand::Integer(number),
         Some(Scalar::Double(number)) => Operand::Double(number),
@@ -260,7 +280,9 @@ fn operand(arg: Arg<'_>, depth: u32) -> Result<Operand> {
         None if kind == Kind::Null => Operand::Null,
         None if arg.length() > 1 << 24 => return Err(arg.refuse("at most 2^24 values")),
         None if (kind == Kind::List && depth < DEEPEST_LIST) || arg.first().is_some() => {
-            Operand::Several(arg.elements().map(|element| operand(element, depth + 1)).collect::<Result<_>>()?)
+            Operand::Several(
+                arg.elements().map(|element| operand(element, depth + 1)).collect::<Result<_>>()?,
+            )
         }
         None => return Err(arg.refuse("a Value or an R scalar")),
     })

@@ -5,7 +5,9 @@
 
 use super::object::SYMBOLS;
 use super::{Arg, Class, FromR, Kind, Object, Protected, Sexp, ToR, note_allocation};
-use llvmr_ir::{Block, Context, Function, GlobalVariable, Instruction, Module, OwnedContext, OwnedModule};
+use llvmr_ir::{
+    Block, Context, Function, GlobalVariable, Instruction, Module, OwnedContext, OwnedModule,
+};
 use llvmr_ir::{Result, Type, TypeId, TypeKind::*, Value, ValueId, bail, per_thread};
 use rustc_hash::FxHashMap;
 
@@ -68,7 +70,9 @@ pub fn keeper_of(module: Module) -> Result<Sexp> {
     if let Some(keeper) = known_keeper(address) {
         return Ok(keeper);
     }
-    let Some(owner) = module.share() else { bail!(Internal, "R cannot hold a module that llvmr does not own") };
+    let Some(owner) = module.share() else {
+        bail!(Internal, "R cannot hold a module that llvmr does not own")
+    };
     let kept = Protected::new(Sexp::vector(Kind::List, 3));
     kept.set_element(0, context_keeper(module.context())?);
     Ok(new_keeper(owner, address, *kept))
@@ -143,8 +147,11 @@ impl ToR for Type {
             LLVMScalableVectorTypeKind => "ScalableVectorType",
             _ => "Type",
         });
-        let (tag, keeper) = (SYMBOLS.with(|symbols| symbols.ty), Protected::new(context_keeper(self.context())?));
-        let handle = Protected::new(Sexp::pointer(self.id().to_bits() as usize, tag, *keeper).into_handle(class)?);
+        let (tag, keeper) =
+            (SYMBOLS.with(|symbols| symbols.ty), Protected::new(context_keeper(self.context())?));
+        let handle = Protected::new(
+            Sexp::pointer(self.id().to_bits() as usize, tag, *keeper).into_handle(class)?,
+        );
         if !field_names.is_empty() {
             handle.set_attribute(c"names", field_names.to_r()?);
         }
@@ -155,7 +162,9 @@ impl ToR for Type {
 impl FromR<'_> for Type {
     fn from_r(arg: Arg<'_>) -> Result<Self> {
         let address = arg.handle_address(SYMBOLS.with(|symbols| symbols.ty), "a Type")?;
-        TypeId::from_bits(address as u64).get().ok_or_else(|| arg.stale("belongs to a context that was freed"))
+        TypeId::from_bits(address as u64)
+            .get()
+            .ok_or_else(|| arg.stale("belongs to a context that was freed"))
     }
 }
 
@@ -163,8 +172,10 @@ impl Sexp {
     /// The handle of a value under a class of the caller's choice. It keeps `module` alive, or
     /// without one the value's context.
     pub fn value_handle(value: Value, module: Option<Module>, class: &'static str) -> Result<Sexp> {
-        let keeper = Protected::new(module.map_or_else(|| context_keeper(value.context()), keeper_of)?);
-        Self::pointer(value.id().to_bits() as usize, SYMBOLS.with(|symbols| symbols.value), *keeper).into_handle(class)
+        let keeper =
+            Protected::new(module.map_or_else(|| context_keeper(value.context()), keeper_of)?);
+        Self::pointer(value.id().to_bits() as usize, SYMBOLS.with(|symbols| symbols.value), *keeper)
+            .into_handle(class)
     }
 }
 

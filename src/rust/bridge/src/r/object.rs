@@ -36,7 +36,9 @@ per_thread! {
 per_thread! { static ALLOCATED: usize; }
 
 pub(super) fn set_prototype(prototype: Sexp) {
-    PROTOTYPES.with(|prototypes| prototypes.borrow_mut().entry((0, 0)).or_insert_with(|| prototype.preserve()).raw());
+    PROTOTYPES.with(|prototypes| {
+        prototypes.borrow_mut().entry((0, 0)).or_insert_with(|| prototype.preserve()).raw()
+    });
 }
 
 /// Notes native memory that only a finalizer will free.
@@ -79,7 +81,8 @@ impl Sexp {
 
     /// The external pointer of a handle.
     pub fn handle_pointer(self) -> Option<Sexp> {
-        let pointer = (self.kind() == Kind::S4).then(|| self.attribute(SYMBOLS.with(|symbols| symbols.slot)))?;
+        let pointer = (self.kind() == Kind::S4)
+            .then(|| self.attribute(SYMBOLS.with(|symbols| symbols.slot)))?;
         (pointer.kind() == Kind::Pointer).then_some(pointer)
     }
 
@@ -103,7 +106,8 @@ impl Arg<'_> {
     }
 
     pub(super) fn stale(self, reason: &str) -> Error {
-        Error::new(ErrorKind::Stale, format!("`{}` {reason}.", self.label)).with("argument", self.label)
+        Error::new(ErrorKind::Stale, format!("`{}` {reason}.", self.label))
+            .with("argument", self.label)
     }
 }
 
@@ -144,7 +148,8 @@ impl<T: Class> Object<T> {
     /// The object behind an external pointer, if it is live and of this type.
     pub fn at(pointer: Sexp) -> Option<Self> {
         let tag = SYMBOLS.with(|symbols| symbols.object);
-        let (address, _) = pointer.address_and_tag().filter(|&(address, found)| address != 0 && found == tag)?;
+        let (address, _) =
+            pointer.address_and_tag().filter(|&(address, found)| address != 0 && found == tag)?;
         // Only `new` makes pointers with this tag, and `finalize` clears them.
         let value = unsafe { &*(address as *const Rc<dyn Any>) }.clone().downcast().ok()?;
         Some(Self { value, pointer })

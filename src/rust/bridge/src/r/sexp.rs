@@ -89,8 +89,13 @@ impl Sexp {
 
     /// An element of a logical or integer vector.
     pub fn integer(self, index: usize) -> Option<i32> {
-        let logical = || self.has(Kind::Logical, index).then(|| unsafe { LOGICAL_ELT(self.0, index as R_xlen_t) });
-        self.has(Kind::Integer, index).then(|| unsafe { INTEGER_ELT(self.0, index as R_xlen_t) }).or_else(logical)
+        let logical = || {
+            self.has(Kind::Logical, index)
+                .then(|| unsafe { LOGICAL_ELT(self.0, index as R_xlen_t) })
+        };
+        self.has(Kind::Integer, index)
+            .then(|| unsafe { INTEGER_ELT(self.0, index as R_xlen_t) })
+            .or_else(logical)
     }
 
     pub fn double(self, index: usize) -> Option<f64> {
@@ -103,10 +108,13 @@ impl Sexp {
 
     /// A string that is not `NA`, in UTF-8 if R knows how. It lasts until the call from R ends.
     pub fn string<'call>(self, index: usize) -> Option<&'call CStr> {
-        let text = self.has(Kind::Character, index).then(|| unsafe { STRING_ELT(self.0, index as R_xlen_t) })?;
+        let text = self
+            .has(Kind::Character, index)
+            .then(|| unsafe { STRING_ELT(self.0, index as R_xlen_t) })?;
         unsafe {
             // R raises an error rather than translate bytes.
-            let read = if Rf_getCharCE(text) == BYTES_ENCODING { R_CHAR } else { Rf_translateCharUTF8 };
+            let read =
+                if Rf_getCharCE(text) == BYTES_ENCODING { R_CHAR } else { Rf_translateCharUTF8 };
             (text != R_NaString).then(|| CStr::from_ptr(read(text)))
         }
     }
@@ -121,7 +129,9 @@ impl Sexp {
     pub fn data(self, for_writing: bool) -> Option<*mut u8> {
         unsafe {
             Some(match self.kind() {
-                Kind::Logical | Kind::Integer | Kind::Double if !for_writing => DATAPTR_RO(self.0).cast_mut().cast(),
+                Kind::Logical | Kind::Integer | Kind::Double if !for_writing => {
+                    DATAPTR_RO(self.0).cast_mut().cast()
+                }
                 Kind::Logical => LOGICAL(self.0).cast(),
                 Kind::Integer => INTEGER(self.0).cast(),
                 Kind::Double => REAL(self.0).cast(),
@@ -202,8 +212,18 @@ impl Sexp {
         for (at, item) in items.enumerate().take(vector.length()) {
             let text = item.as_ref().and_then(|item| item.as_ref().split(|&byte| byte == 0).next());
             let make = |text: &[u8]| {
-                let encoding = if str::from_utf8(text).is_ok() { cetype_t::CE_UTF8 } else { cetype_t::CE_NATIVE };
-                unsafe { Rf_mkCharLenCE(text.as_ptr().cast(), text.len().try_into().unwrap_or(i32::MAX), encoding) }
+                let encoding = if str::from_utf8(text).is_ok() {
+                    cetype_t::CE_UTF8
+                } else {
+                    cetype_t::CE_NATIVE
+                };
+                unsafe {
+                    Rf_mkCharLenCE(
+                        text.as_ptr().cast(),
+                        text.len().try_into().unwrap_or(i32::MAX),
+                        encoding,
+                    )
+                }
             };
             unsafe { SET_STRING_ELT(vector.raw(), at as R_xlen_t, text.map_or(R_NaString, make)) };
         }
@@ -218,7 +238,8 @@ impl Sexp {
     /// The values of a pairlist.
     pub fn pairlist_items(self) -> impl Iterator<Item = Sexp> {
         let cell = |cell: SEXP| (unsafe { TYPEOF(cell) } == SEXPTYPE::LISTSXP).then_some(cell);
-        std::iter::successors(cell(self.0), move |&it| cell(unsafe { CDR(it) })).map(|it| Self(unsafe { CAR(it) }))
+        std::iter::successors(cell(self.0), move |&it| cell(unsafe { CDR(it) }))
+            .map(|it| Self(unsafe { CAR(it) }))
     }
 
     /// An external pointer that keeps `kept` alive. `tag` and `kept` must be protected.
@@ -228,13 +249,18 @@ impl Sexp {
 
     /// The address and tag of an external pointer.
     pub fn address_and_tag(self) -> Option<(usize, Sexp)> {
-        let read = || unsafe { (R_ExternalPtrAddr(self.0) as usize, Self(R_ExternalPtrTag(self.0))) };
+        let read =
+            || unsafe { (R_ExternalPtrAddr(self.0) as usize, Self(R_ExternalPtrTag(self.0))) };
         (self.kind() == Kind::Pointer).then(read)
     }
 
     /// What an external pointer keeps alive.
     pub fn kept(self) -> Sexp {
-        if self.kind() == Kind::Pointer { Self(unsafe { R_ExternalPtrProtected(self.0) }) } else { Self::null() }
+        if self.kind() == Kind::Pointer {
+            Self(unsafe { R_ExternalPtrProtected(self.0) })
+        } else {
+            Self::null()
+        }
     }
 
     pub fn set_kept(self, kept: Sexp) {

@@ -43,11 +43,18 @@ impl Cursor {
     }
 
     /// Without a `default`, a new and empty block takes that part.
-    pub fn switch(&self, value: &Operand, default: Option<Block>, cases: &[(Operand, Block)]) -> Result<Value> {
+    pub fn switch(
+        &self,
+        value: &Operand,
+        default: Option<Block>,
+        cases: &[(Operand, Block)],
+    ) -> Result<Value> {
         let value = self.index(value, "value")?;
         let cases = checked_cases(self.function, value, FxHashSet::default(), cases)?;
-        let default = self.target(default.map_or_else(|| self.function.add_block("default"), Ok)?, "dest")?;
-        let switch = unsafe { self.built(LLVMBuildSwitch(self.raw(), value.raw(), default, 0), "") }?;
+        let default =
+            self.target(default.map_or_else(|| self.function.add_block("default"), Ok)?, "dest")?;
+        let switch =
+            unsafe { self.built(LLVMBuildSwitch(self.raw(), value.raw(), default, 0), "") }?;
         add_checked_cases(switch, cases);
         Ok(switch)
     }
@@ -57,8 +64,13 @@ impl Cursor {
     pub fn branch_to_address(&self, address: &Operand, destinations: &[Block]) -> Result<Value> {
         let address = self.operand(address, Some(Type::opaque_pointer(self.context)), "value")?;
         let is_addressed = |block: &Block| block.has_address();
-        let addressed = self.function.blocks().filter(is_addressed).filter(|_| destinations.is_empty());
-        let targets = destinations.iter().copied().chain(addressed).map(|block| self.target(block, "destinations"));
+        let addressed =
+            self.function.blocks().filter(is_addressed).filter(|_| destinations.is_empty());
+        let targets = destinations
+            .iter()
+            .copied()
+            .chain(addressed)
+            .map(|block| self.target(block, "destinations"));
         let targets: Vec<LLVMBasicBlockRef> = targets.collect::<Result<_>>()?;
         unsafe {
             let jump = LLVMBuildIndirectBr(self.raw(), address.raw(), targets.len() as u32 + 1);
@@ -76,7 +88,9 @@ impl Cursor {
         match value {
             None if result.is_void() => unsafe { self.built(LLVMBuildRetVoid(self.raw()), "") },
             None => bail!(Type, "`{}` must return a value of type {result}.", name()),
-            Some(value) if result.is_void() => bail!(Type, "`{}` is void and cannot return {}.", name(), value.describe()),
+            Some(value) if result.is_void() => {
+                bail!(Type, "`{}` is void and cannot return {}.", name(), value.describe())
+            }
             Some(value) => {
                 let value = self.operand(value, Some(result), "value")?;
                 unsafe { self.built(LLVMBuildRet(self.raw(), value.raw()), "") }
@@ -91,28 +105,53 @@ impl Cursor {
 
     /// Checks a call. A function of another module is declared in this one. `signature` is needed
     /// for a pointer of unknown pointee.
-    pub fn prepare_call(&self, callee: Value, signature: Option<Type>, arguments: &[Operand]) -> Result<Call> {
+    pub fn prepare_call(
+        &self,
+        callee: Value,
+        signature: Option<Type>,
+        arguments: &[Operand],
+    ) -> Result<Call> {
         let declared = match callee.as_function() {
             Some(function) => Some(function.declared_signature()),
-            None if callee.is(LLVMIsAInlineAsm) => Some(unsafe { Type::from_raw(LLVMGetInlineAsmFunctionType(callee.raw())) }),
-            None if !callee.plain_type().is_pointer() => return Err(callee.mistyped("fun", "a Function or a pointer to one")),
+            None if callee.is(LLVMIsAInlineAsm) => {
+                Some(unsafe { Type::from_raw(LLVMGetInlineAsmFunctionType(callee.raw())) })
+            }
+            None if !callee.plain_type().is_pointer() => {
+                return Err(callee.mistyped("fun", "a Function or a pointer to one"));
+            }
             None => signature.or_else(|| callee.pointee()),
         };
-        let Some(signature) = declared.map(|ty| ty.pointee().unwrap_or(ty)).filter(|ty| ty.is_function()) else {
-            bail!(Type, "`fun` is {}, which is not known to point to a function: give its function type as `.type`.", callee.describe());
+        let Some(signature) =
+            declared.map(|ty| ty.pointee().unwrap_or(ty)).filter(|ty| ty.is_function())
+        else {
+            bail!(
+                Type,
+                "`fun` is {}, which is not known to point to a function: give its function type as `.type`.",
+                callee.describe()
+            );
         };
         let signature = signature.in_context(self.context)?;
         let parameters = &signature.parts()[1..];
-        if arguments.len() < parameters.len() || (arguments.len() > parameters.len() && !signature.is_variadic()) {
+        if arguments.len() < parameters.len()
+            || (arguments.len() > parameters.len() && !signature.is_variadic())
+        {
             let at_least = if signature.is_variadic() { "at least " } else { "" };
-            bail!(Argument, "`{}` takes {at_least}{} argument(s), not {}.", callee.name(), parameters.len(), arguments.len());
+            bail!(
+                Argument,
+                "`{}` takes {at_least}{} argument(s), not {}.",
+                callee.name(),
+                parameters.len(),
+                arguments.len()
+            );
         }
         let argument = |(at, argument): (usize, &Operand)| {
             self.operand(argument, parameters.get(at).copied(), &format!("argument {}", at + 1))
         };
         let arguments = arguments.iter().enumerate().map(argument).collect::<Result<_>>()?;
         let callee = match callee.as_function() {
-            Some(foreign) if foreign.module() != Some(self.module) => *self.module.declare_like(foreign, &foreign.name())?,
+            Some(foreign) if foreign.module() != Some(self.module) => {
+                *self.module.declare_like(foreign, &foreign.name())?
+            }
             _ => self.operand(&Operand::Value(callee), None, "fun")?,
         };
         Ok(Call { callee, signature, arguments })
@@ -121,7 +160,12 @@ impl Cursor {
     pub fn call(&self, call: &Call, name: &str) -> Result<Value> {
         let (arguments, count) = (raw_values(&call.arguments), call.arguments.len() as u32);
         let (signature, callee) = (call.signature.raw(), call.callee.raw());
-        call.finish(unsafe { self.built(LLVMBuildCall2(self.raw(), signature, callee, arguments, count, UNNAMED), name) }?)
+        call.finish(unsafe {
+            self.built(
+                LLVMBuildCall2(self.raw(), signature, callee, arguments, count, UNNAMED),
+                name,
+            )
+        }?)
     }
 }
 
@@ -156,7 +200,8 @@ impl Instruction {
         if !is {
             return Err(self.mistyped(argument, class));
         }
-        self.function().ok_or_else(|| Error::new(ErrorKind::Owner, format!("`{argument}` is in no function.")))
+        self.function()
+            .ok_or_else(|| Error::new(ErrorKind::Owner, format!("`{argument}` is in no function.")))
     }
 
     /// Adds all of the cases to a switch, or none.

@@ -20,7 +20,11 @@ unsafe extern "C" {
 fn accessed_type(pointer: Value, given: Option<Type>, argument: &str) -> Result<Type> {
     match given.or_else(|| pointer.pointee().filter(|pointee| pointee.is_sized())) {
         Some(ty) => ty.in_context(pointer.context())?.require_sized("type"),
-        None => bail!(Type, "`{argument}` is {}, and what it points to is not known: give `type`.", pointer.describe()),
+        None => bail!(
+            Type,
+            "`{argument}` is {}, and what it points to is not known: give `type`.",
+            pointer.describe()
+        ),
     }
 }
 
@@ -34,15 +38,28 @@ fn reached_type(source: Type, indices: &mut [Value]) -> Result<Type> {
         let member = ty.member(index.as_index());
         if ty.is_struct() {
             let field = index.as_index().filter(|_| member.is_some());
-            let field = field.and_then(|field| Value::number(field as f64, Type::int::<32>(ty.context())));
+            let field =
+                field.and_then(|field| Value::number(field as f64, Type::int::<32>(ty.context())));
             *index = field.ok_or_else(|| {
-                let expected = format!("a constant from 0 to {}, for a field of {ty}", ty.parts().len() as i64 - 1);
-                let given = index.as_i64().map_or_else(|| index.describe(), |number| number.to_string());
-                Error::mismatch(ErrorKind::Argument, &format!("index[[{position}]]"), &expected, &given)
+                let expected = format!(
+                    "a constant from 0 to {}, for a field of {ty}",
+                    ty.parts().len() as i64 - 1
+                );
+                let given =
+                    index.as_i64().map_or_else(|| index.describe(), |number| number.to_string());
+                Error::mismatch(
+                    ErrorKind::Argument,
+                    &format!("index[[{position}]]"),
+                    &expected,
+                    &given,
+                )
             })?;
         }
         let Some(member) = member else {
-            bail!(Argument, "`index` has too many elements: number {position} would step into {ty}.");
+            bail!(
+                Argument,
+                "`index` has too many elements: number {position} would step into {ty}."
+            );
         };
         ty = member;
     }
@@ -53,7 +70,9 @@ impl Cursor {
     fn pointer(&self, pointer: &Operand, argument: &str) -> Result<Value> {
         match pointer.value().filter(|value| value.plain_type().is_pointer()) {
             Some(_) => self.operand(pointer, None, argument),
-            None => Err(Error::mismatch(ErrorKind::Type, argument, "a pointer", &pointer.describe())),
+            None => {
+                Err(Error::mismatch(ErrorKind::Type, argument, "a pointer", &pointer.describe()))
+            }
         }
     }
 
@@ -64,11 +83,19 @@ impl Cursor {
             bail!(Argument, "`size` must not be negative, as {count} is.");
         }
         let count = count.map_or(std::ptr::null_mut(), Value::raw);
-        let slot = unsafe { self.built(LLVMBuildArrayAlloca(self.raw(), ty.raw(), count, UNNAMED), name) }?;
+        let slot = unsafe {
+            self.built(LLVMBuildArrayAlloca(self.raw(), ty.raw(), count, UNNAMED), name)
+        }?;
         Ok(slot.remember(slot.plain_type().pointing_to(ty)))
     }
 
-    pub fn load(&self, pointer: &Operand, ty: Option<Type>, volatile: bool, name: &str) -> Result<Value> {
+    pub fn load(
+        &self,
+        pointer: &Operand,
+        ty: Option<Type>,
+        volatile: bool,
+        name: &str,
+    ) -> Result<Value> {
         let pointer = self.pointer(pointer, "val")?;
         let ty = accessed_type(pointer, ty, "val")?;
         unsafe {
@@ -81,7 +108,8 @@ impl Cursor {
     pub fn store(&self, value: &Operand, pointer: &Operand, volatile: bool) -> Result<Value> {
         let pointer = self.pointer(pointer, "ptr")?;
         // A slot or variable that llvmr made has a firm type; in parsed IR the pointee is a guess.
-        let is_firm = value.value().is_none() || pointer.remembered().is_some() || pointer.is_global();
+        let is_firm =
+            value.value().is_none() || pointer.remembered().is_some() || pointer.is_global();
         let pointee = pointer.pointee().filter(|pointee| is_firm && pointee.is_sized());
         let wanted = pointee.map(|pointee| stored_type(pointee, value));
         let value = self.operand(value, wanted, "val")?;
@@ -96,17 +124,34 @@ impl Cursor {
         }
     }
 
-    pub fn element_address(&self, base: &Operand, indices: &[Operand], ty: Option<Type>, name: &str) -> Result<Value> {
+    pub fn element_address(
+        &self,
+        base: &Operand,
+        indices: &[Operand],
+        ty: Option<Type>,
+        name: &str,
+    ) -> Result<Value> {
         let base = self.pointer(base, "val")?;
         let source = accessed_type(base, ty, "val")?;
-        let mut indices: Vec<Value> = indices.iter().map(|index| self.index(index, "index")).collect::<Result<_>>()?;
+        let mut indices: Vec<Value> =
+            indices.iter().map(|index| self.index(index, "index")).collect::<Result<_>>()?;
         let reached = reached_type(source, &mut indices)?;
         let (raw, count) = (raw_values(&indices), indices.len() as u32);
         let address = unsafe {
-            let folded = Value::from_raw(LLVMBuildGEP2(self.raw(), source.raw(), base.raw(), raw, count, UNNAMED));
+            let folded = Value::from_raw(LLVMBuildGEP2(
+                self.raw(),
+                source.raw(),
+                base.raw(),
+                raw,
+                count,
+                UNNAMED,
+            ));
             // Zero indices fold to the base, which has another pointee.
             if folded.is_constant() && folded.pointee() != Some(reached) {
-                self.built(llvmr_build_unfolded_gep(self.raw(), source.raw(), base.raw(), raw, count), name)?
+                self.built(
+                    llvmr_build_unfolded_gep(self.raw(), source.raw(), base.raw(), raw, count),
+                    name,
+                )?
             } else {
                 self.built(folded.raw(), name)?
             }
@@ -115,11 +160,19 @@ impl Cursor {
     }
 
     /// How many elements `a` lies past `b`.
-    pub fn distance(&self, a: &Operand, b: &Operand, ty: Option<Type>, name: &str) -> Result<Value> {
+    pub fn distance(
+        &self,
+        a: &Operand,
+        b: &Operand,
+        ty: Option<Type>,
+        name: &str,
+    ) -> Result<Value> {
         let a = self.pointer(a, "a")?;
         let b = self.operand(b, Some(a.plain_type()), "b")?;
         let ty = accessed_type(a, ty, "a")?;
-        unsafe { self.built(LLVMBuildPtrDiff2(self.raw(), ty.raw(), a.raw(), b.raw(), UNNAMED), name) }
+        unsafe {
+            self.built(LLVMBuildPtrDiff2(self.raw(), ty.raw(), a.raw(), b.raw(), UNNAMED), name)
+        }
     }
 }
 
@@ -135,7 +188,12 @@ fn stored_type(pointee: Type, value: &Operand) -> Type {
 
 impl Value {
     /// The constant address of an element of this constant pointer.
-    pub fn constant_element_address(self, indices: &[Operand], ty: Option<Type>, in_bounds: bool) -> Result<Value> {
+    pub fn constant_element_address(
+        self,
+        indices: &[Operand],
+        ty: Option<Type>,
+        in_bounds: bool,
+    ) -> Result<Value> {
         if !(self.is_constant() && self.plain_type().is_pointer()) {
             return Err(self.mistyped("cons", "a global or another constant pointer"));
         }
@@ -149,6 +207,13 @@ impl Value {
         let mut indices: Vec<Value> = indices.iter().map(constant).collect::<Result<_>>()?;
         reached_type(source, &mut indices)?;
         let make = if in_bounds { LLVMConstInBoundsGEP2 } else { LLVMConstGEP2 };
-        Ok(unsafe { Value::from_raw(make(source.raw(), self.raw(), raw_values(&indices), indices.len() as u32)) })
+        Ok(unsafe {
+            Value::from_raw(make(
+                source.raw(),
+                self.raw(),
+                raw_values(&indices),
+                indices.len() as u32,
+            ))
+        })
     }
 }

@@ -146,7 +146,9 @@ impl Type {
         let (mut raw, count) = (raw_types(&fields), fields.len() as u32);
         let structure = unsafe {
             match name {
-                None => LLVMStructTypeInContext(context.raw(), raw.as_mut_ptr(), count, packed.into()),
+                None => {
+                    LLVMStructTypeInContext(context.raw(), raw.as_mut_ptr(), count, packed.into())
+                }
                 Some(name) => {
                     let named = LLVMStructCreateNamed(context.raw(), c_string(name).as_ptr());
                     LLVMStructSetBody(named, raw.as_mut_ptr(), count, packed.into());
@@ -172,7 +174,8 @@ impl Type {
             parts.push(parameter.in_context(self.context())?);
         }
         let (mut raw, count) = (raw_types(&parts[1..]), parameters.len() as u32);
-        let function = unsafe { LLVMFunctionType(self.raw, raw.as_mut_ptr(), count, variadic.into()) };
+        let function =
+            unsafe { LLVMFunctionType(self.raw, raw.as_mut_ptr(), count, variadic.into()) };
         Ok(Self::plain(function).with_parts(parts, vec![]))
     }
 
@@ -198,12 +201,15 @@ impl Type {
             (LLVMIntegerTypeKind, _) => Self::integer(self.bits().unwrap_or(0).into(), context),
             (LLVMPointerTypeKind, _) => {
                 let space = unsafe { LLVMGetPointerAddressSpace(self.raw) };
-                let pointer = Self::plain(unsafe { LLVMPointerTypeInContext(context.raw(), space) });
+                let pointer =
+                    Self::plain(unsafe { LLVMPointerTypeInContext(context.raw(), space) });
                 Ok(parts.first().map_or(pointer, |&pointee| pointer.pointing_to(pointee)))
             }
             (LLVMArrayTypeKind, [element]) => element.array(length),
             (LLVMVectorTypeKind, [element]) => element.vector(length),
-            (LLVMFunctionTypeKind, [result, rest @ ..]) => result.function(rest, self.is_variadic()),
+            (LLVMFunctionTypeKind, [result, rest @ ..]) => {
+                result.function(rest, self.is_variadic())
+            }
             (LLVMStructTypeKind, _) if self.is_sized() => self.struct_in_context(parts, context),
             _ => Self::simple(&self.text(), context).ok_or_else(|| {
                 Error::new(ErrorKind::Owner, format!("the type {self} belongs to another context."))
@@ -223,7 +229,13 @@ impl Type {
         };
         match namesake.filter(is_twin) {
             Some(twin) => Ok(twin.with_parts(fields, self.field_names())),
-            None => Self::structure(&fields, self.field_names(), name.as_deref(), self.is_packed(), context),
+            None => Self::structure(
+                &fields,
+                self.field_names(),
+                name.as_deref(),
+                self.is_packed(),
+                context,
+            ),
         }
     }
 }

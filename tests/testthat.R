@@ -1,0 +1,4 @@
+library(testthat)
+library(llvmr)
+
+test_check("llvmr")
