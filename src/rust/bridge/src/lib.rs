@@ -33,5 +33,6 @@ const TOPICS: &[fn() -> Vec<r::Routine>] = &[
 /// `library` is what R passed to `R_init_llvmr`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llvmr_register(library: *mut extendr_api::DllInfo) {
+    llvmr_jit::symbols::stay_loaded();
     unsafe { r::register(library, TOPICS.iter().flat_map(|topic| topic())) };
 }

@@ -4,6 +4,7 @@
 use crate::attributes::{Place, Site};
 use crate::llvm_sys::{LLVMOpcode::*, core::*, prelude::*};
 use crate::{Context, Flavour, Function, GlobalVariable, Type, Value, recorded_types};
+use llvmr_analysis::api::{self, Returns};
 use rustc_hash::FxHashSet;
 use std::ffi::c_int;
 
@@ -210,6 +211,30 @@ impl Search {
 }
 
 /// The type at a position of a declared routine of R's C API.
-fn in_r_api(_function: Function, _position: usize) -> Option<Type> {
-    None
+fn in_r_api(function: Function, position: usize) -> Option<Type> {
+    let routine = api::routine(&function.name()).filter(|_| function.is_declaration())?;
+    let (context, sexp) = (function.context(), Type::flavoured(Flavour::SEXP, function.context()));
+    let pointer_to = |pointee| Type::opaque_pointer(context).pointing_to(pointee);
+    let Some(argument) = position.checked_sub(1) else {
+        return match routine.returns {
+            Returns::Data(4) => Some(pointer_to(Type::int::<32>(context))),
+            Returns::Data(8) if routine.name.starts_with("REAL") => Some(pointer_to(Type::double(context))),
+            Returns::Argument(_) if routine.protection.is_some() => Some(sexp),
+            _ => routine.owner.map(|_| sexp),
+        };
+    };
+    takes_object(routine, argument).then_some(sexp)
+}
+
+fn takes_object(routine: &api::Routine, argument: usize) -> bool {
+    use Returns::*;
+    let reads_first = matches!(
+        routine.returns,
+        Length | Rows | Columns | TypeOf | Test(..) | Data(_) | Element | First | Car(_) | Cdr(_)
+            | Duplicate | ShallowDuplicate | Coerced | Resized
+    );
+    matches!(routine.returns, Evaluation | Attribute | Cells(_) | Cons(_))
+        || (argument == 0 && (reads_first || routine.coerces.is_some() || routine.protection.is_some()))
+        || routine.requires.iter().any(|&(required, _)| required == argument)
+        || routine.stores.iter().any(|&(holder, held)| argument == holder || argument == held)
 }

@@ -90,6 +90,15 @@ extern "C" fn ignore_exit_handler() -> i32 {
     0
 }
 
+fn own_file() -> Option<String> {
+    file_holding(ignore_exit_handler as *const () as usize)
+}
+
+/// Keeps llvmr's own library mapped after `dyn.unload()`: finalizers and JIT code point into it.
+pub fn stay_loaded() {
+    own_file().map(|file| SharedLibrary::open(&file, libc::RTLD_NOLOAD | libc::RTLD_NODELETE));
+}
+
 fn built_in(name: &str) -> Option<usize> {
     let is_about_exit =
         matches!(name, "atexit" | "__cxa_atexit" | "__cxa_thread_atexit" | "__dso_handle");
@@ -111,8 +120,6 @@ impl Resolver {
     }
 
     pub fn find(&mut self, name: &str) -> Option<usize> {
-        // llvmr's own library leads to the C++ and compiler run-time libraries.
-        let own_file = || file_holding(ignore_exit_handler as *const () as usize);
         let in_file = |file: &String| {
             let library = SharedLibrary::open(file, libc::RTLD_LOCAL)?;
             Some((library.find(name)?, library))
@@ -122,6 +129,7 @@ impl Resolver {
             .or_else(|| find_in(libc::RTLD_DEFAULT, name));
         let (address, _open_until_pinned) = match known {
             Some(address) => (address, None),
+            // llvmr's own library leads to the C++ and compiler run-time libraries.
             None => own_file()
                 .iter()
                 .chain(&self.files)

@@ -1,0 +1,41 @@
+# Timing for the benchmarks. Rivals take turns, and each keeps its best round, so that a busy
+# machine harms them alike.
+
+cpuSeconds <- function(code) sum(system.time(code, gcFirst = FALSE)[c(1L, 2L, 4L, 5L)])
+
+wallSeconds <- function(code) {
+  start <- bench::hires_time()
+  force(code)
+  bench::hires_time() - start
+}
+
+# The best time of each function in a named list.
+bestTimes <- function(rivals, rounds = 7L, clock = wallSeconds) {
+  times <- replicate(rounds, vapply(rivals, function(rival) clock(rival()), 0))
+  apply(matrix(times, length(rivals), dimnames = list(names(rivals))), 1L, min)
+}
+
+# Compiles C as a package would be, or with `compiler` in place of R's; gives the loaded library.
+loadC <- function(source, compiler = NULL) {
+  folder <- tempfile()
+  dir.create(folder)
+  file <- file.path(folder, paste0(basename(folder), ".c"))
+  writeLines(source, file)
+  library <- sub("[.]c$", .Platform$dynlib.ext, file)
+  command <- if (is.null(compiler)) {
+    c(file.path(R.home("bin"), "R"), "CMD", "SHLIB", file)
+  } else {
+    c(compiler, "-shared", "-fPIC", paste0("-I", R.home("include")), file, "-o", library)
+  }
+  processx::run(command[[1L]], command[-1L])
+  dyn.load(library)
+}
+
+residentMegabytes <- function() {
+  status <- readLines("/proc/self/status")
+  as.numeric(gsub("\\D", "", grep("^VmRSS", status, value = TRUE))) / 1024
+}
+
+report <- function(work, figure, unit, target = "") {
+  cat(sprintf("%-58s %9.3g %-22s %s\n", work, figure, unit, target))
+}
