@@ -14,6 +14,7 @@
 #' | `ExecutionEngineError` | Code could not be linked; `symbol` names what is missing |
 #' | `LLVMFileError` | A file could not be read or written |
 #' | `LLVMBuildError` | C or C++ did not compile; see [compileToIR()] |
+#' | `LLVMFindingsError` | A package's native code has bugs; see [stopOnFindings()] |
 #' | `LLVMUnsupportedError` | Valid input that llvmr cannot handle |
 #' | `LLVMLimitError` | Input past a limit of size, nesting or effort |
 #' | `LLVMFatalError` | LLVM gave up, as on bad inline assembly |

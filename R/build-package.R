@@ -90,7 +90,7 @@ runConfigure <- function(root, workspace, env) {
   }
   Sys.chmod(script, "755")
   env <- env[names(env) != "R_DEFAULT_PACKAGES"]
-  failure <- runBuildStep("sh", c("-c", "./configure"), workspace, env, wd = root)
+  failure <- runBuildStep("sh", c("-c", "exec ./configure"), workspace, env, wd = root)
   if (!is.null(failure)) skippedFiles("configure", "failed", failure)
 }
 

@@ -1,11 +1,10 @@
-# Running the programs of a build. inst/build/compiler.sh describes what they leave in the workspace.
+# Running the programs of a build. inst/build/compiler.sh says what they leave behind.
 
 # A temporary folder that lasts until the function with frame `scope` returns.
 localWorkspace <- function(scope) {
   workspace <- tempfile("llvmr", tempdir(check = TRUE))
   dir.create(file.path(workspace, "units"), recursive = TRUE)
-  removal <- call("unlink", workspace, recursive = TRUE, force = TRUE, expand = FALSE)
-  do.call(on.exit, list(removal, add = TRUE), envir = scope)
+  withr::defer(unlink(workspace, recursive = TRUE, force = TRUE, expand = FALSE), scope)
   normalizePath(workspace)
 }
 
@@ -16,7 +15,7 @@ compilerScript <- function() {
 buildJobs <- function() {
   jobs <- getOption("llvmr.jobs", parallelly::availableCores())
   if (!is.numeric(jobs) || length(jobs) != 1L || !isTRUE(jobs >= 1 && jobs <= 1024)) {
-    abortLLVM("LLVMArgumentError", "The option `llvmr.jobs` must be a number from 1 to 1024.")
+    abortArgument("llvmr.jobs", "a number from 1 to 1024", jobs)
   }
   as.integer(jobs)
 }
@@ -39,9 +38,10 @@ runBuildStep <- function(command, arguments, workspace, env, ...) {
   # R CMD check sets R_TESTS to a file that an R in another folder cannot find.
   env <- c(env, R_TESTS = "", R_HOME = R.home())
   inherited <- Sys.getenv()
-  process <- processx::process$new(
-    command, arguments,
-    env = c(inherited[setdiff(names(inherited), names(env))], env), stdout = log, stderr = "2>&1", ...
+  env <- c(inherited[setdiff(names(inherited), names(env))], env)
+  # processx draws random numbers.
+  process <- withr::with_preserve_seed(
+    processx::process$new(command, arguments, env = env, stdout = log, stderr = "2>&1", ...)
   )
   on.exit(process$kill())
   cli::cli_progress_bar(format = "{cli::pb_spin} Compiling: {cli::pb_current} file{?s} so far")
@@ -56,9 +56,9 @@ runBuildStep <- function(command, arguments, workspace, env, ...) {
 
 readUnits <- function(workspace, root) {
   units <- list.files(file.path(workspace, "units"), full.names = TRUE)
-  readPart <- function(unit, part) paste(readTextLines(file.path(unit, part)), collapse = "\n")
-  sources <- normalizePath(vapply(units, readPart, "", "source"), mustWork = FALSE)
-  sources <- relativePath(sources, root)
+  readSource <- function(unit) rawToChar(readBytes(file.path(unit, "source"), "source"))
+  readLog <- function(unit) paste(readTextLines(file.path(unit, "log")), collapse = "\n")
+  sources <- relativePath(normalizePath(vapply(units, readSource, ""), mustWork = FALSE), root)
   units <- units[order(sources, method = "radix")]
   sources <- sort(sources, method = "radix")
 
@@ -69,7 +69,7 @@ readUnits <- function(workspace, root) {
   list(
     bitcode = bitcode[compiled],
     skipped = rbind(
-      skippedFiles(sources[failed], "failed", vapply(units[failed], readPart, "", "log")),
+      skippedFiles(sources[failed], "failed", vapply(units[failed], readLog, "")),
       skippedFiles(sources[fortran], "fortran", "Fortran is not compiled to IR.")
     )
   )
@@ -77,14 +77,14 @@ readUnits <- function(workspace, root) {
 
 skippedFiles <- function(file = character(), reason = character(), message = character()) {
   n <- length(file)
-  data.frame(file = unname(file), reason = rep_len(reason, n), message = rep_len(message, n))
+  data.frame(file = as.character(file), reason = rep_len(reason, n), message = rep_len(message, n))
 }
 
 relativePath <- function(paths, root) {
   prefix <- paste0(root, "/")
   inside <- startsWith(paths, prefix)
   paths[inside] <- substring(paths[inside], nchar(prefix) + 1L)
-  paths
+  enc2utf8(paths)
 }
 
 # Lines as UTF-8, without a byte order mark or carriage returns. Other bytes read as "<e9>".

@@ -6,8 +6,8 @@
 #'
 #' A package is built as `R CMD INSTALL` would build it: with its `configure` script, `src/Makevars`
 #' or `src/Makefile`, and the headers of its `LinkingTo` packages, which must be installed.
-#' **This runs the package's `configure` and make files.** They run on a copy, so the source is never
-#' changed, but give them the same trust as when you install the package.
+#' **This runs the package's `configure` and make files.** They run on a copy, so the source is
+#' never changed, but give them the same trust as when you install the package.
 #'
 #' Code that newer compilers refuse, such as a call to an undeclared function, still compiles.
 #' OpenMP is turned off. Fortran files are left out, with a warning.
@@ -17,7 +17,8 @@
 #'
 #' @param source Paths of C or C++ files, or the path of one package: its source folder or its
 #'   `.tar.gz` file.
-#' @param flags Further arguments for clang, one in each element, such as `c("-DN=3", "-I/opt/include")`.
+#' @param flags Further arguments for clang, one in each element, such as
+#'   `c("-DN=3", "-I/opt/include")`.
 #' @param optimize The level of optimisation, from 0 to 3. At 0 the IR follows the source closely,
 #'   and is still fit to be optimised later, as the JIT does.
 #' @return A `Module`. If a file does not compile, an error of class `LLVMBuildError` shows clang's
@@ -43,10 +44,12 @@ compileToIR <- function(source, flags = character(), optimize = 0) {
 
 # Compiles files or a package, and goes on past those that fail. The result has:
 # - module: the linked Module. In a package, its debug information has paths such as "src/init.c".
+# - sources: the full paths that were given; package: whether that is a package.
 # - name: the name of the package, or of the first file.
 # - root: the folder that relative paths start from. A package's is the copy that was built, which
 #   lasts until the function with frame `scope` returns.
-# - skipped: a data frame of what is not in the module: file, reason ("failed" or "fortran"), message.
+# - skipped: what is not in the module, as a data frame: file,
+#   reason ("failed" or "fortran"), message.
 buildIR <- function(source, flags = character(), optimize = 0, scope = parent.frame()) {
   source <- checkSources(source)
   flags <- clangFlags(flags, optimize)
@@ -59,6 +62,8 @@ buildIR <- function(source, flags = character(), optimize = 0, scope = parent.fr
   units <- readUnits(workspace, build$root)
   list(
     module = linkBitcodeFiles(units$bitcode, build$name),
+    sources = source,
+    package = isPackagePath(source),
     name = build$name,
     root = build$root,
     skipped = rbind(build$skipped, units$skipped)
@@ -67,7 +72,7 @@ buildIR <- function(source, flags = character(), optimize = 0, scope = parent.fr
 
 checkSources <- function(source) {
   if (!is.character(source) || length(source) == 0L || anyNA(source)) {
-    abortLLVM("LLVMArgumentError", "The source must be given as one or more paths.")
+    abortArgument("source", "one or more paths", source)
   }
   absent <- source[!file.exists(source)]
   if (length(absent) > 0L) {
@@ -90,10 +95,10 @@ isPackagePath <- function(source) {
 
 clangFlags <- function(flags, optimize) {
   if (!is.character(flags) || anyNA(flags)) {
-    abortLLVM("LLVMArgumentError", "`flags` must be a character vector without NA.")
+    abortArgument("flags", "strings, not NA", flags)
   }
   if (!is.numeric(optimize) || length(optimize) != 1L || !optimize %in% 0:3) {
-    abortLLVM("LLVMArgumentError", "`optimize` must be 0, 1, 2 or 3.")
+    abortArgument("optimize", "0, 1, 2 or 3", optimize)
   }
   # -O0 would forbid later optimisation and drop the alias information. Lifetime markers would
   # send every early return through shared clean-up blocks.

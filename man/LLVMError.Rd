@@ -19,6 +19,7 @@ such an error your modules and data are as they were.
    \code{ExecutionEngineError} \tab Code could not be linked; \code{symbol} names what is missing \cr
    \code{LLVMFileError} \tab A file could not be read or written \cr
    \code{LLVMBuildError} \tab C or C++ did not compile; see \code{\link[=compileToIR]{compileToIR()}} \cr
+   \code{LLVMFindingsError} \tab A package's native code has bugs; see \code{\link[=stopOnFindings]{stopOnFindings()}} \cr
    \code{LLVMUnsupportedError} \tab Valid input that llvmr cannot handle \cr
    \code{LLVMLimitError} \tab Input past a limit of size, nesting or effort \cr
    \code{LLVMFatalError} \tab LLVM gave up, as on bad inline assembly \cr

@@ -10,7 +10,8 @@ compileToIR(source, flags = character(), optimize = 0)
 \item{source}{Paths of C or C++ files, or the path of one package: its source folder or its
 \code{.tar.gz} file.}
 
-\item{flags}{Further arguments for clang, one in each element, such as \code{c("-DN=3", "-I/opt/include")}.}
+\item{flags}{Further arguments for clang, one in each element, such as
+\code{c("-DN=3", "-I/opt/include")}.}
 
 \item{optimize}{The level of optimisation, from 0 to 3. At 0 the IR follows the source closely,
 and is still fit to be optimised later, as the JIT does.}
@@ -27,8 +28,8 @@ lines, and its routines can be called.
 \details{
 A package is built as \verb{R CMD INSTALL} would build it: with its \code{configure} script, \code{src/Makevars}
 or \code{src/Makefile}, and the headers of its \code{LinkingTo} packages, which must be installed.
-\strong{This runs the package's \code{configure} and make files.} They run on a copy, so the source is never
-changed, but give them the same trust as when you install the package.
+\strong{This runs the package's \code{configure} and make files.} They run on a copy, so the source is
+never changed, but give them the same trust as when you install the package.
 
 Code that newer compilers refuse, such as a call to an undeclared function, still compiles.
 OpenMP is turned off. Fortran files are left out, with a warning.

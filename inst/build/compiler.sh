@@ -30,9 +30,9 @@ if $linking; then
   exit
 fi
 
-# The build of a bundled library probes the compiler, and needs real answers.
+# A build may probe the compiler or make a program of its own, and then needs real machine code.
 case $compiling:$source in
-  false:* | *: | *:conftest.* | */CMakeFiles/*) exec "$LLVMR_CLANG" "$driver" "$@" ;;
+  false:* | *: | *:conftest.* | */CMakeFiles/*) exec "$LLVMR_CLANG" "$driver" "$@" -Wno-everything ;;
 esac
 
 # Drop the options that only shape machine code or warnings; many of them are GCC's own.

@@ -1,6 +1,7 @@
 //! Type inference and checks on a snapshot of the IR of R packages.
 
 pub mod api;
+pub mod checks;
 pub mod registration;
 pub mod snapshot;
 pub mod solver;

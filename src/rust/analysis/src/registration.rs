@@ -13,7 +13,7 @@ pub enum Interface {
 
 impl Interface {
     /// In the order of the arguments of `R_registerRoutines`.
-    const ALL: [Self; 4] = [Self::C, Self::Call, Self::Fortran, Self::External];
+    pub const ALL: [Self; 4] = [Self::C, Self::Call, Self::Fortran, Self::External];
 
     pub fn name(self) -> &'static str {
         match self {

@@ -2,6 +2,7 @@
 //! source lines. Threads can share it, and it outlives the module that it was taken from.
 
 use std::ops::{Index, Range};
+use std::path::{Component, Path, PathBuf};
 
 use crate::api::Routine;
 
@@ -118,6 +119,8 @@ pub struct Block {
     pub insts: Range<u32>,
     pub exit: Exit,
     pub exit_location: Option<Location>,
+    /// Whether it is the block that clang sends every `return` statement to.
+    pub gathers_returns: bool,
 }
 
 #[derive(Debug)]
@@ -197,7 +200,7 @@ pub enum Op {
         value: Operand,
         index: u32,
     },
-    /// Anything else, with its operands.
+    /// Anything else, with its operands. A comparison of floats has its predicate as one more.
     Other(Vec<Operand>),
 }
 
@@ -310,6 +313,21 @@ impl Snapshot {
     pub fn api(&self, callee: Operand) -> Option<&'static Routine> {
         let Operand::Function(id) = callee else { return None };
         self[id].api
+    }
+}
+
+impl SourceFile {
+    /// Directory and name, joined and without `.` and `..`. Inside a package it is relative: `src/init.c`.
+    pub fn path(&self) -> String {
+        let mut path = PathBuf::new();
+        for part in Path::new(&self.directory).join(&self.name).components() {
+            match part {
+                Component::CurDir => {}
+                Component::ParentDir if path.file_name().is_some() => drop(path.pop()),
+                part => path.push(part),
+            }
+        }
+        path.to_string_lossy().into_owned()
     }
 }
 

@@ -6,6 +6,7 @@
 mod attributes;
 mod builder;
 mod call;
+mod checks;
 mod constants;
 mod engine;
 mod functions;
@@ -19,6 +20,7 @@ const TOPICS: &[fn() -> Vec<r::Routine>] = &[
     attributes::routines,
     builder::routines,
     call::routines,
+    checks::routines,
     constants::routines,
     engine::routines,
     functions::routines,

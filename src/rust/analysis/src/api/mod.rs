@@ -25,6 +25,8 @@ pub struct Routine {
     pub holds_args: bool,
     /// May start a garbage collection.
     pub allocates: bool,
+    /// Allocates only for unusual input: to warn, to convert, or to run an active binding.
+    pub rarely_allocates: bool,
     /// Evaluates R code, which may do anything that R code can.
     pub evaluates: bool,
     /// Keeps its own arguments safe while it allocates.

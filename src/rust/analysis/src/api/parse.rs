@@ -54,6 +54,7 @@ fn fact(word: &'static str, routine: &mut Routine) -> Option<()> {
         "stores" => routine.stores.push((pair?.0.parse().ok()?, pair?.1.parse().ok()?)),
         "holds" => routine.holds_args = true,
         "gc" => routine.allocates = true,
+        "rarely" => routine.rarely_allocates = true,
         "eval" => (routine.allocates, routine.evaluates) = (true, true),
         "safe" => routine.protects_args = true,
         "fresh" => (routine.allocates, routine.owner) = (true, Some(Owner::Fresh)),

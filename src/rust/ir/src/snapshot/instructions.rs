@@ -52,6 +52,10 @@ impl Lowering<'_> {
             blocks: blocks_of(function).zip((0..).map(BlockId)).collect(),
         };
         let blocks = ends.into_iter().map(|(insts, terminator, exit_location)| Block {
+            // SAFETY: the invariant of `Lowering`.
+            gathers_returns: name_of(unsafe {
+                LLVMBasicBlockAsValue(LLVMGetInstructionParent(terminator))
+            }) == "return",
             insts,
             exit: body.exit(terminator),
             exit_location,
@@ -196,6 +200,11 @@ impl Body<'_> {
                     };
                     Some(Op::Compare(predicate, operand(left), operand(right), type_of(raw(0))))
                 }
+                LLVMFCmp => Some(Op::Other(vec![
+                    operand(0),
+                    operand(1),
+                    Operand::Int(LLVMGetFCmpPredicate(inst) as i64),
+                ])),
                 LLVMZExt => cast(CastOp::ZeroExtend),
                 LLVMSExt => cast(CastOp::SignExtend),
                 LLVMTrunc => cast(CastOp::Truncate),

@@ -1,0 +1,125 @@
+#' Find bugs in a package's native code
+#'
+#' `checkPackage()` compiles the C and C++ code of a package, and looks for missing and unbalanced
+#' `PROTECT`s, objects used as the wrong type, and calls from R that do not fit their routine.
+#' [check-rules] describes each rule. The result prints each finding with its source line and the
+#' steps that lead there.
+#'
+#' **The package's `configure` and `Makevars` are run.** They run on a copy, so the source is never
+#' changed, but give them the same trust as when you install the package. See [compileToIR()].
+#'
+#' @section Severity:
+#' * `"error"`: the code is wrong whenever this path is taken.
+#' * `"warning"`: the code goes wrong if R collects garbage at the wrong moment, or R CMD check
+#'   objects to it.
+#' * `"note"`: the code goes wrong only for unusual input, or may be meant as it is.
+#'
+#' What could not be checked is never taken as clean, but gets a row with the rule `not-checked`:
+#' an error for a file that does not compile, and a note for a Fortran file or a function that is
+#' too tangled.
+#'
+#' @section Silencing a finding:
+#' Put a comment with `llvmr-ignore` and the rule at the end of the finding's line, or alone on the
+#' line above it. Without a rule, the comment covers every finding of that line.
+#'
+#' ```c
+#' REAL(x)[0] = 0; // llvmr-ignore: modifies-argument
+#' ```
+#'
+#' @param path A package's source folder or its `.tar.gz` file. C or C++ files will also do.
+#' @inheritParams compileToIR
+#' @return A data frame of class `NativeFindings`, with the columns `rule`, `severity`, `routine`
+#'   (the C function), `file`, `line` and `message`.
+#' @seealso [stopOnFindings()] for CI and tests, and [checkPackages()] for many packages.
+#' @examples
+#' file <- tempfile(fileext = ".c")
+#' writeLines(con = file, c(
+#'   "#include <Rinternals.h>",
+#'   "SEXP pair(void) {",
+#'   "  SEXP first = ScalarReal(1);",
+#'   "  SEXP second = ScalarReal(2);",
+#'   "  return list2(first, second);",
+#'   "}"
+#' ))
+#' checkPackage(file)
+#' @export
+checkPackage <- function(path = ".", flags = character()) {
+  build <- buildIR(path, flags)
+  checkBuild(build)
+}
+
+checkBuild <- function(build) {
+  code <- readNativeCalls(build)
+  report <- nativeFindings(build, code$calls)
+  findings <- rbind(report$findings, notChecked(rbind(build$skipped, code$skipped)))
+  steps <- report$steps
+  steps$finding <- findingKeys(findings)[steps$finding]
+
+  findings <- findings[!isSilenced(findings, build$root) & !duplicated(findings), ]
+  findings <- findings[order(findings$file, findings$line, method = "radix"), ]
+  rownames(findings) <- NULL
+  steps <- steps[steps$finding %in% findingKeys(findings), ]
+  places <- unique(rbind(findings[c("file", "line")], steps[c("file", "line")]))
+  places$text <- sourceLines(places$file, places$line, build$root)
+  structure(findings, steps = steps, source = places, class = c("NativeFindings", "data.frame"))
+}
+
+nativeFindings <- function(build, calls) {
+  folders <- if (!build$package) paste0(dirname(build$sources), "/")
+  complete <- !any(build$skipped$reason == "failed")
+  # The list that R CMD check goes by.
+  nonAPI <- get("nonAPI", asNamespace("tools"))
+  report <- native(
+    .Call(C_check_module, build$module, folders, complete, calls, nonAPI, names(baseenv()))
+  )
+  findings <- as.data.frame(report$findings)
+  steps <- as.data.frame(report$steps)
+  inR <- !is.na(report$calls)
+  findings$file[inR] <- vapply(calls[report$calls[inR]], `[[`, "", "file")
+  findings$line[inR] <- vapply(calls[report$calls[inR]], `[[`, 0L, "line")
+  findings$file <- relativePath(findings$file, build$root)
+  steps$file <- relativePath(steps$file, build$root)
+  list(findings = findings, steps = steps)
+}
+
+notChecked <- function(skipped) {
+  n <- nrow(skipped)
+  data.frame(
+    rule = rep("not-checked", n),
+    severity = c("error", "note")[1L + (skipped$reason == "fortran")],
+    routine = rep(NA_character_, n),
+    file = skipped$file,
+    line = rep(NA_integer_, n),
+    message = skipped$message
+  )
+}
+
+# Steps are tied to their finding by its content, so that rows can be dropped and sorted.
+findingKeys <- function(findings) {
+  paste(findings$rule, findings$file, findings$line, findings$message)
+}
+
+# The text of each line, or NA.
+sourceLines <- function(files, lines, root) {
+  text <- rep(NA_character_, length(files))
+  known <- !is.na(lines) & lines > 0L
+  for (file in unique(files[known])) {
+    path <- if (startsWith(file, "/")) file else file.path(root, file)
+    rows <- which(known & files == file)
+    if (utils::file_test("-f", path)) text[rows] <- readTextLines(path)[lines[rows]]
+  }
+  text
+}
+
+isSilenced <- function(findings, root) {
+  here <- sourceLines(findings$file, findings$line, root)
+  above <- sourceLines(findings$file, findings$line - 1L, root)
+  above[!grepl("^\\s*(//|/\\*|#)", above)] <- NA
+  silences <- function(text) {
+    mark <- "^.*(//|/\\*|#).*llvmr-ignore(:\\s*([a-z-]+(,\\s*[a-z-]+)*))?.*$"
+    rules <- strsplit(sub(mark, "\\3", text), ",\\s*")
+    covered <- function(i) length(rules[[i]]) == 0L || findings$rule[[i]] %in% rules[[i]]
+    grepl(mark, text) & vapply(seq_along(text), covered, NA)
+  }
+  silences(here) | silences(above)
+}

@@ -1,0 +1,60 @@
+ruleSummaries <- c(
+  "protect-imbalance" = "A function returns with the protection stack too deep or too shallow.",
+  "protect-missing" = "An unprotected object is used after a call that may allocate.",
+  "protect-arguments" = "Computing one argument of a call may free another.",
+  "type-mismatch" = "An accessor is used on an object of another type.",
+  "index-range" = "An element is set or read beyond the length of its vector.",
+  "modifies-argument" = "A routine writes into an argument that it has not duplicated.",
+  "registration" = "A routine's registration differs from its definition.",
+  "call-mismatch" = "A call in R code does not fit the native routine.",
+  "non-api" = "The code uses an entry point that is not part of R's API.",
+  "not-checked" = "A file or function could not be checked."
+)
+
+#' @rdname stopOnFindings
+#' @export
+writeSARIF <- function(findings, file) {
+  requireFindings(findings)
+  rules <- lapply(names(ruleSummaries), function(rule) {
+    list(id = rule, shortDescription = list(text = ruleSummaries[[rule]]))
+  })
+  driver <- list(name = "llvmr", version = getNamespaceVersion("llvmr")[[1L]], rules = rules)
+  rows <- unname(split(as.data.frame(findings), seq_len(nrow(findings))))
+  run <- list(tool = list(driver = driver), results = Map(sarifResult, rows, stepsOf(findings)))
+  log <- list(version = "2.1.0", runs = list(run))
+  writeBytes(charToRaw(jsonlite::toJSON(log, auto_unbox = TRUE, pretty = TRUE)), file, "file")
+  invisible(findings)
+}
+
+sarifResult <- function(finding, steps) {
+  location <- sarifLocation(finding$file, finding$line)
+  if (!is.na(finding$routine)) {
+    location$logicalLocations <- list(list(name = finding$routine, kind = "function"))
+  }
+  result <- list(
+    ruleId = finding$rule,
+    level = finding$severity,
+    message = sarifMessage(finding$message),
+    locations = list(location)
+  )
+  flow <- lapply(seq_len(nrow(steps)), function(i) {
+    step <- steps[i, ]
+    list(location = c(sarifLocation(step$file, step$line), list(message = sarifMessage(step$text))))
+  })
+  if (length(flow) > 0L) result$codeFlows <- list(list(threadFlows = list(list(locations = flow))))
+  result
+}
+
+sarifLocation <- function(file, line) {
+  parts <- strsplit(enc2utf8(file), "/", fixed = TRUE)[[1L]]
+  parts <- vapply(parts, utils::URLencode, "", reserved = TRUE, repeated = TRUE)
+  uri <- paste0(if (startsWith(file, "/")) "file://", paste(parts, collapse = "/"))
+  physical <- list(artifactLocation = list(uri = uri))
+  if (isTRUE(line > 0L)) physical$region <- list(startLine = line)
+  list(physicalLocation = physical)
+}
+
+# In SARIF's messages, square brackets make links and braces make placeholders.
+sarifMessage <- function(text) {
+  list(text = gsub("([{}])", "\\1\\1", gsub("([][])", "\\\\\\1", text)))
+}

@@ -1,0 +1,1 @@
+zeroFirst <- function(x) .Call("zero_first", as.integer(x))

@@ -1,0 +1,6 @@
+SEXP zero_first(SEXP x)
+{
+    if (XLENGTH(x) > 0)
+        REAL(x)[0] = 0;
+    return x;
+}

@@ -1,0 +1,7 @@
+extern Rboolean R_Visible;
+
+SEXP quietly(SEXP x)
+{
+    R_Visible = FALSE;
+    return x;
+}

@@ -1,0 +1,5 @@
+/* The R code calls invisible() on the result. */
+SEXP quietly(SEXP x)
+{
+    return x;
+}

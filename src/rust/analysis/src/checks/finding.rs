@@ -1,0 +1,104 @@
+//! What a check reports.
+
+use crate::snapshot::{FuncId, Location};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rule {
+    ProtectImbalance,
+    ProtectMissing,
+    ProtectArguments,
+    TypeMismatch,
+    IndexRange,
+    ModifiesArgument,
+    Registration,
+    CallMismatch,
+    NonApi,
+    NotChecked,
+}
+
+impl Rule {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ProtectImbalance => "protect-imbalance",
+            Self::ProtectMissing => "protect-missing",
+            Self::ProtectArguments => "protect-arguments",
+            Self::TypeMismatch => "type-mismatch",
+            Self::IndexRange => "index-range",
+            Self::ModifiesArgument => "modifies-argument",
+            Self::Registration => "registration",
+            Self::CallMismatch => "call-mismatch",
+            Self::NonApi => "non-api",
+            Self::NotChecked => "not-checked",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Note,
+    Warning,
+    Error,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Place {
+    Native(Option<Location>),
+    /// An index into the calls of the package's R code.
+    RCall(usize),
+}
+
+/// One event on the way to a finding.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    pub location: Location,
+    pub text: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: Rule,
+    pub severity: Severity,
+    pub function: Option<FuncId>,
+    pub place: Place,
+    pub message: String,
+    pub steps: Vec<Step>,
+}
+
+impl Finding {
+    pub(super) fn new(
+        rule: Rule,
+        severity: Severity,
+        function: FuncId,
+        location: Option<Location>,
+        message: String,
+    ) -> Self {
+        Self {
+            rule,
+            severity,
+            function: Some(function),
+            place: Place::Native(location),
+            message,
+            steps: Vec::new(),
+        }
+    }
+
+    pub(super) fn step(mut self, location: Option<Location>, text: impl Into<String>) -> Self {
+        self.steps.extend(location.map(|location| Step { location, text: text.into() }));
+        self
+    }
+}
+
+/// "1 object", "2 objects".
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

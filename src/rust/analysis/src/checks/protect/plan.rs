@@ -1,0 +1,406 @@
+//! What a walk over a function has to remember: its counters, and the conditions that bear on the stack.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::objects::Object;
+use super::summary::{CellChange, Risk, Summary};
+use crate::api::{Protection, Returns};
+use crate::checks::Package;
+use crate::checks::paths::{Merge, Term, TermId, Terms, merges};
+use crate::snapshot::{BlockId, Exit, FuncId, Function, Inst, InstId, Op, Operand, Type};
+use crate::solver::{FlowGraph, Liveness};
+
+/// A branch whose arms take more blocks than this to meet is taken to bear on the stack.
+const MAX_REGION: usize = 500;
+
+pub struct Plan<'a> {
+    pub package: &'a Package<'a>,
+    pub id: FuncId,
+    pub function: &'a Function,
+    pub graph: &'a FlowGraph,
+    pub effects: &'a [Option<Cow<'a, Summary>>],
+    pub terms: Terms<'a>,
+    pub merges: Vec<Vec<Merge>>,
+    pub liveness: Liveness,
+    roots: Vec<Operand>,
+    /// By block: whether a return can follow.
+    returns: Vec<bool>,
+    /// By block: how it changes the depth of the stack, if that is fixed.
+    pushed: Vec<Option<i64>>,
+    /// The cell that an instruction writes, by store or `PROTECT_WITH_INDEX`.
+    pub written: FxHashMap<InstId, TermId>,
+    /// The caller's cell for each one that a call writes.
+    pub passed: FxHashMap<(InstId, Operand, i64), TermId>,
+    /// The caller's cells that this function writes, with a `value` of 0.
+    pub shared: Vec<(TermId, CellChange)>,
+    /// The terms that say how many to pop, or where to reprotect.
+    pub counters: FxHashSet<TermId>,
+    /// The counters, and the terms that decide whether the stack changes.
+    pub decisive: FxHashSet<TermId>,
+    /// By block, sorted: the terms that may be read again.
+    remembered: Vec<Vec<TermId>>,
+}
+
+impl<'a> Plan<'a> {
+    /// With `for_callers`, the walk also remembers what a caller could tell its outcomes apart by.
+    pub fn new(
+        package: &'a Package<'a>,
+        id: FuncId,
+        graph: &'a FlowGraph,
+        effects: &'a [Option<Cow<'a, Summary>>],
+        for_callers: bool,
+    ) -> Self {
+        let function = &package.snapshot[id];
+        let roots = find_roots(package, function, graph);
+        let mut terms = Terms::new(package.snapshot, function, graph);
+        let mut plan = Self {
+            merges: merges(package.snapshot, function, graph, &mut terms),
+            terms,
+            liveness: Liveness::new(function, graph, |operand| root(&roots, operand)),
+            returns: vec![false; function.blocks.len()],
+            pushed: vec![Some(0); function.blocks.len()],
+            remembered: vec![Vec::new(); function.blocks.len()],
+            written: FxHashMap::default(),
+            passed: FxHashMap::default(),
+            shared: Vec::new(),
+            counters: FxHashSet::default(),
+            decisive: FxHashSet::default(),
+            package,
+            id,
+            function,
+            graph,
+            effects,
+            roots,
+        };
+        plan.find_returns();
+        let mut reads = plan.scan();
+        if for_callers {
+            plan.expose(&mut reads);
+        }
+        plan.counters = plan.closure(plan.counters.iter().copied());
+        plan.find_decisive();
+        plan.find_remembered(reads);
+        plan
+    }
+
+    /// The object that an operand is, or points into.
+    pub fn object(&self, operand: Operand) -> Option<Object> {
+        Object::new(root(&self.roots, operand))
+    }
+
+    /// The local, global or parameter that a cell lies at, and its offset.
+    pub fn variable(&self, cell: TermId) -> Option<(Operand, i64)> {
+        let Term::Cell(base, offset) = self.terms[cell].term else { return None };
+        let Term::Value(base) = self.terms[base].term else { return None };
+        let is_local = matches!(self.function.definition(base), Some(Op::Alloca));
+        (is_local || matches!(base, Operand::Param(_) | Operand::Global(..)))
+            .then_some((base, offset))
+    }
+
+    /// What goes wrong only on the way to an error counts as rare.
+    pub fn risk_in(&self, block: BlockId) -> Risk {
+        if self.returns[block.index()] { Risk::Usual } else { Risk::Rare }
+    }
+
+    pub fn protection(&self, callee: Operand) -> Option<Protection> {
+        self.package.snapshot.api(callee)?.protection
+    }
+
+    pub fn ends_path(&self, callee: Operand) -> bool {
+        matches!(callee, Operand::Function(callee) if self.package.calls.never_returns(callee))
+    }
+
+    pub fn remembers(&self, block: BlockId, term: TermId) -> bool {
+        self.remembered[block.index()].binary_search(&term).is_ok()
+    }
+
+    /// Paths that throw are left out, like those that raise an R error.
+    pub fn successors(&self, block: BlockId) -> Vec<BlockId> {
+        match self.function[block].exit {
+            Exit::Invoke { normal, .. } => vec![normal],
+            ref exit => exit.successors(),
+        }
+    }
+
+    fn find_returns(&mut self) {
+        let function = self.function;
+        let mut pending: Vec<BlockId> = function
+            .block_ids()
+            .filter(|&block| matches!(function[block].exit, Exit::Return(_)))
+            .collect();
+        while let Some(block) = pending.pop() {
+            let stops = |(_, inst): (_, &Inst)| matches!(inst.op, Op::Call { callee, .. } if self.ends_path(callee));
+            if !self.returns[block.index()] && !function.insts_of(block).any(stops) {
+                self.returns[block.index()] = true;
+                pending.extend(self.graph.predecessors(block));
+            }
+        }
+    }
+
+    /// Finds the stack operations and the cells. Returns where terms are read.
+    fn scan(&mut self) -> Vec<(TermId, BlockId)> {
+        let mut reads = Vec::new();
+        for &block in self.graph.order() {
+            for (id, inst) in self.function.insts_of(block) {
+                let mut counts = Vec::new();
+                match inst.op {
+                    Op::Store { address, .. } => {
+                        drop(self.written.insert(id, self.terms.cell(address, 0)))
+                    }
+                    Op::Call { callee, ref args } => {
+                        let pushed = self.scan_call(id, callee, args, &mut counts);
+                        self.pushed[block.index()] = self.pushed[block.index()]
+                            .zip(pushed)
+                            .map(|(sum, pushed)| sum.wrapping_add(pushed));
+                    }
+                    _ => {}
+                }
+                self.counters.extend(&counts);
+                reads.extend(counts.into_iter().map(|term| (term, block)));
+            }
+            if let Exit::Branch { condition: tested, .. } | Exit::Switch { value: tested, .. } =
+                self.function[block].exit
+            {
+                reads.push((self.terms.of(tested), block));
+            }
+        }
+        reads
+    }
+
+    /// How the call changes the depth, if that is fixed. Adds the terms that it depends on to `counts`.
+    fn scan_call(
+        &mut self,
+        call: InstId,
+        callee: Operand,
+        args: &[Operand],
+        counts: &mut Vec<TermId>,
+    ) -> Option<i64> {
+        match (self.protection(callee), args) {
+            (Some(Protection::Protect), _) => return Some(1),
+            (Some(Protection::UnprotectPointer), _) => return Some(-1),
+            (Some(Protection::Unprotect), &[count]) => {
+                counts.push(self.terms.of(count));
+                return self.terms[self.terms.of(count)].range.constant().map(i64::wrapping_neg);
+            }
+            (Some(Protection::ProtectWithIndex), &[_, index]) => {
+                self.written.insert(call, self.terms.cell(index, 0));
+                return Some(1);
+            }
+            (Some(Protection::Reprotect), &[_, index]) => counts.push(self.terms.of(index)),
+            _ => {}
+        }
+        let Summary { params, outcomes, .. } = self.effects[call.index()].as_deref()?;
+        for (index, (&arg, _)) in (0..)
+            .zip(args.iter().zip(params))
+            .filter(|(_, (_, fate))| fate.receives_fresh > Risk::Never)
+        {
+            self.passed.insert((call, Operand::Param(index), 0), self.terms.cell(arg, 0));
+        }
+        for outcome in outcomes {
+            let read =
+                outcome.popped_by.into_iter().chain(outcome.params.iter().map(|&(index, _)| index));
+            counts.extend(read.filter_map(|index| args.get(index)).map(|&arg| self.terms.of(arg)));
+            for change in &outcome.cells {
+                let base = if let Operand::Param(index) = change.base {
+                    args.get(index as usize)
+                } else {
+                    Some(&change.base)
+                };
+                let Some(&base) = base else { continue };
+                let cell = self.terms.cell(base, change.offset);
+                self.passed.insert((call, change.base, change.offset), cell);
+                counts.push(cell);
+            }
+        }
+        outcomes.is_empty().then_some(0)
+    }
+
+    fn expose(&mut self, reads: &mut Vec<(TermId, BlockId)>) {
+        let stores = self.written.iter().filter_map(|(&id, &cell)| match self.function[id].op {
+            Op::Store { value, bytes: ..=8, .. } => {
+                Some((cell, self.terms[self.terms.of(value)].term.inputs().contains(&cell)))
+            }
+            _ => None,
+        });
+        let passed = self.passed.values().map(|&cell| (cell, true));
+        let mut cells: Vec<(TermId, bool)> = stores.chain(passed).collect();
+        cells.sort_unstable_by_key(|&(cell, adds)| (cell, adds));
+        cells.dedup_by_key(|&mut (cell, _)| cell);
+        for (cell, adds) in cells {
+            if let Some((base @ (Operand::Param(_) | Operand::Global(..)), offset)) =
+                self.variable(cell)
+            {
+                self.shared.push((cell, CellChange { base, offset, value: 0, adds }));
+            }
+        }
+        self.counters.extend(self.shared.iter().map(|&(cell, _)| cell));
+        let flags =
+            (0..).zip(&self.function.params).filter(|(_, param)| matches!(param.ty, Type::Int(_)));
+        let flags: Vec<TermId> =
+            flags.map(|(index, _)| self.terms.of(Operand::Param(index))).collect();
+        for block in self.function.block_ids() {
+            let Exit::Return(result) = self.function[block].exit else { continue };
+            let result = result.map(|result| self.terms.of(result));
+            self.decisive.extend(result);
+            let visible = self
+                .shared
+                .iter()
+                .map(|&(cell, _)| cell)
+                .chain(flags.iter().copied())
+                .chain(result);
+            reads.extend(visible.map(|term| (term, block)));
+        }
+    }
+
+    /// What is assigned to a phi or a cell, with the block where that happens.
+    fn assignments(&self) -> FxHashMap<TermId, Vec<(TermId, BlockId)>> {
+        let mut assignments: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for &block in self.graph.order() {
+            for merge in &self.merges[block.index()] {
+                assignments
+                    .entry(merge.term)
+                    .or_default()
+                    .extend(merge.incoming.iter().map(|&(from, value)| (value, from)));
+            }
+            for (id, inst) in self.function.insts_of(block) {
+                if let Op::Store { value, .. } = inst.op {
+                    assignments
+                        .entry(self.written[&id])
+                        .or_default()
+                        .push((self.terms.of(value), block));
+                }
+            }
+        }
+        assignments
+    }
+
+    /// The terms, and all that flows into them.
+    fn closure(&self, terms: impl Iterator<Item = TermId>) -> FxHashSet<TermId> {
+        let assignments = self.assignments();
+        let mut found = FxHashSet::default();
+        let mut pending: Vec<TermId> = terms.collect();
+        while let Some(term) = pending.pop() {
+            if found.insert(term) {
+                pending.extend(self.terms[term].term.inputs());
+                pending
+                    .extend(assignments.get(&term).into_iter().flatten().map(|&(value, _)| value));
+            }
+        }
+        found
+    }
+
+    fn find_decisive(&mut self) {
+        let tested = |block: &BlockId| {
+            self.function[*block].exit.operand().map(|value| self.terms.of(value))
+        };
+        let branches = self.graph.order().iter().filter(|&&block| self.controls_stack(block));
+        self.decisive = self.closure(
+            branches.filter_map(tested).chain(self.decisive.iter().chain(&self.counters).copied()),
+        );
+    }
+
+    /// Whether the depth may differ where the arms of a branch meet, or where they go round a loop.
+    fn controls_stack(&self, branch: BlockId) -> bool {
+        let onward = |block| {
+            self.successors(block)
+                .into_iter()
+                .filter(|next| self.returns[next.index()])
+                .map(|next| self.graph.rank(next))
+        };
+        let mut frontier: BTreeMap<usize, i64> = onward(branch).map(|rank| (rank, 0)).collect();
+        let mut passed = FxHashMap::default();
+        while frontier.len() > 1
+            && let Some((rank, depth)) = frontier.pop_first()
+        {
+            passed.insert(rank, depth);
+            let block = self.graph.order()[rank];
+            let Some(depth) = self.pushed[block.index()].map(|pushed| depth.wrapping_add(pushed))
+            else {
+                return true;
+            };
+            for next in onward(block) {
+                let known = if next > rank {
+                    *frontier.entry(next).or_insert(depth)
+                } else {
+                    passed.get(&next).copied().unwrap_or(0)
+                };
+                if known != depth {
+                    return true;
+                }
+            }
+            if passed.len() > MAX_REGION {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// A term is worth remembering if it is assigned, or read twice.
+    fn find_remembered(&mut self, mut pending: Vec<(TermId, BlockId)>) {
+        let mut assignments = self.assignments();
+        let calls = self.effects.iter().enumerate().filter(|(_, effect)| {
+            effect.as_ref().is_some_and(|effect| !effect.outcomes.is_empty())
+        });
+        let results = calls.map(|(index, _)| self.terms.of(Operand::Inst(InstId::new(index))));
+        let assigned: FxHashSet<TermId> = assignments
+            .keys()
+            .chain(self.written.values())
+            .chain(self.passed.values())
+            .copied()
+            .chain(results)
+            .collect();
+        let mut readers: FxHashMap<TermId, Vec<BlockId>> = FxHashMap::default();
+        while let Some((term, block)) = pending.pop() {
+            readers.entry(term).or_default().push(block);
+            pending.extend(self.terms[term].term.inputs().into_iter().map(|input| (input, block)));
+            pending.extend(assignments.remove(&term).unwrap_or_default());
+        }
+        for term in self.terms.ids().filter(|&term| self.terms.is_variable(term)) {
+            let mut pending = readers
+                .remove(&term)
+                .filter(|blocks| blocks.len() > 1 || assigned.contains(&term))
+                .unwrap_or_default();
+            while let Some(block) = pending.pop() {
+                let set = &mut self.remembered[block.index()];
+                if set.last() != Some(&term) {
+                    set.push(term);
+                    if block != self.terms[term].home {
+                        pending.extend(self.graph.predecessors(block));
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn root(roots: &[Operand], operand: Operand) -> Operand {
+    if let Operand::Inst(id) = operand { roots[id.index()] } else { operand }
+}
+
+/// By instruction: the value that it copies or points into.
+fn find_roots(package: &Package, function: &Function, graph: &FlowGraph) -> Vec<Operand> {
+    let mut roots = vec![Operand::Opaque; function.insts.len()];
+    for (id, inst) in graph
+        .order()
+        .iter()
+        .flat_map(|&block| function.insts_of(block))
+        .filter(|(_, inst)| inst.ty == Type::Pointer)
+    {
+        let copied = match inst.op {
+            Op::Offset { base, .. } | Op::Cast(_, base, _) => Some(base),
+            Op::Call { callee, ref args } => {
+                match package.snapshot.api(callee).map(|routine| routine.returns) {
+                    Some(Returns::Argument(index)) => args.get(index).copied(),
+                    Some(Returns::Data(_)) => args.first().copied(),
+                    _ => None,
+                }
+            }
+            _ => None,
+        };
+        roots[id.index()] = copied.map_or(Operand::Inst(id), |operand| root(&roots, operand));
+    }
+    roots
+}

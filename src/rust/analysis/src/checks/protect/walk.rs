@@ -1,0 +1,337 @@
+//! Follows the paths through a function, with the depth of the stack and the objects at risk.
+
+use std::collections::BTreeSet;
+
+use super::objects::{Entry, Object, Objects, Source};
+use super::plan::Plan;
+use super::report::Report;
+use super::summary::Risk;
+use crate::checks::paths::{Facts, NIL, Ranges, Term, TermId};
+use crate::snapshot::{BlockId, Exit, FuncId, InstId, Op, Operand, Type};
+use crate::solver::Analysis;
+
+/// How often a loop that changes the stack is followed, if its number of laps is open or fixed.
+const OPEN_LAPS: u8 = 3;
+const FIXED_LAPS: u8 = 100;
+
+/// Each call of a helper with several outcomes multiplies the paths within a block.
+const MAX_FORKS: usize = 256;
+
+/// Which paths are kept apart, beyond those that differ in the stack or its counters.
+#[derive(Clone, Copy, Debug)]
+pub struct Detail {
+    /// Those that differ in the conditions that bear on the stack.
+    pub conditions: bool,
+    /// Those that differ in how objects are protected.
+    pub objects: bool,
+}
+
+/// What paths must agree on to be merged.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Stack {
+    /// Relative to the function's entry.
+    pub depth: i64,
+    /// An unknown number was popped, so `depth` means nothing to a caller.
+    pub lost: bool,
+    pub popped_by: Option<usize>,
+    /// The helpers on the path that may change the depth.
+    pub helpers: BTreeSet<FuncId>,
+    laps: Vec<Lap>,
+}
+
+/// The state in which the current lap of a loop began.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Lap {
+    header: BlockId,
+    start: (i64, Facts),
+    open: u8,
+    fixed: u8,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Path {
+    pub stack: Stack,
+    pub facts: Facts,
+    pub objects: Objects,
+    pub collects: Risk,
+    /// The calls that filled the stack, on one of the merged paths.
+    pub pushes: Vec<InstId>,
+    pub last_pop: Option<InstId>,
+    pub came_from: Option<BlockId>,
+}
+
+pub struct Walk<'a> {
+    pub plan: &'a Plan<'a>,
+    pub detail: Detail,
+    /// Present in the second walk, over the fixed point.
+    pub report: Option<Report<'a>>,
+}
+
+impl Analysis for Walk<'_> {
+    type State = Path;
+    type Key = (Stack, Facts, Vec<(Object, u32)>);
+
+    fn key(&self, path: &Path) -> Self::Key {
+        let terms = if self.detail.conditions { &self.plan.decisive } else { &self.plan.counters };
+        let exposed = if self.detail.objects { path.objects.outline() } else { Vec::new() };
+        (path.stack.clone(), path.facts.filtered(|term| terms.contains(&term)), exposed)
+    }
+
+    fn flow(&mut self, block: BlockId, path: Path, edges: &mut Vec<(BlockId, Path)>) {
+        let mut paths = vec![path];
+        let mut forks = Vec::new();
+        for (id, _) in self.plan.function.insts_of(block) {
+            paths.retain_mut(|path| self.step(block, id, path, &mut forks));
+            paths.append(&mut forks);
+            if paths.len() > MAX_FORKS {
+                paths.truncate(1);
+                paths[0].lose_count();
+            }
+        }
+        for path in paths {
+            self.leave(block, path, edges);
+        }
+    }
+
+    fn join(&mut self, into: &mut Path, from: Path, widen: bool) -> bool {
+        let collects_more = from.collects > into.collects;
+        into.collects = into.collects.max(from.collects);
+        into.facts.join(&from.facts, widen) | into.objects.join(from.objects) | collects_more
+    }
+}
+
+impl Walk<'_> {
+    pub fn entry(&self) -> Path {
+        let mut path = Path::default();
+        for (index, _) in
+            (0..).zip(&self.plan.function.params).filter(|(_, param)| param.ty == Type::Pointer)
+        {
+            path.objects.add(Entry::new(Object::Param(index), Source::Param(index), None));
+        }
+        for (cell, _) in self.plan.shared.iter().filter(|(_, change)| change.adds) {
+            path.facts.set(*cell, Ranges::only(0));
+        }
+        path
+    }
+
+    /// Runs an instruction, and says whether the path goes on. Further paths go to `forks`.
+    fn step(&mut self, block: BlockId, id: InstId, path: &mut Path, forks: &mut Vec<Path>) -> bool {
+        let plan = self.plan;
+        match plan.function[id].op {
+            Op::Call { callee, ref args } => {
+                return self.call(block, id, callee, args, path, forks);
+            }
+            Op::Load { address, .. } => {
+                self.uses(block, Some(id), address, path);
+                path.objects
+                    .alias(Object::Inst(id), Object::Cell(plan.terms.of(Operand::Inst(id))));
+            }
+            Op::Store { value, address, .. } => {
+                self.uses(block, Some(id), address, path);
+                self.uses(block, Some(id), value, path);
+                let (cell, stored) = (plan.written[&id], plan.terms.of(value));
+                self.store(value, cell, path);
+                let computed = matches!(plan.terms[stored].term, Term::Binary(..))
+                    && !plan.counters.contains(&cell);
+                path.facts.set(
+                    cell,
+                    if computed { Ranges::all() } else { path.facts.value(&plan.terms, stored) },
+                );
+            }
+            Op::Insert { value, .. } => self.keep(value, path),
+            Op::Select { then, otherwise, .. } => {
+                for choice in [then, otherwise].into_iter().filter_map(|choice| plan.object(choice))
+                {
+                    path.objects.alias(Object::Inst(id), choice);
+                }
+            }
+            _ => {}
+        }
+        true
+    }
+
+    /// A new object is followed into a variable, but not into other memory.
+    fn store(&mut self, value: Operand, cell: TermId, path: &mut Path) {
+        path.objects.retain(|old| old != Object::Cell(cell));
+        let Some(object) = self.plan.object(value) else { return };
+        if self.plan.variable(cell).is_some()
+            && path.objects.of(object).all(|entry| matches!(entry.source, Source::Fresh(_)))
+        {
+            path.objects.alias(Object::Cell(cell), object);
+        } else {
+            self.keep(value, path);
+        }
+    }
+
+    /// `user` is `None` for a return.
+    pub fn uses(&mut self, block: BlockId, user: Option<InstId>, value: Operand, path: &Path) {
+        if let (Some(report), Some(object)) = (&mut self.report, self.plan.object(value)) {
+            path.objects.of(object).for_each(|entry| report.used(block, user, entry, path));
+        }
+    }
+
+    /// The object goes where the check does not follow it.
+    pub fn keep(&mut self, value: Operand, path: &mut Path) {
+        let Some(object) = self.plan.object(value) else { return };
+        if let Some(report) = &mut self.report {
+            path.objects
+                .all()
+                .iter()
+                .filter(|entry| entry.is_inside(object))
+                .for_each(|entry| report.kept(entry));
+        }
+        path.objects.keep(object);
+    }
+
+    fn leave(&mut self, block: BlockId, path: Path, edges: &mut Vec<(BlockId, Path)>) {
+        let terms = &self.plan.terms;
+        let (tested, arms) = match self.plan.function[block].exit {
+            Exit::Return(result) => {
+                result.into_iter().for_each(|result| self.uses(block, None, result, &path));
+                return self
+                    .report
+                    .iter_mut()
+                    .for_each(|report| report.returned(block, result, &path));
+            }
+            _ if self.report.is_some() => return,
+            Exit::Branch { condition, then, otherwise } => (
+                condition,
+                vec![(then, Ranges::only(0).complement()), (otherwise, Ranges::only(0))],
+            ),
+            Exit::Switch { value, ref cases, default } => {
+                let mut by_target = cases.clone();
+                by_target.sort_unstable_by_key(|&(_, target)| target);
+                let values =
+                    |cases: &[(i64, BlockId)]| Ranges::of(cases.iter().map(|&(case, _)| case));
+                let arms =
+                    by_target.chunk_by(|a, b| a.1 == b.1).map(|cases| (cases[0].1, values(cases)));
+                (value, arms.chain([(default, values(cases).complement())]).collect())
+            }
+            _ => (
+                Operand::Undefined,
+                self.plan
+                    .successors(block)
+                    .into_iter()
+                    .map(|target| (target, Ranges::all()))
+                    .collect(),
+            ),
+        };
+        let count = arms.len();
+        for ((target, values), mut path) in arms.into_iter().zip(std::iter::repeat_n(path, count)) {
+            if path.facts.assume(terms, terms.of(tested), &values) {
+                self.enter(block, target, path, edges);
+            }
+        }
+    }
+
+    fn enter(&self, from: BlockId, to: BlockId, mut path: Path, edges: &mut Vec<(BlockId, Path)>) {
+        let (plan, terms) = (self.plan, &self.plan.terms);
+        let phis = plan.function.insts_of(to).map_while(|(id, inst)| {
+            let Op::Phi(incoming) = &inst.op else { return None };
+            Some((id, incoming[incoming.binary_search_by_key(&from, |&(block, _)| block).ok()?].1))
+        });
+        let phis: Vec<(InstId, Operand)> = phis.collect();
+        let nothing = Ranges::of([NIL, 0]);
+        let is_something = |object: Object| {
+            path.facts
+                .get(terms.of(object.operand()))
+                .is_none_or(|value| !value.is_within(&nothing))
+        };
+        path.objects.retain(is_something);
+        let renamed: Vec<_> =
+            phis.iter().map(|&(phi, value)| (Object::Inst(phi), plan.object(value))).collect();
+        if !renamed.is_empty() {
+            path.objects.assign(&renamed);
+        }
+        path.objects.retain(|object| {
+            if let Object::Inst(id) = object { plan.liveness.is_live(to, id) } else { true }
+        });
+        path.came_from = Some(from);
+
+        let merges = plan.merges[to.index()].iter().filter(|merge| plan.remembers(to, merge.term));
+        let assigned: Vec<(TermId, TermId)> =
+            merges.filter_map(|merge| Some((merge.term, merge.from(from)?))).collect();
+        let mut cases = vec![std::mem::take(&mut path.facts)];
+        for &(phi, value) in &assigned {
+            if plan.decisive.contains(&phi) && cases.len() < 8 {
+                cases = cases.into_iter().flat_map(|facts| facts.cases(terms, value)).collect();
+            }
+        }
+        let closes_loop = plan.graph.rank(to) <= plan.graph.rank(from);
+        let count = cases.len();
+        for (mut facts, mut path) in cases.into_iter().zip(std::iter::repeat_n(path, count)) {
+            let values: Vec<_> =
+                assigned.iter().map(|&(phi, value)| (phi, facts.value(terms, value))).collect();
+            // What a loop loads or asks may be different in its next lap.
+            let asked_anew = |term| {
+                closes_loop
+                    && !matches!(terms[term].term, Term::Length(_) | Term::TypeOf(_))
+                    && plan.graph.loop_contains(to, terms[term].first_seen)
+                    && !plan.counters.contains(&term)
+            };
+            facts.retain(|term| {
+                plan.remembers(to, term) && terms[term].home != to && !asked_anew(term)
+            });
+            values.into_iter().for_each(|(phi, value)| facts.set(phi, value));
+            path.facts = facts;
+            if self.count_lap(to, closes_loop, assigned.iter().map(|&(phi, _)| phi), &mut path) {
+                edges.push((to, path));
+            }
+        }
+    }
+
+    /// Makes every loop end. A lap that changes the stack is counted; after any other, the loop's
+    /// variables are widened. Returns whether the path goes on.
+    fn count_lap(
+        &self,
+        block: BlockId,
+        closes_loop: bool,
+        phis: impl Iterator<Item = TermId>,
+        path: &mut Path,
+    ) -> bool {
+        let plan = self.plan;
+        path.stack.laps.retain(|lap| plan.graph.loop_contains(lap.header, block));
+        if plan.graph.loop_blocks(block).is_empty() {
+            return true;
+        }
+        let in_loop = |term: TermId| {
+            plan.terms[term].home == block || matches!(plan.terms[term].term, Term::Cell(..))
+        };
+        let start = (
+            path.stack.depth,
+            path.facts.filtered(|term| plan.counters.contains(&term) && in_loop(term)),
+        );
+        let Some(lap) = path.stack.laps.iter_mut().find(|lap| lap.header == block) else {
+            path.stack.laps.push(Lap { header: block, start, open: 0, fixed: 0 });
+            return true;
+        };
+        if closes_loop && lap.start == start {
+            for phi in phis.filter(|phi| !plan.counters.contains(phi)) {
+                let kinds = [Ranges::only(0), Ranges::only(NIL), Ranges::above(0)];
+                let kind = kinds
+                    .into_iter()
+                    .find(|kind| path.facts.get(phi).is_some_and(|value| value.is_within(kind)));
+                path.facts.set(phi, kind.unwrap_or_else(Ranges::all));
+            }
+            return true;
+        }
+        let is_fixed = matches!(plan.function[block].exit,
+            Exit::Branch { condition, .. } if path.facts.decides(&plan.terms, plan.terms.of(condition)).is_some());
+        *(if is_fixed { &mut lap.fixed } else { &mut lap.open }) += 1;
+        lap.start = start;
+        lap.open <= OPEN_LAPS && lap.fixed <= FIXED_LAPS
+    }
+}
+
+impl Path {
+    pub fn lose_count(&mut self) {
+        self.stack = Stack {
+            lost: true,
+            helpers: std::mem::take(&mut self.stack.helpers),
+            laps: std::mem::take(&mut self.stack.laps),
+            ..Stack::default()
+        };
+        self.pushes.clear();
+        self.objects = Objects::default();
+    }
+}

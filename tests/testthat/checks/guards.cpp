@@ -1,0 +1,51 @@
+#define R_NO_REMAP
+#include <Rinternals.h>
+
+class Guard {
+    SEXP object;
+
+public:
+    Guard(SEXP x) : object(x)
+    {
+        if (x != R_NilValue)
+            PROTECT(x);
+    }
+    ~Guard()
+    {
+        if (object != R_NilValue)
+            UNPROTECT(1);
+    }
+    operator SEXP() const { return object; }
+};
+
+class Scope {
+    int count = 0;
+
+public:
+    SEXP operator()(SEXP x)
+    {
+        count++;
+        return PROTECT(x);
+    }
+    ~Scope() { UNPROTECT(count); }
+};
+
+extern "C" SEXP guarded(SEXP x)
+{
+    Guard one(Rf_ScalarReal(1));
+    if (Rf_isNull(x))
+        return one;
+    Scope scope;
+    SEXP two = scope(Rf_ScalarReal(2));
+    SEXP three = scope(Rf_ScalarReal(3));
+    return Rf_list3(one, two, three);
+}
+
+namespace shapes {
+SEXP unguarded()
+{
+    SEXP two = Rf_ScalarReal(2);
+    Guard one(Rf_ScalarReal(1)); // warning: protect-missing
+    return Rf_list2(one, two);
+}
+}

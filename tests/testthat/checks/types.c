@@ -1,0 +1,106 @@
+#include <string.h>
+#include <Rinternals.h>
+
+static SEXP integers(int n) { return allocVector(INTSXP, n); }
+static double first(SEXP x) { return REAL(x)[0]; }
+
+SEXP from_a_helper(void)
+{
+    SEXP x = integers(2);
+    REAL(x)[0] = 1; // error: type-mismatch
+    return x;
+}
+
+SEXP into_a_helper(void)
+{
+    return ScalarReal(first(ScalarInteger(1))); // error: type-mismatch
+}
+
+SEXP against_its_guard(SEXP x)
+{
+    if (TYPEOF(x) == STRSXP)
+        return ScalarInteger(INTEGER(x)[0]); // error: type-mismatch
+    return R_NilValue;
+}
+
+SEXP string_for_element(void)
+{
+    SEXP x = PROTECT(allocVector(STRSXP, 1));
+    SET_STRING_ELT(x, 0, mkString("a")); // error: type-mismatch
+    UNPROTECT(1);
+    return x;
+}
+
+SEXP either_type(SEXP real)
+{
+    int wanted = asLogical(real);
+    SEXP x = allocVector(wanted ? REALSXP : LGLSXP, 1);
+    if (wanted)
+        REAL(x)[0] = 1;
+    else
+        INTEGER(x)[0] = 1;
+    return x;
+}
+
+SEXP past_the_end(void)
+{
+    SEXP x = PROTECT(allocVector(REALSXP, 3)), names = PROTECT(allocVector(STRSXP, 2));
+    double *values = REAL(x);
+    values[2] = 0;
+    values[3] = 0; // error: index-range
+    SET_STRING_ELT(names, 1, mkChar("b"));
+    SET_STRING_ELT(names, 2, mkChar("c")); // error: index-range
+    UNPROTECT(2);
+    return x;
+}
+
+SEXP at_its_length(SEXP x)
+{
+    R_xlen_t n = XLENGTH(x);
+    SEXP y = allocVector(INTSXP, n);
+    INTEGER(y)[n - 1] = 0;
+    INTEGER(y)[n] = 0; // error: index-range
+    return y;
+}
+
+SEXP one_lap_too_many(SEXP x)
+{
+    int n = LENGTH(x);
+    SEXP y = allocVector(INTSXP, n);
+    for (int i = 0; i < n; i++)
+        INTEGER(y)[i] = 0;
+    for (int i = 0; i <= n; i++)
+        INTEGER(y)[i] = 0; // error: index-range
+    for (int i = 1; i <= n; i++)
+        INTEGER(y)[i - 1] = 0;
+    for (int i = 0; i <= n; i++)
+        if (i < n)
+            INTEGER(y)[i] = 0;
+    return y;
+}
+
+SEXP either_length(SEXP more)
+{
+    int extra = asLogical(more);
+    SEXP x = allocVector(VECSXP, extra ? 3 : 2);
+    if (extra)
+        SET_VECTOR_ELT(x, 2, more);
+    return x;
+}
+
+static void clear(SEXP x) { memset(REAL(x), 0, sizeof(double)); }
+
+SEXP writes_by_helper(SEXP x, SEXP y)
+{
+    y = PROTECT(duplicate(y));
+    clear(y);
+    clear(x); // note: modifies-argument
+    UNPROTECT(1);
+    return y;
+}
+
+SEXP sets_an_attribute(SEXP x, SEXP names)
+{
+    setAttrib(x, R_NamesSymbol, names); // note: modifies-argument
+    return x;
+}

@@ -1,0 +1,126 @@
+for (fixture in list.files(test_path("checks"), "\\.c(pp)?$", full.names = TRUE)) {
+  test_that(paste("the findings are those marked in", basename(fixture)), {
+    expectMarkedFindings(fixture)
+  })
+}
+
+test_that("each rule finds its bad example in the manual, and passes the good one", {
+  bad <- checkPackage(examplePath("rules", "bad"))
+  expect_named(bad, c("rule", "severity", "routine", "file", "line", "message"))
+  expect_identical(bad$rule, tools::file_path_sans_ext(basename(bad$file)))
+  expect_setequal(bad$rule, setdiff(names(llvmr:::ruleSummaries), "not-checked"))
+  expect_identical(nrow(checkPackage(examplePath("rules", "good"))), 0L)
+})
+
+test_that("the bad examples go wrong under gctorture(), and the good ones do not", {
+  skip_on_cran()
+  run <- function(kind) {
+    folder <- withr::local_tempdir()
+    file.copy(list.files(examplePath("rules", kind, "src"), full.names = TRUE), folder)
+    sources <- list.files(folder, "\\.c$")
+    callr::rcmd("SHLIB", c("-o", "rules.so", sources), wd = folder, fail_on_status = TRUE)
+    errors <- file.path(folder, "errors")
+    works <- callr::r(stderr = errors, args = list(file.path(folder, "rules.so")), function(path) {
+      dyn.load(path)
+      tortured <- function(routine) {
+        gctorture(TRUE)
+        on.exit(gctorture(FALSE))
+        replicate(3L, unlist(.Call(routine)))
+      }
+      returns <- function(code) !inherits(try(code, silent = TRUE), "try-error")
+      eval(quote(.Call("first_or_null", numeric())))
+      x <- c(1, 2)
+      c(
+        missing = all(tortured("one_and_two") == 1:2),
+        arguments = all(tortured("three_and_four") == 3:4),
+        type = returns(.Call("half")),
+        index = returns(.Call("couple", 1, 2)),
+        modifies = .Call("zero_first", x)[[1L]] != x[[1L]],
+        registration = returns(.Call("total", 1, 2))
+      )
+    })
+    c(works, imbalance = !any(grepl("stack imbalance", readLines(errors))))
+  }
+  expect_identical(names(which(run("bad"))), character())
+  expect_identical(names(which(!run("good"))), character())
+})
+
+test_that("calls in R code are held against the routines", {
+  root <- localPackage(
+    NAMESPACE = "useDynLib(sample, alias = plain, .registration = TRUE, .fixes = 'C_')",
+    "src/a.c" = c(
+      "#include <Rinternals.h>", "#include <R_ext/Rdynload.h>",
+      "SEXP first(SEXP x, SEXP y) { return ScalarReal(REAL(x)[0] + asReal(y)); }",
+      "SEXP plain(void) { return R_NilValue; }",
+      "void scale(double *x) { *x *= 2; }",
+      "static R_CallMethodDef calls[] = {{\"head\", (DL_FUNC) first, 2}, {0}};",
+      "static R_CMethodDef others[] = {{\"scale\", (DL_FUNC) scale, 1}, {0}};",
+      "void R_init_sample(DllInfo *dll) { R_registerRoutines(dll, others, calls, 0, 0); }"
+    ),
+    "R/a.R" = c(
+      "function(x, C_chosen, ...) {",
+      "  .Call(C_head, as.double(x), 1L, PACKAGE = 'sample')",
+      "  .Call(C_head, x) # error: call-mismatch",
+      "  .Call(C_head, c(1L, -2L), 1) # error: call-mismatch",
+      "  .Call(C_head, ...)",
+      "  .Call(C_haed, x, 1) # error: call-mismatch",
+      "  .Call(C_chosen, x)",
+      "  .Call('elsewhere', PACKAGE = 'stats')",
+      "  base::.Call(alias, x) # error: call-mismatch",
+      "  .Call(C_scale, x) # error: call-mismatch",
+      "  .C(C_scale, x = 1, NAOK = TRUE)",
+      "  .C(C_scale, x = 1L) # error: call-mismatch",
+      "  .Call('absent') # llvmr-ignore: call-mismatch",
+      "}"
+    )
+  )
+  expectMarkedFindings(root, file.path(root, "R", "a.R"))
+})
+
+test_that("helpers are followed across files, and what fails is not taken as clean", {
+  root <- localPackage(
+    "src/a.c" = c(
+      "#include <Rinternals.h>", "SEXP box(SEXP);",
+      "SEXP boxed(void) { return box(ScalarReal(1)); }"
+    ),
+    "src/b.c" = c(
+      "#include <Rinternals.h>", "SEXP box(SEXP x) {",
+      "  SEXP box = allocVector(VECSXP, 1);", "  SET_VECTOR_ELT(box, 0, x);", "  return box;", "}"
+    ),
+    "src/c.c" = "#include <absent.h>",
+    "src/d.f" = "      end",
+    "R/a.R" = ".Call('in_the_broken_file')",
+    "R/b.R" = ".Call(("
+  )
+  findings <- checkPackage(root)
+  expect_identical(
+    paste(findings$file, findings$rule, findings$severity),
+    c(
+      "R/b.R not-checked error", "src/a.c protect-missing warning",
+      "src/c.c not-checked error", "src/d.f not-checked note"
+    )
+  )
+  expect_match(findings$message[[3L]], "absent.h")
+  expect_snapshot(findings[c(2L, 4L), ])
+})
+
+test_that("files as users save them give the same findings", {
+  saved <- function(lines) {
+    c(as.raw(c(0xef, 0xbb, 0xbf)), charToRaw(paste0(lines, "\r\n", collapse = "")))
+  }
+  files <- list(
+    DESCRIPTION = c("Package: sample", "Author: Ren\xe9"),
+    NAMESPACE = "useDynLib(sample, leak)",
+    "src/Makevars" = "PKG_CPPFLAGS = -Iheaders",
+    "src/headers/a.h" = "/* caf\xe9 */",
+    "src/a.c" = c("#include <a.h>", sub(";$", "; /* \xe9 */", leakyCode, useBytes = TRUE)),
+    "R/a.R" = c("# caf\xe9", ".Call(leak)")
+  )
+  findings <- checkPackage(do.call(localPackage, c(lapply(files, saved), folder = "\u00e9 '%d'")))
+  expect_identical(paste(findings$file, findings$line), c("R/a.R 2", "src/a.c 5"))
+  expect_output(print(findings), "return x; /* <e9> */", fixed = TRUE)
+})
+
+test_that("a package without native code has no findings", {
+  expect_output(print(checkPackage(localPackage())), "No findings")
+})

@@ -1,0 +1,43 @@
+skip_on_cran()
+
+test_that("a package that fails, hangs, crashes or kills its worker does not stop the others", {
+  # Workers note their process id, which the package's script inherits.
+  previous <- future::plan(
+    future::multisession,
+    workers = 2L, rscript_startup = "Sys.setenv(TEST_WORKER = Sys.getpid())"
+  )
+  withr::defer(future::plan(previous))
+  paths <- c(
+    localPackage(configure = "kill -9 $TEST_WORKER"),
+    localPackage("src/a.c" = leakyCode),
+    "absent",
+    localPackage(configure = "kill -9 $PPID"),
+    examplePath("tally")
+  )
+  runs <- checkPackages(paths, withr::local_tempdir())
+  expect_identical(runs$status, c("crash", "ok", "error", "crash", "ok"))
+  expect_match(runs$message[[1L]], "worker")
+  expect_match(runs$message[[3L]], "absent")
+  expect_identical(runs$result[[2L]]$rule, "protect-imbalance")
+  expect_output(print(runs), "<1 rows>")
+
+  hung <- checkPackages(localPackage(configure = "sleep 600"), withr::local_tempdir(), timeout = 2)
+  expect_identical(hung$status, "timeout")
+})
+
+test_that("a run resumes, and redoes only what changed", {
+  cache <- withr::local_tempdir()
+  log <- withr::local_tempfile()
+  root <- localPackage(configure = paste("echo run >>", shQuote(log)), "src/a.c" = leakyCode)
+  first <- checkPackages(root, cache)
+  expect_identical(checkPackages(root, cache, retry = TRUE), first)
+  expect_length(readLines(log), 1L)
+  writeLines(leakyCode[-3L], file.path(root, "src", "a.c"))
+  expect_identical(nrow(checkPackages(root, cache)$result[[1L]]), 0L)
+  expect_length(readLines(log), 2L)
+})
+
+test_that("packages are analysed as they are one by one", {
+  runs <- analyzePackages(examplePath("tally"), withr::local_tempdir())
+  expect_equal(runs$result$tally, analyzePackage(examplePath("tally")))
+})
