@@ -19,14 +19,9 @@ subclasses <- list(
   `RC++Reference` = c(
     "LLVMContext", "Module", "Type", "Value", "Use", "IRBuilder", "ExecutionEngine", "LLJIT",
     "LLJITSymbolAddress", "NativeFunctionPointer", "NativeGlobalVariable", "Metadata",
-    "NamedMDNode", "DIBuilder", "DataLayout", "DominatorTree", "PostDominatorTree", "Loop",
-    "LoopInfo", "ScalarEvolution", "Pass", "PassManagerBase", "Target", "TargetMachine",
-    "raw_ostream"
+    "DIBuilder", "DominatorTree", "PostDominatorTree", "Loop", "LoopInfo", "ScalarEvolution"
   ),
   LLJIT = "LazyLLJIT",
-  Pass = "FunctionPass",
-  PassManagerBase = c("FunctionPassManager", "LegacyPassManager"),
-  raw_ostream = c("raw_string_ostream", "raw_svector_ostream"),
 
   Type = c(
     "ArrayType", "DoubleType", "FunctionType", "IntegerType", "PointerType", "StringType",
@@ -86,10 +81,11 @@ subclasses <- list(
   MemTransferInst = c("MemCpyInst", "MemMoveInst"),
   VPIntrinsic = c("VPCastIntrinsic", "VPCmpIntrinsic", "VPReductionIntrinsic"),
 
-  Metadata = c("MDNode", "MDString"),
+  Metadata = c("MDNode", "MDString", "ValueAsMetadata"),
+  ValueAsMetadata = c("ConstantAsMetadata", "LocalAsMetadata"),
   MDNode = c(
-    "DIArgList", "DIExpression", "DIGlobalVariableExpression", "DILocation", "DIMacroNode",
-    "DINode", "MDTuple"
+    "DIArgList", "DIAssignID", "DIExpression", "DIGlobalVariableExpression", "DILocation",
+    "DIMacroNode", "DINode", "MDTuple"
   ),
   DIMacroNode = c("DIMacro", "DIMacroFile"),
   DINode = c(
@@ -102,7 +98,11 @@ subclasses <- list(
   DILocalScope = c("DILexicalBlockBase", "DISubprogram"),
   DILexicalBlockBase = c("DILexicalBlock", "DILexicalBlockFile"),
   DITemplateParameter = c("DITemplateTypeParameter", "DITemplateValueParameter"),
-  DIType = c("DIBasicType", "DICompositeType", "DIDerivedType", "DIStringType", "DISubroutineType"),
+  DIType = c(
+    "DIBasicType", "DICompositeType", "DIDerivedType", "DIStringType", "DISubrangeType",
+    "DISubroutineType"
+  ),
+  DIBasicType = "DIFixedPointType",
   DIVariable = c("DIGlobalVariable", "DILocalVariable")
 )
 
@@ -111,9 +111,37 @@ local(for (parent in names(subclasses)) {
 })
 
 setClass("StructTypeWithNames", contains = "StructType", representation(names = "character"))
+setClass("NamedMDNode", contains = "RC++Reference", representation(name = "character"))
+setClass("ModuleODSigs", contains = "Module", representation(state = "environment"))
+
+# These are descriptions that R holds. LLVM's own object is made from one when it is needed.
+described <- c("DataLayout", "Pass", "PassManagerBase", "Target", "TargetMachine", "raw_ostream")
+local(for (name in described) {
+  setClass(name, contains = "RC++Reference", slots = c(state = "environment"), where = topenv())
+})
+setClass("FunctionPass", contains = "Pass")
+setClass("FunctionPassManager", contains = "PassManagerBase")
+setClass("LegacyPassManager", contains = "PassManagerBase")
+setClass("raw_string_ostream", contains = "raw_ostream")
+setClass("raw_svector_ostream", contains = "raw_ostream")
+setOldClass(c("LoopAnalysisElements", "list"))
+setOldClass(c("LoopIncomingAndBackEdge", "list"))
 
 # The same object under another class with the same slots; far cheaper than new().
 withClass <- function(x, class) {
   attr(x, "class") <- `attr<-`(class, "package", "llvmr")
   asS4(x)
+}
+
+newDescription <- function(class, ...) new(class, state = list2env(list(...), parent = emptyenv()))
+
+descriptionOf <- function(x, class, argument = deparse(substitute(x))) {
+  checkClass(x, class, argument)@state
+}
+
+checkClass <- function(x, class, argument = deparse(substitute(x))) {
+  if (!isS4(x) || !inherits(x, class)) {
+    abortArgument(argument, paste("an object of class", paste(class, collapse = " or ")), x)
+  }
+  x
 }

@@ -66,3 +66,23 @@ print.BasicBlockList <- function(x, ...) {
   for (block in x) show(block)
   invisible(x)
 }
+
+showLive("Metadata", function(object) metadataText(object))
+showLive("NamedMDNode", function(object) {
+  c(paste0("<NamedMDNode ", object@name, ">"), vapply(object, metadataText, ""))
+})
+showLive("Loop", function(object) {
+  blocks <- toString(valueNames(getLoopBlocks(object)), 200L)
+  paste0("<Loop at depth ", depth(object), ": ", blocks, ">")
+})
+showLive("DataLayout", function(object) paste0("<DataLayout \"", object@state$text, "\">"))
+showLive("Pass", function(object) paste0("<Pass ", object@state$pipeline, ">"))
+showLive("PassManagerBase", function(object) {
+  describe <- function(step) if (is.character(step)) step else "(emit code)"
+  c(paste0("<", class(object), ">"), sprintf("  %s", vapply(object@state$steps, describe, "")))
+})
+showLive("Target", function(object) paste0("<Target ", object@state$name, ">"))
+showLive("TargetMachine", function(object) {
+  fields <- unlist(machineFields(object)[1:3])
+  paste0("<TargetMachine ", paste(fields[nzchar(fields)], collapse = " "), ">")
+})

@@ -1,7 +1,7 @@
 //! Execution engines, and the addresses that they give.
 
 use crate::call;
-use crate::r::{Arg, Class, Kind, Object, Protected, Sexp, ToR, keeper_of, note_allocation};
+use crate::r::{Arg, Class, FromR, Kind, Object, Protected, Sexp, ToR, keeper_of, note_allocation};
 use crate::routines;
 use llvmr_ir::ffi::c_string;
 use llvmr_ir::{Function, GlobalVariable, Module, OwnedModule, Result, Value, bail};
@@ -33,14 +33,19 @@ fn make_engine(level: Level, lifetime: Lifetime) -> EngineObject {
     )
 }
 
-fn new_engine(level: Arg<'_>) -> Result<EngineObject> {
-    let level = match level.get::<u32>() {
-        Ok(0) => Level::None,
-        Ok(1) => Level::Less,
-        Ok(2 | 3) => Level::Full,
-        _ => return Err(level.refuse("one of the CodeGenOpt_ constants")),
-    };
-    Ok(make_engine(level, Lifetime::Engine))
+impl FromR<'_> for Level {
+    fn from_r(arg: Arg<'_>) -> Result<Self> {
+        match arg.get::<u32>() {
+            Ok(0) => Ok(Self::None),
+            Ok(1) => Ok(Self::Less),
+            Ok(2 | 3) => Ok(Self::Full),
+            _ => Err(arg.refuse("one of the CodeGenOpt_ constants")),
+        }
+    }
+}
+
+fn new_engine(level: Level) -> EngineObject {
+    make_engine(level, Lifetime::Engine)
 }
 
 fn add_modules(engine: EngineObject, modules: Vec<OwnedModule>) -> Result<()> {

@@ -9,8 +9,11 @@ mod call;
 mod checks;
 mod constants;
 mod engine;
+mod flow;
 mod functions;
 mod globals;
+mod machines;
+mod metadata;
 mod modules;
 pub mod r;
 mod types;
@@ -23,8 +26,11 @@ const TOPICS: &[fn() -> Vec<r::Routine>] = &[
     checks::routines,
     constants::routines,
     engine::routines,
+    flow::routines,
     functions::routines,
     globals::routines,
+    machines::routines,
+    metadata::routines,
     modules::routines,
     r::routines,
     types::routines,

@@ -13,7 +13,7 @@ use llvmr_ir::{passes, read, target};
 const BYTES_PER_INSTRUCTION: usize = 200;
 
 /// The module itself, or the one that holds a value.
-fn module_of(x: Arg<'_>) -> Result<Module> {
+pub fn module_of(x: Arg<'_>) -> Result<Module> {
     let expected = "a Module, or something in one";
     if x.sexp.handle_pointer().is_some_and(|pointer| pointer.kept().kind() == Kind::List) {
         return x.get();

@@ -67,13 +67,6 @@ impl HostMachine {
         if let Some(machine) = MACHINES.with(|machines| machines.borrow()[level]) {
             return Ok(machine);
         }
-        use LLVMCodeGenOptLevel::*;
-        let effort = match level {
-            0 => LLVMCodeGenLevelNone,
-            1 => LLVMCodeGenLevelLess,
-            2 => LLVMCodeGenLevelDefault,
-            _ => LLVMCodeGenLevelAggressive,
-        };
         let [triple, cpu, features] =
             [&HOST.triple, &HOST.cpu, &HOST.features].map(|it| c_string(it));
         let (mut target, mut message) = (std::ptr::null_mut(), std::ptr::null_mut());
@@ -86,7 +79,7 @@ impl HostMachine {
                 triple.as_ptr(),
                 cpu.as_ptr(),
                 features.as_ptr(),
-                effort,
+                effort(level as u8),
                 LLVMRelocMode::LLVMRelocPIC,
                 LLVMCodeModel::LLVMCodeModelSmall,
             );
@@ -116,27 +109,39 @@ impl HostMachine {
 
     /// Object code, or assembly text, for a verified module. Code generation changes the module.
     pub fn emit(self, module: Module, assembly: bool) -> Result<Vec<u8>> {
-        use LLVMCodeGenFileType::*;
-        let kind = if assembly { LLVMAssemblyFile } else { LLVMObjectFile };
-        let (mut message, mut buffer) = (std::ptr::null_mut(), std::ptr::null_mut());
-        let outcome = guarded(module.context(), || unsafe {
-            LLVMTargetMachineEmitToMemoryBuffer(
-                self.raw,
-                module.edit(),
-                kind,
-                &mut message,
-                &mut buffer,
-            )
-        });
-        let code = (!buffer.is_null()).then(|| unsafe { module::take_buffer(buffer) });
-        if code.is_none() {
-            // It was stopped half-way, so it is not used again.
+        emit(self.raw, module, assembly).inspect_err(|_| {
+            // It may have been stopped half-way, so it is not used again.
             MACHINES.with(|machines| machines.borrow_mut()[self.level] = None);
-        }
-        match (outcome?, code) {
-            (0, Some(code)) => Ok(code),
-            _ => bail!(Engine, "{}", unsafe { ffi::take_message(message) }.unwrap_or_default()),
-        }
+        })
+    }
+}
+
+pub(crate) fn effort(level: u8) -> LLVMCodeGenOptLevel {
+    use LLVMCodeGenOptLevel::*;
+    match level {
+        0 => LLVMCodeGenLevelNone,
+        1 => LLVMCodeGenLevelLess,
+        2 => LLVMCodeGenLevelDefault,
+        _ => LLVMCodeGenLevelAggressive,
+    }
+}
+
+pub(crate) fn emit(
+    machine: LLVMTargetMachineRef,
+    module: Module,
+    assembly: bool,
+) -> Result<Vec<u8>> {
+    use LLVMCodeGenFileType::*;
+    let kind = if assembly { LLVMAssemblyFile } else { LLVMObjectFile };
+    let (mut message, mut buffer) = (std::ptr::null_mut(), std::ptr::null_mut());
+    let outcome = guarded(module.context(), || unsafe {
+        LLVMSetTargetMachineAsmVerbosity(machine, assembly.into());
+        LLVMTargetMachineEmitToMemoryBuffer(machine, module.edit(), kind, &mut message, &mut buffer)
+    });
+    let code = (!buffer.is_null()).then(|| unsafe { module::take_buffer(buffer) });
+    match (outcome?, code) {
+        (0, Some(code)) => Ok(code),
+        _ => bail!(Unsupported, "{}", unsafe { ffi::take_message(message) }.unwrap_or_default()),
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod code;
 mod engine;
+pub mod inspect;
 mod library;
 mod routine;
 pub mod symbols;

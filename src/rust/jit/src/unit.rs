@@ -148,7 +148,7 @@ impl Unit {
 }
 
 /// Whether to export `twin`, the copy of `original`, which is prepared for its part.
-fn select(scope: &Scope<'_>, original: Value, twin: Value) -> Result<bool> {
+pub(crate) fn select(scope: &Scope<'_>, original: Value, twin: Value) -> Result<bool> {
     let variable = twin.as_variable();
     if variable.is_some_and(GlobalVariable::is_thread_local) {
         return Ok(false);

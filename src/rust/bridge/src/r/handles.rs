@@ -186,6 +186,11 @@ impl ToR for Value {
 }
 
 impl Arg<'_> {
+    /// The module that a value's handle keeps alive.
+    pub fn kept_module(self) -> Option<Module> {
+        Some(Object::<Kept<OwnedModule>>::at(self.sexp.handle_pointer()?.kept())?.owner.get())
+    }
+
     /// A live value. `expected` says what the argument should have been.
     pub fn value(self, expected: &str) -> Result<Value> {
         let address = self.handle_address(SYMBOLS.with(|symbols| symbols.value), expected)?;
