@@ -14,6 +14,7 @@ mod functions;
 mod globals;
 mod machines;
 mod metadata;
+mod loops;
 mod modules;
 pub mod r;
 mod types;
@@ -31,6 +32,7 @@ const TOPICS: &[fn() -> Vec<r::Routine>] = &[
     globals::routines,
     machines::routines,
     metadata::routines,
+    loops::routines,
     modules::routines,
     r::routines,
     types::routines,

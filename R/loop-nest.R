@@ -1,0 +1,132 @@
+#' Loops and loop nests
+#'
+#' `createLoop()` emits one counted loop. `createLoopNest()` emits whatever
+#' loops and guards it takes to visit a set of iterations in a given order.
+#' Both need the builder to be at the end of an unfinished block, and leave it
+#' after the loops.
+#'
+#' @section Maps:
+#' A schedule is a map in the notation of isl, the integer set library:
+#'
+#' ```
+#' [n] -> { S[i, j] -> [j, i] : 1 <= j <= i <= n }
+#' ```
+#'
+#' `[n]` declares the parameters, which `ids` binds. The statement `S` runs once
+#' for each `i` and `j` that meet the constraints after the colon. `[j, i]` is
+#' its time. Times are ordered as words in a dictionary, so `j` is the outer
+#' loop here. Shorter times are padded with zeros, and ties run in any order.
+#'
+#' Separate several statements with `;`, or give a vector of maps. Times and
+#' constraints are sums of variables times constants, and may use `floor(i / 4)`,
+#' `i mod 4`, `min()`, `max()`, `and`, `or`, `not` and `exists`. Loops count in
+#' i64, and their bounds are assumed not to overflow.
+#'
+#' A map may have 65,536 characters, 64 levels of brackets and 64 elements in a
+#' tuple. isl stops with an `LLVMLimitError` after 500,000 operations on reading
+#' a map, or 20 million on a problem, which takes some seconds.
+#'
+#' @section Statements:
+#' A statement is an R function that emits IR. It is given the builder and then
+#' an i64 Value for each index. It runs once for each place where the statement
+#' appears in the loops, which may be many or none. It may add blocks and loops
+#' of its own: the nest goes on from wherever it leaves the builder. To carry a
+#' value between iterations, use [createLocalVariable()].
+#'
+#' If a statement raises an error, the nest is removed from the function, and
+#' the builder is put back where it was.
+#'
+#' @param builder An [IRBuilder].
+#' @param schedule A map, or the result of [scheduleLoops()].
+#' @param ids A named list that binds the parameters to integer Values or whole
+#'   R numbers.
+#' @param statements A named list with a function for each statement.
+#' @param noalias `TRUE` promises that the statements never reach one element
+#'   through two different pointers, unless they only read it. With a schedule
+#'   from [scheduleLoops()], it also promises that `reads` and `writes` were
+#'   complete. LLVM is then told which loops carry no dependence, and outer
+#'   loops are unrolled into the innermost where that saves loads and stores.
+#'   The promise helps for pointers that were computed before the nest.
+#' @param from,to The first value and the limit, as integer Values or whole R
+#'   numbers. Unlike `from:to`, a loop that starts past its limit does not run.
+#' @param body A function of the builder and the counter.
+#' @param by The step: a whole R number other than 0.
+#' @return The builder, invisibly.
+#' @seealso [createIndexExpr()], and `vignette("loops", "llvmr")`.
+#' @examples
+#' fun <- Function("mirror", VoidType, list(x = DoublePtrType, n = Int32Type), Module("loops"))
+#' p <- getParameters(fun)
+#' ir <- IRBuilder(Block(fun))
+#' x <- arrayView(p$x, list(p$n, p$n))
+#'
+#' createLoop(ir, 1, p$n, function(ir, i) {
+#'   createStore(ir, 0, createIndexExpr(ir, quote(addressOf(x[i, i])), list(x = x, i = i)))
+#' })
+#' createLoopNest(
+#'   ir, "[n] -> { copy[i, j] -> [j, i] : 1 <= j < i <= n }", list(n = p$n),
+#'   list(copy = function(ir, i, j) {
+#'     at <- function(expr) createIndexExpr(ir, expr, list(x = x, i = i, j = j))
+#'     createStore(ir, at(quote(x[i, j])), at(quote(addressOf(x[j, i]))))
+#'   })
+#' )
+#' createReturn(ir)
+#'
+#' .llvm(fun, x = matrix(as.double(1:9), 3), n = 3L, .all = TRUE)$inputs$x
+#' @export
+createLoopNest <- function(builder, schedule, ids = list(), statements, noalias = FALSE) {
+  if (!is.list(statements) || length(statements) != sum(nzchar(unique(names(statements))))) {
+    abortArgument("statements", "a list of functions with distinct names", statements)
+  }
+  nest <- native(.Call(C_begin_loop_nest, builder, schedule, ids, noalias))
+  fillNest(builder, nest, statements, noalias)
+}
+
+#' @rdname createLoopNest
+#' @export
+createLoop <- function(builder, from, to, body, by = 1) {
+  counter <- if (is.function(body)) setdiff(names(formals(body))[-1L], "...")
+  nest <- native(.Call(C_begin_loop, builder, from, to, by, c(counter, "i")[[1L]]))
+  fillNest(builder, nest, list(body = body), noalias = FALSE)
+}
+
+# The native code has left a gap for each statement, and has returned: an error in a statement
+# jumps over no Rust frame.
+fillNest <- function(builder, nest, statements, noalias) {
+  finished <- FALSE
+  # These fail only if a statement erased the blocks, and then its own error must stand.
+  on.exit(if (!finished) {
+    .Call(C_abandon_nest, nest$before, nest$entry)
+    .Call(C_move_builder, builder, nest$before)
+  })
+
+  for (gap in nest$gaps) checkStatement(statements[[gap$statement]], gap)
+  for (gap in nest$gaps) {
+    setInsertPoint(builder, gap$block)
+    callStatement(statements[[gap$statement]], builder, gap$indices)
+    native(.Call(C_close_gap, builder, gap$after))
+  }
+  native(.Call(C_finish_nest, builder, nest, noalias))
+  finished <- TRUE
+  invisible(builder)
+}
+
+# Passes the arguments by reference to their variables, which keeps tracebacks readable.
+callStatement <- function(statement, builder, indices) {
+  arguments <- lapply(seq_along(indices), function(at) bquote(indices[[.(at)]]))
+  eval(as.call(c(quote(statement), quote(builder), arguments)))
+}
+
+checkStatement <- function(statement, gap) {
+  count <- length(gap$indices)
+  parameters <- if (is.function(statement)) names(formals(statement))
+  if (length(parameters) > count || "..." %in% parameters) return(invisible())
+  problem <- if (is.null(statement)) "is missing: it must be" else "must be"
+  abortLLVM(
+    "LLVMArgumentError",
+    sprintf(
+      "The statement `%s` %s a function of the builder and %d %s.",
+      gap$statement, problem, count, ngettext(count, "index", "indices")
+    ),
+    statement = gap$statement
+  )
+}
