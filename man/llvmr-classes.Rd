@@ -68,6 +68,7 @@ sapply(add, class)
 \alias{CleanupPadInst-class}
 \alias{CleanupReturnInst-class}
 \alias{CmpInst-class}
+\alias{CompiledFunction-class}
 \alias{Constant-class}
 \alias{ConstantAggregate-class}
 \alias{ConstantAggregateZero-class}
@@ -339,6 +340,7 @@ sapply(add, class)
 \alias{getContext,ANY-method}
 \alias{getContext,IRBuilder-method}
 \alias{getModule,ANY-method}
+\alias{getModule,CompiledFunction-method}
 \alias{getModule,IRBuilder-method}
 \alias{getModule,Metadata-method}
 \alias{getName,ANY-method}

@@ -7,6 +7,7 @@ mod attributes;
 mod builder;
 mod call;
 mod checks;
+mod compile;
 mod constants;
 mod engine;
 mod flow;
@@ -25,6 +26,8 @@ const TOPICS: &[fn() -> Vec<r::Routine>] = &[
     builder::routines,
     call::routines,
     checks::routines,
+    compile::c_routines,
+    compile::routines,
     constants::routines,
     engine::routines,
     flow::routines,

@@ -249,8 +249,9 @@ fn in_place(arg: Arg<'_>, pointee_size: usize, access: Access, keep: &mut Keep) 
         Kind::Double => 8,
         Kind::Complex => 16,
         _ => {
-            return Err(arg
-                .refuse("a logical, numeric or raw vector, a string, an external pointer or NULL"));
+            return Err(arg.refuse(
+                "a logical, numeric or raw vector, a string, an external pointer or NULL",
+            ));
         }
     };
     if arg.length() * width > LARGEST_BUFFER {

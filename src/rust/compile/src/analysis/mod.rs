@@ -1,0 +1,4 @@
+//! Stage three: facts about the typed form that let the emitter leave work out.
+
+pub mod loops;
+pub mod overlap;

@@ -1,0 +1,222 @@
+//! Calls to the functions in the table: natively where a rule applies, else through R.
+
+use rustc_hash::FxHashSet;
+
+use super::*;
+use crate::expr::{Arg, is_temporary};
+use crate::feedback::Level;
+use crate::lower::derived;
+use crate::syntax::{Name, match_arguments};
+use crate::table::{Builtin, Effect, Request, Rule};
+
+/// The typed arguments, with gaps for empty ones; or code that never gets past them.
+type Operands = std::result::Result<Vec<Option<Tree>>, Tree>;
+
+impl Inference<'_> {
+    pub(super) fn operands(&mut self, args: &[Arg]) -> Result<Operands> {
+        let mut operands = Vec::new();
+        for arg in args {
+            let given = !matches!(arg.value.form, Form::Empty);
+            let operand = given.then(|| self.value(&arg.value)).transpose()?;
+            let stops = operand.as_ref().is_some_and(|operand| operand.ty == Type::Never);
+            operands.push(operand);
+            if stops {
+                return Ok(Err(
+                    self.block(arg.value.site, operands.into_iter().flatten().collect())
+                ));
+            }
+        }
+        Ok(Ok(operands))
+    }
+
+    pub(super) fn template(
+        &self,
+        function: Builtin,
+        args: &[Arg],
+        operands: &[Option<Tree>],
+    ) -> Template {
+        let describe = |(index, operand): (usize, &Option<Tree>)| {
+            let arg = args.get(index);
+            let symbol = arg.and_then(|arg| match &arg.value.form {
+                Form::Name(name) if !is_temporary(name) => Some(name.clone()),
+                _ => None,
+            });
+            TemplateArg {
+                name: arg.and_then(|arg| arg.name.clone()),
+                symbol,
+                empty: operand.is_none(),
+            }
+        };
+        Template {
+            function,
+            args: operands.iter().enumerate().map(describe).collect(),
+            replaces: false,
+        }
+    }
+
+    /// Calls one of the table's functions on typed operands.
+    pub(super) fn apply(&mut self, name: &str, operands: Vec<Tree>, site: Site) -> Result<Tree> {
+        let builtin = Builtin::required(name);
+        let params: Vec<_> = (0..operands.len()).collect();
+        let operands: Vec<_> = operands.into_iter().map(Some).collect();
+        self.finish(builtin, &[], Some(&params), &operands, site)
+    }
+
+    pub(super) fn call_builtin(
+        &mut self,
+        builtin: Builtin,
+        args: &[Arg],
+        site: Site,
+        spare: Site,
+        wanted: bool,
+    ) -> Result<Tree> {
+        let formals: Vec<_> = builtin.formals.split(' ').collect();
+        let names: Vec<_> = args.iter().map(|arg| arg.name.as_deref()).collect();
+        let mut args = args.to_vec();
+        let mut params = match_arguments(&formals, &names);
+        if let Some(params) = &mut params
+            && !params.is_sorted()
+            && !builtin.name.starts_with('[')
+        {
+            // R's functions mostly use their arguments in the order of their parameters.
+            let mut pairs: Vec<_> = params.iter().copied().zip(args).collect();
+            pairs.sort_by_key(|pair| pair.0);
+            (*params, args) = pairs.into_iter().unzip();
+        }
+        match (builtin.rule, &params) {
+            (Rule::Form, _) => {
+                return Err(self.refuse(
+                    site,
+                    format!("`{}` compiles only when called by name", builtin.name),
+                ));
+            }
+            (Rule::Library(text), Some(params)) => {
+                let id = self.source.library(self.world, site, builtin, text)?;
+                let names = params.iter().map(|&param| formals[param]);
+                if let Some(args) = self.library_args(id, names.zip(&args).collect(), spare)? {
+                    let callee = self.closure(site, Callee::Defined(id, None));
+                    return self.call_value(callee, &args, site, wanted);
+                }
+            }
+            _ => {}
+        }
+        match self.operands(&args)? {
+            Ok(operands) => self.finish(builtin, &args, params.as_deref(), &operands, site),
+            Err(stopped) => Ok(stopped),
+        }
+    }
+
+    /// The arguments for the compiler's own version of a function such as `sapply()`, if that
+    /// takes them all. What is meant for `FUN` is folded into it.
+    fn library_args(
+        &mut self,
+        id: FunctionId,
+        given: Vec<(&str, &Arg)>,
+        spare: Site,
+    ) -> Result<Option<Vec<Arg>>> {
+        let (library, caller) = (self.source.function(id), self.walk.function.clone());
+        let (extra, given): (Vec<_>, Vec<_>) = given.into_iter().partition(|pair| pair.0 == "...");
+        let mut args = Vec::new();
+        for (param, arg) in given {
+            let mut value = arg.value.clone();
+            if !library.params.iter().any(|known| &*known.0 == param) {
+                return Ok(None);
+            }
+            if let ("FUN" | "f", Form::Text(name) | Form::Name(name)) = (param, &value.form)
+                && let Type::Function(callee @ (Callee::Builtin(_) | Callee::Defined(_, None))) =
+                    self.function_named(Some(self.walk.id), name, value.site)?.ty
+            {
+                value = derived(value.site, Form::Known(callee));
+            }
+            if param == "FUN" && !extra.is_empty() {
+                let items: Vec<Name> =
+                    (0..if library.params[1].0.starts_with('Y') { 2 } else { 1 })
+                        .map(|index| format!("\0 item {index}").into())
+                        .collect();
+                let mut all: Vec<_> = items
+                    .iter()
+                    .map(|item| Arg::unnamed(derived(spare, Form::Name(item.clone()))))
+                    .collect();
+                for (_, arg) in &extra {
+                    if !self.is_timeless(
+                        &arg.value,
+                        &caller,
+                        Some(self.walk.id),
+                        &mut FxHashSet::default(),
+                    )? {
+                        return Ok(None);
+                    }
+                    all.push((*arg).clone());
+                }
+                let body = derived(spare, Form::Call(value, all));
+                value =
+                    derived(spare, Form::Lambda(self.source.wrapper(&items, &body, caller.scope)));
+            }
+            args.push(Arg { name: Some(param.into()), value });
+        }
+        Ok(Some(args))
+    }
+
+    fn finish(
+        &mut self,
+        builtin: Builtin,
+        args: &[Arg],
+        params: Option<&[usize]>,
+        operands: &[Option<Tree>],
+        site: Site,
+    ) -> Result<Tree> {
+        let level = self.feedback.level(site);
+        let given: Vec<Tree> = operands.iter().flatten().cloned().collect();
+        let names: Vec<_> =
+            (0..operands.len()).map(|i| args.get(i).and_then(|arg| arg.name.clone())).collect();
+        let native = |level| match builtin.rule {
+            Rule::Native(rule) | Rule::Always(rule) => {
+                rule(&Request { builtin, site, level, params: params?, names: &names, operands })
+            }
+            _ => None,
+        };
+        let tree = native(level);
+        if let Rule::Always(_) = builtin.rule {
+            return tree.ok_or_else(|| self.refuse(site, "this use of it is not supported"));
+        }
+        let template = self.template(builtin, args, operands);
+        match &tree {
+            Some(tree)
+                if level == Level::Bold
+                    || !matches!(tree.op, Op::Native(_)) && tree.is_certain(site) =>
+            {
+                return Ok(tree.clone());
+            }
+            Some(tree) if level == Level::Careful && tree.has_careful_form() => {
+                return Ok(tree.clone());
+            }
+            Some(tree) if level == Level::Careful && can_rescue(tree, &given) => {
+                return Ok(self.node(
+                    site,
+                    tree.ty.clone(),
+                    Op::Rescue(template),
+                    vec![tree.clone()],
+                ));
+            }
+            _ => {}
+        }
+        if given.iter().any(|operand| operand.ty.holds_closure()) {
+            let reason =
+                format!("R's own `{}()` would have to call a compiled function", builtin.name);
+            return Err(self.refuse(site, reason));
+        }
+        let guess = tree.map_or_else(|| builtin.guess.of(&given), |tree| tree.ty.clone());
+        Ok(match builtin.effect {
+            Effect::Stop => self.node(site, Type::Never, Op::Generic(template), given),
+            _ => self.expect(self.node(site, Type::ANY, Op::Generic(template), given), &guess),
+        })
+    }
+}
+
+/// Whether R can take over from a failed operation, with the operands that it already has.
+fn can_rescue(tree: &Node, operands: &[Tree]) -> bool {
+    tree.ty.is_scalar()
+        && matches!(tree.op, Op::Native(Native::Map(_) | Native::Test | Native::Index { .. }))
+        && tree.args.len() == operands.len()
+        && tree.args.iter().zip(operands).all(|(a, b)| Rc::ptr_eq(a, b))
+}

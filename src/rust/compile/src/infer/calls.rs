@@ -1,0 +1,177 @@
+//! Calls to functions that are compiled along with their caller.
+
+use super::laziness::Forcing;
+use super::*;
+use crate::expr::{Arg, is_temporary};
+use crate::syntax::match_arguments;
+
+/// The most specialised copies of functions that one program may have.
+const MOST_INSTANCES: usize = 5000;
+
+impl Inference<'_> {
+    pub(super) fn call(
+        &mut self,
+        callee: &Rc<Expr>,
+        args: &[Arg],
+        site: Site,
+        wanted: bool,
+    ) -> Result<Tree> {
+        let callee = match &callee.form {
+            Form::Name(name) => self.function_named(Some(self.walk.id), name, callee.site)?,
+            _ => self.value(callee)?,
+        };
+        self.call_value(callee, args, site, wanted)
+    }
+
+    pub(super) fn call_value(
+        &mut self,
+        callee: Tree,
+        args: &[Arg],
+        site: Site,
+        wanted: bool,
+    ) -> Result<Tree> {
+        match callee.ty {
+            Type::Never => Ok(callee),
+            Type::Function(Callee::Defined(id, parent)) => {
+                self.call_defined(callee, (id, parent), args, site, wanted)
+            }
+            Type::Function(Callee::Builtin(builtin)) => {
+                let call = self.call_builtin(builtin, args, site, callee.site, wanted)?;
+                Ok(match callee.op {
+                    Op::Closure | Op::Read { .. } => call,
+                    _ => self.block(site, vec![callee, call]),
+                })
+            }
+            _ => Err(self.refuse(site, "which function is called is not known before it runs")),
+        }
+    }
+
+    fn call_defined(
+        &mut self,
+        callee: Tree,
+        (id, parent): (FunctionId, Option<InstanceId>),
+        args: &[Arg],
+        site: Site,
+        wanted: bool,
+    ) -> Result<Tree> {
+        let function = self.source.function(id);
+        let params: Vec<&str> = function.params.iter().map(|param| &*param.0).collect();
+        let names: Vec<_> = args.iter().map(|arg| arg.name.as_deref()).collect();
+        let Some(matched) = match_arguments(&params, &names) else {
+            return Err(self.refuse(site, "the arguments do not match the function's"));
+        };
+        let forcing = Forcing::of(&function, self.source);
+        let mut given: Vec<_> = matched.into_iter().zip(args).collect();
+        given.retain(|(param, arg)| {
+            params[*param] != "..." && !matches!(arg.value.form, Form::Empty)
+        });
+        given.sort_by_key(|(param, _)| forcing.rank(*param));
+
+        let mut passed = vec![Passed::Missing; params.len()];
+        let mut operands = vec![callee];
+        for (param, arg) in &given {
+            let operand = if self.must_delay(&arg.value, &function, &forcing, *param)? {
+                let promise = self.promise(&arg.value, self.walk.id)?;
+                passed[*param] = Passed::Promise(promise.ty.clone());
+                promise
+            } else {
+                let value = self.value(&arg.value)?;
+                passed[*param] = Passed::Value(value.ty.clone());
+                value
+            };
+            let stops = operand.ty == Type::Never;
+            operands.push(operand);
+            if stops {
+                return Ok(self.block(site, operands));
+            }
+        }
+        let instance = self.instance(site, (id, parent, passed, wanted))?;
+        let op = Op::Call(instance, given.iter().map(|(param, _)| *param).collect());
+        Ok(self.node(site, self.instances[instance.0].result.clone(), op, operands))
+    }
+
+    /// A function of no arguments that evaluates `expr` among the variables of `owner`.
+    pub(super) fn promise(&mut self, expr: &Rc<Expr>, owner: InstanceId) -> Result<Tree> {
+        let acts_on_caller = |expr: &Expr| match &expr.form {
+            Form::Assign(target, _) | Form::Replace { target, .. } => !is_temporary(&target.name),
+            form => matches!(form, Form::For(..) | Form::Return(_) | Form::Missing(_)),
+        };
+        if expr.any(&mut |expr| acts_on_caller(expr)) {
+            return Err(
+                self.refuse(expr.site, "an argument that is evaluated late assigns or returns")
+            );
+        }
+        let id = self.source.wrapper(&[], expr, self.instances[owner.0].function.scope);
+        Ok(self.closure(expr.site, Callee::Defined(id, Some(owner))))
+    }
+
+    /// The instance for `key`, typed in this round unless that is under way.
+    pub(super) fn instance(&mut self, site: Site, key: InstanceKey) -> Result<InstanceId> {
+        let id = match self.by_key.get(&key) {
+            Some(&id) => id,
+            None if self.instances.len() == MOST_INSTANCES => {
+                let reason = format!("it needs more than {MOST_INSTANCES} specialised functions");
+                return Err(self.source.error(ErrorKind::Limit, site, reason));
+            }
+            None => self.add_instance(key),
+        };
+        if let Some(position) = self.active.iter().position(|&active| active == id) {
+            for cycle in &self.active[position..] {
+                self.changed |= !std::mem::replace(&mut self.instances[cycle.0].recursive, true);
+            }
+        }
+        if std::mem::replace(&mut self.typed_in[id.0], self.round) != self.round {
+            let function = self.instances[id.0].function.clone();
+            let variables = vec![Variable::UNSET; function.locals.len()];
+            let walk = Walk { id, function, variables, loops: Vec::new() };
+            let caller = std::mem::replace(&mut self.walk, walk);
+            self.active.push(id);
+            self.instances[id.0].body = Some(self.body()?);
+            self.active.pop();
+            self.walk = caller;
+        }
+        Ok(id)
+    }
+
+    fn add_instance(&mut self, key: InstanceKey) -> InstanceId {
+        let id = InstanceId(self.instances.len());
+        let function = self.source.function(key.0);
+        let count = function.locals.len();
+        self.instances.push(Instance {
+            function,
+            parent: key.1,
+            passed: key.2.clone(),
+            wanted: key.3,
+            result: Type::Never,
+            variables: vec![Type::Never; count],
+            captured: vec![false; count],
+            volatile: vec![false; count],
+            escapes: false,
+            recursive: false,
+            body: None,
+        });
+        self.typed_in.push(0);
+        self.by_key.insert(key, id);
+        id
+    }
+
+    fn body(&mut self) -> Result<Tree> {
+        let function = self.walk.function.clone();
+        let site = function.body.site;
+        let asks = function.body.any(&mut |expr| matches!(expr.form, Form::Missing(_)));
+        let mut steps = Vec::new();
+        for (index, passed) in self.instances[self.walk.id.0].passed.clone().iter().enumerate() {
+            match (passed, &function.params[index].1) {
+                (Passed::Value(ty), _) => self.bind_parameter(index, ty),
+                (Passed::Promise(ty), _) => self.bind_parameter(function.promise_of(index), ty),
+                (Passed::Missing, Some(default)) if default.is_constant() && !asks => {
+                    let value = self.value(default)?;
+                    steps.push(self.assign(self.local(index), value, site));
+                }
+                (Passed::Missing, _) => {}
+            }
+        }
+        steps.push(self.returned(&function.body)?);
+        Ok(self.block(site, steps))
+    }
+}

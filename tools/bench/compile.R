@@ -1,0 +1,85 @@
+# compileFunction() against C twins at `clang -O3 -march=native -ffp-contract=off`.
+# Usage: Rscript tools/bench/compile.R [kernel ...]
+library(llvmr)
+
+script <- sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE))
+folder <- file.path(dirname(script), "kernels")
+kernels <- commandArgs(TRUE)
+if (length(kernels) == 0L) kernels <- sub("[.]c$", "", list.files(folder, "[.]c$"))
+
+seconds <- function(code) {
+  start <- Sys.time()
+  force(code)
+  as.numeric(Sys.time() - start)
+}
+
+makevars <- tempfile()
+writeLines(c(paste0("CC=", llvmr:::clangPath()), "CFLAGS=-O3 -march=native -ffp-contract=off"), makevars)
+Sys.setenv(R_MAKEVARS_USER = makevars)
+
+buildTwin <- function(source) {
+  copy <- tempfile(fileext = ".c")
+  file.copy(source, copy)
+  time <- seconds(system2(file.path(R.home("bin"), "R"), c("CMD", "SHLIB", copy), stdout = FALSE))
+  library <- dyn.load(sub("[.]c$", .Platform$dynlib.ext, copy))
+  list(time = time, routine = getNativeSymbolInfo("kernel", library))
+}
+
+seeded <- function(f, arguments) {
+  set.seed(1L)
+  do.call(f, arguments)
+}
+
+# The most megabytes of vectors that a call has at once, garbage included.
+peakMemory <- function(f, arguments) {
+  before <- gc(reset = TRUE)["Vcells", "used"]
+  seeded(f, arguments)
+  (gc()["Vcells", "max used"] - before) * 8 / 2^20
+}
+
+measure <- function(name) {
+  scope <- new.env()
+  sys.source(file.path(folder, paste0(name, ".R")), scope)
+  arguments <- scope$inputs()
+  twin <- buildTwin(file.path(folder, paste0(name, ".c")))
+  inC <- function(...) .Call(twin$routine, ...)
+  first <- seconds(answer <- seeded(exact <- compileFunction(scope$kernel), arguments))
+  relaxed <- compileFunction(scope$kernel, fastMath = TRUE)
+  inR <- seconds(expected <- seeded(scope$kernel, arguments))
+  stopifnot(isTRUE(all.equal(seeded(relaxed, arguments), expected)))
+  times <- replicate(15L, vapply(c(inC, exact, relaxed), function(f) seconds(seeded(f, arguments)), 0))
+  best <- apply(times, 1L, min)
+  data.frame(
+    identical = identical(answer, expected), cMs = 1000 * best[[1L]], r = inR / best[[1L]],
+    exact = best[[2L]] / best[[1L]], fastMath = best[[3L]] / best[[1L]],
+    compileMs = 1000 * (first - best[[2L]]), shlibMs = 1000 * twin$time,
+    mb = peakMemory(exact, arguments), rMb = peakMemory(scope$kernel, arguments), row.names = name
+  )
+}
+
+callOverhead <- function() {
+  source <- tempfile(fileext = ".c")
+  writeLines(
+    c("#include <Rinternals.h>", "SEXP kernel(SEXP x) { return ScalarReal(asReal(x) + 1); }"), source
+  )
+  routine <- buildTwin(source)$routine
+  inC <- compiler::cmpfun(function(x) .Call(routine, x))
+  loop <- compiler::cmpfun(function(f) seconds(for (i in seq_len(2e5)) f(0.5)))
+  compiled <- compileFunction(function(x) x + 1)
+  best <- apply(replicate(15L, c(loop(inC), loop(compiled))), 1L, min)
+  best[[2L]] / best[[1L]]
+}
+
+invisible(compileFunction(function(x) x)(1))
+results <- do.call(rbind, lapply(kernels, measure))
+options(width = 120L)
+print(format(results, digits = 3L))
+geometricMean <- function(x) exp(mean(log(x)))
+cat(sprintf(
+  "\nAgainst C, geometric mean: %.2f x; with fastMath %.2f x; plain R %.0f x\n",
+  geometricMean(results$exact), geometricMean(results$fastMath), geometricMean(results$r)
+))
+cat(sprintf(
+  "Compiling, median: %.0f ms; R CMD SHLIB %.0f ms\n", median(results$compileMs), median(results$shlibMs)
+))
+cat(sprintf("A trivial call: %.2f x a closure around .Call\n", callOverhead()))
