@@ -45,7 +45,8 @@ measure <- function(name) {
   inC <- function(...) .Call(twin$routine, ...)
   first <- seconds(answer <- seeded(exact <- compileFunction(scope$kernel), arguments))
   relaxed <- compileFunction(scope$kernel, fastMath = TRUE)
-  inR <- seconds(expected <- seeded(scope$kernel, arguments))
+  plain <- compiler::cmpfun(scope$kernel)
+  inR <- seconds(expected <- seeded(plain, arguments))
   stopifnot(isTRUE(all.equal(seeded(relaxed, arguments), expected)))
   times <- replicate(15L, vapply(c(inC, exact, relaxed), function(f) seconds(seeded(f, arguments)), 0))
   best <- apply(times, 1L, min)
@@ -53,7 +54,7 @@ measure <- function(name) {
     identical = identical(answer, expected), cMs = 1000 * best[[1L]], r = inR / best[[1L]],
     exact = best[[2L]] / best[[1L]], fastMath = best[[3L]] / best[[1L]],
     compileMs = 1000 * (first - best[[2L]]), shlibMs = 1000 * twin$time,
-    mb = peakMemory(exact, arguments), rMb = peakMemory(scope$kernel, arguments), row.names = name
+    mb = peakMemory(exact, arguments), rMb = peakMemory(plain, arguments), row.names = name
   )
 }
 
