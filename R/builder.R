@@ -63,19 +63,16 @@ setInsertPoint <- function(builder, instruction) {
 #' @export
 getInsertBlock <- function(builder) native(.Call(C_builder_block, builder))
 
-namespace <- topenv()
-
-setMethod("$", "IRBuilder", function(x, name) {
-  builtIn <- namespace[[name]]
-  if (is.function(builtIn) && !is.null(process$exports[[name]])) {
-    return(function(...) builtIn(x, ...))
-  }
-  own <- get0(name, parent.frame(), mode = "function")
-  if (is.null(own)) {
+# llvmr's functions take the builder first, and the user's own take it as `builder`.
+bindBuilder <- function(builder, name, caller) {
+  namespace <- topenv()
+  isOurs <- exists(name, getNamespaceInfo(namespace, "exports"), inherits = FALSE)
+  fun <- get0(name, if (isOurs) namespace else caller, mode = "function")
+  if (is.null(fun)) {
     abortLLVM("LLVMArgumentError", paste0("There is no function `", name, "` to give the builder."))
   }
-  function(...) own(builder = x, ...)
-})
+  if (isOurs) function(...) fun(builder, ...) else function(...) fun(builder = builder, ...)
+}
 
 setMethod("getContext", "IRBuilder", function(x, ...) native(.Call(C_builder_context, x)))
 

@@ -43,7 +43,7 @@ process <- new.env(parent = emptyenv())
 .onLoad <- function(libname, pkgname) {
   .Call(C_set_prototype, new("RNativeReference"))
   process$context <- LLVMContext()
-  process$exports <- getNamespaceInfo(pkgname, "exports")
+  defineAll(siteEntries())
   defineAll(c(typeConstants(), list(LLVMAttributes = c(None = 0L, .Call(C_attribute_kinds)))))
 }
 

@@ -1,8 +1,14 @@
 # An R function that calls a routine through a site (see src/call.c).
 #
-# Users save these functions, so their form is a format: a body that calls `C_call_site` with the
-# site, which keeps an environment of `format`, `name`, `level` and `bitcode`. Handles in that
-# environment are stale once it is restored.
+# Users save these functions, so their form is a format: a body that gives the site to
+# `.callSite<n>` and `callSiteWith()`. The site keeps an environment of `format`, `name`, `level`,
+# `parameters` and `bitcode`; the handles in it are stale once it is restored.
+
+# The C entry for each number of arguments, as a bare address: the cheapest thing to .Call.
+siteEntries <- function() {
+  entries <- .Call(C_site_entries)
+  `names<-`(entries, paste0(".callSite", seq_along(entries) - 1L))
+}
 
 #' @rdname run
 #' @export
@@ -13,12 +19,20 @@ makeRFunction <- function(func, .ee = ExecutionEngine(getModule(func))) {
   recordSource(state)
 
   names <- ifelse(nzchar(given), given, paste0("var", seq_along(given)))
-  isReserved <- grepl("^[.][.]([.]|[0-9]+)$", names) | names %in% c("C_call_site", siteOptions)
+  isReserved <- startsWith(names, ".") | names %in% c("missing", "list", "return", "callSiteWith")
   names <- make.unique(paste0(ifelse(isReserved, "var", ""), names), "_")
   state$parameters <- names
   formals <- `names<-`(rep(as.list(formals(function(x) NULL)), length(names) + 1L), c(names, "..."))
   site <- .Call(C_new_site, state)
-  body <- as.call(c(quote(.External), quote(C_call_site), site, lapply(names(formals), as.name)))
+  arguments <- lapply(names, as.name)
+  body <- call("callSiteWith", site, as.call(c(quote(list), arguments, quote(...))))
+  entry <- paste0(".callSite", length(names))
+  if (exists(entry, topenv(), inherits = FALSE)) {
+    direct <- as.call(c(quote(.Call), as.name(entry), site, arguments))
+    # R byte-compiles a closure this small only if its first branch has a loop. It does that at
+    # the second call, so the first result does not wait for it.
+    body <- call("if", quote(!missing(...)), call("repeat", call("return", body)), direct)
+  }
   as.function(c(formals, body), envir = topenv())
 }
 
@@ -53,9 +67,10 @@ compileSite <- function(state) {
   state$routine <- compileRoutine(state$fun, state$engine)
 }
 
-# A call with options.
-runSite <- function(state, arguments) {
-  isOption <- nzchar(names(arguments))
+# A call with options, or with more arguments than any entry takes. Only options have names.
+callSiteWith <- function(site, arguments) {
+  state <- .Call(C_prepare_site, site)
+  isOption <- seq_along(arguments) %in% which(nzchar(names(arguments)))
   unknown <- setdiff(names(arguments)[isOption], siteOptions)
   if (length(unknown) > 0L) abortArgument("...", paste("one of", toString(siteOptions)), unknown[[1L]])
   args <- arguments[!isOption]

@@ -17,7 +17,10 @@ typedef struct {
 } Frame;
 
 typedef struct {
-    SEXP routine, arguments, duplicate;
+    const void *routine;
+    const SEXP *arguments;
+    size_t count;
+    SEXP owner, duplicate;
     bool all, as_pointer;
 } Request;
 
@@ -37,12 +40,10 @@ static SEXP call_r(const char *function, SEXP arguments)
 
 /* A routine's pointer is tagged with that of its engine. Both are null after readRDS(), and the
  * engine's is after its finalizer has run. */
-static bool is_live(SEXP routine)
+static const void *live_routine(SEXP pointer)
 {
-    if (TYPEOF(routine) != EXTPTRSXP || !R_ExternalPtrAddr(routine))
-        return false;
-    SEXP engine = R_ExternalPtrTag(routine);
-    return TYPEOF(engine) == EXTPTRSXP && R_ExternalPtrAddr(engine);
+    const void *routine = R_ExternalPtrAddr(pointer);
+    return routine && R_ExternalPtrAddr(R_ExternalPtrTag(pointer)) ? routine : NULL;
 }
 
 static SEXP enter(const Request *request)
@@ -57,15 +58,17 @@ static SEXP enter(const Request *request)
     return frame.failed ? call_r("raiseNative", Rf_list1(result)) : result;
 }
 
-SEXP llvmr_invoke(SEXP routine, SEXP arguments, SEXP all, SEXP duplicate, SEXP as_pointer)
+SEXP llvmr_invoke(SEXP routine, SEXP list, SEXP all, SEXP duplicate, SEXP as_pointer)
 {
-    if (!is_live(routine) || TYPEOF(arguments) != VECSXP)
+    if (!live_routine(routine))
         Rf_error("llvmr has a fault; please report it: a call without a routine");
-    Request request = {routine, PROTECT(Rf_VectorToPairList(arguments)), duplicate,
-                       Rf_asLogical(all) == TRUE, Rf_asLogical(as_pointer) == TRUE};
-    SEXP result = enter(&request);
-    UNPROTECT(1);
-    return result;
+    SEXP few[16];
+    size_t count = XLENGTH(list);
+    SEXP *arguments = count <= 16 ? few : (SEXP *)R_alloc(count, sizeof(SEXP));
+    for (size_t i = 0; i < count; i++)
+        arguments[i] = VECTOR_ELT(list, i);
+    return enter(&(Request){live_routine(routine), arguments, count, routine, duplicate,
+                            Rf_asLogical(all) == TRUE, Rf_asLogical(as_pointer) == TRUE});
 }
 
 /* A site is what a function from makeRFunction() calls through: a routine's pointer, at first
@@ -75,24 +78,58 @@ SEXP llvmr_new_site(SEXP state)
     return R_MakeExternalPtr(NULL, R_NilValue, state);
 }
 
-/* .External(C_call_site, site, arguments, options). Only the options have names. */
-SEXP llvmr_call_site(SEXP call)
+/* Compiles the routine if need be, and gives the environment. */
+SEXP llvmr_prepare_site(SEXP site)
 {
-    SEXP site = CADR(call), arguments = CDDR(call);
-    if (TYPEOF(site) != EXTPTRSXP)
-        Rf_error("this function was not made by makeRFunction()");
-    if (!is_live(site)) {
+    if (!live_routine(site)) {
         SEXP routine = call_r("compileSite", Rf_list1(R_ExternalPtrProtected(site)));
-        if (!is_live(routine))
-            Rf_error("llvmr has a fault; please report it: a site without a routine");
         R_SetExternalPtrAddr(site, R_ExternalPtrAddr(routine));
         R_SetExternalPtrTag(site, R_ExternalPtrTag(routine));
     }
-    for (SEXP rest = arguments; rest != R_NilValue; rest = CDR(rest))
-        if (TAG(rest) != R_NilValue)
-            return call_r("runSite", Rf_list2(R_ExternalPtrProtected(site), Rf_PairToVectorList(arguments)));
-    Request request = {site, arguments, R_NilValue, false, false};
-    return enter(&request);
+    return R_ExternalPtrProtected(site);
+}
+
+static SEXP call_site(size_t count, const SEXP *site_and_arguments)
+{
+    SEXP site = site_and_arguments[0];
+    const void *routine = live_routine(site);
+    if (!routine) {
+        llvmr_prepare_site(site);
+        routine = R_ExternalPtrAddr(site);
+    }
+    return enter(&(Request){routine, site_and_arguments + 1, count, site, NULL, false, false});
+}
+
+/* An entry for each number of arguments, since bytecode calls .Call faster than .External. */
+#define UP_TO_0(X) X site
+#define UP_TO_1(X) UP_TO_0(X), X a
+#define UP_TO_2(X) UP_TO_1(X), X b
+#define UP_TO_3(X) UP_TO_2(X), X c
+#define UP_TO_4(X) UP_TO_3(X), X d
+#define UP_TO_5(X) UP_TO_4(X), X e
+#define UP_TO_6(X) UP_TO_5(X), X f
+#define UP_TO_7(X) UP_TO_6(X), X g
+#define UP_TO_8(X) UP_TO_7(X), X h
+#define UP_TO_9(X) UP_TO_8(X), X i
+#define UP_TO_10(X) UP_TO_9(X), X j
+#define UP_TO_11(X) UP_TO_10(X), X k
+#define UP_TO_12(X) UP_TO_11(X), X l
+#define EACH_COUNT(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12)
+#define DEFINE_ENTRY(n) \
+    static SEXP entry_##n(UP_TO_##n(SEXP)) { return call_site(n, (SEXP[]){UP_TO_##n()}); }
+#define ENTRY_ADDRESS(n) (DL_FUNC)entry_##n,
+
+EACH_COUNT(DEFINE_ENTRY)
+
+SEXP llvmr_site_entries(void)
+{
+    const DL_FUNC entries[] = {EACH_COUNT(ENTRY_ADDRESS)};
+    SEXP list = PROTECT(Rf_allocVector(VECSXP, sizeof entries / sizeof *entries));
+    SEXP tag = Rf_install("native symbol");
+    for (R_xlen_t i = 0; i < XLENGTH(list); i++)
+        SET_VECTOR_ELT(list, i, R_MakeExternalPtrFn(entries[i], tag, R_NilValue));
+    UNPROTECT(1);
+    return list;
 }
 
 SEXP llvmr_run_constructor(SEXP address)

@@ -10,7 +10,7 @@ pub use write::foreign_address;
 
 use crate::r::{self, Arg, Kind, Protected, Sexp};
 use llvmr_ir::{Result, bail};
-use llvmr_jit::Routine;
+use llvmr_jit::{Routine, Shape};
 use write::Keep;
 
 const INLINE_BYTES: usize = 512;
@@ -28,22 +28,27 @@ pub struct Frame {
 
 /// Mirrors `Request` in src/call.c.
 #[repr(C)]
-pub struct Request {
-    /// An external pointer to a `Routine` of a live engine.
-    routine: Sexp,
-    /// A pairlist.
-    arguments: Sexp,
-    /// `NULL`, or per argument whether to copy it.
-    duplicate: Sexp,
+pub struct Request<'call> {
+    routine: &'call Routine,
+    arguments: *const Sexp,
+    count: usize,
+    /// What keeps the routine's engine alive.
+    owner: Sexp,
+    /// Per argument, whether to copy it. R's `NULL` or a null pointer leaves that to the routine.
+    duplicate: extendr_ffi::SEXP,
     all: bool,
     as_pointer: bool,
 }
 
-impl Request {
-    fn routine(&self) -> &Routine {
-        let address = self.routine.address_and_tag().map_or(0, |(address, _)| address);
-        // src/call.c has checked the pointer and its engine.
-        unsafe { &*(address as *const Routine) }
+impl Request<'_> {
+    fn arguments(&self) -> &[Sexp] {
+        // src/call.c gives an array of that many protected objects.
+        unsafe { std::slice::from_raw_parts(self.arguments, self.count) }
+    }
+
+    fn duplicate(&self, index: usize) -> Option<bool> {
+        let flags = (!self.duplicate.is_null()).then(|| unsafe { Sexp::from_raw(self.duplicate) })?;
+        flags.integer(index).map(|flag| flag != 0)
     }
 }
 
@@ -54,14 +59,14 @@ fn report(frame: &mut Frame, outcome: Result<Sexp>) -> Sexp {
 
 /// Fills the frame. Gives the copies and buffers that must outlive the call, or a failure.
 #[unsafe(no_mangle)]
-pub extern "C" fn llvmr_prepare(request: &Request, frame: &mut Frame) -> Sexp {
+pub extern "C" fn llvmr_prepare(request: &Request<'_>, frame: &mut Frame) -> Sexp {
     let outcome = r::attempt(|| prepare(request, frame));
     report(frame, outcome)
 }
 
-fn prepare(request: &Request, frame: &mut Frame) -> Result<Sexp> {
-    let routine = request.routine();
-    let (wanted, given) = (routine.parameters.len(), request.arguments.length());
+fn prepare(request: &Request<'_>, frame: &mut Frame) -> Result<Sexp> {
+    let routine = request.routine;
+    let (wanted, given) = (routine.parameters.len(), request.count);
     if wanted != given {
         bail!(Argument, "`{}` takes {wanted} argument(s), not {given}.", routine.name);
     }
@@ -72,9 +77,9 @@ fn prepare(request: &Request, frame: &mut Frame) -> Result<Sexp> {
         size => keep.buffer(None, size),
     };
     for (index, (parameter, argument)) in
-        routine.parameters.iter().zip(request.arguments.pairlist_items()).enumerate()
+        routine.parameters.iter().zip(request.arguments().iter().copied()).enumerate()
     {
-        let duplicate = request.duplicate.integer(index).map(|flag| flag != 0);
+        let duplicate = request.duplicate(index);
         let argument = Arg::new(&parameter.label, argument);
         // The frame has room for every parameter at its offset.
         unsafe {
@@ -93,19 +98,27 @@ fn prepare(request: &Request, frame: &mut Frame) -> Result<Sexp> {
 
 /// The result or, for `all`, a list of it and the arguments as the routine left them.
 #[unsafe(no_mangle)]
-pub extern "C" fn llvmr_finish(request: &Request, frame: &mut Frame, kept: Sexp) -> Sexp {
+pub extern "C" fn llvmr_finish(request: &Request<'_>, frame: &mut Frame, kept: Sexp) -> Sexp {
     let outcome = r::attempt(|| finish(request, frame.memory, kept));
     report(frame, outcome)
 }
 
-fn finish(request: &Request, memory: *const u8, kept: Sexp) -> Result<Sexp> {
-    let routine = request.routine();
+fn finish(request: &Request<'_>, memory: *const u8, kept: Sexp) -> Result<Sexp> {
+    let routine = request.routine;
+    // The trampoline stored the result at the start of the frame.
+    match routine.result {
+        _ if request.all => {}
+        Shape::Double => return Ok(Sexp::doubles(&[unsafe { memory.cast::<f64>().read_unaligned() }])),
+        Shape::Integer { bits: 32, unsigned: false } => {
+            return Ok(Sexp::integers(&[unsafe { memory.cast::<i32>().read_unaligned() }]));
+        }
+        _ => {}
+    }
     // A pointer in the result may lead into the code's globals or into an argument.
     let owners = || {
-        let inputs = Protected::new(Sexp::pair(kept, request.arguments));
-        Sexp::pair(request.routine, *inputs)
+        let all = request.arguments().iter().chain([&kept, &request.owner]);
+        all.fold(Sexp::null(), |rest, &first| Sexp::pair(first, rest))
     };
-    // The trampoline stored the result at the start of the frame.
     let result = unsafe {
         read::Reader { owners: &owners, as_pointer: request.as_pointer }
             .value(&routine.result, memory)
@@ -118,7 +131,7 @@ fn finish(request: &Request, memory: *const u8, kept: Sexp) -> Result<Sexp> {
     let inputs = Protected::new(Sexp::vector(Kind::List, routine.parameters.len()));
     let mut roles = Vec::new();
     for (index, (parameter, given)) in
-        routine.parameters.iter().zip(request.arguments.pairlist_items()).enumerate()
+        routine.parameters.iter().zip(request.arguments().iter().copied()).enumerate()
     {
         let passed = kept.element(index).filter(|copy| !copy.is_null()).unwrap_or(given);
         let (role, value) = read::Reader { owners: &owners, as_pointer: false }
@@ -141,6 +154,8 @@ unsafe extern "C" {
         as_pointer: Sexp,
     ) -> Sexp;
     fn llvmr_new_site(state: Sexp) -> Sexp;
+    fn llvmr_prepare_site(site: Sexp) -> Sexp;
+    fn llvmr_site_entries() -> Sexp;
     fn llvmr_run_constructor(address: Sexp) -> Sexp;
 }
 
@@ -153,6 +168,8 @@ pub fn routines() -> Vec<r::Routine> {
             &["routine", ".args", ".all", ".duplicate", ".asPointer"],
         ),
         r::Routine::new("new_site", llvmr_new_site as *const u8, &["state"]),
+        r::Routine::new("prepare_site", llvmr_prepare_site as *const u8, &["site"]),
+        r::Routine::new("site_entries", llvmr_site_entries as *const u8, &[]),
         r::Routine::new("run_constructor", llvmr_run_constructor as *const u8, &["address"]),
     ]
 }

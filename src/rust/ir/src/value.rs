@@ -246,6 +246,7 @@ impl Value {
     /// The module that holds the value or, for a constant, a global that it mentions.
     pub fn module(self) -> Option<Module> {
         let global = match self.function() {
+            _ if self.is_global() => self,
             Some(function) => *function,
             None => *self.mentioned_globals().first()?,
         };

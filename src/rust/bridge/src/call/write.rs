@@ -70,6 +70,7 @@ struct Access {
 
 /// # Safety
 /// `to` has room for the parameter's shape.
+#[inline]
 pub unsafe fn argument(
     parameter: &Parameter,
     arg: Arg<'_>,
@@ -78,6 +79,9 @@ pub unsafe fn argument(
     to: *mut u8,
     keep: &mut Keep,
 ) -> Result<()> {
+    if unsafe { common_argument(&parameter.shape, arg.sexp, to) }.is_some() {
+        return Ok(());
+    }
     let Parameter { writes, dereferenced, .. } = *parameter;
     unsafe {
         value(
@@ -88,6 +92,23 @@ pub unsafe fn argument(
             keep,
         )
     }
+}
+
+/// The short way for a double, an integer or an R object, where the call itself is the whole cost.
+///
+/// # Safety
+/// `to` has room for `shape`.
+#[inline]
+unsafe fn common_argument(shape: &Shape, given: Sexp, to: *mut u8) -> Option<()> {
+    unsafe {
+        match (shape, given.kind()) {
+            (Shape::Sexp, _) => to.cast::<Sexp>().write_unaligned(given),
+            (Shape::Double, Kind::Double) => to.cast::<f64>().write_unaligned(given.first_double()?),
+            (Shape::Integer { bits: 32, .. }, Kind::Integer) => to.cast::<i32>().write_unaligned(given.first_integer()?),
+            _ => return None,
+        }
+    }
+    Some(())
 }
 
 /// # Safety

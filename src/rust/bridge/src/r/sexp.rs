@@ -9,6 +9,7 @@ use std::ops::Deref;
 
 unsafe extern "C" {
     fn Rf_translateCharUTF8(text: SEXP) -> *const c_char;
+    fn Rf_ScalarReal(number: f64) -> SEXP;
     fn Rf_getCharCE(text: SEXP) -> i32;
     fn Rf_shallow_duplicate(object: SEXP) -> SEXP;
 }
@@ -58,6 +59,7 @@ impl Sexp {
         Self(unsafe { Rf_install(name.as_ptr()) })
     }
 
+    #[inline]
     pub fn kind(self) -> Kind {
         match unsafe { TYPEOF(self.0) } as u32 {
             0 => Kind::Null,
@@ -100,6 +102,20 @@ impl Sexp {
 
     pub fn double(self, index: usize) -> Option<f64> {
         self.has(Kind::Double, index).then(|| unsafe { REAL_ELT(self.0, index as R_xlen_t) })
+    }
+
+    /// # Safety
+    /// The object is a double vector.
+    #[inline]
+    pub unsafe fn first_double(self) -> Option<f64> {
+        unsafe { (XLENGTH(self.0) > 0).then(|| REAL_ELT(self.0, 0)) }
+    }
+
+    /// # Safety
+    /// The object is an integer vector.
+    #[inline]
+    pub unsafe fn first_integer(self) -> Option<i32> {
+        unsafe { (XLENGTH(self.0) > 0).then(|| INTEGER_ELT(self.0, 0)) }
     }
 
     pub fn element(self, index: usize) -> Option<Sexp> {
@@ -194,12 +210,20 @@ impl Sexp {
         Self::filled(Kind::Logical, items)
     }
 
+    #[inline]
     pub fn integers(items: &[i32]) -> Sexp {
-        Self::filled(Kind::Integer, items)
+        match *items {
+            [only] => Self(unsafe { Rf_ScalarInteger(only) }),
+            _ => Self::filled(Kind::Integer, items),
+        }
     }
 
+    #[inline]
     pub fn doubles(items: &[f64]) -> Sexp {
-        Self::filled(Kind::Double, items)
+        match *items {
+            [only] => Self(unsafe { Rf_ScalarReal(only) }),
+            _ => Self::filled(Kind::Double, items),
+        }
     }
 
     pub fn raws(items: &[u8]) -> Sexp {
@@ -233,13 +257,6 @@ impl Sexp {
     /// A pairlist cell, which protects its parts while it is made.
     pub fn pair(first: Sexp, rest: Sexp) -> Sexp {
         Self(unsafe { Rf_cons(first.0, rest.0) })
-    }
-
-    /// The values of a pairlist.
-    pub fn pairlist_items(self) -> impl Iterator<Item = Sexp> {
-        let cell = |cell: SEXP| (unsafe { TYPEOF(cell) } == SEXPTYPE::LISTSXP).then_some(cell);
-        std::iter::successors(cell(self.0), move |&it| cell(unsafe { CDR(it) }))
-            .map(|it| Self(unsafe { CAR(it) }))
     }
 
     /// An external pointer that keeps `kept` alive. `tag` and `kept` must be protected.
