@@ -2,9 +2,9 @@ castOperators <- c("BitCast", "FPExt", "FPToSI", "FPToUI", "SExt", "SIToFP", "UI
 
 castFunctions <- defineAll(`names<-`(
   lapply(castOperators, function(operator) {
-    function(builder, val, type, id = "") {
-      native(.Call(C_build_cast, builder, operator, val, type, id))
-    }
+    eval(envir = topenv(), bquote(function(builder, val, type, id = "") {
+      native(.Call(C_build_cast, builder, .(operator), val, type, id))
+    }))
   }),
   paste0("create", castOperators)
 ))

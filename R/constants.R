@@ -29,9 +29,9 @@ NULL
 
 #' @rdname constants
 #' @export
-createConstant <- function(builder, val, type = NULL, context = getGlobalContext(),
+createConstant <- function(builder = NULL, val, type = NULL, context = getGlobalContext(),
                            id = character()) {
-  if (missing(builder) || is.null(builder) || is.null(getInsertBlock(builder))) {
+  if (is.null(builder) || is.null(getInsertBlock(builder))) {
     return(native(.Call(C_constant, val, type, context)))
   }
   native(.Call(C_build_constant, builder, val, type, id))

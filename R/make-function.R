@@ -18,9 +18,9 @@ makeRFunction <- function(func, .ee = ExecutionEngine(getModule(func))) {
   state$level <- native(.Call(C_engine_level, .ee))
   recordSource(state)
 
-  names <- ifelse(nzchar(given), given, paste0("var", seq_along(given)))
+  names <- replace(given, !nzchar(given), sprintf("var%d", which(!nzchar(given))))
   isReserved <- startsWith(names, ".") | names %in% c("missing", "list", "return", "callSiteWith")
-  names <- make.unique(paste0(ifelse(isReserved, "var", ""), names), "_")
+  names <- make.unique(replace(names, isReserved, paste0("var", names[isReserved])), "_")
   state$parameters <- names
   formals <- `names<-`(rep(as.list(formals(function(x) NULL)), length(names) + 1L), c(names, "..."))
   site <- .Call(C_new_site, state)

@@ -16,7 +16,8 @@ local({
   # switch() tries its names in order.
   commonest <- c("binOp", "createLoad", "createStore", "createGEP", "createICmp", "createCall")
   functions <- mget(union(commonest, ls(package, pattern = "^(create|[gs]etInsert)")), package)
-  functions <- Filter(function(f) identical(names(formals(f))[1L], "builder"), functions)
+  isPlain <- function(f) identical(environment(f), package) && names(formals(f))[1L] %in% "builder"
+  functions <- Filter(isPlain, functions)
   copies <- lapply(functions, function(f) {
     call("function", as.pairlist(formals(f)[-1L]), inlineNative(body(f)))
   })

@@ -19,7 +19,7 @@
 \title{Constants}
 \usage{
 createConstant(
-  builder,
+  builder = NULL,
   val,
   type = NULL,
   context = getGlobalContext(),
@@ -27,7 +27,7 @@ createConstant(
 )
 
 makeConstant(
-  builder,
+  builder = NULL,
   val,
   type = NULL,
   context = getGlobalContext(),

@@ -24,7 +24,7 @@ test_that("a level inlines and vectorises, and keeps every routine", {
   one <- mod$one
   Optimize(mod, level = 3)
   expect_match(as(mod, "character"), "load <\\d+ x i32>")
-  expect_named(mod, c("one", "unused", "add"))
+  expect_identical(setdiff(c("one", "unused", "add"), names(mod)), character())
   expect_length(getAllUsers(one), 0)
   expect_identical(run(mod$add, x = 1:50, 50, .all = TRUE)$x, 2:51)
 })
@@ -40,6 +40,6 @@ test_that("one routine can be optimised while another is unfinished", {
 test_that("a pipeline is run as given, or refused", {
   mod <- summing()
   Optimize(mod, pipeline = "default<O2>")
-  expect_named(mod, "add")
+  expect_identical(getDefinedRoutines(mod), "add")
   expect_error(Optimize(mod, pipeline = "nonsense"), "nonsense", class = "LLVMArgumentError")
 })

@@ -64,7 +64,7 @@ impl Operand {
     }
 
     /// The type that R's own type suggests.
-    fn natural_type(&self, context: Context) -> Option<Type> {
+    pub(crate) fn natural_type(&self, context: Context) -> Option<Type> {
         match self {
             Self::Value(value) => value.plain_type().in_context(context).ok(),
             Self::Null => None,

@@ -75,6 +75,8 @@ impl Module {
             bail!(Argument, "the module already has a global called `{name}`.");
         }
         let ty = ty.map(|ty| ty.in_context(self.context())?.require_sized("type")).transpose()?;
+        let is_several = |initial: &&Operand| matches!(initial, Operand::Several(_));
+        let ty = ty.or_else(|| initial.filter(is_several)?.natural_type(self.context()));
         let initial = match initial {
             Some(initial) => Some(self.initializer(initial, ty, "val")?),
             None => ty.filter(|ty| ty.is_array()).map(Value::zero).transpose()?,

@@ -7,6 +7,7 @@ use crate::{bail, ffi};
 use std::ffi::{c_char, c_int};
 
 mod isolate;
+mod typed_pointers;
 
 /// LLVM's parser recurses on brackets.
 pub const DEEPEST_NESTING: usize = 500;
@@ -50,7 +51,10 @@ fn parse_into(text: &[u8], name: &str, module: Module) -> Result<()> {
     let complaint = guarded(module.context(), || unsafe {
         llvmr_parse_into(module.edit(), text.as_ptr(), text.len(), &mut line, &mut column)
     })?;
-    let Some(complaint) = (unsafe { ffi::take_message(complaint) }) else { return Ok(()) };
+    let Some(complaint) = (unsafe { ffi::take_message(complaint) }) else {
+        typed_pointers::record(text, module);
+        return Ok(());
+    };
     let source = text.split(|&byte| byte == b'\n').nth((line.max(1) - 1) as usize);
     let source = String::from_utf8_lossy(source.unwrap_or_default());
     let source: String = source.trim_end().chars().take(200).collect();

@@ -3,7 +3,7 @@
 //!
 //! The `!llvmr.type` attachment is a tuple with one entry per part. An entry is the name of a
 //! flavour (`!"SEXPType"`), `!{!"pointer", entry}`, `!{<poison of an aggregate or number>, entries of
-//! its parts}`, or `!""` for nothing known. Users save this in their files: only add to it.
+//! its parts, names of its fields}`, or `!""` for nothing known. Users save this in their files: only add to it.
 
 use crate::llvm_sys::{core::*, prelude::*};
 use crate::{Context, Flavour, Type, Value, ffi};
@@ -35,7 +35,8 @@ fn encode(ty: Type) -> LLVMMetadataRef {
         _ => return string("", context),
     };
     let parts = if ty.is_refined() { ty.parts() } else { Vec::new() };
-    tuple(std::iter::once(head).chain(parts.into_iter().map(encode)).collect(), context)
+    let names = ty.field_names().into_iter().map(|name| string(&name, context));
+    tuple(std::iter::once(head).chain(parts.into_iter().map(encode)).chain(names).collect(), context)
 }
 
 /// The operands of a node. Each is null, a constant, or metadata wrapped as a value.
@@ -50,14 +51,16 @@ fn items(node: Value) -> Vec<Option<Value>> {
     }
 }
 
+fn text(item: Value) -> Option<String> {
+    let mut length = 0;
+    let read = || unsafe { ffi::bytes(LLVMGetMDString(item.raw(), &mut length), length as usize) };
+    item.is(LLVMIsAMDString).then(read).map(|bytes| String::from_utf8_lossy(bytes).into_owned())
+}
+
 fn decode(entry: Option<Value>, depth: u32) -> Option<Type> {
     let entry = entry.filter(|_| depth < DEEPEST_ENTRY)?;
-    if entry.is(LLVMIsAMDString) {
-        let mut length = 0;
-        let class =
-            unsafe { ffi::bytes(LLVMGetMDString(entry.raw(), &mut length), length as usize) };
-        let flavour = Flavour::from_class(str::from_utf8(class).ok()?)?;
-        return Some(Type::flavoured(flavour, entry.context()));
+    if let Some(class) = text(entry) {
+        return Some(Type::flavoured(Flavour::from_class(&class)?, entry.context()));
     }
     let items = items(entry);
     let (&head, rest) = items.split_first()?;
@@ -76,8 +79,11 @@ fn decode_as(plain: Type, entry: Option<Value>, depth: u32) -> Type {
 }
 
 fn decode_parts(plain: Type, entries: &[Option<Value>], depth: u32) -> Type {
-    let parts = plain.parts().into_iter().zip(entries);
-    plain.with_parts(parts.map(|(part, &entry)| decode_as(part, entry, depth)).collect(), vec![])
+    let own = plain.parts();
+    let names: Vec<String> = entries.iter().skip(own.len()).filter_map(|&entry| text(entry?)).collect();
+    let names = if plain.is_struct() && names.len() == own.len() { names } else { Vec::new() };
+    let parts = own.into_iter().zip(entries).map(|(part, &entry)| decode_as(part, entry, depth));
+    plain.with_parts(parts.collect(), names)
 }
 
 impl Type {
