@@ -80,5 +80,6 @@ checkString <- function(value, argument = deparse(substitute(value))) {
   if (!is.character(value) || length(value) != 1L || is.na(value)) {
     abortArgument(argument, "one string", value)
   }
+  if (!validEnc(value)) abortArgument(argument, "valid text in its encoding", value)
   value
 }

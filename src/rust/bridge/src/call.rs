@@ -47,7 +47,8 @@ impl Request<'_> {
     }
 
     fn duplicate(&self, index: usize) -> Option<bool> {
-        let flags = (!self.duplicate.is_null()).then(|| unsafe { Sexp::from_raw(self.duplicate) })?;
+        let flags =
+            (!self.duplicate.is_null()).then(|| unsafe { Sexp::from_raw(self.duplicate) })?;
         flags.integer(index).map(|flag| flag != 0)
     }
 }
@@ -108,7 +109,9 @@ fn finish(request: &Request<'_>, memory: *const u8, kept: Sexp) -> Result<Sexp> 
     // The trampoline stored the result at the start of the frame.
     match routine.result {
         _ if request.all => {}
-        Shape::Double => return Ok(Sexp::doubles(&[unsafe { memory.cast::<f64>().read_unaligned() }])),
+        Shape::Double => {
+            return Ok(Sexp::doubles(&[unsafe { memory.cast::<f64>().read_unaligned() }]));
+        }
         Shape::Integer { bits: 32, unsigned: false } => {
             return Ok(Sexp::integers(&[unsafe { memory.cast::<i32>().read_unaligned() }]));
         }

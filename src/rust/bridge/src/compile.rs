@@ -90,10 +90,9 @@ fn constant(session: &Session, constant: &Constant) -> Result<Robj> {
             record!(
                 source = source(function.name, function.target),
                 names = texts(args.iter().map(|arg| arg.name.as_deref().unwrap_or(""))),
-                symbols =
-                    texts(args.iter().map(|arg| {
-                        arg.symbol.as_deref().filter(|s| !s.contains('\0')).unwrap_or("")
-                    })),
+                symbols = texts(args.iter().map(|arg| {
+                    arg.symbol.as_deref().filter(|s| !s.contains('\0')).unwrap_or("")
+                })),
                 empty = args.iter().map(|arg| arg.empty).collect::<Vec<_>>(),
                 replaces = template.replaces,
                 isOutput = matches!(function.effect, Effect::Output | Effect::Echo),

@@ -2,9 +2,10 @@
 
 use crate::llvm_sys::{core::*, debuginfo::*, prelude::*};
 use crate::{
-    Block, Context, Error, ErrorKind, Function, Module, Operand, Result, Type, Value, ValueId, bail,
+    Block, Context, Error, ErrorKind, Function, GlobalVariable, Module, Operand, Result, Type,
+    Value, ValueId, bail,
 };
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ffi::c_char;
 
 mod arithmetic;
@@ -57,6 +58,8 @@ pub struct Cursor {
     pub function: Function,
     pub module: Module,
     pub context: Context,
+    /// The globals made for R strings among the operands, until an instruction is built with them.
+    strings: RefCell<Vec<GlobalVariable>>,
 }
 
 impl Cursor {
@@ -95,7 +98,7 @@ impl Cursor {
                 LLVMSetCurrentDebugLocation2(raw, known.unwrap_or_else(unknown));
             }
         }
-        Ok(Self { raw, block, function, module, context })
+        Ok(Self { raw, block, function, module, context, strings: RefCell::default() })
     }
 
     /// LLVM's builder, for a change to the module.
@@ -111,7 +114,11 @@ impl Cursor {
         wanted: Option<Type>,
         argument: &str,
     ) -> Result<Value> {
-        self.function.operand(operand, wanted, argument)
+        let value = self.function.operand(operand, wanted, argument)?;
+        if let Operand::Text(_) = operand {
+            self.strings.borrow_mut().extend(value.as_variable());
+        }
+        Ok(value)
     }
 
     /// `ty` in this context, if values of it can be held in memory.
@@ -125,6 +132,7 @@ impl Cursor {
     /// `raw` is a live value.
     pub unsafe fn built(&self, raw: LLVMValueRef, name: &str) -> Result<Value> {
         let value = unsafe { Value::from_raw(raw) };
+        self.strings.borrow_mut().clear();
         let is_new = || value.as_instruction().is_some() && value.name().is_empty();
         if !name.is_empty() && value.can_be_named() && is_new() {
             value.set_name(name)?;
@@ -135,6 +143,7 @@ impl Cursor {
 
 impl Drop for Cursor {
     fn drop(&mut self) {
+        self.strings.take().into_iter().for_each(GlobalVariable::delete_if_unused);
         unsafe { LLVMDisposeBuilder(self.raw) };
     }
 }

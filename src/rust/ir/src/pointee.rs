@@ -218,7 +218,9 @@ fn in_r_api(function: Function, position: usize) -> Option<Type> {
     let Some(argument) = position.checked_sub(1) else {
         return match routine.returns {
             Returns::Data(4) => Some(pointer_to(Type::int::<32>(context))),
-            Returns::Data(8) if routine.name.starts_with("REAL") => Some(pointer_to(Type::double(context))),
+            Returns::Data(8) if routine.name.starts_with("REAL") => {
+                Some(pointer_to(Type::double(context)))
+            }
             Returns::Argument(_) if routine.protection.is_some() => Some(sexp),
             _ => routine.owner.map(|_| sexp),
         };
@@ -230,11 +232,24 @@ fn takes_object(routine: &api::Routine, argument: usize) -> bool {
     use Returns::*;
     let reads_first = matches!(
         routine.returns,
-        Length | Rows | Columns | TypeOf | Test(..) | Data(_) | Element | First | Car(_) | Cdr(_)
-            | Duplicate | ShallowDuplicate | Coerced | Resized
+        Length
+            | Rows
+            | Columns
+            | TypeOf
+            | Test(..)
+            | Data(_)
+            | Element
+            | First
+            | Car(_)
+            | Cdr(_)
+            | Duplicate
+            | ShallowDuplicate
+            | Coerced
+            | Resized
     );
     matches!(routine.returns, Evaluation | Attribute | Cells(_) | Cons(_))
-        || (argument == 0 && (reads_first || routine.coerces.is_some() || routine.protection.is_some()))
+        || (argument == 0
+            && (reads_first || routine.coerces.is_some() || routine.protection.is_some()))
         || routine.requires.iter().any(|&(required, _)| required == argument)
         || routine.stores.iter().any(|&(holder, held)| argument == holder || argument == held)
 }

@@ -36,7 +36,10 @@ fn encode(ty: Type) -> LLVMMetadataRef {
     };
     let parts = if ty.is_refined() { ty.parts() } else { Vec::new() };
     let names = ty.field_names().into_iter().map(|name| string(&name, context));
-    tuple(std::iter::once(head).chain(parts.into_iter().map(encode)).chain(names).collect(), context)
+    tuple(
+        std::iter::once(head).chain(parts.into_iter().map(encode)).chain(names).collect(),
+        context,
+    )
 }
 
 /// The operands of a node. Each is null, a constant, or metadata wrapped as a value.
@@ -80,7 +83,8 @@ fn decode_as(plain: Type, entry: Option<Value>, depth: u32) -> Type {
 
 fn decode_parts(plain: Type, entries: &[Option<Value>], depth: u32) -> Type {
     let own = plain.parts();
-    let names: Vec<String> = entries.iter().skip(own.len()).filter_map(|&entry| text(entry?)).collect();
+    let names: Vec<String> =
+        entries.iter().skip(own.len()).filter_map(|&entry| text(entry?)).collect();
     let names = if plain.is_struct() && names.len() == own.len() { names } else { Vec::new() };
     let parts = own.into_iter().zip(entries).map(|(part, &entry)| decode_as(part, entry, depth));
     plain.with_parts(parts.collect(), names)

@@ -103,8 +103,12 @@ unsafe fn common_argument(shape: &Shape, given: Sexp, to: *mut u8) -> Option<()>
     unsafe {
         match (shape, given.kind()) {
             (Shape::Sexp, _) => to.cast::<Sexp>().write_unaligned(given),
-            (Shape::Double, Kind::Double) => to.cast::<f64>().write_unaligned(given.first_double()?),
-            (Shape::Integer { bits: 32, .. }, Kind::Integer) => to.cast::<i32>().write_unaligned(given.first_integer()?),
+            (Shape::Double, Kind::Double) => {
+                to.cast::<f64>().write_unaligned(given.first_double()?)
+            }
+            (Shape::Integer { bits: 32, .. }, Kind::Integer) => {
+                to.cast::<i32>().write_unaligned(given.first_integer()?)
+            }
             _ => return None,
         }
     }

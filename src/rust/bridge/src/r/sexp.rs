@@ -259,6 +259,13 @@ impl Sexp {
         Self(unsafe { Rf_cons(first.0, rest.0) })
     }
 
+    /// The values of a pairlist.
+    pub fn pairlist_items(self) -> impl Iterator<Item = Sexp> {
+        let cell = |cell: SEXP| (unsafe { TYPEOF(cell) } == SEXPTYPE::LISTSXP).then_some(cell);
+        std::iter::successors(cell(self.0), move |&it| cell(unsafe { CDR(it) }))
+            .map(|it| Self(unsafe { CAR(it) }))
+    }
+
     /// An external pointer that keeps `kept` alive. `tag` and `kept` must be protected.
     pub fn pointer(address: usize, tag: Sexp, kept: Sexp) -> Sexp {
         Self(unsafe { R_MakeExternalPtr(address as *mut c_void, tag.0, kept.0) })
