@@ -83,3 +83,12 @@ checkString <- function(value, argument = deparse(substitute(value))) {
   if (!validEnc(value)) abortArgument(argument, "valid text in its encoding", value)
   value
 }
+
+# One of the named integers in `codes`, given by its name or its number.
+checkCode <- function(value, codes, argument = deparse(substitute(value))) {
+  known <- if (is.character(value)) names(codes) else codes
+  if (!(is.character(value) || is.numeric(value)) || !isTRUE(value %in% known)) {
+    abortArgument(argument, paste("one of", toString(dQuote(names(codes), FALSE))), value)
+  }
+  codes[[match(value, known)]]
+}

@@ -22,7 +22,9 @@ parameterTests <- local({
 #'
 #' @param func A `Function`.
 #' @param arg An `Argument`.
-#' @param x A `Function` or an `Argument`.
+#' @param x A `Function` or an `Argument`; for calls see [call-attributes].
+#' @param index For a call, the position of an argument.
+#' @param value Whether the struct is passed by value.
 #' @param ...,.attrs,values Attributes. For `removeAttributes()`, kinds or keys.
 #' @param simplify Whether to list only the attributes that are present.
 #' @param context,force Unused.
@@ -72,6 +74,17 @@ getStringAttributes <- function(x) native(.Call(C_string_attributes_of, x))
 
 #' @rdname setFuncAttributes
 #' @export
-onlyReadsMemory <- function(x, ...) {
-  native(.Call(C_has_attribute, x, "ReadOnly")) || native(.Call(C_has_attribute, x, "ReadNone"))
+byVal <- function(x, ...) {
+  if (...length() > 0L) isByValArgument(x, ...) else hasByValAttr(x)
+}
+
+#' @rdname setFuncAttributes
+#' @export
+hasByValAttr <- function(x, ...) llvmISA(x, "Argument") && hasByVal(x)
+
+#' @rdname setFuncAttributes
+#' @export
+`byVal<-` <- function(x, index = NULL, ..., value) {
+  if (is(x, "CallBase") && is.null(index)) abortArgument("index", "the position of an argument", index)
+  switchAttribute(x, index, "ByVal", value)
 }

@@ -190,16 +190,6 @@ fn build_switch(
     at.switch(&value, default, &cases(values, blocks))
 }
 
-fn build_call(
-    at: Cursor,
-    callee: Arg<'_>,
-    arguments: Vec<Operand>,
-    name: Name<'_>,
-    ty: Option<Type>,
-) -> Result<Value> {
-    at.call(&at.prepare_call(callee.value("a Function")?, ty, &arguments)?, name.0)
-}
-
 routines! {
     new_builder() = || Object::new(Builder::default(), Sexp::null()),
     move_builder("builder", "block"),
@@ -234,5 +224,4 @@ routines! {
     build_return("builder", "value") = |at: Cursor, value: Option<Operand>| at.ret(value.as_ref()),
     build_phi("builder", "type", "id") = |at: Cursor, ty, name: Name<'_>| at.phi(ty, name.0),
     add_incoming("phi", "val", "block") = |phi: Instruction, value, block| phi.add_incoming(&value, block),
-    build_call("builder", "fun", ".args", "id", ".type"),
 }

@@ -6,9 +6,11 @@
 mod attributes;
 mod builder;
 mod call;
+mod call_sites;
 mod checks;
 mod compile;
 mod constants;
+mod editing;
 mod engine;
 mod flow;
 mod functions;
@@ -16,7 +18,10 @@ mod globals;
 mod loops;
 mod machines;
 mod metadata;
+mod loops;
+mod inline_assembly;
 mod modules;
+mod properties;
 pub mod r;
 mod types;
 mod values;
@@ -28,7 +33,9 @@ const TOPICS: &[fn() -> Vec<r::Routine>] = &[
     checks::routines,
     compile::c_routines,
     compile::routines,
+    call_sites::routines,
     constants::routines,
+    editing::routines,
     engine::routines,
     flow::routines,
     functions::routines,
@@ -36,8 +43,10 @@ const TOPICS: &[fn() -> Vec<r::Routine>] = &[
     machines::routines,
     metadata::routines,
     loops::routines,
+    inline_assembly::routines,
     modules::routines,
     r::routines,
+    properties::routines,
     types::routines,
     values::routines,
 ];

@@ -8,6 +8,8 @@ use crate::{Error, ErrorKind, Result, Type, Value, bail, ffi};
 use once_cell::sync::Lazy;
 use std::ffi::c_char;
 
+mod effective;
+
 /// Names and keywords that stand for `memory(...)` on a function, in the order of the shim's masks.
 const MEMORY_KINDS: [(&str, &str); 6] = [
     ("ReadNone", "readnone"),
@@ -264,7 +266,10 @@ impl Site {
 
     /// The kinds present, under their old names, without those that a stronger one implies.
     pub fn kinds(self) -> Vec<&'static Kind> {
-        let present: Vec<&Kind> = KINDS.iter().filter(|kind| self.has(kind)).collect();
+        self.strongest(KINDS.iter().filter(|kind| self.has(kind)).collect())
+    }
+
+    fn strongest(self, present: Vec<&'static Kind>) -> Vec<&'static Kind> {
         let implies =
             |strong: &Kind, weak: &Kind| match (self.memory_mask(strong), self.memory_mask(weak)) {
                 (Some(strong), Some(weak)) => strong != weak && strong & !weak == 0,

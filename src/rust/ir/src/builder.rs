@@ -9,10 +9,11 @@ use std::cell::{Cell, RefCell};
 use std::ffi::c_char;
 
 mod arithmetic;
+mod calls;
 mod control;
 mod memory;
 
-pub use control::Call;
+pub use calls::Call;
 
 /// Instructions are named after they are made, since LLVM may fold them to a constant.
 const UNNAMED: *const c_char = c"".as_ptr();

@@ -1,7 +1,7 @@
 //! Contexts, which own types and constants.
 
 use crate::llvm_sys::{core::*, prelude::*};
-use crate::{guard, per_thread, types};
+use crate::{detached, guard, per_thread, types};
 use rustc_hash::FxHashMap;
 use std::rc::{Rc, Weak};
 
@@ -53,6 +53,7 @@ impl Drop for Disposer {
     fn drop(&mut self) {
         OWNERS.with(|owners| owners.borrow_mut().remove(&self.0));
         types::forget_context(self.0);
+        detached::discard(&detached::of_context(self.0), guard::is_damaged(self.0));
         if !guard::take_damaged(self.0) {
             unsafe { LLVMContextDispose(self.0.0) };
         }

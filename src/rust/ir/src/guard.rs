@@ -104,7 +104,9 @@ pub fn guarded_with_remarks<T>(
 
     HEARD.with(|heard| heard.take());
     listen(context, remarks);
-    let finished = unsafe { llvmr_run_safely(enter, (&raw mut run).cast(), hear) };
+    let finished = crate::detached::hidden(context, || unsafe {
+        llvmr_run_safely(enter, (&raw mut run).cast(), hear)
+    });
     listen(context, false);
     let heard = HEARD.with(|heard| heard.take());
 

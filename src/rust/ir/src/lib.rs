@@ -4,11 +4,15 @@
 //! one call from R. What outlives a call holds an owner ([`OwnedModule`], [`OwnedContext`]) or an
 //! id ([`ValueId`], [`TypeId`]), which is checked when it is turned back. Nothing here is `Send`.
 
+pub mod assembly;
 pub mod attributes;
 mod builder;
+mod call_site;
 mod constants;
 mod context;
 mod debug_nodes;
+mod detached;
+mod editing;
 mod error;
 pub mod ffi;
 mod flow;
@@ -20,16 +24,19 @@ mod metadata;
 mod module;
 pub mod passes;
 mod pointee;
+mod properties;
 pub mod read;
 mod recorded_types;
 mod reply;
 pub mod snapshot;
 pub mod target;
 mod types;
+mod uses;
 mod value;
 mod walk;
 
 pub use builder::{Builder, Call, Cursor};
+pub use call_site::{Bundle, CallSite};
 pub use constants::{Contents, Operand};
 pub use context::{Context, OwnedContext};
 pub use error::{Error, ErrorKind, Field, Result};

@@ -6,7 +6,7 @@ use crate::llvm_sys::{bit_writer::*, core::*, linker::*, prelude::*};
 use crate::{
     Context, Error, ErrorKind, Function, GlobalVariable, OwnedContext, Result, Type, Value,
 };
-use crate::{bail, per_thread};
+use crate::{bail, detached, per_thread};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::ffi::{c_char, c_void};
@@ -128,6 +128,7 @@ impl Module {
 
     /// Verifies one of the module's functions, or all of it.
     pub fn verify_part(self, function: Option<Function>) -> Result<()> {
+        self.require_whole()?;
         let function = function.map_or(std::ptr::null_mut(), |function| function.raw());
         let complaints = guarded(self.context(), || unsafe { llvmr_verify(self.0, function) })?;
         let Some(complaints) = (unsafe { ffi::take_message(complaints) }) else { return Ok(()) };
@@ -144,6 +145,7 @@ impl Module {
 
     /// An independent copy in the same context.
     pub fn duplicate(self) -> Result<OwnedModule> {
+        self.require_whole()?;
         let copy = guarded(self.context(), || unsafe { LLVMCloneModule(self.0) })?;
         unsafe { OwnedModule::adopt(copy) }
     }
@@ -211,7 +213,9 @@ struct Disposer {
 impl Drop for Disposer {
     fn drop(&mut self) {
         OWNERS.with(|owners| owners.borrow_mut().remove(&self.module));
-        if self.owns && !guard::is_damaged(self.context.get()) {
+        let is_damaged = guard::is_damaged(self.context.get());
+        detached::discard(&detached::of_module(self.module), is_damaged);
+        if self.owns && !is_damaged {
             unsafe { LLVMDisposeModule(self.module.0) };
         }
     }

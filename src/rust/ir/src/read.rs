@@ -48,10 +48,21 @@ fn parse_into(text: &[u8], name: &str, module: Module) -> Result<()> {
         bail!(Limit, "{name}: brackets are nested more than {DEEPEST_NESTING} deep.");
     }
     let (mut line, mut column) = (0, 0);
-    let complaint = guarded(module.context(), || unsafe {
-        llvmr_parse_into(module.edit(), text.as_ptr(), text.len(), &mut line, &mut column)
-    })?;
-    let Some(complaint) = (unsafe { ffi::take_message(complaint) }) else {
+    let complaint = match crate::assembly::first_bad_constraints(text) {
+        Some((offset, error)) => {
+            let lines = || text[..offset].split(|&byte| byte == b'\n');
+            (line, column) =
+                (lines().count() as c_int, lines().next_back().map_or(0, <[u8]>::len) as c_int);
+            Some(error.message)
+        }
+        None => {
+            let complaint = guarded(module.context(), || unsafe {
+                llvmr_parse_into(module.edit(), text.as_ptr(), text.len(), &mut line, &mut column)
+            })?;
+            unsafe { ffi::take_message(complaint) }
+        }
+    };
+    let Some(complaint) = complaint else {
         typed_pointers::record(text, module);
         return Ok(());
     };

@@ -135,6 +135,11 @@ impl Value {
         self
     }
 
+    pub(crate) fn forget_type(self) {
+        let id = self.id();
+        REGISTRY.with(|registry| registry.borrow_mut().tracked[id].remembered = None);
+    }
+
     pub(crate) fn remembered(self) -> Option<Type> {
         REGISTRY.with(|registry| {
             let registry = registry.borrow();
@@ -248,6 +253,7 @@ impl Value {
         let global = match self.function() {
             _ if self.is_global() => self,
             Some(function) => *function,
+            None if !self.is_constant() => return crate::detached::home(self),
             None => *self.mentioned_globals().first()?,
         };
         let raw = unsafe { LLVMGetGlobalParent(global.0) };

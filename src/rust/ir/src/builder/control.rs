@@ -1,29 +1,9 @@
-//! Branches, phis, calls and returns.
+//! Branches, phis and returns.
 
 use super::{Cursor, UNNAMED};
-use crate::attributes::Site;
 use crate::llvm_sys::{core::*, prelude::*};
-use crate::value::raw_values;
 use crate::{Block, Error, ErrorKind, Function, Instruction, Operand, Result, Type, Value, bail};
 use rustc_hash::FxHashSet;
-
-/// A checked callee and arguments, ready to be called or invoked.
-pub struct Call {
-    pub callee: Value,
-    pub signature: Type,
-    pub arguments: Vec<Value>,
-}
-
-impl Call {
-    /// Gives the new call or invoke its callee's convention, and its result the declared pointee.
-    pub fn finish(&self, call: Value) -> Result<Value> {
-        if let Some(callee) = self.callee.as_function() {
-            call.set_calling_convention(callee.calling_convention()?)?;
-            Site::copy_abi(*callee, call)?;
-        }
-        Ok(self.signature.parts().first().map_or(call, |&result| call.remember(result)))
-    }
-}
 
 impl Cursor {
     /// `block`, if this function may branch to it.
@@ -102,71 +82,6 @@ impl Cursor {
         let ty = self.sized(ty)?;
         Ok(unsafe { self.built(LLVMBuildPhi(self.raw(), ty.raw(), UNNAMED), name) }?.remember(ty))
     }
-
-    /// Checks a call. A function of another module is declared in this one. `signature` is needed
-    /// for a pointer of unknown pointee.
-    pub fn prepare_call(
-        &self,
-        callee: Value,
-        signature: Option<Type>,
-        arguments: &[Operand],
-    ) -> Result<Call> {
-        let declared = match callee.as_function() {
-            Some(function) => Some(function.declared_signature()),
-            None if callee.is(LLVMIsAInlineAsm) => {
-                Some(unsafe { Type::from_raw(LLVMGetInlineAsmFunctionType(callee.raw())) })
-            }
-            None if !callee.plain_type().is_pointer() => {
-                return Err(callee.mistyped("fun", "a Function or a pointer to one"));
-            }
-            None => signature.or_else(|| callee.pointee()),
-        };
-        let Some(signature) =
-            declared.map(|ty| ty.pointee().unwrap_or(ty)).filter(|ty| ty.is_function())
-        else {
-            bail!(
-                Type,
-                "`fun` is {}, which is not known to point to a function: give its function type as `.type`.",
-                callee.describe()
-            );
-        };
-        let signature = signature.in_context(self.context)?;
-        let parameters = &signature.parts()[1..];
-        if arguments.len() < parameters.len()
-            || (arguments.len() > parameters.len() && !signature.is_variadic())
-        {
-            let at_least = if signature.is_variadic() { "at least " } else { "" };
-            bail!(
-                Argument,
-                "`{}` takes {at_least}{} argument(s), not {}.",
-                callee.name(),
-                parameters.len(),
-                arguments.len()
-            );
-        }
-        let argument = |(at, argument): (usize, &Operand)| {
-            self.operand(argument, parameters.get(at).copied(), &format!("argument {}", at + 1))
-        };
-        let arguments = arguments.iter().enumerate().map(argument).collect::<Result<_>>()?;
-        let callee = match callee.as_function() {
-            Some(foreign) if foreign.module() != Some(self.module) => {
-                *self.module.declare_like(foreign, &foreign.name())?
-            }
-            _ => self.operand(&Operand::Value(callee), None, "fun")?,
-        };
-        Ok(Call { callee, signature, arguments })
-    }
-
-    pub fn call(&self, call: &Call, name: &str) -> Result<Value> {
-        let (arguments, count) = (raw_values(&call.arguments), call.arguments.len() as u32);
-        let (signature, callee) = (call.signature.raw(), call.callee.raw());
-        call.finish(unsafe {
-            self.built(
-                LLVMBuildCall2(self.raw(), signature, callee, arguments, count, UNNAMED),
-                name,
-            )
-        }?)
-    }
 }
 
 fn checked_cases(
@@ -227,7 +142,7 @@ unsafe extern "C" {
 }
 
 impl Block {
-    fn has_address(self) -> bool {
+    pub(crate) fn has_address(self) -> bool {
         unsafe { llvmr_block_has_address(self.raw_block()) }
     }
 
