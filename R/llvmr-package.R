@@ -47,6 +47,13 @@ process <- new.env(parent = emptyenv())
   defineAll(c(typeConstants(), list(LLVMAttributes = c(None = 0L, .Call(C_attribute_kinds)))))
 }
 
+# isa() falls back on base R's, so library() need not report it. Any other conflict it should.
+.onAttach <- function(libname, pkgname) {
+  own <- paste0("package:", pkgname)
+  others <- setdiff(search(), c(own, "package:base", "package:methods"))
+  if (!any(ls(own) %in% unlist(lapply(others, ls, sorted = FALSE)))) assign(".conflicts.OK", TRUE, own)
+}
+
 # R's collector does not see LLVM's memory, so it is prompted once enough may be garbage.
 afterAllocating <- function(result) {
   force(result)

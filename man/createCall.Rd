@@ -2,14 +2,53 @@
 % Please edit documentation in R/calls.R
 \name{createCall}
 \alias{createCall}
-\title{Build a call}
+\alias{createInvoke}
+\alias{createLandingPad}
+\alias{createResume}
+\alias{getPersonalityFn}
+\alias{setPersonalityFn}
+\title{Build calls, and handle exceptions}
 \usage{
-createCall(builder, fun, ..., .args = list(...), id = "", .type = NULL)
+createCall(
+  builder,
+  fun,
+  ...,
+  .args = list(...),
+  id = "",
+  .type = NULL,
+  bundles = NULL
+)
+
+createInvoke(
+  builder,
+  fun,
+  ...,
+  normal = NULL,
+  unwind = NULL,
+  .args = list(...),
+  id = "",
+  .type = NULL,
+  bundles = NULL
+)
+
+createLandingPad(
+  builder,
+  type = NULL,
+  clauses = list(),
+  cleanup = length(clauses) == 0L,
+  id = ""
+)
+
+createResume(builder, value)
+
+getPersonalityFn(fun)
+
+setPersonalityFn(fun, personality)
 }
 \arguments{
 \item{builder}{An \code{\link[=IRBuilder]{IRBuilder()}}.}
 
-\item{fun}{A \code{Function}, or a pointer to one.}
+\item{fun}{A \code{Function}, a pointer to one, or \code{\link[=InlineAsm]{InlineAsm()}}.}
 
 \item{..., .args}{The arguments. An R scalar becomes a constant of its parameter's type, and
 \code{NULL} a null pointer.}
@@ -17,12 +56,34 @@ createCall(builder, fun, ..., .args = list(...), id = "", .type = NULL)
 \item{id}{A name for the result.}
 
 \item{.type}{The \code{\link[=functionType]{functionType()}} of a pointer whose pointee is not known.}
+
+\item{bundles}{Operand bundles, as in \code{list(tag = list(values))}.}
+
+\item{normal, unwind}{Blocks.}
+
+\item{type}{The type of the pad's value: by default a struct of the exception and an i32.}
+
+\item{clauses}{A list of the \code{type_info} globals to catch, with \code{NULL} for any exception. A
+constant array is a filter.}
+
+\item{cleanup}{Whether the pad is entered even if no clause takes the exception.}
+
+\item{value}{The value of a landing pad.}
+
+\item{personality}{A \code{Function}.}
 }
 \value{
-A \code{CallInst}.
+The new instruction; see \link{call-sites}. \code{getPersonalityFn()} gives \code{NULL} for none.
 }
 \description{
-A routine of another module is first declared in this one; give both modules to the engine.
+\code{createCall()} builds a call. A routine of another module is first declared in this one; give
+both modules to the engine.
+}
+\details{
+\code{createInvoke()} builds a call that ends its block: it goes on at \code{normal}, or at \code{unwind} if a
+C++ exception is thrown. That block starts with \code{createLandingPad()}, and may pass the exception
+on with \code{createResume()}. A routine with landing pads needs a personality, which for C++ is
+\verb{__gxx_personality_v0}. R's errors are not exceptions, and no landing pad sees them.
 }
 \examples{
 mod <- Module()
@@ -31,4 +92,17 @@ fun <- Function("f", DoubleType, list(x = DoubleType), mod)
 ir <- IRBuilder(fun)
 ir$createReturn(ir$createCall(cosine, fun$x))
 run(fun, 0)
+
+# The same, but -1 if the callee throws.
+careful <- Function("careful", DoubleType, list(x = DoubleType), mod)
+setPersonalityFn(careful, Function("__gxx_personality_v0", Int32Type, list(), mod, TRUE))
+bb <- Block(careful, c("entry", "done", "caught"))
+ir <- IRBuilder(bb$entry)
+result <- ir$createInvoke(fun, careful$x, normal = bb$done, unwind = bb$caught)
+ir$setInsertBlock(bb$done)
+ir$createReturn(result)
+ir$setInsertBlock(bb$caught)
+ir$createLandingPad(clauses = list(NULL))
+ir$createReturn(-1)
+verifyModule(mod)
 }

@@ -282,18 +282,23 @@ sapply(add, class)
 \alias{[,NamedMDNode-method}
 \alias{[,User-method}
 \alias{[[,BasicBlock-method}
+\alias{[[,ConstantAggregateZero-method}
 \alias{[[,ExecutionEngine-method}
 \alias{[[,Function-method}
 \alias{[[,MDNode-method}
 \alias{[[,Module-method}
 \alias{[[,ModuleODSigs-method}
 \alias{[[,NamedMDNode-method}
+\alias{[[,UndefValue-method}
 \alias{[[,User-method}
+\alias{[[,Value-method}
 \alias{[[<-,Module-method}
 \alias{clone,ANY-method}
+\alias{clone,Instruction-method}
 \alias{coerce,Argument,Function-method}
 \alias{coerce,BasicBlock,Function-method}
 \alias{coerce,ConstantDataSequential,character-method}
+\alias{coerce,ConstantExpr,Instruction-method}
 \alias{coerce,ConstantInt,integer-method}
 \alias{coerce,DIGlobalVariableExpression,DIGlobalVariable-method}
 \alias{coerce,DataLayout,character-method}
@@ -370,6 +375,7 @@ sapply(add, class)
 \alias{getValue,Metadata-method}
 \alias{getValue,MetadataAsValue-method}
 \alias{getValue,NamedMDNode-method}
+\alias{getValue,Use-method}
 \alias{length,BasicBlock-method}
 \alias{length,MDNode-method}
 \alias{length,NamedMDNode-method}
@@ -406,4 +412,5 @@ sapply(add, class)
 \alias{show,Target-method}
 \alias{show,TargetMachine-method}
 \alias{show,Type-method}
+\alias{show,Use-method}
 \alias{show,Value-method}

@@ -20,7 +20,9 @@
 \alias{getFuncAttributes}
 \alias{getParamAttributes}
 \alias{getStringAttributes}
-\alias{onlyReadsMemory}
+\alias{byVal}
+\alias{hasByValAttr}
+\alias{byVal<-}
 \title{Attributes of routines and parameters}
 \usage{
 setFuncAttributes(func, ..., .attrs = list(...))
@@ -35,7 +37,11 @@ getParamAttributes(arg, simplify = TRUE)
 
 getStringAttributes(x)
 
-onlyReadsMemory(x, ...)
+byVal(x, ...)
+
+hasByValAttr(x, ...)
+
+byVal(x, index = NULL, ...) <- value
 }
 \arguments{
 \item{func}{A \code{Function}.}
@@ -46,9 +52,13 @@ onlyReadsMemory(x, ...)
 
 \item{context, force}{Unused.}
 
-\item{x}{A \code{Function} or an \code{Argument}.}
+\item{x}{A \code{Function} or an \code{Argument}; for calls see \link{call-attributes}.}
 
 \item{simplify}{Whether to list only the attributes that are present.}
+
+\item{index}{For a call, the position of an argument.}
+
+\item{value}{Whether the struct is passed by value.}
 }
 \value{
 \code{getFuncAttributes()} and \code{getParamAttributes()} give a logical vector named by IR
