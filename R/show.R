@@ -54,6 +54,7 @@ showLive("ParameterList", function(object) vapply(object, valueText, ""))
 showLive("ModuleDisplay", function(object) sub("\n$", "", as.vector(object)))
 showLive("AssemblerCode", function(object) sub("\n$", "", as.vector(object)))
 showLive("SymbolicConstant", function(object) paste0(names(object), " (", as.vector(object), ")"))
+showLive("IntrinsicID", function(object) paste0(names(object), " (", as.vector(object), ")"))
 
 #' @export
 print.LLVMDump <- function(x, ...) {

@@ -2,7 +2,7 @@
 
 use crate::r::{Arg, Class, FromR, Name, Object, Position, Protected, Sexp, ToR};
 use crate::routines;
-use llvmr_ir::{Error, ErrorKind, Instruction, Operand, Result, Value, ValueId};
+use llvmr_ir::{Error, ErrorKind, Instruction, Module, Operand, Result, Value, ValueId};
 
 /// One operand slot of a user.
 struct Use {
@@ -43,7 +43,13 @@ fn set_operand(instruction: Instruction, index: Position<'_>, value: Operand) ->
     instruction.set_operands(&[index as u32], &value, "value")
 }
 
+fn link_modules(module: Module, others: Vec<Module>) -> Result<()> {
+    module.link(&others)
+}
+
 routines! {
+    copy_function("module", "fun", "id") = Module::copy_function,
+    link_modules("module", "..."),
     erase("x") = Value::erase,
     detach("inst") = Value::detach,
     place_beside("inst", "to", "after") = Value::place_beside,

@@ -15,12 +15,13 @@ mod engine;
 mod flow;
 mod functions;
 mod globals;
+mod inline_assembly;
+mod intrinsics;
 mod loops;
 mod machines;
 mod metadata;
-mod loops;
-mod inline_assembly;
 mod modules;
+mod overviews;
 mod properties;
 pub mod r;
 mod types;
@@ -44,7 +45,9 @@ const TOPICS: &[fn() -> Vec<r::Routine>] = &[
     metadata::routines,
     loops::routines,
     inline_assembly::routines,
+    intrinsics::routines,
     modules::routines,
+    overviews::routines,
     r::routines,
     properties::routines,
     types::routines,

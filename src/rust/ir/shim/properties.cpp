@@ -81,7 +81,7 @@ unsigned llvmr_bundle_operand_count(LLVMValueRef call) {
 }
 
 // A result of a new type must be unused.
-void llvmr_retarget(LLVMValueRef raw, LLVMTypeRef type, LLVMValueRef callee) {
+void llvmr_set_callee(LLVMValueRef raw, LLVMTypeRef type, LLVMValueRef callee) {
   auto *call = unwrap<CallBase>(raw);
   auto *signature = unwrap<FunctionType>(type);
   if (Type *result = signature->getReturnType(); result != call->getType()) {

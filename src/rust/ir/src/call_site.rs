@@ -6,7 +6,7 @@ use crate::{Function, Instruction, Operand, Result, Type, Value, bail, ffi};
 
 unsafe extern "C" {
     fn llvmr_bundle_operand_count(call: LLVMValueRef) -> u32;
-    fn llvmr_retarget(call: LLVMValueRef, signature: LLVMTypeRef, callee: LLVMValueRef);
+    fn llvmr_set_callee(call: LLVMValueRef, signature: LLVMTypeRef, callee: LLVMValueRef);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,7 +133,7 @@ impl CallSite {
         if signature.parts()[0].raw() != self.raw_type() {
             self.forget_type();
         }
-        unsafe { llvmr_retarget(self.edit(), signature.raw(), callee.raw()) };
+        unsafe { llvmr_set_callee(self.edit(), signature.raw(), callee.raw()) };
     }
 
     fn require_fit(self, signature: Type, check_arguments: bool) -> Result<()> {
