@@ -58,7 +58,7 @@ fn attribute(key: &str, item: Arg<'_>) -> Result<Attribute> {
         None => Attribute::Typed(kind, item.get()?),
         Some(Scalar::Logical(1)) => Attribute::Enum(kind, None),
         // An element of LLVMAttributes has its own name.
-        Some(Scalar::Integer(number)) if number as u32 == kind.number => {
+        Some(Scalar::Integer(number)) if number as u32 == kind.number && !kind.counts_bytes() => {
             Attribute::Enum(kind, None)
         }
         Some(_) => Attribute::Enum(kind, Some(item.get()?)),

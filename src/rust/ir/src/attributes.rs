@@ -123,6 +123,11 @@ impl Kind {
         })
     }
 
+    /// Whether the kind comes with a number of bytes.
+    pub fn counts_bytes(&self) -> bool {
+        self.keyword.starts_with("align") || self.keyword.starts_with("dereferenceable")
+    }
+
     /// The bits of `memory(...)` that this kind allows, if it stands for that on a function.
     fn memory_mask(&self) -> Option<u64> {
         let index = MEMORY_KINDS.iter().position(|(name, _)| *name == self.name)?;
@@ -365,16 +370,15 @@ impl Site {
             );
         }
         let is_alignment = kind.keyword.starts_with("align");
-        let is_count = kind.keyword.starts_with("dereferenceable");
         match (kind.payload, number) {
             (Payload::None, None) => numbered(kind.stored_as, 0),
             (Payload::Integer, None) if kind.keyword == "uwtable" => numbered(kind.number, 2),
             (Payload::Integer, Some(bytes @ 1..=0x1_0000_0000))
-                if is_count || (is_alignment && bytes.is_power_of_two()) =>
+                if kind.counts_bytes() && (!is_alignment || bytes.is_power_of_two()) =>
             {
                 numbered(kind.number, bytes)
             }
-            (Payload::Integer, _) if is_count || is_alignment => {
+            (Payload::Integer, _) if kind.counts_bytes() => {
                 let rule = if is_alignment { "a power of two" } else { "above zero" };
                 bail!(
                     Argument,
