@@ -134,6 +134,7 @@ sapply(add, class)
 \alias{DataLayout-class}
 \alias{DominatorTree-class}
 \alias{DoubleType-class}
+\alias{EdgeMatrix-class}
 \alias{EnumValue-class}
 \alias{ExecutionEngine-class}
 \alias{ExecutionEngineFunction-class}
@@ -251,6 +252,7 @@ sapply(add, class)
 \alias{SymbolicConstant-class}
 \alias{Target-class}
 \alias{TargetMachine-class}
+\alias{TikzEdges-class}
 \alias{TruncInst-class}
 \alias{Type-class}
 \alias{UIToFPInst-class}
@@ -294,6 +296,7 @@ sapply(add, class)
 \alias{[[,Value-method}
 \alias{[[<-,Module-method}
 \alias{clone,ANY-method}
+\alias{clone,Function-method}
 \alias{clone,Instruction-method}
 \alias{coerce,Argument,Function-method}
 \alias{coerce,BasicBlock,Function-method}
@@ -303,6 +306,7 @@ sapply(add, class)
 \alias{coerce,DIGlobalVariableExpression,DIGlobalVariable-method}
 \alias{coerce,DataLayout,character-method}
 \alias{coerce,DominatorTree,LoopInfo-method}
+\alias{coerce,EdgeMatrix,TikzEdges-method}
 \alias{coerce,Function,DominatorTree-method}
 \alias{coerce,Function,LoopAnalysisElements-method}
 \alias{coerce,Function,LoopInfo-method}
@@ -329,6 +333,7 @@ sapply(add, class)
 \alias{coerce,Value,Module-method}
 \alias{coerce,Value,character-method}
 \alias{coerce,character,CallingConv-method}
+\alias{coerce,character,IntrinsicID-method}
 \alias{coerce,character,NativeSymbol-method}
 \alias{coerce,externalptr,NativeSymbol-method}
 \alias{coerce,integer,CallingConv-method}
@@ -394,9 +399,11 @@ sapply(add, class)
 \alias{show,AssemblerCode-method}
 \alias{show,BasicBlock-method}
 \alias{show,DataLayout-method}
+\alias{show,EdgeMatrix-method}
 \alias{show,ExecutionEngine-method}
 \alias{show,Function-method}
 \alias{show,IRBuilder-method}
+\alias{show,IntrinsicID-method}
 \alias{show,Loop-method}
 \alias{show,Metadata-method}
 \alias{show,Module-method}
@@ -411,6 +418,7 @@ sapply(add, class)
 \alias{show,SymbolicConstant-method}
 \alias{show,Target-method}
 \alias{show,TargetMachine-method}
+\alias{show,TikzEdges-method}
 \alias{show,Type-method}
 \alias{show,Use-method}
 \alias{show,Value-method}
