@@ -36,7 +36,9 @@ floating-point results stay the same.
 \details{
 Without \code{schedule}, isl's scheduler fuses, splits and skews the loops until
 as many as possible can be interchanged. They are then sorted so that the
-innermost runs down columns and, where it can, carries no dependence.
+innermost runs down columns and, where it can, carries no dependence. Only
+loops that can be interchanged are tiled. In the rare case that isl finds no
+order, the original one is kept.
 
 The maps are taken on trust. They must list everything that the statements
 read and write, and arrays of different names must not overlap. A variable

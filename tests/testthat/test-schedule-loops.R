@@ -76,6 +76,15 @@ test_that("found schedules compute what the original order does", {
   }
 })
 
+test_that("there is an order even where isl's scheduler finds none", {
+  schedule <- scheduleLoops(
+    sprintf("{ %s[i, j, k] -> [i, j, %d, k] : 0 <= i, j, k < 5 }", c("S", "T"), 1:2),
+    reads = "{ S[i, j, k] -> B[k + 1, j + 3]; S[i, j, k] -> B[i + 2, i + 1] }",
+    writes = "{ S[i, j, k] -> B[i + 3, k + 2]; T[i, j, k] -> B[k + 2, k + 2] }", tile = 2
+  )
+  expect_length(unique(nestOrder(schedule)[[1L]]), 250L)
+})
+
 test_that("a product runs down columns, in tiles, and prints so", {
   expect_identical(format(do.call(scheduleLoops, c(product, list(tile = c(16, 32, 64))))), c(
     "for (j_tile in seq(1, n, by = 16)) {  # parallel",

@@ -1,7 +1,7 @@
 //! isl calls its counters c0, c1 and so on. Loops read better under the names of the user's indices.
 
 use super::program::Statements;
-use crate::expr::Expr;
+use crate::expr::{Expr, Op};
 use crate::tree::{Loop, Node};
 
 /// `taken` holds the names that are in scope at `node`.
@@ -35,10 +35,11 @@ fn index_name(looped: &Loop, statements: &Statements) -> Option<String> {
 }
 
 fn tile_name(looped: &Loop) -> Option<String> {
-    let is_within = |inner: &&Loop| {
-        inner.step < looped.step
-            && [&inner.first, &inner.last].iter().all(|end| end.mentions(&looped.counter))
+    let counter = Expr::Name(looped.counter.clone());
+    let starts_at_corner = |inner: &&Loop| match &inner.first {
+        Expr::Call(Op::Max, bounds) => bounds.contains(&counter),
+        first => *first == counter,
     };
-    let inner = looped.body.loops().find(is_within)?;
+    let inner = looped.body.loops().filter(starts_at_corner).find(|it| it.step < looped.step)?;
     Some(format!("{}_tile", inner.counter))
 }

@@ -3,7 +3,7 @@
 
 use std::cmp::Reverse;
 
-use llvmr_ir::Result;
+use llvmr_ir::{ErrorKind, Result};
 
 use super::locality::innermost_cost;
 use super::order::Order;
@@ -18,7 +18,11 @@ pub fn best_order(program: &Program, tile: &[i64]) -> Result<Order> {
     let domain = program.original.times.domain();
     let pairs = &program.dependences;
     let tree = domain.schedule_constraints().validity(pairs).proximity(pairs).solve();
-    Search { program, tile }.order_below(&tree.root(), &Order::simultaneous(&domain))
+    match (Search { program, tile }).order_below(&tree.root(), &Order::simultaneous(&domain)) {
+        // The scheduler relaxes dependences to rational numbers, and may then find no order at all.
+        Err(error) if error.kind == ErrorKind::Unsupported => Ok(program.original.clone()),
+        found => found,
+    }
 }
 
 struct Search<'a> {
