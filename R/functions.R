@@ -92,7 +92,7 @@ callingConventions <- c(
 
 asCallingConv <- function(conv) {
   number <- if (is.character(conv)) {
-    callingConventions[match(tolower(conv), tolower(names(callingConventions)))]
+    callingConventions[match(tolower(checkString(conv)), tolower(names(callingConventions)))]
   } else if (is.numeric(conv)) {
     as.vector(conv)
   }
