@@ -2,6 +2,7 @@
 
 pub mod api;
 pub mod checks;
+pub mod infer;
 pub mod registration;
 pub mod snapshot;
 pub mod solver;

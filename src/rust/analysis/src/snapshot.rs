@@ -135,7 +135,7 @@ pub struct Inst {
     pub position: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Operand {
     Param(u32),
     Inst(InstId),

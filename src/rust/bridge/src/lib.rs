@@ -3,6 +3,7 @@
 // extendr marks `SEXPREC` as non-exhaustive, which the lint takes for a layout that C cannot know.
 #![allow(improper_ctypes)]
 
+mod analysis;
 mod attributes;
 mod builder;
 mod call;
@@ -28,6 +29,7 @@ mod types;
 mod values;
 
 const TOPICS: &[fn() -> Vec<r::Routine>] = &[
+    analysis::routines,
     attributes::routines,
     builder::routines,
     call::routines,

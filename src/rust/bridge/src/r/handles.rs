@@ -64,7 +64,7 @@ fn context_keeper(context: Context) -> Result<Sexp> {
 }
 
 /// The external pointer that keeps a module alive. It protects a list: the context's keeper, the
-/// engine that runs the module when the user gives none, and the module's latest bitcode.
+/// engine that runs the module when the user gives none, its latest bitcode, and its analysis.
 pub fn keeper_of(module: Module) -> Result<Sexp> {
     let address = module.raw() as usize;
     if let Some(keeper) = known_keeper(address) {
@@ -73,7 +73,7 @@ pub fn keeper_of(module: Module) -> Result<Sexp> {
     let Some(owner) = module.share() else {
         bail!(Internal, "R cannot hold a module that llvmr does not own")
     };
-    let kept = Protected::new(Sexp::vector(Kind::List, 3));
+    let kept = Protected::new(Sexp::vector(Kind::List, 4));
     kept.set_element(0, context_keeper(module.context())?);
     Ok(new_keeper(owner, address, *kept))
 }

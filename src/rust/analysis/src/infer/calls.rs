@@ -1,0 +1,167 @@
+//! Calls: to R, to the module's own functions through their summaries, and to unknown code.
+
+use std::sync::Arc;
+
+use super::context::{self, Binding};
+use super::evidence::{Fault, FaultKind, UseKind};
+use super::object::Kinship;
+use super::run::{Run, Seen};
+use super::state::{Register, State};
+use super::value::{Atom, Base, Cause, ObjectId, Value};
+use crate::api::{self, TypeSet};
+use crate::snapshot::{FuncId, Operand};
+
+/// A callee's objects beyond this many are lost to its caller.
+const MAX_RETURNED: u32 = 512;
+/// How many of its callee's faults a call passes on.
+const MAX_FAULTS: usize = 64;
+
+impl Run<'_> {
+    /// The result of calling any of `callees`; `None` if none returns.
+    pub fn call(&mut self, callees: &Value, operands: &[Operand], args: &[Value]) -> Option<Value> {
+        // A table may hold strings and null pointers beside its functions.
+        let targets: Vec<&Atom> = callees.atoms().iter().filter(|atom| !matches!(atom, Atom::Null | Atom::Address(Base::Global(_), _))).collect();
+        match targets[..] {
+            [] => return self.call_one(&Atom::Opaque, operands, args),
+            [only] => return self.call_one(only, operands, args),
+            _ => {}
+        }
+        let before = self.state.clone();
+        let mut after: Option<(State, Value)> = None;
+        for target in targets {
+            self.state = before.clone();
+            let Some(result) = self.call_one(target, operands, args) else { continue };
+            let result = self.state.portable(&result);
+            match &mut after {
+                Some((state, results)) => {
+                    state.join(&self.state, false);
+                    *results = results.join(&result);
+                }
+                None => after = Some((self.state.clone(), result)),
+            }
+        }
+        let result;
+        (self.state, result) = after?;
+        Some(result)
+    }
+
+    fn call_one(&mut self, target: &Atom, operands: &[Operand], args: &[Value]) -> Option<Value> {
+        match *target {
+            Atom::Routine(name) => self.call_api(api::routine(name)?, operands, args),
+            Atom::Function(id) => match &self.snapshot[id] {
+                callee if callee.no_return && !callee.is_defined() => None,
+                callee => match callee.api {
+                    Some(routine) => self.call_api(routine, operands, args),
+                    None if callee.is_defined() => self.call_defined(id, args),
+                    None => Some(self.call_unseen(args, Cause::Declared(id))),
+                },
+            },
+            _ => {
+                self.run_unseen_code();
+                Some(self.call_unseen(args, Cause::Indirect))
+            }
+        }
+    }
+
+    fn call_unseen(&mut self, args: &[Value], cause: Cause) -> Value {
+        args.iter().for_each(|arg| self.hand_over(arg));
+        self.unknown(self.function[self.site].ty, cause)
+    }
+
+    fn call_defined(&mut self, id: FuncId, args: &[Value]) -> Option<Value> {
+        if self.summaries.graph.never_returns(id) {
+            return None;
+        }
+        let count = self.snapshot[id].params.len();
+        args.iter().skip(count).for_each(|extra| self.hand_over(extra));
+        let args: Vec<Value> = (0..count).map(|index| args.get(index).map_or(Value::OPAQUE, |arg| self.state.portable(arg))).collect();
+        match self.summary_for(id, &args) {
+            Some((summary, binding)) => self.apply(&summary, binding),
+            None => {
+                self.run_unseen_code();
+                Some(self.call_unseen(&args, Cause::Limit))
+            }
+        }
+    }
+
+    /// The most exact summary that the callee can still afford.
+    fn summary_for(&mut self, id: FuncId, args: &[Value]) -> Option<(Arc<Seen>, Binding)> {
+        if !self.summaries.graph.same_component(id, self.id) {
+            if !self.summaries.may_enter(id) {
+                return None;
+            }
+            for keep_constants in [true, false] {
+                let Some((start, binding)) = context::particular(&self.state, args, keep_constants) else { break };
+                if let Some(summary) = self.summaries.particular(id, start, keep_constants) {
+                    return Some((summary?, binding));
+                }
+            }
+        }
+        let summary = self.summaries.general(id)?;
+        let input = |arg: &Value| match arg.single()? {
+            atom @ (Atom::Object(..) | Atom::Foreign(_)) => self.source(atom).filter(|source| source.1 == Kinship::Same).map(|source| source.0),
+            _ => None,
+        };
+        let binding = Binding { inputs: args.iter().map(input).collect(), passed: args.to_vec(), ..Binding::default() };
+        args.iter().for_each(|arg| self.lose(arg));
+        Some((summary, binding))
+    }
+
+    fn apply(&mut self, summary: &Seen, mut binding: Binding) -> Option<Value> {
+        self.adopt_evidence(summary, &binding);
+        let exit = summary.exit.as_ref()?;
+        for (term, types) in exit.facts.iter() {
+            if binding.term(term).is_some_and(|term| !self.state.learn(&term, *types)) {
+                return None;
+            }
+        }
+        for (a, b) in exit.equal.iter() {
+            if let Some((a, b)) = binding.term(a).zip(binding.term(b)).filter(|(a, b)| a.is_definite() && b.is_definite()) {
+                self.equate(a, b);
+            }
+        }
+        self.state.written = self.state.written | exit.written;
+        for (aspect, types) in exit.heap.stray() {
+            self.state.heap.disturb(aspect.clone(), *types);
+        }
+        for (id, _) in exit.heap.objects().filter(|(id, _)| !matches!(id, ObjectId::Passed(_))).take(MAX_RETURNED as usize) {
+            binding.objects.insert(id, ObjectId::Latest(self.site, self.made));
+            self.made += 1;
+        }
+        let mut dropped = Vec::new();
+        for (id, object) in exit.heap.objects() {
+            match binding.objects.get(&id) {
+                Some(outer) => self.state.heap.put(*outer, binding.object(object)),
+                None => dropped.extend(object.values().map(|held| binding.value(held))),
+            }
+        }
+        dropped.iter().for_each(|held| self.state.heap.escape(held));
+        let result = binding.value(exit.get(Register::Result)?);
+        Some(self.state.restrict(&result, TypeSet::ALL))
+    }
+
+    fn adopt_evidence(&mut self, summary: &Seen, binding: &Binding) {
+        for used in &summary.uses {
+            if let Some(subject) = binding.term(&used.subject) {
+                let is_range = matches!(used.kind, UseKind::Reads(..));
+                if !is_range || matches!(subject, super::term::Term::Input(_)) {
+                    self.note(&subject, used.kind.substitute(&binding.inputs));
+                }
+            }
+        }
+        let adopt = |fault: &Fault| match fault.kind {
+            FaultKind::ModifiesArgument { param } => {
+                let param = binding.inputs.get(param as usize)?.as_ref()?.root()?;
+                Some(Fault { kind: FaultKind::ModifiesArgument { param }, ..*fault })
+            }
+            _ => Some(fault.clone()),
+        };
+        let mut faults: Vec<Fault> = summary.faults.values().flatten().filter_map(adopt).collect();
+        if !faults.is_empty() {
+            faults.sort();
+            faults.dedup();
+            faults.truncate(MAX_FAULTS);
+            self.seen.faults.entry(self.site).or_default().extend(faults);
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! What a function is seen to do with its inputs, and what it is seen to do wrong.
+
+use super::term::{Term, Text};
+use crate::api::TypeSet;
+use crate::snapshot::{FuncId, InstId, Location};
+
+/// One use of an input, or of a part of one. `site` is in the function that the terms belong to.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Use {
+    pub site: InstId,
+    pub subject: Term,
+    pub kind: UseKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum UseKind {
+    /// The named routine takes only these types.
+    Needs(&'static str, TypeSet),
+    Coerces(&'static str, TypeSet),
+    /// The named routine tells these types from others.
+    Tests(&'static str, TypeSet),
+    /// A `switch` on its type has these cases.
+    Switches(Vec<i64>),
+    /// Its extents are read.
+    Matrix,
+    /// Elements from the first to the last of these 0-based indices are read.
+    Reads(Option<Term>, Option<Term>),
+    EqualsInteger(i64),
+    EqualsString(Text),
+    Writes,
+    /// It is handed to code that may write to it, or a value that may be it is written to.
+    MayWrite,
+}
+
+impl UseKind {
+    pub(super) fn substitute(&self, inputs: &[Option<Term>]) -> Self {
+        let bound = |term: &Option<Term>| term.as_ref()?.substitute(inputs);
+        match self {
+            Self::Reads(first, last) => Self::Reads(bound(first), bound(last)),
+            _ => self.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Fault {
+    pub function: FuncId,
+    pub location: Option<Location>,
+    pub kind: FaultKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FaultKind {
+    TypeMismatch { routine: &'static str, needs: TypeSet, has: TypeSet },
+    /// `index` is 0-based.
+    IndexRange { index: i64, length: i64 },
+    /// `param` is a parameter of the routine that was asked about.
+    ModifiesArgument { param: u32 },
+}

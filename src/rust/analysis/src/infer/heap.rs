@@ -1,0 +1,202 @@
+//! The objects that a function can reach, and what happens to those that it loses sight of.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, LazyLock};
+
+use rustc_hash::FxHashSet;
+
+use super::object::{Object, Places};
+use super::term::Text;
+use super::value::{Atom, Base, ObjectId, Value};
+use crate::api::TypeSet;
+use crate::snapshot::InstId;
+
+/// A side of an R object that can be changed in place.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Aspect {
+    Contents,
+    /// `None` is any attribute.
+    Attribute(Option<Text>),
+    Length,
+    Type,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Heap {
+    objects: Arc<BTreeMap<ObjectId, Arc<Object>>>,
+    /// What was changed through pointers that are not followed, and in objects of which types.
+    /// The caller applies the same to its own escaped objects.
+    stray: Arc<BTreeSet<(Aspect, TypeSet)>>,
+}
+
+static LOST: LazyLock<Object> = LazyLock::new(|| Object {
+    elements: Places::filled(Value::OPAQUE),
+    attributes: Places::filled(Value::OPAQUE),
+    several: true,
+    escaped: true,
+    exposed: true,
+    ..Object::new(TypeSet::ALL, Value::OPAQUE)
+});
+
+impl Heap {
+    /// An object that is not there is one of which nothing is known.
+    pub fn get(&self, id: ObjectId) -> &Object {
+        self.objects.get(&id).map_or(&LOST, |object| object)
+    }
+
+    pub fn get_mut(&mut self, id: ObjectId) -> &mut Object {
+        Arc::make_mut(Arc::make_mut(&mut self.objects).entry(id).or_insert_with(|| Arc::new(LOST.clone())))
+    }
+
+    pub fn put(&mut self, id: ObjectId, object: Object) {
+        if self.objects.get(&id).is_none_or(|old| **old != object) {
+            Arc::make_mut(&mut self.objects).insert(id, Arc::new(object));
+        }
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = (ObjectId, &Object)> {
+        self.objects.iter().map(|(id, object)| (*id, &**object))
+    }
+
+    pub fn stray(&self) -> impl Iterator<Item = &(Aspect, TypeSet)> {
+        self.stray.iter()
+    }
+
+    /// The value goes where the analysis does not follow it, and with it all that it holds.
+    pub fn escape(&mut self, value: &Value) {
+        let mut pending: Vec<Atom> = value.atoms().iter().filter(|atom| !atom.is_number()).cloned().collect();
+        while let Some(atom) = pending.pop() {
+            if let Atom::Address(Base::ForeignData(_, types, _), _) = atom {
+                self.disturb(Aspect::Contents, types);
+            }
+            let Some(id) = atom.target() else { continue };
+            let by_address = matches!(atom, Atom::Address(..));
+            let object = self.get(id);
+            if if by_address { object.exposed } else { object.escaped } {
+                continue;
+            }
+            let object = self.get_mut(id);
+            if by_address {
+                object.exposed = true;
+                let lost = std::mem::replace(&mut object.elements, Places::filled(Value::OPAQUE));
+                lost.values().for_each(|value| pending.extend_from_slice(value.atoms()));
+            } else {
+                object.escaped = true;
+                object.values().for_each(|value| pending.extend_from_slice(value.atoms()));
+            }
+        }
+    }
+
+    /// Forgets one side of an object. What it held there escapes.
+    pub fn forget(&mut self, id: ObjectId, aspect: &Aspect) {
+        let mut object = self.get(id).clone();
+        let lost: Value = match aspect {
+            Aspect::Contents => std::mem::replace(&mut object.elements, Places::filled(Value::OPAQUE)).values().cloned().collect(),
+            Aspect::Attribute(None) => std::mem::replace(&mut object.attributes, Places::filled(Value::OPAQUE)).values().cloned().collect(),
+            Aspect::Attribute(Some(name)) => {
+                let old = object.attributes.get(name).clone();
+                object.attributes.set(name.clone(), &Value::OPAQUE, true);
+                old
+            }
+            Aspect::Length => {
+                object.length = Value::OPAQUE;
+                Value::default()
+            }
+            Aspect::Type => {
+                (object.types, object.twins) = (TypeSet::ALL, Vec::new());
+                Value::default()
+            }
+        };
+        self.put(id, object);
+        self.escape(&lost);
+    }
+
+    /// Some object of these types, which may be any that has escaped, is changed.
+    pub fn disturb(&mut self, aspect: Aspect, types: TypeSet) {
+        let hit = self.objects().filter(|(_, object)| object.escaped && object.types.meets(types));
+        for id in hit.map(|(id, _)| id).collect::<Vec<_>>() {
+            self.forget(id, &aspect);
+        }
+        let change = (aspect, types);
+        if !self.stray.contains(&change) {
+            Arc::make_mut(&mut self.stray).insert(change);
+        }
+    }
+
+    /// The objects that `roots` reach, in the order in which they are found; `None` if there are over `limit`.
+    pub fn reachable(&self, roots: impl Iterator<Item = ObjectId>, limit: usize) -> Option<Vec<ObjectId>> {
+        let mut seen = FxHashSet::default();
+        let mut found: Vec<ObjectId> = roots.filter(|&id| seen.insert(id)).collect();
+        let mut next = 0;
+        while let Some(&id) = found.get(next) {
+            found.extend(self.get(id).values().flat_map(Value::targets).filter(|&id| seen.insert(id)));
+            next += 1;
+            if found.len() > limit {
+                return None;
+            }
+        }
+        Some(found)
+    }
+
+    /// Drops the objects that neither `roots` nor the caller can reach.
+    pub fn keep_reachable<'a>(&mut self, roots: impl Iterator<Item = &'a Value>) {
+        let is_passed = |id: &ObjectId| matches!(id, ObjectId::Passed(_));
+        if self.objects.keys().next_back().is_none_or(is_passed) {
+            return;
+        }
+        let roots = roots.flat_map(Value::targets).chain(self.objects.keys().copied().take_while(is_passed));
+        let mut kept = self.reachable(roots, usize::MAX).unwrap_or_default();
+        if kept.len() < self.objects.len() {
+            kept.sort_unstable();
+            Arc::make_mut(&mut self.objects).retain(|id, _| kept.binary_search(id).is_ok());
+        }
+    }
+
+    /// Folds the latest objects of `site` into its earlier ones. If there were any, returns the
+    /// renaming that values outside the heap need.
+    pub fn age(&mut self, site: InstId) -> Option<impl Fn(&Value) -> Value + use<>> {
+        let latest = self.objects.range(ObjectId::Latest(site, 0)..=ObjectId::Latest(site, u32::MAX));
+        let latest: Vec<ObjectId> = latest.map(|(id, _)| *id).collect();
+        if latest.is_empty() {
+            return None;
+        }
+        let older = move |id| match id {
+            ObjectId::Latest(maker, part) if maker == site => ObjectId::Earlier(site, part),
+            _ => id,
+        };
+        let rename = move |value: &Value| value.map(|atom| atom.target().map_or_else(|| atom.clone(), |id| atom.retarget(older(id))));
+        let objects = Arc::make_mut(&mut self.objects);
+        for id in latest {
+            let Some(object) = objects.remove(&id) else { continue };
+            let merged = objects.get(&older(id)).map_or_else(|| (*object).clone(), |earlier| earlier.merge(&object, Value::widen));
+            objects.insert(older(id), Arc::new(Object { several: true, ..merged }));
+        }
+        for object in objects.values_mut().filter(|object| object.values().flat_map(Value::targets).any(|id| older(id) != id)) {
+            *object = Arc::new(object.map_values(rename));
+        }
+        Some(rename)
+    }
+
+    /// Says whether `self` changed.
+    pub fn merge(&mut self, other: &Self, merge: fn(&Value, &Value) -> Value) -> bool {
+        let mut changed = !other.stray.is_subset(&self.stray);
+        if changed {
+            self.stray = Arc::new(&*self.stray | &other.stray);
+        }
+        if Arc::ptr_eq(&self.objects, &other.objects) {
+            return changed;
+        }
+        for (id, theirs) in other.objects.iter() {
+            let merged = match self.objects.get(id) {
+                Some(ours) if ours == theirs => continue,
+                Some(ours) => Arc::new(ours.merge(theirs, merge)),
+                None => theirs.clone(),
+            };
+            if self.objects.get(id) != Some(&merged) {
+                Arc::make_mut(&mut self.objects).insert(*id, merged);
+                changed = true;
+            }
+        }
+        changed
+    }
+}

@@ -1,0 +1,139 @@
+//! Type inference: what a routine that R calls takes and returns. See `docs/analysis.md`.
+
+mod access;
+mod arithmetic;
+mod branches;
+mod calls;
+mod constructors;
+mod context;
+mod evidence;
+mod globals;
+mod heap;
+mod memory;
+mod object;
+mod params;
+mod plan;
+mod r_api;
+mod ranges;
+mod run;
+mod shapes;
+mod state;
+mod summaries;
+mod term;
+mod value;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+pub use evidence::{Fault, FaultKind, Use, UseKind};
+pub use params::{Demand, Parameter};
+pub use shapes::{Constant, Pointer, Shape};
+pub use summaries::Query;
+pub use term::Term;
+pub use value::{Cause, Why};
+
+use crate::api::TypeSet;
+use crate::snapshot::{FuncId, Function, Snapshot, Type};
+use object::{Kinship, Object};
+use run::Seen;
+use shapes::Describer;
+use state::{Register, State};
+use summaries::Summaries;
+use term::Selector;
+use value::{Atom, ObjectId, Value};
+
+/// The analysis of a call runs within that of its caller. Only the pages that are used take memory.
+const STACK_BYTES: usize = summaries::MAX_DEPTH * if cfg!(debug_assertions) { 64 << 10 } else { 16 << 10 };
+
+#[derive(Debug)]
+pub struct Signature {
+    /// What the result may be; empty if the routine never returns.
+    pub returns: Vec<Shape>,
+    pub params: Vec<Parameter>,
+    /// The arguments in the first parameter, if the routine is called by `.External`.
+    pub external: Vec<Parameter>,
+    /// In the routine and its helpers.
+    pub faults: Vec<Fault>,
+}
+
+/// The analysis of one module, which keeps what it has worked out.
+pub struct Inference {
+    summaries: Summaries,
+    signatures: FxHashMap<(FuncId, Query), Arc<Signature>>,
+}
+
+impl Inference {
+    pub fn new(snapshot: Arc<Snapshot>) -> Self {
+        Self { summaries: Summaries::new(snapshot), signatures: FxHashMap::default() }
+    }
+
+    pub fn snapshot(&self) -> &Arc<Snapshot> {
+        &self.summaries.snapshot
+    }
+
+    /// Analyses a function as R would call it: with any objects, no two of which are the same.
+    pub fn signature(&mut self, id: FuncId) -> Arc<Signature> {
+        self.answer(id, &Query::default())
+    }
+
+    pub fn answer(&mut self, id: FuncId, query: &Query) -> Arc<Signature> {
+        let key = (id, query.clone());
+        if !self.signatures.contains_key(&key) {
+            let signature = std::thread::scope(|scope| {
+                let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || self.analyse(id, query));
+                worker.ok().map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            });
+            let signature = signature.unwrap_or_else(|| unknown(&self.snapshot()[id], Cause::Limit));
+            self.signatures.insert(key.clone(), Arc::new(signature));
+        }
+        self.signatures[&key].clone()
+    }
+
+    fn analyse(&mut self, id: FuncId, query: &Query) -> Signature {
+        let snapshot = self.snapshot().clone();
+        let function = &snapshot[id];
+        if !function.is_defined() {
+            return unknown(function, Cause::Declared(id));
+        }
+        let Some(seen) = self.summaries.run(id, entry(function), query) else { return unknown(function, Cause::Limit) };
+        let fallback = Why { cause: Cause::Memory, location: function.location };
+        let result = seen.exit.as_ref().and_then(|exit| Some(Describer::new(exit, fallback).shapes(exit.get(Register::Result)?)));
+        let cells = (1..=params::external_count(&seen)).filter_map(|index| Term::Input(0).part(Selector::Cell(index)));
+        let mut faults: Vec<Fault> = seen.faults.values().flatten().cloned().collect();
+        faults.sort();
+        faults.dedup();
+        Signature {
+            returns: result.unwrap_or_default(),
+            params: parameters(function, &seen),
+            external: cells.map(|cell| Parameter::new(&cell, &seen)).collect(),
+            faults,
+        }
+    }
+}
+
+fn entry(function: &Function) -> State {
+    let mut state = State::default();
+    for (index, param) in (0..).zip(&function.params) {
+        let value = match param.ty {
+            _ if param.may_be_sexp() => {
+                state.heap.put(ObjectId::Passed(index), Object::inheriting(Term::Input(index), Kinship::Same));
+                Atom::Object(ObjectId::Passed(index), TypeSet::ALL).into()
+            }
+            Type::Int(32..) => Atom::Symbolic(Term::Input(index)).into(),
+            _ => Value::OPAQUE,
+        };
+        state.set(Register::Param(index), value);
+    }
+    state
+}
+
+fn parameters(function: &Function, seen: &Seen) -> Vec<Parameter> {
+    (0..function.params.len() as u32).map(|index| Parameter::new(&Term::Input(index), seen)).collect()
+}
+
+fn unknown(function: &Function, cause: Cause) -> Signature {
+    let result = Shape { types: TypeSet::ALL, why: Some(Why { cause, location: function.location }), ..Shape::default() };
+    let params = parameters(function, &Seen::default()).into_iter().map(|param| Parameter { writes: None, ..param });
+    Signature { returns: vec![result], params: params.collect(), external: Vec::new(), faults: Vec::new() }
+}

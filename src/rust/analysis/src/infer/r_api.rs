@@ -1,0 +1,356 @@
+//! Carries out a row of the API table.
+
+use super::arithmetic;
+use super::evidence::{FaultKind, UseKind};
+use super::globals;
+use super::heap::Aspect;
+use super::object::{Object, POINTER_ADDRESS, POINTER_TAG, Places};
+use super::run::Run;
+use super::term::{Measure, Selector, Term, Text};
+use super::value::{Atom, Base, Cause, Foreign, Value};
+use crate::api::{Change, Owner, Returns, Routine, TypeSet};
+use crate::snapshot::{Operand, Type};
+
+/// The arguments of a call. One that is missing, in a call that is wrong, is unknown.
+struct Arguments<'a> {
+    operands: &'a [Operand],
+    values: Vec<Value>,
+}
+
+impl Arguments<'_> {
+    fn at(&self, index: usize) -> &Value {
+        const MISSING: &Value = &Value::OPAQUE;
+        self.values.get(index).unwrap_or(MISSING)
+    }
+
+    fn operand(&self, index: usize) -> Operand {
+        self.operands.get(index).copied().unwrap_or(Operand::Opaque)
+    }
+
+    fn from(&self, index: usize) -> &[Value] {
+        self.values.get(index..).unwrap_or_default()
+    }
+}
+
+impl Run<'_> {
+    /// `operands` is empty if the call is not one that the function itself makes.
+    pub fn call_api(&mut self, routine: &Routine, operands: &[Operand], values: &[Value]) -> Option<Value> {
+        if routine.never_returns {
+            return None;
+        }
+        let mut args = Arguments { operands, values: values.to_vec() };
+        for &(index, types) in &routine.requires {
+            self.require(routine, &mut args, index, types);
+        }
+        if let Some(types) = routine.coerces {
+            self.note_on(args.at(0), &UseKind::Coerces(routine.name, types));
+            self.note_on(args.at(0), &UseKind::Reads(Some(Term::Const(0)), Some(Term::Const(0))));
+        }
+        match routine.change {
+            Some(change) => self.change(change, &args),
+            None => routine.stores.iter().for_each(|&(_, value)| self.state.heap.escape(args.at(value))),
+        }
+        let result = self.result(routine, &mut args)?;
+        for &index in &routine.outputs {
+            if routine.returns == Returns::ExternalPtr || routine.change.is_some() || routine.evaluates {
+                self.hand_over(args.at(index));
+            } else {
+                args.at(index).atoms().iter().for_each(|address| self.overwrite(address));
+            }
+        }
+        Some(result)
+    }
+
+    fn require(&mut self, routine: &Routine, args: &mut Arguments, index: usize, needs: TypeSet) {
+        let Some(value) = args.values.get_mut(index) else { return };
+        self.note_on(value, &UseKind::Needs(routine.name, needs));
+        let has = self.state.types(value);
+        if has.meets(needs) {
+            *value = self.state.restrict(value, needs);
+            self.narrow(args.operand(index), needs);
+        } else if !has.is_empty() {
+            // The path goes on, since some versions of R misread the object and do not fail.
+            self.fault(FaultKind::TypeMismatch { routine: routine.name, needs, has });
+        }
+    }
+
+    fn change(&mut self, change: Change, args: &Arguments) {
+        let target = args.at(0);
+        let stored = |run: &Self, index| run.state.portable(args.at(index));
+        match change {
+            Change::Element => self.set_element(target, args.at(1).constant(), &stored(self, 2), true),
+            Change::Contents => {
+                self.state.heap.escape(args.at(1));
+                self.forget(target, &Aspect::Contents);
+            }
+            Change::Car(steps) => self.set_element(&self.cells(target), Some(steps.into()), &stored(self, 1), true),
+            Change::Cdr => {
+                self.state.heap.escape(args.at(1));
+                [Aspect::Contents, Aspect::Length].iter().for_each(|aspect| self.forget(&self.cells(target), aspect));
+            }
+            Change::Tag => self.forget(&self.cells(target), &Aspect::Attribute(Some("names".into()))),
+            Change::Attribute => self.set_attribute(target, args.at(1), &stored(self, 2)),
+            Change::NamedAttribute(name) => self.set_attribute(target, &Atom::Symbol(name.into()).into(), &stored(self, 1)),
+            Change::Attributes | Change::CopyAttributes => {
+                self.lose_attributes(args.at(1));
+                self.forget(target, &Aspect::Attribute(None));
+            }
+            Change::CopyMostAttributes => {
+                self.lose_attributes(target);
+                self.update(args.at(1), &Aspect::Attribute(None), &Value::default(), |object, _| {
+                    let shape: [(Text, Value); 3] = ["names", "dim", "dimnames"].map(|name| (name.into(), object.attributes.get(&name.into()).clone()));
+                    object.attributes.set_any(&Value::OPAQUE);
+                    object.attributes.known.extend(shape.into_iter().filter(|(name, kept)| &**name != "dimnames" || *kept != Atom::Nil.into()));
+                });
+            }
+            Change::Length => {
+                let length = stored(self, 1);
+                self.update(target, &Aspect::Length, &length, |object, certain| {
+                    object.length = if certain { length.clone() } else { object.length.join(&length) };
+                });
+            }
+            Change::Type => self.retype(target, args.at(1)),
+            Change::PointerAddress => {
+                let address = args.values.get(1).map_or(Atom::Null.into(), ownership);
+                self.set_element(target, Some(POINTER_ADDRESS), &address, true);
+            }
+            Change::PointerTag => self.set_element(target, Some(POINTER_TAG), &stored(self, 1), true),
+            Change::CopyMemory => self.copy(target, args.at(1), args.at(2)),
+            Change::FillMemory => self.fill(target, args.at(1), args.at(2)),
+        }
+    }
+
+    /// An unknown target of a change to cells is a pairlist, and so leaves vectors alone.
+    fn cells(&self, target: &Value) -> Value {
+        target.map(|atom| match atom {
+            Atom::Foreign(foreign) if foreign.types.meets(TypeSet::CONS) => Atom::Foreign(Foreign { types: TypeSet::CONS, ..foreign.clone() }),
+            _ => atom.clone(),
+        })
+    }
+
+    fn lose_attributes(&mut self, owners: &Value) {
+        let held: Value = owners.targets().flat_map(|id| self.state.heap.get(id).attributes.values().cloned()).collect();
+        self.state.heap.escape(&held);
+    }
+
+    fn retype(&mut self, targets: &Value, code: &Value) {
+        let types = self.requested_type(code).0;
+        let targets = &if types.is_within(TypeSet::CONS) { self.cells(targets) } else { targets.clone() };
+        self.update(targets, &Aspect::Type, &Value::default(), |object, certain| {
+            object.types = if certain { types } else { object.types | types };
+            object.twins.clear();
+        });
+        let forget = |atom: &Atom| match atom {
+            Atom::Object(id, _) if targets.targets().any(|target| target == *id) => Atom::Object(*id, TypeSet::ALL),
+            Atom::Foreign(foreign) => Atom::Foreign(Foreign { types: foreign.types | types, ..foreign.clone() }),
+            _ => atom.clone(),
+        };
+        self.state.registers.iter_mut().for_each(|entry| entry.1 = entry.1.map(forget));
+    }
+
+    fn result(&mut self, routine: &Routine, args: &mut Arguments) -> Option<Value> {
+        let first = &args.at(0).clone();
+        let why = self.why(if routine.evaluates { Cause::Evaluated } else { Cause::Routine(routine.name) });
+        Some(match routine.returns {
+            Returns::Plain | Returns::Registration | Returns::JumpTarget => self.unknown(self.function[self.site].ty, why.cause),
+            Returns::Object(types) => {
+                if routine.change.is_none() || routine.change == Some(Change::Cdr) {
+                    args.values.iter().for_each(|value| self.state.heap.escape(value));
+                }
+                match types {
+                    TypeSet::NIL => Atom::Nil.into(),
+                    _ if routine.owner == Some(Owner::Fresh) && !routine.evaluates && types.is_within(TypeSet::VECTOR | TypeSet::S4) => {
+                        self.reference(Object::vague(types, why))
+                    }
+                    _ => Atom::foreign(types, why).into(),
+                }
+            }
+            Returns::Argument(index) => args.at(index).clone(),
+            Returns::Vector => self.reference(self.vector(first, args.at(1))),
+            Returns::Array => self.array(first, args.from(1)),
+            Returns::ArrayWithDim => self.array_with_dim(first, args.at(1)),
+            Returns::NamedVector => self.named_vector(first, args.at(1)),
+            Returns::OfType => self.reference(Object::vague(self.requested_type(first).0, self.why(Cause::RunTimeType))),
+            Returns::Scalar(types) => {
+                let element = match types {
+                    TypeSet::STRING if !routine.holds_args => self.chars(first),
+                    TypeSet::COMPLEX => Value::OPAQUE,
+                    _ => self.state.portable(first),
+                };
+                self.reference(Self::filled(types, [element]))
+            }
+            Returns::AsLongAs(types, index) => {
+                args.values.iter().filter(|_| types == TypeSet::LIST).for_each(|value| self.state.heap.escape(value));
+                self.reference(Object { length: self.length(args.at(index)), ..Object::vague(types, why) })
+            }
+            Returns::Cells(types) => {
+                let cells: Vec<Value> = args.values.iter().map(|value| self.state.portable(value)).collect();
+                self.reference(Self::filled(types, cells))
+            }
+            Returns::EmptyCells(types) => {
+                let list = self.reference(Object::new(types, self.state.portable(first)));
+                if first.constant().is_some_and(|count| count > 0) { list } else { list.join(&Atom::Nil.into()) }
+            }
+            Returns::Cons(types) => self.cons(types, first, args.at(1)),
+            Returns::Char => self.chars(first),
+            Returns::Symbol => first.map(|atom| match atom {
+                Atom::Char(name) => Atom::Symbol(name.clone()),
+                _ => self.literal(atom).map_or(Atom::foreign(TypeSet::SYMBOL, why), Atom::Symbol),
+            }),
+            Returns::Duplicate => self.duplicate(first, true),
+            Returns::ShallowDuplicate => self.duplicate(first, false),
+            Returns::Coerced => {
+                let (types, twins) = self.requested_type(args.at(1));
+                if types.len() <= 3 {
+                    self.note_on(first, &UseKind::Coerces(routine.name, types));
+                }
+                self.coerce(first, types, twins)
+            }
+            Returns::Resized => self.resize(first, args.at(1)),
+            Returns::ExternalPtr => {
+                [1, 2].into_iter().for_each(|held| self.state.heap.escape(args.at(held)));
+                let pointer = Self::filled(TypeSet::EXTERNAL_PTR, [ownership(first), self.state.portable(args.at(1))]);
+                self.reference(Object { length: Atom::Int(1).into(), ..pointer })
+            }
+            Returns::ClassDefinition => {
+                let mut definition = Object::vague(TypeSet::S4 | TypeSet::NIL, why);
+                let name = self.reference(Self::filled(TypeSet::STRING, [self.chars(first)]));
+                definition.attributes.set("className".into(), &name, true);
+                self.reference(definition)
+            }
+            Returns::Instance => {
+                let class = self.attribute(first, &"className".into());
+                let mut instance = Object { elements: Places::filled(Value::OPAQUE), ..Object::vague(TypeSet::S4, why) };
+                instance.attributes.set("class".into(), &class, true);
+                self.reference(instance)
+            }
+            Returns::Element => {
+                let (from, to) = self.range(args.operand(1));
+                self.note_on(first, &UseKind::Reads(from, to));
+                let selector = match routine.requires.first().map(|needed| needed.1) {
+                    Some(TypeSet::STRING) => Selector::String,
+                    Some(TypeSet::LISTS) => Selector::Element,
+                    _ => Selector::Number,
+                };
+                self.element(first, args.at(1).constant(), selector)
+            }
+            Returns::First => self.first(first, routine.coerces.unwrap_or_default()),
+            Returns::Car(steps) => self.element(first, Some(steps.into()), |_| Selector::Cell(steps.into())),
+            Returns::Cdr(steps) => self.tail(first, steps.map(i64::from).or(args.at(1).constant())),
+            Returns::Attribute => {
+                if routine.name == "R_do_slot" {
+                    self.note_on(first, &UseKind::Needs(routine.name, TypeSet::S4));
+                }
+                args.at(1).flat_map(|name| match name {
+                    Atom::Symbol(name) => self.attribute(first, name),
+                    Atom::Null => Value::default(),
+                    _ => {
+                        self.lose_attributes(first);
+                        self.unknown(Type::Pointer, Cause::Part)
+                    }
+                })
+            }
+            Returns::Evaluation => self.evaluate(routine, args)?,
+            Returns::Callback => self.call(first, &[], &[args.at(1).clone()])?,
+            Returns::Callable => {
+                let name = |index| args.at(index).single().and_then(|atom| self.literal(atom));
+                name(0).zip(name(1)).and_then(|(package, name)| globals::callable(&package, &name)).unwrap_or(Atom::Opaque).into()
+            }
+            Returns::Length => self.length(first),
+            Returns::Rows => self.extent(first, Measure::Rows),
+            Returns::Columns => self.extent(first, Measure::Columns),
+            Returns::TypeOf => self.by_type(args.operand(0), first, |member| member.codes().next().map(|code| code as i64)),
+            Returns::Test(always, maybe) => {
+                let is_shape = always.is_empty() && maybe == TypeSet::VECTOR;
+                self.note_on(first, &if is_shape { UseKind::Matrix } else { UseKind::Tests(routine.name, always | maybe) });
+                let answers = |yes: TypeSet| self.by_type(args.operand(0), first, |member| Some(member.meets(yes).into()));
+                answers(always).join(&answers(always | maybe))
+            }
+            Returns::Data(width) => first.map(|atom| self.data(atom, width)),
+            Returns::Memory => Atom::Address(Base::Allocated, None).into(),
+            Returns::Comparison => self.compare_strings(first, args.at(1)),
+        })
+    }
+
+    /// `asInteger()`, `asReal()` and `asChar()`.
+    fn first(&mut self, values: &Value, target: TypeSet) -> Value {
+        values.flat_map(|atom| {
+            let (vector, types) = (Value::from(atom.clone()), self.state.atom_types(atom));
+            let is_own = self.source(atom).is_none();
+            let is_filled = !is_own || self.length(&vector).constant().is_some_and(|length| length > 0);
+            match target {
+                TypeSet::STRING if is_filled && (!is_own || types == target) => {
+                    let string = self.element(&vector, Some(0), Selector::String);
+                    if string.is_empty() { Atom::foreign(TypeSet::CHAR, self.why(Cause::Part)).into() } else { string }
+                }
+                TypeSet::STRING => Atom::foreign(TypeSet::CHAR, self.why(Cause::Part)).into(),
+                _ if !is_filled || (is_own && !types.is_within(TypeSet::NUMBER)) => Value::OPAQUE,
+                _ if types == target || (types, target) == (TypeSet::LOGICAL, TypeSet::INTEGER) => self.element(&vector, Some(0), Selector::Number),
+                _ => arithmetic::renumber(&self.element(&vector, Some(0), Selector::Number), target),
+            }
+        })
+    }
+
+    /// The cells of a pairlist after the first `steps`.
+    fn tail(&mut self, lists: &Value, steps: Option<i64>) -> Value {
+        self.state.heap.escape(lists);
+        let why = self.why(Cause::Part);
+        lists.map(|list| {
+            let unchanged = list.target().is_none_or(|id| self.state.heap.get(id).elements.known.is_empty());
+            let origin = self.source(list).filter(|_| unchanged).zip(steps).and_then(|(source, steps)| source.0.part(Selector::Tail(steps)));
+            // A list whose length is known is a proper one.
+            let is_proper = origin.is_none() && !self.length(&list.clone().into()).atoms().contains(&Atom::Opaque);
+            let types = if is_proper { TypeSet::PAIRLIST | TypeSet::CALL | TypeSet::NIL } else { TypeSet::ALL };
+            if *list == Atom::Nil { Atom::Nil } else { Atom::Foreign(Foreign { origin, why, types }) }
+        })
+    }
+
+    fn evaluate(&mut self, routine: &Routine, args: &mut Arguments) -> Option<Value> {
+        let expression = args.at(0).clone();
+        let types = self.state.types(&expression);
+        let environment = args.values.len().saturating_sub(1);
+        if types == TypeSet::CALL {
+            let function = self.element(&expression, Some(0), |_| Selector::Cell(0));
+            if matches!(function.single(), Some(Atom::Symbol(name)) if &**name == "stop") {
+                return None;
+            }
+            self.note_on(&function, &UseKind::Needs(routine.name, TypeSet::FUNCTION));
+        }
+        // R looks at the environment only if there is something to evaluate.
+        if types.is_within(TypeSet::CALL | TypeSet::SYMBOL) {
+            self.require(routine, args, environment, TypeSet::ENVIRONMENT);
+        } else {
+            self.note_on(args.at(environment), &UseKind::Needs(routine.name, TypeSet::ENVIRONMENT));
+        }
+        self.state.heap.escape(&expression);
+        Some(self.unknown(Type::Pointer, Cause::Evaluated))
+    }
+
+    fn data(&self, vector: &Atom, width: u8) -> Atom {
+        let types = self.state.atom_types(vector);
+        let width = match types {
+            _ if width > 0 => width,
+            _ if types.is_within(TypeSet::INTEGER | TypeSet::LOGICAL) => 4,
+            TypeSet::REAL | TypeSet::STRING | TypeSet::LIST => 8,
+            _ => 0,
+        };
+        match vector {
+            Atom::Object(id, _) => Atom::Address(Base::Data(*id, width), Some(0)),
+            _ => Atom::Address(Base::ForeignData(self.source(vector).map(|source| source.0), types, width), Some(0)),
+        }
+    }
+
+    fn compare_strings(&mut self, a: &Value, b: &Value) -> Value {
+        for (subject, other) in [(a, b), (b, a)] {
+            for text in other.atoms().iter().filter_map(|atom| self.literal(atom)).collect::<Vec<_>>() {
+                self.note_on(subject, &UseKind::EqualsString(text));
+            }
+        }
+        Value::OPAQUE
+    }
+}
+
+/// All that is kept of the address in an external pointer is whether it was just allocated.
+fn ownership(address: &Value) -> Value {
+    address.map(|atom| if let Atom::Address(Base::Allocated, _) | Atom::Null = atom { atom.clone() } else { Atom::Opaque })
+}

@@ -1,0 +1,169 @@
+//! The summaries of a module's functions, each computed once for each way of calling it.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::context;
+use super::evidence::{Use, UseKind};
+use super::globals::Globals;
+use super::plan::Plan;
+use super::run::{Run, Seen};
+use super::state::{Register, State};
+use super::term::Term;
+use super::value::{Atom, Cause, Foreign, Value, Why};
+use crate::snapshot::{BlockId, FuncId, InstId, Snapshot};
+use crate::solver::{self, CallGraph};
+
+/// Calls nested deeper than this are not followed. The stack of the analysis is sized for it.
+pub const MAX_DEPTH: usize = 10_000;
+/// A function has as many particular summaries as fit in this many of its instructions, which
+/// keeps the work in proportion to the module.
+const INSTRUCTION_ALLOWANCE: usize = 60_000;
+/// The solver ends by itself; this only bounds its time on loops that are nested absurdly deep.
+const VISITS_PER_BLOCK: usize = 1_000;
+
+/// What is asked about a function. By default, what it returns.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Query {
+    /// Only the returns in these blocks count.
+    pub blocks: Option<Vec<BlockId>>,
+    /// The result of this instruction, as it is when the function returns.
+    pub watched: Option<InstId>,
+}
+
+/// `None` stands for a function that is too tangled to analyse.
+type Summary = Option<Arc<Seen>>;
+
+pub struct Summaries {
+    pub snapshot: Arc<Snapshot>,
+    pub graph: Arc<CallGraph>,
+    pub globals: Globals,
+    plans: FxHashMap<FuncId, Arc<Plan>>,
+    particular: FxHashMap<FuncId, FxHashMap<State, Summary>>,
+    /// For any arguments. Recursive calls use these, and there are finitely many that a function can have.
+    general: FxHashMap<FuncId, Summary>,
+    /// The first members of the components that are being analysed.
+    active: FxHashSet<FuncId>,
+}
+
+impl Summaries {
+    pub fn new(snapshot: Arc<Snapshot>) -> Self {
+        Self {
+            graph: Arc::new(CallGraph::new(&snapshot)),
+            globals: Globals::new(&snapshot),
+            snapshot,
+            plans: FxHashMap::default(),
+            particular: FxHashMap::default(),
+            general: FxHashMap::default(),
+            active: FxHashSet::default(),
+        }
+    }
+
+    /// False if a callback has led back to a function that the call graph took for a leaf, or if
+    /// calls are nested too deep.
+    pub fn may_enter(&self, id: FuncId) -> bool {
+        self.active.len() < MAX_DEPTH && !self.active.contains(&self.graph.component(id)[0])
+    }
+
+    /// `None` if the function has used up its allowance, half of which is kept for contexts without constants.
+    pub fn particular(&mut self, id: FuncId, start: State, has_constants: bool) -> Option<Summary> {
+        let allowance = (INSTRUCTION_ALLOWANCE / (self.snapshot[id].insts.len() + 8)).max(4);
+        let known = self.particular.entry(id).or_default();
+        if let Some(summary) = known.get(&start) {
+            return Some(summary.clone());
+        }
+        if known.len() >= if has_constants { allowance } else { 2 * allowance } {
+            return None;
+        }
+        let summary = self.run(id, start.clone(), &Query::default()).map(condense).map(Arc::new);
+        self.particular.entry(id).or_default().insert(start, summary.clone());
+        Some(summary)
+    }
+
+    pub fn general(&mut self, id: FuncId) -> Summary {
+        if !self.general.contains_key(&id) {
+            let graph = self.graph.clone();
+            self.general.extend(graph.component(id).iter().map(|&member| (member, Some(Arc::default()))));
+            graph.solve_component(id, |member| self.improve_general(member));
+        }
+        self.general[&id].clone()
+    }
+
+    fn improve_general(&mut self, id: FuncId) -> bool {
+        let Some(old) = self.general[&id].clone() else { return false };
+        let start = context::general(&self.snapshot[id]);
+        let new = self.run(id, start, &Query::default()).map(|new| Arc::new(generalise(&old, condense(new))));
+        let changed = new.as_ref() != Some(&old);
+        self.general.insert(id, new);
+        changed
+    }
+
+    pub fn run(&mut self, id: FuncId, start: State, query: &Query) -> Option<Seen> {
+        let snapshot = self.snapshot.clone();
+        let function = &snapshot[id];
+        let plan = self.plans.entry(id).or_insert_with(|| Arc::new(Plan::new(&snapshot, function))).clone();
+        let leader = self.graph.component(id)[0];
+        let entered = self.active.insert(leader);
+        let mut run = Run {
+            summaries: self,
+            snapshot: &snapshot,
+            id,
+            function,
+            plan: &plan,
+            query,
+            state: State::default(),
+            block: BlockId(0),
+            site: InstId(0),
+            made: 0,
+            seen: Seen::default(),
+        };
+        let solved = solver::solve(&plan.graph, &mut run, start, VISITS_PER_BLOCK * function.blocks.len()).is_ok();
+        let seen = run.seen;
+        if entered {
+            self.active.remove(&leader);
+        }
+        solved.then_some(seen)
+    }
+}
+
+/// A caller needs to know how the inputs are used, but not where.
+fn condense(seen: Seen) -> Seen {
+    Seen { uses: seen.uses.into_iter().map(|used| Use { site: InstId(0), ..used }).collect(), ..seen }
+}
+
+/// Adds `new` to `old`, keeping only what can take finitely many forms.
+fn generalise(old: &Seen, new: Seen) -> Seen {
+    let uses = new.uses.into_iter().map(|used| match used.kind {
+        UseKind::Reads(Some(Term::Const(0)), Some(Term::Const(0))) => used,
+        UseKind::Reads(..) => Use { kind: UseKind::Reads(None, None), ..used },
+        _ => used,
+    });
+    // Recursion over a nested value would otherwise list every path into it.
+    let is_near = |used: &Use| matches!(used.subject, Term::Input(_)) || matches!(used.kind, UseKind::EqualsString(_));
+    let mut exit = old.exit.clone();
+    if let Some(mut state) = new.exit {
+        let result = state.get(Register::Result).map_or_else(Value::default, |result| result.map(|atom| anonymous(&state, atom)));
+        state.registers = vec![(Register::Result, result)];
+        state.collect_garbage();
+        Arc::make_mut(&mut state.facts).retain(|term, _| matches!(term, Term::Input(_)));
+        state.equal = Arc::default();
+        match &mut exit {
+            Some(exit) => drop(exit.join(&state, true)),
+            None => exit = Some(state),
+        }
+    }
+    Seen { exit, uses: old.uses.iter().cloned().chain(uses.filter(is_near)).collect(), faults: Default::default() }
+}
+
+fn anonymous(state: &State, atom: &Atom) -> Atom {
+    match atom {
+        Atom::Foreign(Foreign { why: Why { cause: Cause::Passed(_), .. }, .. }) => atom.clone(),
+        Atom::Foreign(foreign) => Atom::foreign(state.atom_types(atom), foreign.why),
+        Atom::Object(id, _) => {
+            Atom::foreign(state.atom_types(atom), state.heap.get(*id).why.unwrap_or(Why { cause: Cause::Recursion, location: None }))
+        }
+        Atom::Null | Atom::Nil | Atom::Char(_) | Atom::Symbol(_) | Atom::Function(_) | Atom::Routine(_) => atom.clone(),
+        _ => Atom::Opaque,
+    }
+}

@@ -1,0 +1,136 @@
+//! Type inference: one analysis per revision of a module, and the questions that R asks of it.
+
+mod results;
+
+use crate::r::{Class, Object, Sexp, ToR, keeper_of, note_allocation};
+use crate::{record, routines};
+use extendr_api::Robj;
+use llvmr_analysis::infer::{Inference, Query};
+use llvmr_analysis::registration::registrations;
+use llvmr_analysis::snapshot::{self, BlockId, FuncId, InstId, Snapshot, Type};
+use llvmr_ir::{Block, Function, Instruction, Module, Result, bail};
+use results::Writer;
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::sync::Arc;
+
+/// Where a module's keeper holds its analysis.
+const KEPT_AT: usize = 3;
+/// Roughly what a snapshot and its summaries take.
+const BYTES_PER_INSTRUCTION: usize = 300;
+
+pub struct Analysis {
+    revision: u64,
+    /// By the function's address.
+    ids: FxHashMap<usize, FuncId>,
+    pub snapshot: Arc<Snapshot>,
+    pub inference: RefCell<Inference>,
+}
+
+impl Class for Analysis {
+    const NAME: &'static str = "RC++Reference";
+}
+
+/// The module keeps the result until it changes.
+pub fn analysis_of(module: Module) -> Result<Object<Analysis>> {
+    let kept = keeper_of(module)?.kept();
+    let known = kept.element(KEPT_AT).and_then(Object::<Analysis>::at);
+    if let Some(analysis) = known.filter(|analysis| analysis.revision == module.revision()) {
+        return Ok(analysis);
+    }
+    module.verify()?;
+    // SAFETY: the module is alive, and has just been verified.
+    let snapshot = Arc::new(unsafe { llvmr_ir::snapshot::take(module.raw())? });
+    note_allocation(BYTES_PER_INSTRUCTION * snapshot.functions.iter().map(|function| function.insts.len()).sum::<usize>());
+    // Reading bitcode may drop or add declarations of intrinsics, so positions can differ.
+    let mut by_name: FxHashMap<&str, Vec<FuncId>> = FxHashMap::default();
+    for id in snapshot.function_ids().collect::<Vec<_>>().into_iter().rev() {
+        by_name.entry(&snapshot[id].name).or_default().push(id);
+    }
+    let ids = module.functions().filter_map(|function| Some((function.raw() as usize, by_name.get_mut(&*function.name())?.pop()?))).collect();
+    let inference = RefCell::new(Inference::new(snapshot.clone()));
+    let analysis = Object::new(Analysis { revision: module.revision(), ids, snapshot, inference }, Sexp::null());
+    kept.set_element(KEPT_AT, analysis.pointer());
+    Ok(analysis)
+}
+
+fn locate(function: Function) -> Result<(Object<Analysis>, FuncId)> {
+    let Some(module) = function.module() else { bail!(Owner, "the function is in no module.") };
+    let analysis = analysis_of(module)?;
+    let Some(&id) = analysis.ids.get(&(function.raw() as usize)) else {
+        bail!(Unsupported, "`{}` cannot be analysed.", function.name())
+    };
+    Ok((analysis, id))
+}
+
+/// What `function` returns from `blocks` (`None`: from any), or what `call` gives instead.
+fn infer_result(function: Function, blocks: Option<Vec<Block>>, call: Option<Instruction>) -> Result<Robj> {
+    let (analysis, id) = locate(function)?;
+    let block_id = |block: &Block| match function.blocks().position(|own| own.raw() == block.raw()) {
+        Some(index) => Ok(BlockId::new(index)),
+        None => bail!(Owner, "`blocks` must be blocks of `{}`.", function.name()),
+    };
+    let blocks = blocks.map(|blocks| blocks.iter().map(block_id).collect::<Result<_>>()).transpose()?;
+    let watched = call.map(|call| {
+        let position = function.instructions().position(|own| own.raw() == call.raw()).map(|position| position as u32);
+        let insts = &analysis.snapshot[id].insts;
+        InstId::new(insts.iter().position(|inst| inst.position.is_some() && inst.position == position).unwrap_or(insts.len()))
+    });
+    let signature = analysis.inference.borrow_mut().answer(id, &Query { blocks, watched });
+    Writer::new(&analysis.snapshot, id).shapes(&signature.returns)
+}
+
+/// The parameters, or those in the pairlist of a `.External` routine.
+fn infer_parameters(function: Function, external: bool, with_text: bool) -> Result<Robj> {
+    let (analysis, id) = locate(function)?;
+    let signature = analysis.inference.borrow_mut().signature(id);
+    let text = if with_text { function.text() } else { String::new() };
+    // Printing instructions one by one would number the whole module each time.
+    let is_instruction = |line: &&str| line.strip_prefix("  ").is_some_and(|rest| !rest.starts_with([' ', ']']));
+    let instructions: Vec<&str> = text.lines().filter(is_instruction).collect();
+    let writer = Writer::new(&analysis.snapshot, id);
+    let parameters = if external { &signature.external } else { &signature.params };
+    parameters.iter().map(|parameter| writer.parameter(parameter, &instructions)).collect::<Result<Vec<_>>>()?.to_robj()
+}
+
+fn is_dot_call(function: &snapshot::Function) -> bool {
+    function.result.may_be_sexp() && !function.variadic && function.params.iter().all(snapshot::Param::may_be_sexp)
+}
+
+fn source_facts(function: Function) -> Result<Robj> {
+    let (analysis, id) = locate(function)?;
+    let function = &analysis.snapshot[id];
+    let (file, line) = Writer::new(&analysis.snapshot, id).place(function.location);
+    let declared = function.params.iter().map(|param| param.declared.as_ref().map(|declared| &*declared.text));
+    record!(
+        file = vec![file],
+        line = vec![line],
+        defined = function.is_defined(),
+        exported = function.exported,
+        isDotCall = is_dot_call(function),
+        returnsSEXP = function.result.may_be_sexp(),
+        returnsValue = function.result.ty != Type::Void,
+        isSEXP = function.params.iter().map(snapshot::Param::may_be_sexp).collect::<Vec<_>>(),
+        declared = declared.collect::<Vec<_>>(),
+    )
+    .to_robj()
+}
+
+fn registered_routines(module: Module) -> Result<Robj> {
+    let analysis = analysis_of(module)?;
+    let rows = registrations(&analysis.snapshot);
+    record!(
+        name = rows.iter().map(|row| &*row.name).collect::<Vec<_>>(),
+        symbol = rows.iter().map(|row| &*analysis.snapshot[row.function].name).collect::<Vec<_>>(),
+        interface = rows.iter().map(|row| row.interface.name()).collect::<Vec<_>>(),
+    )
+    .to_robj()
+}
+
+routines! {
+    infer_result("fun", "blocks", "x"),
+    infer_parameters("fun", "external", "text"),
+    source_facts("fun"),
+    registered_routines("module"),
+    module_revision("module") = Module::revision,
+}
