@@ -132,5 +132,4 @@ routines! {
     infer_parameters("fun", "external", "text"),
     source_facts("fun"),
     registered_routines("module"),
-    module_revision("module") = Module::revision,
 }

@@ -110,6 +110,8 @@ pub enum Returns {
     Data(u8),
     /// Newly allocated C memory.
     Memory,
+    /// The absolute value of the integer in argument 0.
+    Absolute,
     /// How the C strings in arguments 0 and 1 compare.
     Comparison,
     /// Zero at first, and not zero when a `longjmp` comes back to it.

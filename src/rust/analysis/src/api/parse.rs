@@ -128,6 +128,7 @@ fn returns(word: &str) -> Option<Returns> {
         "may-be" => Returns::Test(TypeSet::NONE, types()?),
         "data" => Returns::Data(argument.parse().ok()?),
         "memory" => Returns::Memory,
+        "absolute" => Returns::Absolute,
         "comparison" => Returns::Comparison,
         "jump-target" => Returns::JumpTarget,
         _ => Returns::Object(TypeSet::parse(word)?),

@@ -3,6 +3,7 @@
 use super::evidence::{FaultKind, UseKind};
 use super::heap::Aspect;
 use super::object::{Kinship, Object};
+use super::ranges::IndexRange;
 use super::run::Run;
 use super::term::{Measure, Selector, Term, Text};
 use super::value::{Atom, Base, Cause, Foreign, Value};
@@ -46,7 +47,7 @@ impl Run<'_> {
     pub fn lose(&mut self, value: &Value) {
         for atom in value.atoms().iter().filter(|atom| matches!(atom, Atom::Address(Base::Data(..) | Base::ForeignData(..), _))) {
             self.note_on(&atom.clone().into(), &UseKind::MayWrite);
-            self.note_reads(atom, None, None);
+            self.note_reads(atom, IndexRange::default());
         }
         self.state.heap.escape(value);
     }
@@ -117,7 +118,7 @@ impl Run<'_> {
             && object.types.is_within(TypeSet::VECTOR)
             && let Some(length) = object.length.constant().filter(|&length| !(0..length).contains(&index))
         {
-            self.fault(FaultKind::IndexRange { index, length });
+            self.fault(FaultKind::IndexRange { index, length }, vectors);
         }
     }
 
@@ -131,7 +132,7 @@ impl Run<'_> {
             if let (Some((term, Kinship::Same)), 1) = (&source, targets.len())
                 && let Some(param) = term.root()
             {
-                self.fault(FaultKind::ModifiesArgument { param });
+                self.fault(FaultKind::ModifiesArgument { param }, &target.clone().into());
             }
             if let Atom::Object(id, _) = *target {
                 let object = self.state.heap.get_mut(id);
@@ -207,11 +208,16 @@ impl Run<'_> {
                 [Aspect::Type, Aspect::Length, Aspect::Contents].iter().for_each(|aspect| self.forget(owners, aspect));
             }
             let value = match &**name {
-                "names" | "dim" => value.flat_map(|atom| match atom {
-                    Atom::Object(..) => self.coerce(&atom.clone().into(), attribute_types(name), Vec::new()),
-                    Atom::Foreign(_) if !self.state.atom_types(atom).is_within(attribute_types(name) | TypeSet::NIL) => Value::OPAQUE,
-                    _ => atom.clone().into(),
-                }),
+                "names" | "dim" => {
+                    let types = attribute_types(name);
+                    let objects = value.filter_map(|atom| matches!(atom, Atom::Object(..)).then(|| atom.clone()));
+                    let others = value.filter_map(|atom| match atom {
+                        Atom::Object(..) => None,
+                        _ if self.state.atom_types(atom).is_within(types | TypeSet::NIL) => Some(atom.clone()),
+                        _ => Some(Atom::Opaque),
+                    });
+                    self.coerce(&objects, types, Vec::new()).join(&others)
+                }
                 _ => value.clone(),
             };
             self.update(owners, &Aspect::Attribute(Some(name.clone())), &value, |object, only| {

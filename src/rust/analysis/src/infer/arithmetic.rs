@@ -87,6 +87,7 @@ pub fn compare(state: &State, predicate: Predicate, a: &Value, b: &Value, ty: Ty
     pairwise(a, b, |a, b| {
         let holds = match (a.constant(), b.constant(), predicate) {
             (Some(a), Some(b), _) => Some(predicate.holds(a, b, ty)),
+            _ if a == b && matches!(a, Atom::Symbolic(_)) => Some(predicate.holds(0, 0, ty)),
             (.., Predicate::Eq | Predicate::Ne) => same(state, a, b).map(|same| same == (predicate == Predicate::Eq)),
             _ => None,
         };
@@ -109,7 +110,6 @@ fn same(state: &State, a: &Atom, b: &Atom) -> Option<bool> {
         (Atom::Nil, Atom::Nil) => Some(true),
         (Atom::Symbol(a), Atom::Symbol(b)) => Some(a == b),
         (Atom::Function(a), Atom::Function(b)) => Some(a == b),
-        (Atom::Symbolic(a), Atom::Symbolic(b)) => (a == b).then_some(true),
         (Atom::Object(a, _), Atom::Object(b, _)) if a == b => (!state.heap.get(*a).several).then_some(true),
         (Atom::Address(Base::Local(a), Some(first)), Atom::Address(Base::Local(b), Some(second))) if a == b => {
             (!state.heap.get(*a).several).then_some(first == second)

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::evidence::UseKind;
 use super::run::Run;
 use super::state::{Register, Round, State};
+use super::term::Term;
 use super::value::{Atom, Subject, Value};
 use crate::api::{Returns, TypeSet};
 use crate::snapshot::{BinaryOp, BlockId, CastOp, Exit, InstId, Op, Operand, Predicate, Type};
@@ -224,7 +225,7 @@ impl Run<'_> {
         }
     }
 
-    pub fn equate(&mut self, a: super::term::Term, b: super::term::Term) {
+    pub fn equate(&mut self, a: Term, b: Term) {
         if a != b {
             Arc::make_mut(&mut self.state.equal).insert(if a < b { (a, b) } else { (b, a) });
         }

@@ -144,16 +144,20 @@ impl Run<'_> {
         for used in &summary.uses {
             if let Some(subject) = binding.term(&used.subject) {
                 let is_range = matches!(used.kind, UseKind::Reads(..));
-                if !is_range || matches!(subject, super::term::Term::Input(_)) {
+                if !is_range || subject.is_argument() {
                     self.note(&subject, used.kind.substitute(&binding.inputs));
                 }
             }
         }
+        // A helper that is handed the wrong object is not to blame.
+        let passed = binding.objects.values().any(|id| matches!(id, ObjectId::Passed(_))) || binding.passed.iter().any(Value::is_passed);
+        let here = |kind, fault: &Fault| Fault { function: self.id, location: self.location(), kind, access: fault.access.or(fault.location), passed };
         let adopt = |fault: &Fault| match fault.kind {
             FaultKind::ModifiesArgument { param } => {
                 let param = binding.inputs.get(param as usize)?.as_ref()?.root()?;
-                Some(Fault { kind: FaultKind::ModifiesArgument { param }, ..*fault })
+                Some(here(FaultKind::ModifiesArgument { param }, fault))
             }
+            _ if fault.passed => Some(here(fault.kind.clone(), fault)),
             _ => Some(fault.clone()),
         };
         let mut faults: Vec<Fault> = summary.faults.values().flatten().filter_map(adopt).collect();

@@ -10,6 +10,7 @@ use crate::snapshot::{BinaryOp, Type};
 
 /// A deep copy follows this many objects, and knows only the types of the rest.
 const MAX_COPIED: u32 = 32;
+const MAX_APART: usize = 3;
 const MAX_NAMES: i64 = 512;
 const POINTER_BYTES: u32 = size_of::<usize>() as u32;
 
@@ -140,8 +141,19 @@ impl Run<'_> {
         Object { types, elements, several: false, escaped: false, exposed: false, ..object }
     }
 
+    /// Many objects as one, for copying. A loop that copies its own copies would otherwise make ever more.
+    pub fn few(&mut self, values: &Value) -> Value {
+        let objects = values.atoms().iter().filter(|atom| matches!(atom, Atom::Object(..)));
+        if objects.clone().count() <= MAX_APART {
+            return values.clone();
+        }
+        let merged = objects.map(|atom| self.like(atom)).reduce(|a, b| a.merge(&b, Value::join)).unwrap_or_default();
+        let merged = Atom::Object(self.make(merged), TypeSet::ALL);
+        values.map(|atom| if let Atom::Object(..) = atom { merged.clone() } else { atom.clone() })
+    }
+
     pub fn duplicate(&mut self, values: &Value, deep: bool) -> Value {
-        values.flat_map(|atom| {
+        self.few(values).flat_map(|atom| {
             let types = self.state.atom_types(atom);
             match atom {
                 // R never copies environments, symbols and the like.
@@ -173,7 +185,12 @@ impl Run<'_> {
 
     /// `coerceVector()`.
     pub fn coerce(&mut self, values: &Value, target: TypeSet, twins: Vec<Term>) -> Value {
-        values.flat_map(|atom| {
+        // Objects that may be the result themselves keep their identity.
+        let is_same = |atom: &Atom| self.source(atom).is_none() && self.state.atom_types(atom).meets(target);
+        let (same, others): (Vec<Atom>, Vec<Atom>) = values.atoms().iter().cloned().partition(|atom| matches!(atom, Atom::Object(..)) && is_same(atom));
+        let same: Value = same.into_iter().collect();
+        let converted = self.state.restrict(&same, if target.len() == 1 { !target } else { TypeSet::ALL }).join(&others.into_iter().collect());
+        let copies = self.few(&converted).flat_map(|atom| {
             let from = self.state.atom_types(atom);
             if from.is_empty() || (from == target && target.len() == 1) {
                 return atom.clone().into();
@@ -182,8 +199,7 @@ impl Run<'_> {
             let to_vector = target.is_within(TypeSet::VECTOR) || !twins.is_empty();
             let types = if to_vector { target } else { target | TypeSet::NIL };
             let mut new = Object { twins: twins.clone(), ..Object::vague(types, self.why(Cause::RunTimeType)) };
-            new.source = old.source.clone().map(|(term, kinship)| (term, if kinship == Kinship::Copy { kinship } else { Kinship::Coerced }));
-            new.source = new.source.filter(|source| source.1 == Kinship::Coerced);
+            new.source = old.source.clone().filter(|source| source.1 != Kinship::Copy).map(|source| (source.0, Kinship::Coerced));
             // Anything but a vector becomes an expression of length one.
             if to_vector && (from.is_within(TypeSet::VECTOR) || !target.meets(TypeSet::LISTS & !TypeSet::LIST) || !twins.is_empty()) {
                 new.length = old.length.clone();
@@ -199,24 +215,21 @@ impl Run<'_> {
                     new.attributes.set(name.into(), old.attributes.get(&name.into()), true);
                 }
             }
-            // If the type was right, the result is the object itself, and writes reach both names.
-            if let (Atom::Object(id, _), true) = (atom, from.meets(target) && old.source.is_none()) {
-                return self.reference(new).join(&Atom::Object(*id, from & target).into());
-            }
             old.values().filter(|_| !from.is_within(TypeSet::ATOMIC) || old.source.is_some()).for_each(|held| self.state.heap.escape(held));
             self.reference(new)
-        })
+        });
+        copies.join(&self.state.restrict(&same, target))
     }
 
     /// `lengthgets()`, which keeps only the names.
     pub fn resize(&mut self, values: &Value, length: &Value) -> Value {
         let length = self.state.portable(length);
-        values.flat_map(|atom| {
+        self.few(values).flat_map(|atom| {
             if let Atom::Nil | Atom::Null = atom {
                 return atom.clone().into();
             }
             let old = self.like(atom);
-            let names = old.attributes.get(&"names".into()).flat_map(|names| match names {
+            let names = self.few(old.attributes.get(&"names".into())).flat_map(|names| match names {
                 Atom::Object(..) => self.reference(resized(self.like(names), &length)),
                 Atom::Nil if !old.attributes.known.contains_key("dimnames") => Atom::Nil.into(),
                 _ => Value::OPAQUE,

@@ -47,6 +47,10 @@ pub struct Fault {
     pub function: FuncId,
     pub location: Option<Location>,
     pub kind: FaultKind,
+    /// Where a helper does it, if `location` is the call that hands the helper the object.
+    pub access: Option<Location>,
+    /// The object came from the function's caller.
+    pub(super) passed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,6 +58,8 @@ pub enum FaultKind {
     TypeMismatch { routine: &'static str, needs: TypeSet, has: TypeSet },
     /// `index` is 0-based.
     IndexRange { index: i64, length: i64 },
+    /// The index is the length of the vector, or more, whatever that length is.
+    PastTheEnd,
     /// `param` is a parameter of the routine that was asked about.
     ModifiesArgument { param: u32 },
 }

@@ -3,6 +3,7 @@
 use super::globals;
 use super::heap::Aspect;
 use super::object::{Object, Places};
+use super::ranges::IndexRange;
 use super::run::Run;
 use super::term::{Selector, Text};
 use super::value::{Atom, Base, Cause, Foreign, ObjectId, Value};
@@ -57,7 +58,7 @@ fn element_index(offset: Option<i64>, width: u8) -> Option<i64> {
 impl Run<'_> {
     pub fn load(&mut self, address: Operand, bytes: u32, ty: Type) -> Value {
         let addresses = self.value(address);
-        self.note_range(address, &addresses);
+        self.check_access(address, &addresses, true);
         self.load_from(&addresses, bytes, ty)
     }
 
@@ -66,7 +67,7 @@ impl Run<'_> {
             Atom::Null => Value::default(),
             Atom::Address(Base::Local(id), offset) => self.load_local(id, offset, bytes, ty),
             Atom::Address(Base::Global(id), offset) => {
-                self.summaries.globals.load(self.snapshot, id, offset, bytes, ty, self.why(Cause::Memory).location)
+                self.summaries.globals.load(self.snapshot, id, offset, bytes, ty, self.location())
             }
             Atom::Address(Base::Data(id, width), offset) => {
                 let object = self.state.heap.get(id);
@@ -197,7 +198,7 @@ impl Run<'_> {
             return;
         }
         for source in sources.atoms() {
-            self.note_reads(source, None, None);
+            self.note_reads(source, IndexRange::default());
             source.target().map(|id| self.lose_elements(id));
         }
         targets.atoms().iter().for_each(|target| self.overwrite(target));

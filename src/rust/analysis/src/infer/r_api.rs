@@ -4,12 +4,12 @@ use super::arithmetic;
 use super::evidence::{FaultKind, UseKind};
 use super::globals;
 use super::heap::Aspect;
-use super::object::{Object, POINTER_ADDRESS, POINTER_TAG, Places};
+use super::object::{Object, POINTER_ADDRESS, POINTER_TAG};
 use super::run::Run;
 use super::term::{Measure, Selector, Term, Text};
 use super::value::{Atom, Base, Cause, Foreign, Value};
 use crate::api::{Change, Owner, Returns, Routine, TypeSet};
-use crate::snapshot::{Operand, Type};
+use crate::snapshot::{BinaryOp, Operand, Type};
 
 /// The arguments of a call. One that is missing, in a call that is wrong, is unknown.
 struct Arguments<'a> {
@@ -70,7 +70,7 @@ impl Run<'_> {
             self.narrow(args.operand(index), needs);
         } else if !has.is_empty() {
             // The path goes on, since some versions of R misread the object and do not fail.
-            self.fault(FaultKind::TypeMismatch { routine: routine.name, needs, has });
+            self.fault(FaultKind::TypeMismatch { routine: routine.name, needs, has }, value);
         }
     }
 
@@ -78,7 +78,10 @@ impl Run<'_> {
         let target = args.at(0);
         let stored = |run: &Self, index| run.state.portable(args.at(index));
         match change {
-            Change::Element => self.set_element(target, args.at(1).constant(), &stored(self, 2), true),
+            Change::Element => {
+                self.check_end(target, &self.range(args.operand(1)));
+                self.set_element(target, args.at(1).constant(), &stored(self, 2), true);
+            }
             Change::Contents => {
                 self.state.heap.escape(args.at(1));
                 self.forget(target, &Aspect::Contents);
@@ -220,13 +223,14 @@ impl Run<'_> {
             }
             Returns::Instance => {
                 let class = self.attribute(first, &"className".into());
-                let mut instance = Object { elements: Places::filled(Value::OPAQUE), ..Object::vague(TypeSet::S4, why) };
+                let mut instance = Object { length: Atom::Int(1).into(), ..Object::vague(TypeSet::S4, why) };
                 instance.attributes.set("class".into(), &class, true);
                 self.reference(instance)
             }
             Returns::Element => {
-                let (from, to) = self.range(args.operand(1));
-                self.note_on(first, &UseKind::Reads(from, to));
+                let range = self.range(args.operand(1));
+                self.check_end(first, &range);
+                first.atoms().iter().for_each(|vector| self.note_reads(vector, range.clone()));
                 let selector = match routine.requires.first().map(|needed| needed.1) {
                     Some(TypeSet::STRING) => Selector::String,
                     Some(TypeSet::LISTS) => Selector::Element,
@@ -268,6 +272,10 @@ impl Run<'_> {
             }
             Returns::Data(width) => first.map(|atom| self.data(atom, width)),
             Returns::Memory => Atom::Address(Base::Allocated, None).into(),
+            Returns::Absolute => first.flat_map(|number| {
+                let (number, ty) = (number.clone().into(), self.function[self.site].ty);
+                arithmetic::binary(BinaryOp::Max, &number, &arithmetic::binary(BinaryOp::Sub, &Atom::Int(0).into(), &number, ty), ty)
+            }),
             Returns::Comparison => self.compare_strings(first, args.at(1)),
         })
     }

@@ -12,7 +12,7 @@ use super::summaries::{Query, Summaries};
 use super::term::Term;
 use super::value::{Atom, Base, Cause, ObjectId, Value, Why};
 use crate::api::{Returns, TypeSet};
-use crate::snapshot::{BinaryOp, BlockId, CastOp, Exit, FuncId, Function, Inst, InstId, Op, Operand, Predicate, Snapshot, Type};
+use crate::snapshot::{BinaryOp, BlockId, CastOp, Exit, FuncId, Function, Inst, InstId, Location, Op, Operand, Predicate, Snapshot, Type};
 use crate::solver::Analysis;
 
 pub struct Run<'a> {
@@ -87,7 +87,9 @@ impl Run<'_> {
             Op::Load { address, bytes } => self.load(address, bytes, inst.ty),
             Op::Store { value, address, bytes } => {
                 let stored = self.state.portable(&self.value(value));
-                self.store(&self.value(address), &stored, bytes, self.type_of(value));
+                let addresses = self.value(address);
+                self.check_access(address, &addresses, false);
+                self.store(&addresses, &stored, bytes, self.type_of(value));
                 Value::default()
             }
             Op::Offset { base, constant, ref scaled } => self.offset(base, constant, scaled),
@@ -148,7 +150,11 @@ impl Run<'_> {
     }
 
     pub fn why(&self, cause: Cause) -> Why {
-        Why { cause, location: self.function.insts.get(self.site.index()).and_then(|inst| inst.location) }
+        Why { cause, location: self.location() }
+    }
+
+    pub fn location(&self) -> Option<Location> {
+        self.function[self.site].location
     }
 
     pub fn unknown(&self, ty: Type, cause: Cause) -> Value {
@@ -176,8 +182,8 @@ impl Run<'_> {
         }
     }
 
-    pub fn fault(&mut self, kind: FaultKind) {
-        let fault = Fault { function: self.id, location: self.why(Cause::Memory).location, kind };
+    pub fn fault(&mut self, kind: FaultKind, object: &Value) {
+        let fault = Fault { function: self.id, location: self.location(), kind, access: None, passed: object.is_passed() };
         self.seen.faults.entry(self.site).or_default().push(fault);
     }
 

@@ -253,7 +253,7 @@ fn constant(element: &Value, types: TypeSet) -> Option<Constant> {
 fn narrowed(shape: &Shape, types: TypeSet) -> Shape {
     match types {
         TypeSet::NIL => Shape { types, ..Shape::default() },
-        _ if types.meets(TypeSet::VECTOR | TypeSet::CONS) => Shape { types, why: None, ..shape.clone() },
+        _ if types.meets(TypeSet::VECTOR | TypeSet::CONS | TypeSet::S4 | TypeSet::EXTERNAL_PTR) => Shape { types, why: None, ..shape.clone() },
         _ => Shape { types, why: None, length: None, ..shape.clone() },
     }
 }

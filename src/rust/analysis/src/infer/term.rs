@@ -126,6 +126,14 @@ impl Term {
         !matches!(part.1, Selector::Element(None) | Selector::Number(None) | Selector::String(None)) && part.0.is_definite()
     }
 
+    /// Whether it is an input, or one of the arguments in the pairlist of a `.External` routine.
+    pub fn is_argument(&self) -> bool {
+        match self {
+            Self::Part(part) => matches!(**part, (Self::Input(_), Selector::Cell(_))),
+            _ => matches!(self, Self::Input(_)),
+        }
+    }
+
     /// The input that a path starts from.
     pub fn root(&self) -> Option<u32> {
         match self {

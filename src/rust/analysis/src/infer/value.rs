@@ -219,6 +219,12 @@ impl Value {
         self.atoms().iter().filter_map(Atom::target)
     }
 
+    /// Whether it may be something that the caller passed.
+    pub fn is_passed(&self) -> bool {
+        let is_foreign = |atom: &Atom| matches!(atom, Atom::Foreign(Foreign { why: Why { cause: Cause::Passed(_), .. }, .. }));
+        self.targets().any(|id| matches!(id, ObjectId::Passed(_))) || self.atoms().iter().any(is_foreign)
+    }
+
     pub fn map(&self, change: impl FnMut(&Atom) -> Atom) -> Self {
         self.atoms().iter().map(change).collect()
     }

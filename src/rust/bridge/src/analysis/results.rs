@@ -7,7 +7,6 @@ use llvmr_analysis::api::TypeSet;
 use llvmr_analysis::infer::{Cause, Constant, Demand, Parameter, Shape, Term, Use, UseKind, Why};
 use llvmr_analysis::snapshot::{FuncId, Function, Location, Snapshot};
 use llvmr_ir::Result;
-use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 pub struct Writer<'a> {
@@ -36,20 +35,8 @@ impl<'a> Writer<'a> {
         Self { snapshot, function: &snapshot[id] }
     }
 
-    /// A package's files are named from its root, as `src/init.c`.
     pub fn place(&self, location: Option<Location>) -> (Option<String>, Option<u32>) {
-        let path = |location: Location| {
-            let file = &self.snapshot.files[location.file as usize];
-            let mut path = PathBuf::new();
-            for part in Path::new(&file.directory).join(&file.name).components() {
-                match part {
-                    Component::CurDir => {}
-                    Component::ParentDir if path.file_name().is_some() => drop(path.pop()),
-                    _ => path.push(part),
-                }
-            }
-            path.to_string_lossy().into_owned()
-        };
+        let path = |location: Location| self.snapshot.files[location.file as usize].path();
         (location.map(path), location.map(|location| location.line))
     }
 
