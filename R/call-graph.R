@@ -67,7 +67,7 @@ getCalledFunctions <- function(x, external = TRUE, ..., defs = character()) {
   if (!is.character(x) && !is(x, "Module")) {
     return(setdiff(grep("^llvm\\.", getCalls(x), value = TRUE, invert = TRUE), if (checkFlag(external)) defs))
   }
-  routines <- definedIn(asModule(x))
+  routines <- definedRoutines(asModule(x))
   lapply(routines, getCalledFunctions, checkFlag(external), defs = c(defs, names(routines)))
 }
 
@@ -102,7 +102,7 @@ asModule <- function(x, argument = "x") {
 }
 
 callsIn <- function(x) {
-  if (is.character(x) || is(x, "Module")) x <- definedIn(asModule(x))
+  if (is.character(x) || is(x, "Module")) x <- definedRoutines(asModule(x))
   instructions <- lapply(if (is.list(x)) unname(unclass(x)) else list(x), function(part) {
     if (is(part, "Instruction")) list(part) else instructionsIn(blockList(part))
   })

@@ -48,7 +48,7 @@ getReturnValues <- function(fun, blocks = getBlocks(fun)) {
 #' @export
 getRErrorMessages <- function(x, ...) {
   if (is(x, "Module")) {
-    return(lapply(definedIn(x), getRErrorMessages))
+    return(lapply(definedRoutines(x), getRErrorMessages))
   }
   calls <- callsIn(x)
   positions <- c(Rf_error = 1L, Rf_errorcall = 2L)[calleeNames(calls)]
@@ -74,12 +74,12 @@ isDotCall <- function(r) {
 #' @export
 findDotCallRoutines <- function(m, demangledOnly = TRUE) {
   if (!is(m, "Module")) abortArgument("m", "a Module", m)
-  routines <- definedIn(m)
+  routines <- definedRoutines(m)
   if (checkFlag(demangledOnly)) routines <- routines[!grepl("^_Z", names(routines))]
   Filter(isDotCall, routines)
 }
 
-definedIn <- function(module) getDefinedRoutines(module = module, names = FALSE, dropInternal = FALSE)
+definedRoutines <- function(module) getDefinedRoutines(module = module, names = FALSE, dropInternal = FALSE)
 
 blockList <- function(x, argument = "x") {
   blocks <- if (is(x, "Function")) getBlocks(x) else if (is(x, "BasicBlock")) list(x) else x

@@ -41,15 +41,26 @@ pub fn analysis_of(module: Module) -> Result<Object<Analysis>> {
     module.verify()?;
     // SAFETY: the module is alive, and has just been verified.
     let snapshot = Arc::new(unsafe { llvmr_ir::snapshot::take(module.raw())? });
-    note_allocation(BYTES_PER_INSTRUCTION * snapshot.functions.iter().map(|function| function.insts.len()).sum::<usize>());
+    note_allocation(
+        BYTES_PER_INSTRUCTION
+            * snapshot.functions.iter().map(|function| function.insts.len()).sum::<usize>(),
+    );
     // Reading bitcode may drop or add declarations of intrinsics, so positions can differ.
     let mut by_name: FxHashMap<&str, Vec<FuncId>> = FxHashMap::default();
     for id in snapshot.function_ids().collect::<Vec<_>>().into_iter().rev() {
         by_name.entry(&snapshot[id].name).or_default().push(id);
     }
-    let ids = module.functions().filter_map(|function| Some((function.raw() as usize, by_name.get_mut(&*function.name())?.pop()?))).collect();
+    let ids = module
+        .functions()
+        .filter_map(|function| {
+            Some((function.raw() as usize, by_name.get_mut(&*function.name())?.pop()?))
+        })
+        .collect();
     let inference = RefCell::new(Inference::new(snapshot.clone()));
-    let analysis = Object::new(Analysis { revision: module.revision(), ids, snapshot, inference }, Sexp::null());
+    let analysis = Object::new(
+        Analysis { revision: module.revision(), ids, snapshot, inference },
+        Sexp::null(),
+    );
     kept.set_element(KEPT_AT, analysis.pointer());
     Ok(analysis)
 }
@@ -64,17 +75,31 @@ fn locate(function: Function) -> Result<(Object<Analysis>, FuncId)> {
 }
 
 /// What `function` returns from `blocks` (`None`: from any), or what `call` gives instead.
-fn infer_result(function: Function, blocks: Option<Vec<Block>>, call: Option<Instruction>) -> Result<Robj> {
+fn infer_result(
+    function: Function,
+    blocks: Option<Vec<Block>>,
+    call: Option<Instruction>,
+) -> Result<Robj> {
     let (analysis, id) = locate(function)?;
-    let block_id = |block: &Block| match function.blocks().position(|own| own.raw() == block.raw()) {
+    let block_id = |block: &Block| match function.blocks().position(|own| own.raw() == block.raw())
+    {
         Some(index) => Ok(BlockId::new(index)),
         None => bail!(Owner, "`blocks` must be blocks of `{}`.", function.name()),
     };
-    let blocks = blocks.map(|blocks| blocks.iter().map(block_id).collect::<Result<_>>()).transpose()?;
+    let blocks =
+        blocks.map(|blocks| blocks.iter().map(block_id).collect::<Result<_>>()).transpose()?;
     let watched = call.map(|call| {
-        let position = function.instructions().position(|own| own.raw() == call.raw()).map(|position| position as u32);
+        let position = function
+            .instructions()
+            .position(|own| own.raw() == call.raw())
+            .map(|position| position as u32);
         let insts = &analysis.snapshot[id].insts;
-        InstId::new(insts.iter().position(|inst| inst.position.is_some() && inst.position == position).unwrap_or(insts.len()))
+        InstId::new(
+            insts
+                .iter()
+                .position(|inst| inst.position.is_some() && inst.position == position)
+                .unwrap_or(insts.len()),
+        )
     });
     let signature = analysis.inference.borrow_mut().answer(id, &Query { blocks, watched });
     Writer::new(&analysis.snapshot, id).shapes(&signature.returns)
@@ -86,22 +111,30 @@ fn infer_parameters(function: Function, external: bool, with_text: bool) -> Resu
     let signature = analysis.inference.borrow_mut().signature(id);
     let text = if with_text { function.text() } else { String::new() };
     // Printing instructions one by one would number the whole module each time.
-    let is_instruction = |line: &&str| line.strip_prefix("  ").is_some_and(|rest| !rest.starts_with([' ', ']']));
+    let is_instruction =
+        |line: &&str| line.strip_prefix("  ").is_some_and(|rest| !rest.starts_with([' ', ']']));
     let instructions: Vec<&str> = text.lines().filter(is_instruction).collect();
     let writer = Writer::new(&analysis.snapshot, id);
     let parameters = if external { &signature.external } else { &signature.params };
-    parameters.iter().map(|parameter| writer.parameter(parameter, &instructions)).collect::<Result<Vec<_>>>()?.to_robj()
+    parameters
+        .iter()
+        .map(|parameter| writer.parameter(parameter, &instructions))
+        .collect::<Result<Vec<_>>>()?
+        .to_robj()
 }
 
 fn is_dot_call(function: &snapshot::Function) -> bool {
-    function.result.may_be_sexp() && !function.variadic && function.params.iter().all(snapshot::Param::may_be_sexp)
+    function.result.may_be_sexp()
+        && !function.variadic
+        && function.params.iter().all(snapshot::Param::may_be_sexp)
 }
 
 fn source_facts(function: Function) -> Result<Robj> {
     let (analysis, id) = locate(function)?;
     let function = &analysis.snapshot[id];
     let (file, line) = Writer::new(&analysis.snapshot, id).place(function.location);
-    let declared = function.params.iter().map(|param| param.declared.as_ref().map(|declared| &*declared.text));
+    let declared =
+        function.params.iter().map(|param| param.declared.as_ref().map(|declared| &*declared.text));
     record!(
         file = vec![file],
         line = vec![line],

@@ -24,8 +24,13 @@ impl Run<'_> {
     /// The input that an atom is, or was made from.
     pub fn source(&self, atom: &Atom) -> Option<(Term, Kinship)> {
         match atom {
-            Atom::Object(id, _) | Atom::Address(Base::Data(id, _), _) => self.state.heap.get(*id).source.clone(),
-            Atom::Foreign(Foreign { origin, .. }) | Atom::Address(Base::ForeignData(origin, ..), _) => Some((origin.clone()?, Kinship::Same)),
+            Atom::Object(id, _) | Atom::Address(Base::Data(id, _), _) => {
+                self.state.heap.get(*id).source.clone()
+            }
+            Atom::Foreign(Foreign { origin, .. })
+            | Atom::Address(Base::ForeignData(origin, ..), _) => {
+                Some((origin.clone()?, Kinship::Same))
+            }
             _ => None,
         }
     }
@@ -37,7 +42,13 @@ impl Run<'_> {
             match (kind, kinship) {
                 (UseKind::Writes | UseKind::MayWrite, Kinship::Copy) => {}
                 (UseKind::Writes, Kinship::Coerced) => self.note(&term, UseKind::MayWrite),
-                (UseKind::Needs(..) | UseKind::Coerces(..) | UseKind::Tests(..) | UseKind::Switches(_), Kinship::Coerced) => {}
+                (
+                    UseKind::Needs(..)
+                    | UseKind::Coerces(..)
+                    | UseKind::Tests(..)
+                    | UseKind::Switches(_),
+                    Kinship::Coerced,
+                ) => {}
                 _ => self.note(&term, kind.clone()),
             }
         }
@@ -45,7 +56,11 @@ impl Run<'_> {
 
     /// The value goes where the analysis does not follow it.
     pub fn lose(&mut self, value: &Value) {
-        for atom in value.atoms().iter().filter(|atom| matches!(atom, Atom::Address(Base::Data(..) | Base::ForeignData(..), _))) {
+        for atom in value
+            .atoms()
+            .iter()
+            .filter(|atom| matches!(atom, Atom::Address(Base::Data(..) | Base::ForeignData(..), _)))
+        {
             self.note_on(&atom.clone().into(), &UseKind::MayWrite);
             self.note_reads(atom, IndexRange::default());
         }
@@ -55,7 +70,9 @@ impl Run<'_> {
     /// The value is given to code that is not in the module, which may change it in any ordinary way.
     pub fn hand_over(&mut self, value: &Value) {
         self.lose(value);
-        if value.atoms().iter().any(|atom| matches!(atom, Atom::Object(..) | Atom::Function(_) | Atom::Address(Base::Local(_), _))) {
+        if value.atoms().iter().any(|atom| {
+            matches!(atom, Atom::Object(..) | Atom::Function(_) | Atom::Address(Base::Local(_), _))
+        }) {
             self.note_on(value, &UseKind::MayWrite);
             self.run_unseen_code();
         }
@@ -74,8 +91,14 @@ impl Run<'_> {
             Selector::Attribute(name) => (attribute_types(name) | TypeSet::NIL, TypeSet::S4),
             _ => (TypeSet::ALL, TypeSet::LISTS | TypeSet::CONS),
         };
-        let origin = of.filter(|_| !self.state.written.meets(container)).and_then(|term| term.part(selector));
-        if types.is_empty() { Atom::number(origin) } else { Atom::Foreign(Foreign { origin, why: self.why(Cause::Part), types }) }
+        let origin = of
+            .filter(|_| !self.state.written.meets(container))
+            .and_then(|term| term.part(selector));
+        if types.is_empty() {
+            Atom::number(origin)
+        } else {
+            Atom::Foreign(Foreign { origin, why: self.why(Cause::Part), types })
+        }
     }
 
     /// Reads what an object keeps at the place that `selector` names.
@@ -87,12 +110,22 @@ impl Run<'_> {
             // What a vector of several possible types would hold if it had another.
             _ if atom.is_number() != is_number => None,
             Atom::Nil if matches!(selector, Selector::String(_)) => None,
-            Atom::Char(_) if matches!(selector, Selector::Element(_)) && kept.atoms().contains(&Atom::Nil) => None,
+            Atom::Char(_)
+                if matches!(selector, Selector::Element(_))
+                    && kept.atoms().contains(&Atom::Nil) =>
+            {
+                None
+            }
             _ => Some(atom.clone()),
         })
     }
 
-    pub fn element(&mut self, vectors: &Value, index: Option<i64>, selector: impl Fn(Option<i64>) -> Selector) -> Value {
+    pub fn element(
+        &mut self,
+        vectors: &Value,
+        index: Option<i64>,
+        selector: impl Fn(Option<i64>) -> Selector,
+    ) -> Value {
         self.check_index(vectors, index);
         let selector = selector(index);
         vectors.flat_map(|vector| match vector {
@@ -105,7 +138,9 @@ impl Run<'_> {
                 };
                 self.resolve(&kept, &selector)
             }
-            Atom::Foreign(foreign) => self.part_of(foreign.origin.as_ref(), selector.clone()).into(),
+            Atom::Foreign(foreign) => {
+                self.part_of(foreign.origin.as_ref(), selector.clone()).into()
+            }
             Atom::Nil if matches!(selector, Selector::Cell(_)) => Atom::Nil.into(),
             Atom::Null => Value::default(),
             _ => self.part_of(None, selector.clone()).into(),
@@ -116,17 +151,25 @@ impl Run<'_> {
         if let (Some(Atom::Object(id, _)), Some(index)) = (vectors.single(), index)
             && let object = self.state.heap.get(*id)
             && object.types.is_within(TypeSet::VECTOR)
-            && let Some(length) = object.length.constant().filter(|&length| !(0..length).contains(&index))
+            && let Some(length) =
+                object.length.constant().filter(|&length| !(0..length).contains(&index))
         {
             self.fault(FaultKind::IndexRange { index, length }, vectors);
         }
     }
 
     /// Changes one side of each object that `targets` may be. `change` is told whether the write is certain.
-    pub fn update(&mut self, targets: &Value, aspect: &Aspect, stored: &Value, change: impl Fn(&mut Object, bool)) {
+    pub fn update(
+        &mut self,
+        targets: &Value,
+        aspect: &Aspect,
+        stored: &Value,
+        change: impl Fn(&mut Object, bool),
+    ) {
         self.note_on(targets, &UseKind::Writes);
         // A write to NULL is an error, so it is not among the paths that go on.
-        let targets: Vec<&Atom> = targets.atoms().iter().filter(|atom| !matches!(atom, Atom::Null | Atom::Nil)).collect();
+        let targets: Vec<&Atom> =
+            targets.atoms().iter().filter(|atom| !matches!(atom, Atom::Null | Atom::Nil)).collect();
         for &target in &targets {
             let source = self.source(target);
             if let (Some((term, Kinship::Same)), 1) = (&source, targets.len())
@@ -145,7 +188,8 @@ impl Run<'_> {
                 self.state.heap.escape(stored);
                 self.state.heap.disturb(aspect.clone(), types);
                 if source.is_some() {
-                    self.state.written = self.state.written | if *aspect == Aspect::Contents { types } else { TypeSet::S4 };
+                    self.state.written = self.state.written
+                        | if *aspect == Aspect::Contents { types } else { TypeSet::S4 };
                 }
             }
         }
@@ -161,7 +205,13 @@ impl Run<'_> {
         }
     }
 
-    pub fn set_element(&mut self, vectors: &Value, index: Option<i64>, value: &Value, certain: bool) {
+    pub fn set_element(
+        &mut self,
+        vectors: &Value,
+        index: Option<i64>,
+        value: &Value,
+        certain: bool,
+    ) {
         self.check_index(vectors, index);
         self.update(vectors, &Aspect::Contents, value, |object, only| match index {
             Some(index) => object.elements.set(index, value, certain && only),
@@ -179,7 +229,10 @@ impl Run<'_> {
                 let object = self.state.heap.get(*id);
                 let kept = object.attributes.get(name).clone();
                 let computed = match &**name {
-                    "names" => !object.types.is_within(TypeSet::VECTOR) || object.attributes.known.contains_key("dimnames"),
+                    "names" => {
+                        !object.types.is_within(TypeSet::VECTOR)
+                            || object.attributes.known.contains_key("dimnames")
+                    }
                     name => matches!(name, "row.names" | "dimnames" | ".Data"),
                 };
                 if computed && !matches!(kept.single(), Some(Atom::Inherited(_))) {
@@ -188,7 +241,9 @@ impl Run<'_> {
                 }
                 self.resolve(&kept, &selector)
             }
-            Atom::Foreign(foreign) => self.part_of(foreign.origin.as_ref(), selector.clone()).into(),
+            Atom::Foreign(foreign) => {
+                self.part_of(foreign.origin.as_ref(), selector.clone()).into()
+            }
             Atom::Nil => Atom::Nil.into(),
             Atom::Null => Value::default(),
             _ => self.part_of(None, selector.clone()).into(),
@@ -205,15 +260,20 @@ impl Run<'_> {
                 continue;
             };
             if &**name == ".Data" {
-                [Aspect::Type, Aspect::Length, Aspect::Contents].iter().for_each(|aspect| self.forget(owners, aspect));
+                [Aspect::Type, Aspect::Length, Aspect::Contents]
+                    .iter()
+                    .for_each(|aspect| self.forget(owners, aspect));
             }
             let value = match &**name {
                 "names" | "dim" => {
                     let types = attribute_types(name);
-                    let objects = value.filter_map(|atom| matches!(atom, Atom::Object(..)).then(|| atom.clone()));
+                    let objects = value
+                        .filter_map(|atom| matches!(atom, Atom::Object(..)).then(|| atom.clone()));
                     let others = value.filter_map(|atom| match atom {
                         Atom::Object(..) => None,
-                        _ if self.state.atom_types(atom).is_within(types | TypeSet::NIL) => Some(atom.clone()),
+                        _ if self.state.atom_types(atom).is_within(types | TypeSet::NIL) => {
+                            Some(atom.clone())
+                        }
                         _ => Some(Atom::Opaque),
                     });
                     self.coerce(&objects, types, Vec::new()).join(&others)
@@ -238,7 +298,11 @@ impl Run<'_> {
 
     fn measure(&self, atom: &Atom, measure: Measure) -> Atom {
         match atom {
-            Atom::Foreign(Foreign { origin: Some(origin), .. }) if !self.state.written.meets(TypeSet::S4) => Atom::number(origin.measure(measure)),
+            Atom::Foreign(Foreign { origin: Some(origin), .. })
+                if !self.state.written.meets(TypeSet::S4) =>
+            {
+                Atom::number(origin.measure(measure))
+            }
             _ => Atom::Opaque,
         }
     }
@@ -254,7 +318,15 @@ impl Run<'_> {
                 Atom::Inherited(term) => Atom::number(term.measure(measure)).into(),
                 Atom::Nil if axis == 0 => object.length.clone(),
                 Atom::Nil => Atom::Int(1).into(),
-                Atom::Object(id, _) if self.state.heap.get(*id).length.constant().is_some_and(|rank| axis < rank) => {
+                Atom::Object(id, _)
+                    if self
+                        .state
+                        .heap
+                        .get(*id)
+                        .length
+                        .constant()
+                        .is_some_and(|rank| axis < rank) =>
+                {
                     self.element(&dim.clone().into(), Some(axis), Selector::Number)
                 }
                 _ => Value::OPAQUE,

@@ -31,11 +31,15 @@ impl Run<'_> {
         let first = edges.len();
         match function[self.block].exit {
             Exit::Return(result) => self.finish(result),
-            Exit::Jump(ref targets) => targets.iter().for_each(|&target| self.take(target, edges, |_| true)),
+            Exit::Jump(ref targets) => {
+                targets.iter().for_each(|&target| self.take(target, edges, |_| true))
+            }
             Exit::Invoke { normal, .. } => self.take(normal, edges, |_| true),
             Exit::Branch { condition, then, otherwise } => {
                 for (target, truth) in [(then, true), (otherwise, false)] {
-                    self.take(target, edges, |run| run.assume_truth(condition, truth, CONDITION_DEPTH));
+                    self.take(target, edges, |run| {
+                        run.assume_truth(condition, truth, CONDITION_DEPTH)
+                    });
                 }
             }
             Exit::Switch { value, ref cases, default } => self.switch(value, cases, default, edges),
@@ -52,7 +56,8 @@ impl Run<'_> {
             Some(_) => self.state.get(Register::Result).cloned(),
             None => result.map(|result| self.value(result)),
         };
-        self.state.registers = vec![(Register::Result, self.state.portable(&result.unwrap_or_default()))];
+        self.state.registers =
+            vec![(Register::Result, self.state.portable(&result.unwrap_or_default()))];
         self.state.collect_garbage();
         match &mut self.seen.exit {
             Some(exit) => drop(exit.join(&self.state, false)),
@@ -60,19 +65,31 @@ impl Run<'_> {
         }
     }
 
-    fn switch(&mut self, value: Operand, cases: &[(i64, BlockId)], default: BlockId, edges: &mut Vec<(BlockId, State)>) {
+    fn switch(
+        &mut self,
+        value: Operand,
+        cases: &[(i64, BlockId)],
+        default: BlockId,
+        edges: &mut Vec<(BlockId, State)>,
+    ) {
         let mut numbers: Vec<i64> = cases.iter().map(|case| case.0).collect();
         let switched = self.value(value);
         numbers.iter().for_each(|&number| self.note_comparison(&switched, number));
         self.note_on(&self.typed_by(value), &UseKind::Switches(numbers.clone()));
         let mut by_target: BTreeMap<BlockId, Vec<i64>> = BTreeMap::new();
-        cases.iter().for_each(|&(number, target)| by_target.entry(target).or_default().push(number));
+        cases
+            .iter()
+            .for_each(|&(number, target)| by_target.entry(target).or_default().push(number));
         for (target, numbers) in by_target {
-            let assumed = Assumed { allows: &|number| numbers.contains(&number), only: (numbers.len() == 1).then(|| numbers[0]) };
+            let assumed = Assumed {
+                allows: &|number| numbers.contains(&number),
+                only: (numbers.len() == 1).then(|| numbers[0]),
+            };
             self.take(target, edges, |run| run.assume(value, assumed, CONDITION_DEPTH));
         }
         numbers.sort_unstable();
-        let assumed = Assumed { allows: &|number| numbers.binary_search(&number).is_err(), only: None };
+        let assumed =
+            Assumed { allows: &|number| numbers.binary_search(&number).is_err(), only: None };
         self.take(default, edges, |run| run.assume(value, assumed, CONDITION_DEPTH));
     }
 
@@ -80,7 +97,10 @@ impl Run<'_> {
     pub fn unwind(&mut self, call: &Op, target: BlockId, edges: &mut Vec<(BlockId, State)>) {
         let Op::Call { callee, args } = call else { return };
         // R is C, and throws nothing unless it calls back.
-        let throws = self.snapshot.api(*callee).is_none_or(|routine| routine.never_returns || routine.returns == Returns::Callback);
+        let throws = self
+            .snapshot
+            .api(*callee)
+            .is_none_or(|routine| routine.never_returns || routine.returns == Returns::Callback);
         if throws && self.plan.may_return(target) {
             self.take(target, edges, |run| {
                 let args: Value = args.iter().map(|&arg| run.value(arg)).collect();
@@ -93,7 +113,12 @@ impl Run<'_> {
     }
 
     /// Adds the edge to `target`, unless `refine` finds that it cannot be taken.
-    fn take(&mut self, target: BlockId, edges: &mut Vec<(BlockId, State)>, refine: impl FnOnce(&mut Self) -> bool) {
+    fn take(
+        &mut self,
+        target: BlockId,
+        edges: &mut Vec<(BlockId, State)>,
+        refine: impl FnOnce(&mut Self) -> bool,
+    ) {
         let before = self.state.clone();
         if refine(self) {
             self.enter(target);
@@ -105,7 +130,9 @@ impl Run<'_> {
 
     fn enter(&mut self, target: BlockId) {
         let is_live = |id| self.plan.liveness.is_live(target, id);
-        let phis = self.function.insts_of(target).map_while(|(id, inst)| if let Op::Phi(incoming) = &inst.op { Some((id, incoming)) } else { None });
+        let phis = self.function.insts_of(target).map_while(|(id, inst)| {
+            if let Op::Phi(incoming) = &inst.op { Some((id, incoming)) } else { None }
+        });
         let values: Vec<(InstId, Value)> = phis
             .filter(|&(id, _)| is_live(id))
             .filter_map(|(id, incoming)| {
@@ -113,7 +140,9 @@ impl Run<'_> {
                 Some((id, self.state.portable(&self.value(incoming[index].1))))
             })
             .collect();
-        self.state.registers.retain(|entry| if let Register::Inst(id) = entry.0 { is_live(id) } else { true });
+        self.state
+            .registers
+            .retain(|entry| if let Register::Inst(id) = entry.0 { is_live(id) } else { true });
         values.into_iter().for_each(|(id, value)| self.state.set(Register::Inst(id), value));
         if self.plan.graph.predecessors(target).len() > 1 {
             self.state.collect_garbage();
@@ -127,10 +156,17 @@ impl Run<'_> {
         for (target, state) in edges {
             state.round = state.round.filter(|round| graph.loop_contains(round.header, *target));
             if let Some(round) = &mut state.round {
-                let may_leave = |exit: &BlockId| !graph.loop_contains(round.header, *exit) && self.plan.may_return(*exit);
-                state.counted |= decided && self.function[self.block].exit.successors().iter().any(may_leave);
+                let may_leave = |exit: &BlockId| {
+                    !graph.loop_contains(round.header, *exit) && self.plan.may_return(*exit)
+                };
+                state.counted |=
+                    decided && self.function[self.block].exit.successors().iter().any(may_leave);
                 if *target == round.header {
-                    round.count = if std::mem::take(&mut state.counted) { MAX_ROUNDS.min(round.count + 1) } else { MAX_ROUNDS };
+                    round.count = if std::mem::take(&mut state.counted) {
+                        MAX_ROUNDS.min(round.count + 1)
+                    } else {
+                        MAX_ROUNDS
+                    };
                     continue;
                 }
             }
@@ -141,23 +177,35 @@ impl Run<'_> {
     }
 
     fn assume_truth(&mut self, condition: Operand, truth: bool, depth: u32) -> bool {
-        self.assume(condition, Assumed { allows: &|number| (number != 0) == truth, only: Some(truth.into()) }, depth)
+        self.assume(
+            condition,
+            Assumed { allows: &|number| (number != 0) == truth, only: Some(truth.into()) },
+            depth,
+        )
     }
 
     /// Narrows `operand`, and what it was computed from. Returns false if nothing is left.
     fn assume(&mut self, operand: Operand, assumed: Assumed, depth: u32) -> bool {
         let value = self.value(operand);
-        let mut left = value.filter_map(|atom| atom.constant().is_none_or(assumed.allows).then(|| atom.clone()));
+        let mut left = value
+            .filter_map(|atom| atom.constant().is_none_or(assumed.allows).then(|| atom.clone()));
         if left.is_empty() && !value.is_empty() {
             return false;
         }
         if let Some(Atom::Guarded(subject, ..)) = left.atoms().first() {
-            let guard = |atom: &Atom| if let Atom::Guarded(other, _, types) = atom { (other == subject).then_some(*types) } else { None };
-            let possible = match (subject, left.atoms().iter().map(guard).collect::<Option<TypeSet>>()) {
-                (Subject::Term(term), Some(types)) => self.state.learn(term, types),
-                (Subject::Register(holder), Some(types)) => self.narrow(*holder, types),
-                (_, None) => true,
+            let guard = |atom: &Atom| {
+                if let Atom::Guarded(other, _, types) = atom {
+                    (other == subject).then_some(*types)
+                } else {
+                    None
+                }
             };
+            let possible =
+                match (subject, left.atoms().iter().map(guard).collect::<Option<TypeSet>>()) {
+                    (Subject::Term(term), Some(types)) => self.state.learn(term, types),
+                    (Subject::Register(holder), Some(types)) => self.narrow(*holder, types),
+                    (_, None) => true,
+                };
             if !possible {
                 return false;
             }
@@ -172,24 +220,52 @@ impl Run<'_> {
     fn assume_operands(&mut self, operand: Operand, assumed: Assumed, depth: u32) -> bool {
         let Operand::Inst(id) = operand else { return true };
         let inst = &self.function[id];
-        let truth = (inst.ty == Type::Int(1) && (assumed.allows)(0) != (assumed.allows)(1)).then(|| (assumed.allows)(1));
+        let truth = (inst.ty == Type::Int(1) && (assumed.allows)(0) != (assumed.allows)(1))
+            .then(|| (assumed.allows)(1));
         match (&inst.op, truth) {
-            (&Op::Compare(predicate, a, b, ty), Some(truth)) => self.assume_comparison(predicate, a, b, ty, truth, depth),
-            (&Op::Cast(op @ (CastOp::ZeroExtend | CastOp::SignExtend | CastOp::Truncate | CastOp::Same), inner, from @ Type::Int(_)), _) => {
-                self.assume(inner, Assumed { allows: &|number| (assumed.allows)(op.apply(number, from, inst.ty)), only: None }, depth)
+            (&Op::Compare(predicate, a, b, ty), Some(truth)) => {
+                self.assume_comparison(predicate, a, b, ty, truth, depth)
             }
-            (&(Op::Binary(BinaryOp::And, a, b) | Op::Select { condition: a, then: b, otherwise: Operand::Int(0) }), Some(truth @ true))
-            | (&(Op::Binary(BinaryOp::Or, a, b) | Op::Select { condition: a, then: Operand::Int(1), otherwise: b }), Some(truth @ false)) => {
-                self.assume_truth(a, truth, depth) && self.assume_truth(b, truth, depth)
-            }
+            (
+                &Op::Cast(
+                    op
+                    @ (CastOp::ZeroExtend | CastOp::SignExtend | CastOp::Truncate | CastOp::Same),
+                    inner,
+                    from @ Type::Int(_),
+                ),
+                _,
+            ) => self.assume(
+                inner,
+                Assumed {
+                    allows: &|number| (assumed.allows)(op.apply(number, from, inst.ty)),
+                    only: None,
+                },
+                depth,
+            ),
+            (
+                &(Op::Binary(BinaryOp::And, a, b)
+                | Op::Select { condition: a, then: b, otherwise: Operand::Int(0) }),
+                Some(truth @ true),
+            )
+            | (
+                &(Op::Binary(BinaryOp::Or, a, b)
+                | Op::Select { condition: a, then: Operand::Int(1), otherwise: b }),
+                Some(truth @ false),
+            ) => self.assume_truth(a, truth, depth) && self.assume_truth(b, truth, depth),
             (&Op::Binary(op, inner, Operand::Int(constant)), _) => {
-                let allows = |number| op.apply(number, constant, inst.ty).is_none_or(assumed.allows);
+                let allows =
+                    |number| op.apply(number, constant, inst.ty).is_none_or(assumed.allows);
                 self.assume(inner, Assumed { allows: &allows, only: None }, depth)
             }
             (Op::Call { callee, .. }, _) if !(assumed.allows)(0) => {
                 // After a `longjmp`, whatever ran since the `setjmp` has had its effects.
-                if self.snapshot.api(*callee).is_some_and(|routine| routine.returns == Returns::JumpTarget) {
-                    let live: Value = self.state.registers.iter().map(|entry| entry.1.clone()).collect();
+                if self
+                    .snapshot
+                    .api(*callee)
+                    .is_some_and(|routine| routine.returns == Returns::JumpTarget)
+                {
+                    let live: Value =
+                        self.state.registers.iter().map(|entry| entry.1.clone()).collect();
                     self.state.heap.escape(&live);
                     self.run_unseen_code();
                 }
@@ -199,28 +275,59 @@ impl Run<'_> {
         }
     }
 
-    fn assume_comparison(&mut self, predicate: Predicate, a: Operand, b: Operand, ty: Type, truth: bool, depth: u32) -> bool {
+    fn assume_comparison(
+        &mut self,
+        predicate: Predicate,
+        a: Operand,
+        b: Operand,
+        ty: Type,
+        truth: bool,
+        depth: u32,
+    ) -> bool {
         let (left, right) = (self.value(a), self.value(b));
         let equal = matches!((predicate, truth), (Predicate::Eq, true) | (Predicate::Ne, false));
         if ty == Type::Pointer {
             if b == Operand::Null && matches!(predicate, Predicate::Eq | Predicate::Ne) {
-                self.replace(a, if equal { Atom::Null.into() } else { left.filter_map(|atom| (*atom != Atom::Null).then(|| atom.clone())) });
-            } else if equal && !left.atoms().contains(&Atom::Null) && !right.atoms().contains(&Atom::Null) {
+                self.replace(
+                    a,
+                    if equal {
+                        Atom::Null.into()
+                    } else {
+                        left.filter_map(|atom| (*atom != Atom::Null).then(|| atom.clone()))
+                    },
+                );
+            } else if equal
+                && !left.atoms().contains(&Atom::Null)
+                && !right.atoms().contains(&Atom::Null)
+            {
                 let common = self.state.types(&left) & self.state.types(&right);
                 return common.is_empty() || (self.narrow(a, common) && self.narrow(b, common));
             }
             return true;
         }
-        if equal && let Some((first, second)) = left.single().and_then(Atom::term).zip(right.single().and_then(Atom::term)) {
+        if equal
+            && let Some((first, second)) =
+                left.single().and_then(Atom::term).zip(right.single().and_then(Atom::term))
+        {
             self.equate(first, second);
         }
         match (left.constant(), right.constant()) {
-            (_, Some(constant)) => {
-                self.assume(a, Assumed { allows: &|number| predicate.holds(number, constant, ty) == truth, only: equal.then_some(constant) }, depth)
-            }
-            (Some(constant), _) => {
-                self.assume(b, Assumed { allows: &|number| predicate.holds(constant, number, ty) == truth, only: equal.then_some(constant) }, depth)
-            }
+            (_, Some(constant)) => self.assume(
+                a,
+                Assumed {
+                    allows: &|number| predicate.holds(number, constant, ty) == truth,
+                    only: equal.then_some(constant),
+                },
+                depth,
+            ),
+            (Some(constant), _) => self.assume(
+                b,
+                Assumed {
+                    allows: &|number| predicate.holds(constant, number, ty) == truth,
+                    only: equal.then_some(constant),
+                },
+                depth,
+            ),
             _ => true,
         }
     }
@@ -232,7 +339,9 @@ impl Run<'_> {
     }
 
     fn replace(&mut self, operand: Operand, value: Value) {
-        if let Some(register) = self.register(operand).filter(|&register| self.state.get(register).is_some()) {
+        if let Some(register) =
+            self.register(operand).filter(|&register| self.state.get(register).is_some())
+        {
             self.state.set(register, value);
         }
     }
@@ -252,11 +361,20 @@ impl Run<'_> {
     }
 
     /// The number that `answer` gives for each type that `value`, from `operand`, may have.
-    pub fn by_type(&self, operand: Operand, value: &Value, answer: impl Fn(TypeSet) -> Option<i64>) -> Value {
+    pub fn by_type(
+        &self,
+        operand: Operand,
+        value: &Value,
+        answer: impl Fn(TypeSet) -> Option<i64>,
+    ) -> Value {
         let subject = match value.single().and_then(|only| self.state.twins(only).first()) {
             Some(twin) => Subject::Term(twin.clone()),
             None => Subject::Register(self.plan.original(operand)),
         };
-        self.state.types(value).members().map(|member| Atom::Guarded(subject.clone(), answer(member), member)).collect()
+        self.state
+            .types(value)
+            .members()
+            .map(|member| Atom::Guarded(subject.clone(), answer(member), member))
+            .collect()
     }
 }

@@ -20,7 +20,11 @@ impl Run<'_> {
     /// The result of calling any of `callees`; `None` if none returns.
     pub fn call(&mut self, callees: &Value, operands: &[Operand], args: &[Value]) -> Option<Value> {
         // A table may hold strings and null pointers beside its functions.
-        let targets: Vec<&Atom> = callees.atoms().iter().filter(|atom| !matches!(atom, Atom::Null | Atom::Address(Base::Global(_), _))).collect();
+        let targets: Vec<&Atom> = callees
+            .atoms()
+            .iter()
+            .filter(|atom| !matches!(atom, Atom::Null | Atom::Address(Base::Global(_), _)))
+            .collect();
         match targets[..] {
             [] => return self.call_one(&Atom::Opaque, operands, args),
             [only] => return self.call_one(only, operands, args),
@@ -74,7 +78,9 @@ impl Run<'_> {
         }
         let count = self.snapshot[id].params.len();
         args.iter().skip(count).for_each(|extra| self.hand_over(extra));
-        let args: Vec<Value> = (0..count).map(|index| args.get(index).map_or(Value::OPAQUE, |arg| self.state.portable(arg))).collect();
+        let args: Vec<Value> = (0..count)
+            .map(|index| args.get(index).map_or(Value::OPAQUE, |arg| self.state.portable(arg)))
+            .collect();
         match self.summary_for(id, &args) {
             Some((summary, binding)) => self.apply(&summary, binding),
             None => {
@@ -91,7 +97,10 @@ impl Run<'_> {
                 return None;
             }
             for keep_constants in [true, false] {
-                let Some((start, binding)) = context::particular(&self.state, args, keep_constants) else { break };
+                let Some((start, binding)) = context::particular(&self.state, args, keep_constants)
+                else {
+                    break;
+                };
                 if let Some(summary) = self.summaries.particular(id, start, keep_constants) {
                     return Some((summary?, binding));
                 }
@@ -99,10 +108,16 @@ impl Run<'_> {
         }
         let summary = self.summaries.general(id)?;
         let input = |arg: &Value| match arg.single()? {
-            atom @ (Atom::Object(..) | Atom::Foreign(_)) => self.source(atom).filter(|source| source.1 == Kinship::Same).map(|source| source.0),
+            atom @ (Atom::Object(..) | Atom::Foreign(_)) => {
+                self.source(atom).filter(|source| source.1 == Kinship::Same).map(|source| source.0)
+            }
             _ => None,
         };
-        let binding = Binding { inputs: args.iter().map(input).collect(), passed: args.to_vec(), ..Binding::default() };
+        let binding = Binding {
+            inputs: args.iter().map(input).collect(),
+            passed: args.to_vec(),
+            ..Binding::default()
+        };
         args.iter().for_each(|arg| self.lose(arg));
         Some((summary, binding))
     }
@@ -116,7 +131,11 @@ impl Run<'_> {
             }
         }
         for (a, b) in exit.equal.iter() {
-            if let Some((a, b)) = binding.term(a).zip(binding.term(b)).filter(|(a, b)| a.is_definite() && b.is_definite()) {
+            if let Some((a, b)) = binding
+                .term(a)
+                .zip(binding.term(b))
+                .filter(|(a, b)| a.is_definite() && b.is_definite())
+            {
                 self.equate(a, b);
             }
         }
@@ -124,7 +143,12 @@ impl Run<'_> {
         for (aspect, types) in exit.heap.stray() {
             self.state.heap.disturb(aspect.clone(), *types);
         }
-        for (id, _) in exit.heap.objects().filter(|(id, _)| !matches!(id, ObjectId::Passed(_))).take(MAX_RETURNED as usize) {
+        for (id, _) in exit
+            .heap
+            .objects()
+            .filter(|(id, _)| !matches!(id, ObjectId::Passed(_)))
+            .take(MAX_RETURNED as usize)
+        {
             binding.objects.insert(id, ObjectId::Latest(self.site, self.made));
             self.made += 1;
         }
@@ -150,8 +174,15 @@ impl Run<'_> {
             }
         }
         // A helper that is handed the wrong object is not to blame.
-        let passed = binding.objects.values().any(|id| matches!(id, ObjectId::Passed(_))) || binding.passed.iter().any(Value::is_passed);
-        let here = |kind, fault: &Fault| Fault { function: self.id, location: self.location(), kind, access: fault.access.or(fault.location), passed };
+        let passed = binding.objects.values().any(|id| matches!(id, ObjectId::Passed(_)))
+            || binding.passed.iter().any(Value::is_passed);
+        let here = |kind, fault: &Fault| Fault {
+            function: self.id,
+            location: self.location(),
+            kind,
+            access: fault.access.or(fault.location),
+            passed,
+        };
         let adopt = |fault: &Fault| match fault.kind {
             FaultKind::ModifiesArgument { param } => {
                 let param = binding.inputs.get(param as usize)?.as_ref()?.root()?;

@@ -21,7 +21,11 @@ impl Run<'_> {
 
     /// The types that a `SEXPTYPE` may be, and the inputs whose type it is.
     pub fn requested_type(&self, code: &Value) -> (TypeSet, Vec<Term>) {
-        let types: TypeSet = code.atoms().iter().map(|atom| atom.constant().map_or(TypeSet::ALL, TypeSet::from_code)).collect();
+        let types: TypeSet = code
+            .atoms()
+            .iter()
+            .map(|atom| atom.constant().map_or(TypeSet::ALL, TypeSet::from_code))
+            .collect();
         let types = if code.is_empty() { TypeSet::ALL } else { types };
         let mut twins = Vec::new();
         if let Some(Atom::Guarded(subject @ Subject::Term(term), ..)) = code.atoms().first()
@@ -32,8 +36,16 @@ impl Run<'_> {
             twins.push(term.clone());
         }
         if types.len() == 1 {
-            let same = self.state.facts.iter().filter(|(term, known)| matches!(term, Term::Input(_)) && **known == types);
-            twins.extend(same.map(|(term, _)| term.clone()).filter(|term| !twins.contains(term)).collect::<Vec<_>>());
+            let same = self
+                .state
+                .facts
+                .iter()
+                .filter(|(term, known)| matches!(term, Term::Input(_)) && **known == types);
+            twins.extend(
+                same.map(|(term, _)| term.clone())
+                    .filter(|term| !twins.contains(term))
+                    .collect::<Vec<_>>(),
+            );
         }
         (types, twins)
     }
@@ -41,7 +53,10 @@ impl Run<'_> {
     pub fn vector(&self, code: &Value, length: &Value) -> Object {
         let (mut types, twins) = self.requested_type(code);
         let length = self.state.portable(length);
-        if types.meets(TypeSet::CONS) && twins.is_empty() && length.constant().is_none_or(|length| length == 0) {
+        if types.meets(TypeSet::CONS)
+            && twins.is_empty()
+            && length.constant().is_none_or(|length| length == 0)
+        {
             types = types | TypeSet::NIL;
         }
         let why = (types.len() > 1).then(|| self.why(Cause::RunTimeType));
@@ -57,21 +72,33 @@ impl Run<'_> {
     }
 
     pub fn array(&mut self, code: &Value, extents: &[Value]) -> Value {
-        let extents: Vec<Value> = extents.iter().map(|extent| self.state.portable(extent)).collect();
-        let length = extents.iter().fold(Atom::Int(1).into(), |length, extent| arithmetic::binary(BinaryOp::Mul, &length, extent, Type::Int(64)));
+        let extents: Vec<Value> =
+            extents.iter().map(|extent| self.state.portable(extent)).collect();
+        let length = extents.iter().fold(Atom::Int(1).into(), |length, extent| {
+            arithmetic::binary(BinaryOp::Mul, &length, extent, Type::Int(64))
+        });
         let mut array = self.vector(code, &length);
-        array.attributes.set("dim".into(), &self.reference(Self::filled(TypeSet::INTEGER, extents)), true);
+        array.attributes.set(
+            "dim".into(),
+            &self.reference(Self::filled(TypeSet::INTEGER, extents)),
+            true,
+        );
         self.reference(array)
     }
 
     pub fn array_with_dim(&mut self, code: &Value, dim: &Value) -> Value {
         const MAX_RANK: i64 = 8;
         if let Some(rank @ 1..=MAX_RANK) = self.length(dim).constant() {
-            let extents: Vec<Value> = (0..rank).map(|axis| self.element(dim, Some(axis), Selector::Number)).collect();
+            let extents: Vec<Value> =
+                (0..rank).map(|axis| self.element(dim, Some(axis), Selector::Number)).collect();
             return self.array(code, &extents);
         }
         let mut array = self.vector(code, &Value::OPAQUE);
-        array.attributes.set("dim".into(), &Atom::foreign(TypeSet::INTEGER, self.why(Cause::Part)).into(), true);
+        array.attributes.set(
+            "dim".into(),
+            &Atom::foreign(TypeSet::INTEGER, self.why(Cause::Part)).into(),
+            true,
+        );
         self.reference(array)
     }
 
@@ -79,7 +106,10 @@ impl Run<'_> {
     pub fn named_vector(&mut self, code: &Value, names: &Value) -> Value {
         names.flat_map(|table| {
             let names = self.name_table(table);
-            let names = self.reference(names.map_or_else(|| Object::vague(TypeSet::STRING, self.why(Cause::Memory)), |names| Self::filled(TypeSet::STRING, names)));
+            let names = self.reference(names.map_or_else(
+                || Object::vague(TypeSet::STRING, self.why(Cause::Memory)),
+                |names| Self::filled(TypeSet::STRING, names),
+            ));
             let mut vector = self.vector(code, &self.length(&names));
             vector.attributes.set("names".into(), &names, true);
             self.reference(vector)
@@ -88,12 +118,16 @@ impl Run<'_> {
 
     /// The C strings before the first empty one.
     fn name_table(&mut self, table: &Atom) -> Option<Vec<Value>> {
-        let Atom::Address(base @ (Base::Local(_) | Base::Global(_)), Some(start)) = table else { return None };
+        let Atom::Address(base @ (Base::Local(_) | Base::Global(_)), Some(start)) = table else {
+            return None;
+        };
         let mut names = Vec::new();
         for index in 0..MAX_NAMES {
-            let address = Atom::Address(base.clone(), start.checked_add(index * i64::from(POINTER_BYTES)));
+            let address =
+                Atom::Address(base.clone(), start.checked_add(index * i64::from(POINTER_BYTES)));
             let entry = self.load_from(&address.into(), POINTER_BYTES, Type::Pointer);
-            let texts = entry.atoms().iter().map(|atom| self.literal(atom)).collect::<Option<Vec<_>>>()?;
+            let texts =
+                entry.atoms().iter().map(|atom| self.literal(atom)).collect::<Option<Vec<_>>>()?;
             match &texts[..] {
                 [only] if only.is_empty() => return Some(names),
                 _ if texts.is_empty() || texts.iter().any(|text| text.is_empty()) => return None,
@@ -105,15 +139,31 @@ impl Run<'_> {
 
     /// The `CHARSXP` of a C string.
     pub fn chars(&self, string: &Value) -> Value {
-        string.map(|atom| self.literal(atom).map_or(Atom::foreign(TypeSet::CHAR, self.why(Cause::Memory)), Atom::Char))
+        string.map(|atom| {
+            self.literal(atom)
+                .map_or(Atom::foreign(TypeSet::CHAR, self.why(Cause::Memory)), Atom::Char)
+        })
     }
 
     pub fn cons(&mut self, types: TypeSet, head: &Value, tail: &Value) -> Value {
         let is_list = self.state.types(tail).is_within(TypeSet::CONS | TypeSet::NIL);
-        let length = if is_list { arithmetic::binary(BinaryOp::Add, &self.length(tail), &Atom::Int(1).into(), Type::Int(64)) } else { Value::OPAQUE };
+        let length = if is_list {
+            arithmetic::binary(
+                BinaryOp::Add,
+                &self.length(tail),
+                &Atom::Int(1).into(),
+                Type::Int(64),
+            )
+        } else {
+            Value::OPAQUE
+        };
         self.state.heap.escape(tail);
         // The tail may be lengthened through another pointer, which must then reach this list too.
-        let mut list = Object { elements: Places::filled(Value::OPAQUE), escaped: *tail != Atom::Nil.into(), ..Object::new(types, length) };
+        let mut list = Object {
+            elements: Places::filled(Value::OPAQUE),
+            escaped: *tail != Atom::Nil.into(),
+            ..Object::new(types, length)
+        };
         list.elements.set(0, &self.state.portable(head), true);
         if list.escaped {
             self.state.heap.escape(head);
@@ -130,7 +180,10 @@ impl Run<'_> {
             Atom::Foreign(foreign) => {
                 let why = if let Cause::Passed(_) = foreign.why.cause { why } else { foreign.why };
                 match &foreign.origin {
-                    Some(origin) if self.state.written.is_empty() => Object { why: Some(why), ..Object::inheriting(origin.clone(), Kinship::Same) },
+                    Some(origin) if self.state.written.is_empty() => Object {
+                        why: Some(why),
+                        ..Object::inheriting(origin.clone(), Kinship::Same)
+                    },
                     _ => Object::vague(types, why),
                 }
             }
@@ -147,7 +200,10 @@ impl Run<'_> {
         if objects.clone().count() <= MAX_APART {
             return values.clone();
         }
-        let merged = objects.map(|atom| self.like(atom)).reduce(|a, b| a.merge(&b, Value::join)).unwrap_or_default();
+        let merged = objects
+            .map(|atom| self.like(atom))
+            .reduce(|a, b| a.merge(&b, Value::join))
+            .unwrap_or_default();
         let merged = Atom::Object(self.make(merged), TypeSet::ALL);
         values.map(|atom| if let Atom::Object(..) = atom { merged.clone() } else { atom.clone() })
     }
@@ -186,10 +242,18 @@ impl Run<'_> {
     /// `coerceVector()`.
     pub fn coerce(&mut self, values: &Value, target: TypeSet, twins: Vec<Term>) -> Value {
         // Objects that may be the result themselves keep their identity.
-        let is_same = |atom: &Atom| self.source(atom).is_none() && self.state.atom_types(atom).meets(target);
-        let (same, others): (Vec<Atom>, Vec<Atom>) = values.atoms().iter().cloned().partition(|atom| matches!(atom, Atom::Object(..)) && is_same(atom));
+        let is_same =
+            |atom: &Atom| self.source(atom).is_none() && self.state.atom_types(atom).meets(target);
+        let (same, others): (Vec<Atom>, Vec<Atom>) = values
+            .atoms()
+            .iter()
+            .cloned()
+            .partition(|atom| matches!(atom, Atom::Object(..)) && is_same(atom));
         let same: Value = same.into_iter().collect();
-        let converted = self.state.restrict(&same, if target.len() == 1 { !target } else { TypeSet::ALL }).join(&others.into_iter().collect());
+        let converted = self
+            .state
+            .restrict(&same, if target.len() == 1 { !target } else { TypeSet::ALL })
+            .join(&others.into_iter().collect());
         let copies = self.few(&converted).flat_map(|atom| {
             let from = self.state.atom_types(atom);
             if from.is_empty() || (from == target && target.len() == 1) {
@@ -198,24 +262,46 @@ impl Run<'_> {
             let old = self.like(atom);
             let to_vector = target.is_within(TypeSet::VECTOR) || !twins.is_empty();
             let types = if to_vector { target } else { target | TypeSet::NIL };
-            let mut new = Object { twins: twins.clone(), ..Object::vague(types, self.why(Cause::RunTimeType)) };
-            new.source = old.source.clone().filter(|source| source.1 != Kinship::Copy).map(|source| (source.0, Kinship::Coerced));
+            let mut new = Object {
+                twins: twins.clone(),
+                ..Object::vague(types, self.why(Cause::RunTimeType))
+            };
+            new.source = old
+                .source
+                .clone()
+                .filter(|source| source.1 != Kinship::Copy)
+                .map(|source| (source.0, Kinship::Coerced));
             // Anything but a vector becomes an expression of length one.
-            if to_vector && (from.is_within(TypeSet::VECTOR) || !target.meets(TypeSet::LISTS & !TypeSet::LIST) || !twins.is_empty()) {
+            if to_vector
+                && (from.is_within(TypeSet::VECTOR)
+                    || !target.meets(TypeSet::LISTS & !TypeSet::LIST)
+                    || !twins.is_empty())
+            {
                 new.length = old.length.clone();
             }
-            let inherited = |kept: &Value| kept.map(|atom| if let Atom::Inherited(_) = atom { atom.clone() } else { Atom::Opaque });
-            if target.is_within(TypeSet::INTEGER | TypeSet::REAL) && from.is_within(TypeSet::NUMBER) {
+            let inherited = |kept: &Value| {
+                kept.map(
+                    |atom| if let Atom::Inherited(_) = atom { atom.clone() } else { Atom::Opaque },
+                )
+            };
+            if target.is_within(TypeSet::INTEGER | TypeSet::REAL) && from.is_within(TypeSet::NUMBER)
+            {
                 new.elements = old.map_values(|kept| arithmetic::renumber(kept, target)).elements;
-            } else if !target.meets(TypeSet::LOGICAL | TypeSet::RAW) && old.elements.known.is_empty() {
+            } else if !target.meets(TypeSet::LOGICAL | TypeSet::RAW)
+                && old.elements.known.is_empty()
+            {
                 new.elements.rest = inherited(&old.elements.rest);
             }
-            if target.is_within(TypeSet::ATOMIC) && (from.is_within(TypeSet::ATOMIC) || old.source.is_some()) {
+            if target.is_within(TypeSet::ATOMIC)
+                && (from.is_within(TypeSet::ATOMIC) || old.source.is_some())
+            {
                 for name in ["dim", "names"] {
                     new.attributes.set(name.into(), old.attributes.get(&name.into()), true);
                 }
             }
-            old.values().filter(|_| !from.is_within(TypeSet::ATOMIC) || old.source.is_some()).for_each(|held| self.state.heap.escape(held));
+            old.values()
+                .filter(|_| !from.is_within(TypeSet::ATOMIC) || old.source.is_some())
+                .for_each(|held| self.state.heap.escape(held));
             self.reference(new)
         });
         copies.join(&self.state.restrict(&same, target))
@@ -229,11 +315,12 @@ impl Run<'_> {
                 return atom.clone().into();
             }
             let old = self.like(atom);
-            let names = self.few(old.attributes.get(&"names".into())).flat_map(|names| match names {
-                Atom::Object(..) => self.reference(resized(self.like(names), &length)),
-                Atom::Nil if !old.attributes.known.contains_key("dimnames") => Atom::Nil.into(),
-                _ => Value::OPAQUE,
-            });
+            let names =
+                self.few(old.attributes.get(&"names".into())).flat_map(|names| match names {
+                    Atom::Object(..) => self.reference(resized(self.like(names), &length)),
+                    Atom::Nil if !old.attributes.known.contains_key("dimnames") => Atom::Nil.into(),
+                    _ => Value::OPAQUE,
+                });
             let mut new = resized(old, &length);
             new.attributes.set("names".into(), &names, true);
             self.reference(new)
@@ -242,7 +329,8 @@ impl Run<'_> {
 }
 
 fn resized(old: Object, length: &Value) -> Object {
-    let padding = Object::filling(old.types).map(|atom| if let Atom::Char(_) = atom { Atom::Opaque } else { atom.clone() });
+    let padding = Object::filling(old.types)
+        .map(|atom| if let Atom::Char(_) = atom { Atom::Opaque } else { atom.clone() });
     let mut elements = old.elements;
     elements.rest = elements.rest.join(&padding);
     match (old.length.constant(), length.constant()) {
@@ -250,5 +338,11 @@ fn resized(old: Object, length: &Value) -> Object {
         (Some(before), None) => elements.known.retain(|index, _| *index < before),
         _ => elements.set_any(&padding),
     }
-    Object { length: length.clone(), elements, attributes: Places::filled(Atom::Nil), source: None, ..old }
+    Object {
+        length: length.clone(),
+        elements,
+        attributes: Places::filled(Atom::Nil),
+        source: None,
+        ..old
+    }
 }

@@ -33,13 +33,22 @@ struct Renamer<'a> {
 }
 
 /// The state in which a callee starts, with what the caller knows of `args`.
-pub fn particular(caller: &State, args: &[Value], keep_constants: bool) -> Option<(State, Binding)> {
+pub fn particular(
+    caller: &State,
+    args: &[Value],
+    keep_constants: bool,
+) -> Option<(State, Binding)> {
     let reached = caller.heap.reachable(args.iter().flat_map(Value::targets), MAX_PASSED)?;
-    let objects: FxHashMap<ObjectId, ObjectId> = reached.iter().copied().zip((0..).map(ObjectId::Passed)).collect();
-    let binding = Binding { objects: objects.iter().map(|(outer, inner)| (*inner, *outer)).collect(), ..Binding::default() };
+    let objects: FxHashMap<ObjectId, ObjectId> =
+        reached.iter().copied().zip((0..).map(ObjectId::Passed)).collect();
+    let binding = Binding {
+        objects: objects.iter().map(|(outer, inner)| (*inner, *outer)).collect(),
+        ..Binding::default()
+    };
     let callee = State { written: caller.written, ..State::default() };
     let mut renamer = Renamer { caller, keep_constants, callee, binding, objects };
-    renamer.callee.registers = (0..).zip(args).map(|(index, arg)| (Register::Param(index), renamer.value(arg))).collect();
+    renamer.callee.registers =
+        (0..).zip(args).map(|(index, arg)| (Register::Param(index), renamer.value(arg))).collect();
     for id in reached {
         let object = renamer.object(caller.heap.get(id));
         renamer.callee.heap.put(renamer.objects[&id], object);
@@ -52,18 +61,25 @@ pub fn general(function: &Function) -> State {
     let param = |index: u32, ty| match ty {
         Type::Pointer => {
             let why = Why { cause: Cause::Passed(index), location: None };
-            Atom::Foreign(Foreign { origin: Some(Term::Input(index)), why, types: TypeSet::ALL }).into()
+            Atom::Foreign(Foreign { origin: Some(Term::Input(index)), why, types: TypeSet::ALL })
+                .into()
         }
         _ => Value::OPAQUE,
     };
-    let registers = (0..).zip(&function.params).map(|(index, declared)| (Register::Param(index), param(index, declared.ty)));
+    let registers = (0..)
+        .zip(&function.params)
+        .map(|(index, declared)| (Register::Param(index), param(index, declared.ty)));
     State { registers: registers.collect(), ..State::default() }
 }
 
 impl Renamer<'_> {
     fn term(&mut self, term: &Term) -> Term {
         let inputs = &mut self.binding.inputs;
-        if let Some(index) = inputs.iter().position(|known| known.as_ref() == Some(term)).filter(|_| term.is_definite()) {
+        if let Some(index) = inputs
+            .iter()
+            .position(|known| known.as_ref() == Some(term))
+            .filter(|_| term.is_definite())
+        {
             return Term::Input(index as u32);
         }
         let input = Term::Input(inputs.len() as u32);
@@ -79,27 +95,40 @@ impl Renamer<'_> {
         match term {
             Term::Const(_) => Some(term.clone()),
             Term::Measure(measure, of) => self.term(of).measure(*measure),
-            Term::Arithmetic(operator, pair) if term.is_natural() => Term::arithmetic(*operator, self.number(&pair.0)?, self.number(&pair.1)?),
+            Term::Arithmetic(operator, pair) if term.is_natural() => {
+                Term::arithmetic(*operator, self.number(&pair.0)?, self.number(&pair.1)?)
+            }
             _ => Some(self.term(term)),
         }
     }
 
     fn value(&mut self, value: &Value) -> Value {
         value.map(|atom| match atom {
-            Atom::Int(number) if !self.keep_constants => Atom::Symbolic(self.term(&Term::Const(*number))),
+            Atom::Int(number) if !self.keep_constants => {
+                Atom::Symbolic(self.term(&Term::Const(*number)))
+            }
             Atom::Real(_) | Atom::Guarded(..) if !self.keep_constants => Atom::Opaque,
             Atom::Symbolic(term) => Atom::number(self.number(term)),
-            Atom::Guarded(Subject::Term(term), number, types) => Atom::Guarded(Subject::Term(self.term(term)), *number, *types),
+            Atom::Guarded(Subject::Term(term), number, types) => {
+                Atom::Guarded(Subject::Term(self.term(term)), *number, *types)
+            }
             Atom::Inherited(term) => Atom::Inherited(self.term(term)),
             Atom::Foreign(foreign) => {
-                let why = Why { cause: Cause::Passed(self.binding.passed.len() as u32), location: None };
+                let why =
+                    Why { cause: Cause::Passed(self.binding.passed.len() as u32), location: None };
                 self.binding.passed.push(atom.clone().into());
-                Atom::Foreign(Foreign { origin: foreign.origin.as_ref().map(|origin| self.term(origin)), why, types: foreign.types })
+                Atom::Foreign(Foreign {
+                    origin: foreign.origin.as_ref().map(|origin| self.term(origin)),
+                    why,
+                    types: foreign.types,
+                })
             }
             Atom::Address(Base::ForeignData(Some(origin), types, width), offset) => {
                 Atom::Address(Base::ForeignData(Some(self.term(origin)), *types, *width), *offset)
             }
-            _ => atom.target().map_or_else(|| atom.unguarded(), |id| atom.retarget(self.objects[&id])),
+            _ => atom
+                .target()
+                .map_or_else(|| atom.unguarded(), |id| atom.retarget(self.objects[&id])),
         })
     }
 
@@ -119,16 +148,19 @@ impl Binding {
 
     pub fn value(&self, value: &Value) -> Value {
         value.flat_map(|atom| match atom {
-            Atom::Foreign(Foreign { why: Why { cause: Cause::Passed(index), .. }, types, .. }) => {
-                self.passed.get(*index as usize).map_or(Value::OPAQUE, |passed| {
-                    passed.filter_map(|atom| match atom {
-                        Atom::Foreign(foreign) => Some(Atom::Foreign(Foreign { types: foreign.types & *types, ..foreign.clone() })),
-                        Atom::Object(id, known) => Some(Atom::Object(*id, *known & *types)),
-                        Atom::Nil if !types.meets(TypeSet::NIL) => None,
-                        _ => Some(atom.clone()),
-                    })
+            Atom::Foreign(Foreign {
+                why: Why { cause: Cause::Passed(index), .. }, types, ..
+            }) => self.passed.get(*index as usize).map_or(Value::OPAQUE, |passed| {
+                passed.filter_map(|atom| match atom {
+                    Atom::Foreign(foreign) => Some(Atom::Foreign(Foreign {
+                        types: foreign.types & *types,
+                        ..foreign.clone()
+                    })),
+                    Atom::Object(id, known) => Some(Atom::Object(*id, *known & *types)),
+                    Atom::Nil if !types.meets(TypeSet::NIL) => None,
+                    _ => Some(atom.clone()),
                 })
-            }
+            }),
             _ => self.atom(atom).into(),
         })
     }
@@ -136,17 +168,24 @@ impl Binding {
     fn atom(&self, atom: &Atom) -> Atom {
         match atom {
             Atom::Symbolic(term) => Atom::number(self.term(term)),
-            Atom::Guarded(Subject::Term(term), number, types) => match self.term(term).filter(Term::is_definite) {
-                Some(term) => Atom::Guarded(Subject::Term(term), *number, *types),
-                None => atom.unguarded(),
-            },
+            Atom::Guarded(Subject::Term(term), number, types) => {
+                match self.term(term).filter(Term::is_definite) {
+                    Some(term) => Atom::Guarded(Subject::Term(term), *number, *types),
+                    None => atom.unguarded(),
+                }
+            }
             Atom::Inherited(term) => self.term(term).map_or(Atom::Opaque, Atom::Inherited),
-            Atom::Foreign(foreign) => Atom::Foreign(Foreign { origin: foreign.origin.as_ref().and_then(|origin| self.term(origin)), ..*foreign }),
+            Atom::Foreign(foreign) => Atom::Foreign(Foreign {
+                origin: foreign.origin.as_ref().and_then(|origin| self.term(origin)),
+                ..*foreign
+            }),
             Atom::Address(Base::ForeignData(Some(origin), types, width), offset) => {
                 Atom::Address(Base::ForeignData(self.term(origin), *types, *width), *offset)
             }
             _ => match atom.target() {
-                Some(id) => self.objects.get(&id).map_or(Atom::Opaque, |outer| atom.retarget(*outer)),
+                Some(id) => {
+                    self.objects.get(&id).map_or(Atom::Opaque, |outer| atom.retarget(*outer))
+                }
                 None => atom.unguarded(),
             },
         }
@@ -154,8 +193,16 @@ impl Binding {
 
     pub fn object(&self, object: &Object) -> Object {
         Object {
-            twins: object.twins.iter().filter_map(|twin| self.term(twin)).filter(Term::is_definite).collect(),
-            source: object.source.as_ref().and_then(|(term, kinship)| Some((self.term(term)?, *kinship))),
+            twins: object
+                .twins
+                .iter()
+                .filter_map(|twin| self.term(twin))
+                .filter(Term::is_definite)
+                .collect(),
+            source: object
+                .source
+                .as_ref()
+                .and_then(|(term, kinship)| Some((self.term(term)?, *kinship))),
             ..object.map_values(|value| self.value(value))
         }
     }

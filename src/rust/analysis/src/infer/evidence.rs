@@ -55,11 +55,20 @@ pub struct Fault {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FaultKind {
-    TypeMismatch { routine: &'static str, needs: TypeSet, has: TypeSet },
+    TypeMismatch {
+        routine: &'static str,
+        needs: TypeSet,
+        has: TypeSet,
+    },
     /// `index` is 0-based.
-    IndexRange { index: i64, length: i64 },
+    IndexRange {
+        index: i64,
+        length: i64,
+    },
     /// The index is the length of the vector, or more, whatever that length is.
     PastTheEnd,
     /// `param` is a parameter of the routine that was asked about.
-    ModifiesArgument { param: u32 },
+    ModifiesArgument {
+        param: u32,
+    },
 }

@@ -55,22 +55,37 @@ impl Globals {
     }
 
     fn scan(&mut self, snapshot: &Snapshot, function: &Function) {
-        let mut handed_on: Vec<Operand> = function.blocks.iter().filter_map(|block| block.exit.operand()).collect();
+        let mut handed_on: Vec<Operand> =
+            function.blocks.iter().filter_map(|block| block.exit.operand()).collect();
         for inst in &function.insts {
             match &inst.op {
                 Op::Load { .. } | Op::Offset { .. } | Op::Compare(..) => {}
                 Op::Store { value, address, .. } => {
                     handed_on.push(*value);
                     if let Some((id, offset)) = global_at(function, *address) {
-                        let stored = stored_pointer(snapshot, function, *value, Why { cause: Cause::Variable(id), location: inst.location });
+                        let stored = stored_pointer(
+                            snapshot,
+                            function,
+                            *value,
+                            Why { cause: Cause::Variable(id), location: inst.location },
+                        );
                         let known = self.0[id.index()].pointers.entry(offset).or_default();
                         *known = known.join(&stored);
                     }
                 }
                 Op::Call { callee, args } => {
                     let routine = snapshot.api(*callee);
-                    let writes = |index| routine.is_none_or(|row| row.outputs.contains(&index) || (index == 0 && row.change.is_some()));
-                    handed_on.extend(args.iter().enumerate().filter(|&(index, _)| writes(index)).map(|(_, arg)| *arg));
+                    let writes = |index| {
+                        routine.is_none_or(|row| {
+                            row.outputs.contains(&index) || (index == 0 && row.change.is_some())
+                        })
+                    };
+                    handed_on.extend(
+                        args.iter()
+                            .enumerate()
+                            .filter(|&(index, _)| writes(index))
+                            .map(|(_, arg)| *arg),
+                    );
                 }
                 op => handed_on.extend(op.operands()),
             }
@@ -80,10 +95,24 @@ impl Globals {
         }
     }
 
-    pub fn load(&self, snapshot: &Snapshot, id: GlobalId, offset: Option<i64>, bytes: u32, ty: Type, location: Option<Location>) -> Value {
+    pub fn load(
+        &self,
+        snapshot: &Snapshot,
+        id: GlobalId,
+        offset: Option<i64>,
+        bytes: u32,
+        ty: Type,
+        location: Option<Location>,
+    ) -> Value {
         let (global, writes) = (&snapshot[id], &self.0[id.index()]);
         let why = Why { cause: Cause::Variable(id), location };
-        let unknown = || if ty == Type::Pointer { Atom::foreign(TypeSet::ALL, why).into() } else { Value::OPAQUE };
+        let unknown = || {
+            if ty == Type::Pointer {
+                Atom::foreign(TypeSet::ALL, why).into()
+            } else {
+                Value::OPAQUE
+            }
+        };
         let Some(initializer) = &global.initializer else {
             return r_variable(&global.name, why).map_or_else(unknown, Value::from);
         };
@@ -95,15 +124,27 @@ impl Globals {
                 let byte = usize::try_from(offset).ok().and_then(|offset| text.get(offset));
                 return byte.map_or(Atom::Opaque, |&byte| Atom::Int(ty.wrap(byte.into()))).into();
             }
-            (_, Some(offset)) => global.field_at(offset).filter(|field| field.bytes == bytes).map(|field| constant(field.value)).unwrap_or_default(),
+            (_, Some(offset)) => global
+                .field_at(offset)
+                .filter(|field| field.bytes == bytes)
+                .map(|field| constant(field.value))
+                .unwrap_or_default(),
             (_, None) if ty == Type::Pointer => {
-                let pointers = global.fields().iter().filter(|field| field.bytes == bytes && !matches!(field.value, Operand::Int(_) | Operand::Float(_)));
+                let pointers = global.fields().iter().filter(|field| {
+                    field.bytes == bytes
+                        && !matches!(field.value, Operand::Int(_) | Operand::Float(_))
+                });
                 pointers.map(|field| constant(field.value)).chain([Atom::Null.into()]).collect()
             }
             (_, None) => return unknown(),
         };
         let overlaps = |at: &Option<i64>| offset.is_none() || at.is_none() || *at == offset;
-        let stored: Value = writes.pointers.iter().filter(|(at, _)| overlaps(at)).map(|(_, value)| value.clone()).collect();
+        let stored: Value = writes
+            .pointers
+            .iter()
+            .filter(|(at, _)| overlaps(at))
+            .map(|(_, value)| value.clone())
+            .collect();
         let all = initial.join(&stored);
         if all.is_empty() || (!global.constant && all.atoms() == [Atom::Null]) {
             unknown()
@@ -130,9 +171,13 @@ fn global_at(function: &Function, mut address: Operand) -> Option<(GlobalId, Opt
     // Unreachable code may define an address by itself.
     for _ in 0..=function.insts.len() {
         match (address, function.definition(address)) {
-            (Operand::Global(id, start), _) => return Some((id, offset.and_then(|offset| offset.checked_add(start)))),
+            (Operand::Global(id, start), _) => {
+                return Some((id, offset.and_then(|offset| offset.checked_add(start))));
+            }
             (_, Some(Op::Offset { base, constant, scaled })) => {
-                offset = offset.filter(|_| scaled.is_empty()).and_then(|offset| offset.checked_add(*constant));
+                offset = offset
+                    .filter(|_| scaled.is_empty())
+                    .and_then(|offset| offset.checked_add(*constant));
                 address = *base;
             }
             _ => break,
@@ -160,24 +205,43 @@ fn stored_pointer(snapshot: &Snapshot, function: &Function, operand: Operand, wh
                 pending.extend([then, otherwise]);
                 continue;
             }
-            Some(Op::Load { address: Operand::Global(id, 0), .. }) => r_variable(&snapshot[*id].name, why),
-            Some(Op::Call { callee, args }) => match snapshot.api(*callee).map(|routine| routine.returns) {
-                Some(Returns::Argument(index)) if index < args.len() => {
-                    pending.push(args[index]);
-                    continue;
-                }
-                Some(Returns::Symbol) => Some(string(args, 0).map_or(Atom::foreign(TypeSet::SYMBOL, why), Atom::Symbol)),
-                Some(Returns::Char) => Some(string(args, 0).map_or(Atom::foreign(TypeSet::CHAR, why), Atom::Char)),
-                Some(Returns::Callable) => string(args, 0).zip(string(args, 1)).and_then(|(package, name)| callable(&package, &name)),
-                Some(Returns::Object(types) | Returns::Scalar(types) | Returns::Cells(types) | Returns::Cons(types)) => {
-                    Some(Atom::foreign(types, why))
-                }
-                Some(Returns::Vector | Returns::Array | Returns::NamedVector) => match args.first() {
-                    Some(&Operand::Int(code)) if TypeSet::from_code(code).meets(TypeSet::VECTOR) => Some(Atom::foreign(TypeSet::from_code(code), why)),
+            Some(Op::Load { address: Operand::Global(id, 0), .. }) => {
+                r_variable(&snapshot[*id].name, why)
+            }
+            Some(Op::Call { callee, args }) => {
+                match snapshot.api(*callee).map(|routine| routine.returns) {
+                    Some(Returns::Argument(index)) if index < args.len() => {
+                        pending.push(args[index]);
+                        continue;
+                    }
+                    Some(Returns::Symbol) => Some(
+                        string(args, 0).map_or(Atom::foreign(TypeSet::SYMBOL, why), Atom::Symbol),
+                    ),
+                    Some(Returns::Char) => {
+                        Some(string(args, 0).map_or(Atom::foreign(TypeSet::CHAR, why), Atom::Char))
+                    }
+                    Some(Returns::Callable) => string(args, 0)
+                        .zip(string(args, 1))
+                        .and_then(|(package, name)| callable(&package, &name)),
+                    Some(
+                        Returns::Object(types)
+                        | Returns::Scalar(types)
+                        | Returns::Cells(types)
+                        | Returns::Cons(types),
+                    ) => Some(Atom::foreign(types, why)),
+                    Some(Returns::Vector | Returns::Array | Returns::NamedVector) => {
+                        match args.first() {
+                            Some(&Operand::Int(code))
+                                if TypeSet::from_code(code).meets(TypeSet::VECTOR) =>
+                            {
+                                Some(Atom::foreign(TypeSet::from_code(code), why))
+                            }
+                            _ => None,
+                        }
+                    }
                     _ => None,
-                },
-                _ => None,
-            },
+                }
+            }
             _ => constant(operand).single().filter(|atom| !atom.is_number()).cloned(),
         };
         found.push(atom.unwrap_or(Atom::foreign(TypeSet::ALL, why)));

@@ -45,7 +45,9 @@ impl Heap {
     }
 
     pub fn get_mut(&mut self, id: ObjectId) -> &mut Object {
-        Arc::make_mut(Arc::make_mut(&mut self.objects).entry(id).or_insert_with(|| Arc::new(LOST.clone())))
+        Arc::make_mut(
+            Arc::make_mut(&mut self.objects).entry(id).or_insert_with(|| Arc::new(LOST.clone())),
+        )
     }
 
     pub fn put(&mut self, id: ObjectId, object: Object) {
@@ -64,7 +66,8 @@ impl Heap {
 
     /// The value goes where the analysis does not follow it, and with it all that it holds.
     pub fn escape(&mut self, value: &Value) {
-        let mut pending: Vec<Atom> = value.atoms().iter().filter(|atom| !atom.is_number()).cloned().collect();
+        let mut pending: Vec<Atom> =
+            value.atoms().iter().filter(|atom| !atom.is_number()).cloned().collect();
         while let Some(atom) = pending.pop() {
             if let Atom::Address(Base::ForeignData(_, types, _), _) = atom {
                 self.disturb(Aspect::Contents, types);
@@ -91,8 +94,18 @@ impl Heap {
     pub fn forget(&mut self, id: ObjectId, aspect: &Aspect) {
         let mut object = self.get(id).clone();
         let lost: Value = match aspect {
-            Aspect::Contents => std::mem::replace(&mut object.elements, Places::filled(Value::OPAQUE)).values().cloned().collect(),
-            Aspect::Attribute(None) => std::mem::replace(&mut object.attributes, Places::filled(Value::OPAQUE)).values().cloned().collect(),
+            Aspect::Contents => {
+                std::mem::replace(&mut object.elements, Places::filled(Value::OPAQUE))
+                    .values()
+                    .cloned()
+                    .collect()
+            }
+            Aspect::Attribute(None) => {
+                std::mem::replace(&mut object.attributes, Places::filled(Value::OPAQUE))
+                    .values()
+                    .cloned()
+                    .collect()
+            }
             Aspect::Attribute(Some(name)) => {
                 let old = object.attributes.get(name).clone();
                 object.attributes.set(name.clone(), &Value::OPAQUE, true);
@@ -124,12 +137,18 @@ impl Heap {
     }
 
     /// The objects that `roots` reach, in the order in which they are found; `None` if there are over `limit`.
-    pub fn reachable(&self, roots: impl Iterator<Item = ObjectId>, limit: usize) -> Option<Vec<ObjectId>> {
+    pub fn reachable(
+        &self,
+        roots: impl Iterator<Item = ObjectId>,
+        limit: usize,
+    ) -> Option<Vec<ObjectId>> {
         let mut seen = FxHashSet::default();
         let mut found: Vec<ObjectId> = roots.filter(|&id| seen.insert(id)).collect();
         let mut next = 0;
         while let Some(&id) = found.get(next) {
-            found.extend(self.get(id).values().flat_map(Value::targets).filter(|&id| seen.insert(id)));
+            found.extend(
+                self.get(id).values().flat_map(Value::targets).filter(|&id| seen.insert(id)),
+            );
             next += 1;
             if found.len() > limit {
                 return None;
@@ -144,7 +163,9 @@ impl Heap {
         if self.objects.keys().next_back().is_none_or(is_passed) {
             return;
         }
-        let roots = roots.flat_map(Value::targets).chain(self.objects.keys().copied().take_while(is_passed));
+        let roots = roots
+            .flat_map(Value::targets)
+            .chain(self.objects.keys().copied().take_while(is_passed));
         let mut kept = self.reachable(roots, usize::MAX).unwrap_or_default();
         if kept.len() < self.objects.len() {
             kept.sort_unstable();
@@ -155,7 +176,8 @@ impl Heap {
     /// Folds the latest objects of `site` into its earlier ones. If there were any, returns the
     /// renaming that values outside the heap need.
     pub fn age(&mut self, site: InstId) -> Option<impl Fn(&Value) -> Value + use<>> {
-        let latest = self.objects.range(ObjectId::Latest(site, 0)..=ObjectId::Latest(site, u32::MAX));
+        let latest =
+            self.objects.range(ObjectId::Latest(site, 0)..=ObjectId::Latest(site, u32::MAX));
         let latest: Vec<ObjectId> = latest.map(|(id, _)| *id).collect();
         if latest.is_empty() {
             return None;
@@ -164,14 +186,23 @@ impl Heap {
             ObjectId::Latest(maker, part) if maker == site => ObjectId::Earlier(site, part),
             _ => id,
         };
-        let rename = move |value: &Value| value.map(|atom| atom.target().map_or_else(|| atom.clone(), |id| atom.retarget(older(id))));
+        let rename = move |value: &Value| {
+            value.map(|atom| {
+                atom.target().map_or_else(|| atom.clone(), |id| atom.retarget(older(id)))
+            })
+        };
         let objects = Arc::make_mut(&mut self.objects);
         for id in latest {
             let Some(object) = objects.remove(&id) else { continue };
-            let merged = objects.get(&older(id)).map_or_else(|| (*object).clone(), |earlier| earlier.merge(&object, Value::widen));
+            let merged = objects
+                .get(&older(id))
+                .map_or_else(|| (*object).clone(), |earlier| earlier.merge(&object, Value::widen));
             objects.insert(older(id), Arc::new(Object { several: true, ..merged }));
         }
-        for object in objects.values_mut().filter(|object| object.values().flat_map(Value::targets).any(|id| older(id) != id)) {
+        for object in objects
+            .values_mut()
+            .filter(|object| object.values().flat_map(Value::targets).any(|id| older(id) != id))
+        {
             *object = Arc::new(object.map_values(rename));
         }
         Some(rename)

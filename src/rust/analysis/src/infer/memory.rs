@@ -22,7 +22,11 @@ impl Cell {
     const MAX_OFFSET: i64 = 1 << 40;
 
     fn new(offset: Option<i64>, bytes: i64) -> Option<Self> {
-        offset.filter(|offset| (0..Self::MAX_OFFSET).contains(offset) && (0..Self::MAX_OFFSET).contains(&bytes)).map(|offset| Self { offset, bytes })
+        offset
+            .filter(|offset| {
+                (0..Self::MAX_OFFSET).contains(offset) && (0..Self::MAX_OFFSET).contains(&bytes)
+            })
+            .map(|offset| Self { offset, bytes })
     }
 
     fn key(self) -> i64 {
@@ -30,8 +34,11 @@ impl Cell {
     }
 
     fn overlapping(self, cells: &Places<i64>) -> impl Iterator<Item = (Self, &Value)> {
-        let near = cells.known.range((self.offset - Self::MAX_BYTES) << 4..(self.offset + self.bytes) << 4);
-        near.map(|(key, value)| (Self { offset: key >> 4, bytes: key & 15 }, value)).filter(move |(cell, _)| cell.offset + cell.bytes > self.offset)
+        let near = cells
+            .known
+            .range((self.offset - Self::MAX_BYTES) << 4..(self.offset + self.bytes) << 4);
+        near.map(|(key, value)| (Self { offset: key >> 4, bytes: key & 15 }, value))
+            .filter(move |(cell, _)| cell.offset + cell.bytes > self.offset)
     }
 
     fn contains(self, other: Self) -> bool {
@@ -41,7 +48,12 @@ impl Cell {
 
 /// How an access of this size and type reads elements that are `width` bytes wide; `None` if it
 /// reads them as something else.
-fn element_access(width: u8, bytes: u32, ty: Type, types: TypeSet) -> Option<fn(Option<i64>) -> Selector> {
+fn element_access(
+    width: u8,
+    bytes: u32,
+    ty: Type,
+    types: TypeSet,
+) -> Option<fn(Option<i64>) -> Selector> {
     match (width, ty) {
         _ if u32::from(width) != bytes => None,
         (4, Type::Int(_)) | (8, Type::Float) => Some(Selector::Number),
@@ -52,7 +64,9 @@ fn element_access(width: u8, bytes: u32, ty: Type, types: TypeSet) -> Option<fn(
 }
 
 fn element_index(offset: Option<i64>, width: u8) -> Option<i64> {
-    offset.filter(|offset| offset.checked_rem(width.into()) == Some(0)).map(|offset| offset / i64::from(width))
+    offset
+        .filter(|offset| offset.checked_rem(width.into()) == Some(0))
+        .map(|offset| offset / i64::from(width))
 }
 
 impl Run<'_> {
@@ -72,17 +86,28 @@ impl Run<'_> {
             Atom::Address(Base::Data(id, width), offset) => {
                 let object = self.state.heap.get(id);
                 match element_access(width, bytes, ty, object.types) {
-                    Some(selector) => self.element(&Atom::Object(id, TypeSet::ALL).into(), element_index(offset, width), selector),
+                    Some(selector) => self.element(
+                        &Atom::Object(id, TypeSet::ALL).into(),
+                        element_index(offset, width),
+                        selector,
+                    ),
                     None => self.lose_elements(id),
                 }
             }
-            Atom::Address(Base::ForeignData(ref origin, types, width), offset) => match element_access(width, bytes, ty, types) {
-                Some(selector) => {
-                    let vector = Foreign { origin: origin.clone(), why: self.why(Cause::Part), types };
-                    self.element(&Atom::Foreign(vector).into(), element_index(offset, width), selector)
+            Atom::Address(Base::ForeignData(ref origin, types, width), offset) => {
+                match element_access(width, bytes, ty, types) {
+                    Some(selector) => {
+                        let vector =
+                            Foreign { origin: origin.clone(), why: self.why(Cause::Part), types };
+                        self.element(
+                            &Atom::Foreign(vector).into(),
+                            element_index(offset, width),
+                            selector,
+                        )
+                    }
+                    None => Value::OPAQUE,
                 }
-                None => Value::OPAQUE,
-            },
+            }
             _ => Value::OPAQUE,
         });
         self.with_reason(loaded, ty, Cause::Memory)
@@ -100,7 +125,9 @@ impl Run<'_> {
         let cells = &object.elements;
         match Cell::new(offset, bytes.into()) {
             _ if object.exposed || ty == Type::Other => self.lose_elements(id),
-            Some(cell) if cell.overlapping(cells).all(|(other, _)| other == cell) => cells.get(&cell.key()).clone(),
+            Some(cell) if cell.overlapping(cells).all(|(other, _)| other == cell) => {
+                cells.get(&cell.key()).clone()
+            }
             None if ty == Type::Pointer => cells.values().cloned().collect(),
             _ if i64::from(bytes) < Cell::MAX_BYTES => Value::OPAQUE,
             _ => self.lose_elements(id),
@@ -112,15 +139,25 @@ impl Run<'_> {
         for address in addresses.atoms() {
             match *address {
                 Atom::Null => {}
-                Atom::Address(Base::Local(id), offset) if ty != Type::Other && !self.state.heap.get(id).exposed => {
+                Atom::Address(Base::Local(id), offset)
+                    if ty != Type::Other && !self.state.heap.get(id).exposed =>
+                {
                     self.store_local(id, Cell::new(offset, bytes.into()), value, certain);
                 }
                 Atom::Address(Base::Local(id), offset) => {
                     self.lose(value);
                     self.clear(id, Cell::new(offset, bytes.into()), &Value::OPAQUE, certain);
                 }
-                Atom::Address(Base::Data(id, width), offset) if element_access(width, bytes, ty, self.state.heap.get(id).types).is_some() => {
-                    self.set_element(&Atom::Object(id, TypeSet::ALL).into(), element_index(offset, width), value, certain);
+                Atom::Address(Base::Data(id, width), offset)
+                    if element_access(width, bytes, ty, self.state.heap.get(id).types)
+                        .is_some() =>
+                {
+                    self.set_element(
+                        &Atom::Object(id, TypeSet::ALL).into(),
+                        element_index(offset, width),
+                        value,
+                        certain,
+                    );
                 }
                 _ => {
                     self.lose(value);
@@ -133,7 +170,8 @@ impl Run<'_> {
     fn store_local(&mut self, id: ObjectId, cell: Option<Cell>, value: &Value, certain: bool) {
         let Some(cell) = cell else {
             // It may land on cells of another size.
-            let value = value.map(|atom| if atom.is_number() { Atom::Opaque } else { atom.clone() });
+            let value =
+                value.map(|atom| if atom.is_number() { Atom::Opaque } else { atom.clone() });
             return self.state.heap.get_mut(id).elements.set_any(&value);
         };
         let object = self.state.heap.get(id);
@@ -165,7 +203,9 @@ impl Run<'_> {
     pub fn overwrite(&mut self, address: &Atom) {
         match *address {
             Atom::Address(Base::Local(id), _) => self.state.heap.forget(id, &Aspect::Contents),
-            Atom::Address(Base::Data(id, _), _) => self.forget(&Atom::Object(id, TypeSet::ALL).into(), &Aspect::Contents),
+            Atom::Address(Base::Data(id, _), _) => {
+                self.forget(&Atom::Object(id, TypeSet::ALL).into(), &Aspect::Contents)
+            }
             Atom::Address(Base::ForeignData(ref origin, types, _), _) => {
                 let vector = Foreign { origin: origin.clone(), why: self.why(Cause::Part), types };
                 self.forget(&Atom::Foreign(vector).into(), &Aspect::Contents);
@@ -179,21 +219,29 @@ impl Run<'_> {
     pub fn fill(&mut self, targets: &Value, byte: &Value, size: &Value) {
         let filling = if byte.constant() == Some(0) { Atom::Null.into() } else { Value::OPAQUE };
         match (targets.single(), size.constant()) {
-            (Some(&Atom::Address(Base::Local(id), offset)), Some(size)) => self.clear(id, Cell::new(offset, size), &filling, true),
+            (Some(&Atom::Address(Base::Local(id), offset)), Some(size)) => {
+                self.clear(id, Cell::new(offset, size), &filling, true)
+            }
             _ => targets.atoms().iter().for_each(|target| self.overwrite(target)),
         }
     }
 
     /// `memcpy`.
     pub fn copy(&mut self, targets: &Value, sources: &Value, size: &Value) {
-        if let (Some(&Atom::Address(Base::Local(target), start)), Some(source), Some(size)) = (targets.single(), sources.single(), size.constant())
+        if let (Some(&Atom::Address(Base::Local(target), start)), Some(source), Some(size)) =
+            (targets.single(), sources.single(), size.constant())
             && let Some(range) = Cell::new(start, size)
             && !self.state.heap.get(target).exposed
             && let Some((cells, rest)) = self.cells_at(source, size)
         {
             self.clear(target, Some(range), &rest, true);
             for (cell, value) in cells {
-                self.store_local(target, Cell::new(Some(range.offset + cell.offset), cell.bytes), &value, true);
+                self.store_local(
+                    target,
+                    Cell::new(Some(range.offset + cell.offset), cell.bytes),
+                    &value,
+                    true,
+                );
             }
             return;
         }
@@ -211,18 +259,30 @@ impl Run<'_> {
         let (cells, rest): (Vec<(Cell, Value)>, Value) = match *base {
             Base::Local(id) if !self.state.heap.get(id).exposed => {
                 let cells = &self.state.heap.get(id).elements;
-                (range.overlapping(cells).map(|(cell, value)| (cell, value.clone())).collect(), cells.rest.clone())
+                (
+                    range.overlapping(cells).map(|(cell, value)| (cell, value.clone())).collect(),
+                    cells.rest.clone(),
+                )
             }
             Base::Global(id) if self.snapshot[id].constant => {
                 let fields = self.snapshot[id].fields().iter();
-                let cells = fields.map(|field| (Cell { offset: field.offset, bytes: field.bytes.into() }, globals::constant(field.value)));
+                let cells = fields.map(|field| {
+                    (
+                        Cell { offset: field.offset, bytes: field.bytes.into() },
+                        globals::constant(field.value),
+                    )
+                });
                 let cells: Vec<_> = cells.filter(|(cell, _)| range.contains(*cell)).collect();
                 let whole = cells.iter().map(|(cell, _)| cell.bytes).sum::<i64>() == size;
                 (cells, if whole { Value::default() } else { Value::OPAQUE })
             }
             _ => return None,
         };
-        let placed = |(cell, value): (Cell, Value)| range.contains(cell).then(|| (Cell { offset: cell.offset - range.offset, ..cell }, value));
+        let placed = |(cell, value): (Cell, Value)| {
+            range
+                .contains(cell)
+                .then(|| (Cell { offset: cell.offset - range.offset, ..cell }, value))
+        };
         Some((cells.into_iter().map(placed).collect::<Option<_>>()?, rest))
     }
 
@@ -246,7 +306,9 @@ impl Run<'_> {
     pub fn extract(&mut self, aggregate: &Value, index: u32, ty: Type) -> Value {
         let Cell { offset, bytes } = Self::field(index);
         let field = aggregate.flat_map(|atom| match *atom {
-            Atom::Address(Base::Local(id), _) => self.load_local(id, Some(offset), bytes as u32, ty),
+            Atom::Address(Base::Local(id), _) => {
+                self.load_local(id, Some(offset), bytes as u32, ty)
+            }
             _ => Value::OPAQUE,
         });
         self.with_reason(field, ty, Cause::Memory)

@@ -44,7 +44,8 @@ use term::Selector;
 use value::{Atom, ObjectId, Value};
 
 /// The analysis of a call runs within that of its caller. Only the pages that are used take memory.
-const STACK_BYTES: usize = summaries::MAX_DEPTH * if cfg!(debug_assertions) { 64 << 10 } else { 16 << 10 };
+const STACK_BYTES: usize =
+    summaries::MAX_DEPTH * if cfg!(debug_assertions) { 64 << 10 } else { 16 << 10 };
 
 #[derive(Debug)]
 pub struct Signature {
@@ -81,10 +82,15 @@ impl Inference {
         let key = (id, query.clone());
         if !self.signatures.contains_key(&key) {
             let signature = std::thread::scope(|scope| {
-                let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || self.analyse(id, query));
-                worker.ok().map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                let worker = std::thread::Builder::new()
+                    .stack_size(STACK_BYTES)
+                    .spawn_scoped(scope, || self.analyse(id, query));
+                worker.ok().map(|worker| {
+                    worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                })
             });
-            let signature = signature.unwrap_or_else(|| unknown(&self.snapshot()[id], Cause::Limit));
+            let signature =
+                signature.unwrap_or_else(|| unknown(&self.snapshot()[id], Cause::Limit));
             self.signatures.insert(key.clone(), Arc::new(signature));
         }
         self.signatures[&key].clone()
@@ -96,10 +102,15 @@ impl Inference {
         if !function.is_defined() {
             return unknown(function, Cause::Declared(id));
         }
-        let Some(seen) = self.summaries.run(id, entry(function), query) else { return unknown(function, Cause::Limit) };
+        let Some(seen) = self.summaries.run(id, entry(function), query) else {
+            return unknown(function, Cause::Limit);
+        };
         let fallback = Why { cause: Cause::Memory, location: function.location };
-        let result = seen.exit.as_ref().and_then(|exit| Some(Describer::new(exit, fallback).shapes(exit.get(Register::Result)?)));
-        let cells = (1..=params::external_count(&seen)).filter_map(|index| Term::Input(0).part(Selector::Cell(index)));
+        let result = seen.exit.as_ref().and_then(|exit| {
+            Some(Describer::new(exit, fallback).shapes(exit.get(Register::Result)?))
+        });
+        let cells = (1..=params::external_count(&seen))
+            .filter_map(|index| Term::Input(0).part(Selector::Cell(index)));
         let mut faults: Vec<Fault> = seen.faults.values().flatten().cloned().collect();
         faults.sort();
         faults.dedup();
@@ -117,7 +128,10 @@ fn entry(function: &Function) -> State {
     for (index, param) in (0..).zip(&function.params) {
         let value = match param.ty {
             _ if param.may_be_sexp() => {
-                state.heap.put(ObjectId::Passed(index), Object::inheriting(Term::Input(index), Kinship::Same));
+                state.heap.put(
+                    ObjectId::Passed(index),
+                    Object::inheriting(Term::Input(index), Kinship::Same),
+                );
                 Atom::Object(ObjectId::Passed(index), TypeSet::ALL).into()
             }
             Type::Int(32..) => Atom::Symbolic(Term::Input(index)).into(),
@@ -129,11 +143,24 @@ fn entry(function: &Function) -> State {
 }
 
 fn parameters(function: &Function, seen: &Seen) -> Vec<Parameter> {
-    (0..function.params.len() as u32).map(|index| Parameter::new(&Term::Input(index), seen)).collect()
+    (0..function.params.len() as u32)
+        .map(|index| Parameter::new(&Term::Input(index), seen))
+        .collect()
 }
 
 fn unknown(function: &Function, cause: Cause) -> Signature {
-    let result = Shape { types: TypeSet::ALL, why: Some(Why { cause, location: function.location }), ..Shape::default() };
-    let params = parameters(function, &Seen::default()).into_iter().map(|param| Parameter { writes: None, ..param });
-    Signature { returns: vec![result], params: params.collect(), external: Vec::new(), faults: Vec::new() }
+    let result = Shape {
+        types: TypeSet::ALL,
+        why: Some(Why { cause, location: function.location }),
+        ..Shape::default()
+    };
+    let params = parameters(function, &Seen::default())
+        .into_iter()
+        .map(|param| Parameter { writes: None, ..param });
+    Signature {
+        returns: vec![result],
+        params: params.collect(),
+        external: Vec::new(),
+        faults: Vec::new(),
+    }
 }

@@ -47,11 +47,15 @@ impl<K: Ord + Clone> Places<K> {
     }
 
     fn map(&self, change: &mut impl FnMut(&Value) -> Value) -> Self {
-        Self { known: self.known.iter().map(|(key, value)| (key.clone(), change(value))).collect(), rest: change(&self.rest) }
+        Self {
+            known: self.known.iter().map(|(key, value)| (key.clone(), change(value))).collect(),
+            rest: change(&self.rest),
+        }
     }
 
     fn merge(&self, other: &Self, merge: fn(&Value, &Value) -> Value) -> Self {
-        let keys = self.known.keys().chain(other.known.keys().filter(|key| !self.known.contains_key(key)));
+        let keys =
+            self.known.keys().chain(other.known.keys().filter(|key| !self.known.contains_key(key)));
         let known = keys.map(|key| (key.clone(), merge(self.get(key), other.get(key)))).collect();
         Self { known, rest: merge(&self.rest, &other.rest) }
     }
@@ -93,7 +97,13 @@ pub const POINTER_TAG: i64 = 1;
 impl Object {
     /// A new R object with no attributes, filled as `allocVector` fills it.
     pub fn new(types: TypeSet, length: Value) -> Self {
-        Self { types, length, elements: Places::filled(Self::filling(types)), attributes: Places::filled(Atom::Nil), ..Self::default() }
+        Self {
+            types,
+            length,
+            elements: Places::filled(Self::filling(types)),
+            attributes: Places::filled(Atom::Nil),
+            ..Self::default()
+        }
     }
 
     pub fn filling(types: TypeSet) -> Value {
@@ -102,12 +112,21 @@ impl Object {
             (TypeSet::STRING, Atom::Char("".into())),
             (!(TypeSet::LISTS | TypeSet::CONS | TypeSet::STRING), Atom::Opaque),
         ];
-        fillings.into_iter().filter(|(kinds, _)| types.meets(*kinds)).map(|(_, atom)| atom).collect()
+        fillings
+            .into_iter()
+            .filter(|(kinds, _)| types.meets(*kinds))
+            .map(|(_, atom)| atom)
+            .collect()
     }
 
     /// An R object of which only the type is known.
     pub fn vague(types: TypeSet, why: Why) -> Self {
-        Self { why: Some(why), attributes: Places::filled(Value::OPAQUE), elements: Places::filled(Value::OPAQUE), ..Self::new(types, Value::OPAQUE) }
+        Self {
+            why: Some(why),
+            attributes: Places::filled(Value::OPAQUE),
+            elements: Places::filled(Value::OPAQUE),
+            ..Self::new(types, Value::OPAQUE)
+        }
     }
 
     /// An input, or a copy of one.

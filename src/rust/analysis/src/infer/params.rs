@@ -57,7 +57,11 @@ impl Parameter {
         }
         let length = subject.measure(Measure::Length);
         for (a, b) in seen.exit.iter().flat_map(|exit| exit.equal.iter()) {
-            let Some((_, other)) = [(a, b), (b, a)].into_iter().find(|(this, _)| Some(*this) == length.as_ref()) else { continue };
+            let Some((_, other)) =
+                [(a, b), (b, a)].into_iter().find(|(this, _)| Some(*this) == length.as_ref())
+            else {
+                continue;
+            };
             if let Term::Measure(Measure::Length, of) = other
                 && let Term::Input(param) = **of
             {
@@ -65,9 +69,12 @@ impl Parameter {
             }
             parameter.length = parameter.length.or(other.to_r().map(|_| other.clone()));
         }
-        let is_first = |used: &Use| used.kind == UseKind::Reads(Some(Term::Const(0)), Some(Term::Const(0)));
-        let mut reads = parameter.uses.iter().filter(|used| matches!(used.kind, UseKind::Reads(..))).peekable();
-        parameter.scalar = parameter.length == Some(Term::Const(1)) || (reads.peek().is_some() && reads.all(is_first) && !parameter.matrix);
+        let is_first =
+            |used: &Use| used.kind == UseKind::Reads(Some(Term::Const(0)), Some(Term::Const(0)));
+        let mut reads =
+            parameter.uses.iter().filter(|used| matches!(used.kind, UseKind::Reads(..))).peekable();
+        parameter.scalar = parameter.length == Some(Term::Const(1))
+            || (reads.peek().is_some() && reads.all(is_first) && !parameter.matrix);
         parameter.types = parameter.demands();
         parameter.guards = parameter.passed_tests();
         parameter
@@ -78,11 +85,20 @@ impl Parameter {
             (UseKind::Writes, _) => self.writes = Some(true),
             (UseKind::MayWrite, _) => self.writes = self.writes.filter(|&writes| writes),
             (UseKind::Matrix, []) => self.matrix = true,
-            (UseKind::EqualsString(name), [Selector::Attribute(attribute), Selector::String(_)]) if &**attribute == "names" => {
+            (
+                UseKind::EqualsString(name),
+                [Selector::Attribute(attribute), Selector::String(_)],
+            ) if &**attribute == "names" => {
                 self.fields.insert(name.clone());
             }
-            (UseKind::EqualsString(text), [Selector::String(_)]) => drop(self.strings.insert(text.clone())),
-            (UseKind::EqualsInteger(number), [Selector::Number(_)]) if *number != i64::from(i32::MIN) => drop(self.integers.insert(*number)),
+            (UseKind::EqualsString(text), [Selector::String(_)]) => {
+                drop(self.strings.insert(text.clone()))
+            }
+            (UseKind::EqualsInteger(number), [Selector::Number(_)])
+                if *number != i64::from(i32::MIN) =>
+            {
+                drop(self.integers.insert(*number))
+            }
             _ => {}
         }
         if path.is_empty() {
@@ -93,34 +109,58 @@ impl Parameter {
     fn passed_tests(&self) -> BTreeSet<&'static str> {
         let tests = self.uses.iter().filter_map(|used| match &used.kind {
             UseKind::Tests(routine, types) => Some((*routine, *types)),
-            UseKind::Switches(codes) => Some(("TYPEOF", codes.iter().map(|&code| TypeSet::from_code(code)).collect())),
+            UseKind::Switches(codes) => {
+                Some(("TYPEOF", codes.iter().map(|&code| TypeSet::from_code(code)).collect()))
+            }
             _ => None,
         });
-        let passed: Vec<(&str, TypeSet)> = tests.filter(|test| test.1.meets(self.required)).collect();
+        let passed: Vec<(&str, TypeSet)> =
+            tests.filter(|test| test.1.meets(self.required)).collect();
         let suffice = self.required.is_within(passed.iter().map(|test| test.1).collect());
         passed.into_iter().filter(|_| suffice).map(|test| test.0).collect()
     }
 
     fn demands(&self) -> Vec<(TypeSet, Demand)> {
         let gather = |pick: fn(&UseKind) -> Option<TypeSet>| -> TypeSet {
-            self.uses.iter().filter_map(|used| pick(&used.kind)).filter(|types| types.len() <= TELLING).collect::<TypeSet>() & self.required
+            self.uses
+                .iter()
+                .filter_map(|used| pick(&used.kind))
+                .filter(|types| types.len() <= TELLING)
+                .collect::<TypeSet>()
+                & self.required
         };
-        let coerced: TypeSet = self.uses.iter().filter_map(|used| if let UseKind::Coerces(_, types) = used.kind { Some(types) } else { None }).collect();
-        let needed = gather(|kind| if let UseKind::Needs(_, types) = kind { Some(*types) } else { None });
-        let tested = gather(|kind| if let UseKind::Tests(_, types) = kind { Some(*types) } else { None });
+        let coerced: TypeSet = self
+            .uses
+            .iter()
+            .filter_map(
+                |used| if let UseKind::Coerces(_, types) = used.kind { Some(types) } else { None },
+            )
+            .collect();
+        let needed =
+            gather(|kind| if let UseKind::Needs(_, types) = kind { Some(*types) } else { None });
+        let tested =
+            gather(|kind| if let UseKind::Tests(_, types) = kind { Some(*types) } else { None });
         let each = |types: TypeSet, demand| types.members().map(move |member| (member, demand));
-        if self.required.len() <= TELLING || (self.required.len() <= 2 * TELLING && (needed | coerced).is_empty()) {
+        if self.required.len() <= TELLING
+            || (self.required.len() <= 2 * TELLING && (needed | coerced).is_empty())
+        {
             return each(self.required, Demand::Required).collect();
         }
         if (needed | coerced).is_empty() {
-            return if self.required.is_within(TypeSet::VECTOR) { each(self.required, Demand::Required).collect() } else { Vec::new() };
+            return if self.required.is_within(TypeSet::VECTOR) {
+                each(self.required, Demand::Required).collect()
+            } else {
+                Vec::new()
+            };
         }
         if coerced.is_empty() && needed == self.required {
             return each(needed, Demand::Required).collect();
         }
         // What is converted may have any atomic type, so an accessor beside the conversion adds nothing.
         let needed = if coerced.is_empty() { needed } else { needed & !TypeSet::ATOMIC };
-        each(coerced, Demand::Coerced).chain(each((needed | (tested & TypeSet::NIL)) & !coerced, Demand::Conditional)).collect()
+        each(coerced, Demand::Coerced)
+            .chain(each((needed | (tested & TypeSet::NIL)) & !coerced, Demand::Conditional))
+            .collect()
     }
 }
 
@@ -141,7 +181,11 @@ fn path_from<'a>(whole: &Term, part: &'a Term) -> Option<Vec<&'a Selector>> {
 pub(super) fn external_count(seen: &Seen) -> i64 {
     fn cell(term: &Term) -> Option<i64> {
         let Term::Part(part) = term else { return None };
-        if let (Term::Input(0), Selector::Cell(index)) = &**part { Some(*index) } else { cell(&part.0) }
+        if let (Term::Input(0), Selector::Cell(index)) = &**part {
+            Some(*index)
+        } else {
+            cell(&part.0)
+        }
     }
     seen.uses.iter().filter_map(|used| cell(&used.subject)).max().unwrap_or(0)
 }

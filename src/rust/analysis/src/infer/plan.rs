@@ -21,20 +21,25 @@ pub struct Plan {
 impl Plan {
     pub fn new(snapshot: &Snapshot, function: &Function) -> Self {
         let graph = FlowGraph::new(function);
-        let mut originals: Vec<Operand> = (0..function.insts.len()).map(|index| Operand::Inst(InstId::new(index))).collect();
+        let mut originals: Vec<Operand> =
+            (0..function.insts.len()).map(|index| Operand::Inst(InstId::new(index))).collect();
         for (id, inst) in graph.order().iter().flat_map(|&block| function.insts_of(block)) {
             if let Op::Call { callee, args } = &inst.op
-                && let Some(Returns::Argument(index)) = snapshot.api(*callee).map(|routine| routine.returns)
+                && let Some(Returns::Argument(index)) =
+                    snapshot.api(*callee).map(|routine| routine.returns)
                 && let Some(&argument) = args.get(index)
             {
                 originals[id.index()] = original(&originals, argument);
             }
         }
-        let sets_elements: Vec<bool> =
-            function.block_ids().map(|block| function.insts_of(block).any(|(_, inst)| fills(snapshot, &inst.op, true))).collect();
+        let sets_elements: Vec<bool> = function
+            .block_ids()
+            .map(|block| function.insts_of(block).any(|(_, inst)| fills(snapshot, &inst.op, true)))
+            .collect();
         let fills = function.block_ids().map(|header| {
             let blocks = graph.loop_blocks(header);
-            blocks.len() <= MAX_UNROLLED_BLOCKS && blocks.iter().any(|block| sets_elements[block.index()])
+            blocks.len() <= MAX_UNROLLED_BLOCKS
+                && blocks.iter().any(|block| sets_elements[block.index()])
         });
         Self {
             liveness: Liveness::new(function, &graph, |operand| original(&originals, operand)),
@@ -68,13 +73,20 @@ fn fills(snapshot: &Snapshot, op: &Op, through_helper: bool) -> bool {
     let callee = &snapshot[*callee];
     match callee.api {
         Some(routine) => matches!(routine.change, Some(Change::Element | Change::Attribute)),
-        None => through_helper && callee.insts.len() <= SMALL_HELPER && callee.insts.iter().any(|inst| fills(snapshot, &inst.op, false)),
+        None => {
+            through_helper
+                && callee.insts.len() <= SMALL_HELPER
+                && callee.insts.iter().any(|inst| fills(snapshot, &inst.op, false))
+        }
     }
 }
 
 fn may_return(function: &Function, graph: &FlowGraph) -> Vec<bool> {
     let mut reaches = vec![false; function.blocks.len()];
-    let mut pending: Vec<BlockId> = function.block_ids().filter(|&block| matches!(function[block].exit, Exit::Return(_))).collect();
+    let mut pending: Vec<BlockId> = function
+        .block_ids()
+        .filter(|&block| matches!(function[block].exit, Exit::Return(_)))
+        .collect();
     while let Some(block) = pending.pop() {
         if !std::mem::replace(&mut reaches[block.index()], true) {
             pending.extend(graph.predecessors(block));

@@ -34,7 +34,12 @@ impl Arguments<'_> {
 
 impl Run<'_> {
     /// `operands` is empty if the call is not one that the function itself makes.
-    pub fn call_api(&mut self, routine: &Routine, operands: &[Operand], values: &[Value]) -> Option<Value> {
+    pub fn call_api(
+        &mut self,
+        routine: &Routine,
+        operands: &[Operand],
+        values: &[Value],
+    ) -> Option<Value> {
         if routine.never_returns {
             return None;
         }
@@ -48,11 +53,16 @@ impl Run<'_> {
         }
         match routine.change {
             Some(change) => self.change(change, &args),
-            None => routine.stores.iter().for_each(|&(_, value)| self.state.heap.escape(args.at(value))),
+            None => {
+                routine.stores.iter().for_each(|&(_, value)| self.state.heap.escape(args.at(value)))
+            }
         }
         let result = self.result(routine, &mut args)?;
         for &index in &routine.outputs {
-            if routine.returns == Returns::ExternalPtr || routine.change.is_some() || routine.evaluates {
+            if routine.returns == Returns::ExternalPtr
+                || routine.change.is_some()
+                || routine.evaluates
+            {
                 self.hand_over(args.at(index));
             } else {
                 args.at(index).atoms().iter().for_each(|address| self.overwrite(address));
@@ -86,30 +96,47 @@ impl Run<'_> {
                 self.state.heap.escape(args.at(1));
                 self.forget(target, &Aspect::Contents);
             }
-            Change::Car(steps) => self.set_element(&self.cells(target), Some(steps.into()), &stored(self, 1), true),
+            Change::Car(steps) => {
+                self.set_element(&self.cells(target), Some(steps.into()), &stored(self, 1), true)
+            }
             Change::Cdr => {
                 self.state.heap.escape(args.at(1));
-                [Aspect::Contents, Aspect::Length].iter().for_each(|aspect| self.forget(&self.cells(target), aspect));
+                [Aspect::Contents, Aspect::Length]
+                    .iter()
+                    .for_each(|aspect| self.forget(&self.cells(target), aspect));
             }
-            Change::Tag => self.forget(&self.cells(target), &Aspect::Attribute(Some("names".into()))),
+            Change::Tag => {
+                self.forget(&self.cells(target), &Aspect::Attribute(Some("names".into())))
+            }
             Change::Attribute => self.set_attribute(target, args.at(1), &stored(self, 2)),
-            Change::NamedAttribute(name) => self.set_attribute(target, &Atom::Symbol(name.into()).into(), &stored(self, 1)),
+            Change::NamedAttribute(name) => {
+                self.set_attribute(target, &Atom::Symbol(name.into()).into(), &stored(self, 1))
+            }
             Change::Attributes | Change::CopyAttributes => {
                 self.lose_attributes(args.at(1));
                 self.forget(target, &Aspect::Attribute(None));
             }
             Change::CopyMostAttributes => {
                 self.lose_attributes(target);
-                self.update(args.at(1), &Aspect::Attribute(None), &Value::default(), |object, _| {
-                    let shape: [(Text, Value); 3] = ["names", "dim", "dimnames"].map(|name| (name.into(), object.attributes.get(&name.into()).clone()));
-                    object.attributes.set_any(&Value::OPAQUE);
-                    object.attributes.known.extend(shape.into_iter().filter(|(name, kept)| &**name != "dimnames" || *kept != Atom::Nil.into()));
-                });
+                self.update(
+                    args.at(1),
+                    &Aspect::Attribute(None),
+                    &Value::default(),
+                    |object, _| {
+                        let shape: [(Text, Value); 3] = ["names", "dim", "dimnames"]
+                            .map(|name| (name.into(), object.attributes.get(&name.into()).clone()));
+                        object.attributes.set_any(&Value::OPAQUE);
+                        object.attributes.known.extend(shape.into_iter().filter(|(name, kept)| {
+                            &**name != "dimnames" || *kept != Atom::Nil.into()
+                        }));
+                    },
+                );
             }
             Change::Length => {
                 let length = stored(self, 1);
                 self.update(target, &Aspect::Length, &length, |object, certain| {
-                    object.length = if certain { length.clone() } else { object.length.join(&length) };
+                    object.length =
+                        if certain { length.clone() } else { object.length.join(&length) };
                 });
             }
             Change::Type => self.retype(target, args.at(1)),
@@ -117,7 +144,9 @@ impl Run<'_> {
                 let address = args.values.get(1).map_or(Atom::Null.into(), ownership);
                 self.set_element(target, Some(POINTER_ADDRESS), &address, true);
             }
-            Change::PointerTag => self.set_element(target, Some(POINTER_TAG), &stored(self, 1), true),
+            Change::PointerTag => {
+                self.set_element(target, Some(POINTER_TAG), &stored(self, 1), true)
+            }
             Change::CopyMemory => self.copy(target, args.at(1), args.at(2)),
             Change::FillMemory => self.fill(target, args.at(1), args.at(2)),
         }
@@ -126,26 +155,36 @@ impl Run<'_> {
     /// An unknown target of a change to cells is a pairlist, and so leaves vectors alone.
     fn cells(&self, target: &Value) -> Value {
         target.map(|atom| match atom {
-            Atom::Foreign(foreign) if foreign.types.meets(TypeSet::CONS) => Atom::Foreign(Foreign { types: TypeSet::CONS, ..foreign.clone() }),
+            Atom::Foreign(foreign) if foreign.types.meets(TypeSet::CONS) => {
+                Atom::Foreign(Foreign { types: TypeSet::CONS, ..foreign.clone() })
+            }
             _ => atom.clone(),
         })
     }
 
     fn lose_attributes(&mut self, owners: &Value) {
-        let held: Value = owners.targets().flat_map(|id| self.state.heap.get(id).attributes.values().cloned()).collect();
+        let held: Value = owners
+            .targets()
+            .flat_map(|id| self.state.heap.get(id).attributes.values().cloned())
+            .collect();
         self.state.heap.escape(&held);
     }
 
     fn retype(&mut self, targets: &Value, code: &Value) {
         let types = self.requested_type(code).0;
-        let targets = &if types.is_within(TypeSet::CONS) { self.cells(targets) } else { targets.clone() };
+        let targets =
+            &if types.is_within(TypeSet::CONS) { self.cells(targets) } else { targets.clone() };
         self.update(targets, &Aspect::Type, &Value::default(), |object, certain| {
             object.types = if certain { types } else { object.types | types };
             object.twins.clear();
         });
         let forget = |atom: &Atom| match atom {
-            Atom::Object(id, _) if targets.targets().any(|target| target == *id) => Atom::Object(*id, TypeSet::ALL),
-            Atom::Foreign(foreign) => Atom::Foreign(Foreign { types: foreign.types | types, ..foreign.clone() }),
+            Atom::Object(id, _) if targets.targets().any(|target| target == *id) => {
+                Atom::Object(*id, TypeSet::ALL)
+            }
+            Atom::Foreign(foreign) => {
+                Atom::Foreign(Foreign { types: foreign.types | types, ..foreign.clone() })
+            }
             _ => atom.clone(),
         };
         self.state.registers.iter_mut().for_each(|entry| entry.1 = entry.1.map(forget));
@@ -153,16 +192,25 @@ impl Run<'_> {
 
     fn result(&mut self, routine: &Routine, args: &mut Arguments) -> Option<Value> {
         let first = &args.at(0).clone();
-        let why = self.why(if routine.evaluates { Cause::Evaluated } else { Cause::Routine(routine.name) });
+        let why = self.why(if routine.evaluates {
+            Cause::Evaluated
+        } else {
+            Cause::Routine(routine.name)
+        });
         Some(match routine.returns {
-            Returns::Plain | Returns::Registration | Returns::JumpTarget => self.unknown(self.function[self.site].ty, why.cause),
+            Returns::Plain | Returns::Registration | Returns::JumpTarget => {
+                self.unknown(self.function[self.site].ty, why.cause)
+            }
             Returns::Object(types) => {
                 if routine.change.is_none() || routine.change == Some(Change::Cdr) {
                     args.values.iter().for_each(|value| self.state.heap.escape(value));
                 }
                 match types {
                     TypeSet::NIL => Atom::Nil.into(),
-                    _ if routine.owner == Some(Owner::Fresh) && !routine.evaluates && types.is_within(TypeSet::VECTOR | TypeSet::S4) => {
+                    _ if routine.owner == Some(Owner::Fresh)
+                        && !routine.evaluates
+                        && types.is_within(TypeSet::VECTOR | TypeSet::S4) =>
+                    {
                         self.reference(Object::vague(types, why))
                     }
                     _ => Atom::foreign(types, why).into(),
@@ -173,7 +221,10 @@ impl Run<'_> {
             Returns::Array => self.array(first, args.from(1)),
             Returns::ArrayWithDim => self.array_with_dim(first, args.at(1)),
             Returns::NamedVector => self.named_vector(first, args.at(1)),
-            Returns::OfType => self.reference(Object::vague(self.requested_type(first).0, self.why(Cause::RunTimeType))),
+            Returns::OfType => self.reference(Object::vague(
+                self.requested_type(first).0,
+                self.why(Cause::RunTimeType),
+            )),
             Returns::Scalar(types) => {
                 let element = match types {
                     TypeSet::STRING if !routine.holds_args => self.chars(first),
@@ -183,16 +234,27 @@ impl Run<'_> {
                 self.reference(Self::filled(types, [element]))
             }
             Returns::AsLongAs(types, index) => {
-                args.values.iter().filter(|_| types == TypeSet::LIST).for_each(|value| self.state.heap.escape(value));
-                self.reference(Object { length: self.length(args.at(index)), ..Object::vague(types, why) })
+                args.values
+                    .iter()
+                    .filter(|_| types == TypeSet::LIST)
+                    .for_each(|value| self.state.heap.escape(value));
+                self.reference(Object {
+                    length: self.length(args.at(index)),
+                    ..Object::vague(types, why)
+                })
             }
             Returns::Cells(types) => {
-                let cells: Vec<Value> = args.values.iter().map(|value| self.state.portable(value)).collect();
+                let cells: Vec<Value> =
+                    args.values.iter().map(|value| self.state.portable(value)).collect();
                 self.reference(Self::filled(types, cells))
             }
             Returns::EmptyCells(types) => {
                 let list = self.reference(Object::new(types, self.state.portable(first)));
-                if first.constant().is_some_and(|count| count > 0) { list } else { list.join(&Atom::Nil.into()) }
+                if first.constant().is_some_and(|count| count > 0) {
+                    list
+                } else {
+                    list.join(&Atom::Nil.into())
+                }
             }
             Returns::Cons(types) => self.cons(types, first, args.at(1)),
             Returns::Char => self.chars(first),
@@ -212,7 +274,10 @@ impl Run<'_> {
             Returns::Resized => self.resize(first, args.at(1)),
             Returns::ExternalPtr => {
                 [1, 2].into_iter().for_each(|held| self.state.heap.escape(args.at(held)));
-                let pointer = Self::filled(TypeSet::EXTERNAL_PTR, [ownership(first), self.state.portable(args.at(1))]);
+                let pointer = Self::filled(
+                    TypeSet::EXTERNAL_PTR,
+                    [ownership(first), self.state.portable(args.at(1))],
+                );
                 self.reference(Object { length: Atom::Int(1).into(), ..pointer })
             }
             Returns::ClassDefinition => {
@@ -223,7 +288,8 @@ impl Run<'_> {
             }
             Returns::Instance => {
                 let class = self.attribute(first, &"className".into());
-                let mut instance = Object { length: Atom::Int(1).into(), ..Object::vague(TypeSet::S4, why) };
+                let mut instance =
+                    Object { length: Atom::Int(1).into(), ..Object::vague(TypeSet::S4, why) };
                 instance.attributes.set("class".into(), &class, true);
                 self.reference(instance)
             }
@@ -239,7 +305,9 @@ impl Run<'_> {
                 self.element(first, args.at(1).constant(), selector)
             }
             Returns::First => self.first(first, routine.coerces.unwrap_or_default()),
-            Returns::Car(steps) => self.element(first, Some(steps.into()), |_| Selector::Cell(steps.into())),
+            Returns::Car(steps) => {
+                self.element(first, Some(steps.into()), |_| Selector::Cell(steps.into()))
+            }
             Returns::Cdr(steps) => self.tail(first, steps.map(i64::from).or(args.at(1).constant())),
             Returns::Attribute => {
                 if routine.name == "R_do_slot" {
@@ -258,23 +326,43 @@ impl Run<'_> {
             Returns::Callback => self.call(first, &[], &[args.at(1).clone()])?,
             Returns::Callable => {
                 let name = |index| args.at(index).single().and_then(|atom| self.literal(atom));
-                name(0).zip(name(1)).and_then(|(package, name)| globals::callable(&package, &name)).unwrap_or(Atom::Opaque).into()
+                name(0)
+                    .zip(name(1))
+                    .and_then(|(package, name)| globals::callable(&package, &name))
+                    .unwrap_or(Atom::Opaque)
+                    .into()
             }
             Returns::Length => self.length(first),
             Returns::Rows => self.extent(first, Measure::Rows),
             Returns::Columns => self.extent(first, Measure::Columns),
-            Returns::TypeOf => self.by_type(args.operand(0), first, |member| member.codes().next().map(|code| code as i64)),
+            Returns::TypeOf => self.by_type(args.operand(0), first, |member| {
+                member.codes().next().map(|code| code as i64)
+            }),
             Returns::Test(always, maybe) => {
                 let is_shape = always.is_empty() && maybe == TypeSet::VECTOR;
-                self.note_on(first, &if is_shape { UseKind::Matrix } else { UseKind::Tests(routine.name, always | maybe) });
-                let answers = |yes: TypeSet| self.by_type(args.operand(0), first, |member| Some(member.meets(yes).into()));
+                self.note_on(
+                    first,
+                    &if is_shape {
+                        UseKind::Matrix
+                    } else {
+                        UseKind::Tests(routine.name, always | maybe)
+                    },
+                );
+                let answers = |yes: TypeSet| {
+                    self.by_type(args.operand(0), first, |member| Some(member.meets(yes).into()))
+                };
                 answers(always).join(&answers(always | maybe))
             }
             Returns::Data(width) => first.map(|atom| self.data(atom, width)),
             Returns::Memory => Atom::Address(Base::Allocated, None).into(),
             Returns::Absolute => first.flat_map(|number| {
                 let (number, ty) = (number.clone().into(), self.function[self.site].ty);
-                arithmetic::binary(BinaryOp::Max, &number, &arithmetic::binary(BinaryOp::Sub, &Atom::Int(0).into(), &number, ty), ty)
+                arithmetic::binary(
+                    BinaryOp::Max,
+                    &number,
+                    &arithmetic::binary(BinaryOp::Sub, &Atom::Int(0).into(), &number, ty),
+                    ty,
+                )
             }),
             Returns::Comparison => self.compare_strings(first, args.at(1)),
         })
@@ -285,16 +373,25 @@ impl Run<'_> {
         values.flat_map(|atom| {
             let (vector, types) = (Value::from(atom.clone()), self.state.atom_types(atom));
             let is_own = self.source(atom).is_none();
-            let is_filled = !is_own || self.length(&vector).constant().is_some_and(|length| length > 0);
+            let is_filled =
+                !is_own || self.length(&vector).constant().is_some_and(|length| length > 0);
             match target {
                 TypeSet::STRING if is_filled && (!is_own || types == target) => {
                     let string = self.element(&vector, Some(0), Selector::String);
-                    if string.is_empty() { Atom::foreign(TypeSet::CHAR, self.why(Cause::Part)).into() } else { string }
+                    if string.is_empty() {
+                        Atom::foreign(TypeSet::CHAR, self.why(Cause::Part)).into()
+                    } else {
+                        string
+                    }
                 }
                 TypeSet::STRING => Atom::foreign(TypeSet::CHAR, self.why(Cause::Part)).into(),
                 _ if !is_filled || (is_own && !types.is_within(TypeSet::NUMBER)) => Value::OPAQUE,
-                _ if types == target || (types, target) == (TypeSet::LOGICAL, TypeSet::INTEGER) => self.element(&vector, Some(0), Selector::Number),
-                _ => arithmetic::renumber(&self.element(&vector, Some(0), Selector::Number), target),
+                _ if types == target || (types, target) == (TypeSet::LOGICAL, TypeSet::INTEGER) => {
+                    self.element(&vector, Some(0), Selector::Number)
+                }
+                _ => {
+                    arithmetic::renumber(&self.element(&vector, Some(0), Selector::Number), target)
+                }
             }
         })
     }
@@ -304,12 +401,26 @@ impl Run<'_> {
         self.state.heap.escape(lists);
         let why = self.why(Cause::Part);
         lists.map(|list| {
-            let unchanged = list.target().is_none_or(|id| self.state.heap.get(id).elements.known.is_empty());
-            let origin = self.source(list).filter(|_| unchanged).zip(steps).and_then(|(source, steps)| source.0.part(Selector::Tail(steps)));
+            let unchanged =
+                list.target().is_none_or(|id| self.state.heap.get(id).elements.known.is_empty());
+            let origin = self
+                .source(list)
+                .filter(|_| unchanged)
+                .zip(steps)
+                .and_then(|(source, steps)| source.0.part(Selector::Tail(steps)));
             // A list whose length is known is a proper one.
-            let is_proper = origin.is_none() && !self.length(&list.clone().into()).atoms().contains(&Atom::Opaque);
-            let types = if is_proper { TypeSet::PAIRLIST | TypeSet::CALL | TypeSet::NIL } else { TypeSet::ALL };
-            if *list == Atom::Nil { Atom::Nil } else { Atom::Foreign(Foreign { origin, why, types }) }
+            let is_proper = origin.is_none()
+                && !self.length(&list.clone().into()).atoms().contains(&Atom::Opaque);
+            let types = if is_proper {
+                TypeSet::PAIRLIST | TypeSet::CALL | TypeSet::NIL
+            } else {
+                TypeSet::ALL
+            };
+            if *list == Atom::Nil {
+                Atom::Nil
+            } else {
+                Atom::Foreign(Foreign { origin, why, types })
+            }
         })
     }
 
@@ -344,13 +455,18 @@ impl Run<'_> {
         };
         match vector {
             Atom::Object(id, _) => Atom::Address(Base::Data(*id, width), Some(0)),
-            _ => Atom::Address(Base::ForeignData(self.source(vector).map(|source| source.0), types, width), Some(0)),
+            _ => Atom::Address(
+                Base::ForeignData(self.source(vector).map(|source| source.0), types, width),
+                Some(0),
+            ),
         }
     }
 
     fn compare_strings(&mut self, a: &Value, b: &Value) -> Value {
         for (subject, other) in [(a, b), (b, a)] {
-            for text in other.atoms().iter().filter_map(|atom| self.literal(atom)).collect::<Vec<_>>() {
+            for text in
+                other.atoms().iter().filter_map(|atom| self.literal(atom)).collect::<Vec<_>>()
+            {
                 self.note_on(subject, &UseKind::EqualsString(text));
             }
         }
@@ -360,5 +476,11 @@ impl Run<'_> {
 
 /// All that is kept of the address in an external pointer is whether it was just allocated.
 fn ownership(address: &Value) -> Value {
-    address.map(|atom| if let Atom::Address(Base::Allocated, _) | Atom::Null = atom { atom.clone() } else { Atom::Opaque })
+    address.map(|atom| {
+        if let Atom::Address(Base::Allocated, _) | Atom::Null = atom {
+            atom.clone()
+        } else {
+            Atom::Opaque
+        }
+    })
 }

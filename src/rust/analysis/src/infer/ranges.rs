@@ -25,14 +25,21 @@ impl Run<'_> {
     /// Looks at a load or store whose address is `address`, with the value `addresses`.
     pub fn check_access(&mut self, address: Operand, addresses: &Value, is_load: bool) {
         for atom in addresses.atoms() {
-            let Atom::Address(Base::Data(_, width) | Base::ForeignData(_, _, width), offset) = *atom else { continue };
+            let Atom::Address(Base::Data(_, width) | Base::ForeignData(_, _, width), offset) =
+                *atom
+            else {
+                continue;
+            };
             let range = match self.function.definition(address) {
                 Some(Op::Offset { base, constant: 0, scaled })
-                    if matches!(scaled[..], [(_, stride)] if stride == width.into()) && self.is_start(*base) =>
+                    if matches!(scaled[..], [(_, stride)] if stride == width.into())
+                        && self.is_start(*base) =>
                 {
                     self.range(scaled[0].0)
                 }
-                _ => IndexRange::at(offset.and_then(|offset| offset.checked_div(width.into())).map(Term::Const)),
+                _ => IndexRange::at(
+                    offset.and_then(|offset| offset.checked_div(width.into())).map(Term::Const),
+                ),
             };
             self.check_end(addresses, &range);
             if is_load {
@@ -43,8 +50,13 @@ impl Run<'_> {
 
     /// Constant indices are checked where the element is reached.
     pub fn check_end(&mut self, vectors: &Value, range: &IndexRange) {
-        let length = vectors.single().and_then(Atom::target).and_then(|id| self.state.heap.get(id).length.single()?.term());
-        let (Some(length), Some(last), true) = (length, &range.last, range.reaches_last) else { return };
+        let length = vectors
+            .single()
+            .and_then(Atom::target)
+            .and_then(|id| self.state.heap.get(id).length.single()?.term());
+        let (Some(length), Some(last), true) = (length, &range.last, range.reaches_last) else {
+            return;
+        };
         let is_past = match (last, &length) {
             (Term::Const(last), Term::Const(length)) => last >= length && range.first != range.last,
             (Term::Arithmetic(Operator::Add, sum), _) if sum.0 == length => sum.1.is_natural(),
@@ -71,25 +83,39 @@ impl Run<'_> {
 
     /// The values of an index, which may be the counter of a loop.
     pub fn range(&self, mut index: Operand) -> IndexRange {
-        if let Some(&Op::Cast(CastOp::SignExtend | CastOp::ZeroExtend, inner, _)) = self.function.definition(index) {
+        if let Some(&Op::Cast(CastOp::SignExtend | CastOp::ZeroExtend, inner, _)) =
+            self.function.definition(index)
+        {
             index = inner;
         }
-        let Some(Op::Phi(incoming)) = self.function.definition(index) else { return IndexRange::at(self.term(index)) };
-        let is_step = |entry: &&(BlockId, Operand)| {
-            matches!(self.function.definition(entry.1), Some(&Op::Binary(BinaryOp::Add, from, Operand::Int(1))) if from == index)
+        let Some(Op::Phi(incoming)) = self.function.definition(index) else {
+            return IndexRange::at(self.term(index));
         };
+        let is_step = |entry: &&(BlockId, Operand)| matches!(self.function.definition(entry.1), Some(&Op::Binary(BinaryOp::Add, from, Operand::Int(1))) if from == index);
         let (steps, starts): (Vec<_>, Vec<_>) = incoming.iter().partition(is_step);
-        let (&[&(latch, step)], &[&(_, start)]) = (&steps[..], &starts[..]) else { return IndexRange::default() };
-        let is_loop = |header: &BlockId| self.plan.graph.loop_contains(*header, latch) && self.plan.graph.loop_contains(*header, self.block);
-        let Some(header) = self.function[latch].exit.successors().into_iter().find(is_loop) else { return IndexRange::default() };
+        let (&[&(latch, step)], &[&(_, start)]) = (&steps[..], &starts[..]) else {
+            return IndexRange::default();
+        };
+        let is_loop = |header: &BlockId| {
+            self.plan.graph.loop_contains(*header, latch)
+                && self.plan.graph.loop_contains(*header, self.block)
+        };
+        let Some(header) = self.function[latch].exit.successors().into_iter().find(is_loop) else {
+            return IndexRange::default();
+        };
         // The test is at the top of the loop as written, and at its bottom once optimised.
         let last = [header, latch].into_iter().find_map(|block| {
             let Exit::Branch { condition, .. } = self.function[block].exit else { return None };
             match *self.function.definition(condition)? {
-                Op::Compare(Predicate::LessEq, counter, bound, _) if counter == index => self.term(bound),
-                Op::Compare(Predicate::Less | Predicate::UnsignedLess | Predicate::Eq | Predicate::Ne, counter, bound, _)
-                    if counter == if block == latch { step } else { index } =>
-                {
+                Op::Compare(Predicate::LessEq, counter, bound, _) if counter == index => {
+                    self.term(bound)
+                }
+                Op::Compare(
+                    Predicate::Less | Predicate::UnsignedLess | Predicate::Eq | Predicate::Ne,
+                    counter,
+                    bound,
+                    _,
+                ) if counter == if block == latch { step } else { index } => {
                     Term::arithmetic(Operator::Sub, self.term(bound)?, Term::Const(1))
                 }
                 _ => None,

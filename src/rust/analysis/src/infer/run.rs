@@ -12,7 +12,10 @@ use super::summaries::{Query, Summaries};
 use super::term::Term;
 use super::value::{Atom, Base, Cause, ObjectId, Value, Why};
 use crate::api::{Returns, TypeSet};
-use crate::snapshot::{BinaryOp, BlockId, CastOp, Exit, FuncId, Function, Inst, InstId, Location, Op, Operand, Predicate, Snapshot, Type};
+use crate::snapshot::{
+    BinaryOp, BlockId, CastOp, Exit, FuncId, Function, Inst, InstId, Location, Op, Operand,
+    Predicate, Snapshot, Type,
+};
 use crate::solver::Analysis;
 
 pub struct Run<'a> {
@@ -52,7 +55,9 @@ impl Analysis for Run<'_> {
     fn flow(&mut self, block: BlockId, state: State, edges: &mut Vec<(BlockId, State)>) {
         (self.state, self.block) = (state, block);
         let function = self.function;
-        for (id, inst) in function.insts_of(block).filter(|(_, inst)| !matches!(inst.op, Op::Phi(_))) {
+        for (id, inst) in
+            function.insts_of(block).filter(|(_, inst)| !matches!(inst.op, Op::Phi(_)))
+        {
             (self.site, self.made) = (id, 0);
             if let Exit::Invoke { unwind, .. } = function[block].exit
                 && id.0 + 1 == function[block].insts.end
@@ -98,7 +103,9 @@ impl Run<'_> {
                 let result = self.call(&self.value(callee), args, &values)?;
                 self.with_reason(result, inst.ty, Cause::Memory)
             }
-            Op::Select { condition, then, otherwise } => self.select(condition, then, otherwise, inst.ty),
+            Op::Select { condition, then, otherwise } => {
+                self.select(condition, then, otherwise, inst.ty)
+            }
             Op::Binary(op, a, b) => {
                 let (a, b) = (self.value(a), self.value(b));
                 // The distance between two addresses leads to neither.
@@ -110,10 +117,18 @@ impl Run<'_> {
             Op::Compare(predicate, a, b, ty) => self.compare(predicate, a, b, ty),
             Op::Cast(op, value, from) => {
                 let value = arithmetic::cast(op, &self.value(value), from, inst.ty);
-                if op == CastOp::Same { self.with_reason(value, inst.ty, Cause::Memory) } else { value }
+                if op == CastOp::Same {
+                    self.with_reason(value, inst.ty, Cause::Memory)
+                } else {
+                    value
+                }
             }
-            Op::Extract { aggregate, index } => self.extract(&self.value(aggregate), index, inst.ty),
-            Op::Insert { aggregate, value, index } => self.insert(&self.value(aggregate), &self.value(value), index),
+            Op::Extract { aggregate, index } => {
+                self.extract(&self.value(aggregate), index, inst.ty)
+            }
+            Op::Insert { aggregate, value, index } => {
+                self.insert(&self.value(aggregate), &self.value(value), index)
+            }
             Op::Other(ref operands) => {
                 operands.iter().for_each(|&operand| self.lose(&self.value(operand)));
                 self.unknown(inst.ty, Cause::Memory)
@@ -132,7 +147,9 @@ impl Run<'_> {
 
     pub fn value(&self, operand: Operand) -> Value {
         match self.register(operand) {
-            Some(register) => self.state.get(register).map_or(Value::OPAQUE, |value| self.state.feasible(value)),
+            Some(register) => {
+                self.state.get(register).map_or(Value::OPAQUE, |value| self.state.feasible(value))
+            }
             None => globals::constant(self.plan.original(operand)),
         }
     }
@@ -158,7 +175,11 @@ impl Run<'_> {
     }
 
     pub fn unknown(&self, ty: Type, cause: Cause) -> Value {
-        if ty == Type::Pointer { Atom::foreign(TypeSet::ALL, self.why(cause)).into() } else { Value::OPAQUE }
+        if ty == Type::Pointer {
+            Atom::foreign(TypeSet::ALL, self.why(cause)).into()
+        } else {
+            Value::OPAQUE
+        }
     }
 
     /// An unknown pointer says where it came from.
@@ -166,7 +187,13 @@ impl Run<'_> {
         if ty != Type::Pointer || !value.atoms().iter().any(Atom::is_number) {
             return value;
         }
-        value.map(|atom| if atom.is_number() { Atom::foreign(TypeSet::ALL, self.why(cause)) } else { atom.clone() })
+        value.map(|atom| {
+            if atom.is_number() {
+                Atom::foreign(TypeSet::ALL, self.why(cause))
+            } else {
+                atom.clone()
+            }
+        })
     }
 
     pub fn make(&mut self, object: Object) -> ObjectId {
@@ -183,14 +210,25 @@ impl Run<'_> {
     }
 
     pub fn fault(&mut self, kind: FaultKind, object: &Value) {
-        let fault = Fault { function: self.id, location: self.location(), kind, access: None, passed: object.is_passed() };
+        let fault = Fault {
+            function: self.id,
+            location: self.location(),
+            kind,
+            access: None,
+            passed: object.is_passed(),
+        };
         self.seen.faults.entry(self.site).or_default().push(fault);
     }
 
     fn offset(&self, base: Operand, constant: i64, scaled: &[(Operand, i64)]) -> Value {
-        let step = scaled.iter().try_fold(constant, |sum, &(index, stride)| sum.checked_add(self.value(index).constant()?.checked_mul(stride)?));
+        let step = scaled.iter().try_fold(constant, |sum, &(index, stride)| {
+            sum.checked_add(self.value(index).constant()?.checked_mul(stride)?)
+        });
         self.value(base).map(|atom| match atom {
-            Atom::Address(base, offset) => Atom::Address(base.clone(), offset.zip(step).and_then(|(offset, step)| offset.checked_add(step))),
+            Atom::Address(base, offset) => Atom::Address(
+                base.clone(),
+                offset.zip(step).and_then(|(offset, step)| offset.checked_add(step)),
+            ),
             // Code that was built with R's internals reaches into the object itself.
             Atom::Object(id, _) => Atom::Address(Base::Data(*id, 0), None),
             _ if step == Some(0) => atom.clone(),
@@ -200,14 +238,19 @@ impl Run<'_> {
 
     fn select(&self, condition: Operand, then: Operand, otherwise: Operand, ty: Type) -> Value {
         let arms = [otherwise, then].map(|arm| self.state.portable(&self.value(arm)));
-        if let Some(&Op::Compare(Predicate::Less | Predicate::LessEq, a, b, Type::Int(_))) = self.function.definition(condition)
-            && let Some(op) = [((a, b), BinaryOp::Min), ((b, a), BinaryOp::Max)].into_iter().find(|(pair, _)| *pair == (then, otherwise))
+        if let Some(&Op::Compare(Predicate::Less | Predicate::LessEq, a, b, Type::Int(_))) =
+            self.function.definition(condition)
+            && let Some(op) = [((a, b), BinaryOp::Min), ((b, a), BinaryOp::Max)]
+                .into_iter()
+                .find(|(pair, _)| *pair == (then, otherwise))
         {
             return arithmetic::binary(op.1, &arms[0], &arms[1], ty);
         }
         let condition = self.value(condition);
         let chosen = |truth: usize| {
-            let causes = condition.filter_map(|atom| atom.constant().is_none_or(|number| number == truth as i64).then(|| atom.clone()));
+            let causes = condition.filter_map(|atom| {
+                atom.constant().is_none_or(|number| number == truth as i64).then(|| atom.clone())
+            });
             if condition.is_empty() {
                 arms[truth].clone()
             } else if causes.is_empty() || arms[truth].is_empty() {
@@ -227,11 +270,16 @@ impl Run<'_> {
                     Some(Atom::Nil) if !value.atoms().contains(&Atom::Null) => {
                         let is_nil = i64::from(predicate == Predicate::Eq);
                         self.note_on(value, &UseKind::Tests("R_NilValue", TypeSet::NIL));
-                        return self.by_type(operand, value, |types| Some(if types == TypeSet::NIL { is_nil } else { 1 - is_nil }));
+                        return self.by_type(operand, value, |types| {
+                            Some(if types == TypeSet::NIL { is_nil } else { 1 - is_nil })
+                        });
                     }
                     Some(Atom::Int(number)) => {
                         self.note_comparison(value, *number);
-                        self.note_on(&self.typed_by(operand), &UseKind::Tests("TYPEOF", TypeSet::from_code(*number)));
+                        self.note_on(
+                            &self.typed_by(operand),
+                            &UseKind::Tests("TYPEOF", TypeSet::from_code(*number)),
+                        );
                     }
                     _ => {}
                 }
@@ -243,7 +291,12 @@ impl Run<'_> {
     /// The argument of the `TYPEOF` call that computes `code`; empty if there is none.
     pub fn typed_by(&self, code: Operand) -> Value {
         match self.function.definition(code) {
-            Some(Op::Call { callee, args }) if self.snapshot.api(*callee).is_some_and(|routine| routine.returns == Returns::TypeOf) => {
+            Some(Op::Call { callee, args })
+                if self
+                    .snapshot
+                    .api(*callee)
+                    .is_some_and(|routine| routine.returns == Returns::TypeOf) =>
+            {
                 args.iter().take(1).map(|&arg| self.value(arg)).collect()
             }
             _ => Value::default(),

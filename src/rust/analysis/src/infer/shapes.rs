@@ -73,13 +73,31 @@ impl<'a> Describer<'a> {
         let drafts: Vec<Draft> = value.atoms().iter().flat_map(|atom| self.drafts(atom)).collect();
         self.described += drafts.len();
         // Several types that all follow one parameter read better as that parameter's type.
-        let spread = |param: &u32| drafts.iter().filter(|draft| draft.1.contains(param)).map(|draft| draft.0.types).collect::<TypeSet>();
+        let spread = |param: &u32| {
+            drafts
+                .iter()
+                .filter(|draft| draft.1.contains(param))
+                .map(|draft| draft.0.types)
+                .collect::<TypeSet>()
+        };
         let mut shapes: Vec<Shape> = Vec::new();
         for (shape, twins) in &drafts {
-            let variants = match twins.iter().rev().max_by_key(|param| spread(param).len()).filter(|param| spread(param).len() > 1) {
+            let variants = match twins
+                .iter()
+                .rev()
+                .max_by_key(|param| spread(param).len())
+                .filter(|param| spread(param).len() > 1)
+            {
                 _ if shape.is_argument => vec![Shape { why: None, ..shape.clone() }],
-                Some(param) => vec![Shape { type_of: Some(*param), types: spread(param), why: None, ..shape.clone() }],
-                None if shape.types.len() > MAX_TYPES => vec![Shape { why: shape.why.or(Some(self.fallback)), ..shape.clone() }],
+                Some(param) => vec![Shape {
+                    type_of: Some(*param),
+                    types: spread(param),
+                    why: None,
+                    ..shape.clone()
+                }],
+                None if shape.types.len() > MAX_TYPES => {
+                    vec![Shape { why: shape.why.or(Some(self.fallback)), ..shape.clone() }]
+                }
                 None => shape.types.members().map(|types| narrowed(shape, types)).collect(),
             };
             for variant in variants {
@@ -93,18 +111,37 @@ impl<'a> Describer<'a> {
 
     fn drafts(&mut self, atom: &Atom) -> Vec<Draft> {
         let types = self.state.atom_types(atom);
-        let twins: Vec<u32> = self.state.twins(atom).iter().filter_map(|twin| if let Term::Input(param) = twin { Some(*param) } else { None }).collect();
+        let twins: Vec<u32> = self
+            .state
+            .twins(atom)
+            .iter()
+            .filter_map(|twin| if let Term::Input(param) = twin { Some(*param) } else { None })
+            .collect();
         let bare = Shape { types, ..Shape::default() };
         let shapes = match atom {
             // R turns a null pointer from `.Call` into NULL.
             Atom::Null => vec![Shape { types: TypeSet::NIL, ..bare }],
             _ if types.is_empty() => Vec::new(),
-            Atom::Char(text) | Atom::Symbol(text) => vec![Shape { value: Some(vec![Constant::Text(text.clone())]), ..bare }],
-            Atom::Foreign(Foreign { origin, why, .. }) => {
-                vec![Shape { why: Some(*why), length: origin.as_ref().and_then(|origin| size(origin.measure(Measure::Length))), ..bare }]
+            Atom::Char(text) | Atom::Symbol(text) => {
+                vec![Shape { value: Some(vec![Constant::Text(text.clone())]), ..bare }]
             }
-            Atom::Inherited(_) => vec![Shape { why: Some(Why { cause: Cause::Part, ..self.fallback }), ..bare }],
-            Atom::Object(id, _) if !self.open.contains(id) && self.open.len() < MAX_NESTING && self.described < MAX_SHAPES => {
+            Atom::Foreign(Foreign { origin, why, .. }) => {
+                vec![Shape {
+                    why: Some(*why),
+                    length: origin
+                        .as_ref()
+                        .and_then(|origin| size(origin.measure(Measure::Length))),
+                    ..bare
+                }]
+            }
+            Atom::Inherited(_) => {
+                vec![Shape { why: Some(Why { cause: Cause::Part, ..self.fallback }), ..bare }]
+            }
+            Atom::Object(id, _)
+                if !self.open.contains(id)
+                    && self.open.len() < MAX_NESTING
+                    && self.described < MAX_SHAPES =>
+            {
                 self.open.push(*id);
                 let shapes = self.object(self.state.heap.get(*id), bare);
                 self.open.pop();
@@ -124,20 +161,36 @@ impl<'a> Describer<'a> {
         }
         if shape.types == TypeSet::EXTERNAL_PTR {
             let addresses = object.elements.get(&POINTER_ADDRESS).atoms();
-            let allocated = addresses.iter().any(|atom| matches!(atom, Atom::Address(Base::Allocated, _))) && !addresses.contains(&Atom::Opaque);
-            shape.pointer = Some(Pointer { tag: self.tag(object.elements.get(&POINTER_TAG)), allocated });
+            let allocated =
+                addresses.iter().any(|atom| matches!(atom, Atom::Address(Base::Allocated, _)))
+                    && !addresses.contains(&Atom::Opaque);
+            shape.pointer =
+                Some(Pointer { tag: self.tag(object.elements.get(&POINTER_TAG)), allocated });
         }
-        for (name, value) in object.attributes.known.iter().filter(|(name, _)| !matches!(&***name, "names" | "dim" | "class")) {
-            if value.atoms().iter().any(|atom| !matches!(atom, Atom::Nil | Atom::Opaque | Atom::Inherited(_))) {
+        for (name, value) in object
+            .attributes
+            .known
+            .iter()
+            .filter(|(name, _)| !matches!(&***name, "names" | "dim" | "class"))
+        {
+            if value
+                .atoms()
+                .iter()
+                .any(|atom| !matches!(atom, Atom::Nil | Atom::Opaque | Atom::Inherited(_)))
+            {
                 shape.attributes.push((name.clone(), self.shapes(value)));
             }
         }
         let attribute = |name: &str| object.attributes.get(&name.into());
         let mut shapes = self.sized(object, attribute("dim"), &shape);
-        shapes = vary(shapes, &self.labels(attribute("class")), |shape, class| shape.class.clone_from(class));
+        shapes = vary(shapes, &self.labels(attribute("class")), |shape, class| {
+            shape.class.clone_from(class)
+        });
         shapes = vary(shapes, &self.labels(attribute("names")), |shape, names| {
             shape.names.clone_from(names);
-            if let (Some(names), Some(Term::Const(length @ 0..=MAX_LISTED))) = (&mut shape.names, &shape.length) {
+            if let (Some(names), Some(Term::Const(length @ 0..=MAX_LISTED))) =
+                (&mut shape.names, &shape.length)
+            {
                 names.resize(*length as usize, None);
             }
         });
@@ -154,14 +207,19 @@ impl<'a> Describer<'a> {
         let mut shapes = Vec::new();
         for dim in dims.atoms() {
             let Some((dim, rank @ 1..=8)) = self.vector(dim) else {
-                shapes.extend(vary(vec![shape.clone()], &lengths, |shape, length| shape.length.clone_from(length)));
+                shapes.extend(vary(vec![shape.clone()], &lengths, |shape, length| {
+                    shape.length.clone_from(length)
+                }));
                 continue;
             };
             let length = if let [only] = &lengths[..] { only.clone() } else { None };
-            let mut arrays = vec![Shape { length, dim: Some(vec![None; rank as usize]), ..shape.clone() }];
+            let mut arrays =
+                vec![Shape { length, dim: Some(vec![None; rank as usize]), ..shape.clone() }];
             for axis in 0..rank {
                 let extents = self.sizes(dim.elements.get(&axis));
-                arrays = vary(arrays, &extents, |shape, extent| shape.dim.iter_mut().for_each(|dim| dim[axis as usize].clone_from(extent)));
+                arrays = vary(arrays, &extents, |shape, extent| {
+                    shape.dim.iter_mut().for_each(|dim| dim[axis as usize].clone_from(extent))
+                });
             }
             shapes.extend(arrays);
         }
@@ -169,7 +227,8 @@ impl<'a> Describer<'a> {
     }
 
     fn sizes(&self, value: &Value) -> Vec<Option<Term>> {
-        let mut sizes: Vec<Option<Term>> = self.state.feasible(value).atoms().iter().map(|atom| size(atom.term())).collect();
+        let mut sizes: Vec<Option<Term>> =
+            self.state.feasible(value).atoms().iter().map(|atom| size(atom.term())).collect();
         // R refuses a negative size.
         sizes.retain(|size| !matches!(size, Some(Term::Const(..0))));
         sizes.sort_by(|a, b| (a.is_none(), a).cmp(&(b.is_none(), b)));
@@ -186,16 +245,24 @@ impl<'a> Describer<'a> {
 
     /// The possible values of `names` or `class`.
     fn labels(&self, value: &Value) -> Vec<Option<Vec<Option<Text>>>> {
-        let label = |element: &Value| if let Some(Atom::Char(text)) = element.single() { Some(text.clone()) } else { None };
+        let label = |element: &Value| {
+            if let Some(Atom::Char(text)) = element.single() { Some(text.clone()) } else { None }
+        };
         let mut choices = Vec::new();
         for atom in value.atoms() {
-            let Some(strings) = atom.target().map(|id| self.state.heap.get(id)).filter(|object| object.types == TypeSet::STRING && !object.exposed) else {
+            let Some(strings) = atom
+                .target()
+                .map(|id| self.state.heap.get(id))
+                .filter(|object| object.types == TypeSet::STRING && !object.exposed)
+            else {
                 choices.push(None);
                 continue;
             };
             for length in self.sizes(&strings.length) {
                 choices.push(match length {
-                    Some(Term::Const(length @ 1..=MAX_LISTED)) => Some((0..length).map(|index| label(strings.elements.get(&index))).collect()),
+                    Some(Term::Const(length @ 1..=MAX_LISTED)) => {
+                        Some((0..length).map(|index| label(strings.elements.get(&index))).collect())
+                    }
                     _ => None,
                 });
             }
@@ -222,8 +289,13 @@ impl<'a> Describer<'a> {
             None if shape.types.is_within(TypeSet::LISTS) && object.source.is_none() => {
                 shape.each = self.shapes(&object.elements.values().cloned().collect());
             }
-            Some(length @ 1..) if shape.types.len() == 1 && shape.types.meets(TypeSet::NUMBER | TypeSet::STRING) => {
-                shape.value = (0..length).map(|index| constant(object.elements.get(&index), shape.types)).collect();
+            Some(length @ 1..)
+                if shape.types.len() == 1
+                    && shape.types.meets(TypeSet::NUMBER | TypeSet::STRING) =>
+            {
+                shape.value = (0..length)
+                    .map(|index| constant(object.elements.get(&index), shape.types))
+                    .collect();
             }
             _ => {}
         }
@@ -244,7 +316,9 @@ fn size(term: Option<Term>) -> Option<Term> {
 fn constant(element: &Value, types: TypeSet) -> Option<Constant> {
     match (element.single()?, types) {
         (Atom::Char(text), TypeSet::STRING) => Some(Constant::Text(text.clone())),
-        (Atom::Real(bits), TypeSet::REAL) => Some(Constant::Real(f64::from_bits(*bits))).filter(|_| !f64::from_bits(*bits).is_nan()),
+        (Atom::Real(bits), TypeSet::REAL) => {
+            Some(Constant::Real(f64::from_bits(*bits))).filter(|_| !f64::from_bits(*bits).is_nan())
+        }
         (_, TypeSet::INTEGER | TypeSet::LOGICAL) => element.constant().map(Constant::Int),
         _ => None,
     }
@@ -253,7 +327,9 @@ fn constant(element: &Value, types: TypeSet) -> Option<Constant> {
 fn narrowed(shape: &Shape, types: TypeSet) -> Shape {
     match types {
         TypeSet::NIL => Shape { types, ..Shape::default() },
-        _ if types.meets(TypeSet::VECTOR | TypeSet::CONS | TypeSet::S4 | TypeSet::EXTERNAL_PTR) => Shape { types, why: None, ..shape.clone() },
+        _ if types.meets(TypeSet::VECTOR | TypeSet::CONS | TypeSet::S4 | TypeSet::EXTERNAL_PTR) => {
+            Shape { types, why: None, ..shape.clone() }
+        }
         _ => Shape { types, why: None, length: None, ..shape.clone() },
     }
 }
@@ -263,7 +339,8 @@ fn vary<T>(shapes: Vec<Shape>, choices: &[T], apply: impl Fn(&mut Shape, &T)) ->
     if choices.is_empty() || (choices.len() > 1 && shapes.len() * choices.len() > MAX_VARIANTS) {
         return shapes;
     }
-    let variants = shapes.iter().flat_map(|shape| choices.iter().map(move |choice| (shape.clone(), choice)));
+    let variants =
+        shapes.iter().flat_map(|shape| choices.iter().map(move |choice| (shape.clone(), choice)));
     variants
         .map(|(mut shape, choice)| {
             apply(&mut shape, choice);

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::heap::Heap;
 use super::object::Object;
 use super::term::Term;
 use super::value::{Atom, Foreign, Subject, Value};
-use super::heap::Heap;
 use crate::api::TypeSet;
 use crate::snapshot::{BlockId, InstId};
 
@@ -42,7 +42,10 @@ pub struct State {
 
 impl State {
     pub fn get(&self, register: Register) -> Option<&Value> {
-        self.registers.binary_search_by_key(&register, |entry| entry.0).ok().map(|index| &self.registers[index].1)
+        self.registers
+            .binary_search_by_key(&register, |entry| entry.0)
+            .ok()
+            .map(|index| &self.registers[index].1)
     }
 
     pub fn set(&mut self, register: Register, value: Value) {
@@ -77,7 +80,10 @@ impl State {
             Atom::Char(_) => TypeSet::CHAR,
             Atom::Symbol(_) => TypeSet::SYMBOL,
             Atom::Object(id, types) => *types & self.object_types(self.heap.get(*id)),
-            Atom::Foreign(foreign) => foreign.origin.as_ref().map_or(foreign.types, |origin| foreign.types & self.fact(origin)),
+            Atom::Foreign(foreign) => foreign
+                .origin
+                .as_ref()
+                .map_or(foreign.types, |origin| foreign.types & self.fact(origin)),
             _ => TypeSet::ALL,
         }
     }
@@ -90,7 +96,9 @@ impl State {
     pub fn twins<'a>(&'a self, atom: &'a Atom) -> &'a [Term] {
         match atom {
             Atom::Object(id, _) => &self.heap.get(*id).twins,
-            Atom::Foreign(Foreign { origin: Some(origin), .. }) if origin.is_definite() => std::slice::from_ref(origin),
+            Atom::Foreign(Foreign { origin: Some(origin), .. }) if origin.is_definite() => {
+                std::slice::from_ref(origin)
+            }
             _ => &[],
         }
     }
@@ -103,7 +111,9 @@ impl State {
             match atom {
                 Atom::Null => Some(Atom::Null),
                 _ if types.is_empty() => None,
-                Atom::Object(id, _) if self.heap.get(*id).types != types => Some(Atom::Object(*id, types)),
+                Atom::Object(id, _) if self.heap.get(*id).types != types => {
+                    Some(Atom::Object(*id, types))
+                }
                 Atom::Foreign(foreign) => Some(Atom::Foreign(Foreign { types, ..foreign.clone() })),
                 _ => Some(atom.clone()),
             }
@@ -160,7 +170,8 @@ impl State {
             self.set(*register, merged);
         }
         if self.facts.iter().any(|(term, types)| !other.fact(term).is_within(*types)) {
-            let facts = self.facts.iter().map(|(term, types)| (term.clone(), *types | other.fact(term)));
+            let facts =
+                self.facts.iter().map(|(term, types)| (term.clone(), *types | other.fact(term)));
             self.facts = Arc::new(facts.filter(|(_, types)| *types != TypeSet::ALL).collect());
             changed = true;
         }
@@ -180,8 +191,11 @@ impl State {
         match ours.atoms().last()? {
             Atom::Guarded(Subject::Term(term), ..) => Some(term),
             Atom::Int(_) => {
-                let differing = self.facts.iter().filter(|(term, types)| other.fact(term) != **types);
-                differing.min_by_key(|(term, types)| (other.fact(term) & **types).len()).map(|(term, _)| term)
+                let differing =
+                    self.facts.iter().filter(|(term, types)| other.fact(term) != **types);
+                differing
+                    .min_by_key(|(term, types)| (other.fact(term) & **types).len())
+                    .map(|(term, _)| term)
             }
             _ => None,
         }
@@ -189,7 +203,9 @@ impl State {
 
     fn guard(&self, value: &Value, term: &Term) -> Value {
         value.map(|atom| match *atom {
-            Atom::Int(number) => Atom::Guarded(Subject::Term(term.clone()), Some(number), self.fact(term)),
+            Atom::Int(number) => {
+                Atom::Guarded(Subject::Term(term.clone()), Some(number), self.fact(term))
+            }
             _ => atom.clone(),
         })
     }

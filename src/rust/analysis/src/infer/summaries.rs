@@ -84,7 +84,8 @@ impl Summaries {
     pub fn general(&mut self, id: FuncId) -> Summary {
         if !self.general.contains_key(&id) {
             let graph = self.graph.clone();
-            self.general.extend(graph.component(id).iter().map(|&member| (member, Some(Arc::default()))));
+            self.general
+                .extend(graph.component(id).iter().map(|&member| (member, Some(Arc::default()))));
             graph.solve_component(id, |member| self.improve_general(member));
         }
         self.general[&id].clone()
@@ -93,7 +94,9 @@ impl Summaries {
     fn improve_general(&mut self, id: FuncId) -> bool {
         let Some(old) = self.general[&id].clone() else { return false };
         let start = context::general(&self.snapshot[id]);
-        let new = self.run(id, start, &Query::default()).map(|new| Arc::new(generalise(&old, condense(new))));
+        let new = self
+            .run(id, start, &Query::default())
+            .map(|new| Arc::new(generalise(&old, condense(new))));
         let changed = new.as_ref() != Some(&old);
         self.general.insert(id, new);
         changed
@@ -102,7 +105,11 @@ impl Summaries {
     pub fn run(&mut self, id: FuncId, start: State, query: &Query) -> Option<Seen> {
         let snapshot = self.snapshot.clone();
         let function = &snapshot[id];
-        let plan = self.plans.entry(id).or_insert_with(|| Arc::new(Plan::new(&snapshot, function))).clone();
+        let plan = self
+            .plans
+            .entry(id)
+            .or_insert_with(|| Arc::new(Plan::new(&snapshot, function)))
+            .clone();
         let leader = self.graph.component(id)[0];
         let entered = self.active.insert(leader);
         let mut run = Run {
@@ -118,7 +125,9 @@ impl Summaries {
             made: 0,
             seen: Seen::default(),
         };
-        let solved = solver::solve(&plan.graph, &mut run, start, VISITS_PER_BLOCK * function.blocks.len()).is_ok();
+        let solved =
+            solver::solve(&plan.graph, &mut run, start, VISITS_PER_BLOCK * function.blocks.len())
+                .is_ok();
         let seen = run.seen;
         if entered {
             self.active.remove(&leader);
@@ -129,7 +138,10 @@ impl Summaries {
 
 /// A caller needs to know how the inputs are used, but not where.
 fn condense(seen: Seen) -> Seen {
-    Seen { uses: seen.uses.into_iter().map(|used| Use { site: InstId(0), ..used }).collect(), ..seen }
+    Seen {
+        uses: seen.uses.into_iter().map(|used| Use { site: InstId(0), ..used }).collect(),
+        ..seen
+    }
 }
 
 /// Adds `new` to `old`, keeping only what can take finitely many forms.
@@ -140,10 +152,14 @@ fn generalise(old: &Seen, new: Seen) -> Seen {
         _ => used,
     });
     // Recursion over a nested value would otherwise list every path into it.
-    let is_near = |used: &Use| matches!(used.subject, Term::Input(_)) || matches!(used.kind, UseKind::EqualsString(_));
+    let is_near = |used: &Use| {
+        matches!(used.subject, Term::Input(_)) || matches!(used.kind, UseKind::EqualsString(_))
+    };
     let mut exit = old.exit.clone();
     if let Some(mut state) = new.exit {
-        let result = state.get(Register::Result).map_or_else(Value::default, |result| result.map(|atom| anonymous(&state, atom)));
+        let result = state
+            .get(Register::Result)
+            .map_or_else(Value::default, |result| result.map(|atom| anonymous(&state, atom)));
         state.registers = vec![(Register::Result, result)];
         state.collect_garbage();
         Arc::make_mut(&mut state.facts).retain(|term, _| matches!(term, Term::Input(_)));
@@ -153,17 +169,27 @@ fn generalise(old: &Seen, new: Seen) -> Seen {
             None => exit = Some(state),
         }
     }
-    Seen { exit, uses: old.uses.iter().cloned().chain(uses.filter(is_near)).collect(), faults: Default::default() }
+    Seen {
+        exit,
+        uses: old.uses.iter().cloned().chain(uses.filter(is_near)).collect(),
+        faults: Default::default(),
+    }
 }
 
 fn anonymous(state: &State, atom: &Atom) -> Atom {
     match atom {
         Atom::Foreign(Foreign { why: Why { cause: Cause::Passed(_), .. }, .. }) => atom.clone(),
         Atom::Foreign(foreign) => Atom::foreign(state.atom_types(atom), foreign.why),
-        Atom::Object(id, _) => {
-            Atom::foreign(state.atom_types(atom), state.heap.get(*id).why.unwrap_or(Why { cause: Cause::Recursion, location: None }))
-        }
-        Atom::Null | Atom::Nil | Atom::Char(_) | Atom::Symbol(_) | Atom::Function(_) | Atom::Routine(_) => atom.clone(),
+        Atom::Object(id, _) => Atom::foreign(
+            state.atom_types(atom),
+            state.heap.get(*id).why.unwrap_or(Why { cause: Cause::Recursion, location: None }),
+        ),
+        Atom::Null
+        | Atom::Nil
+        | Atom::Char(_)
+        | Atom::Symbol(_)
+        | Atom::Function(_)
+        | Atom::Routine(_) => atom.clone(),
         _ => Atom::Opaque,
     }
 }

@@ -58,16 +58,27 @@ impl Term {
         const MAX_CELLS: i64 = 64;
         if let Self::Part(part) = self {
             match (&part.1, &selector) {
-                (Selector::Tail(skipped), Selector::Tail(more)) => return part.0.part(Selector::Tail(skipped + more)),
-                (Selector::Tail(skipped), Selector::Cell(index)) => return part.0.part(Selector::Cell(skipped + index)),
-                (Selector::Attribute(name), Selector::Number(Some(axis @ (0 | 1)))) if &**name == "dim" => {
-                    return part.0.measure(if *axis == 0 { Measure::Rows } else { Measure::Columns });
+                (Selector::Tail(skipped), Selector::Tail(more)) => {
+                    return part.0.part(Selector::Tail(skipped + more));
+                }
+                (Selector::Tail(skipped), Selector::Cell(index)) => {
+                    return part.0.part(Selector::Cell(skipped + index));
+                }
+                (Selector::Attribute(name), Selector::Number(Some(axis @ (0 | 1))))
+                    if &**name == "dim" =>
+                {
+                    return part.0.measure(if *axis == 0 {
+                        Measure::Rows
+                    } else {
+                        Measure::Columns
+                    });
                 }
                 _ => {}
             }
         }
         let too_far = matches!(selector, Selector::Tail(count) | Selector::Cell(count) if !(0..MAX_CELLS).contains(&count));
-        (self.nodes() <= MAX_PATH && !too_far).then(|| Self::Part(Arc::new((self.clone(), selector))))
+        (self.nodes() <= MAX_PATH && !too_far)
+            .then(|| Self::Part(Arc::new((self.clone(), selector))))
     }
 
     pub fn measure(&self, measure: Measure) -> Option<Self> {
@@ -79,21 +90,31 @@ impl Term {
         match (operator, &a, &b) {
             (_, Self::Const(a), Self::Const(b)) => return operator.apply(*a, *b).map(Self::Const),
             (Add | Mul | Min | Max, Self::Const(_), _) => return Self::arithmetic(operator, b, a),
-            (Sub, _, Self::Const(b)) => return Self::arithmetic(Add, a, Self::Const(b.checked_neg()?)),
+            (Sub, _, Self::Const(b)) => {
+                return Self::arithmetic(Add, a, Self::Const(b.checked_neg()?));
+            }
             (Add, _, Self::Const(0)) | (Mul | Quotient, _, Self::Const(1)) => return Some(a),
             (Mul, _, Self::Const(0)) => return Some(b),
             (Max, _, Self::Const(0)) if a.is_natural() => return Some(a),
             (Min | Max, ..) if a == b => return Some(a),
             (Sub, ..) if a == b => return Some(Self::Const(0)),
-            (_, Self::Arithmetic(inner, pair), Self::Const(outer)) => match (*inner, operator, &pair.1) {
-                (Add, Add, Self::Const(first)) | (Mul, Mul, Self::Const(first)) => {
-                    return Self::arithmetic(operator, pair.0.clone(), Self::Const(operator.apply(*first, *outer)?));
+            (_, Self::Arithmetic(inner, pair), Self::Const(outer)) => {
+                match (*inner, operator, &pair.1) {
+                    (Add, Add, Self::Const(first)) | (Mul, Mul, Self::Const(first)) => {
+                        return Self::arithmetic(
+                            operator,
+                            pair.0.clone(),
+                            Self::Const(operator.apply(*first, *outer)?),
+                        );
+                    }
+                    (Mul, Quotient, Self::Const(factor))
+                        if factor.checked_rem(*outer) == Some(0) =>
+                    {
+                        return Self::arithmetic(Mul, pair.0.clone(), Self::Const(factor / outer));
+                    }
+                    _ => {}
                 }
-                (Mul, Quotient, Self::Const(factor)) if factor.checked_rem(*outer) == Some(0) => {
-                    return Self::arithmetic(Mul, pair.0.clone(), Self::Const(factor / outer));
-                }
-                _ => {}
-            },
+            }
             _ => {}
         }
         (a.nodes() + b.nodes() < MAX_NODES).then(|| Self::Arithmetic(operator, Arc::new((a, b))))
@@ -105,7 +126,8 @@ impl Term {
         if a.is_natural() {
             return Self::arithmetic(Quotient, a, b);
         }
-        let side = |a| Self::arithmetic(Quotient, Self::arithmetic(Max, a, Self::Const(0))?, b.clone());
+        let side =
+            |a| Self::arithmetic(Quotient, Self::arithmetic(Max, a, Self::Const(0))?, b.clone());
         Self::arithmetic(Sub, side(a.clone())?, side(Self::arithmetic(Sub, Self::Const(0), a)?)?)
     }
 
@@ -123,7 +145,8 @@ impl Term {
     /// Whether it stands for one value, and not for any of several elements.
     pub fn is_definite(&self) -> bool {
         let Self::Part(part) = self else { return true };
-        !matches!(part.1, Selector::Element(None) | Selector::Number(None) | Selector::String(None)) && part.0.is_definite()
+        !matches!(part.1, Selector::Element(None) | Selector::Number(None) | Selector::String(None))
+            && part.0.is_definite()
     }
 
     /// Whether it is an input, or one of the arguments in the pairlist of a `.External` routine.
@@ -162,14 +185,18 @@ impl Term {
             Self::Const(value) => value.to_string(),
             Self::Input(index) => format!("p{}", index + 1),
             Self::Part(part) => match part.1 {
-                Selector::Element(index) | Selector::Number(index) => format!("{}[[{}]]", part.0.to_r()?, index?.checked_add(1)?),
+                Selector::Element(index) | Selector::Number(index) => {
+                    format!("{}[[{}]]", part.0.to_r()?, index?.checked_add(1)?)
+                }
                 _ => return None,
             },
             Self::Measure(Measure::Length, of) => format!("length({})", of.to_r()?),
             Self::Measure(Measure::Rows, of) => format!("nrow({})", of.to_r()?),
             Self::Measure(Measure::Columns, of) => format!("ncol({})", of.to_r()?),
             Self::Arithmetic(operator, pair) => match (operator, &pair.1) {
-                (Operator::Add, Self::Const(value @ ..0)) => format!("`-`({}, {})", pair.0.to_r()?, value.unsigned_abs()),
+                (Operator::Add, Self::Const(value @ ..0)) => {
+                    format!("`-`({}, {})", pair.0.to_r()?, value.unsigned_abs())
+                }
                 _ => format!("`{}`({}, {})", operator.r_name(), pair.0.to_r()?, pair.1.to_r()?),
             },
         })

@@ -139,7 +139,10 @@ impl Atom {
     }
 
     pub fn is_number(&self) -> bool {
-        matches!(self, Self::Opaque | Self::Int(_) | Self::Real(_) | Self::Symbolic(_) | Self::Guarded(..))
+        matches!(
+            self,
+            Self::Opaque | Self::Int(_) | Self::Real(_) | Self::Symbolic(_) | Self::Guarded(..)
+        )
     }
 
     /// The object that it keeps reachable.
@@ -154,7 +157,9 @@ impl Atom {
         match *self {
             Self::Object(_, types) => Self::Object(new, types),
             Self::Address(Base::Local(_), offset) => Self::Address(Base::Local(new), offset),
-            Self::Address(Base::Data(_, width), offset) => Self::Address(Base::Data(new, width), offset),
+            Self::Address(Base::Data(_, width), offset) => {
+                Self::Address(Base::Data(new, width), offset)
+            }
             _ => self.clone(),
         }
     }
@@ -170,14 +175,20 @@ impl Atom {
     fn absorb(&mut self, next: &Self) -> bool {
         let is_passed = |foreign: &Foreign| matches!(foreign.why.cause, Cause::Passed(_));
         match (self, next) {
-            (Self::Guarded(subject, value, types), Self::Guarded(other, same, more)) if subject == other && value == same => {
+            (Self::Guarded(subject, value, types), Self::Guarded(other, same, more))
+                if subject == other && value == same =>
+            {
                 *types = *types | *more;
             }
-            (Self::Object(id, types), Self::Object(other, more)) if id == other => *types = *types | *more,
+            (Self::Object(id, types), Self::Object(other, more)) if id == other => {
+                *types = *types | *more
+            }
             (Self::Address(base, offset), Self::Address(other, also)) if base == other => {
                 *offset = offset.filter(|_| offset == also);
             }
-            (Self::Foreign(a), Self::Foreign(b)) if a.origin == b.origin && (a.why == b.why || !(is_passed(a) || is_passed(b))) => {
+            (Self::Foreign(a), Self::Foreign(b))
+                if a.origin == b.origin && (a.why == b.why || !(is_passed(a) || is_passed(b))) =>
+            {
                 // The reason worth giving is that of the vaguer one.
                 if b.types.len() > a.types.len() {
                     a.why = b.why;
@@ -221,8 +232,11 @@ impl Value {
 
     /// Whether it may be something that the caller passed.
     pub fn is_passed(&self) -> bool {
-        let is_foreign = |atom: &Atom| matches!(atom, Atom::Foreign(Foreign { why: Why { cause: Cause::Passed(_), .. }, .. }));
-        self.targets().any(|id| matches!(id, ObjectId::Passed(_))) || self.atoms().iter().any(is_foreign)
+        let is_foreign = |atom: &Atom| {
+            matches!(atom, Atom::Foreign(Foreign { why: Why { cause: Cause::Passed(_), .. }, .. }))
+        };
+        self.targets().any(|id| matches!(id, ObjectId::Passed(_)))
+            || self.atoms().iter().any(is_foreign)
     }
 
     pub fn map(&self, change: impl FnMut(&Atom) -> Atom) -> Self {
@@ -241,7 +255,11 @@ impl Value {
     }
 
     pub fn join(&self, other: &Self) -> Self {
-        if self == other { self.clone() } else { self.atoms().iter().chain(other.atoms()).cloned().collect() }
+        if self == other {
+            self.clone()
+        } else {
+            self.atoms().iter().chain(other.atoms()).cloned().collect()
+        }
     }
 
     /// A join that gives up on a number, or on a path into an input, that a loop keeps changing.
@@ -255,14 +273,20 @@ impl Value {
         let had_any = self.atoms().contains(&Atom::Opaque);
         let had_foreign = self.atoms().iter().any(|atom| matches!(atom, Atom::Foreign(_)));
         joined.map(|atom| match atom {
-            _ if atom.is_number() && if had_any { is_new(&atom) } else { new_numbers } => Atom::Opaque,
-            Atom::Foreign(foreign) if had_foreign && !self.has_origin(foreign) => Atom::Foreign(Foreign { origin: None, ..foreign.clone() }),
+            _ if atom.is_number() && if had_any { is_new(&atom) } else { new_numbers } => {
+                Atom::Opaque
+            }
+            Atom::Foreign(foreign) if had_foreign && !self.has_origin(foreign) => {
+                Atom::Foreign(Foreign { origin: None, ..foreign.clone() })
+            }
             _ => atom.clone(),
         })
     }
 
     fn has_origin(&self, wanted: &Foreign) -> bool {
-        self.atoms().iter().any(|atom| matches!(atom, Atom::Foreign(foreign) if foreign.origin == wanted.origin))
+        self.atoms()
+            .iter()
+            .any(|atom| matches!(atom, Atom::Foreign(foreign) if foreign.origin == wanted.origin))
     }
 }
 
@@ -280,10 +304,14 @@ impl FromIterator<Atom> for Value {
         let mut atoms: Vec<Atom> = [first, second].into_iter().chain(atoms).collect();
         atoms.sort_unstable();
         atoms.dedup_by(|next, kept| kept.absorb(next));
-        let is_constant = |atom: &Atom| matches!(atom, Atom::Int(_) | Atom::Real(_) | Atom::Guarded(..));
+        let is_constant =
+            |atom: &Atom| matches!(atom, Atom::Int(_) | Atom::Real(_) | Atom::Guarded(..));
         let is_term = |atom: &Atom| matches!(atom, Atom::Symbolic(_));
         let too_many_terms = atoms.iter().filter(|atom| is_term(atom)).count() > MAX_TERMS;
-        if atoms[0] == Atom::Opaque || too_many_terms || atoms.iter().filter(|atom| is_constant(atom)).count() > MAX_CONSTANTS {
+        if atoms[0] == Atom::Opaque
+            || too_many_terms
+            || atoms.iter().filter(|atom| is_constant(atom)).count() > MAX_CONSTANTS
+        {
             // Terms stay beside "any number", since they say what a size is on some paths.
             let mut terms = 0;
             atoms.retain(|atom| {

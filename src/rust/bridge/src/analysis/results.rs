@@ -50,7 +50,10 @@ impl<'a> Writer<'a> {
             Constant::Real(number) => number.to_robj(),
             Constant::Text(text) => (&**text).to_robj(),
         };
-        let attributes = shape.attributes.iter().map(|(name, value)| Ok((name.to_string(), self.shapes(value)?)));
+        let attributes = shape
+            .attributes
+            .iter()
+            .map(|(name, value)| Ok((name.to_string(), self.shapes(value)?)));
         record!(
             types = names(shape.types),
             typeOf = shape.type_of.map(|param| param + 1),
@@ -60,10 +63,12 @@ impl<'a> Writer<'a> {
             dim = shape.dim.as_ref().map(|dim| dim.iter().map(size).collect::<Vec<_>>()),
             names = labels(&shape.names),
             class = labels(&shape.class),
-            elements = shape.elements.iter().map(|element| self.shapes(element)).collect::<Vec<_>>(),
+            elements =
+                shape.elements.iter().map(|element| self.shapes(element)).collect::<Vec<_>>(),
             each = self.shapes(&shape.each),
             attributes = attributes.collect::<Result<Named<Robj>>>(),
-            value = shape.value.as_ref().map(|value| value.iter().map(constant).collect::<Vec<_>>()),
+            value =
+                shape.value.as_ref().map(|value| value.iter().map(constant).collect::<Vec<_>>()),
             tag = shape.pointer.as_ref().and_then(|pointer| pointer.tag.as_deref()),
             allocated = shape.pointer.as_ref().map(|pointer| pointer.allocated),
         )
@@ -109,7 +114,8 @@ impl<'a> Writer<'a> {
             scalar = parameter.scalar,
             matrix = parameter.matrix,
             length = size(&parameter.length),
-            sameLengthAs = parameter.same_length_as.iter().map(|param| param + 1).collect::<Vec<_>>(),
+            sameLengthAs =
+                parameter.same_length_as.iter().map(|param| param + 1).collect::<Vec<_>>(),
             fields = texts(&parameter.fields),
             strings = texts(&parameter.strings),
             integers = parameter.integers.iter().map(|&number| number as f64).collect::<Vec<_>>(),
@@ -140,10 +146,24 @@ impl<'a> Writer<'a> {
             types = column(uses, |used| names(typed(used).2)),
             position = column(uses, position),
             text = column(uses, |used| instructions.get(position(used)? as usize).copied()),
-            line = column(uses, |used| self.function[used.site].location.map(|location| location.line)),
-            cases = column(uses, |used| if let UseKind::Switches(cases) = &used.kind { cases.iter().map(|&case| case as i32).collect() } else { Vec::new() }),
-            start = column(uses, |used| if let UseKind::Reads(first, _) = &used.kind { size(first) } else { None }),
-            end = column(uses, |used| if let UseKind::Reads(_, last) = &used.kind { size(last) } else { None }),
+            line = column(uses, |used| self.function[used.site]
+                .location
+                .map(|location| location.line)),
+            cases = column(uses, |used| if let UseKind::Switches(cases) = &used.kind {
+                cases.iter().map(|&case| case as i32).collect()
+            } else {
+                Vec::new()
+            }),
+            start = column(uses, |used| if let UseKind::Reads(first, _) = &used.kind {
+                size(first)
+            } else {
+                None
+            }),
+            end = column(uses, |used| if let UseKind::Reads(_, last) = &used.kind {
+                size(last)
+            } else {
+                None
+            }),
         )
         .to_robj()
     }
