@@ -31,7 +31,7 @@ edgeNotes <- function(block) {
   )
 }
 
-callGraph <- function(module, external) {
+callsToDraw <- function(module, external) {
   routines <- getModuleFunctions(module)
   defined <- routines[!native(.Call(C_is_declaration, routines))]
   calls <- mkCallsGraph(module, defined)
@@ -98,7 +98,7 @@ plot.Function <- function(x, instructions = FALSE, main = demangle(getName(x)), 
 #' @rdname graphs
 #' @export
 plot.Module <- function(x, external = TRUE, main = getName(x), ...) {
-  drawGraph(callGraph(x, external), main, sideways = TRUE, ...)
+  drawGraph(callsToDraw(x, external), main, sideways = TRUE, ...)
   invisible(x)
 }
 
@@ -106,7 +106,7 @@ plot.Module <- function(x, external = TRUE, main = getName(x), ...) {
 #' @export
 toDOT <- function(x, file = NULL, instructions = FALSE, external = TRUE) {
   isModule <- inherits(x, "Module")
-  graph <- if (isModule) callGraph(x, external) else flowGraph(x, instructions)
+  graph <- if (isModule) callsToDraw(x, external) else flowGraph(x, instructions)
   # Graphviz reads HTML entities in any label. `\l` ends a line and aligns it left.
   quoted <- function(text) {
     text <- gsub("&", "&amp;", gsub("([\\\\\"])", "\\\\\\1", text), fixed = TRUE)
