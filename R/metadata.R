@@ -11,6 +11,7 @@
 #' @param obj,x A module, instruction, function or global variable. `setMetadata()` also takes a
 #'   `NamedMDNode`, and then needs no `id`.
 #' @param inst An instruction.
+#' @param val A value.
 #' @param id The name of a module's list, or the kind of an attachment, such as `"dbg"` or
 #'   `"llvm.loop"`. `getMetadata()` also takes a kind's number.
 #' @param values A node, or what a new node is to hold: strings, numbers, constants, globals and
@@ -73,6 +74,10 @@ hasMetadata <- function(x, ...) length(attachedNodes(x)) > 0L
 #' @rdname getMetadata
 #' @export
 hasMetadataOtherThanDebugLoc <- function(x, ...) any(names(attachedNodes(x)) != "dbg")
+
+#' @rdname getMetadata
+#' @export
+isUsedByMetadata <- function(val) native(.Call(C_is_used_by_metadata, val))
 
 attachedNodes <- function(x) native(.Call(C_attachments, x))$nodes
 

@@ -30,6 +30,7 @@ test_that("numbers, globals, lists and NULL read back", {
   mixed <- setMetadata(mod, "mixed", list(2.5, mod$f, NULL, list("a", "b"), lone))[[1]]
   expect_identical(getValue(mixed), list(2.5, mod$f, NULL, c('"a"', '"b"'), 3L))
   expect_identical(mixed[[5]], lone)
+  expect_true(isUsedByMetadata(mod$f) && !isUsedByMetadata(mod[["g"]]))
   expect_true(verifyModule(mod))
 })
 

@@ -176,6 +176,7 @@ routines! {
     metadata_contents("x") = |x: Within<Metadata>| x.1.contents().map(|it| all_within(x.0, it)),
     metadata_text("x") = |x: Within<Metadata>| x.1.text(x.0),
     metadata_module("obj") = |x: Within<Metadata>| x.0,
+    is_used_by_metadata("val") = Value::is_used_by_metadata,
     debug_field("x", "field"),
     debug_nodes("mod"),
     strip_debug_info("x"),

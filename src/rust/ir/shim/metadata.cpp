@@ -111,4 +111,6 @@ void llvmr_append_named_node(Module *module, const char *name, MDNode *node, con
 }
 
 bool llvmr_is_node(const Metadata *item) { return isa<MDNode>(item); }
+
+bool llvmr_is_used_by_metadata(const Value *value) { return value->isUsedByMetadata(); }
 }

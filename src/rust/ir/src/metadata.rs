@@ -24,6 +24,7 @@ unsafe extern "C" {
         node: LLVMMetadataRef,
         reply: &Reply,
     );
+    fn llvmr_is_used_by_metadata(value: LLVMValueRef) -> bool;
     fn llvmr_is_node(item: LLVMMetadataRef) -> bool;
 }
 
@@ -138,6 +139,10 @@ impl Value {
             })
         };
         Ok(found.chunks_exact(2).filter_map(attachment).collect())
+    }
+
+    pub fn is_used_by_metadata(self) -> bool {
+        unsafe { llvmr_is_used_by_metadata(self.raw()) }
     }
 
     /// `None` removes the attachment.
