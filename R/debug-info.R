@@ -58,7 +58,8 @@ debugAccessors <- local({
 #' @param mod,module A `Module`.
 #' @param fun A function of one node.
 #' @param setClass Unused: a node always has its own class.
-#' @param x,obj A node. `stripDebugInfo()` takes a `Module` or a `Function`.
+#' @param x,obj A node. The line, column, file and scope may also be asked of an instruction,
+#'   function or global variable. `stripDebugInfo()` takes a `Module` or a `Function`.
 #' @param ... Passed to `fun`; otherwise unused.
 #' @return `lapplyDebugInfo()` applies `fun` to the compile units, subprograms, globals, types and
 #'   scopes, and simplifies as [sapply()] does. `lapplyDebugInfoTypes()` does so for the types, and
@@ -73,7 +74,7 @@ debugAccessors <- local({
 #' writeLines("struct Point { double x, y; }; double up(struct Point *p) { return p->y; }", file)
 #' mod <- compileToIR(file)
 #' getDebugCounts(mod)
-#' getLine(getMetadata(mod$up, "dbg"))
+#' sapply(getInstructions(mod$up), getColumn)
 #'
 #' point <- lapplyDebugInfoTypes(mod, identity)$Point
 #' sapply(getElements(point), getOffsetInBits)
@@ -175,9 +176,17 @@ namedByNode <- function(nodes) {
   `names<-`(nodes, vapply(nodes, nameOf, ""))
 }
 
-# A list of the field's value, or an empty one. A global's expression answers for its variable.
+# A list of the field's value, or an empty one. A value answers through its debug node, a global's
+# expression through its variable, and a location for its file through its scope.
 readField <- function(x, field) {
+  if (inherits(x, c("Instruction", "GlobalObject"))) {
+    x <- getMetadata(x, "dbg")
+    if (is.null(x)) {
+      return(list())
+    }
+  }
   if (inherits(x, "DIGlobalVariableExpression")) x <- as(x, "DIGlobalVariable")
+  if (inherits(x, "DILocation") && field == "file") x <- getScope(x)
   native(.Call(C_debug_field, x, field))
 }
 
@@ -190,7 +199,6 @@ debugField <- function(x, field, class, argument = "x") {
 }
 
 fileField <- function(x, field) {
-  if (inherits(x, "DILocation")) x <- getScope(x)
   file <- optionalField(x, "file", NULL)
   if (is.null(file)) NA_character_ else optionalField(file, field, NA_character_)
 }

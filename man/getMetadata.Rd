@@ -6,6 +6,7 @@
 \alias{getAllMetadata}
 \alias{hasMetadata}
 \alias{hasMetadataOtherThanDebugLoc}
+\alias{isUsedByMetadata}
 \title{Metadata}
 \usage{
 getMetadata(obj, id, create = FALSE, ...)
@@ -17,6 +18,8 @@ getAllMetadata(inst)
 hasMetadata(x, ...)
 
 hasMetadataOtherThanDebugLoc(x, ...)
+
+isUsedByMetadata(val)
 }
 \arguments{
 \item{obj, x}{A module, instruction, function or global variable. \code{setMetadata()} also takes a
@@ -34,6 +37,8 @@ attachment.}
 \item{context, ...}{Unused.}
 
 \item{inst}{An instruction.}
+
+\item{val}{A value.}
 }
 \value{
 \code{getMetadata()} gives the list or node, \code{NULL} if there is none, or without \code{id} a named

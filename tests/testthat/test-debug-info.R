@@ -41,6 +41,7 @@ test_that("units, globals, subprograms and locations are reached", {
 
   location <- getMetadata(getTerminator(getEntryBlock(mod$first)), "dbg")
   expect_identical(c(getLine(location), getColumn(location)), c(5L, 3L))
+  expect_identical(c(getLine(mod$first), getLine(mod[["origin"]])), c(4L, 3L))
   expect_identical(getScope(location), nodes[[2]])
   expect_match(getFilename(location), "[.]c$")
   expect_error(getProducer(location), class = "LLVMArgumentError")
@@ -55,6 +56,7 @@ test_that("stripping says whether anything went, and leaves handles usable", {
   expect_false(stripDebugInfo(mod))
   expect_identical(sum(getDebugCounts(mod)), 0L)
   expect_length(lapplyDebugInfo(mod, class), 0)
+  expect_identical(getFilename(mod$first), NA_character_)
   expect_identical(getName(subprogram), "first")
 })
 
