@@ -80,7 +80,8 @@ getElements(x, ...)
 
 \item{...}{Passed to \code{fun}; otherwise unused.}
 
-\item{x, obj}{A node. \code{stripDebugInfo()} takes a \code{Module} or a \code{Function}.}
+\item{x, obj}{A node. The line, column, file and scope may also be asked of an instruction,
+function or global variable. \code{stripDebugInfo()} takes a \code{Module} or a \code{Function}.}
 }
 \value{
 \code{lapplyDebugInfo()} applies \code{fun} to the compile units, subprograms, globals, types and
@@ -122,7 +123,7 @@ file <- tempfile(fileext = ".c")
 writeLines("struct Point { double x, y; }; double up(struct Point *p) { return p->y; }", file)
 mod <- compileToIR(file)
 getDebugCounts(mod)
-getLine(getMetadata(mod$up, "dbg"))
+sapply(getInstructions(mod$up), getColumn)
 
 point <- lapplyDebugInfoTypes(mod, identity)$Point
 sapply(getElements(point), getOffsetInBits)

@@ -34,6 +34,15 @@ test_that("code is made for other targets, and the module is left alone", {
   expect_match(getAssemblyCode(mod), "add\tw0, w0, #1")
 })
 
+test_that("assembly is valid text when debug information holds raw bytes", {
+  code <- "double f(double *x) { double s = -1; for (; *x; x++) s += *x; return s; }"
+  mod <- compileToIR(withr::local_tempfile(fileext = ".c", lines = code), optimize = 1)
+  for (text in list(getAssemblyCode(mod), getNativeAssembly(mod))) {
+    expect_true(validUTF8(text))
+    expect_match(text, "debug_line")
+  }
+})
+
 test_that("a pass manager writes to a stream when it runs", {
   mod <- successor()
   mgr <- passManager(mod)

@@ -140,6 +140,8 @@ pub(crate) fn emit(
     });
     let code = (!buffer.is_null()).then(|| unsafe { module::take_buffer(buffer) });
     match (outcome?, code) {
+        // The comments on debug expressions quote raw bytes.
+        (0, Some(code)) if assembly => Ok(String::from_utf8_lossy(&code).replace('\0', "").into()),
         (0, Some(code)) => Ok(code),
         _ => bail!(Unsupported, "{}", unsafe { ffi::take_message(message) }.unwrap_or_default()),
     }
