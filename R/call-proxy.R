@@ -13,7 +13,7 @@
 #' @param mod The `Module` to add it to.
 #' @return The new `Function`.
 #' @examples
-#' mod <- parseIR(I("define double @half(double %x) {\n %y = fmul double %x, 0.5\n ret double %y\n}"))
+#' mod <- parseIR(I("define double @half(double %x) { %y = fmul double %x, 0.5 ret double %y }"))
 #' proxy <- mkCallProxy(mod$half)
 #' .Call(getPointerToFunction(proxy, ExecutionEngine(mod))@ref, 9)
 #' @export

@@ -14,7 +14,7 @@
 #' @param ty A named list of field types, or a struct type.
 #' @param varNames The names of the fields.
 #' @param ... Unused.
-#' @return Sizes and alignments are in bytes; `getStackAlignment()` gives 0 if the layout names none.
+#' @return Sizes and alignments are in bytes; `getStackAlignment()` gives 0 if none is named.
 #'   `offsets()` and `structOffsets()` give the position of each field from 0, for [createGEP()].
 #' @examples
 #' mod <- Module()

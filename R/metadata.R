@@ -2,8 +2,8 @@
 #'
 #' Metadata are notes in the IR that do not change what it computes. A module has named lists of
 #' nodes (`NamedMDNode`), and an instruction, function or global variable has at most one node
-#' (`MDNode`) of each kind attached. A node's operands are strings, constants, other nodes or `NULL`.
-#' `length()`, `[[`, `[`, `lapply()` and [getOperands()] work on both lists and nodes.
+#' (`MDNode`) of each kind attached. A node's operands are strings, constants, other nodes or
+#' `NULL`. `length()`, `[[`, `[`, `lapply()` and [getOperands()] work on both lists and nodes.
 #'
 #' [getValue()] gives a string in its double quotes, a number as a number and a global as its
 #' handle, and maps over the operands of a node as [sapply()] does. `as(x, "character")` gives IR.

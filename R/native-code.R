@@ -68,7 +68,9 @@ emitCode <- function(machine, module, assembly) {
   native(.Call(C_emit_code, machineFields(machine), module, assembly))
 }
 
-appendToStream <- function(stream, bytes) assign("bytes", c(stream@state$bytes, bytes), stream@state)
+appendToStream <- function(stream, bytes) {
+  assign("bytes", c(stream@state$bytes, bytes), stream@state)
+}
 
 setAs("raw_ostream", "raw", function(from) from@state$bytes)
 setAs("raw_ostream", "character", function(from) {
@@ -83,7 +85,8 @@ setAs("raw_ostream", "character", function(from) {
 #' host's CPU. `getOptimizationRemarks()` gives the optimiser's own account, by default of why each
 #' loop was or was not vectorised. Neither changes the module.
 #'
-#' @param x A `Function`, a `Module`, or a function from [makeRFunction()].
+#' @param x A `Function`, a `Module`, or a function from [makeRFunction()]. `getNativeAssembly()`
+#'   also takes one from [compileFunction()], and gives the code for the types that it met last.
 #' @param optimizationLevel One of the `CodeGenOpt_` constants. A function from `makeRFunction()`
 #'   has its engine's by default.
 #' @param passes The passes to hear from, such as `"inline"`, `"licm"` or `"slp-vectorizer"`, or
@@ -105,6 +108,9 @@ setAs("raw_ostream", "character", function(from) {
 #' getNativeAssembly(mod$sum, CodeGenOpt_Less)
 #' @export
 getNativeAssembly <- function(x, optimizationLevel = NULL) {
+  if (inherits(x, "CompiledFunction")) {
+    return(getAssemblyCode(getModule(x), createTargetMachine(features = getHostCPUFeatures())))
+  }
   job <- inspected(x, optimizationLevel)
   withClass(native(.Call(C_native_assembly, job$code, job$level)), "AssemblerCode")
 }
@@ -112,6 +118,9 @@ getNativeAssembly <- function(x, optimizationLevel = NULL) {
 #' @rdname getNativeAssembly
 #' @export
 getOptimizationRemarks <- function(x, passes = "loop-vectorize", optimizationLevel = NULL) {
+  if (inherits(x, "CompiledFunction")) {
+    abortLLVM("LLVMArgumentError", "Use summary() to see which loops of `x` were vectorised.")
+  }
   if (!is.null(passes) && (!is.character(passes) || anyNA(passes))) {
     abortArgument("passes", "names of passes, or NULL", passes)
   }
@@ -122,18 +131,20 @@ getOptimizationRemarks <- function(x, passes = "loop-vectorize", optimizationLev
 
 inspected <- function(x, level) {
   job <- list(code = x, level = CodeGenOpt_Default)
-  site <- if (is.function(x)) siteState(x)
+  site <- if (is.function(x)) siteIn(body(x))
   if (!is.null(site)) {
-    compileSite(site)
-    job <- list(code = site$fun, level = site$level)
+    state <- .Call(C_site_environment, site)
+    compileSite(state)
+    job <- list(code = state$fun, level = state$level)
   }
   if (!is.null(level)) job$level <- level
   job
 }
 
-# The state of a function from makeRFunction(), or NULL.
-siteState <- function(fun) {
-  code <- body(fun)
-  isOurs <- is.call(code) && length(code) > 2L && identical(code[[2L]], quote(C_call_site))
-  if (isOurs) .Call(C_site_environment, code[[3L]])
+# The site in the body of a function from makeRFunction(), or NULL.
+siteIn <- function(code) {
+  if (!is.call(code)) {
+    return(NULL)
+  }
+  if (identical(code[[1L]], quote(callSiteWith))) code[[2L]] else unlist(lapply(code, siteIn))[[1L]]
 }

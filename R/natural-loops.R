@@ -146,7 +146,8 @@ getExitEdges <- function(loop) {
 getIncomingAndBackEdge <- function(loop) {
   blocks <- askLoop(loop, "headerEdges")
   if (length(blocks) > 0L) {
-    structure(blocks, names = c("incoming", "backedge"), class = c("LoopIncomingAndBackEdge", "list"))
+    names(blocks) <- c("incoming", "backedge")
+    structure(blocks, class = c("LoopIncomingAndBackEdge", "list"))
   }
 }
 

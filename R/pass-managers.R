@@ -86,7 +86,8 @@ addPass <- function(mgr, pass) {
 #' @rdname passManager
 #' @export
 runLoopPass <- function(mod, passes = list("loop(loop-simplifycfg)"), mgr = passManager(mod)) {
-  extended <- newDescription("LegacyPassManager", steps = descriptionOf(mgr, "PassManagerBase")$steps)
+  steps <- descriptionOf(mgr, "PassManagerBase")$steps
+  extended <- newDescription("LegacyPassManager", steps = steps)
   for (pass in if (is.vector(passes)) passes else list(passes)) addPass(extended, pass)
   run(extended, mod)
 }

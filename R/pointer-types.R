@@ -28,7 +28,7 @@ inferReturnPointerType <- function(fun, .routines = NULL, .prevRetRoutines = NUL
     origins <- reachable(returnedValues(fun), pointerSources)
     made <- Filter(function(origin) !inherits(origin, c("Argument", "LoadInst")), origins)
     declared <- lapply(c(getFunctionReturnType(fun), lapply(made, getType)), knownPointee)
-    typesOrNA(c(usedAs(Filter(function(origin) !inherits(origin, "ConstantData"), origins)), declared))
+    typesOrNA(c(usedAs(origins), declared))
   }
 }
 
@@ -49,11 +49,12 @@ typesOrNA <- function(types) {
 
 # The values that `step` leads to from `start`, and those themselves, each once.
 reachable <- function(start, step) {
-  seen <- utils::hashtab()
+  seen <- character()
   found <- list()
   while (length(start) > 0L) {
-    isNew <- function(value) is.null(seen[[value@ref]]) && (seen[[value@ref]] <- TRUE)
-    start <- Filter(isNew, start)
+    addresses <- vapply(start, function(value) format(value@ref), "")
+    start <- start[!duplicated(addresses) & !addresses %in% seen]
+    seen <- c(seen, addresses)
     found <- c(found, start)
     start <- unlist(lapply(start, step))
   }
@@ -62,7 +63,7 @@ reachable <- function(start, step) {
 
 returnedValues <- function(fun) {
   ends <- lapply(unname(getBlocks(fun)), getTerminator)
-  lapply(Filter(function(end) inherits(end, "ReturnInst"), ends), getOperand, 1L)
+  unlist(lapply(Filter(function(end) inherits(end, "ReturnInst"), ends), getOperands))
 }
 
 # The routine that a call names, or NULL.
@@ -74,7 +75,8 @@ isByteStep <- function(value) {
 }
 
 isPointerCopy <- function(value) {
-  inherits(value, c("PHINode", "SelectInst", "BitCastInst", "AddrSpaceCastInst")) || isByteStep(value)
+  copies <- c("PHINode", "SelectInst", "BitCastInst", "AddrSpaceCastInst")
+  inherits(value, copies) || isByteStep(value)
 }
 
 # Where a pointer was copied from.
@@ -82,7 +84,8 @@ pointerSources <- function(value) {
   if (isPointerCopy(value)) {
     Filter(function(operand) isPointerType(getType(operand)), value[])
   } else if (inherits(value, "LoadInst") && inherits(value[[1L]], "AllocaInst")) {
-    lapply(Filter(function(user) isStoreInto(user, value[[1L]]), getAllUsers(value[[1L]])), `[[`, 1L)
+    stores <- Filter(function(user) isStoreInto(user, value[[1L]]), getAllUsers(value[[1L]]))
+    lapply(stores, getOperand, 1L)
   } else if (inherits(value, "CallBase") && !is.null(directCallee(value))) {
     returnedValues(directCallee(value))
   }
@@ -100,7 +103,8 @@ pointerCopies <- function(pointer) {
         Filter(function(reader) inherits(reader, "LoadInst"), getAllUsers(user[[2L]]))
       }
     } else if (inherits(user, "CallBase") && !is.null(directCallee(user))) {
-      parameters <- unname(directCallee(user)[])
+      # A call need not agree with its callee on the number of arguments.
+      parameters <- utils::head(unname(directCallee(user)[]), length(user) - 1L)
       parameters[vapply(user[seq_along(parameters)], identical, NA, pointer)]
     }
   })
@@ -118,6 +122,7 @@ usedAs <- function(pointers) {
   }
   unlist(lapply(reachable(pointers, pointerCopies), function(pointer) {
     isDeclared <- inherits(pointer, "Argument") && getInstructionCount(getParent(pointer)) == 0L
-    if (isDeclared) knownPointee(getType(pointer)) else lapply(getAllUsers(pointer), implied, pointer)
+    declared <- if (isDeclared) knownPointee(getType(pointer))
+    c(declared, lapply(getAllUsers(pointer), implied, pointer))
   }))
 }

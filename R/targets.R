@@ -27,8 +27,8 @@ initializers <- defineAll(sapply(
 #' @param val Whether to select instructions quickly and less well.
 #' @param m A `Module`.
 #' @return `createTargetMachine()` gives a `TargetMachine`, and `lookupTarget()` a `Target`.
-#'   `getHostCPUFeatures()` gives a named logical vector. `getTargetTriple()` gives `""` for a module
-#'   that names no target.
+#'   `getHostCPUFeatures()` gives a named logical vector. `getTargetTriple()` gives `""` for a
+#'   module that names no target.
 #' @examples
 #' getDefaultTargetTriple()
 #' getHostCPUName()

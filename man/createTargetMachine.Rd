@@ -64,8 +64,8 @@ architecture, and otherwise \code{""}, the baseline.}
 }
 \value{
 \code{createTargetMachine()} gives a \code{TargetMachine}, and \code{lookupTarget()} a \code{Target}.
-\code{getHostCPUFeatures()} gives a named logical vector. \code{getTargetTriple()} gives \code{""} for a module
-that names no target.
+\code{getHostCPUFeatures()} gives a named logical vector. \code{getTargetTriple()} gives \code{""} for a
+module that names no target.
 }
 \description{
 A triple such as \code{"aarch64-unknown-linux-gnu"} names an architecture and a system. A target is

@@ -57,7 +57,7 @@ structOffsets(ty, varNames = names(ty))
 \item{varNames}{The names of the fields.}
 }
 \value{
-Sizes and alignments are in bytes; \code{getStackAlignment()} gives 0 if the layout names none.
+Sizes and alignments are in bytes; \code{getStackAlignment()} gives 0 if none is named.
 \code{offsets()} and \code{structOffsets()} give the position of each field from 0, for \code{\link[=createGEP]{createGEP()}}.
 }
 \description{

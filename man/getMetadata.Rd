@@ -49,8 +49,8 @@ attachment.
 \description{
 Metadata are notes in the IR that do not change what it computes. A module has named lists of
 nodes (\code{NamedMDNode}), and an instruction, function or global variable has at most one node
-(\code{MDNode}) of each kind attached. A node's operands are strings, constants, other nodes or \code{NULL}.
-\code{length()}, \code{[[}, \code{[}, \code{lapply()} and \code{\link[=getOperands]{getOperands()}} work on both lists and nodes.
+(\code{MDNode}) of each kind attached. A node's operands are strings, constants, other nodes or
+\code{NULL}. \code{length()}, \code{[[}, \code{[}, \code{lapply()} and \code{\link[=getOperands]{getOperands()}} work on both lists and nodes.
 }
 \details{
 \code{\link[=getValue]{getValue()}} gives a string in its double quotes, a number as a number and a global as its

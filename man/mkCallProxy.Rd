@@ -27,7 +27,7 @@ vector, which is not copied; a \code{StringType} takes a string; and any other p
 external pointer. Anything else is an R error when the proxy runs.
 }
 \examples{
-mod <- parseIR(I("define double @half(double \%x) {\n \%y = fmul double \%x, 0.5\n ret double \%y\n}"))
+mod <- parseIR(I("define double @half(double \%x) { \%y = fmul double \%x, 0.5 ret double \%y }"))
 proxy <- mkCallProxy(mod$half)
 .Call(getPointerToFunction(proxy, ExecutionEngine(mod))@ref, 9)
 }

@@ -18,7 +18,8 @@ test_that("dominance agrees with its definition on random graphs", {
   for (trial in 1:10) {
     to <- matrix(sample(2:7, 12, TRUE), 6)
     fun <- irModule(
-      "define void @f(i1 %c) {", sprintf("b%d: br i1 %%c, label %%b%d, label %%b%d", 1:6, to[, 1], to[, 2]),
+      "define void @f(i1 %c) {",
+      sprintf("b%d: br i1 %%c, label %%b%d, label %%b%d", 1:6, to[, 1], to[, 2]),
       "b7: ret void", "}"
     )$f
     reaches <- function(from, target, avoided) {
@@ -61,7 +62,8 @@ test_that("a nest has its shape", {
   expect_identical(getLoopFor(as(fun, "LoopInfo"), b$inner), inner)
   expect_identical(getLoopDepth(getLoopInfo(DominatorTree(fun)), b$done), 0L)
   expect_identical(getBlocks(outer), list(b$outer, b$inner, b$tail))
-  expect_identical(c(getHeader(outer), preHeader(outer), latch(outer)), c(b$outer, b$before, b$tail))
+  expect_identical(c(preHeader(outer), latch(outer)), c(b$before, b$tail))
+  expect_identical(getHeader(outer), b$outer)
   expect_identical(getExitEdges(outer), list(list(b$tail, b$after)))
   expect_identical(getLatchExitBlocks(outer), list())
   expect_identical(getIncomingAndBackEdge(outer)$backedge, b$tail)

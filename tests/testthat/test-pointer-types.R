@@ -4,6 +4,7 @@ test_that("pointees follow from uses, at any level of optimisation", {
     "__attribute__((noinline)) void put(void *p) { *(float *)p = 1; }",
     "int f(void *a, void *b, void *c, int n) { put(b); return n ? ((int *)a)[n] : f(a, b, c, 1); }",
     "void *make(void) { double *x = malloc(8); *x = 1; return x; }",
+    "char *walk(short *s) { while (*s) s++; return (char *)s; }",
     "void *blank(void) { return malloc(8); }"
   ))
   labels <- function(types) if (is.list(types)) sapply(types, as, "character") else types
@@ -16,6 +17,7 @@ test_that("pointees follow from uses, at any level of optimisation", {
     expect_identical(unname(attr(found$parameters, "isPointer")), c(TRUE, TRUE, TRUE, FALSE))
     expect_null(found$returnType)
     expect_identical(labels(inferReturnPointerType(mod$make)), "double")
+    expect_identical(labels(inferRoutinePointerTypes(mod$walk)$parameters$s), "i16")
     expect_identical(inferReturnPointerType(mod$blank), NA)
   }
 })

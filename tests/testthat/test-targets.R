@@ -13,7 +13,8 @@ test_that("a layout gives sizes and alignments", {
   expect_identical(c(getPointerSize(layout), getStackAlignment(layout)), c(4, 8))
   expect_identical(getPointerTypeSize(layout, pointerType(Int8Type, addrspace = 1)), 2)
   padded <- structType(list(a = Int8Type, b = Int64Type))
-  expect_identical(c(getTypeAllocSize(layout, padded), getABITypeAlignment(layout, padded)), c(16, 8))
+  expect_identical(getTypeAllocSize(layout, padded), 16)
+  expect_identical(getABITypeAlignment(layout, padded), 8)
   expect_identical(unclass(offsets(padded)), c(a = 0L, b = 1L))
   expect_error(getTypeAllocSize(layout, VoidType), class = "LLVMError")
   expect_equal(getPointerSize(getDataLayout(createTargetMachine())), .Machine$sizeof.pointer)
@@ -56,7 +57,7 @@ test_that("a pass manager writes to a stream when it runs", {
 test_that("mistakes are errors, and no back end writes to stderr", {
   outcome <- inNewProcess({
     refused <- function(code) stopifnot(inherits(tryCatch(code, error = identity), "LLVMError"))
-    text <- "define i32 @f(i32 %x) \"target-cpu\"=\"odd\" \"target-features\"=\"+odd\" { ret i32 %x }"
+    text <- 'define i32 @f(i32 %x) "target-cpu"="odd" "target-features"="+odd" { ret i32 %x }'
     mod <- parseIR(I(text))
     refused(createTargetMachine(triple = "x68_64-pc-linux-gnu"))
     refused(createTargetMachine(cpu = "help"))
@@ -97,4 +98,11 @@ test_that("the JIT's assembly and remarks are those of one routine", {
   expect_identical(getNativeAssembly(makeRFunction(mod$twice)), getNativeAssembly(mod$twice))
   expect_error(getNativeAssembly(mod$opaque), class = "LLVMArgumentError")
   expect_identical(as(mod, "character"), before)
+})
+
+test_that("a compiled R function has assembly once it has run", {
+  scale <- compileFunction(function(x) x * 0.1)
+  expect_error(getNativeAssembly(scale), class = "LLVMArgumentError")
+  scale(2)
+  expect_match(getNativeAssembly(scale), "mul")
 })
