@@ -152,7 +152,8 @@ impl Library {
             JD: self.dylib,
             JDLookupFlags: LLVMOrcJITDylibLookupFlags::LLVMOrcJITDylibLookupFlagsMatchAllSymbols,
         };
-        // The JIT has no threads of its own, so `receive` has run when the look-up returns.
+        // The JIT has no threads of its own, so `receive` has run when the look-up returns. The
+        // look-up takes the name, which must not be released here too.
         unsafe {
             let mut wanted = LLVMOrcCLookupSetElement {
                 Name: LLVMOrcLLJITMangleAndIntern(self.jit, ffi::c_string(name).as_ptr()),
@@ -170,7 +171,6 @@ impl Library {
                 receive,
                 result,
             );
-            LLVMOrcReleaseSymbolStringPoolEntry(wanted.Name);
         }
         let cause = REPORTS.with(|reports| reports.take()).into_iter().next();
         outcome.map_err(|error| Error::new(ErrorKind::Engine, cause.unwrap_or(error.message)))
