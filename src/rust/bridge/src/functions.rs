@@ -8,7 +8,7 @@ use llvmr_ir::attributes::{Place, Site};
 use llvmr_ir::{Block, Function, Module, Result, Type, Value, bail};
 
 fn new_function(
-    name: Name<'_>,
+    name: &str,
     result: Type,
     parameters: Vec<TypeOf>,
     names: Vec<Name<'_>>,
@@ -17,7 +17,7 @@ fn new_function(
     attributes: Attributes,
 ) -> Result<Function> {
     let parameters: Vec<Type> = parameters.into_iter().map(|ty| ty.0).collect();
-    module.define_routine(name.0, result, &parameters, variadic, |function| {
+    module.define_routine(name, result, &parameters, variadic, |function| {
         Site::new(*function, Place::Function)?.add_all(&attributes.0)?;
         let mut named =
             function.parameters().into_iter().zip(names).filter(|(_, name)| !name.0.is_empty());

@@ -1,6 +1,6 @@
 //! Global variables and linkage.
 
-use crate::r::{Arg, FromR, Name, Named, Scalar};
+use crate::r::{Arg, FromR, Named, Scalar};
 use crate::routines;
 use llvmr_ir::llvm_sys::LLVMLinkage;
 use llvmr_ir::{GlobalVariable, LINKAGES, Module, Operand, Result, Type, Value};
@@ -30,7 +30,7 @@ impl FromR<'_> for Alignment {
 
 /// `initial` is empty for none, since `NULL` is the null pointer.
 fn new_variable(
-    name: Name<'_>,
+    name: &str,
     module: Module,
     ty: Option<Type>,
     initial: Vec<Operand>,
@@ -39,7 +39,7 @@ fn new_variable(
     alignment: Option<Alignment>,
 ) -> Result<GlobalVariable> {
     let (constant, thread_local) = (flags.first() == Some(&true), flags.get(1) == Some(&true));
-    let variable = module.add_variable(name.0, ty, initial.first())?;
+    let variable = module.add_variable(name, ty, initial.first())?;
     variable.set_constant(constant);
     variable.set_thread_local(thread_local);
     variable.set_linkage(linkage)?;
