@@ -64,7 +64,7 @@ getCalledRoutines <- function(x, ...) grep("^llvm\\.mem(set|cpy|move)\\.", getCa
 #' @export
 getCalledFunctions <- function(x, external = TRUE, ..., defs = character()) {
   if (!is.character(defs)) abortArgument("defs", "names of routines", defs)
-  if (!is.character(x) && !is(x, "Module")) {
+  if (!is.character(x) && !inherits(x, "Module")) {
     return(setdiff(grep("^llvm\\.", getCalls(x), value = TRUE, invert = TRUE), if (checkFlag(external)) defs))
   }
   routines <- definedRoutines(asModule(x))
@@ -98,11 +98,11 @@ findFunUses <- function(fun, mod, recursive = TRUE, .done = list()) {
 }
 
 asModule <- function(x, argument = "x") {
-  if (is(x, "Module")) x else if (is.character(x)) parseIR(x) else abortArgument(argument, "a Module or a file of IR", x)
+  if (inherits(x, "Module")) x else if (is.character(x)) parseIR(x) else abortArgument(argument, "a Module or a file of IR", x)
 }
 
 callsIn <- function(x) {
-  if (is.character(x) || is(x, "Module")) x <- definedRoutines(asModule(x))
+  if (is.character(x) || inherits(x, "Module")) x <- definedRoutines(asModule(x))
   instructions <- lapply(if (is.list(x)) unname(unclass(x)) else list(x), function(part) {
     if (is(part, "Instruction")) list(part) else instructionsIn(blockList(part))
   })

@@ -47,7 +47,7 @@ getReturnValues <- function(fun, blocks = getBlocks(fun)) {
 #' @rdname findInstructions
 #' @export
 getRErrorMessages <- function(x, ...) {
-  if (is(x, "Module")) {
+  if (inherits(x, "Module")) {
     return(lapply(definedRoutines(x), getRErrorMessages))
   }
   calls <- callsIn(x)
@@ -73,7 +73,7 @@ isDotCall <- function(r) {
 #' @rdname findInstructions
 #' @export
 findDotCallRoutines <- function(m, demangledOnly = TRUE) {
-  if (!is(m, "Module")) abortArgument("m", "a Module", m)
+  if (!inherits(m, "Module")) abortArgument("m", "a Module", m)
   routines <- definedRoutines(m)
   if (checkFlag(demangledOnly)) routines <- routines[!grepl("^_Z", names(routines))]
   Filter(isDotCall, routines)

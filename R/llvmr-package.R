@@ -1,4 +1,34 @@
-#' @keywords internal
+#' @section Make R code fast:
+#' * [compileFunction()] compiles an R function; [compilable] lists what it may use.
+#'
+#' @section Look into a package's C and C++:
+#' * Signatures: [analyzePackage()]; for one routine, [compReturnType()] and [alternatives()].
+#' * Bugs: [checkPackage()], its [check-rules], and [stopOnFindings()] for CI.
+#' * Many packages: [checkPackages()].
+#' * Its IR: [compileToIR()], then [findInstructions()] and [callGraph()].
+#'
+#' @section Build IR:
+#' * Containers: [Module()], [Function()], [Block()], [createGlobalVariable()].
+#' * [types] and [constants].
+#' * Instructions: [IRBuilder()], [binOp()], [createCast()], [createLoad()], [createBr()],
+#'   [createCall()], [getIntrinsic()], [InlineAsm()].
+#' * Loops and arrays: [createIndexExpr()], [createLoopNest()], [scheduleLoops()].
+#'
+#' @section Run it:
+#' * [run()] and [makeRFunction()] call a routine; an [ExecutionEngine()] keeps its globals.
+#' * [llvmAddSymbol()] supplies what it calls.
+#' * [getNativeAssembly()] and [getOptimizationRemarks()] show what became of it.
+#'
+#' @section Read and change it:
+#' * Files: [parseIR()], [writeBitcode()], [getAssemblyCode()].
+#' * Inspect: [walking], [control-flow], [call-sites], [instruction-tests], [getInstructionTable()],
+#'   [graphs], [getLoops()], [DominatorTree()], [getMetadata()], [debug-info].
+#' * Change: [editing], [replaceAllUsesWith()], [linkModules()], [setFuncAttributes()],
+#'   [Optimize()], [passManager()].
+#'
+#' @section In general:
+#' * [llvmr-classes] describes handles, and [LLVMError] the errors.
+#' * `vignette("migration")` is for users of Rllvm and NativeCodeAnalysis.
 #' @import methods
 #' @useDynLib llvmr, .registration = TRUE, .fixes = "C_"
 "_PACKAGE"

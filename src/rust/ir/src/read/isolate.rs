@@ -17,6 +17,7 @@ pub fn in_child_process(
     // The child only computes, writes to the pipe and leaves by `_exit`: it never returns to R.
     let child = unsafe { libc::fork() };
     if child == 0 {
+        drop(from_child);
         confine(size);
         let (status, reply) = match catch_unwind(AssertUnwindSafe(work)) {
             Ok(Ok(bytes)) => (SUCCEEDED, bytes),
