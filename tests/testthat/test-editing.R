@@ -111,6 +111,14 @@ test_that("a removed value outlasts passes, but not its operands", {
   })
 })
 
+test_that("what is removed still prints", {
+  block <- getEntryBlock(irModule("define void @f() { start: %slot = alloca i8", "ret void }")$f)
+  expect_match(as(clone(block[[1]]), "character"), "alloca i8")
+  expect_match(as(removeFromParent(block), "character"), "%slot = alloca i8")
+  expect_identical(getInstructionTable(block)$text[[2]], "ret void")
+  expect_null(getParent(block))
+})
+
 test_that("a removed value keeps its module alive, and is freed with it", {
   removed <- with(diamond(), list(removeFromParent(b), removeFromParent(yes)))
   gc()

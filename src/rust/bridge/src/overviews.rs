@@ -4,18 +4,8 @@ use crate::r::{Arg, Named};
 use crate::{record, routines};
 use extendr_api::Robj;
 use llvmr_ir::llvm_sys::core::LLVMGetDebugLocLine;
-use llvmr_ir::{Block, Function, Instruction, Module, Result, Value, bail};
+use llvmr_ir::{Block, Function, Instruction, Module, Result, Value, text};
 use rustc_hash::FxHashMap;
-
-fn labels(blocks: &[Block]) -> Result<Vec<String>> {
-    let Some(module) = blocks.first().and_then(|block| block.module()) else {
-        return Ok(Vec::new());
-    };
-    if blocks.iter().any(|block| block.module() != Some(module)) {
-        bail!(Owner, "the blocks belong to different modules.");
-    }
-    Ok(module.block_labels(blocks))
-}
 
 fn blocks_of(x: Arg<'_>) -> Result<Vec<Block>> {
     if let Ok(module) = x.get::<Module>() {
@@ -29,7 +19,7 @@ fn blocks_of(x: Arg<'_>) -> Result<Vec<Block>> {
 
 fn instruction_table(x: Arg<'_>, with_text: bool) -> Result<Named<Robj>> {
     let blocks = blocks_of(x)?;
-    let labels = labels(&blocks)?;
+    let labels = text::block_labels(&blocks)?;
     let routines: Vec<Option<String>> =
         blocks.iter().map(|block| block.function().map(|it| it.name())).collect();
     let (mut places, mut instructions) = (Vec::new(), Vec::new());
@@ -46,8 +36,6 @@ fn instruction_table(x: Arg<'_>, with_text: bool) -> Result<Named<Robj>> {
     let name = |value: Value| Some(value.name()).filter(|name| !name.is_empty());
     let line =
         |it: &Instruction| Some(unsafe { LLVMGetDebugLocLine(it.raw()) }).filter(|&line| line > 0);
-    let values: Vec<Value> = instructions.iter().map(|it| **it).filter(|_| with_text).collect();
-    let module = values.first().and_then(|it| it.module());
     macro_rules! column {
         ($of:expr, $each:expr) => {
             $of.iter().map($each).collect::<Vec<_>>()
@@ -65,7 +53,7 @@ fn instruction_table(x: Arg<'_>, with_text: bool) -> Result<Named<Robj>> {
         uses = column!(instructions, |it| it.users().len()),
         callee = column!(instructions, |it| it.callee().filter(|it| it.is_global()).and_then(name)),
         line = column!(instructions, line),
-        text = module.map(|module| module.texts(&values)).unwrap_or_default(),
+        text = with_text.then(|| text::instruction_texts(&instructions)),
     ))
 }
 
@@ -82,7 +70,7 @@ fn block_graph(mut blocks: Vec<Block>) -> Result<Named<Robj>> {
             }));
         }
     }
-    Ok(record!(nodes = labels(&blocks)?, from = from, to = to))
+    Ok(record!(nodes = text::block_labels(&blocks)?, from = from, to = to))
 }
 
 /// An empty name stands for whatever is called through a pointer that cannot be followed.

@@ -31,6 +31,7 @@ per_thread! {
 
 unsafe extern "C" {
     fn llvmr_watch(value: LLVMValueRef, notify: extern "C" fn(LLVMValueRef));
+    fn llvmr_print_detached(value: LLVMValueRef) -> *mut c_char;
     fn llvmr_class_name(value: LLVMValueRef) -> *const c_char;
 }
 
@@ -212,7 +213,9 @@ impl Value {
     }
 
     pub fn text(self) -> String {
-        unsafe { ffi::take_message(LLVMPrintValueToString(self.0)) }.unwrap_or_default()
+        let is_detached = crate::detached::root(self).is_some();
+        let print = if is_detached { llvmr_print_detached } else { LLVMPrintValueToString };
+        unsafe { ffi::take_message(print(self.0)) }.unwrap_or_default()
     }
 
     /// For messages, as in "the Argument `x` of type i32".

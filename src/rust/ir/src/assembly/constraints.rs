@@ -222,7 +222,7 @@ pub fn check(constraints: &[Constraint<'_>], signature: Type) -> Result<()> {
         _ if arguments.len() == parameter_count => return Ok(()),
         _ => {
             let rule = format!(
-                "there must be one parameter for each input or indirect output, but there are {parameter_count} for {}",
+                "there must be one parameter for each input or indirect output, so {} and not {parameter_count}",
                 arguments.len()
             );
             return unsuitable(arguments.get(parameter_count).copied(), rule);
