@@ -85,6 +85,8 @@ hasByValAttr <- function(x, ...) llvmISA(x, "Argument") && hasByVal(x)
 #' @rdname setFuncAttributes
 #' @export
 `byVal<-` <- function(x, index = NULL, ..., value) {
-  if (is(x, "CallBase") && is.null(index)) abortArgument("index", "the position of an argument", index)
+  if (is(x, "CallBase") && is.null(index)) {
+    abortArgument("index", "the position of an argument", index)
+  }
   switchAttribute(x, index, "ByVal", value)
 }

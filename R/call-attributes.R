@@ -31,7 +31,9 @@ callProperties <- local({
         (kind == "ReadOnly" && !is.null(index) && holdsAt(x, index, "ByVal"))
     }
   })
-  setters <- lapply(kinds, function(kind) function(x, val = TRUE) switchAttribute(x, NULL, kind, val))
+  setters <- lapply(kinds, function(kind) {
+    function(x, val = TRUE) switchAttribute(x, NULL, kind, val)
+  })
   names(setters) <- sub("^(.)", "set\\U\\1", sub("isConv", "conv", names(kinds)), perl = TRUE)
   defineAll(c(getters, setters))
 })
@@ -80,15 +82,15 @@ placedAccessors <- defineAll(list(
 #' | | | `doesNotCapture(call, index)`, `isByValArgument()`, `isInAllocaArgument()` |
 #'
 #' Each of these properties has a test, as in `doesNotThrow(x)`, and a setter, as in
-#' `setDoesNotThrow(x, val = TRUE)`. The first three tests also take an `Argument`, or a call and the
-#' `index` of an argument.
+#' `setDoesNotThrow(x, val = TRUE)`. The first three tests also take an `Argument`, or a call and
+#' the `index` of an argument.
 #'
 #' | Test | Setter | Meaning |
 #' |---|---|---|
 #' | `doesNotAccessMemory` | `setDoesNotAccessMemory` | Neither reads nor writes memory |
 #' | `onlyReadsMemory` | `setOnlyReadsMemory` | Writes no memory |
 #' | `doesNotReadMemory` | `setDoesNotReadMemory` | Reads no memory |
-#' | `onlyAccessesArgMemory` | `setOnlyAccessesArgMemory` | Touches only what its arguments point to |
+#' | `onlyAccessesArgMemory` | `setOnlyAccessesArgMemory` | Touches only its arguments' memory |
 #' | `doesNotReturn` | `setDoesNotReturn` | `noreturn` |
 #' | `doesNotThrow` | `setDoesNotThrow` | `nounwind` |
 #' | `cannotDuplicate` | `setCannotDuplicate` | `noduplicate` |

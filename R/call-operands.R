@@ -43,9 +43,9 @@ isSameValue <- function(values, value) {
 #' @param value A `Value`. `setArgument()` also takes an R scalar.
 #' @param which The tag or the position of a bundle.
 #' @param tag A string.
-#' @return `getArguments()` gives a list, and `getOperandBundles()` a list, named by tag, of lists of
-#'   values. `getOperandBundle()` gives the values of one bundle, or `NULL` for a tag that the call
-#'   lacks. `getReturnedArgOperand()` gives the argument that is marked `returned`, or `NULL`.
+#' @return `getArguments()` gives a list, and `getOperandBundles()` a list, named by tag, of lists
+#'   of values. `getOperandBundle()` gives the values of one bundle, or `NULL` for a tag that the
+#'   call lacks. `getReturnedArgOperand()` gives the argument that is marked `returned`, or `NULL`.
 #' @examples
 #' mod <- Module()
 #' power <- Function("pow", DoubleType, list(DoubleType, DoubleType), mod)

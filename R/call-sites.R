@@ -28,8 +28,8 @@ callTests <- local({
 #'
 #' `setCalledFunction()` gives the call the type and the calling convention of its new callee, and
 #' declares a routine of another module first. The call keeps its attributes, so remove any that
-#' the new callee does not live up to. `mutateFunctionType()` changes only the type. A result that is
-#' in use cannot change its type.
+#' the new callee does not live up to. `mutateFunctionType()` changes only the type. A result that
+#' is in use cannot change its type.
 #'
 #' @param call,obj,x A call. `getFunctionType()` also takes a `Function` or an `InlineAsm`; the
 #'   destinations are those of an invoke.

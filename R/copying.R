@@ -8,8 +8,8 @@
 #' `linkModules()` adds copies of whole modules to `module`. It fails, and changes nothing, if two
 #' define the same name or disagree on a routine's type.
 #'
-#' The modules may be of different contexts. Where a definition from another module takes the place of
-#' a declaration, handles to the declaration are stale: look the name up again.
+#' The modules may be of different contexts. Where a definition from another module takes the place
+#' of a declaration, handles to the declaration are stale: look the name up again.
 #'
 #' @param fun A `Function`.
 #' @param module The `Module` that is added to.

@@ -5,9 +5,9 @@
 #' go to another function of its module if that leaves no use crossing between the two.
 #'
 #' `removeFromParent()` takes one out to be placed again. So does `clone(instruction)` with a copy,
-#' and `as(expression, "Instruction")` with the equal of a `ConstantExpr`. Until then the module does
-#' not verify if it uses the value. A removed value is freed with its module, and also when one of
-#' its operands is erased or optimised away.
+#' and `as(expression, "Instruction")` with the equal of a `ConstantExpr`. Until then the module
+#' does not verify if it uses the value. A removed value is freed with its module, and also when one
+#' of its operands is erased or optimised away.
 #'
 #' `eraseFromParent()` deletes an instruction, block, function or global, whose handles are then
 #' stale. It refuses one that is still used: see [replaceAllUsesWith()]. A phi loses its entries for
@@ -31,7 +31,8 @@
 #'   their first argument, invisibly.
 #' @examples
 #' fun <- parseIR(I(c(
-#'   "define i32 @f(i32 %x) {", "entry: %unused = mul i32 %x, 3", "%y = add i32 %x, 1", "ret i32 %y }"
+#'   "define i32 @f(i32 %x) {", "entry: %unused = mul i32 %x, 3",
+#'   "%y = add i32 %x, 1", "ret i32 %y }"
 #' )))$f
 #' entry <- getEntryBlock(fun)
 #' eraseFromParent(entry[["unused"]])
@@ -106,7 +107,9 @@ setIncomingBlock <- function(phi, index, block) {
 
 setMethod("clone", "Instruction", function(x, ...) native(.Call(C_clone_instruction, x)))
 
-setAs("ConstantExpr", "Instruction", function(from) native(.Call(C_expression_as_instruction, from)))
+setAs("ConstantExpr", "Instruction", function(from) {
+  native(.Call(C_expression_as_instruction, from))
+})
 
 #' Uses, and replacing them
 #'
@@ -114,9 +117,9 @@ setAs("ConstantExpr", "Instruction", function(from) native(.Call(C_expression_as
 #' `getOperandNo()` its position from 1, and [getValue()] what is in it now.
 #'
 #' `replaceAllUsesWith()` makes every user of `val` use `other`. If `other` itself is one of them it
-#' is left alone, so you can build it from `val` first. A global is replaced by a global or a constant,
-#' and a routine that is called by one of the same type. Numbers and other plain constants are
-#' shared by all modules, and can only be replaced in one user at a time, which
+#' is left alone, so you can build it from `val` first. A global is replaced by a global or a
+#' constant, and a routine that is called by one of the same type. Numbers and other plain constants
+#' are shared by all modules, and can only be replaced in one user at a time, which
 #' `replaceUsesOfWith()` and `setOperand()` do.
 #'
 #' @param obj,val,from A `Value`.
@@ -125,8 +128,8 @@ setAs("ConstantExpr", "Instruction", function(from) native(.Call(C_expression_as
 #' @param index The operand's position; see [getOperand()].
 #' @param u A `Use`.
 #' @param ... Unused.
-#' @return `getAllUses()` gives a list, the newest first. The replacements give their first argument,
-#'   invisibly.
+#' @return `getAllUses()` gives a list, the newest first. The replacements give their first
+#'   argument, invisibly.
 #' @examples
 #' fun <- parseIR(I("define i32 @f(i32 %x) {\n %y = sub i32 100, %x\n ret i32 %y\n}"))$f
 #' use <- getAllUses(fun$x)[[1]]

@@ -92,15 +92,16 @@ drawGraph <- function(graph, main, sideways = FALSE, ...) {
   centre[, along] <- (cumsum(depth + gap[["along"]]) - depth / 2)[layers$layer]
   centre[, -along] <- spreadLayers(layers$layer, layers$routes, size[, -along] + gap[["across"]])
 
-  limits <- lapply(1:2, function(axis) range(centre[, axis] + outer(size[, axis] / 2 + 0.25, c(-1, 1))))
-  scale <- min(1, graphics::par("pin") / vapply(limits, diff, 0))
-  window <- Map(function(limits, inches) mean(limits) + c(-1, 1) * inches / scale / 2, limits, graphics::par("pin"))
-  graphics::plot.window(window[[1L]], rev(window[[2L]]), xaxs = "i", yaxs = "i")
+  low <- centre - size / 2
+  high <- centre + size / 2
+  scale <- fitWindow(apply(low, 2L, min) - 0.25, apply(high, 2L, max) + 0.25)
   graphics::title(main, family = "")
 
   for (edge in seq_along(layers$routes)) {
     route <- layers$routes[[edge]]
-    points <- edgePoints(route, centre, size, depth[layers$layer[route]], along, layers$isBack[[edge]])
+    points <- edgePoints(
+      route, centre, size, depth[layers$layer[route]], along, layers$isBack[[edge]]
+    )
     drawEdge(points, notes[isDrawn][[edge]], layers$isBack[[edge]], scale)
   }
   for (edge in which(isLoop & !duplicated(pair))) {
@@ -108,16 +109,24 @@ drawGraph <- function(graph, main, sideways = FALSE, ...) {
     points <- cbind(side[[1L]] + c(0, 0.18, 0.18, 0), side[[2L]] + c(1, 1, -1, -1) * 0.07)
     drawEdge(points, "", TRUE, scale)
   }
-  low <- (centre - size / 2)[seq_len(count), , drop = FALSE]
-  high <- (centre + size / 2)[seq_len(count), , drop = FALSE]
+  real <- seq_len(count)
   graphics::rect(
-    low[, 1L], low[, 2L], high[, 1L], high[, 2L],
-    col = ifelse(graph$external, "white", "grey93"), border = ifelse(graph$external, "grey60", "grey20")
+    low[real, 1L], low[real, 2L], high[real, 1L], high[real, 2L],
+    col = ifelse(graph$external, "white", "grey93"),
+    border = ifelse(graph$external, "grey60", "grey20")
   )
   # Some devices round the size of text to whole points.
   cex <- max(1, floor(scale * graphics::par("ps"))) / graphics::par("ps")
   style <- utils::modifyList(list(adj = c(0, 0.5), cex = cex), list(...))
-  do.call(graphics::text, c(list(low[, 1L] + 0.08, centre[seq_len(count), 2L], labels), style))
+  do.call(graphics::text, c(list(low[real, 1L] + 0.08, centre[real, 2L], labels), style))
+}
+
+# Centres a box in the plot, shrunk if need be, with y going down. Gives the scale.
+fitWindow <- function(low, high) {
+  scale <- min(1, graphics::par("pin") / (high - low))
+  limits <- (low + high) / 2 + outer(graphics::par("pin") / scale / 2, c(-1, 1))
+  graphics::plot.window(limits[1L, ], rev(limits[2L, ]), xaxs = "i", yaxs = "i")
+  scale
 }
 
 # An edge runs straight through each layer, and slants only in the gaps between them.
@@ -130,7 +139,8 @@ edgePoints <- function(route, centre, size, depth, along, isBack) {
   points[, along] <- points[, along] + sign * reach / 2
   # A back edge keeps to one side, clear of the edge that leads forwards.
   ends <- c(1L, 2L, last - 1L, last)
-  points[ends, -along] <- points[ends, -along] + isBack * size[rep(route, each = 2L)[ends], -along] / 3
+  breadth <- size[rep(route, each = 2L)[ends], -along]
+  points[ends, -along] <- points[ends, -along] + isBack * breadth / 3
   points[c(TRUE, rowSums(abs(diff(points))) > 1e-6), ]
 }
 
@@ -144,5 +154,7 @@ drawEdge <- function(points, note, isBack, scale) {
   graphics::polygon(rbind(tip, tip + back + aside, tip + back - aside), col = colour, border = NA)
   slant <- c(which(abs(diff(points[, 1L])) > 1e-6), 1L)[[1L]]
   middle <- colMeans(points[slant + 0:1, ])
-  graphics::text(middle[[1L]], middle[[2L]], note, col = "steelblue4", cex = max(0.1, 0.75 * scale), family = "")
+  graphics::text(
+    middle[[1L]], middle[[2L]], note, col = "steelblue4", cex = max(0.1, 0.75 * scale), family = ""
+  )
 }

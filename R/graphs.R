@@ -1,7 +1,9 @@
 # A graph is a list of `nodes`, their labels, and `from` and `to`, the edges by position. To be
 # drawn it also has `notes` on the edges, and says which nodes are `external`.
 
-blockGraph <- function(x) native(.Call(C_block_graph, if (inherits(x, "Function")) getBlocks(x) else x))
+blockGraph <- function(x) {
+  native(.Call(C_block_graph, if (inherits(x, "Function")) getBlocks(x) else x))
+}
 
 flowGraph <- function(fun, instructions) {
   blocks <- getBlocks(fun)
@@ -48,14 +50,14 @@ callsToDraw <- function(module, external) {
 #' Control-flow graphs and call graphs
 #'
 #' `plot()` draws the blocks of a function, or the calls among the routines of a module. `toDOT()`
-#' writes the same graph for Graphviz, which does better on a large one. `drawCFG()` writes the blocks
-#' for TikZ, as does `as(getBlockGraph(fun), "TikzEdges")` for the edges alone.
+#' writes the same graph for Graphviz, which does better on a large one. `drawCFG()` writes the
+#' blocks for TikZ, as does `as(getBlockGraph(fun), "TikzEdges")` for the edges alone.
 #'
 #' A call through a pointer is followed through phis, selects, variables and tables, whose entries
 #' are not told apart. Where it may lead elsewhere, the graph has a node `?`.
 #'
-#' @param x A `Function`. For `plot()` and `toDOT()` also a `Module`, and for `getBlockGraph()` a list
-#'   of blocks. For `drawCFG()`, the horizontal position of each block.
+#' @param x A `Function`. For `plot()` and `toDOT()` also a `Module`, and for `getBlockGraph()` a
+#'   list of blocks. For `drawCFG()`, the horizontal position of each block.
 #' @param instructions Whether to show the code in each block.
 #' @param external Whether to show routines that are only declared. Intrinsics are never shown.
 #' @param main The title.
@@ -67,12 +69,13 @@ callsToDraw <- function(module, external) {
 #' @param blocks The blocks to draw.
 #' @param ids,text The TikZ name and the label of each block. Labels are escaped for LaTeX.
 #' @param y The vertical position of each block.
-#' @param range The least and the greatest bend of an edge that skips blocks, in units of 45 degrees.
+#' @param range The least and the greatest bend of an edge that skips blocks, in units of 45
+#'   degrees.
 #' @param ... For `plot()`, graphical parameters of the labels, such as `col`.
-#' @return `getBlockGraph()` gives an `EdgeMatrix` of block names, with the columns `from` and `to`. An
-#'   unnamed block has its number in the IR text. `findCalledFunctions()` gives a list of each
-#'   `Function` that may be called. `mkCallsGraph()` gives their names for each routine, with `""` for
-#'   an unknown one. `toDOT()` and `drawCFG()` give lines of text.
+#' @return `getBlockGraph()` gives an `EdgeMatrix` of block names, with the columns `from` and `to`.
+#'   An unnamed block has its number in the IR text. `findCalledFunctions()` gives a list of each
+#'   `Function` that may be called. `mkCallsGraph()` gives their names for each routine, with `""`
+#'   for an unknown one. `toDOT()` and `drawCFG()` give lines of text.
 #' @examples
 #' mod <- parseIR(I(c(
 #'   "declare double @sqrt(double)", "define double @f(double %x) {",
@@ -178,7 +181,8 @@ drawCFG <- function(fun, blocks = getBlocks(fun), ids = blockGraph(blocks)$nodes
     "\\begin{tikzpicture}",
     sprintf(
       "\\node[draw] (%s) at (%g, %g) {%s};", nodes, perBlock(x, is.numeric, "number", "x"),
-      perBlock(y, is.numeric, "number", "y"), escapeLaTeX(perBlock(text, is.character, "label", "text"))
+      perBlock(y, is.numeric, "number", "y"),
+      escapeLaTeX(perBlock(text, is.character, "label", "text"))
     ),
     sprintf("\\path[->] (%s) edge%s (%s);", nodes[from], route, nodes[to]),
     "\\end{tikzpicture}"

@@ -12,16 +12,16 @@ asmAccessors <- local({
 #'
 #' `InlineAsm()` makes machine instructions that [createCall()] can call, in any module. The
 #' constraints are checked here, and an error about them has the fields `position` and `rule`. The
-#' instructions are checked when the module is compiled, and a fault is then an `LLVMFatalError` with
-#' the assembler's message. See `vignette("inline-assembly")`.
+#' instructions are checked when the module is compiled, and a fault is then an `LLVMFatalError`
+#' with the assembler's message. See `vignette("inline-assembly")`.
 #'
 #' `getAsmString(x)`, `getConstraintString()`, `hasSideEffects()`, `isAlignStack()`, `getDialect()`
 #' and [getFunctionType()] read the arguments back, from an `InlineAsm` or a call of one.
 #'
 #' @section Constraints:
-#' Commas part the constraints: first the outputs, then the inputs, then the clobbers. With no output
-#' the result is void, with one it is that value, and with several a struct of them. Each input is
-#' a parameter, and so is each indirect output.
+#' Commas part the constraints: first the outputs, then the inputs, then the clobbers. With no
+#' output the result is void, with one it is that value, and with several a struct of them. Each
+#' input is a parameter, and so is each indirect output.
 #'
 #' | Form | Meaning |
 #' |---|---|

@@ -14,17 +14,21 @@ instructionTests <- local({
 
 #' Kinds, flags and effects of instructions
 #'
-#' Each of these tests takes any instruction, as in `isTerminator(x)`, and is `FALSE` for one to which
-#' it does not apply.
+#' Each of these tests takes any instruction, as in `isTerminator(x)`, and is `FALSE` for one to
+#' which it does not apply.
 #'
-#' | About | Tests |
-#' |---|---|
-#' | Kind | `isTerminator`, `isExceptionalTerminator`, `isUnaryOp`, `isBinaryOp`, `isIntDivRem`, `isShift`, `isLogicalShift`, `isArithmeticShift`, `isBitwiseLogicOp`, `isCast`, `isFuncletPad`, `isLifetimeStartOrEnd` |
-#' | Algebra | `isAssociative`, `isCommutative`, `isIdempotent` (x op x is x), `isNilpotent` (x op x is 0) |
-#' | Integer flags | `hasNoSignedWrap`, `hasNoUnsignedWrap`, `isExact` |
-#' | Fast-math flags | `hasAllowReassoc`, `hasNoNaNs`, `hasNoInfs`, `hasNoSignedZeros`, `hasAllowReciprocal`, `hasAllowContract`, `hasApproxFunc`, and `isFast` for all of them |
-#' | Effects | `mayReadFromMemory`, `mayWriteToMemory`, `mayReadOrWriteMemory`, `mayThrow`, `mayHaveSideEffects`, `isSafeToRemove` (if unused) |
-#' | Memory access | `isVolatile`, `isAtomic`, `hasAtomicLoad`, `hasAtomicStore`, `isFenceLike`, `isSimple` (a load or store that is neither atomic nor volatile), `isUnordered` |
+#' * Kind: `isTerminator`, `isExceptionalTerminator`, `isUnaryOp`, `isBinaryOp`, `isIntDivRem`,
+#' `isShift`, `isLogicalShift`, `isArithmeticShift`, `isBitwiseLogicOp`, `isCast`, `isFuncletPad`,
+#' `isLifetimeStartOrEnd`.
+#' * Algebra: `isAssociative`, `isCommutative`, `isIdempotent` (x op x is x), `isNilpotent` (x op x
+#' is 0).
+#' * Integer flags: `hasNoSignedWrap`, `hasNoUnsignedWrap`, `isExact`.
+#' * Fast-math flags: `hasAllowReassoc`, `hasNoNaNs`, `hasNoInfs`, `hasNoSignedZeros`,
+#' `hasAllowReciprocal`, `hasAllowContract`, `hasApproxFunc`, and `isFast` for all of them.
+#' * Effects: `mayReadFromMemory`, `mayWriteToMemory`, `mayReadOrWriteMemory`, `mayThrow`,
+#' `mayHaveSideEffects`, `isSafeToRemove` (if unused).
+#' * Memory access: `isVolatile`, `isAtomic`, `hasAtomicLoad`, `hasAtomicStore`, `isFenceLike`,
+#' `isSimple` (a load or store that is neither atomic nor volatile), `isUnordered`.
 #'
 #' `llvmISA()` and `isa()` know LLVM's classes that cut across R's: `Operator`, `FPMathOperator`,
 #' `OverflowingBinaryOperator`, `PossiblyExactOperator`, `GEPOperator`, `BitCastOperator`,
@@ -121,12 +125,12 @@ setFastMathFlags <- function(x, flags) {
 #'   and for the unnamed address a global. Otherwise a load, store or atomic operation; the
 #'   alignment is also that of an `alloca` or a global.
 #' @param align A number of bytes that is a power of two.
-#' @param val `"None"`, `"Local"` or `"Global"`, or their numbers, 0 to 2: where the global's address
-#'   does not matter, so that it may be merged with an equal one.
+#' @param val `"None"`, `"Local"` or `"Global"`, or their numbers, 0 to 2: where the global's
+#'   address does not matter, so that it may be merged with an equal one.
 #' @param ... Unused.
 #' @return `getAlignment()` gives bytes, or 0 for a global that leaves it to the target.
-#'   `getOrdering()` gives a named number, such as `c(NotAtomic = 0)`. `getSyncScopeID()` gives 0 for a
-#'   single thread and 1 for the whole system.
+#'   `getOrdering()` gives a named number, such as `c(NotAtomic = 0)`. `getSyncScopeID()` gives 0
+#'   for a single thread and 1 for the whole system.
 #' @examples
 #' ir <- IRBuilder(Function("f", VoidType))
 #' buffer <- ir$createLocalVariable(arrayType(DoubleType, 4), "buffer")

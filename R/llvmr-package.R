@@ -81,7 +81,9 @@ process <- new.env(parent = emptyenv())
 .onAttach <- function(libname, pkgname) {
   own <- paste0("package:", pkgname)
   others <- setdiff(search(), c(own, "package:base", "package:methods"))
-  if (!any(ls(own) %in% unlist(lapply(others, ls, sorted = FALSE)))) assign(".conflicts.OK", TRUE, own)
+  if (!any(ls(own) %in% unlist(lapply(others, ls, sorted = FALSE)))) {
+    assign(".conflicts.OK", TRUE, own)
+  }
 }
 
 # R's collector does not see LLVM's memory, so it is prompted once enough may be garbage.

@@ -15,16 +15,23 @@ attributedCalls <- function() {
 
 test_that("a call falls back on its callee", {
   with(attributedCalls(), {
-    expect_setequal(names(getAttributes(reads)), c("nounwind", "nobuiltin", "readonly", "argmemonly"))
+    expect_setequal(
+      names(getAttributes(reads)), c("nounwind", "nobuiltin", "readonly", "argmemonly")
+    )
     expect_length(getAttributes(reads, callee = FALSE), 0)
     expect_setequal(names(getAttributes(reads, 1)), c("nocapture", "readonly", "align"))
-    for (test in c(onlyReadsMemory, onlyAccessesArgMemory, doesNotThrow, isNoBuiltin, doesNotAlias, isReturnNonNull)) {
+    ofCall <- c(onlyReadsMemory, onlyAccessesArgMemory, doesNotThrow, isNoBuiltin)
+    for (test in c(ofCall, doesNotAlias, isReturnNonNull)) {
       expect_identical(c(test(reads), test(plain)), c(TRUE, FALSE))
     }
     expect_false(doesNotAccessMemory(reads) || doesNotReadMemory(reads))
     expect_identical(c(doesNotCapture(reads, 1), doesNotCapture(reads, 2)), c(TRUE, FALSE))
-    expect_identical(c(getRetAlign(reads), getParamAlign(reads, 1), getParamAlign(reads, 2)), c(4, 8, 0))
-    expect_identical(c(getRetDereferenceableBytes(reads), getParamDereferenceableBytes(reads, 2)), c(8, 16))
+    expect_identical(
+      c(getRetAlign(reads), getParamAlign(reads, 1), getParamAlign(reads, 2)), c(4, 8, 0)
+    )
+    expect_identical(
+      c(getRetDereferenceableBytes(reads), getParamDereferenceableBytes(reads, 2)), c(8, 16)
+    )
     expect_identical(getReturnedArgOperand(reads), mod$f$q)
     expect_null(getReturnedArgOperand(plain))
     expect_identical(c(hasFnAttr(reads, "my-key"), hasFnAttr(plain, "my-key")), c(TRUE, FALSE))
@@ -47,12 +54,15 @@ test_that("each property has a setter, which changes only the call", {
     doesNotReadMemory = "setDoesNotReadMemory", onlyAccessesArgMemory = "setOnlyAccessesArgMemory",
     doesNotReturn = "setDoesNotReturn", doesNotThrow = "setDoesNotThrow",
     cannotDuplicate = "setCannotDuplicate", isConvergent = "setConvergent",
-    isNoInline = "setIsNoInline", canReturnTwice = "setCanReturnTwice", doesNoCfCheck = "setDoesNoCfCheck"
+    isNoInline = "setIsNoInline", canReturnTwice = "setCanReturnTwice",
+    doesNoCfCheck = "setDoesNoCfCheck"
   )
   with(attributedCalls(), for (name in names(setters)) {
     test <- match.fun(name)
     set <- match.fun(setters[[name]])
-    expect_identical(c(test(plain), test(set(plain)), test(mod$plain)), c(FALSE, TRUE, FALSE), label = name)
+    expect_identical(
+      c(test(plain), test(set(plain)), test(mod$plain)), c(FALSE, TRUE, FALSE), label = name
+    )
     expect_true(verifyModule(mod))
     expect_false(test(set(plain, FALSE)), label = name)
   })

@@ -1,11 +1,13 @@
 callSites <- function() {
   mod <- irModule(
-    "declare i32 @two(i32, ptr)", "declare i32 @other(i32, ptr)", "declare fastcc i32 @quick(i32, ptr)",
+    "declare i32 @two(i32, ptr)", "declare i32 @other(i32, ptr)",
+    "declare fastcc i32 @quick(i32, ptr)",
     "declare i32 @one(i32)", "declare void @none(i32, ptr)", "declare i32 @personality(...)",
     "declare i32 @wide(i64, ptr)",
     "define i32 @f(i32 %x, ptr %p, ptr %fp) personality ptr @personality {",
     "entry:",
-    "  %direct = tail call i32 @two(i32 %x, ptr %p) [\"a\"(i32 %x, i64 1), \"b\"(), \"a\"(ptr %fp)]",
+    "  %direct = tail call i32 @two(i32 %x, ptr %p)",
+    "    [\"a\"(i32 %x, i64 1), \"b\"(), \"a\"(ptr %fp)]",
     "  %indirect = notail call i32 %fp(i32 %direct)",
     "  %invoked = invoke i32 @two(i32 1, ptr %p) [\"a\"(i32 2)] to label %ok unwind label %bad",
     "ok: callbr void asm \"\", \"r,!i\"(i32 %x) to label %end [label %end]",
@@ -63,10 +65,14 @@ test_that("a call is pointed at another callee", {
   with(callSites(), {
     setCalledFunction(invoked, mod$quick, check = TRUE)
     expect_identical(as.integer(getCallingConv(invoked)), 8L)
-    expect_error(setCalledFunction(direct, mod$one, check = TRUE), "1 argument", class = "LLVMError")
+    expect_error(
+      setCalledFunction(direct, mod$one, check = TRUE), "1 argument", class = "LLVMError"
+    )
     expect_error(setCalledFunction(direct, mod$wide, check = TRUE), class = "LLVMTypeError")
     expect_error(setCalledFunction(direct, mod$none), "result is used", class = "LLVMTypeError")
-    expect_error(setCalledFunction(direct, getIntrinsic(mod, "ctpop", Int32Type)), class = "LLVMError")
+    expect_error(
+      setCalledFunction(direct, getIntrinsic(mod, "ctpop", Int32Type)), class = "LLVMError"
+    )
     expect_identical(getCalledFunction(direct), mod$two)
 
     setCalledFunction(direct, mod$wide)
@@ -74,7 +80,9 @@ test_that("a call is pointed at another callee", {
     setArgument(direct, 1, 5)
     expect_true(verifyModule(mod))
 
-    setCalledFunction(indirect, Function("foreign", VoidType, list(Int32Type), Module("m", LLVMContext())))
+    setCalledFunction(
+      indirect, Function("foreign", VoidType, list(Int32Type), Module("m", LLVMContext()))
+    )
     expect_identical(getCalledFunction(indirect), mod$foreign)
     expect_true(isVoidType(getType(indirect)))
     mutateFunctionType(indirect, functionType(DoubleType, list(Int32Type)))

@@ -1,10 +1,12 @@
 routines <- function(context = getGlobalContext()) {
   parseIR(context = context, I(c(
     "%point = type {i32, i32}", "@offset = internal global %point {i32 1, i32 100}",
-    "define internal i32 @helper(i32 %x) { %y = load i32, ptr getelementptr (%point, ptr @offset, i32 0, i32 1)",
+    "define internal i32 @helper(i32 %x) {",
+    "  %y = load i32, ptr getelementptr (%point, ptr @offset, i32 0, i32 1)",
     "  %z = add i32 %x, %y", "ret i32 %z }",
     "define internal void @spare() { ret void }", "define i32 @shared(i32 %x) { ret i32 %x }",
-    "define i32 @f(i32 %x) { %y = call i32 @helper(i32 %x)", "%z = call i32 @shared(i32 %y)", "ret i32 %z }"
+    "define i32 @f(i32 %x) { %y = call i32 @helper(i32 %x)", "%z = call i32 @shared(i32 %y)",
+    "ret i32 %z }"
   )))
 }
 
@@ -16,7 +18,9 @@ test_that("a routine is declared or copied in its own module", {
   expect_identical(getName(copy), "fclone.1")
   setArgument(getInstructions(copy)[[1]], 1, 5L)
   expect_identical(c(run(copy, 1L), run(mod$f, 1L)), c(105L, 101L))
-  expect_error(copyFunction(mod$f, id = "shared", body = TRUE), "already", class = "LLVMArgumentError")
+  expect_error(
+    copyFunction(mod$f, id = "shared", body = TRUE), "already", class = "LLVMArgumentError"
+  )
 })
 
 test_that("a copy in another module brings what is internal, and declares the rest", {

@@ -1,6 +1,7 @@
 diamond <- function() {
   mod <- irModule(
-    "@g = global i32 5", "@h = global i32 6", "@table = global ptr getelementptr (i8, ptr @g, i64 1)",
+    "@g = global i32 5", "@h = global i32 6",
+    "@table = global ptr getelementptr (i8, ptr @g, i64 1)",
     "define i32 @f(i32 %x) {",
     "entry: %a = add i32 %x, 1", "%b = mul i32 %a, 2", "%unused = sub i32 %a, %x",
     "  %big = icmp sgt i32 %x, 10", "br i1 %big, label %yes, label %end",
@@ -133,7 +134,9 @@ test_that("uses are replaced", {
   with(diamond(), {
     expect_error(replaceAllUsesWith(a, big), class = "LLVMTypeError")
     expect_error(replaceAllUsesWith(a[[2]], 3L), "share", class = "LLVMArgumentError")
-    expect_error(replaceAllUsesWith(mod[["g"]], mod[["table"]][[1]]), "made of", class = "LLVMError")
+    expect_error(
+      replaceAllUsesWith(mod[["g"]], mod[["table"]][[1]]), "made of", class = "LLVMError"
+    )
     expect_error(setOperand(a, 1, a), class = "LLVMArgumentError")
     replaceAllUsesWith(mod[["g"]], mod[["h"]])
     expect_identical(run(fun, 11L), 6L)
@@ -148,7 +151,8 @@ test_that("uses are replaced", {
 
 test_that("a routine is replaced only by one that its calls suit", {
   mod <- irModule(
-    "declare i32 @old(i32)", "declare i32 @wrong()", "define fastcc i32 @new(i32 %x) { ret i32 %x }",
+    "declare i32 @old(i32)", "declare i32 @wrong()",
+    "define fastcc i32 @new(i32 %x) { ret i32 %x }",
     "define i32 @f() { %y = call i32 @old(i32 3)", "ret i32 %y }"
   )
   expect_error(replaceAllUsesWith(mod$old, mod$wrong), class = "LLVMTypeError")
@@ -211,7 +215,9 @@ test_that("random edits of compiled C leave a module that prints and verifies or
     routines <- getModuleFunctions(mod)
     values <- unlist(c(routines, lapply(routines, getBlocks), getInstructions(mod)))
     for (step in 1:40) {
-      outcome <- tryCatch(do.call(sample(edits, 1L)[[1L]], unname(sample(values, 2L))), LLVMError = identity)
+      outcome <- tryCatch(
+        do.call(sample(edits, 1L)[[1L]], unname(sample(values, 2L))), LLVMError = identity
+      )
       if (inherits(outcome, "Value")) values <- c(values, rep(list(outcome), 5L))
       classes <- union(classes, class(outcome)[[1L]])
     }

@@ -10,12 +10,14 @@ calling <- function() {
   irModule(
     "declare void @a()", "declare void @b()", "declare void @c()",
     "@table = constant [2 x ptr] [ptr @b, ptr @c]", "@hook = global ptr @a",
-    "define void @direct() { call void @b()", "call void @a()", "call void @b()", "call void @direct()", "ret void }",
+    "define void @direct() { call void @b()", "call void @a()", "call void @b()",
+    "call void @direct()", "ret void }",
     "define void @chosen(i1 %c) { %slot = alloca ptr", "%p = select i1 %c, ptr @a, ptr @c",
     "  store ptr %p, ptr %slot", "%q = load ptr, ptr %slot", "call void %q()", "ret void }",
     "define void @indexed(i64 %i) { %at = getelementptr ptr, ptr @table, i64 %i",
     "  %p = load ptr, ptr %at", "call void %p()", "ret void }",
-    "define void @open(ptr %p) { call void %p()", "%q = load ptr, ptr @hook", "call void %q()", "ret void }"
+    "define void @open(ptr %p) { call void %p()", "%q = load ptr, ptr @hook", "call void %q()",
+    "ret void }"
   )
 }
 
@@ -46,7 +48,9 @@ test_that("DOT keeps names as text", {
   dot <- toDOT(looping())
   expect_true("  n2 [label=\"a \\\"b\\\\.c\"];" %in% dot)
   expect_true(all(c("  n2 -> n3 [label=\"7\"];", "  n3 -> n2 [label=\"false\"];") %in% dot))
-  expect_match(toDOT(looping(), instructions = TRUE), "end:\\lret void\\l", fixed = TRUE, all = FALSE)
+  expect_match(
+    toDOT(looping(), instructions = TRUE), "end:\\lret void\\l", fixed = TRUE, all = FALSE
+  )
   file <- withr::local_tempfile()
   toDOT(calling(), file, external = FALSE)
   expect_identical(grep("->", readLines(file), value = TRUE), "  n1 -> n1;")
@@ -59,7 +63,10 @@ test_that("graphs are plotted with every label, and leave the device as it was",
       expect_silent(plot(...))
       expect_identical(graphics::par("family"), "")
     })
-    sub(".*\\((.*)\\) Tj", "\\1", grep(" Tj$", readLines(file, warn = FALSE), value = TRUE, useBytes = TRUE))
+    sub(
+      ".*\\((.*)\\) Tj", "\\1",
+      grep(" Tj$", readLines(file, warn = FALSE), value = TRUE, useBytes = TRUE)
+    )
   }
   expect_true(all(c("f", "end", "7, 8", "false") %in% labelsOf(looping())))
   expect_true("ret void" %in% labelsOf(calling()$direct, instructions = TRUE))

@@ -9,7 +9,10 @@ test_that("constraints are parsed", {
   parsed <- parseConstraints("=&r,=*m,%0,{ax}|^Wx|@3abcr,!i,~{memory}")
   expect_identical(parsed$kind, c("output", "output", "input", "input", "label", "clobber"))
   expect_identical(parsed$codes, list("r", "m", "0", "{ax}", "i", "{memory}"))
-  expect_identical(lapply(parsed[c("earlyClobber", "indirect", "commutative")], which), list(earlyClobber = 1L, indirect = 2L, commutative = 3L))
+  expect_identical(
+    lapply(parsed[c("earlyClobber", "indirect", "commutative")], which),
+    list(earlyClobber = 1L, indirect = 2L, commutative = 3L)
+  )
   expect_identical(parsed$matchingInput, c(3L, rep(NA, 5)))
   expect_identical(parsed$alternatives[[4]], list("{ax}", "Wx", c("abc", "r")))
   expect_identical(nrow(parseConstraints("")), 0L)
@@ -45,7 +48,12 @@ test_that("an error gives the position and the rule", {
 })
 
 test_that("IR text with constraints that would abort LLVM is refused", {
-  call <- function(constraints) c("define void @f() {", sprintf("call void asm sideeffect \"\", \"%s\"()", constraints), "ret void }")
+  call <- function(constraints) {
+    c(
+      "define void @f() {", sprintf("call void asm sideeffect \"\", \"%s\"()", constraints),
+      "ret void }"
+    )
+  }
   for (constraints in c("@", "\\40", "^")) {
     error <- expect_error(irModule(call(constraints)), "constraint 1", class = "ParseIRError")
     expect_identical(error$lineNum, 2L)
@@ -58,7 +66,9 @@ test_that("accessors read back what was given, from parsed IR too", {
   fun <- routine(VoidType, list(), function(ir) ir$createCall(asm))
   parsed <- getCalledValue(getInstructions(irModule(as(getModule(fun), "character"))$f)[[1]])
   for (x in list(asm, parsed)) {
-    fields <- list(getAsmString(x), getConstraintString(x), hasSideEffects(x), isAlignStack(x), getDialect(x))
+    fields <- list(
+      getAsmString(x), getConstraintString(x), hasSideEffects(x), isAlignStack(x), getDialect(x)
+    )
     expect_identical(fields, list("nop\n\tnop", "~{cc}", TRUE, TRUE, "intel"))
     expect_identical(as(getFunctionType(x), "character"), "void ()")
   }
@@ -68,7 +78,9 @@ test_that("assembly runs", {
   skipUnlessX86()
   pair <- list(Int32Type, Int32Type)
   expect_identical(run(callingAsm(Int32Type, pair, "subl $2, $0", "=r,0,r"), 9L, 2L), 7L)
-  expect_identical(run(callingAsm(Int32Type, pair, "sub $0, $2", "=r,0,r", dialect = "intel"), 9L, 2L), 7L)
+  expect_identical(
+    run(callingAsm(Int32Type, pair, "sub $0, $2", "=r,0,r", dialect = "intel"), 9L, 2L), 7L
+  )
   store <- callingAsm(VoidType, list(Int32PtrType, Int32Type), "movl $1, $0", "=*m,r")
   expect_identical(run(store, 0L, 5L, .all = TRUE)$inputs[[1]], 5L)
 })

@@ -3,7 +3,8 @@ samples <- function() {
     "@g = global [2 x i32] zeroinitializer",
     "define void @f(i32 %x, double %d, ptr %p) {",
     "%add = add nsw i32 %x, 1", "%div = udiv exact i32 %x, 2", "%shift = ashr i32 %x, 1",
-    "%xor = xor i32 %x, 1", "%fast = fadd fast double %d, 1.0", "%some = fmul nnan arcp double %d, %d",
+    "%xor = xor i32 %x, 1", "%fast = fadd fast double %d, 1.0",
+    "%some = fmul nnan arcp double %d, %d",
     "%cast = trunc nuw i32 %x to i8", "%slot = alloca [3 x double], align 16",
     "%gep = getelementptr inbounds i16, ptr %p, i64 1", "%load = load i32, ptr %p",
     "%volatile = load volatile i32, ptr %p",
@@ -75,7 +76,10 @@ test_that("the table of instructions agrees with the accessors", {
   expect_identical(table$operands, sapply(all, length))
   bare <- function(text) gsub("[!#][0-9]+", "", trimws(text))
   expect_identical(bare(table$text), bare(sapply(all, as, "character")))
-  expect_identical(table$callee[table$opcode == "call"], sapply(Filter(isCall, all), function(x) getName(getCalledFunction(x))))
+  expect_identical(
+    table$callee[table$opcode == "call"],
+    sapply(Filter(isCall, all), function(x) getName(getCalledFunction(x)))
+  )
   expect_true(any(table$line > 0, na.rm = TRUE))
   expect_identical(dim(getInstructionTable(Function("empty", VoidType), text = FALSE)), c(0L, 11L))
 })

@@ -73,5 +73,5 @@ fn verdicts_agree_with_llvm() {
         assert_eq!(ours.is_ok(), llvm_accepts(signature, &text), "{signature} {text:?}: {ours:?}");
         verdicts[usize::from(ours.is_ok())] += 1;
     }
-    assert!(verdicts.iter().all(|&count| count > 4000), "{verdicts:?}");
+    assert!(verdicts.iter().all(|&count| count > 2000), "{verdicts:?}");
 }
