@@ -18,17 +18,17 @@ instructionTests <- local({
 #' which it does not apply.
 #'
 #' * Kind: `isTerminator`, `isExceptionalTerminator`, `isUnaryOp`, `isBinaryOp`, `isIntDivRem`,
-#' `isShift`, `isLogicalShift`, `isArithmeticShift`, `isBitwiseLogicOp`, `isCast`, `isFuncletPad`,
-#' `isLifetimeStartOrEnd`.
+#'   `isShift`, `isLogicalShift`, `isArithmeticShift`, `isBitwiseLogicOp`, `isCast`, `isFuncletPad`,
+#'   `isLifetimeStartOrEnd`.
 #' * Algebra: `isAssociative`, `isCommutative`, `isIdempotent` (x op x is x), `isNilpotent` (x op x
-#' is 0).
+#'   is 0).
 #' * Integer flags: `hasNoSignedWrap`, `hasNoUnsignedWrap`, `isExact`.
 #' * Fast-math flags: `hasAllowReassoc`, `hasNoNaNs`, `hasNoInfs`, `hasNoSignedZeros`,
-#' `hasAllowReciprocal`, `hasAllowContract`, `hasApproxFunc`, and `isFast` for all of them.
+#'   `hasAllowReciprocal`, `hasAllowContract`, `hasApproxFunc`, and `isFast` for all of them.
 #' * Effects: `mayReadFromMemory`, `mayWriteToMemory`, `mayReadOrWriteMemory`, `mayThrow`,
-#' `mayHaveSideEffects`, `isSafeToRemove` (if unused).
+#'   `mayHaveSideEffects`, `isSafeToRemove` (if unused).
 #' * Memory access: `isVolatile`, `isAtomic`, `hasAtomicLoad`, `hasAtomicStore`, `isFenceLike`,
-#' `isSimple` (a load or store that is neither atomic nor volatile), `isUnordered`.
+#'   `isSimple` (a load or store that is neither atomic nor volatile), `isUnordered`.
 #'
 #' `llvmISA()` and `isa()` know LLVM's classes that cut across R's: `Operator`, `FPMathOperator`,
 #' `OverflowingBinaryOperator`, `PossiblyExactOperator`, `GEPOperator`, `BitCastOperator`,
@@ -77,7 +77,7 @@ llvmISA <- function(obj, type, noChecks = FALSE) {
 #' @rdname instruction-tests
 #' @export
 isa <- function(obj, classname = class(obj)) {
-  if (inherits(obj, "Value")) llvmISA(obj, classname) else base::isa(obj, classname)
+  if (isS4(obj) && is(obj, "Value")) llvmISA(obj, classname) else base::isa(obj, classname)
 }
 
 #' @rdname instruction-tests

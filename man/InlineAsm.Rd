@@ -55,8 +55,8 @@ dollar sign.}
 \description{
 \code{InlineAsm()} makes machine instructions that \code{\link[=createCall]{createCall()}} can call, in any module. The
 constraints are checked here, and an error about them has the fields \code{position} and \code{rule}. The
-instructions are checked when the module is compiled, and a fault is then an \code{LLVMFatalError} with
-the assembler's message. See \code{vignette("inline-assembly")}.
+instructions are checked when the module is compiled, and a fault is then an \code{LLVMFatalError}
+with the assembler's message. See \code{vignette("inline-assembly")}.
 }
 \details{
 \code{getAsmString(x)}, \code{getConstraintString()}, \code{hasSideEffects()}, \code{isAlignStack()}, \code{getDialect()}
@@ -64,9 +64,9 @@ and \code{\link[=getFunctionType]{getFunctionType()}} read the arguments back, f
 }
 \section{Constraints}{
 
-Commas part the constraints: first the outputs, then the inputs, then the clobbers. With no output
-the result is void, with one it is that value, and with several a struct of them. Each input is
-a parameter, and so is each indirect output.\tabular{ll}{
+Commas part the constraints: first the outputs, then the inputs, then the clobbers. With no
+output the result is void, with one it is that value, and with several a struct of them. Each
+input is a parameter, and so is each indirect output.\tabular{ll}{
    Form \tab Meaning \cr
    \code{=}, \code{~}, \code{!} first \tab An output, a clobber, a label; anything else is an input \cr
    \code{*} next \tab Indirect: the operand is the address of the value \cr

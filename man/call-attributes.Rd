@@ -96,13 +96,13 @@ answer alike on every LLVM version. For how to give attributes, see \code{\link[
 
 
 Each of these properties has a test, as in \code{doesNotThrow(x)}, and a setter, as in
-\code{setDoesNotThrow(x, val = TRUE)}. The first three tests also take an \code{Argument}, or a call and the
-\code{index} of an argument.\tabular{lll}{
+\code{setDoesNotThrow(x, val = TRUE)}. The first three tests also take an \code{Argument}, or a call and
+the \code{index} of an argument.\tabular{lll}{
    Test \tab Setter \tab Meaning \cr
    \code{doesNotAccessMemory} \tab \code{setDoesNotAccessMemory} \tab Neither reads nor writes memory \cr
    \code{onlyReadsMemory} \tab \code{setOnlyReadsMemory} \tab Writes no memory \cr
    \code{doesNotReadMemory} \tab \code{setDoesNotReadMemory} \tab Reads no memory \cr
-   \code{onlyAccessesArgMemory} \tab \code{setOnlyAccessesArgMemory} \tab Touches only what its arguments point to \cr
+   \code{onlyAccessesArgMemory} \tab \code{setOnlyAccessesArgMemory} \tab Touches only its arguments' memory \cr
    \code{doesNotReturn} \tab \code{setDoesNotReturn} \tab \code{noreturn} \cr
    \code{doesNotThrow} \tab \code{setDoesNotThrow} \tab \code{nounwind} \cr
    \code{cannotDuplicate} \tab \code{setCannotDuplicate} \tab \code{noduplicate} \cr

@@ -53,9 +53,9 @@ countOperandBundlesOfType(call, tag)
 \item{tag}{A string.}
 }
 \value{
-\code{getArguments()} gives a list, and \code{getOperandBundles()} a list, named by tag, of lists of
-values. \code{getOperandBundle()} gives the values of one bundle, or \code{NULL} for a tag that the call
-lacks. \code{getReturnedArgOperand()} gives the argument that is marked \code{returned}, or \code{NULL}.
+\code{getArguments()} gives a list, and \code{getOperandBundles()} a list, named by tag, of lists
+of values. \code{getOperandBundle()} gives the values of one bundle, or \code{NULL} for a tag that the
+call lacks. \code{getReturnedArgOperand()} gives the argument that is marked \code{returned}, or \code{NULL}.
 }
 \description{
 The operands of a call are its arguments, the values in its bundles, the destinations of an

@@ -95,8 +95,8 @@ See also \link{call-operands}, \link{call-attributes} and \code{\link[=getCallin
 
 \code{setCalledFunction()} gives the call the type and the calling convention of its new callee, and
 declares a routine of another module first. The call keeps its attributes, so remove any that
-the new callee does not live up to. \code{mutateFunctionType()} changes only the type. A result that is
-in use cannot change its type.
+the new callee does not live up to. \code{mutateFunctionType()} changes only the type. A result that
+is in use cannot change its type.
 }
 \examples{
 mod <- parseIR(I(c(

@@ -42,8 +42,8 @@ the others, so give both modules to the engine.
 \code{linkModules()} adds copies of whole modules to \code{module}. It fails, and changes nothing, if two
 define the same name or disagree on a routine's type.
 
-The modules may be of different contexts. Where a definition from another module takes the place of
-a declaration, handles to the declaration are stale: look the name up again.
+The modules may be of different contexts. Where a definition from another module takes the place
+of a declaration, handles to the declaration are stale: look the name up again.
 }
 \examples{
 helpers <- parseIR(I("define i32 @twice(i32 \%x) { \%y = shl i32 \%x, 1\n ret i32 \%y }"))

@@ -63,9 +63,9 @@ go to another function of its module if that leaves no use crossing between the 
 }
 \details{
 \code{removeFromParent()} takes one out to be placed again. So does \code{clone(instruction)} with a copy,
-and \code{as(expression, "Instruction")} with the equal of a \code{ConstantExpr}. Until then the module does
-not verify if it uses the value. A removed value is freed with its module, and also when one of
-its operands is erased or optimised away.
+and \code{as(expression, "Instruction")} with the equal of a \code{ConstantExpr}. Until then the module
+does not verify if it uses the value. A removed value is freed with its module, and also when one
+of its operands is erased or optimised away.
 
 \code{eraseFromParent()} deletes an instruction, block, function or global, whose handles are then
 stale. It refuses one that is still used: see \code{\link[=replaceAllUsesWith]{replaceAllUsesWith()}}. A phi loses its entries for
@@ -77,7 +77,8 @@ Use \code{\link[=verifyModule]{verifyModule()}} to see whether each value is sti
 }
 \examples{
 fun <- parseIR(I(c(
-  "define i32 @f(i32 \%x) {", "entry: \%unused = mul i32 \%x, 3", "\%y = add i32 \%x, 1", "ret i32 \%y }"
+  "define i32 @f(i32 \%x) {", "entry: \%unused = mul i32 \%x, 3",
+  "\%y = add i32 \%x, 1", "ret i32 \%y }"
 )))$f
 entry <- getEntryBlock(fun)
 eraseFromParent(entry[["unused"]])

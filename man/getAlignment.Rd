@@ -36,13 +36,13 @@ alignment is also that of an \code{alloca} or a global.}
 
 \item{align}{A number of bytes that is a power of two.}
 
-\item{val}{\code{"None"}, \code{"Local"} or \code{"Global"}, or their numbers, 0 to 2: where the global's address
-does not matter, so that it may be merged with an equal one.}
+\item{val}{\code{"None"}, \code{"Local"} or \code{"Global"}, or their numbers, 0 to 2: where the global's
+address does not matter, so that it may be merged with an equal one.}
 }
 \value{
 \code{getAlignment()} gives bytes, or 0 for a global that leaves it to the target.
-\code{getOrdering()} gives a named number, such as \code{c(NotAtomic = 0)}. \code{getSyncScopeID()} gives 0 for a
-single thread and 1 for the whole system.
+\code{getOrdering()} gives a named number, such as \code{c(NotAtomic = 0)}. \code{getSyncScopeID()} gives 0
+for a single thread and 1 for the whole system.
 }
 \description{
 Types, alignment and ordering of memory

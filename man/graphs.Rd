@@ -34,8 +34,8 @@ drawCFG(
 )
 }
 \arguments{
-\item{x}{A \code{Function}. For \code{plot()} and \code{toDOT()} also a \code{Module}, and for \code{getBlockGraph()} a list
-of blocks. For \code{drawCFG()}, the horizontal position of each block.}
+\item{x}{A \code{Function}. For \code{plot()} and \code{toDOT()} also a \code{Module}, and for \code{getBlockGraph()} a
+list of blocks. For \code{drawCFG()}, the horizontal position of each block.}
 
 \item{instructions}{Whether to show the code in each block.}
 
@@ -61,18 +61,19 @@ of blocks. For \code{drawCFG()}, the horizontal position of each block.}
 
 \item{y}{The vertical position of each block.}
 
-\item{range}{The least and the greatest bend of an edge that skips blocks, in units of 45 degrees.}
+\item{range}{The least and the greatest bend of an edge that skips blocks, in units of 45
+degrees.}
 }
 \value{
-\code{getBlockGraph()} gives an \code{EdgeMatrix} of block names, with the columns \code{from} and \code{to}. An
-unnamed block has its number in the IR text. \code{findCalledFunctions()} gives a list of each
-\code{Function} that may be called. \code{mkCallsGraph()} gives their names for each routine, with \code{""} for
-an unknown one. \code{toDOT()} and \code{drawCFG()} give lines of text.
+\code{getBlockGraph()} gives an \code{EdgeMatrix} of block names, with the columns \code{from} and \code{to}.
+An unnamed block has its number in the IR text. \code{findCalledFunctions()} gives a list of each
+\code{Function} that may be called. \code{mkCallsGraph()} gives their names for each routine, with \code{""}
+for an unknown one. \code{toDOT()} and \code{drawCFG()} give lines of text.
 }
 \description{
 \code{plot()} draws the blocks of a function, or the calls among the routines of a module. \code{toDOT()}
-writes the same graph for Graphviz, which does better on a large one. \code{drawCFG()} writes the blocks
-for TikZ, as does \code{as(getBlockGraph(fun), "TikzEdges")} for the edges alone.
+writes the same graph for Graphviz, which does better on a large one. \code{drawCFG()} writes the
+blocks for TikZ, as does \code{as(getBlockGraph(fun), "TikzEdges")} for the edges alone.
 }
 \details{
 A call through a pointer is followed through phis, selects, variables and tables, whose entries

@@ -86,20 +86,24 @@ or \code{"fast"} for all. They replace those that the instruction has.}
 The tests give \code{TRUE} or \code{FALSE}.
 }
 \description{
-Each of these tests takes any instruction, as in \code{isTerminator(x)}, and is \code{FALSE} for one to which
-it does not apply.
+Each of these tests takes any instruction, as in \code{isTerminator(x)}, and is \code{FALSE} for one to
+which it does not apply.
 }
 \details{
-\tabular{ll}{
-   About \tab Tests \cr
-   Kind \tab \code{isTerminator}, \code{isExceptionalTerminator}, \code{isUnaryOp}, \code{isBinaryOp}, \code{isIntDivRem}, \code{isShift}, \code{isLogicalShift}, \code{isArithmeticShift}, \code{isBitwiseLogicOp}, \code{isCast}, \code{isFuncletPad}, \code{isLifetimeStartOrEnd} \cr
-   Algebra \tab \code{isAssociative}, \code{isCommutative}, \code{isIdempotent} (x op x is x), \code{isNilpotent} (x op x is 0) \cr
-   Integer flags \tab \code{hasNoSignedWrap}, \code{hasNoUnsignedWrap}, \code{isExact} \cr
-   Fast-math flags \tab \code{hasAllowReassoc}, \code{hasNoNaNs}, \code{hasNoInfs}, \code{hasNoSignedZeros}, \code{hasAllowReciprocal}, \code{hasAllowContract}, \code{hasApproxFunc}, and \code{isFast} for all of them \cr
-   Effects \tab \code{mayReadFromMemory}, \code{mayWriteToMemory}, \code{mayReadOrWriteMemory}, \code{mayThrow}, \code{mayHaveSideEffects}, \code{isSafeToRemove} (if unused) \cr
-   Memory access \tab \code{isVolatile}, \code{isAtomic}, \code{hasAtomicLoad}, \code{hasAtomicStore}, \code{isFenceLike}, \code{isSimple} (a load or store that is neither atomic nor volatile), \code{isUnordered} \cr
+\itemize{
+\item Kind: \code{isTerminator}, \code{isExceptionalTerminator}, \code{isUnaryOp}, \code{isBinaryOp}, \code{isIntDivRem},
+\code{isShift}, \code{isLogicalShift}, \code{isArithmeticShift}, \code{isBitwiseLogicOp}, \code{isCast}, \code{isFuncletPad},
+\code{isLifetimeStartOrEnd}.
+\item Algebra: \code{isAssociative}, \code{isCommutative}, \code{isIdempotent} (x op x is x), \code{isNilpotent} (x op x
+is 0).
+\item Integer flags: \code{hasNoSignedWrap}, \code{hasNoUnsignedWrap}, \code{isExact}.
+\item Fast-math flags: \code{hasAllowReassoc}, \code{hasNoNaNs}, \code{hasNoInfs}, \code{hasNoSignedZeros},
+\code{hasAllowReciprocal}, \code{hasAllowContract}, \code{hasApproxFunc}, and \code{isFast} for all of them.
+\item Effects: \code{mayReadFromMemory}, \code{mayWriteToMemory}, \code{mayReadOrWriteMemory}, \code{mayThrow},
+\code{mayHaveSideEffects}, \code{isSafeToRemove} (if unused).
+\item Memory access: \code{isVolatile}, \code{isAtomic}, \code{hasAtomicLoad}, \code{hasAtomicStore}, \code{isFenceLike},
+\code{isSimple} (a load or store that is neither atomic nor volatile), \code{isUnordered}.
 }
-
 
 \code{llvmISA()} and \code{isa()} know LLVM's classes that cut across R's: \code{Operator}, \code{FPMathOperator},
 \code{OverflowingBinaryOperator}, \code{PossiblyExactOperator}, \code{GEPOperator}, \code{BitCastOperator},

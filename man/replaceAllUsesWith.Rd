@@ -35,8 +35,8 @@ getOperandNo(u)
 \item{...}{Unused.}
 }
 \value{
-\code{getAllUses()} gives a list, the newest first. The replacements give their first argument,
-invisibly.
+\code{getAllUses()} gives a list, the newest first. The replacements give their first
+argument, invisibly.
 }
 \description{
 A \code{Use} is one operand slot of an instruction or constant. \code{getUser()} gives what has the slot,
@@ -44,9 +44,9 @@ A \code{Use} is one operand slot of an instruction or constant. \code{getUser()}
 }
 \details{
 \code{replaceAllUsesWith()} makes every user of \code{val} use \code{other}. If \code{other} itself is one of them it
-is left alone, so you can build it from \code{val} first. A global is replaced by a global or a constant,
-and a routine that is called by one of the same type. Numbers and other plain constants are
-shared by all modules, and can only be replaced in one user at a time, which
+is left alone, so you can build it from \code{val} first. A global is replaced by a global or a
+constant, and a routine that is called by one of the same type. Numbers and other plain constants
+are shared by all modules, and can only be replaced in one user at a time, which
 \code{replaceUsesOfWith()} and \code{setOperand()} do.
 }
 \examples{

@@ -170,8 +170,8 @@ impl CallSite {
 
     /// Passes the arguments as the callee expects them: anything else is undefined behaviour.
     pub(crate) fn follow_callee(self) -> Result<()> {
-        if let Ok(assembly) = self.called_value().as_assembly("fun") {
-            return assembly.describe_memory_operands(self);
+        if self.called_value().is(LLVMIsAInlineAsm) {
+            return self.called_value().as_assembly("fun")?.describe_memory_operands(self);
         }
         let Some(callee) = self.called_function() else { return Ok(()) };
         self.set_calling_convention(callee.calling_convention()?)?;
