@@ -9,10 +9,14 @@ newCompiler <- function(state, arguments, signature = character()) {
     inputFunctions = lapply(arguments, function(value) if (is.function(value)) value),
     answers = NULL
   ))
-  rm(arguments)
+  columns <- vapply(arguments, function(value) if (is.matrix(value)) ncol(value) else 0L, 0L)
   digits <- if (capabilities("long.double")) .Machine$longdouble.digits else 53L
   compiler$pointer <- askCompiler(
-    compiler, .Call(C_new_compiler, state$f, signature, answerer(compiler), state$fastMath, digits)
+    compiler,
+    .Call(
+      C_new_compiler, state$f, signature, answerer(compiler), state$fastMath, digits,
+      is.integer(seq(1L, 9, by = 2L)), columns
+    )
   )
   compiler
 }

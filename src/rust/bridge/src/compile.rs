@@ -41,6 +41,8 @@ fn new_compiler(
     ask: Sexp,
     fast_math: bool,
     digits: u32,
+    seq_keeps_integers: bool,
+    columns: Vec<u32>,
 ) -> Result<Sexp> {
     let runtime = runtime!(
         llvmr_assign llvmr_box llvmr_box_number llvmr_call llvmr_constant llvmr_divide llvmr_expect
@@ -51,9 +53,12 @@ fn new_compiler(
     let mut session = Session::new(ask);
     let function = session.keep(function, None);
     let arguments = signature.into_iter().map(Type::from_description).collect();
-    let options = Options { fast_math, long_double_digits: digits, runtime };
-    let program = Program::new(&mut session, function, arguments, options)
+    let options = Options { fast_math, long_double_digits: digits, seq_keeps_integers, runtime };
+    let mut program = Program::new(&mut session, function, arguments, options)
         .map_err(|error| session.locate(error))?;
+    for (argument, count) in columns.into_iter().enumerate() {
+ program.hint_columns(argument, count as usize);
+}
     Ok(Object::new(Compiler(RefCell::new((program, session))), ask).pointer())
 }
 
@@ -174,7 +179,7 @@ fn compilable_functions() -> Result<Robj> {
 }
 
 crate::routines! {
-    new_compiler("f", "signature", "ask", "fastMath", "digits"),
+    new_compiler("f", "signature", "ask", "fastMath", "digits", "seq", "columns"),
     generate_code("compiler"),
     learn("compiler", "site", "observed"),
     forced_parameters("compiler"),

@@ -27,6 +27,10 @@ pub enum Level {
 pub struct Feedback {
     levels: FxHashMap<Site, Level>,
     observed: FxHashMap<Site, (Type, usize)>,
+    /// Sites with a hunch, and whether it has failed. That costs no level.
+    hunches: FxHashMap<Site, bool>,
+    /// The number of columns that each matrix argument had at first.
+    pub columns: FxHashMap<Name, usize>,
     failures: usize,
     surprises: usize,
     /// Loop variables that are read after an empty loop, which leaves them `NULL`.
@@ -53,8 +57,16 @@ impl Feedback {
         }
     }
 
+    /// Whether to act on a hunch at `site`: a guess that has an alternative just as bold.
+    pub fn follows_hunch(&mut self, site: Site) -> bool {
+        self.level(site) == Level::Bold && !*self.hunches.entry(site).or_default()
+    }
+
     /// Records that an assumption failed. False if the site has none left to give up.
     pub fn failed(&mut self, site: Site) -> bool {
+        if self.hunches.get_mut(&site).is_some_and(|failed| !std::mem::replace(failed, true)) {
+            return true;
+        }
         let level = self.level(site);
         self.failures += 1;
         self.levels

@@ -37,6 +37,8 @@ pub struct Options {
     pub fast_math: bool,
     /// The binary digits of the `long double` that R sums in.
     pub long_double_digits: u32,
+    /// Whether this R gives integers for `seq(1L, 9, by = 2L)`.
+    pub seq_keeps_integers: bool,
     /// The routines of the C runtime.
     pub runtime: Vec<(String, usize)>,
 }
@@ -81,6 +83,13 @@ impl Program {
         Ok(Self { source, feedback: Feedback::default(), entry, passed, options })
     }
 
+    /// Notes that an argument is a matrix of so many columns, as it will probably stay.
+    pub fn hint_columns(&mut self, argument: usize, columns: usize) {
+        if let Some(param) = self.source.function(self.entry).params.get(argument) {
+            self.feedback.columns.insert(param.0.clone(), columns);
+        }
+    }
+
     /// The parameters that the function always evaluates, in the order that it does.
     pub fn forced_parameters(&self) -> Vec<usize> {
         infer::Forcing::of(&self.source.function(self.entry), &self.source).always
@@ -120,7 +129,9 @@ impl Program {
     }
 
     fn typed(&mut self, world: &mut dyn World) -> Result<Typed> {
-        infer::infer(&mut self.source, world, &mut self.feedback, self.entry, self.passed.clone())
+        let mut typed = infer::infer(&mut self.source, world, &mut self.feedback, self.entry, self.passed.clone())?;
+        analysis::interchange::interchange(&mut typed);
+        Ok(typed)
     }
 
     fn generate<T>(

@@ -21,6 +21,8 @@ pub struct Lowering<'a> {
     pub origin: ObjectId,
     /// Names that the enclosing functions may bind to functions of their own.
     pub shadowed: FxHashSet<Name>,
+    /// Each `x %% k` so far. An `x / k` after one most likely leaves no remainder.
+    pub remainders: Vec<(Name, Syntax)>,
 }
 
 impl Lowering<'_> {
@@ -115,12 +117,29 @@ impl Lowering<'_> {
                 if is_form && self.builtin(name)?.is_some() {
                     return self.special(name, &call.args, used);
                 }
+                if self.divides_evenly(name, &call.args) && self.builtin(name)?.is_some() {
+                    let operands = self.args(&call.args)?.into_iter().map(|arg| arg.value);
+                    return Ok(self.base(".exactQuotient", operands.collect()));
+                }
                 self.name(name)
             }
             other => self.value(other)?,
         };
         let args = self.args(&call.args)?;
         Ok(self.make(Form::Call(callee, args)))
+    }
+
+    fn divides_evenly(&mut self, operator: &str, args: Args<'_>) -> bool {
+        let [(None, Syntax::Symbol(x)), (None, divisor)] = args else { return false };
+        if operator == "%%" {
+            self.remainders.push((x.clone(), divisor.clone()));
+        }
+        operator == "/"
+            && self.remainders.iter().any(|tested| match (&tested.1, divisor) {
+                (Syntax::Number(_, a), Syntax::Number(_, b)) => tested.0 == *x && a == b,
+                (Syntax::Symbol(a), Syntax::Symbol(b)) => tested.0 == *x && a == b,
+                _ => false,
+            })
     }
 
     fn special(&mut self, name: &str, args: Args<'_>, used: bool) -> Result<Rc<Expr>> {

@@ -131,6 +131,6 @@ impl Source {
         scope: Option<ObjectId>,
         origin: ObjectId,
     ) -> Lowering<'a> {
-        Lowering { source: self, world, scope, origin, shadowed: FxHashSet::default() }
+        Lowering { source: self, world, scope, origin, shadowed: FxHashSet::default(), remainders: Vec::new() }
     }
 }

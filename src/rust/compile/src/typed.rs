@@ -209,6 +209,8 @@ pub enum Map {
     Power,
     Modulo,
     Quotient,
+    /// `/`, assumed to leave no remainder.
+    ExactQuotient,
     Negate,
     Abs,
     Sign,
@@ -276,6 +278,21 @@ pub enum Reduction {
 }
 
 impl Node {
+    /// Another node for the same site.
+    pub fn with(&self, ty: Type, op: Op, args: Vec<Tree>) -> Tree {
+        Rc::new(Self { site: self.site, level: self.level, ty, op, args })
+    }
+
+    /// Whether it can break out of the loop around it.
+    pub fn breaks(&self) -> bool {
+        match self.op {
+            Op::Break => true,
+            Op::Repeat => false,
+            Op::For => self.args[0].breaks(),
+            _ => self.args.iter().any(|arg| arg.breaks()),
+        }
+    }
+
     pub fn any(&self, test: &mut impl FnMut(&Node) -> bool) -> bool {
         test(self) || self.args.iter().any(|arg| arg.any(test))
     }

@@ -1,4 +1,5 @@
 //! Stage three: facts about the typed form that let the emitter leave work out.
 
+pub mod interchange;
 pub mod loops;
 pub mod overlap;

@@ -305,6 +305,11 @@ impl Emitter<'_, '_> {
                 self.check(site, self.not(self.and(is_double, self.eq(x, zero))));
                 self.sub(zero, x)
             }
+            Map::ExactQuotient => {
+                let rest = self.whole_arithmetic(site, Map::Modulo, result, a, b).v;
+                self.check(site, self.eq(rest, zero));
+                self.whole_arithmetic(site, Map::Quotient, result, a, b).v
+            }
             Map::Abs => self.max(x, self.sub(zero, x)),
             Map::Min => self.select(self.lt(y, x), y, x),
             Map::Max => self.max(x, y),

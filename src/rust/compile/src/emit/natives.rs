@@ -84,8 +84,8 @@ impl Emitter<'_, '_> {
             Native::Switch(arms) => integer(self.switch(node, arms)),
             _ => {
                 let stream = self.lazy(node, native, args);
-                if let (Native::Map(_), Type::Tuple(..)) = (native, &node.ty) {
-                    self.assume(site, self.lt(stream.rows, self.int(0)));
+                if let Type::Tuple(_, len) = node.ty {
+self.assume(site, self.and(self.lt(stream.rows, self.int(0)), self.eq(stream.len, self.int(len as i64))));
                 }
                 self.mark(site);
                 return self.collect(stream, &node.ty);
@@ -304,19 +304,19 @@ impl Emitter<'_, '_> {
         }
         let gap = self.sub(last, first);
         self.assume(site, self.and(self.ne(step, zero), self.le(zero, self.mul(gap, step))));
-        // Where `from` is not a double, R's type for the rest depends on its version.
-        let all_integer = self.eq(self.max(self.max(from.tag, to.tag), by.tag), self.int(INTEGER));
-        let double = self.and(
-            self.eq(from.tag, self.int(DOUBLE)),
-            self.or(self.ne(last, zero), self.ne(gap, zero)),
-        );
-        let stepped = self.and(self.eq(by.tag, self.int(DOUBLE)), self.ne(gap, zero));
-        self.assume(
-            site,
-            self.or(self.or(double, stepped), self.and(all_integer, self.eq(from.tag, to.tag))),
-        );
+        // With one element, R gives `from` itself, or `to` if both are 0.
+        let alone = self.select(self.eq(last, zero), to.tag, from.tag);
+        let mut tag = self.max(from.tag, by.tag);
+        if !self.options.seq_keeps_integers {
+            tag = self.max(tag, to.tag);
+        }
+        let exact = self.fcompare(LLVMRealOEQ, self.double(from), self.double(to));
+        let tag = self.select(exact, alone, tag);
+        let numbers = [from, to, by].map(|num| self.ne(num.tag, self.int(LOGICAL)));
+        let as_typed = self.eq(tag, self.tag_of(node.elem(), tag));
+        self.assume(site, numbers.into_iter().fold(as_typed, |all, number| self.and(all, number)));
         let len = self.add(self.div(gap, step), self.int(1));
-        self.range(node, first, step, len, self.max(from.tag, by.tag))
+        self.range(node, first, step, len, tag)
     }
 
     /// A range plus, minus or times a whole number.

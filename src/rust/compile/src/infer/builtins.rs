@@ -8,6 +8,7 @@ use crate::feedback::Level;
 use crate::lower::derived;
 use crate::syntax::{Name, match_arguments};
 use crate::table::{Builtin, Effect, Request, Rule};
+use crate::types::LONGEST_TUPLE;
 
 /// The typed arguments, with gaps for empty ones; or code that never gets past them.
 type Operands = std::result::Result<Vec<Option<Tree>>, Tree>;
@@ -157,6 +158,28 @@ impl Inference<'_> {
         Ok(Some(args))
     }
 
+    /// Takes the rows of a narrow argument for tuples, and tries both directions of a range
+    /// that could well go either way.
+    fn with_hunch(&mut self, tree: Tree) -> Tree {
+        match &tree.op {
+            Op::Native(Native::Colon(1)) if tree.args.iter().all(|end| end.number().is_none()) => {
+                if tree.level == Level::Bold && !self.feedback.follows_hunch(tree.site) {
+                    return tree.with(tree.ty.clone(), Op::Native(Native::Colon(-1)), tree.args.clone());
+                }
+            }
+            Op::Native(Native::Index { selectors, drop: true }) if *selectors == [Selector::One, Selector::All] => {
+                if let Some(Place { owner: Some(owner), index }) = tree.args[0].variable()
+                    && let Some(&columns @ 2..=LONGEST_TUPLE) = self.feedback.columns.get(&self.instances[owner.0].function.locals[index])
+                    && self.feedback.follows_hunch(tree.site)
+                {
+                    return tree.with(Type::Tuple(tree.elem(), columns), tree.op.clone(), tree.args.clone());
+                }
+            }
+            _ => {}
+        }
+        tree
+    }
+
     fn finish(
         &mut self,
         builtin: Builtin,
@@ -175,7 +198,7 @@ impl Inference<'_> {
             }
             _ => None,
         };
-        let tree = native(level);
+        let tree = native(level).map(|tree| self.with_hunch(tree));
         if let Rule::Always(_) = builtin.rule {
             return tree.ok_or_else(|| self.refuse(site, "this use of it is not supported"));
         }

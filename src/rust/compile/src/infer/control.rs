@@ -141,7 +141,7 @@ impl Inference<'_> {
 
     pub(super) fn repeat_loop(&mut self, body: &Rc<Expr>, site: Site) -> Result<Tree> {
         let (entry, body) = self.settle(site, |this| this.expr(body, false))?;
-        let ty = if breaks(&body) { Type::Null } else { Type::Never };
+        let ty = if body.breaks() { Type::Null } else { Type::Never };
         let repeat = self.node(site, ty, Op::Repeat, vec![body]);
         Ok(self.block(site, vec![self.retyped(self.null(site), entry), repeat]))
     }
@@ -233,14 +233,5 @@ impl Inference<'_> {
         }
         self.walk.variables = before;
         self.value(form)
-    }
-}
-
-fn breaks(node: &Node) -> bool {
-    match node.op {
-        Op::Break => true,
-        Op::Repeat => false,
-        Op::For => breaks(&node.args[0]),
-        _ => node.args.iter().any(|arg| breaks(arg)),
     }
 }

@@ -95,6 +95,7 @@ pub static GROUPS: &[(&str, &[Entry])] = &[
         operator("-", |r| r.arithmetic(Map::Subtract)),
         operator("*", |r| r.arithmetic(Map::Multiply)),
         operator("/", |r| r.binary(Map::Divide, Double)),
+        operator(".exactQuotient", |r| r.exact_quotient()).calling("`/`"),
         operator("^", |r| r.binary(Map::Power, Double)),
         operator("%%", |r| r.arithmetic(Map::Modulo)),
         operator("%/%", |r| r.arithmetic(Map::Quotient)),

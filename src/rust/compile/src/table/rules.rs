@@ -189,6 +189,12 @@ impl Request<'_> {
         self.map(map, self.arithmetic_type(&args), args)
     }
 
+    pub fn exact_quotient(&self) -> Option<Tree> {
+        let args = self.numbers(2)?;
+        let whole = self.level == Level::Bold && args.iter().all(|arg| arg.ty.is_scalar() && !arg.elem().is_float());
+        if whole { self.map(Map::ExactQuotient, Elem::Whole, args) } else { self.binary(Map::Divide, Elem::Double) }
+    }
+
     pub fn abs(&self) -> Option<Tree> {
         let args = self.numbers(1)?;
         self.map(Map::Abs, self.arithmetic_type(&args), args)
@@ -472,7 +478,7 @@ impl Request<'_> {
                 let elem = match (from.elem(), to.elem(), by.elem()) {
                     (.., Elem::Double | Elem::Logical) => return None,
                     (Elem::Integer, Elem::Integer, Elem::Integer) => Elem::Integer,
-                    (Elem::Whole | Elem::Double, ..) | (.., Elem::Whole) => Elem::Whole,
+                    (Elem::Whole | Elem::Double, ..) => Elem::Whole,
                     _ => Elem::MixedWhole,
                 };
                 self.native(Type::Range(elem), Native::SeqBy, args)
