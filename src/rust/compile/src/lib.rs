@@ -13,6 +13,7 @@ pub mod syntax;
 mod table;
 mod typed;
 mod types;
+mod vector_maths;
 
 use llvmr_ir::inkwell::context::Context;
 use llvmr_ir::{ErrorKind, Result};
@@ -148,11 +149,12 @@ impl Program {
             return Err(self.source.error(ErrorKind::Unsupported, site, reason));
         }
         let large = typed.largest_function() > LARGE_FUNCTION;
+        let vector_routines = self.options.fast_math.then(|| &*vector_maths::ROUTINES);
         let options = CodeOptions {
             pipeline: if large { "function(sroa,early-cse,simplifycfg)" } else { "default<O3>" }
                 .to_owned(),
             codegen_level: if large { 0 } else { 2 },
-            symbols: self.options.runtime.clone(),
+            symbols: self.options.runtime.iter().chain(vector_routines.into_iter().flatten()).cloned().collect(),
             remarks: traced,
         };
         let code = Code::compile(&module, &options)?;

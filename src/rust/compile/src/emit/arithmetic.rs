@@ -5,6 +5,7 @@ use super::ir::RealTest::*;
 use super::values::{DOUBLE, INTEGER, LARGEST_INTEGER};
 use super::*;
 use crate::types::LARGEST_WHOLE;
+use crate::vector_maths;
 
 /// Adding no more than this to a whole number goes unchecked; see [`LARGEST_WHOLE`].
 const SMALL_STEP: u64 = 16;
@@ -71,7 +72,7 @@ impl Emitter<'_, '_> {
         let real = |v| self.plain(Elem::Double, v);
         match map {
             Map::Divide => real(self.fdiv(x(), self.double(b))),
-            Map::Power => real(self.power(x(), b)),
+            Map::Power => real(self.power(x(), self.double(b))),
             Map::Compare(comparison) => self.comparison(comparison, a, b),
             Map::And | Map::Or => {
                 let ((p, p_na), (q, q_na)) = (self.truth(a), self.truth(b));
@@ -339,22 +340,15 @@ impl Emitter<'_, '_> {
         Num { v, ..result }
     }
 
-    fn power(&self, x: V, exponent: Num) -> V {
-        match self.known(exponent.v).filter(|_| self.known(exponent.na) == Some(0)) {
-            Some(2) => self.fmul(x, x),
-            Some(count @ 3..=8) if self.options.fast_math => {
-                (1..count).fold(x, |product, _| self.fmul(product, x))
-            }
-            _ => self.math("R_pow", &[x, self.double(exponent)]),
-        }
-    }
-
     fn function(&self, site: Site, name: &str, x: V) -> V {
         let result = if INTRINSICS.contains(&name) {
             self.math(&format!("llvm.{name}.f64"), &[x])
         } else {
             self.math(name, &[x])
         };
+        if let Some(routine) = self.options.fast_math.then(|| vector_maths::routine(name)).flatten() {
+            self.offer_vector_routine(result, &routine, vector_maths::LANES);
+        }
         // R warns when a number gives NaN. Testing the argument keeps the call off the check's path.
         match name {
             "exp" | "expm1" | "atan" | "sinh" | "cosh" | "tanh" | "asinh" => {}

@@ -145,6 +145,10 @@ impl<'a, 'c> Ir<'a, 'c> {
         }
     }
 
+    pub fn known_real(&self, value: V) -> Option<f64> {
+        unsafe { (!LLVMIsAConstantFP(value.0).is_null()).then(|| LLVMConstRealGetDouble(value.0, &mut 0)) }
+    }
+
     pub fn is_null(&self, pointer: V) -> V {
         self.eq(pointer, self.zero(Kind::Ptr))
     }
@@ -423,6 +427,26 @@ impl<'a, 'c> Ir<'a, 'c> {
     /// Calls a function of doubles that touches no memory.
     pub fn math(&self, name: &str, args: &[V]) -> V {
         self.external(name, &[Kind::F64], args, &["nounwind", "willreturn", "memory"])[0]
+    }
+
+    /// Lets the vectoriser replace `call`, of a function of one double, by `routine`.
+    pub fn offer_vector_routine(&self, call: V, routine: &str, lanes: u32) {
+        unsafe {
+            assert!(!LLVMIsACallInst(call.0).is_null(), "only a call has a vector routine");
+            if LLVMGetNamedFunction(self.module.as_mut_ptr(), c_string(routine).as_ptr()).is_null() {
+                let mut vector = LLVMVectorType(self.ty(Kind::F64), lanes);
+                let ty = LLVMFunctionType(vector, &mut vector, 1, 0);
+                let function = self.add_function(routine, ty, &["nounwind", "willreturn", "memory"]);
+                // Without a use, the declaration would be dropped before the vectoriser runs.
+                let name = c_string(&format!("keep{routine}"));
+                LLVMSetInitializer(LLVMAddGlobal(self.module.as_mut_ptr(), self.ty(Kind::Ptr), name.as_ptr()), function.0);
+            }
+            let scalar = std::ffi::CStr::from_ptr(LLVMGetValueName2(LLVMGetCalledValue(call.0), &mut 0));
+            let key = "vector-function-abi-variant";
+            let value = format!("_ZGV_LLVM_N{lanes}v_{}({routine})", scalar.to_string_lossy());
+            let attribute = LLVMCreateStringAttribute(self.context(), key.as_ptr().cast(), key.len() as u32, value.as_ptr().cast(), value.len() as u32);
+            LLVMAddCallSiteAttribute(call.0, llvm_sys::LLVMAttributeFunctionIndex, attribute);
+        }
     }
 
     pub fn ret(&self, values: &[V]) {

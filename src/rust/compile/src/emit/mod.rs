@@ -11,6 +11,7 @@ mod functions;
 mod index;
 mod ir;
 mod natives;
+mod power;
 mod reduce;
 mod stream;
 mod values;

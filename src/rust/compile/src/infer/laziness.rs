@@ -15,7 +15,7 @@ pub struct Forcing {
     pub always: Vec<usize>,
     /// How many of those come before anything that an argument could see or disturb.
     early: Option<usize>,
-    overwritten: Vec<usize>,
+    overwritten: FxHashSet<usize>,
 }
 
 impl Forcing {

@@ -1,0 +1,67 @@
+# Each shortcut that the compiler takes, on code where it applies and code where it must not.
+
+test_that("checks that are moved out of a loop still catch each index", {
+  expectNative(function(x, n) {
+    for (i in 2:n) {
+      k <- n - i + 1
+      x[i] <- x[k] + x[i - 1]
+    }
+    x
+  }, list(c(1, 2, 3, 4), 4L))
+  expectLikeR(function(x, n) {
+    k <- 9
+    for (i in seq_len(n)) {
+      x[i] <- x[k] + if (i > 1) x[i - 1] else 0
+      k <- i
+    }
+    x
+  }, list(1:9, 9), list(1:3, 3), list(1:9, 12), list(1:9, 0))
+})
+
+test_that("loops are swapped only if that changes nothing", {
+  sweepWith <- function(update) {
+    eval(bquote(function(m) {
+      last <- 0
+      for (i in 2:(nrow(m) - 1)) for (j in seq_len(ncol(m) - 2) + 1) .(update)
+      list(m, last, i)
+    }))
+  }
+  updates <- expression(
+    m[i, j] <- m[i - 1, j] + m[i, j - 1] * m[i - 1, j - 1], m[i, j] <- m[i - 1, j + 1] + 1,
+    m[i, j] <- last <- last / 2 + m[i, j], m[i, j] <- m[j, i] + 1, m[i, j] <- sum(m),
+    if (m[i, j] < 0.3) last <- i * 10 + j
+  )
+  set.seed(1L)
+  for (update in updates) expectLikeR(sweepWith(update), list(matrix(runif(49L), 7L)))
+  expectLikeR(sweepWith(updates[[1L]]), list(matrix(0, 5L, 2L)))
+})
+
+test_that("updates in place do not read what they have written", {
+  expectNative(function(m, x) {
+    m[2, ] <- m[2, ] - m[1, ] * m[2, 1]
+    m[, 3] <- m[1, ]
+    m[2:3, ] <- m[1:2, ] + m[2:3, ]
+    x <- x / sum(x) + x[1]
+    x <- rev(x) - x
+    x[c(1, 1, 2)] <- x[c(1, 1, 2)] + 1
+    list(m, x)
+  }, list(matrix(1:9 / 2, 3L), c(1, 2, 4, 8)))
+})
+
+test_that("the quick means and powers are R's to the last bit", {
+  set.seed(2L)
+  series <- c(rnorm(3000L), 100 + cumsum(rnorm(20000L)), exp(rnorm(3000L, sd = 20)), NA, rexp(99L), Inf)
+  expectNative(function(x, width) {
+    vapply(width:length(x), function(i) mean(x[(i - width + 1):i], na.rm = TRUE), 0)
+  }, list(series, 12), list(series, 16), list(series, 300))
+  expectNative(
+    function(x) list(x^3, x^7, x^-2, x^0.5, x^-1.5, x^(5 / 2)),
+    list(c(series, 0, -0, -Inf, NaN, 1e-110, 1e110, 2^(-9:9)))
+  )
+})
+
+test_that("hunches about directions, rows and remainders can be wrong", {
+  expectLikeR(function(a, b) a:b, list(1L, 3L), list(3L, 1L), list(1L, 3L), list(3e9, 3e9 + 1))
+  expectLikeR(function(m) m[2, ] * 2, list(matrix(1:6, 2L)), list(matrix(1:8, 2L)))
+  expectLikeR(function(n) if (n %% 2 == 1) n / 2 else n / 2 + 1, list(6), list(-4), list(7))
+})
