@@ -40,4 +40,4 @@ Optimize <- function(obj, execEngine = NULL, mgr = passManager, level = NULL, pi
   invisible(TRUE)
 }
 
-tidyingPipeline <- "mem2reg,instcombine<no-verify-fixpoint>,reassociate,gvn,simplifycfg"
+tidyingPipeline <- "mem2reg,instcombine,reassociate,gvn,simplifycfg"

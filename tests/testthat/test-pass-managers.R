@@ -39,6 +39,19 @@ test_that("passes do their work, in order", {
   expect_identical(as(tidied[[1]], "character"), as(tidied[[2]], "character"))
 })
 
+test_that("instcombine by name takes code that one round does not finish", {
+  source <- withr::local_tempfile(fileext = ".c", lines = c(
+    "int f(int n, int *p) {",
+    "  int a = n / 4, b = 3 * n / 4; int d = n * (p[b] - p[a]); int e = p[0]; return d + e;",
+    "}"
+  ))
+  for (pass in c("instcombine", "function(aggressive-instcombine,instcombine<max-iterations=1>)")) {
+    mod <- compileToIR(source)
+    run(addPass(passManager(), pass), mod)
+    expect_identical(.llvm(mod$f, 4L, 1:4), 9L)
+  }
+})
+
 test_that("bad passes and unfinished code are refused", {
   expect_error(addPass(passManager(), "no-such-pass"), "no-such-pass", class = "LLVMArgumentError")
   expect_error(addPass(passManager(), NULL), class = "LLVMArgumentError")

@@ -35,7 +35,7 @@ pub fn run(
     }
     let machine = machine.map_or(null_mut(), HostMachine::raw);
     let function = function.map_or(null_mut(), |function| function.raw());
-    let text = ffi::c_string(pipeline);
+    let text = ffi::c_string(&without_self_checks(pipeline));
     let (complaint, remarks) = guarded_with_remarks(module.context(), remarks, || unsafe {
         llvmr_run_passes(module.edit(), function, text.as_ptr(), machine)
     })?;
@@ -43,6 +43,19 @@ pub fn run(
         Some(complaint) => bail!(Argument, "`pipeline` is not valid: {complaint}"),
         None => Ok(remarks),
     }
+}
+
+/// Named in a pipeline, instcombine is set up for LLVM's own tests: it aborts if a second round
+/// would find more to do.
+fn without_self_checks(pipeline: &str) -> String {
+    let relax = |part: &str| match part.strip_prefix("instcombine") {
+        Some(rest) => match rest.strip_prefix('<') {
+            Some(options) => format!("instcombine<no-verify-fixpoint;{options}"),
+            None => format!("instcombine<no-verify-fixpoint>{rest}"),
+        },
+        None => part.to_owned(),
+    };
+    pipeline.split_inclusive([',', '(']).map(relax).collect()
 }
 
 /// [`run`] on a whole module, whose functions and variables all stay, with their signatures.
