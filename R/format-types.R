@@ -48,7 +48,7 @@ formatValue <- function(type) {
   if (length(named) > 0L) {
     if (is.na(named)) label else paste0(label, "<", plainText(named), ">")
   } else if (!is.null(type[["dims"]])) {
-    paste0(label, if (inherits(type, "RMatrix")) " matrix" else " array", formatSizes(type[["dims"]]))
+    paste0(label, if (length(type[["dims"]]) == 2L) " matrix" else " array", formatSizes(type[["dims"]]))
   } else if (inherits(type, "Constant")) {
     deparse1(type[["value"]])
   } else if (length(type[["els"]]) > 0L) {

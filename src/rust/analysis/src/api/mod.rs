@@ -149,6 +149,10 @@ pub enum Change {
     CopyMemory,
     /// C memory is filled with the byte in argument 1, for as many bytes as argument 2 says.
     FillMemory,
+    /// A `std::string` is made from the C string in argument 1.
+    MakeString,
+    /// A `std::string` is made from the one in argument 1.
+    CopyString,
 }
 
 /// What keeps a result from being collected.
@@ -211,7 +215,7 @@ impl Routine {
     /// The argument whose R object is changed in place.
     pub fn changed_argument(&self) -> Option<usize> {
         match self.change? {
-            Change::CopyMemory | Change::FillMemory => None,
+            Change::CopyMemory | Change::FillMemory | Change::MakeString | Change::CopyString => None,
             Change::CopyMostAttributes => Some(1),
             _ => Some(0),
         }

@@ -152,6 +152,8 @@ fn change(word: &'static str) -> Option<Change> {
         ("pointer-address", _) => Change::PointerAddress,
         ("pointer-tag", _) => Change::PointerTag,
         ("copy", _) => Change::CopyMemory,
+        ("string", _) => Change::MakeString,
+        ("string-copy", _) => Change::CopyString,
         ("fill", _) => Change::FillMemory,
         _ => return None,
     })

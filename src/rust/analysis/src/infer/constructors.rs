@@ -1,6 +1,7 @@
 //! The routines of R's API that make objects.
 
 use super::arithmetic;
+use super::memory::POINTER_BYTES;
 use super::object::{Kinship, Object, Places};
 use super::run::Run;
 use super::term::{Selector, Term};
@@ -12,7 +13,6 @@ use crate::snapshot::{BinaryOp, Type};
 const MAX_COPIED: u32 = 32;
 const MAX_APART: usize = 3;
 const MAX_NAMES: i64 = 512;
-const POINTER_BYTES: u32 = size_of::<usize>() as u32;
 
 impl Run<'_> {
     pub fn reference(&mut self, object: Object) -> Value {

@@ -10,6 +10,8 @@ use super::value::{Atom, Base, Cause, Foreign, ObjectId, Value};
 use crate::api::TypeSet;
 use crate::snapshot::{Operand, Type};
 
+pub const POINTER_BYTES: u32 = size_of::<usize>() as u32;
+
 /// A range of bytes in a local variable.
 #[derive(Clone, Copy, PartialEq)]
 struct Cell {
@@ -210,9 +212,25 @@ impl Run<'_> {
                 let vector = Foreign { origin: origin.clone(), why: self.why(Cause::Part), types };
                 self.forget(&Atom::Foreign(vector).into(), &Aspect::Contents);
             }
+            Atom::Address(ref base @ Base::Global(id), _) if self.snapshot[id].constant => {
+                let is_copy = |atom: &Atom| matches!(atom, Atom::Address(held, _) if held == base);
+                let strings = self.state.heap.objects().filter(|(_, object)| object.values().flat_map(Value::atoms).any(is_copy));
+                for string in strings.map(|(id, _)| id).collect::<Vec<_>>() {
+                    self.state.heap.forget(string, &Aspect::Contents);
+                }
+            }
             Atom::Object(..) => self.hand_over(&address.clone().into()),
             _ => {}
         }
+    }
+
+    /// A `std::string` starts with the address of its text, for which a literal can stand until
+    /// something writes there.
+    pub fn make_string(&mut self, strings: &Value, text: &Value) {
+        const STRING_BYTES: i64 = 4 * POINTER_BYTES as i64;
+        let text = text.map(|atom| if self.literal(atom).is_some() { atom.clone() } else { Atom::Opaque });
+        self.fill(strings, &Value::OPAQUE, &Atom::Int(STRING_BYTES).into());
+        self.store(strings, &text, POINTER_BYTES, Type::Pointer);
     }
 
     /// `memset`.

@@ -4,6 +4,7 @@ use super::arithmetic;
 use super::evidence::{FaultKind, UseKind};
 use super::globals;
 use super::heap::Aspect;
+use super::memory::POINTER_BYTES;
 use super::object::{Object, POINTER_ADDRESS, POINTER_TAG};
 use super::run::Run;
 use super::term::{Measure, Selector, Term, Text};
@@ -148,6 +149,11 @@ impl Run<'_> {
                 self.set_element(target, Some(POINTER_TAG), &stored(self, 1), true)
             }
             Change::CopyMemory => self.copy(target, args.at(1), args.at(2)),
+            Change::MakeString => self.make_string(target, args.at(1)),
+            Change::CopyString => {
+                let text = self.load_from(args.at(1), POINTER_BYTES, Type::Pointer);
+                self.make_string(target, &text);
+            }
             Change::FillMemory => self.fill(target, args.at(1), args.at(2)),
         }
     }
@@ -430,7 +436,7 @@ impl Run<'_> {
         let environment = args.values.len().saturating_sub(1);
         if types == TypeSet::CALL {
             let function = self.element(&expression, Some(0), |_| Selector::Cell(0));
-            if matches!(function.single(), Some(Atom::Symbol(name)) if &**name == "stop") {
+            if function.filter_map(|atom| (*atom != Atom::Null).then(|| atom.clone())) == Atom::Symbol("stop".into()).into() {
                 return None;
             }
             self.note_on(&function, &UseKind::Needs(routine.name, TypeSet::FUNCTION));
