@@ -28,7 +28,7 @@ sexpType <- function(value) {
 }
 
 fitsSizes <- function(claims, sizes, args) {
-  element <- function(x, i) if (is.list(x)) x[[i]] else trunc(x[[i]])
+  element <- function(x, i) if (i > length(x)) NA else if (is.list(x)) x[[i]] else if (is.character(x)) NA else trunc(x[[i]])
   scope <- c(args, list(nrow = NROW, ncol = NCOL, `[[` = element))
   claimed <- vapply(claims, function(claim) as.numeric(eval(claim, scope)), 0)
   is.null(claims) || (length(claimed) == length(sizes) && all(claimed == sizes, na.rm = TRUE))

@@ -1,8 +1,14 @@
-test_that("vectors have their types and sizes, and real calls agree", expectIdioms("vectors.c"))
+test_that("vectors have their types and sizes, and real calls agree", {
+  expectIdioms("vectors.c")
+})
 
-test_that("lists and other objects are described, and real calls agree", expectIdioms("lists.c"))
+test_that("lists and other objects are described, and real calls agree", {
+  expectIdioms("lists.c")
+})
 
-test_that("parameters have their types and other demands", expectIdioms("parameters.c", 0L))
+test_that("parameters have their types and other demands", {
+  expectIdioms("parameters.c", 0L)
+})
 
 test_that("Rcpp and cpp11 are seen through", {
   for (library in c("Rcpp", "cpp11")) {
@@ -75,7 +81,7 @@ test_that("ANY says why and where, and a routine with no body warns", {
 })
 
 test_that("a change to the module is seen", {
-  module <- cModule("SEXP make(void);", "SEXP f(void) { return make(); }")
+  module <- irModule("declare ptr @make()", "define ptr @f() {", "%x = call ptr @make()", "ret ptr %x", "}")
   expect_s3_class(compReturnType(module$f), "Unknown")
   ir <- IRBuilder(Block(module$make))
   createReturn(ir, createCall(ir, Function("Rf_ScalarInteger", SEXPType, list(Int32Type), module), 7L))

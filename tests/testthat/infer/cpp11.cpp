@@ -1,8 +1,9 @@
 #include <cpp11.hpp>
 #include <cpp11/declarations.hpp>
 
-// returns: numeric[length(x)]
-// x: numeric
+/* END_CPP11 returns NULL after an exception whose message is empty. */
+
+// returns: NULL | numeric[length(x)]
 extern "C" SEXP doubled(SEXP x)
 {
     BEGIN_CPP11
@@ -14,7 +15,7 @@ extern "C" SEXP doubled(SEXP x)
     END_CPP11
 }
 
-// returns: integer[1]
+// returns: NULL | integer[1]
 extern "C" SEXP scalar(SEXP n)
 {
     BEGIN_CPP11

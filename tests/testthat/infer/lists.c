@@ -118,7 +118,7 @@ static SEXP (*const makers[])(void) = {make_integer, make_string};
 static SEXP (*current)(void) = make_integer;
 static SEXP apply(SEXP (*make)(void)) { return make(); }
 
-// returns: list(integer[1] | character[2], integer[1], character[2])
+// returns: list(character[2] | integer[1], integer[1], character[2])
 // call: 0
 // call: 1
 SEXP function_pointers(SEXP which)

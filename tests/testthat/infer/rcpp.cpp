@@ -13,13 +13,13 @@ extern "C" SEXP doubled(SEXP x)
     END_RCPP
 }
 
-// returns: list(count = integer[1], cells = numeric matrix[n[[1]], 2]) <table>
+// returns: list(count = integer[1], cells = numeric[n[[1]]]) <table>
 // n: as.integer {scalar}
 extern "C" SEXP named_list(SEXP n)
 {
     BEGIN_RCPP
     int count = as<int>(n);
-    List list = List::create(Named("count") = count, _["cells"] = NumericMatrix(count, 2));
+    List list = List::create(Named("count") = count, _["cells"] = NumericVector(count));
     list.attr("class") = "table";
     return list;
     END_RCPP

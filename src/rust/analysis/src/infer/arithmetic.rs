@@ -158,6 +158,8 @@ fn same(state: &State, a: &Atom, b: &Atom) -> Option<bool> {
 pub fn renumber(elements: &Value, target: TypeSet) -> Value {
     elements.flat_map(|atom| match atom {
         Atom::Inherited(_) | Atom::Symbolic(_) => atom.clone().into(),
+        Atom::Int(_) if target == TypeSet::INTEGER => atom.clone().into(),
+        Atom::Real(_) if target == TypeSet::REAL => atom.clone().into(),
         Atom::Real(_) if target == TypeSet::INTEGER => {
             cast(CastOp::FloatToInt, &atom.clone().into(), Type::Float, Type::Int(32))
         }

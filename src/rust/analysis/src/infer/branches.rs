@@ -60,7 +60,7 @@ impl Run<'_> {
             vec![(Register::Result, self.state.portable(&result.unwrap_or_default()))];
         self.state.collect_garbage();
         match &mut self.seen.exit {
-            Some(exit) => drop(exit.join(&self.state, false)),
+            Some(exit) => _ = exit.join(&self.state, false),
             None => self.seen.exit = Some(self.state.clone()),
         }
     }

@@ -150,8 +150,7 @@ impl Run<'_> {
             .filter(|(id, _)| !matches!(id, ObjectId::Passed(_)))
             .take(MAX_RETURNED as usize)
         {
-            binding.objects.insert(id, ObjectId::Latest(self.site, self.made));
-            self.made += 1;
+            binding.objects.insert(id, self.new_id());
         }
         let mut dropped = Vec::new();
         for (id, object) in exit.heap.objects() {

@@ -1,6 +1,7 @@
 //! The objects that a function can reach, and what happens to those that it loses sight of.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashSet;
@@ -175,15 +176,16 @@ impl Heap {
 
     /// Folds the latest objects of `site` into its earlier ones. If there were any, returns the
     /// renaming that values outside the heap need.
-    pub fn age(&mut self, site: InstId) -> Option<impl Fn(&Value) -> Value + use<>> {
+    pub fn age(&mut self, site: InstId, parts: Range<u32>) -> Option<impl Fn(&Value) -> Value + use<>> {
+        let Range { start, end } = parts;
         let latest =
-            self.objects.range(ObjectId::Latest(site, 0)..=ObjectId::Latest(site, u32::MAX));
+            self.objects.range(ObjectId::Latest(site, start)..ObjectId::Latest(site, end));
         let latest: Vec<ObjectId> = latest.map(|(id, _)| *id).collect();
         if latest.is_empty() {
             return None;
         }
         let older = move |id| match id {
-            ObjectId::Latest(maker, part) if maker == site => ObjectId::Earlier(site, part),
+            ObjectId::Latest(maker, part) if maker == site && (start..end).contains(&part) => ObjectId::Earlier(site, part),
             _ => id,
         };
         let rename = move |value: &Value| {

@@ -92,12 +92,12 @@ impl Parameter {
                 self.fields.insert(name.clone());
             }
             (UseKind::EqualsString(text), [Selector::String(_)]) => {
-                drop(self.strings.insert(text.clone()))
+                self.strings.insert(text.clone());
             }
             (UseKind::EqualsInteger(number), [Selector::Number(_)])
                 if *number != i64::from(i32::MIN) =>
             {
-                drop(self.integers.insert(*number))
+                self.integers.insert(*number);
             }
             _ => {}
         }

@@ -1,6 +1,7 @@
 //! Runs the instructions of one function on abstract values.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use super::arithmetic::{self, pairwise};
 use super::evidence::{Fault, FaultKind, Use, UseKind};
@@ -85,7 +86,7 @@ impl Run<'_> {
     /// The instruction's result; `None` if control does not get past it.
     fn step(&mut self, inst: &Inst) -> Option<Value> {
         if matches!(inst.op, Op::Alloca | Op::Call { .. } | Op::Insert { .. }) {
-            self.state.age(self.site);
+            self.state.age(self.site, self.parts());
         }
         Some(match inst.op {
             Op::Alloca => Atom::Address(Base::Local(self.make(Object::default())), Some(0)).into(),
@@ -197,10 +198,21 @@ impl Run<'_> {
     }
 
     pub fn make(&mut self, object: Object) -> ObjectId {
-        let id = ObjectId::Latest(self.site, self.made);
-        self.made += 1;
+        let id = self.new_id();
         self.state.heap.put(id, object);
         id
+    }
+
+    pub fn new_id(&mut self) -> ObjectId {
+        self.made += 1;
+        ObjectId::Latest(self.site, self.parts().start + self.made - 1)
+    }
+
+    /// Each pass through a loop that is followed pass by pass has names of its own for what it makes.
+    fn parts(&self) -> Range<u32> {
+        const PER_ROUND: u32 = 1 << 24;
+        let start = self.state.round.map_or(0, |round| round.count * PER_ROUND);
+        start..start + PER_ROUND
     }
 
     pub fn note(&mut self, subject: &Term, kind: UseKind) {

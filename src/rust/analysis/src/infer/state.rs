@@ -1,6 +1,7 @@
 //! What is known at one point of a function.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::heap::Heap;
@@ -147,8 +148,8 @@ impl State {
     }
 
     /// Frees the names of what `site` made last, before it runs again.
-    pub fn age(&mut self, site: InstId) {
-        if let Some(rename) = self.heap.age(site) {
+    pub fn age(&mut self, site: InstId, parts: Range<u32>) {
+        if let Some(rename) = self.heap.age(site, parts) {
             self.registers.iter_mut().for_each(|entry| entry.1 = rename(&entry.1));
         }
     }

@@ -165,7 +165,7 @@ fn generalise(old: &Seen, new: Seen) -> Seen {
         Arc::make_mut(&mut state.facts).retain(|term, _| matches!(term, Term::Input(_)));
         state.equal = Arc::default();
         match &mut exit {
-            Some(exit) => drop(exit.join(&state, true)),
+            Some(exit) => _ = exit.join(&state, true),
             None => exit = Some(state),
         }
     }

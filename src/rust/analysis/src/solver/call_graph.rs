@@ -109,7 +109,7 @@ fn named_functions(snapshot: &Snapshot, function: &Function) -> Vec<FuncId> {
     let mut pending: Vec<Operand> = function.operands().collect();
     while let Some(operand) = pending.pop() {
         match operand {
-            Operand::Function(id) => drop(named.insert(id)),
+            Operand::Function(id) => _ = named.insert(id),
             Operand::Global(id, _) if seen.insert(id) => {
                 pending.extend(snapshot[id].fields().iter().map(|field| field.value))
             }
