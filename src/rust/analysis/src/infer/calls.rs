@@ -11,8 +11,9 @@ use super::value::{Atom, Base, Cause, ObjectId, Value};
 use crate::api::{self, TypeSet};
 use crate::snapshot::{FuncId, Operand};
 
-/// A callee's objects beyond this many are lost to its caller.
-const MAX_RETURNED: u32 = 512;
+/// Of a callee's objects beyond this many, its caller knows only the types.
+const MAX_RETURNED: usize = 128;
+const MAX_RETURNED_COARSE: usize = 2;
 /// How many of its callee's faults a call passes on.
 const MAX_FAULTS: usize = 64;
 
@@ -144,13 +145,17 @@ impl Run<'_> {
         for (aspect, types) in exit.heap.stray() {
             self.state.heap.disturb(aspect.clone(), *types);
         }
-        for (id, _) in exit
-            .heap
-            .objects()
-            .filter(|(id, _)| !matches!(id, ObjectId::Passed(_)))
-            .take(MAX_RETURNED as usize)
-        {
-            binding.objects.insert(id, self.new_id());
+        // Those nearest to the result and to the arguments are kept.
+        let is_passed = |id: &ObjectId| matches!(id, ObjectId::Passed(_));
+        let roots = exit.get(Register::Result)?.targets().chain(exit.heap.objects().map(|(id, _)| id).filter(is_passed));
+        let made = exit.heap.reachable(roots, usize::MAX).unwrap_or_default().into_iter().filter(|id| !is_passed(id));
+        for (rank, id) in made.enumerate() {
+            let object = exit.heap.get(id);
+            if rank < if self.coarse { MAX_RETURNED_COARSE } else { MAX_RETURNED } {
+                binding.objects.insert(id, self.new_id());
+            } else {
+                binding.dropped.insert(id, Atom::foreign(exit.object_types(object), object.why.unwrap_or(self.why(Cause::Limit))));
+            }
         }
         let mut dropped = Vec::new();
         for (id, object) in exit.heap.objects() {

@@ -13,7 +13,7 @@ use crate::api::TypeSet;
 use crate::snapshot::{Function, Type};
 
 /// A call that passes more objects than this gets the general summary.
-const MAX_PASSED: usize = 256;
+const MAX_PASSED: usize = 128;
 
 /// What the callee's names stand for in the caller.
 #[derive(Default)]
@@ -22,6 +22,8 @@ pub struct Binding {
     /// By the number in [`Cause::Passed`].
     pub passed: Vec<Value>,
     pub objects: FxHashMap<ObjectId, ObjectId>,
+    /// What stands for each object that the caller does not take over.
+    pub dropped: FxHashMap<ObjectId, Atom>,
 }
 
 struct Renamer<'a> {
@@ -183,9 +185,11 @@ impl Binding {
                 Atom::Address(Base::ForeignData(self.term(origin), *types, *width), *offset)
             }
             _ => match atom.target() {
-                Some(id) => {
-                    self.objects.get(&id).map_or(Atom::Opaque, |outer| atom.retarget(*outer))
-                }
+                Some(id) => match (self.objects.get(&id), self.dropped.get(&id), atom) {
+                    (Some(outer), ..) => atom.retarget(*outer),
+                    (_, Some(anonymous), Atom::Object(..)) => anonymous.clone(),
+                    _ => Atom::Opaque,
+                },
                 None => atom.unguarded(),
             },
         }

@@ -30,6 +30,9 @@ pub struct Heap {
     stray: Arc<BTreeSet<(Aspect, TypeSet)>>,
 }
 
+/// Of what an instruction made in its earlier runs, only this many objects are kept apart.
+const EARLIER_PARTS: u32 = 8;
+
 static LOST: LazyLock<Object> = LazyLock::new(|| Object {
     elements: Places::filled(Value::OPAQUE),
     attributes: Places::filled(Value::OPAQUE),
@@ -59,6 +62,10 @@ impl Heap {
 
     pub fn objects(&self) -> impl Iterator<Item = (ObjectId, &Object)> {
         self.objects.iter().map(|(id, object)| (*id, &**object))
+    }
+
+    pub fn len(&self) -> usize {
+        self.objects.len()
     }
 
     pub fn stray(&self) -> impl Iterator<Item = &(Aspect, TypeSet)> {
@@ -185,7 +192,7 @@ impl Heap {
             return None;
         }
         let older = move |id| match id {
-            ObjectId::Latest(maker, part) if maker == site && (start..end).contains(&part) => ObjectId::Earlier(site, part),
+            ObjectId::Latest(maker, part) if maker == site && (start..end).contains(&part) => ObjectId::Earlier(site, start + (part - start).min(EARLIER_PARTS)),
             _ => id,
         };
         let rename = move |value: &Value| {

@@ -392,12 +392,7 @@ impl Run<'_> {
                 }
                 TypeSet::STRING => Atom::foreign(TypeSet::CHAR, self.why(Cause::Part)).into(),
                 _ if !is_filled || (is_own && !types.is_within(TypeSet::NUMBER)) => Value::OPAQUE,
-                _ if types == target || (types, target) == (TypeSet::LOGICAL, TypeSet::INTEGER) => {
-                    self.element(&vector, Some(0), Selector::Number)
-                }
-                _ => {
-                    arithmetic::renumber(&self.element(&vector, Some(0), Selector::Number), target)
-                }
+                _ => arithmetic::renumber(&self.element(&vector, Some(0), Selector::Number), target),
             }
         })
     }

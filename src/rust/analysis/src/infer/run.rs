@@ -19,6 +19,8 @@ use crate::snapshot::{
 };
 use crate::solver::Analysis;
 
+const VISIT_COST: usize = 4;
+
 pub struct Run<'a> {
     pub summaries: &'a mut Summaries,
     pub snapshot: &'a Snapshot,
@@ -33,6 +35,10 @@ pub struct Run<'a> {
     /// How many objects the current instruction has made.
     pub made: u32,
     pub seen: Seen,
+    /// The work that it may still do. A run that has none left is abandoned.
+    pub fuel: usize,
+    /// Keeps only the types of most new objects, which is much cheaper in a tangled function.
+    pub coarse: bool,
 }
 
 /// What a run gathers on its way.
@@ -56,6 +62,11 @@ impl Analysis for Run<'_> {
     fn flow(&mut self, block: BlockId, state: State, edges: &mut Vec<(BlockId, State)>) {
         (self.state, self.block) = (state, block);
         let function = self.function;
+        let size = self.state.heap.len() + self.state.registers.len() / 4;
+        self.fuel = self.fuel.saturating_sub(VISIT_COST + function[block].insts.len() + size);
+        if self.fuel == 0 {
+            return;
+        }
         for (id, inst) in
             function.insts_of(block).filter(|(_, inst)| !matches!(inst.op, Op::Phi(_)))
         {

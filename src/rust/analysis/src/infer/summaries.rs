@@ -12,16 +12,20 @@ use super::run::{Run, Seen};
 use super::state::{Register, State};
 use super::term::Term;
 use super::value::{Atom, Cause, Foreign, Value, Why};
-use crate::snapshot::{BlockId, FuncId, InstId, Snapshot};
+use crate::snapshot::{BlockId, FuncId, Function, InstId, Snapshot};
 use crate::solver::{self, CallGraph};
 
 /// Calls nested deeper than this are not followed. The stack of the analysis is sized for it.
 pub const MAX_DEPTH: usize = 10_000;
-/// A function has as many particular summaries as fit in this many of its instructions, which
-/// keeps the work in proportion to the module.
-const INSTRUCTION_ALLOWANCE: usize = 60_000;
-/// The solver ends by itself; this only bounds its time on loops that are nested absurdly deep.
-const VISITS_PER_BLOCK: usize = 1_000;
+/// The fuel of one run, for a function and for each of its blocks and instructions. The solver ends
+/// without it; it keeps the time in proportion to the code.
+const BASE_FUEL: usize = 40_000;
+const FUEL_PER_BLOCK: usize = 400;
+const FUEL_PER_INSTRUCTION: usize = 20;
+/// A coarse run is the last resort, and gets this many times as much.
+const COARSE_FUEL: usize = 20;
+/// The fuel of this many runs goes to a function's contexts with constants, and as much to those without.
+const RUNS_ALLOWED: usize = 2;
 
 /// What is asked about a function. By default, what it returns.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -41,6 +45,8 @@ pub struct Summaries {
     pub globals: Globals,
     plans: FxHashMap<FuncId, Arc<Plan>>,
     particular: FxHashMap<FuncId, FxHashMap<State, Summary>>,
+    /// The fuel that each function has used.
+    spent: FxHashMap<FuncId, usize>,
     /// For any arguments. Recursive calls use these, and there are finitely many that a function can have.
     general: FxHashMap<FuncId, Summary>,
     /// The first members of the components that are being analysed.
@@ -55,6 +61,7 @@ impl Summaries {
             snapshot,
             plans: FxHashMap::default(),
             particular: FxHashMap::default(),
+            spent: FxHashMap::default(),
             general: FxHashMap::default(),
             active: FxHashSet::default(),
         }
@@ -68,12 +75,13 @@ impl Summaries {
 
     /// `None` if the function has used up its allowance, half of which is kept for contexts without constants.
     pub fn particular(&mut self, id: FuncId, start: State, has_constants: bool) -> Option<Summary> {
-        let allowance = (INSTRUCTION_ALLOWANCE / (self.snapshot[id].insts.len() + 8)).max(4);
+        let allowance = RUNS_ALLOWED * fuel(&self.snapshot[id]);
+        let spent = self.spent.get(&id).copied().unwrap_or(0);
         let known = self.particular.entry(id).or_default();
         if let Some(summary) = known.get(&start) {
             return Some(summary.clone());
         }
-        if known.len() >= if has_constants { allowance } else { 2 * allowance } {
+        if spent >= if has_constants { allowance } else { 2 * allowance } {
             return None;
         }
         let summary = self.run(id, start.clone(), &Query::default()).map(condense).map(Arc::new);
@@ -103,15 +111,20 @@ impl Summaries {
     }
 
     pub fn run(&mut self, id: FuncId, start: State, query: &Query) -> Option<Seen> {
-        let snapshot = self.snapshot.clone();
-        let function = &snapshot[id];
-        let plan = self
-            .plans
-            .entry(id)
-            .or_insert_with(|| Arc::new(Plan::new(&snapshot, function)))
-            .clone();
         let leader = self.graph.component(id)[0];
         let entered = self.active.insert(leader);
+        let seen = self.attempt(id, start.clone(), query, false).or_else(|| self.attempt(id, start, query, true));
+        if entered {
+            self.active.remove(&leader);
+        }
+        seen
+    }
+
+    fn attempt(&mut self, id: FuncId, start: State, query: &Query, coarse: bool) -> Option<Seen> {
+        let snapshot = self.snapshot.clone();
+        let function = &snapshot[id];
+        let plan = self.plans.entry(id).or_insert_with(|| Arc::new(Plan::new(&snapshot, function))).clone();
+        let allowed = fuel(function) * if coarse { COARSE_FUEL } else { 1 };
         let mut run = Run {
             summaries: self,
             snapshot: &snapshot,
@@ -124,16 +137,18 @@ impl Summaries {
             site: InstId(0),
             made: 0,
             seen: Seen::default(),
+            fuel: allowed,
+            coarse,
         };
-        let solved =
-            solver::solve(&plan.graph, &mut run, start, VISITS_PER_BLOCK * function.blocks.len())
-                .is_ok();
-        let seen = run.seen;
-        if entered {
-            self.active.remove(&leader);
-        }
-        solved.then_some(seen)
+        let solved = solver::solve(&plan.graph, &mut run, start, allowed).is_ok();
+        let Run { seen, fuel: left, .. } = run;
+        *self.spent.entry(id).or_default() += allowed - left;
+        (solved && left > 0).then_some(seen)
     }
+}
+
+fn fuel(function: &Function) -> usize {
+    BASE_FUEL + FUEL_PER_BLOCK * function.blocks.len() + FUEL_PER_INSTRUCTION * function.insts.len()
 }
 
 /// A caller needs to know how the inputs are used, but not where.
