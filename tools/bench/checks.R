@@ -4,24 +4,7 @@
 # Without arguments, it measures generated packages of two sizes.
 
 library(llvmr)
-
-generatedPackage <- function(files) {
-  root <- file.path(tempfile(), paste0("generated", files))
-  dir.create(file.path(root, "src"), recursive = TRUE)
-  writeLines("Package: generated", file.path(root, "DESCRIPTION"))
-  example <- system.file("examples", "tally", "src", package = "llvmr")
-  file.copy(file.path(example, "tally.h"), file.path(root, "src"))
-  code <- readLines(file.path(example, "tally.c"))
-  for (file in seq_len(files)) {
-    copies <- lapply(1:10, function(copy) {
-      gsub("\\b(require_double|running_sum|distances|describe|tally)\\(",
-        sprintf("\\1_%d_%d(", file, copy), code
-      )
-    })
-    writeLines(unlist(copies), file.path(root, "src", paste0("part", file, ".c")))
-  }
-  root
-}
+source("tools/bench/timing.R")
 
 # The least of three runs, since other work on the machine only adds time.
 seconds <- function(work) min(replicate(3L, system.time(work())[["elapsed"]]))

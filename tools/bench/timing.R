@@ -39,3 +39,22 @@ residentMegabytes <- function() {
 report <- function(work, figure, unit, target = "") {
   cat(sprintf("%-58s %9.3g %-22s %s\n", work, figure, unit, target))
 }
+
+# A package with this many files, each of ten copies of the example's routines.
+generatedPackage <- function(files) {
+  root <- file.path(tempfile(), paste0("generated", files))
+  dir.create(file.path(root, "src"), recursive = TRUE)
+  writeLines("Package: generated", file.path(root, "DESCRIPTION"))
+  example <- system.file("examples", "tally", "src", package = "llvmr")
+  file.copy(file.path(example, "tally.h"), file.path(root, "src"))
+  code <- readLines(file.path(example, "tally.c"))
+  for (file in seq_len(files)) {
+    copies <- lapply(1:10, function(copy) {
+      gsub("\\b(require_double|running_sum|distances|describe|tally)\\(",
+        sprintf("\\1_%d_%d(", file, copy), code
+      )
+    })
+    writeLines(unlist(copies), file.path(root, "src", paste0("part", file, ".c")))
+  }
+  root
+}

@@ -57,8 +57,8 @@ fn new_compiler(
     let mut program = Program::new(&mut session, function, arguments, options)
         .map_err(|error| session.locate(error))?;
     for (argument, count) in columns.into_iter().enumerate() {
- program.hint_columns(argument, count as usize);
-}
+        program.hint_columns(argument, count as usize);
+    }
     Ok(Object::new(Compiler(RefCell::new((program, session))), ask).pointer())
 }
 

@@ -215,7 +215,9 @@ impl Routine {
     /// The argument whose R object is changed in place.
     pub fn changed_argument(&self) -> Option<usize> {
         match self.change? {
-            Change::CopyMemory | Change::FillMemory | Change::MakeString | Change::CopyString => None,
+            Change::CopyMemory | Change::FillMemory | Change::MakeString | Change::CopyString => {
+                None
+            }
             Change::CopyMostAttributes => Some(1),
             _ => Some(0),
         }

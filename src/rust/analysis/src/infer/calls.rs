@@ -56,7 +56,9 @@ impl Run<'_> {
             Atom::Function(id) => match &self.snapshot[id] {
                 callee if callee.no_return && !callee.is_defined() => None,
                 // The table also stands in for the standard library's inline code.
-                callee => match callee.api.or_else(|| callee.name.starts_with("_ZNSt").then(|| api::routine(&callee.name))?) {
+                callee => match callee.api.or_else(|| {
+                    callee.name.starts_with("_ZNSt").then(|| api::routine(&callee.name))?
+                }) {
                     Some(routine) => self.call_api(routine, operands, args),
                     None if callee.is_defined() => self.call_defined(id, args),
                     None => Some(self.call_unseen(args, Cause::Declared(id))),
@@ -147,14 +149,28 @@ impl Run<'_> {
         }
         // Those nearest to the result and to the arguments are kept.
         let is_passed = |id: &ObjectId| matches!(id, ObjectId::Passed(_));
-        let roots = exit.get(Register::Result)?.targets().chain(exit.heap.objects().map(|(id, _)| id).filter(is_passed));
-        let made = exit.heap.reachable(roots, usize::MAX).unwrap_or_default().into_iter().filter(|id| !is_passed(id));
+        let roots = exit
+            .get(Register::Result)?
+            .targets()
+            .chain(exit.heap.objects().map(|(id, _)| id).filter(is_passed));
+        let made = exit
+            .heap
+            .reachable(roots, usize::MAX)
+            .unwrap_or_default()
+            .into_iter()
+            .filter(|id| !is_passed(id));
         for (rank, id) in made.enumerate() {
             let object = exit.heap.get(id);
             if rank < if self.coarse { MAX_RETURNED_COARSE } else { MAX_RETURNED } {
                 binding.objects.insert(id, self.new_id());
             } else {
-                binding.dropped.insert(id, Atom::foreign(exit.object_types(object), object.why.unwrap_or(self.why(Cause::Limit))));
+                binding.dropped.insert(
+                    id,
+                    Atom::foreign(
+                        exit.object_types(object),
+                        object.why.unwrap_or(self.why(Cause::Limit)),
+                    ),
+                );
             }
         }
         let mut dropped = Vec::new();

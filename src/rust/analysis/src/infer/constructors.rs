@@ -18,7 +18,8 @@ impl Run<'_> {
     pub fn reference(&mut self, object: Object) -> Value {
         if self.coarse && object.twins.is_empty() {
             object.values().for_each(|held| self.state.heap.escape(held));
-            return Atom::foreign(object.types, object.why.unwrap_or(self.why(Cause::Limit))).into();
+            return Atom::foreign(object.types, object.why.unwrap_or(self.why(Cause::Limit)))
+                .into();
         }
         Atom::Object(self.make(object), TypeSet::ALL).into()
     }

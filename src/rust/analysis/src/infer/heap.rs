@@ -183,16 +183,21 @@ impl Heap {
 
     /// Folds the latest objects of `site` into its earlier ones. If there were any, returns the
     /// renaming that values outside the heap need.
-    pub fn age(&mut self, site: InstId, parts: Range<u32>) -> Option<impl Fn(&Value) -> Value + use<>> {
+    pub fn age(
+        &mut self,
+        site: InstId,
+        parts: Range<u32>,
+    ) -> Option<impl Fn(&Value) -> Value + use<>> {
         let Range { start, end } = parts;
-        let latest =
-            self.objects.range(ObjectId::Latest(site, start)..ObjectId::Latest(site, end));
+        let latest = self.objects.range(ObjectId::Latest(site, start)..ObjectId::Latest(site, end));
         let latest: Vec<ObjectId> = latest.map(|(id, _)| *id).collect();
         if latest.is_empty() {
             return None;
         }
         let older = move |id| match id {
-            ObjectId::Latest(maker, part) if maker == site && (start..end).contains(&part) => ObjectId::Earlier(site, start + (part - start).min(EARLIER_PARTS)),
+            ObjectId::Latest(maker, part) if maker == site && (start..end).contains(&part) => {
+                ObjectId::Earlier(site, start + (part - start).min(EARLIER_PARTS))
+            }
             _ => id,
         };
         let rename = move |value: &Value| {

@@ -214,7 +214,11 @@ impl Run<'_> {
             }
             Atom::Address(ref base @ Base::Global(id), _) if self.snapshot[id].constant => {
                 let is_copy = |atom: &Atom| matches!(atom, Atom::Address(held, _) if held == base);
-                let strings = self.state.heap.objects().filter(|(_, object)| object.values().flat_map(Value::atoms).any(is_copy));
+                let strings = self
+                    .state
+                    .heap
+                    .objects()
+                    .filter(|(_, object)| object.values().flat_map(Value::atoms).any(is_copy));
                 for string in strings.map(|(id, _)| id).collect::<Vec<_>>() {
                     self.state.heap.forget(string, &Aspect::Contents);
                 }
@@ -228,7 +232,8 @@ impl Run<'_> {
     /// something writes there.
     pub fn make_string(&mut self, strings: &Value, text: &Value) {
         const STRING_BYTES: i64 = 4 * POINTER_BYTES as i64;
-        let text = text.map(|atom| if self.literal(atom).is_some() { atom.clone() } else { Atom::Opaque });
+        let text =
+            text.map(|atom| if self.literal(atom).is_some() { atom.clone() } else { Atom::Opaque });
         self.fill(strings, &Value::OPAQUE, &Atom::Int(STRING_BYTES).into());
         self.store(strings, &text, POINTER_BYTES, Type::Pointer);
     }

@@ -392,7 +392,9 @@ impl Run<'_> {
                 }
                 TypeSet::STRING => Atom::foreign(TypeSet::CHAR, self.why(Cause::Part)).into(),
                 _ if !is_filled || (is_own && !types.is_within(TypeSet::NUMBER)) => Value::OPAQUE,
-                _ => arithmetic::renumber(&self.element(&vector, Some(0), Selector::Number), target),
+                _ => {
+                    arithmetic::renumber(&self.element(&vector, Some(0), Selector::Number), target)
+                }
             }
         })
     }
@@ -431,7 +433,9 @@ impl Run<'_> {
         let environment = args.values.len().saturating_sub(1);
         if types == TypeSet::CALL {
             let function = self.element(&expression, Some(0), |_| Selector::Cell(0));
-            if function.filter_map(|atom| (*atom != Atom::Null).then(|| atom.clone())) == Atom::Symbol("stop".into()).into() {
+            if function.filter_map(|atom| (*atom != Atom::Null).then(|| atom.clone()))
+                == Atom::Symbol("stop".into()).into()
+            {
                 return None;
             }
             self.note_on(&function, &UseKind::Needs(routine.name, TypeSet::FUNCTION));

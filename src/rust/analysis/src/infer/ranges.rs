@@ -4,6 +4,7 @@ use super::evidence::{FaultKind, UseKind};
 use super::run::Run;
 use super::term::{Operator, Term};
 use super::value::{Atom, Base, Value};
+use crate::api::Returns;
 use crate::snapshot::{BinaryOp, BlockId, CastOp, Exit, Op, Operand, Predicate};
 
 /// The first and last 0-based index, as far as they are known.
@@ -77,8 +78,19 @@ impl Run<'_> {
         self.value(base).atoms().iter().all(|atom| matches!(atom, Atom::Address(_, Some(0))))
     }
 
+    /// A loop's test may compute a length that is no longer in its register in the body.
     fn term(&self, operand: Operand) -> Option<Term> {
-        self.value(operand).single()?.term()
+        let is_gone =
+            self.register(operand).is_some_and(|register| self.state.get(register).is_none());
+        let value = match self.function.definition(operand) {
+            Some(Op::Call { callee, args })
+                if is_gone && self.snapshot.api(*callee)?.returns == Returns::Length =>
+            {
+                self.length(&self.value(*args.first()?))
+            }
+            _ => self.value(operand),
+        };
+        value.single()?.term()
     }
 
     /// The values of an index, which may be the counter of a loop.

@@ -113,7 +113,9 @@ impl Summaries {
     pub fn run(&mut self, id: FuncId, start: State, query: &Query) -> Option<Seen> {
         let leader = self.graph.component(id)[0];
         let entered = self.active.insert(leader);
-        let seen = self.attempt(id, start.clone(), query, false).or_else(|| self.attempt(id, start, query, true));
+        let seen = self
+            .attempt(id, start.clone(), query, false)
+            .or_else(|| self.attempt(id, start, query, true));
         if entered {
             self.active.remove(&leader);
         }
@@ -123,7 +125,11 @@ impl Summaries {
     fn attempt(&mut self, id: FuncId, start: State, query: &Query, coarse: bool) -> Option<Seen> {
         let snapshot = self.snapshot.clone();
         let function = &snapshot[id];
-        let plan = self.plans.entry(id).or_insert_with(|| Arc::new(Plan::new(&snapshot, function))).clone();
+        let plan = self
+            .plans
+            .entry(id)
+            .or_insert_with(|| Arc::new(Plan::new(&snapshot, function)))
+            .clone();
         let allowed = fuel(function) * if coarse { COARSE_FUEL } else { 1 };
         let mut run = Run {
             summaries: self,
