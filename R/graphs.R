@@ -172,7 +172,8 @@ drawCFG <- function(fun, blocks = getBlocks(fun), ids = blockGraph(blocks)$nodes
   if (!is.numeric(range) || length(range) != 2L || !all(is.finite(range))) {
     abortArgument("range", "two numbers", range)
   }
-  nodes <- plainNames(perBlock(ids, is.character, "name", "ids"))
+  isText <- function(values) is.character(values) && all(validEnc(values))
+  nodes <- plainNames(perBlock(ids, isText, "name", "ids"))
   from <- graph$from[graph$to <= length(blocks)]
   to <- graph$to[graph$to <= length(blocks)]
   bend <- sprintf("[bend left=%g]", 45 * ifelse(to > from, range[[2L]], abs(range[[1L]])))
@@ -182,7 +183,7 @@ drawCFG <- function(fun, blocks = getBlocks(fun), ids = blockGraph(blocks)$nodes
     sprintf(
       "\\node[draw] (%s) at (%g, %g) {%s};", nodes, perBlock(x, is.numeric, "number", "x"),
       perBlock(y, is.numeric, "number", "y"),
-      escapeLaTeX(perBlock(text, is.character, "label", "text"))
+      escapeLaTeX(perBlock(text, isText, "label", "text"))
     ),
     sprintf("\\path[->] (%s) edge%s (%s);", nodes[from], route, nodes[to]),
     "\\end{tikzpicture}"

@@ -77,7 +77,11 @@ llvmISA <- function(obj, type, noChecks = FALSE) {
 #' @rdname instruction-tests
 #' @export
 isa <- function(obj, classname = class(obj)) {
-  if (isS4(obj) && is(obj, "Value")) llvmISA(obj, classname) else base::isa(obj, classname)
+  if (isS4(obj) && is(obj, "Value")) {
+    return(llvmISA(obj, classname))
+  }
+  if (isS4(obj) || !is.character(classname)) checkString(classname)
+  base::isa(obj, classname)
 }
 
 #' @rdname instruction-tests

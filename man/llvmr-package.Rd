@@ -8,8 +8,63 @@
 \description{
 Compiles ordinary R functions and loop nests to native code. Makes, reads, inspects, optimises and just-in-time compiles 'LLVM' intermediate representation through checked S4 handles, with the interface of 'Rllvm'. Infers what the C and C++ routines of a package take and return, and finds their memory protection and registration bugs.
 }
+\section{Make R code fast}{
+
+\itemize{
+\item \code{\link[=compileFunction]{compileFunction()}} compiles an R function; \link{compilable} lists what it may use.
+}
+}
+
+\section{Look into a package's C and C++}{
+
+\itemize{
+\item Signatures: \code{\link[=analyzePackage]{analyzePackage()}}; for one routine, \code{\link[=compReturnType]{compReturnType()}} and \code{\link[=alternatives]{alternatives()}}.
+\item Bugs: \code{\link[=checkPackage]{checkPackage()}}, its \link{check-rules}, and \code{\link[=stopOnFindings]{stopOnFindings()}} for CI.
+\item Many packages: \code{\link[=checkPackages]{checkPackages()}}.
+\item Its IR: \code{\link[=compileToIR]{compileToIR()}}, then \code{\link[=findInstructions]{findInstructions()}} and \code{\link[=callGraph]{callGraph()}}.
+}
+}
+
+\section{Build IR}{
+
+\itemize{
+\item Containers: \code{\link[=Module]{Module()}}, \code{\link[=Function]{Function()}}, \code{\link[=Block]{Block()}}, \code{\link[=createGlobalVariable]{createGlobalVariable()}}.
+\item \link{types} and \link{constants}.
+\item Instructions: \code{\link[=IRBuilder]{IRBuilder()}}, \code{\link[=binOp]{binOp()}}, \code{\link[=createCast]{createCast()}}, \code{\link[=createLoad]{createLoad()}}, \code{\link[=createBr]{createBr()}},
+\code{\link[=createCall]{createCall()}}, \code{\link[=getIntrinsic]{getIntrinsic()}}, \code{\link[=InlineAsm]{InlineAsm()}}.
+\item Loops and arrays: \code{\link[=createIndexExpr]{createIndexExpr()}}, \code{\link[=createLoopNest]{createLoopNest()}}, \code{\link[=scheduleLoops]{scheduleLoops()}}.
+}
+}
+
+\section{Run it}{
+
+\itemize{
+\item \code{\link[=run]{run()}} and \code{\link[=makeRFunction]{makeRFunction()}} call a routine; an \code{\link[=ExecutionEngine]{ExecutionEngine()}} keeps its globals.
+\item \code{\link[=llvmAddSymbol]{llvmAddSymbol()}} supplies what it calls.
+\item \code{\link[=getNativeAssembly]{getNativeAssembly()}} and \code{\link[=getOptimizationRemarks]{getOptimizationRemarks()}} show what became of it.
+}
+}
+
+\section{Read and change it}{
+
+\itemize{
+\item Files: \code{\link[=parseIR]{parseIR()}}, \code{\link[=writeBitcode]{writeBitcode()}}, \code{\link[=getAssemblyCode]{getAssemblyCode()}}.
+\item Inspect: \link{walking}, \link{control-flow}, \link{call-sites}, \link{instruction-tests}, \code{\link[=getInstructionTable]{getInstructionTable()}},
+\link{graphs}, \code{\link[=getLoops]{getLoops()}}, \code{\link[=DominatorTree]{DominatorTree()}}, \code{\link[=getMetadata]{getMetadata()}}, \link{debug-info}.
+\item Change: \link{editing}, \code{\link[=replaceAllUsesWith]{replaceAllUsesWith()}}, \code{\link[=linkModules]{linkModules()}}, \code{\link[=setFuncAttributes]{setFuncAttributes()}},
+\code{\link[=Optimize]{Optimize()}}, \code{\link[=passManager]{passManager()}}.
+}
+}
+
+\section{In general}{
+
+\itemize{
+\item \link{llvmr-classes} describes handles, and \link{LLVMError} the errors.
+\item \code{vignette("migration")} is for users of Rllvm and NativeCodeAnalysis.
+}
+}
+
 \author{
 \strong{Maintainer}: llvmr developers \email{llvmr-developers@example.org}
 
 }
-\keyword{internal}

@@ -334,6 +334,7 @@ impl Site {
         Ok(())
     }
 
+    #[expect(clippy::should_implement_trait, reason = "this is no sum")]
     pub fn add(self, attribute: &Attribute) -> Result<()> {
         self.add_all(std::slice::from_ref(attribute))
     }
