@@ -80,7 +80,9 @@ isa <- function(obj, classname = class(obj)) {
   if (isS4(obj) && is(obj, "Value")) {
     return(llvmISA(obj, classname))
   }
-  if (isS4(obj) || !is.character(classname)) checkString(classname)
+  if ((isS4(obj) || !is.character(classname)) && !nzchar(checkString(classname))) {
+    abortArgument("classname", "the name of a class", classname)
+  }
   base::isa(obj, classname)
 }
 
