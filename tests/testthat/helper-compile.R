@@ -38,3 +38,6 @@ expectLikeR <- function(f, ..., label = deparse1(body(f))) {
 expectNative <- function(f, ...) {
   testthat::expect_identical(summary(expectLikeR(f, ...))$delegated$expression, character())
 }
+
+# LLVMR_LONG_TESTS=true tries many more random programs and odd inputs.
+isLongRun <- function() identical(Sys.getenv("LLVMR_LONG_TESTS"), "true")
