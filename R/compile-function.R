@@ -19,8 +19,9 @@
 #' Compiled functions call each other directly.
 #'
 #' @section Where it differs from R:
-#' * The arguments of the compiled function itself are all evaluated before it starts, even those
-#'   that `f` never uses.
+#' * The arguments that `f` mentions are evaluated before it starts, unless they are written as
+#'   calls that stop, warn, print or draw random numbers.
+#' * The result is invisible only if every way out of `f` makes it so.
 #' * Changes to global variables by `<<-` are made when the call ends, by an error or otherwise.
 #' * A condition has R's message, but its call may be another.
 #' * Where `NA` meets `NaN` in arithmetic, R itself does not say which results.
@@ -65,52 +66,11 @@ compileFunction <- function(f, fastMath = FALSE) {
     abortUnsupported("it has `...` among its arguments", call("function", formals(f), quote(...)))
   }
   compiler <- newCompiler(state, list())
-  forced <- names(formals(f))[askCompiler(compiler, .Call(C_forced_parameters, compiler$pointer))]
+  forcing <- askCompiler(compiler, .Call(C_forced_parameters, compiler$pointer))
   scope <- new.env(parent = topenv(), size = 1L)
   scope$.site <- .Call(C_new_site, state)
-  wrapper <- as.function(c(formals(f), wrapperBody(f, forced)), scope)
+  wrapper <- as.function(c(formals(f), wrapperBody(f, forcing)), scope)
   structure(compiler::cmpfun(wrapper), class = c("CompiledFunction", "function"))
-}
-
-# The stored form, format 1, is this wrapper: `.site` holds list(format, f, fastMath), and is also
-# what the wrapper passes for a missing argument.
-wrapperBody <- function(f, forced) {
-  defaults <- as.list(formals(f))
-  asks <- "missing" %in% all.names(body(f))
-  passing <- function(name) {
-    symbol <- as.name(name)
-    hasDefault <- !identical(defaults[[name]], quote(expr = )) # nolint: spaces_inside_linter.
-    if (!asks && (if (hasDefault) !is.language(defaults[[name]]) else name %in% forced)) {
-      return(symbol)
-    }
-    # `missing()` is also true of an argument that the caller's own default gives a value.
-    absent <- if (hasDefault && is.name(defaults[[name]])) {
-      bquote(is.null(match.call()[[.(name)]]))
-    } else {
-      call("identical", call("substitute", symbol), as.call(c(quote(quote), unname(defaults[name]))))
-    }
-    passedOn <- if (asks) call("refusePassedOn", name) else symbol
-    bquote(if (!missing(.(symbol))) .(symbol) else if (.(absent)) .site else .(passedOn))
-  }
-  arguments <- lapply(names(defaults), passing)
-  body <- bquote(.Call(C_call_compiled, .site, list(..(arguments))), splice = TRUE)
-  if (endsInvisibly(body(f))) {
-    body <- call("invisible", body)
-  }
-  # Arguments are evaluated in the order that `f` would.
-  first <- match(forced, names(defaults))
-  if (identical(first, seq_along(first))) body else as.call(c(quote(`{`), arguments[first], body))
-}
-
-refusePassedOn <- function(name) {
-  abortUnsupported("it is missing in the caller too", call("missing", as.name(name)))
-}
-
-endsInvisibly <- function(code) {
-  while (is.call(code) && identical(code[[1L]], quote(`{`))) code <- code[[length(code)]]
-  quiet <- c("invisible", "<-", "<<-", "=", "for", "while", "print", "cat", "stopifnot")
-  is.call(code) && is.name(code[[1L]]) && as.character(code[[1L]]) %in% quiet &&
-    !("return" %in% all.names(code) && !identical(code[[1L]], quote(invisible)))
 }
 
 siteOf <- function(compiled) environment(compiled)$.site
@@ -145,8 +105,9 @@ runCompiled <- function(site, arguments, code, failure) {
   outputs <- signalled <- 0
   muffleRepeats <- function(warning) {
     count <<- count + 1
-    if (count <= signalled) tryInvokeRestart("muffleWarning")
+    if (count <= signalled || hushed > 0) tryInvokeRestart("muffleWarning")
   }
+  noteHush <- function(hush) hushed <<- hushed + hush$change
   # Conditions take their call from the nearest frame, so that is made to look like the user's.
   call <- sys.call(-1L)
   if (!is.name(call[[1L]])) call[[1L]] <- quote(f)
@@ -160,8 +121,8 @@ runCompiled <- function(site, arguments, code, failure) {
     } else if (is.null(code) || isFALSE(failure)) {
       code <- specialise(site, arguments)
     }
-    count <- 0
-    value <- withCallingHandlers(eval(call, caller), warning = muffleRepeats)
+    count <- hushed <- 0
+    value <- withCallingHandlers(eval(call, caller), warning = muffleRepeats, LLVMHush = noteHush)
     if (is.null(failure)) {
       return(value)
     }

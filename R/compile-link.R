@@ -44,21 +44,26 @@ linkSpecialisation <- function(compiler) {
   code <- askCompiler(compiler, .Call(C_generate_code, compiler$pointer))
   afterAllocating(NULL)
   list(
-    entry = code$entry, writeBack = code$writeBack, constants = lapply(code$constants, linkConstant),
+    entry = code$entry, writeBack = code$writeBack, constants = lapply(code$constants, linkConstant, environment(compiler$f)),
     signature = compiler$signature, inputFunctions = compiler$inputFunctions,
     globals = compiler$globals, functions = compiler$functions,
     usesRandom = code$usesRandom, warns = code$warns, compiler = compiler
   )
 }
 
-linkConstant <- function(constant) {
+linkConstant <- function(constant, home) {
   if (is.null(constant$source)) {
     return(constant$value)
   }
-  scope <- asNamespace("stats")
   head <- str2lang(constant$source)
-  if (!is.name(head) || is.null(constant$names)) head <- eval(head, scope)
-  if (is.null(constant$names)) head else makeTemplate(constant, head, scope)
+  meaning <- eval(head, asNamespace("stats"))
+  if (is.null(constant$names)) {
+    return(meaning)
+  }
+  # R looks for methods from where the user's function is, so that is where the call is made.
+  scope <- list2env(list(`<-` = `<-`, quote = quote), parent = home)
+  if (is.name(head)) assign(as.character(head), meaning, scope) else head <- meaning
+  makeTemplate(constant, head, scope)
 }
 
 # A call with NULL, or the user's own variable, in the place of each value.

@@ -60,15 +60,20 @@ findExported <- function(parts) {
   if (is.function(found)) identifyFunction(found, parts[[2L]])
 }
 
+isRsOwn <- function(f) {
+  home <- environment(f)
+  is.primitive(f) || isNamespace(home) && getNamespaceName(home) %in% c("base", "stats", "utils")
+}
+
 # The name of one of R's own functions, or else the function.
 identifyFunction <- function(f, name = NULL) {
   if (is.null(f)) {
     return(NULL)
   }
-  home <- if (is.primitive(f)) .BaseNamespaceEnv else environment(f)
-  if (!isNamespace(home) || !getNamespaceName(home) %in% c("base", "stats", "utils")) {
-    return(sourceOf(f))
+  if (!isRsOwn(f)) {
+    return(if (identical(f, forceLate)) ".late" else sourceOf(f))
   }
+  home <- if (is.primitive(f)) .BaseNamespaceEnv else environment(f)
   for (candidate in c(name, native(.Call(C_compilable_functions))$name, ls(home))) {
     if (identical(home[[candidate]], f)) {
       return(candidate)

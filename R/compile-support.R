@@ -44,8 +44,18 @@ replay <- function(values) {
   function(...) values[[count <<- count + 1L]]
 }
 
-finishSapply <- function(items, values, useNames) {
-  sapply(items, replay(values), USE.NAMES = useNames)
+finishSapply <- function(items, values, useNames, simplify = TRUE) {
+  sapply(items, replay(values), simplify = simplify, USE.NAMES = useNames)
+}
+
+finishMap <- function(vectors, values, simplify, useNames) {
+  options <- list(SIMPLIFY = simplify, USE.NAMES = useNames)
+  do.call(mapply, c(list(replay(values)), vectors, options), quote = TRUE)
+}
+
+finishReduce <- function(items, values, init, right, accumulate) {
+  options <- list(right = right, accumulate = accumulate)
+  do.call(Reduce, c(list(replay(values), items), init, options), quote = TRUE)
 }
 
 finishVapply <- function(items, values, template, useNames) {
@@ -78,4 +88,21 @@ outerOperand <- function(own, other, position) {
   } else {
     own
   }
+}
+
+# The arm that `switch()` takes, or 0. `...` has each arm's name, and whether it is empty.
+switchPosition <- function(selector, ...) {
+  arms <- matrix(list(...), 2L)
+  positions <- stats::setNames(as.list(seq_len(ncol(arms))), unlist(arms[1L, ]))
+  positions[unlist(arms[2L, ])] <- alist(. = ) # nolint: spaces_inside_linter.
+  max(0L, eval(as.call(c(quote(switch), quote(selector), positions))))
+}
+
+# Tells runCompiled() that a `suppressWarnings()` starts or ends.
+hush <- function(change) {
+  signalCondition(structure(list(change = change), class = c("LLVMHush", "condition")))
+}
+
+stopChangingEnvironment <- function(call) {
+  abortUnsupported("it changes an environment, which starting over could not undo", call)
 }

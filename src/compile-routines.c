@@ -92,6 +92,10 @@ attribute_hidden Buffer *llvmr_call(Run *run, int64_t index, Buffer **args, int6
     bool replaces = option(template, REPLACES);
     SEXP whole = PROTECT(replaces ? Rf_lang3(Rf_install("<-"), call, R_NilValue) : call);
     Buffer **next = args;
+    if (replaces && TYPEOF(args[count - 1]->object) == ENVSXP) {
+        SEXP refusal = PROTECT(Rf_lang2(Rf_install("stopChangingEnvironment"), PROTECT(quoted(CAR(cell)))));
+        Rf_eval(refusal, PROTECT(R_FindNamespace(PROTECT(Rf_mkString("llvmr")))));
+    }
     if (replaces) {
         supply(cell, args[count - 1]->object, scope);
         supply(CDDR(whole), (*next++)->object, scope);

@@ -56,7 +56,7 @@ test_that("summaries are R's", {
     max(a, 1L), min(a, n, na.rm = TRUE), max(x, y, na.rm = TRUE), pmin(x, y), pmax(a, x),
     pmax(x, 0, na.rm = TRUE), range(x), range(x, na.rm = TRUE), any(x > 2), all(x),
     all(x > 0, na.rm = TRUE), which(x > 1), which.max(x), which.min(x), median(x), anyNA(x),
-    rowSums(m), colSums(m, na.rm = TRUE), rowMeans(m), colMeans(m), tabulate(y), quantile(x, 0.3)
+    rowSums(m), colSums(m, na.rm = TRUE), rowMeans(m), colMeans(m), tabulate(y, 8), quantile(x, 0.3)
   )
 })
 

@@ -132,9 +132,11 @@ fn learn(compiler: Sexp, site: u32, observed: &str) -> Result<()> {
     with(compiler, |program, _| program.learn(site, observed))
 }
 
-fn forced_parameters(compiler: Sexp) -> Result<Vec<i32>> {
+fn forced_parameters(compiler: Sexp) -> Result<Robj> {
     with(compiler, |program, _| {
-        Ok(program.forced_parameters().into_iter().map(|index| index as i32 + 1).collect())
+        let (always, early) = program.forced_parameters();
+        let always: Vec<_> = always.into_iter().map(|index| index as i32 + 1).collect();
+        record!(always = always, early = early as i32).to_robj()
     })
 }
 

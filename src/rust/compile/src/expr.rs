@@ -12,7 +12,7 @@ use crate::types::{Callee, Elem, Type};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Site(pub u32);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FunctionId(pub usize);
 
 #[derive(Debug)]
@@ -58,6 +58,8 @@ pub enum Form {
     Missing(Name),
     Lambda(FunctionId),
     Known(Callee),
+    /// The function that is running.
+    Recall,
     Assign(Target, Rc<Expr>),
     /// `function(target, args) <- value`, for one of R's replacement functions.
     Replace {

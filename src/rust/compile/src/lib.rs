@@ -91,9 +91,11 @@ impl Program {
         }
     }
 
-    /// The parameters that the function always evaluates, in the order that it does.
-    pub fn forced_parameters(&self) -> Vec<usize> {
-        infer::Forcing::of(&self.source.function(self.entry), &self.source).always
+    /// The parameters that the function always evaluates, in the order that it does, and how many
+    /// of them come before it does anything else.
+    pub fn forced_parameters(&self) -> (Vec<usize>, usize) {
+        let forcing = infer::Forcing::of(&self.source.function(self.entry), &self.source);
+        (forcing.always, forcing.early.unwrap_or(0))
     }
 
     /// Learns that an assumption at `site` failed, or that R's answer there was an `observed`.
@@ -145,7 +147,7 @@ impl Program {
         let module = context.create_module("compiled");
         let needs = emit::emit(&module, typed, &self.options, traced);
         if let Some(site) = needs.escaping_closure {
-            let reason = "a function that it defines, or a choice of functions, would have to become an R value";
+            let reason = "a function that it defines or chooses would have to become an R value";
             return Err(self.source.error(ErrorKind::Unsupported, site, reason));
         }
         let large = typed.largest_function() > LARGE_FUNCTION;

@@ -6,7 +6,7 @@ use llvmr_ir::Result;
 use rustc_hash::FxHashSet;
 
 use crate::expr::{Arg, Expr, Form, Function, FunctionId, Site, Target, ifelse_test};
-use crate::source::Source;
+use crate::source::{Definition, Dots, Source};
 use crate::syntax::{Call, Found, Lambda, Name, ObjectId, Syntax, World, match_arguments};
 use crate::table::{Builtin, Rule};
 use crate::types::{Callee, Elem};
@@ -23,21 +23,41 @@ pub struct Lowering<'a> {
     pub shadowed: FxHashSet<Name>,
     /// Each `x %% k` so far. An `x / k` after one most likely leaves no remainder.
     pub remainders: Vec<(Name, Syntax)>,
+    /// The function that is being lowered.
+    pub lambda: Option<Rc<Lambda>>,
+    pub dots: Option<Dots>,
 }
 
 impl Lowering<'_> {
-    pub fn function(&mut self, name: Name, lambda: &Lambda) -> Result<FunctionId> {
-        let outer = self.shadowed.clone();
+    pub fn function(&mut self, name: Name, lambda: &Rc<Lambda>) -> Result<FunctionId> {
+        let has_own = lambda.params.iter().any(|param| &*param.0 == "...");
+        self.expanded(name, lambda, self.dots.clone().filter(|_| !has_own))
+    }
+
+    pub fn expanded(
+        &mut self,
+        name: Name,
+        lambda: &Rc<Lambda>,
+        dots: Option<Dots>,
+    ) -> Result<FunctionId> {
+        let definition = Definition { lambda: lambda.clone(), shadowed: self.shadowed.clone() };
+        let outer = (self.lambda.replace(lambda.clone()), std::mem::replace(&mut self.dots, dots));
         self.shadowed.extend(lambda.params.iter().map(|param| param.0.clone()));
         find_local_functions(&lambda.body, &mut self.shadowed);
         let mut params = Vec::new();
         for (name, default) in &lambda.params {
-            let given = !matches!(default, Syntax::Empty);
-            params.push((name.clone(), given.then(|| self.value(default)).transpose()?));
+            match (&self.dots, default) {
+                (Some(dots), _) if &**name == "..." => {
+                    params.extend((0..dots.len()).map(|place| (dot_name(place), None)))
+                }
+                (_, Syntax::Empty) => params.push((name.clone(), None)),
+                _ => params.push((name.clone(), Some(self.value(default)?))),
+            }
         }
         let body = self.value(&lambda.body)?;
-        self.shadowed = outer;
-        Ok(self.source.add_function(Function::new(name, params, body, self.scope)))
+        (self.lambda, self.dots) = outer;
+        self.shadowed.clone_from(&definition.shadowed);
+        Ok(self.source.define(Function::new(name, params, body, self.scope), definition))
     }
 
     fn make(&mut self, form: Form) -> Rc<Expr> {
@@ -73,9 +93,18 @@ impl Lowering<'_> {
     }
 
     fn args(&mut self, args: Args<'_>) -> Result<Vec<Arg>> {
-        args.iter()
-            .map(|(name, value)| Ok(Arg { name: name.clone(), value: self.value(value)? }))
-            .collect()
+        let mut lowered = Vec::new();
+        for (name, value) in args {
+            match self.dots.clone().filter(|_| is_dots(value)) {
+                Some(dots) => lowered.extend(
+                    dots.into_iter()
+                        .enumerate()
+                        .map(|(place, name)| Arg { name, value: self.name(&dot_name(place)) }),
+                ),
+                None => lowered.push(Arg { name: name.clone(), value: self.value(value)? }),
+            }
+        }
+        Ok(lowered)
     }
 
     fn expr(&mut self, syntax: &Syntax, used: bool) -> Result<Rc<Expr>> {
@@ -85,7 +114,7 @@ impl Lowering<'_> {
             Syntax::Text(text) => Form::Text(text.clone()),
             Syntax::Object(object, ty) => Form::Object(*object, ty.clone()),
             Syntax::Empty => Form::Empty,
-            Syntax::Symbol(name) if &**name == "..." => return Ok(self.refuse("it uses `...`")),
+            _ if is_dots(syntax) => return Ok(self.refuse("`...` cannot be used there")),
             Syntax::Symbol(name) => Form::Name(name.clone()),
             Syntax::Function(lambda) => Form::Lambda(self.function("function".into(), lambda)?),
             Syntax::Call(call) => {
@@ -121,10 +150,21 @@ impl Lowering<'_> {
                     let operands = self.args(&call.args)?.into_iter().map(|arg| arg.value);
                     return Ok(self.base(".exactQuotient", operands.collect()));
                 }
+                let reads_names = ["cbind", "rbind", "table"].contains(&&**name);
+                if reads_names && call.args.iter().any(|arg| is_dots(&arg.1)) {
+                    return Ok(
+                        self.refuse("the result would be named after the caller's variables")
+                    );
+                }
                 self.name(name)
             }
             other => self.value(other)?,
         };
+        if let Form::Known(Callee::Builtin(builtin)) = callee.form
+            && matches!(builtin.rule, Rule::Form)
+        {
+            return self.special(builtin.name, &call.args, used);
+        }
         let args = self.args(&call.args)?;
         Ok(self.make(Form::Call(callee, args)))
     }
@@ -185,6 +225,15 @@ impl Lowering<'_> {
                 }
             }
             ("switch", [selector, _, ..]) => return self.switch(selector, &args[1..], used),
+            ("Recall", _) => Form::Call(self.make(Form::Recall), self.args(args)?),
+            ("local", [body]) => {
+                let lambda =
+                    Lambda { params: Vec::new(), body: (*body).clone(), origin: self.origin };
+                let function = Form::Lambda(self.function("local".into(), &lambda.into())?);
+                Form::Call(self.make(function), Vec::new())
+            }
+            ("match.arg", _) => return self.match_arg(args),
+            ("suppressWarnings", [body]) => return self.without_warnings(body),
             ("stopifnot", _) => return self.stopifnot(args),
             ("ifelse" | "replicate", _) => return self.lazy_call(name, args),
             _ => Form::Unsupported(format!("this use of `{name}` is not supported")),
@@ -192,14 +241,49 @@ impl Lowering<'_> {
         Ok(self.make(form))
     }
 
+    /// Spells out the choices, which R would take from the parameter's default.
+    fn match_arg(&mut self, args: Args<'_>) -> Result<Rc<Expr>> {
+        let mut lowered = self.args(args)?;
+        if args.iter().skip(1).all(|arg| arg.0.as_deref() == Some("several.ok")) {
+            let params = self.lambda.iter().flat_map(|lambda| &lambda.params);
+            let mut asked = params.filter(
+                |param| matches!(args.first(), Some((_, Syntax::Symbol(name))) if *name == param.0),
+            );
+            let Some((_, default)) = asked.next().cloned() else {
+                return Ok(self.refuse("it has no choices to match"));
+            };
+            lowered.push(Arg { name: Some("choices".into()), value: self.value(&default)? });
+        }
+        let callee = self.make(Form::Known(Callee::Builtin(Builtin::required(".matchArg"))));
+        Ok(self.make(Form::Call(callee, lowered)))
+    }
+
+    fn without_warnings(&mut self, body: &Syntax) -> Result<Rc<Expr>> {
+        let value = self.value(body)?;
+        if value.any(&mut |expr| matches!(expr.form, Form::Return(_) | Form::Break | Form::Next)) {
+            return Ok(self.refuse("it may be left by `return()`, `break` or `next`"));
+        }
+        let [start, end] = [1.0, -1.0].map(|change| {
+            let change = self.number(Elem::Integer, change);
+            self.base(".hush", vec![change])
+        });
+        let mut block = vec![start];
+        let held = self.hold(value, &mut block);
+        block.extend([end, self.make(Form::Take(held))]);
+        Ok(self.make(Form::Block(block)))
+    }
+
     fn short_circuit(&mut self, and: bool, left: &Syntax, right: &Syntax) -> Result<Rc<Expr>> {
-        let (operand, decided, combine) =
-            if and { (".andOperand", "isFALSE", "&") } else { (".orOperand", "isTRUE", "|") };
+        let [first_operand, second_operand, decided, combine] = if and {
+            [".andLeft", ".andRight", "isFALSE", "&"]
+        } else {
+            [".orLeft", ".orRight", "isTRUE", "|"]
+        };
         let (left, right) = (self.value(left)?, self.value(right)?);
-        let (mut block, left) = (Vec::new(), self.base(operand, vec![left]));
+        let (mut block, left) = (Vec::new(), self.base(first_operand, vec![left]));
         let held = self.hold(left, &mut block);
         let (first, again) = (self.name(&held), self.name(&held));
-        let right = self.base(operand, vec![right]);
+        let right = self.base(second_operand, vec![right]);
         let choice = Form::If(
             self.base(decided, vec![first]),
             self.number(Elem::Logical, f64::from(u8::from(!and))),
@@ -273,7 +357,7 @@ impl Lowering<'_> {
         if let [_, body] = sorted[..] {
             let params = vec![("\0 draw".into(), Syntax::Empty)];
             let lambda = Lambda { params, body: body.clone(), origin: self.origin };
-            let draw = Form::Lambda(self.function("replicate".into(), &lambda)?);
+            let draw = Form::Lambda(self.function("replicate".into(), &lambda.into())?);
             let args = vec![self.base("integer", vec![first]), self.make(draw)];
             return Ok(self.base("sapply", args));
         }
@@ -422,6 +506,24 @@ impl Lowering<'_> {
     }
 }
 
+fn is_dots(syntax: &Syntax) -> bool {
+    matches!(syntax, Syntax::Symbol(name) if &**name == "...")
+}
+
+fn dot_name(place: usize) -> Name {
+    format!("..{}", place + 1).into()
+}
+
+/// Whether a value may be a function, going by its syntax alone.
+fn may_be_function(value: &Syntax) -> bool {
+    let Syntax::Call(call) = value else {
+        return matches!(value, Syntax::Function(_) | Syntax::Symbol(_));
+    };
+    let Syntax::Symbol(head) = &call.callee else { return true };
+    let passes_on = ["[[", "force", "identity", "match.fun"].contains(&&**head);
+    passes_on || Builtin::named(head).is_none_or(|builtin| matches!(builtin.rule, Rule::Form))
+}
+
 fn local(name: &Name) -> Target {
     Target { name: name.clone(), outer: false }
 }
@@ -429,7 +531,7 @@ fn local(name: &Name) -> Target {
 fn find_local_functions(syntax: &Syntax, names: &mut FxHashSet<Name>) {
     let Syntax::Call(call) = syntax else { return };
     if let [(_, Syntax::Symbol(name) | Syntax::Text(name)), (_, value)] = &call.args[..]
-        && matches!(value, Syntax::Function(_) | Syntax::Symbol(_))
+        && may_be_function(value)
         && matches!(&call.callee, Syntax::Symbol(head) if matches!(&**head, "<-" | "="))
     {
         names.insert(name.clone());

@@ -8,9 +8,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::expr::{Expr, Form, Function, FunctionId, Site};
 use crate::lower::Lowering;
-use crate::syntax::{Found, Name, ObjectId, Syntax, World};
+use crate::syntax::{Found, Lambda, Name, ObjectId, Syntax, World};
 use crate::table::Builtin;
 use crate::types::Callee;
+
+/// The names of the arguments that `...` stands for.
+pub type Dots = Vec<Option<Name>>;
+
+#[derive(Clone)]
+pub struct Definition {
+    pub lambda: Rc<Lambda>,
+    /// The names that the enclosing functions may bind to functions of their own.
+    pub shadowed: FxHashSet<Name>,
+}
 
 #[derive(Default)]
 pub struct Source {
@@ -19,6 +29,9 @@ pub struct Source {
     closures: FxHashMap<ObjectId, FunctionId>,
     /// Functions that the compiler made for a site, with a number that tells them apart.
     made: FxHashMap<(Site, usize), FunctionId>,
+    /// The functions that the user wrote, to be lowered again for each use of `...`.
+    definitions: FxHashMap<FunctionId, Definition>,
+    expanded: FxHashMap<(FunctionId, Dots), FunctionId>,
     /// Every name that is on the left of a `<<-`.
     pub superassigned: FxHashSet<Name>,
 }
@@ -46,6 +59,36 @@ impl Source {
         });
         self.functions.push(Rc::new(function));
         FunctionId(self.functions.len() - 1)
+    }
+
+    pub fn define(&mut self, function: Function, definition: Definition) -> FunctionId {
+        let id = self.add_function(function);
+        self.definitions.insert(id, definition);
+        id
+    }
+
+    /// The id of a function, unless the compiler made it up.
+    pub fn as_written(&self, function: &Rc<Function>) -> Option<FunctionId> {
+        self.definitions.keys().copied().find(|id| Rc::ptr_eq(&self.functions[id.0], function))
+    }
+
+    /// A copy of a function with `..1` and so on in the place of `...`.
+    pub fn with_dots(
+        &mut self,
+        world: &mut dyn World,
+        id: FunctionId,
+        dots: Dots,
+    ) -> Result<FunctionId> {
+        if let Some(&copy) = self.expanded.get(&(id, dots.clone())) {
+            return Ok(copy);
+        }
+        let (function, Definition { lambda, shadowed }) =
+            (self.function(id), self.definitions[&id].clone());
+        let mut lowering =
+            Lowering { shadowed, ..self.lowering(world, function.scope, lambda.origin) };
+        let copy = lowering.expanded(function.name.clone(), &lambda, Some(dots.clone()))?;
+        self.expanded.insert((id, dots), copy);
+        Ok(copy)
     }
 
     /// An error about the expression at `site`, which R shows with its line.
@@ -131,6 +174,15 @@ impl Source {
         scope: Option<ObjectId>,
         origin: ObjectId,
     ) -> Lowering<'a> {
-        Lowering { source: self, world, scope, origin, shadowed: FxHashSet::default(), remainders: Vec::new() }
+        Lowering {
+            source: self,
+            world,
+            scope,
+            origin,
+            shadowed: FxHashSet::default(),
+            remainders: Vec::new(),
+            lambda: None,
+            dots: None,
+        }
     }
 }

@@ -10,7 +10,7 @@ use crate::table::Builtin;
 use crate::types::{Elem, Type};
 
 /// A function, specialised to the types of its arguments.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct InstanceId(pub usize);
 
 /// A variable: of an instance, or global if it has no `owner`.
@@ -83,6 +83,10 @@ pub enum Op {
     Constant(Constant),
     /// A function value, which is the frame of the instance that it sees, if any.
     Closure,
+    /// Whether a choice of functions is the one at this place.
+    IsChosen(usize),
+    /// The function that a choice is known to be.
+    Chosen,
     /// With a check that the variable is set, unless that is `sure`.
     Read {
         place: Place,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use crate::expr::FunctionId;
 use crate::syntax::Name;
-use crate::table::Builtin;
+use crate::table::{Builtin, Effect};
 use crate::typed::InstanceId;
 
 /// The longest vector that is kept in registers.
@@ -80,8 +80,8 @@ impl Elem {
     }
 }
 
-/// A function as a value. Which one it is, is always known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// A function as a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Callee {
     Builtin(Builtin),
     /// With the instance whose variables it sees, unless it was defined outside compiled code.
@@ -105,6 +105,8 @@ pub enum Type {
     /// Any R object, with a guess at the type of its elements.
     Boxed(Option<Rc<Type>>),
     Function(Callee),
+    /// One of several functions, which are in order.
+    Choice(Rc<[Callee]>),
 }
 
 impl Type {
@@ -159,11 +161,21 @@ impl Type {
         }
     }
 
+    /// The functions that this may be.
+    pub fn callees(&self) -> &[Callee] {
+        match self {
+            Self::Function(callee) => std::slice::from_ref(callee),
+            Self::Choice(callees) => callees,
+            _ => &[],
+        }
+    }
+
+    /// Whether this is or holds a function that R cannot be left to call.
     pub fn holds_closure(&self) -> bool {
         match self {
-            Self::Function(callee) => matches!(callee, Callee::Defined(..)),
+            Self::Function(Callee::Builtin(builtin)) => builtin.effect != Effect::None,
             Self::Record(fields) => fields.iter().any(|field| field.1.holds_closure()),
-            _ => false,
+            _ => !self.callees().is_empty(),
         }
     }
 
@@ -182,6 +194,9 @@ impl Type {
     pub fn frames(&self) -> Vec<InstanceId> {
         match self {
             Self::Function(Callee::Defined(_, Some(parent))) => vec![*parent],
+            Self::Choice(callees) => {
+                callees.iter().flat_map(|&callee| Self::Function(callee).frames()).collect()
+            }
             Self::Record(fields) => fields.iter().flat_map(|field| field.1.frames()).collect(),
             _ => Vec::new(),
         }
@@ -195,7 +210,7 @@ impl Type {
             Self::Record(fields) => Self::Record(
                 fields.iter().map(|(name, ty)| (name.clone(), ty.unboxable())).collect(),
             ),
-            Self::Function(_) | Self::Never => Self::ANY,
+            Self::Function(_) | Self::Choice(_) | Self::Never => Self::ANY,
             _ => self.clone(),
         }
     }
@@ -212,6 +227,12 @@ impl Type {
             {
                 let pairs = a.iter().zip(b.iter());
                 Self::Record(pairs.map(|(a, b)| (a.0.clone(), a.1.join(&b.1))).collect())
+            }
+            (Self::Function(_) | Self::Choice(_), Self::Function(_) | Self::Choice(_)) => {
+                let mut callees = [self.callees(), other.callees()].concat();
+                callees.sort();
+                callees.dedup();
+                Self::Choice(callees.into())
             }
             (Self::Boxed(Some(a)), Self::Boxed(Some(b))) => Self::boxed_of(&a.join(b)),
             (hinted @ Self::Boxed(Some(_)), _) | (_, hinted @ Self::Boxed(Some(_))) => {
@@ -286,7 +307,7 @@ impl fmt::Display for Type {
                 write!(out, "list({})", fields.iter().map(show).collect::<Vec<_>>().join(", "))
             }
             Self::Boxed(_) => write!(out, "R object"),
-            Self::Function(_) => write!(out, "function"),
+            Self::Function(_) | Self::Choice(_) => write!(out, "function"),
         }
     }
 }

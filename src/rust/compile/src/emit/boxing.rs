@@ -65,7 +65,7 @@ impl Emitter<'_, '_> {
             Type::Function(Callee::Builtin(builtin)) => {
                 self.pointer("constant", &[self.constant_index(&Constant::Function(*builtin))])
             }
-            Type::Function(_) => {
+            Type::Function(_) | Type::Choice(_) => {
                 self.needs.borrow_mut().escaping_closure.get_or_insert(site);
                 self.zero(Kind::Ptr)
             }

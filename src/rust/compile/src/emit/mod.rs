@@ -237,6 +237,11 @@ impl Emitter<'_, '_> {
             Op::Closure => {
                 node.ty.frames().into_iter().map(|owner| self.frame_of(Some(owner))).collect()
             }
+            Op::IsChosen(place) => {
+                let chosen = self.eq(self.eval(&args[0]).parts[0], self.int(*place as i64));
+                return self.scalar(self.logical(chosen, self.bit(false)));
+            }
+            Op::Chosen => self.eval(&args[0]).parts[1..][..kinds(&node.ty).len()].to_vec(),
             Op::Item => {
                 return self.body.borrow().item.clone().unwrap_or_else(|| self.blank(&node.ty));
             }

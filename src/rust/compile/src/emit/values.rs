@@ -67,6 +67,7 @@ pub fn kinds(ty: &Type) -> Vec<Kind> {
         Type::Record(fields) => fields.iter().flat_map(|field| kinds(&field.1)).collect(),
         Type::Boxed(_) => vec![Ptr],
         Type::Function(_) => vec![Ptr; ty.frames().len()],
+        Type::Choice(_) => vec![I64, Ptr],
     }
 }
 
@@ -290,6 +291,15 @@ impl Emitter<'_, '_> {
             (from, to) if from == to => return value,
             (Type::Never, _) => return self.blank(ty),
             (_, Type::Boxed(_)) => vec![self.boxed(value, site)],
+            (from, Type::Choice(callees)) => {
+                let place = |callee| self.int(callees.binary_search(callee).unwrap_or(0) as i64);
+                let places = from.callees().iter().map(place).zip(0..);
+                let place = places.reduce(|(others, _), (place, old)| {
+                    (self.select(self.eq(value.parts[0], self.int(old)), place, others), old)
+                });
+                let frame = value.parts.last().copied().unwrap_or(self.zero(Kind::Ptr));
+                vec![place.map_or(self.int(0), |pair| pair.0), frame]
+            }
             (_, Type::Record(fields)) => {
                 let widened = value.fields().into_iter().zip(fields.iter());
                 return Value::record(

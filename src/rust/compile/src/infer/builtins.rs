@@ -39,7 +39,9 @@ impl Inference<'_> {
         let describe = |(index, operand): (usize, &Option<Tree>)| {
             let arg = args.get(index);
             let symbol = arg.and_then(|arg| match &arg.value.form {
-                Form::Name(name) if !is_temporary(name) => Some(name.clone()),
+                Form::Name(name) if !is_temporary(name) && !name.starts_with("..") => {
+                    Some(name.clone())
+                }
                 _ => None,
             });
             TemplateArg {
@@ -116,18 +118,39 @@ impl Inference<'_> {
         spare: Site,
     ) -> Result<Option<Vec<Arg>>> {
         let (library, caller) = (self.source.function(id), self.walk.function.clone());
-        let (extra, given): (Vec<_>, Vec<_>) = given.into_iter().partition(|pair| pair.0 == "...");
+        // The vectors that `Map()` walks are parameters of their own.
+        let mut vectors = library
+            .params
+            .iter()
+            .map(|param| &*param.0)
+            .filter(|name| name.len() == 1 && *name < "E");
+        let place = |(param, arg): (_, _)| match (param, arg) {
+            ("...", &Arg { name: None, .. }) => (vectors.next().unwrap_or(param), arg),
+            _ => (param, arg),
+        };
+        let (extra, given): (Vec<_>, Vec<_>) =
+            given.into_iter().map(place).partition(|pair| pair.0 == "...");
+        if !extra.is_empty() && &*library.params[0].0 != "X" {
+            return Ok(None);
+        }
         let mut args = Vec::new();
         for (param, arg) in given {
             let mut value = arg.value.clone();
             if !library.params.iter().any(|known| &*known.0 == param) {
                 return Ok(None);
             }
-            if let ("FUN" | "f", Form::Text(name) | Form::Name(name)) = (param, &value.form)
-                && let Type::Function(callee @ (Callee::Builtin(_) | Callee::Defined(_, None))) =
-                    self.function_named(Some(self.walk.id), name, value.site)?.ty
+            if let ("FUN" | "f" | "what", Form::Text(name) | Form::Name(name)) =
+                (param, &value.form)
             {
-                value = derived(value.site, Form::Known(callee));
+                let before = self.walk.variables.clone();
+                let found = self.function_named(Some(self.walk.id), name, value.site)?;
+                self.walk.variables = before;
+                match (&found.op, &found.ty) {
+                    (Op::Closure, &Type::Function(callee)) => {
+                        value = derived(value.site, Form::Known(callee))
+                    }
+                    _ => value = derived(value.site, Form::Name(name.clone())),
+                }
             }
             if param == "FUN" && !extra.is_empty() {
                 let items: Vec<Name> =

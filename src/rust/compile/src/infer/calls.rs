@@ -1,5 +1,7 @@
 //! Calls to functions that are compiled along with their caller.
 
+use std::cmp::Ordering;
+
 use super::laziness::Forcing;
 use super::*;
 use crate::expr::{Arg, is_temporary};
@@ -42,8 +44,38 @@ impl Inference<'_> {
                     _ => self.block(site, vec![callee, call]),
                 })
             }
+            Type::Choice(_) if callee.op == Op::Block => {
+                let mut steps = callee.args.clone();
+                let last = steps.pop().map(|last| self.call_value(last, args, site, wanted));
+                steps.extend(last.transpose()?);
+                Ok(self.block(site, steps))
+            }
+            Type::Choice(_) if callee.is_silent() => {
+                self.call_chosen(&callee, 0, args, site, wanted)
+            }
             _ => Err(self.refuse(site, "which function is called is not known before it runs")),
         }
+    }
+
+    /// Calls whichever function `choice` is, of those from `place` on.
+    fn call_chosen(
+        &mut self,
+        choice: &Tree,
+        place: usize,
+        args: &[Arg],
+        site: Site,
+        wanted: bool,
+    ) -> Result<Tree> {
+        let part = |ty, op| self.node(choice.site, ty, op, vec![choice.clone()]);
+        let chosen = part(Type::Function(choice.ty.callees()[place]), Op::Chosen);
+        if place + 1 == choice.ty.callees().len() {
+            return self.call_value(chosen, args, site, wanted);
+        }
+        self.branch(
+            part(Type::Scalar(Elem::Logical), Op::IsChosen(place)),
+            |this| this.call_value(chosen, args, site, wanted),
+            |this| this.call_chosen(choice, place + 1, args, site, wanted),
+        )
     }
 
     fn call_defined(
@@ -54,25 +86,23 @@ impl Inference<'_> {
         site: Site,
         wanted: bool,
     ) -> Result<Tree> {
+        let (id, matched) = self.match_call(id, args, site)?;
         let function = self.source.function(id);
-        let params: Vec<&str> = function.params.iter().map(|param| &*param.0).collect();
-        let names: Vec<_> = args.iter().map(|arg| arg.name.as_deref()).collect();
-        let Some(matched) = match_arguments(&params, &names) else {
-            return Err(self.refuse(site, "the arguments do not match the function's"));
-        };
         let forcing = Forcing::of(&function, self.source);
         let mut given: Vec<_> = matched.into_iter().zip(args).collect();
-        given.retain(|(param, arg)| {
-            params[*param] != "..." && !matches!(arg.value.form, Form::Empty)
-        });
+        given.retain(|(_, arg)| !matches!(arg.value.form, Form::Empty));
         given.sort_by_key(|(param, _)| forcing.rank(*param));
 
-        let mut passed = vec![Passed::Missing; params.len()];
+        let mut passed = vec![Passed::Missing; function.params.len()];
+        // The promises of all recursive calls share one instance, or each would need one more.
+        let recursive =
+            self.active.iter().any(|id| Rc::ptr_eq(&self.instances[id.0].function, &function));
         let mut operands = vec![callee];
         for (param, arg) in &given {
             let operand = if self.must_delay(&arg.value, &function, &forcing, *param)? {
                 let promise = self.promise(&arg.value, self.walk.id)?;
-                passed[*param] = Passed::Promise(promise.ty.clone());
+                passed[*param] =
+                    Passed::Promise(if recursive { Type::Never } else { promise.ty.clone() });
                 promise
             } else {
                 let value = self.value(&arg.value)?;
@@ -85,9 +115,45 @@ impl Inference<'_> {
                 return Ok(self.block(site, operands));
             }
         }
-        let instance = self.instance(site, (id, parent, passed, wanted))?;
+        let instance = self.instance_for(site, (id, parent, passed, wanted))?;
+        for ((param, _), operand) in given.iter().zip(&mut operands[1..]) {
+            if let Passed::Promise(ty) = &mut self.instances[instance.0].passed[*param] {
+                self.changed |= widen(ty, &operand.ty);
+                let ty = ty.clone();
+                *operand = self.widened(operand.clone(), &ty);
+            }
+        }
+        self.type_instance(instance)?;
         let op = Op::Call(instance, given.iter().map(|(param, _)| *param).collect());
         Ok(self.node(site, self.instances[instance.0].result.clone(), op, operands))
+    }
+
+    /// The parameter of each argument. A function of `...` gives way to a copy that has a parameter
+    /// for each argument that `...` takes.
+    fn match_call(
+        &mut self,
+        id: FunctionId,
+        args: &[Arg],
+        site: Site,
+    ) -> Result<(FunctionId, Vec<usize>)> {
+        let function = self.source.function(id);
+        let params: Vec<&str> = function.params.iter().map(|param| &*param.0).collect();
+        let names: Vec<_> = args.iter().map(|arg| arg.name.as_deref()).collect();
+        let Some(matched) = match_arguments(&params, &names) else {
+            return Err(self.refuse(site, "the arguments do not match the function's"));
+        };
+        let Some(dots) = params.iter().position(|&param| param == "...") else {
+            return Ok((id, matched));
+        };
+        let taken = matched.iter().zip(args).filter(|pair| *pair.0 == dots);
+        let names: Vec<_> = taken.map(|pair| pair.1.name.clone()).collect();
+        let (mut places, count) = (dots.., names.len());
+        let moved = matched.into_iter().filter_map(|param| match param.cmp(&dots) {
+            Ordering::Less => Some(param),
+            Ordering::Equal => places.next(),
+            Ordering::Greater => Some(param + count - 1),
+        });
+        Ok((self.source.with_dots(self.world, id, names)?, moved.collect()))
     }
 
     /// A function of no arguments that evaluates `expr` among the variables of `owner`.
@@ -105,16 +171,19 @@ impl Inference<'_> {
         Ok(self.closure(expr.site, Callee::Defined(id, Some(owner))))
     }
 
-    /// The instance for `key`, typed in this round unless that is under way.
-    pub(super) fn instance(&mut self, site: Site, key: InstanceKey) -> Result<InstanceId> {
-        let id = match self.by_key.get(&key) {
-            Some(&id) => id,
+    pub(super) fn instance_for(&mut self, site: Site, key: InstanceKey) -> Result<InstanceId> {
+        match self.by_key.get(&key) {
+            Some(&id) => Ok(id),
             None if self.instances.len() == MOST_INSTANCES => {
                 let reason = format!("it needs more than {MOST_INSTANCES} specialised functions");
-                return Err(self.source.error(ErrorKind::Limit, site, reason));
+                Err(self.source.error(ErrorKind::Limit, site, reason))
             }
-            None => self.add_instance(key),
-        };
+            None => Ok(self.add_instance(key)),
+        }
+    }
+
+    /// Types an instance, unless that is done or under way in this round.
+    pub(super) fn type_instance(&mut self, id: InstanceId) -> Result<()> {
         if let Some(position) = self.active.iter().position(|&active| active == id) {
             for cycle in &self.active[position..] {
                 self.changed |= !std::mem::replace(&mut self.instances[cycle.0].recursive, true);
@@ -130,7 +199,7 @@ impl Inference<'_> {
             self.active.pop();
             self.walk = caller;
         }
-        Ok(id)
+        Ok(())
     }
 
     fn add_instance(&mut self, key: InstanceKey) -> InstanceId {

@@ -114,8 +114,17 @@ impl Inference<'_> {
     fn settle(
         &mut self,
         site: Site,
+        source: &Expr,
         body: impl Fn(&mut Self) -> Result<Tree>,
     ) -> Result<(Vec<Change>, Tree)> {
+        // An inner loop with no turns leaves its variable unset.
+        source.visit(&mut |expr| {
+            if let Form::For(name, ..) = &expr.form
+                && !self.is_nulled(name)
+            {
+                self.walk.variables[self.walk.function.positions[name]].sure = false;
+            }
+        });
         let before = self.walk.variables.clone();
         self.walk.loops.push(site);
         loop {
@@ -140,10 +149,17 @@ impl Inference<'_> {
     }
 
     pub(super) fn repeat_loop(&mut self, body: &Rc<Expr>, site: Site) -> Result<Tree> {
-        let (entry, body) = self.settle(site, |this| this.expr(body, false))?;
+        let (entry, body) = self.settle(site, body, |this| this.expr(body, false))?;
         let ty = if body.breaks() { Type::Null } else { Type::Never };
         let repeat = self.node(site, ty, Op::Repeat, vec![body]);
         Ok(self.block(site, vec![self.retyped(self.null(site), entry), repeat]))
+    }
+
+    /// R sets a loop's variable to `NULL` first. Mostly nothing can tell that from its being unset.
+    fn is_nulled(&self, name: &Name) -> bool {
+        let passed = self.instances[self.walk.id.0].passed.get(self.walk.function.positions[name]);
+        self.feedback.nulled.contains(name)
+            || passed.is_some_and(|passed| !matches!(passed, Passed::Value(_)))
     }
 
     pub(super) fn for_loop(
@@ -164,13 +180,12 @@ impl Inference<'_> {
             }
         };
         let variable = self.local(self.walk.function.positions[name]);
-        // R sets the variable to NULL first. Mostly nothing can tell that from its being unset.
-        let reset = if self.feedback.nulled.contains(name) {
+        let reset = if self.is_nulled(name) {
             self.assign(variable, self.null(site), site)
         } else {
             self.unset(variable, site)
         };
-        let (entry, body) = self.settle(site, |this| {
+        let (entry, body) = self.settle(site, body, |this| {
             let item = this.node(site, ty.clone(), Op::Item, Vec::new());
             let step = this.assign(variable, item, site);
             let body = this.expr(body, false)?;

@@ -14,7 +14,7 @@ pub struct Forcing {
     /// Those that it always uses, in order.
     pub always: Vec<usize>,
     /// How many of those come before anything that an argument could see or disturb.
-    early: Option<usize>,
+    pub early: Option<usize>,
     overwritten: FxHashSet<usize>,
 }
 
@@ -165,11 +165,6 @@ impl Inference<'_> {
         }
         let (function, mut seen) = (self.walk.function.clone(), FxHashSet::default());
         let timeless = self.is_timeless(arg, &function, Some(self.walk.id), &mut seen)?;
-        if self.active.iter().any(|id| Rc::ptr_eq(&self.instances[id.0].function, callee)) {
-            // A chain of promises through a recursion would have no fixed type.
-            let reason = "in a recursive call, an argument with side effects is evaluated late";
-            return if timeless { Ok(false) } else { Err(self.refuse(arg.site, reason)) };
-        }
         let may_fail = arg.any(&mut |expr| match &expr.form {
             Form::Call(callee, args) => match named_builtin(callee, &function) {
                 Some(builtin) if builtin.name == "[" => args.len() != 2,
@@ -184,6 +179,21 @@ impl Inference<'_> {
     fn passed_as(&self, name: &str) -> Option<&Passed> {
         let (owner, index) = self.find(Some(self.walk.id), name)?;
         self.instances[owner.0].passed.get(index)
+    }
+
+    /// Whether it may matter when the promise or default of a parameter is evaluated.
+    fn has_timely_promise(&self, name: &str) -> bool {
+        let Some((owner, index)) = self.find(Some(self.walk.id), name) else { return false };
+        let Instance { function, passed, .. } = &self.instances[owner.0];
+        let mut timely = |expr: &Expr| match &expr.form {
+            Form::Call(callee, _) => named_builtin(callee, function).is_none_or(|builtin| {
+                builtin.effect != Effect::None || matches!(builtin.rule, Rule::Library(_))
+            }),
+            Form::Name(name) => self.source.superassigned.contains(name),
+            _ => false,
+        };
+        matches!(passed[index], Passed::Promise(_))
+            || function.params[index].1.as_ref().is_some_and(|default| default.any(&mut timely))
     }
 
     fn is_unforced(&self, name: &str) -> bool {
@@ -207,9 +217,8 @@ impl Inference<'_> {
                 plain &= !target.outer && (!in_caller || is_temporary(&target.name));
             }
             Form::Name(name) => {
-                let promised = matches!(self.passed_as(name), Some(Passed::Promise(_)));
                 plain &= !self.source.superassigned.contains(name);
-                plain &= !(in_caller && promised && self.is_unforced(name));
+                plain &= !(in_caller && self.is_unforced(name) && self.has_timely_promise(name));
             }
             Form::Call(callee, args) => {
                 let higher_order = named_builtin(callee, function)
@@ -232,9 +241,9 @@ impl Inference<'_> {
             if let Some(&index) = own {
                 plain &= !called || index >= function.params.len();
             } else if let Some((owner, index)) = self.find(from, &name)
-                && let Type::Function(callee) = self.instances[owner.0].variables[index]
+                && let known @ [_, ..] = self.instances[owner.0].variables[index].callees()
             {
-                callees.push(callee);
+                callees.extend(known);
             } else if let Some(scope) = function.scope {
                 let found = self.world.function(scope, &name)?;
                 match self.source.callee(self.world, &name, &found)? {

@@ -96,7 +96,8 @@ pub fn infer(
     for round in 1..=MOST_ROUNDS {
         (inference.round, inference.changed) = (round, false);
         let superassigned = inference.source.superassigned.len();
-        let entry = inference.instance(site, (entry, None, passed.clone(), true))?;
+        let entry = inference.instance_for(site, (entry, None, passed.clone(), true))?;
+        inference.type_instance(entry)?;
         if !inference.changed && superassigned == inference.source.superassigned.len() {
             return Ok(Typed { instances: inference.instances, globals: inference.globals, entry });
         }
@@ -205,6 +206,20 @@ impl Inference<'_> {
             }
             Form::Lambda(id) => self.closure(site, Callee::Defined(*id, Some(self.walk.id))),
             Form::Known(callee) => self.closure(site, *callee),
+            Form::Recall => {
+                let running =
+                    self.ancestors(Some(self.walk.id)).into_iter().map(|id| &self.instances[id.0]);
+                let mut callees = running.filter_map(|instance| {
+                    Some(Callee::Defined(
+                        self.source.as_written(&instance.function)?,
+                        instance.parent,
+                    ))
+                });
+                let callee = callees
+                    .next()
+                    .ok_or_else(|| self.refuse(site, "there is no function to call"))?;
+                self.closure(site, callee)
+            }
             Form::Unsupported(reason) => return Err(self.refuse(site, reason.clone())),
             Form::Empty => return Err(self.refuse(site, "an argument is empty")),
             _ => self.null(site),

@@ -245,10 +245,10 @@ impl Inference<'_> {
             false => &instance.variables[index],
         };
         let mut steps = Vec::new();
-        if delayed || matches!(ty, Type::Function(_) | Type::Boxed(_)) {
+        if delayed || matches!(ty, Type::Function(_) | Type::Choice(_) | Type::Boxed(_)) {
             let value = self.read(Some(owner), name, site)?;
             match value.ty {
-                Type::Function(_) | Type::Never => return Ok(value),
+                Type::Function(_) | Type::Choice(_) | Type::Never => return Ok(value),
                 Type::Boxed(_) => {
                     let outward = self.function_named(self.parent(owner), name, site);
                     let reason = format!("which function `{name}` is, is not known before it runs");

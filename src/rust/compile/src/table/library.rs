@@ -14,7 +14,8 @@ pub const LAPPLY: &str = "function(X, FUN) {
     out
 }";
 
-pub const SAPPLY: &str = "function(X, FUN, USE.NAMES = TRUE) {
+pub const SAPPLY: &str = "function(X, FUN, simplify, USE.NAMES = TRUE) {
+  if (!missing(simplify)) return(.sapply(X, lapply(X, FUN), USE.NAMES, simplify))
     if (!.isNumbers(X)) return(.sapply(X, lapply(X, FUN), USE.NAMES))
     if (!.expect(length(X) > 0L)) return(list())
     for (k in seq_along(X)) {
@@ -31,7 +32,8 @@ pub const SAPPLY: &str = "function(X, FUN, USE.NAMES = TRUE) {
 }";
 
 pub const VAPPLY: &str = "function(X, FUN, FUN.VALUE, USE.NAMES = TRUE) {
-    if (.isNumbers(X)) if (.isNumbers(FUN.VALUE)) if (.expect(length(FUN.VALUE) == 1L)) {
+    if (.isNumbers(X)) if (.isNumbers(FUN.VALUE))
+    if (.expect(length(FUN.VALUE) == 1L && !is.matrix(FUN.VALUE))) {
         out <- rep(FUN.VALUE, length(X))
         for (k in seq_along(X)) {
             value <- FUN(X[[k]])
@@ -76,15 +78,45 @@ pub const OUTER: &str = "function(X, Y, FUN) {
     .outer(X, Y, FUN(.outerOperand(X, Y, 1L), .outerOperand(Y, X, 2L)))
 }";
 
-pub const REDUCE: &str = "function(f, x, init) {
-    items <- if (.isNumbers(x)) x else .asList(x)
-    if (missing(init)) {
-        if (!.expect(length(items) > 0L)) return(NULL)
-        value <- items[[1L]]
-        for (k in seq_len(length(items) - 1L)) value <- f(value, items[[k + 1L]])
-    } else {
-        value <- init
-        for (k in seq_along(items)) value <- f(value, items[[k]])
-    }
-    value
+pub const REDUCE: &str = "function(f, x, init, right = FALSE, accumulate = FALSE) {
+  items <- if (.isNumbers(x)) x else .asList(x)
+  count <- length(items)
+  skipped <- if (missing(init)) 1L else 0L
+  if (missing(right)) if (missing(accumulate)) {
+    if (!.expect(count >= skipped)) return(NULL)
+    value <- if (missing(init)) items[[1L]] else init
+    for (k in seq_len(count - skipped)) value <- f(value, items[[k + skipped]])
+    return(value)
+  }
+  values <- vector('list', max(count - skipped, 0L))
+  if (count > 0L) value <- if (missing(init)) items[[if (right) count else 1L]] else init
+  for (k in seq_along(values)) {
+    at <- k + skipped
+    value <- if (right) f(items[[count + 1L - at]], value) else f(value, items[[at]])
+    if (!is.null(value)) values[[k]] <- value
+  }
+  .reduce(x, values, if (missing(init)) list() else list(init), right, accumulate)
 }";
+
+#[rustfmt::skip]
+macro_rules! mapping {
+    ($function:literal, $simplify:literal) => { concat!(
+"function(", $function, ", A, B, C, SIMPLIFY = ", $simplify, ", USE.NAMES = TRUE) {
+  step <- ", $function, "
+  vectors <- if (missing(B)) list(A) else if (missing(C)) list(A, B) else list(A, B, C)
+  sizes <- lengths(vectors)
+  item <- function(vector, k) vector[[(k - 1L) %% length(vector) + 1L]]
+  out <- vector('list', if (min(sizes) > 0L) max(sizes) else 0L)
+  for (k in seq_along(out)) {
+    value <- if (missing(B)) step(A[[k]])
+      else if (missing(C)) step(item(A, k), item(B, k))
+      else step(item(A, k), item(B, k), item(C, k))
+    if (!is.null(value)) out[[k]] <- value
+  }
+  .finishMap(vectors, out, SIMPLIFY, USE.NAMES)
+}"
+    ) };
+}
+
+pub const MAPPLY: &str = mapping!("FUN", "TRUE");
+pub const MAP: &str = mapping!("f", "FALSE");

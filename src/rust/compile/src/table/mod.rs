@@ -102,7 +102,7 @@ pub struct Entry {
 }
 
 /// An entry of the table.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Builtin(usize);
 
 static ENTRIES: LazyLock<Vec<&Entry>> =

@@ -1,0 +1,153 @@
+# The function that users call. It gathers the arguments, without evaluating more than it must.
+
+# The stored form, format 1, is this wrapper: `.site` holds list(format, f, fastMath), and is also
+# what the wrapper passes for a missing argument.
+wrapperBody <- function(f, forcing) {
+  defaults <- as.list(formals(f))
+  forced <- names(defaults)[forcing$always]
+  mentioned <- namesIn(c(defaults, body(f)))
+  asks <- "missing" %in% mentioned
+  passing <- function(name) {
+    if (!name %in% mentioned) {
+      return(quote(.site))
+    }
+    symbol <- as.name(name)
+    hasDefault <- !identical(defaults[[name]], quote(expr = )) # nolint: spaces_inside_linter.
+    if (!asks && (if (hasDefault) !is.language(defaults[[name]]) else name %in% forced)) {
+      return(symbol)
+    }
+    # `missing()` is also true of an argument that the caller's own default gives a value.
+    absent <- if (hasDefault && is.name(defaults[[name]])) {
+      bquote(is.null(match.call()[[.(name)]]))
+    } else {
+      call("identical", call("substitute", symbol), as.call(c(quote(quote), unname(defaults[name]))))
+    }
+    passedOn <- if (asks) call("refusePassedOn", name) else symbol
+    bquote(if (!missing(.(symbol))) .(symbol) else if (.(absent)) .site else .(passedOn))
+  }
+  arguments <- lapply(names(defaults), passing)
+  body <- bquote(.Call(C_call_compiled, .site, list(..(arguments))), splice = TRUE)
+  # Arguments are evaluated in the order that `f` would.
+  if (!identical(forcing$always, seq_along(forced))) {
+    body <- as.call(c(quote(`{`), arguments[forcing$always], body))
+  }
+  draws <- drawsRandom(f)
+  prompt <- if (draws) forced[seq_len(forcing$early)] else forced
+  late <- setdiff(intersect(names(defaults), mentioned), prompt)
+  if (length(late) > 0L && !asks) {
+    isCall <- lapply(late, function(name) bquote(is.call(substitute(.(as.name(name))))))
+    anyCall <- Reduce(function(one, other) call("||", one, other), isCall)
+    found <- bquote(length(.late <- lateArguments(environment(), .(late), .(draws))) > 0L)
+    body <- bquote(if (.(anyCall) && .(found)) callLate(environment(), .late) else .(body))
+  }
+  withBase(if (endsInvisibly(body(f))) call("invisible", body) else body, names(defaults))
+}
+
+# Looking for a function would evaluate an argument of the same name.
+withBase <- function(code, hidden) {
+  if (!is.call(code) || identical(code[[1L]], quote(quote))) {
+    return(code)
+  }
+  parts <- lapply(as.list(code), function(part) if (is.call(part)) withBase(part, hidden) else part)
+  head <- deparse1(code[[1L]])
+  if (head %in% hidden && exists(head, baseenv())) parts[[1L]] <- call("::", quote(base), code[[1L]])
+  as.call(parts)
+}
+
+# Unlike all.names(), this sees the defaults of inner functions, and names given as text.
+namesIn <- function(code) {
+  if (is.name(code) || is.character(code)) {
+    return(as.character(code))
+  }
+  if (is.call(code) || is.list(code)) unique(unlist(lapply(code, namesIn), use.names = FALSE))
+}
+
+randomFunctions <- function() {
+  listing <- native(.Call(C_compilable_functions))
+  listing$name[listing$group == "Random numbers"]
+}
+
+drawsRandom <- function(f) {
+  random <- randomFunctions()
+  functions <- list(f)
+  done <- 0L
+  while (done < length(functions)) {
+    f <- functions[[done <- done + 1L]]
+    used <- c(all.names(body(f)), unlist(lapply(formals(f), all.names)))
+    if (any(used %in% random)) {
+      return(TRUE)
+    }
+    called <- lapply(setdiff(used, c(all.vars(body(f)), "")), get0, environment(f), "function")
+    own <- Filter(function(g) is.function(g) && !isRsOwn(g), called)
+    for (helper in lapply(own, sourceOf)) {
+      if (!any(vapply(functions, identical, NA, helper))) functions <- c(functions, helper)
+    }
+  }
+  FALSE
+}
+
+# Those of the `candidates` whose evaluation would be seen, so that it has to wait its turn.
+lateArguments <- function(frame, candidates, draws) {
+  seen <- c("stop", "warning", "message", "print", "cat", "<<-", if (draws) randomFunctions())
+  code <- lapply(candidates, function(name) eval(call("substitute", as.name(name)), frame))
+  isSeen <- function(code) {
+    is.call(code) && !identical(code[[1L]], quote(`function`)) && any(all.names(code) %in% seen)
+  }
+  given <- vapply(candidates, function(name) !eval(call("missing", as.name(name)), frame), NA)
+  candidates[given & vapply(code, isSeen, NA)]
+}
+
+# Calls a variant of the function in which each late argument has a default that asks for it.
+callLate <- function(frame, late) {
+  scope <- parent.env(frame)
+  state <- stateOf(scope$.site)
+  key <- paste(c(".late", late), collapse = " ")
+  if (is.null(scope[[key]])) {
+    f <- state$f
+    formals(f)[late] <- lapply(late, function(name) call(".late", quote(.caller), name))
+    formals(f) <- c(formals(f), alist(.caller = )) # nolint: spaces_inside_linter.
+    environment(f) <- list2env(list(.late = forceLate), parent = environment(f))
+    scope[[key]] <- compileFunction(f, state$fastMath)
+  }
+  others <- setdiff(names(formals(state$f)), late)
+  given <- Filter(function(name) !eval(call("missing", as.name(name)), frame), others)
+  arguments <- c(sapply(given, as.name, simplify = FALSE), .caller = frame)
+  eval(as.call(c(as.name(key), arguments)), frame)
+}
+
+# A call that starts over finds the argument evaluated, and so skips the numbers that it drew.
+forceLate <- function(frame, name) {
+  value <- get(name, frame)
+  key <- paste(".seed", name)
+  if (is.null(frame[[key]])) {
+    frame[[key]] <- globalenv()$.Random.seed
+  } else {
+    assign(".Random.seed", frame[[key]], globalenv())
+  }
+  value
+}
+
+refusePassedOn <- function(name) {
+  abortUnsupported("it is missing in the caller too", call("missing", as.name(name)))
+}
+
+# Whether every way out of a function's body gives an invisible value.
+endsInvisibly <- function(body) {
+  quiet <- c("invisible", "<-", "<<-", "=", "for", "while", "repeat", "print", "stopifnot", "stop")
+  headOf <- function(code) if (is.call(code) && is.name(code[[1L]])) deparse(code[[1L]]) else ""
+  isQuiet <- function(code) {
+    switch(headOf(code),
+      "{" = ,
+      return = length(code) > 1L && isQuiet(code[[length(code)]]),
+      "if" = all(vapply(as.list(code)[-(1:2)], isQuiet, NA)),
+      headOf(code) %in% c(quiet, "cat", "message", "warning")
+    )
+  }
+  returnsQuietly <- function(code) {
+    if (headOf(code) == "return") {
+      return(isQuiet(code))
+    }
+    !is.call(code) || headOf(code) == "function" || all(vapply(as.list(code), returnsQuietly, NA))
+  }
+  isQuiet(body) && returnsQuietly(body)
+}
