@@ -5,7 +5,7 @@
 wrapperBody <- function(f, forcing) {
   defaults <- as.list(formals(f))
   forced <- names(defaults)[forcing$always]
-  mentioned <- namesIn(c(defaults, body(f)))
+  mentioned <- namesIn(c(defaults, list(body(f))))
   asks <- "missing" %in% mentioned
   passing <- function(name) {
     if (!name %in% mentioned) {
@@ -54,12 +54,21 @@ withBase <- function(code, hidden) {
   as.call(parts)
 }
 
+# Every part of some code, level by level: recursion would run out of stack on deep code.
+partsOf <- function(code, within = as.list) {
+  levels <- list()
+  while (length(code) > 0L) {
+    levels[[length(levels) + 1L]] <- code
+    nested <- code[vapply(code, is.call, NA) | vapply(code, is.list, NA)]
+    code <- unlist(lapply(nested, within), recursive = FALSE, use.names = FALSE)
+  }
+  unlist(levels, recursive = FALSE, use.names = FALSE)
+}
+
 # Unlike all.names(), this sees the defaults of inner functions, and names given as text.
 namesIn <- function(code) {
-  if (is.name(code) || is.character(code)) {
-    return(as.character(code))
-  }
-  if (is.call(code) || is.list(code)) unique(unlist(lapply(code, namesIn), use.names = FALSE))
+  parts <- partsOf(code)
+  unique(as.character(parts[vapply(parts, is.name, NA) | vapply(parts, is.character, NA)]))
 }
 
 randomFunctions <- function() {
@@ -133,21 +142,21 @@ refusePassedOn <- function(name) {
 
 # Whether every way out of a function's body gives an invisible value.
 endsInvisibly <- function(body) {
-  quiet <- c("invisible", "<-", "<<-", "=", "for", "while", "repeat", "print", "stopifnot", "stop")
-  headOf <- function(code) if (is.call(code) && is.name(code[[1L]])) deparse(code[[1L]]) else ""
-  isQuiet <- function(code) {
+  headOf <- function(code) if (is.call(code) && is.name(code[[1L]])) as.character(code[[1L]]) else ""
+  results <- function(code) {
+    arguments <- as.list(code)[-1L]
     switch(headOf(code),
       "{" = ,
-      return = length(code) > 1L && isQuiet(code[[length(code)]]),
-      "if" = all(vapply(as.list(code)[-(1:2)], isQuiet, NA)),
-      headOf(code) %in% c(quiet, "cat", "message", "warning")
+      return = if (length(arguments) > 0L) arguments[length(arguments)] else list(NULL),
+      "if" = arguments[-1L]
     )
   }
-  returnsQuietly <- function(code) {
-    if (headOf(code) == "return") {
-      return(isQuiet(code))
-    }
-    !is.call(code) || headOf(code) == "function" || all(vapply(as.list(code), returnsQuietly, NA))
-  }
-  isQuiet(body) && returnsQuietly(body)
+  quiet <- c(
+    "{", "if", "return", "invisible", "<-", "<<-", "=", "for", "while", "repeat", "print", "cat",
+    "message", "warning", "stop", "stopifnot"
+  )
+  areQuiet <- function(exits) all(vapply(partsOf(exits, results), headOf, "") %in% quiet)
+  ownParts <- function(code) if (headOf(code) != "function") as.list(code)
+  returns <- function(parts) parts[vapply(parts, headOf, "") == "return"]
+  areQuiet(list(body)) && areQuiet(returns(partsOf(list(body), ownParts)))
 }
