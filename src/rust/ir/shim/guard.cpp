@@ -1,6 +1,8 @@
 // Turns LLVM's diagnostics, fatal errors and crashes into reports.
 
 #include <csignal>
+#include <fcntl.h>
+#include <unistd.h>
 #include <llvm/IR/DiagnosticHandler.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
@@ -75,6 +77,20 @@ void handleOverflow() {
   sigaction(SIGSEGV, &action, nullptr);
 }
 
+// Some back ends print their warnings, and no handler can catch those.
+class MutedStderr {
+  int saved = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+
+public:
+  MutedStderr() {
+    int null = saved < 0 ? -1 : open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (null >= 0 && dup2(null, STDERR_FILENO) >= 0) close(null);
+  }
+  ~MutedStderr() {
+    if (saved >= 0 && dup2(saved, STDERR_FILENO) >= 0) close(saved);
+  }
+};
+
 } // namespace
 
 extern "C" {
@@ -86,6 +102,7 @@ void llvmr_listen(LLVMContextRef context, Listener listener, bool remarks) {
 // The process's handlers are replaced only while `work` runs.
 bool llvmr_run_safely(void (*work)(void *), void *data, Listener listener) {
   static thread_local int depth = 0;
+  MutedStderr muted;
   if (depth++ == 0) {
     install_fatal_error_handler(leave, reinterpret_cast<void *>(listener));
     install_bad_alloc_error_handler(leave, reinterpret_cast<void *>(listener));
