@@ -10,6 +10,8 @@ defineAll <- function(objects) {
 rdFamily <- function(names) {
   c(
     paste("@aliases", paste(names, collapse = " ")),
-    paste0("@rawNamespace export(", ifelse(make.names(names) == names, names, dQuote(names, FALSE)), ")")
+    paste0(
+      "@rawNamespace export(", ifelse(make.names(names) == names, names, dQuote(names, FALSE)), ")"
+    )
   )
 }

@@ -4,7 +4,9 @@
 # Dispatch would turn an error in the argument into a plain one, so the argument is evaluated first.
 defineGeneric <- function(name, default) {
   generic <- default
-  body(generic, topenv()) <- call("{", as.name(names(formals(default))[[1L]]), call("standardGeneric", name))
+  body(generic, topenv()) <- call(
+    "{", as.name(names(formals(default))[[1L]]), call("standardGeneric", name)
+  )
   setGeneric(name, generic, useAsDefault = default, where = topenv())
   get(name, topenv())
 }
@@ -39,11 +41,15 @@ getOperands <- defineGeneric("getOperands", function(x, ...) native(.Call(C_oper
 
 #' @rdname walking
 #' @export
-getNumOperands <- defineGeneric("getNumOperands", function(x, ...) native(.Call(C_operand_count, x)))
+getNumOperands <- defineGeneric(
+  "getNumOperands", function(x, ...) native(.Call(C_operand_count, x))
+)
 
 #' @rdname control-flow
 #' @export
-getPredecessor <- defineGeneric("getPredecessor", function(x, ...) onlyBlock(getPredecessors(x), ...))
+getPredecessor <- defineGeneric(
+  "getPredecessor", function(x, ...) onlyBlock(getPredecessors(x), ...)
+)
 
 #' @rdname type-queries
 #' @export

@@ -62,7 +62,8 @@
 #' sapply(add, class)
 #' @evalRd source("tools/roxygen/s4-aliases.R")$value
 #' @rawNamespace exportClassPattern(".")
-#' @rawNamespace exportMethods("[", "[[", "$", "[[<-", "$<-", names, "names<-", length, show, coerce)
+#' @rawNamespace exportMethods("[", "[[", "$", "[[<-", "$<-")
+#' @rawNamespace exportMethods(names, "names<-", length, show, coerce)
 #' @eval rdFamily(c("lapply", "sapply", "show"))
 #' @name llvmr-classes
 NULL

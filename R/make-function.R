@@ -72,7 +72,9 @@ callSiteWith <- function(site, arguments) {
   state <- .Call(C_prepare_site, site)
   isOption <- seq_along(arguments) %in% which(nzchar(names(arguments)))
   unknown <- setdiff(names(arguments)[isOption], siteOptions)
-  if (length(unknown) > 0L) abortArgument("...", paste("one of", toString(siteOptions)), unknown[[1L]])
+  if (length(unknown) > 0L) {
+    abortArgument("...", paste("one of", toString(siteOptions)), unknown[[1L]])
+  }
   args <- arguments[!isOption]
   names(args) <- state$parameters[seq_along(args)]
   do.call(invoke, c(list(state$routine, args), arguments[isOption]), quote = TRUE)

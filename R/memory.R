@@ -65,4 +65,6 @@ createLocalArrayVariable <- function(builder, type, id = "", size = NULL) {
 
 #' @rdname createLoad
 #' @export
-createGlobalString <- function(builder, val, id = "") native(.Call(C_build_string, builder, val, id))
+createGlobalString <- function(builder, val, id = "") {
+  native(.Call(C_build_string, builder, val, id))
+}

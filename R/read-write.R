@@ -56,8 +56,8 @@ writeBitcode <- function(module, to = character()) {
 }
 
 isText <- function(x) {
-  is.character(x) &&
-    (inherits(x, c("AsIs", "ModuleDisplay")) || length(x) > 1L || any(grepl("\n", x, useBytes = TRUE)))
+  hasLines <- function() length(x) > 1L || any(grepl("\n", x, useBytes = TRUE))
+  is.character(x) && (inherits(x, c("AsIs", "ModuleDisplay")) || hasLines())
 }
 
 # Calls `read(bytes, name)`, and adds to a parse error where the input came from.

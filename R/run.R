@@ -34,7 +34,7 @@
 #'   has changed.
 #' @param .all Whether to return the pointer arguments too, as the routine left them.
 #' @param .duplicate Which vectors to copy first: a logical per argument or for all, positions or
-#'   names. With `FALSE` the routine writes into your vector, and into every variable that shares it.
+#'   names. With `FALSE` the routine writes into your vector, and all variables that share it.
 #' @param .ffi Unused.
 #' @param .asPointer Whether a string or R object is returned as an external pointer.
 #' @return The routine's result. With `.all`, a list of `value`, `inputs` (the vectors and pointers

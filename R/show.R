@@ -22,7 +22,10 @@ showLive("Function", signatureText)
 showLive("SEXPType", function(object) paste0("<", class(object), ">"))
 showLive("StringType", function(object) "<StringType>")
 showLive("Type", function(object) {
-  paste0("<", typeKind(object), " type: ", if (isStructType(object)) llvmDump(object) else typeLabel(object), ">")
+  paste0(
+    "<", typeKind(object), " type: ",
+    if (isStructType(object)) llvmDump(object) else typeLabel(object), ">"
+  )
 })
 
 showLive("Module", function(object) {
@@ -30,7 +33,9 @@ showLive("Module", function(object) {
   routines <- getModuleFunctions(object)
   isDeclared <- native(.Call(C_is_declaration, routines))
   listed <- function(label, names) {
-    if (length(names) > 0L) strwrap(paste0(label, ": ", toString(names, 400L)), indent = 2, exdent = 4)
+    if (length(names) > 0L) {
+      strwrap(paste0(label, ": ", toString(names, 400L)), indent = 2, exdent = 4)
+    }
   }
   c(
     paste0("<Module ", getName(object), ">"), listed("routines", names(routines)[!isDeclared]),

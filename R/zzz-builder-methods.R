@@ -6,7 +6,9 @@ local({
   inlineNative <- function(code) {
     head <- if (is.call(code)) deparse(code[[1L]])[[1L]] else ""
     switch(head,
-      native = bquote(if (is.expression(.result <- .(code[[2L]]))) raiseNative(.result) else .result),
+      native = bquote(
+        if (is.expression(.result <- .(code[[2L]]))) raiseNative(.result) else .result
+      ),
       `{` = ,
       invisible = as.call(lapply(as.list(code), inlineNative)),
       code

@@ -10,7 +10,7 @@ describe <- function(crate) {
 
 writeLines(c(
   "llvmr is copyright of the llvmr developers, under the MIT licence. It is built with the Rust",
-  "crates below, whose sources and licence texts are in src/rust/vendor.tar.xz of the source package.",
+  "crates below, whose sources and licence texts are in src/rust/vendor.tar.xz of the tarball.",
   "",
   vapply(crates, describe, "")
 ))

@@ -1,6 +1,8 @@
 # llvmr's three jobs. Give the path of a package's source to analyse that in place of the example.
 library(llvmr)
-package <- c(commandArgs(trailingOnly = TRUE), system.file("examples", "tally", package = "llvmr"))[[1L]]
+package <- c(
+  commandArgs(trailingOnly = TRUE), system.file("examples", "tally", package = "llvmr")
+)[[1L]]
 
 cli::cat_rule("Compile an R function")
 longestCollatz <- function(limit) {

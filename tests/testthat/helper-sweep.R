@@ -17,7 +17,8 @@ sweepIR <- c(
   "!llvm.dbg.cu = !{!0}", "!llvm.module.flags = !{!2}", "!notes = !{!1}",
   "!0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1, emissionKind: FullDebug)",
   '!1 = !DIFile(filename: "f.c", directory: ".")', '!2 = !{i32 2, !"Debug Info Version", i32 3}',
-  '!3 = distinct !DISubprogram(name: "f", file: !1, unit: !0, type: !4, spFlags: DISPFlagDefinition)',
+  '!3 = distinct !DISubprogram(name: "f", file: !1, unit: !0, type: !4,',
+  "  spFlags: DISPFlagDefinition)",
   "!4 = !DISubroutineType(types: !{!6})", "!5 = !DILocation(line: 1, scope: !3)",
   '!6 = !DIBasicType(name: "int", size: 32, encoding: DW_ATE_signed)'
 )
@@ -48,7 +49,9 @@ wrongArguments <- function() {
   foreign <- sweepFixtures()
   erased <- sweepFixtures()
   Optimize(erased$module, pipeline = "internalize,globaldce")
-  restored <- unserialize(serialize(foreign[c("module", "integer", "type", "builder", "engine")], NULL))
+  restored <- unserialize(
+    serialize(foreign[c("module", "integer", "type", "builder", "engine")], NULL)
+  )
   c(
     list(
       null = NULL, na = NA, naText = NA_character_, naInteger = NA_integer_, empty = character(),
@@ -57,7 +60,9 @@ wrongArguments <- function() {
       nested = list(list(NULL)), environment = emptyenv(), symbol = quote(x), void = VoidType,
       label = LabelType, blankHandle = new("Function")
     ),
-    foreign = foreign[c("module", "fun", "integer", "block", "call", "global", "struct", "node", "loop")],
+    foreign = foreign[c(
+      "module", "fun", "integer", "block", "call", "global", "struct", "node", "loop"
+    )],
     erased = erased[c("fun", "integer", "block", "instruction", "builder", "global", "loop")],
     restored = restored
   )
@@ -66,7 +71,9 @@ wrongArguments <- function() {
 # The error of the call, or NULL.
 attemptCall <- function(name, arguments) {
   quietly <- function(code) suppressWarnings(suppressMessages(code))
-  tryCatch(is.null(list(quietly(do.call(name, arguments, quote = TRUE)))) || return(NULL), error = identity)
+  tryCatch(
+    is.null(list(quietly(do.call(name, arguments, quote = TRUE)))) || return(NULL), error = identity
+  )
 }
 
 # Names of fixtures that make a call work, or else those that got furthest. An error says which
@@ -103,13 +110,15 @@ sweepFunction <- function(name, wrong, share) {
     candidates <- c(names(wrong), names(fixtures()))
     for (case in candidates[runif(length(candidates)) < share]) {
       arguments <- `names<-`(fixtures()[choice], required)
-      arguments[if (position == "...") length(arguments) + 1L else position] <- c(wrong, fixtures())[case]
+      arguments[if (position == "...") length(arguments) + 1L else position] <-
+        c(wrong, fixtures())[case]
       label <- sprintf("%s(%s = <%s>)", name, position, case)
       writeLines(label, "last-call")
       error <- attemptCall(name, arguments)
       isChanged <- as(current$objects$module, "character") != current$text
       faults <- c(faults, sprintf("%s: %s", label, c(
-        if (!is.null(error) && !inherits(error, "LLVMError")) paste("unclassed:", conditionMessage(error)),
+        if (!is.null(error) &&
+          !inherits(error, "LLVMError")) paste("unclassed:", conditionMessage(error)),
         if (inherits(error, "LLVMInternalError")) conditionMessage(error),
         if (isChanged && !is.null(error)) "failed, and changed the module",
         if (isChanged && revision() == current$revision) "changed the module, and not its revision"
@@ -125,7 +134,9 @@ sweepNamespace <- function(share, names = getNamespaceExports("llvmr")) {
   grDevices::pdf(NULL)
   sink(nullfile())
   on.exit(sink())
-  isOurs <- function(name) is.function(get(name)) && !name %in% c("lapply", "sapply", "show", "coerce")
+  isOurs <- function(name) {
+    is.function(get(name)) && !name %in% c("lapply", "sapply", "show", "coerce")
+  }
   names <- Filter(function(name) isOurs(name) && !is.primitive(get(name)), sort(names))
   unlist(lapply(names, sweepFunction, wrongArguments(), share))
 }

@@ -1,7 +1,8 @@
 test_that("every integer operator agrees with R", {
   oracles <- list(
     Add = `+`, Sub = `-`, Mul = `*`, SDiv = `%/%`, UDiv = `%/%`, SRem = `%%`, URem = `%%`,
-    Shl = bitwShiftL, LShr = bitwShiftR, AShr = bitwShiftR, And = bitwAnd, Or = bitwOr, Xor = bitwXor
+    Shl = bitwShiftL, LShr = bitwShiftR, AShr = bitwShiftR, And = bitwAnd, Or = bitwOr,
+    Xor = bitwXor
   )
   for (op in names(oracles)) {
     fun <- routine(Int32Type, list(Int32Type, Int32Type), \(ir, x, y) binOp(ir, get(op), x, y))

@@ -31,7 +31,10 @@ test_that("globals of every shape are read", {
   ee <- ExecutionEngine(mod)
   expect_identical(
     lapply(getGlobalVariables(mod), getGlobalValue, ee),
-    list(wide = 2^40, text = "hi", a = "a", pair = list(1L, 2), flags = c(TRUE, FALSE), words = c("x", "y"))
+    list(
+      wide = 2^40, text = "hi", a = "a", pair = list(1L, 2), flags = c(TRUE, FALSE),
+      words = c("x", "y")
+    )
   )
   expect_identical(getGlobalValueAtAddress(ee, jitLookup(ee, "wide")), mod[["wide"]])
 })
@@ -55,8 +58,10 @@ test_that("a missing symbol stops only the routines that reach it, and can be su
 test_that("static constructors run before the first call, by priority", {
   mod <- irModule(
     "@n = global i32 1",
-    "define internal void @add() { %a = load i32, ptr @n %b = add i32 %a, 1 store i32 %b, ptr @n ret void }",
-    "define internal void @mul() { %a = load i32, ptr @n %b = mul i32 %a, 5 store i32 %b, ptr @n ret void }",
+    "define internal void @add() { %a = load i32, ptr @n %b = add i32 %a, 1",
+    "  store i32 %b, ptr @n ret void }",
+    "define internal void @mul() { %a = load i32, ptr @n %b = mul i32 %a, 5",
+    "  store i32 %b, ptr @n ret void }",
     "@llvm.global_ctors = appending global [2 x {i32, ptr, ptr}] [",
     "  {i32, ptr, ptr} {i32 2, ptr @mul, ptr null}, {i32, ptr, ptr} {i32 1, ptr @add, ptr null}]",
     "define i32 @get() { %a = load i32, ptr @n ret i32 %a }"
@@ -95,7 +100,8 @@ test_that("compiled C is callable, with SEXP and double * told apart", {
   source <- withr::local_tempfile(fileext = ".c", lines = c(
     "#include <Rinternals.h>", "SEXP same(SEXP x) { return x; }",
     "static _Thread_local int calls;",
-    "void fill(double *x, int *n, char **s) { for (int i = 0; i < *n; i++) x[i] = s[0][i] + calls++; }"
+    "void fill(double *x, int *n, char **s) {",
+    "  for (int i = 0; i < *n; i++) x[i] = s[0][i] + calls++; }"
   ))
   mod <- compileToIR(source)
   expect_identical(as(mod$same, "function")(c(1, 2)), c(1, 2))

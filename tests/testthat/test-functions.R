@@ -17,7 +17,9 @@ test_that("a routine with a bad attribute is not added", {
 })
 
 test_that("reworked attributes keep their old names", {
-  fun <- Function("f", VoidType, list(p = DoublePtrType), Module(), FALSE, "ReadOnly", key = "value")
+  fun <- Function(
+    "f", VoidType, list(p = DoublePtrType), Module(), FALSE, "ReadOnly", key = "value"
+  )
   setFuncAttributes(fun, LLVMAttributes["ArgMemOnly"])
   expect_named(getFuncAttributes(fun), c("readonly", "argmemonly"))
   expect_match(as(getModule(fun), "character"), "memory(argmem: read)", fixed = TRUE)
@@ -43,6 +45,8 @@ test_that("simpleFunction and declareFunction take their short forms", {
   parts <- simpleFunction("f", Int32Type, Int32Type, n = Int32Type, .createLocalVars = TRUE)
   with(parts, ir$createReturn(ir$binOp(Sub, ir$createLoad(vars$a), params$n)))
   expect_identical(run(parts$fun, 5L, 3L), 2L)
-  printf <- declareFunction(list(returnType = Int32Type, params = list(StringType, ... = 1)), "printf", Module())
+  printf <- declareFunction(
+    list(returnType = Int32Type, params = list(StringType, ... = 1)), "printf", Module()
+  )
   expect_output(show(printf), "i32 printf(i8*, ...)", fixed = TRUE)
 })

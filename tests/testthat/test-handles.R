@@ -28,8 +28,10 @@ test_that("every kind of handle prints", {
   fun <- routine(Int32Type, list(x = Int32Type), \(ir, x) x)
   expected <- list(
     "routines: f" = getModule(fun), "i32 %x" = getParameters(fun), "entry:" = getBlocks(fun),
-    "in block entry of f" = IRBuilder(fun), "double\\*" = DoublePtrType, "C \\(0\\)" = getCallingConv(fun),
-    "ExecutionEngine for module" = ExecutionEngine(getModule(fun)), "ret i32" = showModule(fun, TRUE)
+    "in block entry of f" = IRBuilder(fun), "double\\*" = DoublePtrType,
+    "C \\(0\\)" = getCallingConv(fun),
+    "ExecutionEngine for module" = ExecutionEngine(getModule(fun)),
+    "ret i32" = showModule(fun, TRUE)
   )
   for (pattern in names(expected)) expect_output(print(expected[[pattern]]), pattern)
 })

@@ -1,7 +1,8 @@
 summing <- function() {
   irModule(
     "define internal i32 @one() { ret i32 1 }", "declare void @unused()",
-    "define void @add(ptr %x, i64 %n) {", "entry: %slot = alloca i64 store i64 0, ptr %slot br label %loop",
+    "define void @add(ptr %x, i64 %n) {",
+    "entry: %slot = alloca i64 store i64 0, ptr %slot br label %loop",
     "loop: %i = load i64, ptr %slot %p = getelementptr i32, ptr %x, i64 %i %v = load i32, ptr %p",
     "  %k = call i32 @one() %w = add i32 %v, %k store i32 %w, ptr %p",
     "  %j = add nsw i64 %i, 1 store i64 %j, ptr %slot %more = icmp slt i64 %j, %n",

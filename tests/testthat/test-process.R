@@ -23,7 +23,9 @@ test_that("another package can import llvmr, and compile when it is installed", 
   r <- file.path(R.home("bin"), "R")
   processx::run(r, c("CMD", "INSTALL", "-l", library, test_path("client")), env = environment)
   script <- "cat(client::answer(), client::twice(4), client::total(1:10))"
-  expect_identical(processx::run(r, c("--no-echo", "-e", script), env = environment)$stdout, "42 8 55")
+  expect_identical(
+    processx::run(r, c("--no-echo", "-e", script), env = environment)$stdout, "42 8 55"
+  )
 })
 
 test_that("memory stays flat over modules that are built, run, refused and dropped", {

@@ -29,7 +29,9 @@ test_that("IR with typed pointers loads, and keeps them apart", {
 test_that("a parse error gives file, line and column", {
   file <- withr::local_tempfile(fileext = ".ll", lines = c("define void @f() {", "  rat void", "}"))
   error <- expect_error(parseIR(file), paste0(file, ":2:3"), fixed = TRUE, class = "ParseIRError")
-  expect_identical(error[c("lineNum", "colNum", "filename")], list(lineNum = 2L, colNum = 2L, filename = file))
+  expect_identical(
+    error[c("lineNum", "colNum", "filename")], list(lineNum = 2L, colNum = 2L, filename = file)
+  )
   expect_identical(expect_error(irModule("%s"), class = "ParseIRError")$IR, "%s")
   expect_error(parseIR(tempfile()), class = "LLVMFileError")
   expect_error(irModule("@g = global", strrep("[1 x ", 1e5)), class = "LLVMLimitError")
@@ -47,7 +49,11 @@ test_that("damaged bitcode loads as a valid module or is a parse error", {
   withr::local_seed(1)
   good <- writeBitcode(compileToIR(system.file("examples", "convolve.c", package = "llvmr")))
   damage <- function(trial) {
-    if (trial %% 5 == 0) head(good, sample(length(good), 1)) else replace(good, sample(length(good), 3), as.raw(sample(255, 3)))
+    if (trial %% 5 == 0) {
+      head(good, sample(length(good), 1))
+    } else {
+      replace(good, sample(length(good), 3), as.raw(sample(255, 3)))
+    }
   }
   outcomes <- vapply(1:60, function(trial) {
     tryCatch(verifyModule(readBitcode(damage(trial))), ParseIRError = \(error) FALSE)

@@ -37,7 +37,9 @@ test_that("strings and R objects pass through", {
 increment <- function(type) {
   routine(VoidType, list(x = pointerType(type)), function(ir, x) {
     second <- ir$createGEP(x, 1L)
-    ir$createStore(ir$binOp(if (isIntegerType(type)) Add else FAdd, ir$createLoad(second), 1), second)
+    ir$createStore(
+      ir$binOp(if (isIntegerType(type)) Add else FAdd, ir$createLoad(second), 1), second
+    )
   })
 }
 
@@ -52,7 +54,9 @@ test_that("a vector that is written is copied, unless the user says not to", {
 })
 
 test_that("a vector that is only read is not copied", {
-  address <- routine(Int64Type, list(DoublePtrType), \(ir, x) ir$createCast("PtrToInt", x, Int64Type))
+  address <- routine(
+    Int64Type, list(DoublePtrType), \(ir, x) ir$createCast("PtrToInt", x, Int64Type)
+  )
   setParamAttributes(address[[1]], "ReadOnly")
   x <- runif(10)
   expect_identical(run(address, x), run(address, x, .duplicate = FALSE))
@@ -94,14 +98,18 @@ test_that("structs go by value, by name or by position", {
 })
 
 test_that("a pointer result keeps what it points into alive", {
-  pointer <- run(routine(DoublePtrType, list(DoublePtrType), \(ir, x) ir$createGEP(x, 1L)), c(1, 2) + 0)
+  pointer <- run(
+    routine(DoublePtrType, list(DoublePtrType), \(ir, x) ir$createGEP(x, 1L)), c(1, 2) + 0
+  )
   invisible(replicate(2, gc()))
   expect_identical(run(routine(DoubleType, list(DoublePtrType), createLoad), pointer), 2)
 })
 
 test_that("an R error in the routine is an ordinary error", {
   fail <- routine(VoidType, list(StringType), function(ir, text) {
-    ir$createCall(Function("Rf_error", VoidType, list(StringType), getModule(ir), TRUE), "got %s", text)
+    ir$createCall(
+      Function("Rf_error", VoidType, list(StringType), getModule(ir), TRUE), "got %s", text
+    )
   })
   for (i in 1:3) expect_error(run(fail, "this"), "got this")
 })
@@ -117,7 +125,9 @@ test_that("without an engine globals start fresh, and every change is seen", {
   mod[["count"]] <- 20L
   expect_identical(run(tick), 21L)
   ee <- ExecutionEngine(mod)
-  expect_identical(c(run(tick, .ee = ee), run(tick, .ee = ee), mod[["count", ee = ee]]), c(21L, 22L, 22L))
+  expect_identical(
+    c(run(tick, .ee = ee), run(tick, .ee = ee), mod[["count", ee = ee]]), c(21L, 22L, 22L)
+  )
 })
 
 test_that("pointees of parsed IR come from its uses, and survive bitcode", {

@@ -54,7 +54,9 @@ reportUnits("Build an instruction: ir$binOp(...)", dollar, n, 15)
 long <- plain()
 instructions <- getInstructions(long)
 reportUnits("Get a handle: getInstructions()", function() getInstructions(long), n, 10)
-reportUnits("Get a handle: getOperand()", function() for (x in instructions) getOperand(x, 1L), n, 10)
+reportUnits(
+  "Get a handle: getOperand()", function() for (x in instructions) getOperand(x, 1L), n, 10
+)
 reportUnits("Get a handle: getParent()", function() for (x in instructions) getParent(x), n, 10)
 
 best <- bestTimes(list(shlib = function() loadC(trivialC), jit = function() .llvm(twice(), 1)))
@@ -78,7 +80,9 @@ kernelRatio <- function(twin) {
 twins <- list.files("tools/bench/kernels", "[.]c$", full.names = TRUE)
 ratios <- vapply(twins, kernelRatio, 0)
 print(round(`names<-`(ratios, basename(twins)), 2L))
-report("C kernels through the JIT, geometric mean", exp(mean(log(ratios))), "x clang", "target 1.05")
+report(
+  "C kernels through the JIT, geometric mean", exp(mean(log(ratios))), "x clang", "target 1.05"
+)
 
 inFreshR <- function(code) {
   callr::r(function(code) eval(code, globalenv()), list(substitute(code)), wd = getwd())

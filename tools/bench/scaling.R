@@ -29,5 +29,8 @@ timesFor <- function(size) {
 small <- timesFor(1e5)
 large <- timesFor(1e6)
 for (job in names(small)) {
-  report(sprintf("%s (%.2f s for a million)", job, large[[job]]), large[[job]] / small[[job]], "x for 10 x")
+  report(
+    sprintf("%s (%.2f s for a million)", job, large[[job]]), large[[job]] / small[[job]],
+    "x for 10 x"
+  )
 }

@@ -129,7 +129,7 @@ extern "C" fn finalize(pointer: SEXP) {
         unsafe { R_ClearExternalPtr(pointer) };
         let value = unsafe { Box::from_raw(address as *mut Rc<dyn Any>) };
         // There is nobody to tell of a panic here.
-        _ = super::attempt(|| Ok(drop(value)));
+        _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| drop(value)));
     }
 }
 
