@@ -63,7 +63,11 @@ callableRoutines <- function(build) {
   calls <- readNativeCalls(build)$calls
   called <- rows(vapply(calls, `[[`, "", "routine"), vapply(calls, `[[`, "", "interface"))
   shared <- sharedRoutines(build$module)
-  listed <- if (nrow(registered) == 0L) shared else if (build$package) nativeSymbols(build$root)$symbols
+  listed <- if (nrow(registered) == 0L) {
+    shared
+  } else if (build$package) {
+    nativeSymbols(build$root)$symbols
+  }
   dotCalls <- intersect(listed, names(findDotCallRoutines(build$module)))
   others <- rbind(called[called$name %in% shared, ], rows(as.character(dotCalls), ".Call"))
   others <- others[!duplicated(others$name) & !others$name %in% registered$name, ]
@@ -74,10 +78,16 @@ routineSignature <- function(fun, facts, interface) {
   scope <- parameterScope(fun, handles = FALSE)
   if (interface %in% c(".C", ".Fortran")) {
     params <- `names<-`(lapply(facts$declared, pointerParameter, facts), scope$names)
-    result <- newType(list(type = "VECSXP", length = if (facts$defined) length(params) else NA), "RVector")
+    result <- newType(
+      list(type = "VECSXP", length = if (facts$defined) length(params) else NA), "RVector"
+    )
     return(list(params = params, result = result))
   }
-  params <- if (interface == ".External") externalTypes(fun, facts, scope) else parameterTypes(fun, facts, scope)
+  params <- if (interface == ".External") {
+    externalTypes(fun, facts, scope)
+  } else {
+    parameterTypes(fun, facts, scope)
+  }
   list(params = params, result = resultType(fun, facts, scope))
 }
 
@@ -96,13 +106,19 @@ pointerTypes <- list(
 pointerParameter <- function(declared, facts) {
   types <- pointerTypes[match(sub("^const ", "", declared), names(pointerTypes))][[1L]]
   if (is.null(types)) {
-    reason <- if (is.na(declared)) "its C type is not known" else paste0("R has no type for `", declared, "`")
+    reason <- if (is.na(declared)) {
+      "its C type is not known"
+    } else {
+      paste0("R has no type for `", declared, "`")
+    }
     return(anyType(reason, facts$file, facts$line))
   }
   unionOf(lapply(types, function(type) newType(list(type = type, use = "required"), "RVector")))
 }
 
-isWhole <- function(signatures) all(c("name", "interface", "params", "result") %in% names(signatures))
+isWhole <- function(signatures) {
+  all(c("name", "interface", "params", "result") %in% names(signatures))
+}
 
 parameterLines <- function(params) {
   sprintf("%s: %s", plainText(names(params)), vapply(params, format, "", USE.NAMES = FALSE))
@@ -124,10 +140,16 @@ print.NativeSignatures <- function(x, ...) {
   }
   short <- format(x)
   for (row in seq_len(nrow(x))) {
-    place <- if (!is.null(x$line) && !is.na(x$line[[row]])) paste0(x$file[[row]], ":", x$line[[row]])
+    place <- if (!is.null(x$line) && !is.na(x$line[[row]])) {
+      paste0(x$file[[row]], ":", x$line[[row]])
+    }
     writeLines(c(
       paste(c("#", x$interface[[row]], place), collapse = " "),
-      if (nchar(short[[row]], "width") <= getOption("width")) short[[row]] else longSignature(x[row, ]),
+      if (nchar(short[[row]], "width") <= getOption("width")) {
+        short[[row]]
+      } else {
+        longSignature(x[row, ])
+      },
       sprintf("  ANY: %s", unknownReasons(x$result[[row]])),
       ""
     ))
@@ -143,7 +165,11 @@ print.NativeSignatures <- function(x, ...) {
 
 longSignature <- function(row) {
   members <- unique(vapply(membersOf(row$result[[1L]]), format, ""))
-  result <- if (length(members) > 1L) paste(members, collapse = "\n   | ") else format(row$result[[1L]])
+  result <- if (length(members) > 1L) {
+    paste(members, collapse = "\n   | ")
+  } else {
+    format(row$result[[1L]])
+  }
   c(
     paste0(plainText(row$name), "("),
     sprintf("  %s", parameterLines(row$params[[1L]])),

@@ -32,17 +32,26 @@
 #' @export
 callGraph <- function(x, adjacency = FALSE, ..., within = TRUE, pattern = "\\.(ir|ll|bc)$") {
   isFolder <- is.character(x) && length(x) == 1L && dir.exists(x)
-  modules <- lapply(if (isFolder) filesIn(x, pattern) else if (is.character(x)) x else list(x), asModule)
+  modules <- lapply(
+    if (isFolder) filesIn(x, pattern) else if (is.character(x)) x else list(x), asModule
+  )
   callees <- do.call(c, lapply(unname(modules), getCalledFunctions, external = FALSE))
-  edges <- data.frame(from = rep(as.character(names(callees)), lengths(callees)), to = as.character(unlist(callees)))
+  edges <- data.frame(
+    from = rep(as.character(names(callees)), lengths(callees)), to = as.character(unlist(callees))
+  )
   if (checkFlag(within)) edges <- `rownames<-`(edges[edges$to %in% names(callees), ], NULL)
   if (checkFlag(adjacency)) {
     return(edges)
   }
   if (!requireNamespace("igraph", quietly = TRUE)) {
-    abortLLVM("LLVMUnsupportedError", "A graph needs the package igraph. Install it, or give `adjacency = TRUE`.")
+    abortLLVM(
+      "LLVMUnsupportedError",
+      "A graph needs the package igraph. Install it, or give `adjacency = TRUE`."
+    )
   }
-  igraph::graph_from_data_frame(edges, vertices = data.frame(name = union(as.character(names(callees)), edges$to)))
+  igraph::graph_from_data_frame(
+    edges, vertices = data.frame(name = union(as.character(names(callees)), edges$to))
+  )
 }
 
 #' @rdname callGraph
@@ -58,14 +67,20 @@ getCalls <- function(x, ..., names = TRUE) {
 
 #' @rdname callGraph
 #' @export
-getCalledRoutines <- function(x, ...) grep("^llvm\\.mem(set|cpy|move)\\.", getCalls(x), value = TRUE, invert = TRUE)
+getCalledRoutines <- function(x, ...) {
+  grep("^llvm\\.mem(set|cpy|move)\\.", getCalls(x), value = TRUE, invert = TRUE)
+}
 
 #' @rdname callGraph
 #' @export
 getCalledFunctions <- function(x, external = TRUE, ..., defs = character()) {
   if (!is.character(defs)) abortArgument("defs", "names of routines", defs)
   if (!is.character(x) && !inherits(x, "Module")) {
-    return(setdiff(grep("^llvm\\.", getCalls(x), value = TRUE, invert = TRUE), if (checkFlag(external)) defs))
+    return(
+      setdiff(
+        grep("^llvm\\.", getCalls(x), value = TRUE, invert = TRUE), if (checkFlag(external)) defs
+      )
+    )
   }
   routines <- definedRoutines(asModule(x))
   lapply(routines, getCalledFunctions, checkFlag(external), defs = c(defs, names(routines)))
@@ -82,12 +97,18 @@ getCallsTo <- function(x, ids, ...) {
 #' @rdname callGraph
 #' @export
 findFunUses <- function(fun, mod, recursive = TRUE, .done = list()) {
-  used <- if (is.character(fun) && !missing(mod)) lookupGlobal(asModule(mod, "mod"), checkString(fun)) else fun
+  used <- if (is.character(fun) && !missing(mod)) {
+    lookupGlobal(asModule(mod, "mod"), checkString(fun))
+  } else {
+    fun
+  }
   if (!is(used, "Function")) abortArgument("fun", "a Function, or the name of one in `mod`", fun)
   found <- list()
   pending <- list(used)
   while (length(pending) > 0L) {
-    users <- Filter(function(user) is(user, "Instruction"), do.call(c, lapply(unname(pending), getAllUsers)))
+    users <- Filter(
+      function(user) is(user, "Instruction"), do.call(c, lapply(unname(pending), getAllUsers))
+    )
     routines <- lapply(users, function(user) getParent(getParent(user)))
     names(routines) <- valueNames(routines)
     pending <- routines[!duplicated(names(routines)) & !names(routines) %in% names(found)]
@@ -98,7 +119,13 @@ findFunUses <- function(fun, mod, recursive = TRUE, .done = list()) {
 }
 
 asModule <- function(x, argument = "x") {
-  if (inherits(x, "Module")) x else if (is.character(x)) parseIR(x) else abortArgument(argument, "a Module or a file of IR", x)
+  if (inherits(x, "Module")) {
+    x
+  } else if (is.character(x)) {
+    parseIR(x)
+  } else {
+    abortArgument(argument, "a Module or a file of IR", x)
+  }
 }
 
 callsIn <- function(x) {

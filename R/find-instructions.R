@@ -30,7 +30,9 @@ findInstructions <- function(x, test, ...) keepPassing(instructionsIn(blockList(
 
 #' @rdname findInstructions
 #' @export
-findTerminators <- function(x, test, ...) unname(keepPassing(terminatorsOf(blockList(x)), test, ...))
+findTerminators <- function(x, test, ...) {
+  unname(keepPassing(terminatorsOf(blockList(x)), test, ...))
+}
 
 #' @rdname findInstructions
 #' @export
@@ -79,7 +81,9 @@ findDotCallRoutines <- function(m, demangledOnly = TRUE) {
   Filter(isDotCall, routines)
 }
 
-definedRoutines <- function(module) getDefinedRoutines(module = module, names = FALSE, dropInternal = FALSE)
+definedRoutines <- function(module) {
+  getDefinedRoutines(module = module, names = FALSE, dropInternal = FALSE)
+}
 
 blockList <- function(x, argument = "x") {
   blocks <- if (is(x, "Function")) getBlocks(x) else if (is(x, "BasicBlock")) list(x) else x
@@ -89,12 +93,16 @@ blockList <- function(x, argument = "x") {
   unclass(blocks)
 }
 
-instructionsIn <- function(blocks) unname(as.list(do.call(c, lapply(unname(blocks), getBlockInstructions))))
+instructionsIn <- function(blocks) {
+  unname(as.list(do.call(c, lapply(unname(blocks), getBlockInstructions))))
+}
 
 terminatorsOf <- function(blocks) withoutNull(lapply(blocks, getTerminator))
 
 keepPassing <- function(items, test, ...) {
-  if (is.character(test) && length(test) == 1L && nzchar(test)) test <- get0(test, globalenv(), "function")
+  if (is.character(test) && length(test) == 1L && nzchar(test)) {
+    test <- get0(test, globalenv(), "function")
+  }
   if (!is.function(test)) abortArgument("test", "a function", test)
   items[vapply(items, function(item) isTRUE(test(item, ...)), NA)]
 }

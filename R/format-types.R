@@ -28,7 +28,12 @@ formatMember <- function(type) {
   }
   if (!is.null(type[["use"]])) {
     label <- typeLabels[[type[["type"]]]]
-    return(switch(type[["use"]], required = label, conditional = paste0(label, "?"), coerced = paste0("as.", label)))
+    return(
+      switch(
+        type[["use"]], required = label, conditional = paste0(label, "?"),
+        coerced = paste0("as.", label)
+      )
+    )
   }
   class <- if (!inherits(type, "S4Instance")) type[["class"]]
   paste0(formatValue(type), if (!is.null(class)) paste0(" <", toString(plainText(class)), ">"))
@@ -48,12 +53,20 @@ formatValue <- function(type) {
   if (length(named) > 0L) {
     if (is.na(named)) label else paste0(label, "<", plainText(named), ">")
   } else if (!is.null(type[["dims"]])) {
-    paste0(label, if (length(type[["dims"]]) == 2L) " matrix" else " array", formatSizes(type[["dims"]]))
+    paste0(
+      label, if (length(type[["dims"]]) == 2L) " matrix" else " array", formatSizes(type[["dims"]])
+    )
   } else if (inherits(type, "Constant")) {
     deparse1(type[["value"]])
   } else if (length(type[["els"]]) > 0L) {
-    names <- c(plainText(type[["names"]]), character(length(type[["els"]])))[seq_along(type[["els"]])]
-    paste0(label, "(", toString(paste0(names, ifelse(nzchar(names), " = ", ""), vapply(type[["els"]], format, ""))), ")")
+    names <- c(
+      plainText(type[["names"]]), character(length(type[["els"]]))
+    )[seq_along(type[["els"]])]
+    paste0(
+      label, "(",
+      toString(paste0(names, ifelse(nzchar(names), " = ", ""), vapply(type[["els"]], format, ""))),
+      ")"
+    )
   } else {
     paste0(label, formatLength(type), formatEach(type[["each"]]))
   }
@@ -61,20 +74,27 @@ formatValue <- function(type) {
 
 formatLength <- function(type) {
   length <- type[["length"]]
-  isOwn <- isTRUE(type[["isArgument"]]) && identical(length, call("length", as.name(type[["param"]])))
+  isOwn <- isTRUE(type[["isArgument"]]) &&
+    identical(length, call("length", as.name(type[["param"]])))
   if (isKnownSize(length) && !isOwn) formatSizes(list(length))
 }
 
 # An element that the routine may leave unset is NULL, which goes without saying.
 formatEach <- function(each) {
-  members <- Filter(function(member) !inherits(member, "RNULL"), if (!is.null(each)) membersOf(each))
+  members <- Filter(
+    function(member) !inherits(member, "RNULL"), if (!is.null(each)) membersOf(each)
+  )
   if (length(members) > 0L && !any(vapply(members, inherits, NA, "ANY"))) {
     paste0(" of (", format(each), ")")
   }
 }
 
 formatSizes <- function(sizes) {
-  text <- vapply(sizes, function(size) if (isKnownSize(size)) deparse1(size, control = NULL, backtick = TRUE) else "?", "")
+  text <- vapply(
+    sizes,
+    function(size) if (isKnownSize(size)) deparse1(size, control = NULL, backtick = TRUE) else "?",
+    ""
+  )
   paste0("[", toString(text), "]")
 }
 
@@ -87,7 +107,9 @@ parameterNotes <- function(type) {
   c(
     if (isTRUE(type[["scalar"]])) "scalar",
     if (isTRUE(type[["matrix"]])) "matrix",
-    if (length(type[["sameLengthAs"]]) > 0L) paste("as long as", toString(plainText(type[["sameLengthAs"]]))),
+    if (length(type[["sameLengthAs"]]) > 0L) {
+      paste("as long as", toString(plainText(type[["sameLengthAs"]])))
+    },
     if (length(type[["fields"]]) > 0L) toString(paste0("$", plainText(type[["fields"]]))),
     if (length(values) > 1L || (is.character(values) && length(values) > 0L)) toString(values),
     if (isTRUE(type[["writes"]])) "written"

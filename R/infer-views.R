@@ -10,8 +10,8 @@
 #' @param users,module,stack Have no effect.
 #' @return
 #' * `inferParamType()`: the `testType()` of a guarded parameter; `c(INTSXP = "integer")` and the
-#'   like for one that is read as a vector; an `RVectorType`, which may also be an `RScalarType`, for
-#'   one that is converted; an `RExternalPtrType`; an `REnvironment`; or else `ANY`.
+#'   like for one that is read as a vector; an `RVectorType`, which may also be an `RScalarType`,
+#'   for one that is converted; an `RExternalPtrType`; an `REnvironment`; or else `ANY`.
 #' * `inferParamTypes()`, `inferExternalParamTypes()`: a list of those. For a routine whose
 #'   parameters are not `SEXP`s, `inferParamTypes()` gives their LLVM types instead, with for each
 #'   pointer a list of the types that it is used to point to.
@@ -69,13 +69,16 @@ findSEXPTypesFromSwitch <- function(p) {
 inferLength <- function(p) {
   uses <- accountOf(p)$uses
   scope <- parameterScope(getParent(p))
-  range <- function(row) list(start = asSize(uses$start[[row]], scope), end = asSize(uses$end[[row]], scope))
+  range <- function(row) {
+    list(start = asSize(uses$start[[row]], scope), end = asSize(uses$end[[row]], scope))
+  }
   lapply(which(uses$kind == "reads"), range)
 }
 
 #' @rdname inferParamType
 #' @export
-getRReturnTypes <- function(fun, ret = getReturnValues(fun), module = getModule(fun), stack = character()) {
+getRReturnTypes <- function(fun, ret = getReturnValues(fun), module = getModule(fun),
+                            stack = character()) {
   type <- if (missing(ret)) compReturnType(fun) else typeOfAny(ret)
   if (!is.null(type)) resultView(type)
 }
@@ -94,8 +97,14 @@ getReturnValueNames <- function(fun, rv = getReturnValues(fun)) {
 #' @rdname inferParamType
 #' @export
 returnsArg <- function(fun) {
-  returned <- Filter(function(member) isTRUE(member[["isArgument"]]), membersOf(compReturnType(fun)))
-  if (length(returned) == 0L) FALSE else structure(TRUE, params = unique(vapply(returned, `[[`, "", "param")))
+  returned <- Filter(
+    function(member) isTRUE(member[["isArgument"]]), membersOf(compReturnType(fun))
+  )
+  if (length(returned) == 0L) {
+    FALSE
+  } else {
+    structure(TRUE, params = unique(vapply(returned, `[[`, "", "param")))
+  }
 }
 
 # Without debug information, a pointer is known to be a SEXP by its declared type or by its uses.
@@ -135,10 +144,16 @@ labelsOf <- function(type, field) {
 guardOf <- function(account) {
   byCode <- c("TYPEOF", "R_NilValue")
   routines <- setdiff(account$guards, byCode)
-  if (length(routines) > 0L || length(account$guards) == 0L) routines else typeLabels[account$allowed]
+  if (length(routines) > 0L || length(account$guards) == 0L) {
+    routines
+  } else {
+    typeLabels[account$allowed]
+  }
 }
 
-typeCodes <- c(LGLSXP = 10L, INTSXP = 13L, REALSXP = 14L, CPLXSXP = 15L, STRSXP = 16L, VECSXP = 19L, RAWSXP = 24L)
+typeCodes <- c(
+  LGLSXP = 10L, INTSXP = 13L, REALSXP = 14L, CPLXSXP = 15L, STRSXP = 16L, VECSXP = 19L, RAWSXP = 24L
+)
 
 parameterView <- function(account) {
   guard <- guardOf(account)
@@ -152,7 +167,10 @@ parameterView <- function(account) {
     type <- account$types[account$demands == "coerced"][[1L]]
     isScalar <- all(startsWith(conversion, "Rf_as"))
     code <- `names<-`(typeCodes[type], if (isScalar) conversion[[1L]] else typeLabels[[type]])
-    structure(list(type = code, length = if (isScalar) 1L else NA), class = c(if (isScalar) "RScalarType", "RVectorType"))
+    structure(
+      list(type = code, length = if (isScalar) 1L else NA),
+      class = c(if (isScalar) "RScalarType", "RVectorType")
+    )
   } else if (identical(types, "EXTPTRSXP")) {
     structure(list(), class = "RExternalPtrType")
   } else if (identical(types, "ENVSXP")) {
@@ -174,12 +192,17 @@ resultView <- function(type) {
   }
   label <- typeLabels[type[["type"]]]
   if (inherits(type, "RMatrix")) {
-    structure(list(type = "Matrix", elType = label, dim = lapply(type$dims, sizeView)), class = "RMatrixType")
+    structure(
+      list(type = "Matrix", elType = label, dim = lapply(type$dims, sizeView)),
+      class = "RMatrixType"
+    )
   } else if (inherits(type, "RScalar")) {
     structure(list(type = unname(label), length = 1L), class = c("RScalarType", "RVectorType"))
   } else {
     elements <- if (!is.null(type[["els"]])) lapply(type[["els"]], resultView)
-    fields <- list(type = label, length = sizeView(type[["length"]]), elTypes = elements, names = type[["names"]])
+    fields <- list(
+      type = label, length = sizeView(type[["length"]]), elTypes = elements, names = type[["names"]]
+    )
     structure(withoutNull(fields), class = "RVectorType")
   }
 }

@@ -9,7 +9,7 @@
 #'
 #' | `use` | Prints as | Meaning |
 #' |---|---|---|
-#' | `"required"` | `numeric` | Any type that is not listed fails, or is misread, on every path that returns |
+#' | `"required"` | `numeric` | Any other type fails, or is misread, on every path that returns |
 #' | `"conditional"` | `numeric?` | It is needed on some paths |
 #' | `"coerced"` | `as.numeric` | The argument is converted, as by `asReal()` |
 #'
@@ -22,7 +22,7 @@
 #' | `values` | The strings or integers that it is compared with |
 #' | `sameLengthAs` | The parameters whose length it must have |
 #' | `writes` | Whether the routine writes to it; `NA` if it goes to code that is not followed |
-#' | `uses` | Its single uses, named by their instructions, each with a `type`, `routine` and `line` |
+#' | `uses` | Its single uses, named by instruction, each with a `type`, `routine` and `line` |
 #'
 #' The results rest on a few assumptions: no two arguments are the same object; the module is all
 #' the code that can change its global variables; sizes do not overflow; code outside the module
@@ -82,7 +82,9 @@ getCallType <- function(x, var = NULL, .done = list(), ...) {
   if (is(x, "ReturnInst")) {
     return(compReturnType(getParent(getParent(x)), blocks = list(getParent(x))))
   }
-  unionOf(unique(do.call(c, lapply(valueSources(x), function(source) membersOf(sourceType(source))))))
+  unionOf(
+    unique(do.call(c, lapply(valueSources(x), function(source) membersOf(sourceType(source)))))
+  )
 }
 
 sourceFacts <- function(fun) afterAllocating(native(.Call(C_source_facts, fun)))
@@ -113,7 +115,10 @@ routineOf <- function(p, argument = "p") {
 }
 
 positionsAmong <- function(handles, all) {
-  vapply(handles, function(handle) Position(function(one) identical(one, handle), all), 0L, USE.NAMES = FALSE)
+  vapply(
+    handles, function(handle) Position(function(one) identical(one, handle), all), 0L,
+    USE.NAMES = FALSE
+  )
 }
 
 parameterPositions <- function(params, fun) {
@@ -166,7 +171,9 @@ sourceType <- function(value) {
     asType(native(.Call(C_infer_result, fun, NULL, value)), parameterScope(fun))
   } else if (is(value, "Argument")) {
     fun <- getParent(value)
-    shape <- list(types = names(typeLabels), typeOf = parameterPositions(value, fun), isArgument = TRUE)
+    shape <- list(
+      types = names(typeLabels), typeOf = parameterPositions(value, fun), isArgument = TRUE
+    )
     shapeType(shape, parameterScope(fun))
   } else if (!is(value, "GlobalVariable")) {
     anyType("it was kept in memory that is not followed")

@@ -8,18 +8,22 @@
 #'
 #' | Class | Fields |
 #' |---|---|
-#' | `RVector` | `type`, `length`, and `value` if it is constant. A list also has `els`, the types of its elements by position, and `elNames`; or `each`, the type of any element |
+#' | `RVector` | `type`, `length`, and `value` if it is constant |
+#' | `RVector`, if a list | Also `els` by position and `elNames`; or `each`, for any element |
 #' | `RScalar` | An `RVector` of length one; also of class `Constant` if it has a `value` |
 #' | `RMatrix`, `RArray` | `type`, `dims` |
 #' | `RNULL` | |
-#' | `RExternalPtr` | `tag`, and `allocated`: whether its address is straight from `malloc()` or its kin |
+#' | `RExternalPtr` | `tag`, and `allocated`: whether its address is straight from `malloc()` |
 #' | `S4Instance` | `className`, `slots` |
 #' | `REnvironment`, `RFunction`, `RCall`, `RSymbol`, `RPairlist`, `RInternal` | `type` |
-#' | `SameRTypeAs` | `param`, the name of the parameter whose type it has, and `as`, that `Argument`. `isArgument` says that it is the argument itself |
+#' | `SameRTypeAs` | `param` and `as`: the name and `Argument` of that parameter; `isArgument` |
 #' | `RUnion` | Its members, which are its unnamed elements. With none, the routine never returns |
-#' | `ANY` | `reason`, `file`, `line`. It is also of class `Unknown` if it comes from a routine with no body, or `RGlobalVariable`; `name` then says which |
+#' | `ANY` | `reason`, `file`, `line` |
+#' | `Unknown`, `RGlobalVariable` | Kinds of `ANY`: `name`, of a routine with no body or a variable |
 #'
-#' Any of them can have `names`, `class` and other `attributes`. In `names` and `class`, `NA` is an
+#' `isArgument` says that a value is the argument itself, and not only of its type.
+#'
+#' Any type can have `names`, `class` and other `attributes`. In `names` and `class`, `NA` is an
 #' entry that is not known.
 #'
 #' A size is a number, `NA` if it is not known, or an R call over `length(p)`, `nrow(p)`,
@@ -60,7 +64,13 @@ membersOf <- function(type) {
 plainType <- function(type) {
   length <- type[["length"]]
   withoutNull(list(
-    type = if (inherits(type, "RNULL")) "NILSXP" else if (is.character(type[["type"]])) type[["type"]] else "ANY",
+    type = if (inherits(type, "RNULL")) {
+      "NILSXP"
+    } else if (is.character(type[["type"]])) {
+      type[["type"]]
+    } else {
+      "ANY"
+    },
     typeOf = type[["param"]],
     length = if (inherits(type, "RNULL")) 0 else if (isKnownSize(length)) length,
     dim = unname(type[["dims"]]),
@@ -94,7 +104,9 @@ otherClasses <- c(
 
 newType <- function(fields, class) `class<-`(withoutNull(fields), c(class, "RType"))
 
-unionOf <- function(members) if (length(members) == 1L) members[[1L]] else newType(members, "RUnion")
+unionOf <- function(members) {
+  if (length(members) == 1L) members[[1L]] else newType(members, "RUnion")
+}
 
 anyType <- function(reason, file = NULL, line = NULL, name = NULL, class = NULL) {
   if (!is.null(line) && !is.na(line)) reason <- paste0(reason, " (", file, ":", line, ")")
@@ -115,7 +127,11 @@ asSize <- function(code, scope) {
     return(NA)
   }
   size <- str2lang(code)
-  if (is.numeric(size) && size <= .Machine$integer.max) as.integer(size) else do.call(substitute, list(size, scope$symbols))
+  if (is.numeric(size) && size <= .Machine$integer.max) {
+    as.integer(size)
+  } else {
+    do.call(substitute, list(size, scope$symbols))
+  }
 }
 
 # One type from the possibilities that the analysis found.
@@ -133,10 +149,18 @@ shapeType <- function(shape, scope) {
     sizeFields(shape, scope, class),
     list(
       names = shape$names, class = shape$class, attributes = if (!isInstance) attributes,
-      value = if (identical(shape$types, "LGLSXP") && !is.null(shape$value)) as.logical(shape$value) else unlist(shape$value)
+      value = if (identical(shape$types, "LGLSXP") && !is.null(shape$value)) {
+        as.logical(shape$value)
+      } else {
+        unlist(shape$value)
+      }
     ),
-    if (isInstance) list(className = c(shape$class, NA_character_)[[1L]], slots = as.list(attributes)),
-    if (!is.null(shape$allocated)) list(tag = c(shape$tag, NA_character_)[[1L]], allocated = shape$allocated)
+    if (isInstance) {
+      list(className = c(shape$class, NA_character_)[[1L]], slots = as.list(attributes))
+    },
+    if (!is.null(shape$allocated)) {
+      list(tag = c(shape$tag, NA_character_)[[1L]], allocated = shape$allocated)
+    }
   )
   `attr<-`(newType(fields, class), "RClassLabels", shape$class)
 }
@@ -150,7 +174,8 @@ shapeClass <- function(shape) {
     if (length(shape$dim) == 2L) "RMatrix" else "RArray"
   } else if (identical(shape$length, "1") && all(types %in% atomicTypes)) {
     c(if (!is.null(shape$value)) "Constant", "RScalar", "RVector")
-  } else if (all(types %in% c(atomicTypes, listTypes)) || (length(types) > 1L && !shape$isArgument)) {
+  } else if (all(types %in% c(atomicTypes, listTypes)) ||
+    (length(types) > 1L && !shape$isArgument)) {
     "RVector"
   } else if (length(types) == 1L) {
     if (types %in% names(otherClasses)) otherClasses[[types]] else "RInternal"
@@ -166,7 +191,11 @@ typeFields <- function(shape, scope) {
     return(list(type = shape$types))
   }
   twin <- list(param = scope$names[[shape$typeOf]], as = scope$arguments[[shape$typeOf]])
-  type <- if (length(shape$types) == 1L) shape$types else structure(list(of = newType(twin, "SameRTypeAs")), class = "TypeOf")
+  type <- if (length(shape$types) == 1L) {
+    shape$types
+  } else {
+    structure(list(of = newType(twin, "SameRTypeAs")), class = "TypeOf")
+  }
   c(list(type = type), twin, list(isArgument = shape$isArgument))
 }
 
@@ -210,12 +239,19 @@ parameterType <- function(account, scope, place) {
 
 # One item for each call that uses a parameter, with the most telling thing that the call does.
 singleUses <- function(uses) {
-  rows <- order(uses$position, match(uses$kind, c("needs", "coerces", "matrix")), lengths(uses$types), na.last = TRUE)
+  rows <- order(
+    uses$position, match(uses$kind, c("needs", "coerces", "matrix")), lengths(uses$types),
+    na.last = TRUE
+  )
   rows <- rows[!is.na(uses$position[rows]) & !duplicated(uses$position[rows])]
   describe <- function(row) {
     types <- uses$types[[row]]
     type <- switch(uses$kind[[row]],
-      needs = if (length(types) > 3L) c("SEXP", "Vector") else c(setdiff(types, "LGLSXP"), types)[[1L]],
+      needs = if (length(types) > 3L) {
+        c("SEXP", "Vector")
+      } else {
+        c(setdiff(types, "LGLSXP"), types)[[1L]]
+      },
       coerces = c(types, if (startsWith(uses$routine[[row]], "Rf_as")) "Scalar"),
       matrix = "RMatrix",
       "???"

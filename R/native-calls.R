@@ -49,9 +49,15 @@ nativeTargets <- function(code) {
   while (length(pending) > 0L) {
     parts <- if (is.recursive(pending[[1L]])) as.list(pending[[1L]])
     isNative <- is.call(pending[[1L]]) && length(parts) > 1L &&
-      sub("^base::", "", deparse(parts[[1L]], nlines = 1L)) %in% c(".C", ".Call", ".External", ".External2")
-    if (isNative) targets <- c(targets, if (is.character(parts[[2L]])) parts[[2L]] else deparse1(parts[[2L]]))
-    pending <- c(parts[vapply(parts, function(part) is.call(part) || is.pairlist(part), NA)], pending[-1L])
+      sub(
+        "^base::", "", deparse(parts[[1L]], nlines = 1L)
+      ) %in% c(".C", ".Call", ".External", ".External2")
+    if (isNative) {
+      targets <- c(targets, if (is.character(parts[[2L]])) parts[[2L]] else deparse1(parts[[2L]]))
+    }
+    pending <- c(
+      parts[vapply(parts, function(part) is.call(part) || is.pairlist(part), NA)], pending[-1L]
+    )
   }
   targets
 }

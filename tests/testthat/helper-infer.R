@@ -10,7 +10,7 @@ fitsAlternative <- function(alternative, value, args) {
   all(
     alternative[["type"]] %in% c("ANY", sexpType(value)),
     is.null(twin) || typeof(args[[twin]]) == typeof(value),
-    fitsSizes(if (!is.null(alternative[["length"]])) list(alternative[["length"]]), length(unclass(value)), args),
+    fitsSizes(c(alternative[["length"]]), length(unclass(value)), args),
     fitsSizes(alternative[["dim"]], dim(value), args),
     fitsLabels(alternative[["names"]], names(value)[seq_along(alternative[["names"]])]),
     fitsLabels(alternative[["class"]], oldClass(value))
@@ -19,27 +19,42 @@ fitsAlternative <- function(alternative, value, args) {
 
 sexpType <- function(value) {
   types <- c(
-    `NULL` = "NILSXP", symbol = "SYMSXP", pairlist = "LISTSXP", closure = "CLOSXP", builtin = "BUILTINSXP",
-    environment = "ENVSXP", language = "LANGSXP", logical = "LGLSXP", integer = "INTSXP", double = "REALSXP",
-    complex = "CPLXSXP", character = "STRSXP", list = "VECSXP", externalptr = "EXTPTRSXP", raw = "RAWSXP",
+    `NULL` = "NILSXP", symbol = "SYMSXP", pairlist = "LISTSXP", closure = "CLOSXP",
+    builtin = "BUILTINSXP",
+    environment = "ENVSXP", language = "LANGSXP", logical = "LGLSXP", integer = "INTSXP",
+    double = "REALSXP",
+    complex = "CPLXSXP", character = "STRSXP", list = "VECSXP", externalptr = "EXTPTRSXP",
+    raw = "RAWSXP",
     S4 = "S4SXP"
   )
   types[[typeof(value)]]
 }
 
 fitsSizes <- function(claims, sizes, args) {
-  element <- function(x, i) if (i > length(x)) NA else if (is.list(x)) x[[i]] else if (is.character(x)) NA else trunc(x[[i]])
+  element <- function(x, i) {
+    if (i > length(x)) {
+      NA
+    } else if (is.list(x)) {
+      x[[i]]
+    } else if (is.character(x)) {
+      NA
+    } else {
+      trunc(x[[i]])
+    }
+  }
   scope <- c(args, list(nrow = NROW, ncol = NCOL, `[[` = element))
   claimed <- vapply(claims, function(claim) as.numeric(eval(claim, scope)), 0)
   is.null(claims) || (length(claimed) == length(sizes) && all(claimed == sizes, na.rm = TRUE))
 }
 
 fitsLabels <- function(claims, labels) {
-  is.null(claims) || (length(claims) == length(labels) && identical(claims[!is.na(claims)], labels[!is.na(claims)]))
+  is.null(claims) ||
+    (length(claims) == length(labels) && identical(claims[!is.na(claims)], labels[!is.na(claims)]))
 }
 
 # Calls a routine through the JIT, and says whether the result is of the type.
-returnsItsType <- function(routine, args, type = compReturnType(routine), call = as(routine, "function")) {
+returnsItsType <- function(routine, args, type = compReturnType(routine),
+                           call = as(routine, "function")) {
   names(args) <- names(routine)
   # The routine may change its arguments in place.
   value <- do.call(call, unname(unserialize(serialize(args, NULL))), quote = TRUE)
@@ -53,7 +68,9 @@ readIdioms <- function(path) {
   marked <- grep("^// \\w+:", lines)
   heads <- grep("^(extern \"C\" )?SEXP \\w+\\(", lines)
   owners <- heads[findInterval(marked, heads) + 1L]
-  marks <- `names<-`(sub("^// \\w+: ?", "", lines[marked]), sub("^// (\\w+):.*", "\\1", lines[marked]))
+  marks <- `names<-`(
+    sub("^// \\w+: ?", "", lines[marked]), sub("^// (\\w+):.*", "\\1", lines[marked])
+  )
   split(marks, sub("^.*?SEXP (\\w+)\\(.*", "\\1", lines[owners], perl = TRUE))
 }
 
@@ -70,11 +87,15 @@ expectIdioms <- function(file, levels = 0:2, flags = character(), run = TRUE) {
       isCall <- names(marks) == "call"
       if (level == 0L) {
         types <- c(list(returns = compReturnType(routine)), compParamTypes(routine))
-        testthat::expect_identical(vapply(types[names(marks)[!isCall]], format, ""), marks[!isCall], label = name)
+        testthat::expect_identical(
+          vapply(types[names(marks)[!isCall]], format, ""), marks[!isCall], label = name
+        )
       }
       for (arguments in marks[isCall]) {
         args <- eval(str2lang(paste0("list(", arguments, ")")), globalenv())
-        fits <- returnsItsType(routine, args, call = function(...) .llvm(routine, .args = list(...), .ee = engine))
+        fits <- returnsItsType(
+          routine, args, call = function(...) .llvm(routine, .args = list(...), .ee = engine)
+        )
         testthat::expect_true(fits, label = sprintf("%s(%s) at -O%d", name, arguments, level))
       }
     }

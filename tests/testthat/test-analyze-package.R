@@ -27,7 +27,8 @@ test_that("every interface is listed, and files that fail are reported", {
       "SEXP unregistered(void) { return R_NilValue; }",
       "SEXP uncalled(void) { return R_NilValue; }",
       "static const R_CMethodDef c[] = {{\"scale\", (DL_FUNC) scale, 3}, {0}};",
-      "static const R_CallMethodDef call[] = {{\"C_shown\", (DL_FUNC) hidden, 1}, {\"lost\", (DL_FUNC) lost, 1}, {0}};",
+      "static const R_CallMethodDef call[] = {{\"C_shown\", (DL_FUNC) hidden, 1},",
+      "  {\"lost\", (DL_FUNC) lost, 1}, {0}};",
       "static const R_FortranMethodDef fortran[] = {{\"fortran\", (DL_FUNC) fortran_, 1}, {0}};",
       "static const R_ExternalMethodDef ext[] = {{\"external\", (DL_FUNC) external, -1}, {0}};",
       "void R_init_sample(DllInfo *dll) { R_registerRoutines(dll, c, call, fortran, ext); }"
@@ -37,14 +38,20 @@ test_that("every interface is listed, and files that fail are reported", {
     `R/code.R` = "f <- function() .Call(\"unregistered\")"
   )
   expect_warning(expect_warning(signatures <- analyzePackage(path), "`lost`"), "broken.c")
-  expect_identical(signatures$name, c("scale", "C_shown", "lost", "fortran", "external", "unregistered"))
+  expect_identical(
+    signatures$name, c("scale", "C_shown", "lost", "fortran", "external", "unregistered")
+  )
   expect_identical(signatures$symbol[[2L]], "hidden")
-  expect_identical(signatures$interface, c(".C", ".Call", ".Call", ".Fortran", ".External", ".Call"))
+  expect_identical(
+    signatures$interface, c(".C", ".Call", ".Call", ".Fortran", ".External", ".Call")
+  )
   expect_identical(format(signatures)[c(1L, 5L)], c(
     "scale(x: numeric, n: logical | integer, label: character) -> list[3]",
     "external(..1: numeric {scalar}, ..2: as.integer {scalar}) -> numeric[1]"
   ))
-  expect_output(print(signatures), "`lost`, which has no body here \\(src/init.c:5\\).*old.f \\(Fortran\\)")
+  expect_output(
+    print(signatures), "`lost`, which has no body here \\(src/init.c:5\\).*old.f \\(Fortran\\)"
+  )
   expect_setequal(attr(signatures, "skipped")$reason, c("failed", "fortran"))
 })
 

@@ -8,29 +8,39 @@ randomPrelude <- c(
   "static SEXP make(SEXPTYPE type, int n) { SEXP x = allocVector(type, n);",
   "  if (type == INTSXP) for (int i = 0; i < n; i++) INTEGER(x)[i] = 1;",
   "  if (type == REALSXP) for (int i = 0; i < n; i++) REAL(x)[i] = 2; return x; }",
-  "static void put(SEXP list, int i, SEXP x) { if (TYPEOF(list) == VECSXP && i < LENGTH(list)) SET_VECTOR_ELT(list, i, x); }",
-  "static void label(SEXP x, const char *name) { if (!isVector(x) || isArray(x) || LENGTH(x) == 0) return;",
+  "static void put(SEXP list, int i, SEXP x) {",
+  "  if (TYPEOF(list) == VECSXP && i < LENGTH(list)) SET_VECTOR_ELT(list, i, x); }",
+  "static void label(SEXP x, const char *name) {",
+  "  if (!isVector(x) || isArray(x) || LENGTH(x) == 0) return;",
   "  SEXP names = PROTECT(allocVector(STRSXP, LENGTH(x))); SET_STRING_ELT(names, 0, mkChar(name));",
   "  setAttrib(x, R_NamesSymbol, names); UNPROTECT(1); }",
   "static void swap(SEXP *a, SEXP *b) { SEXP t = *a; *a = *b; *b = t; }",
-  "static SEXP dig(SEXP x, int n) { if (n > 0 && TYPEOF(x) == VECSXP && LENGTH(x) > 0) return dig(VECTOR_ELT(x, 0), n - 1);",
+  "static SEXP dig(SEXP x, int n) {",
+  "  if (n > 0 && TYPEOF(x) == VECSXP && LENGTH(x) > 0) return dig(VECTOR_ELT(x, 0), n - 1);",
   "  if (n == 0) put(x, 1, R_NilValue); return x; }",
   "static int wide(SEXP x) { return isReal(x) ? 3 : isString(x) ? 2 : 1; }"
 )
 
 # `@` is a SEXP variable, `#` an int variable, `$` a size, `~` a type and `?` a condition.
 randomTemplates <- c(
-  "@ = KEEP(make(~, $));", "@ = KEEP(make(VECSXP, 2));", "@ = KEEP(allocMatrix(STRSXP, $, $));", "@ = @;",
-  "@ = ? ? @ : @;", "@ = R_NilValue;", "# = $;", "# = ? ? $ : $;", "swap(&v1, &@);", "@ = KEEP(duplicate(@));",
+  "@ = KEEP(make(~, $));", "@ = KEEP(make(VECSXP, 2));", "@ = KEEP(allocMatrix(STRSXP, $, $));",
+  "@ = @;",
+  "@ = ? ? @ : @;", "@ = R_NilValue;", "# = $;", "# = ? ? $ : $;", "swap(&v1, &@);",
+  "@ = KEEP(duplicate(@));",
   "@ = KEEP(shallow_duplicate(@));", "t = @; if (isVector(t)) @ = KEEP(lengthgets(t, $));",
-  "t = @; if (isNumeric(t)) @ = KEEP(coerceVector(t, ~));", "t = @; if (isVector(t)) @ = KEEP(make(TYPEOF(t), $));",
-  "put(@, $, KEEP(make(~, $)));", "put(@, 0, KEEP(duplicate(@)));", "t = KEEP(make(VECSXP, 2)); put(t, $, @); @ = t;",
-  "t = @; if (TYPEOF(t) == VECSXP && LENGTH(t) > 0) @ = VECTOR_ELT(t, 0);", "label(@, \"a\");", "label(@, \"b\");",
+  "t = @; if (isNumeric(t)) @ = KEEP(coerceVector(t, ~));",
+  "t = @; if (isVector(t)) @ = KEEP(make(TYPEOF(t), $));",
+  "put(@, $, KEEP(make(~, $)));", "put(@, 0, KEEP(duplicate(@)));",
+  "t = KEEP(make(VECSXP, 2)); put(t, $, @); @ = t;",
+  "t = @; if (TYPEOF(t) == VECSXP && LENGTH(t) > 0) @ = VECTOR_ELT(t, 0);", "label(@, \"a\");",
+  "label(@, \"b\");",
   "t = @; if (isVector(t)) setAttrib(t, R_ClassSymbol, ? ? mkString(\"k\") : R_NilValue);",
-  "t = @; if (isVector(t)) setAttrib(t, R_DimSymbol, R_NilValue);", "kept = @;", "@ = kept;", "slot = &@;", "*slot = @;",
-  "t = @; if (TYPEOF(t) == INTSXP && LENGTH(t) > 0 && !OBJECT(t)) INTEGER(t)[0] = $;", "@ = dig(@, $);",
+  "t = @; if (isVector(t)) setAttrib(t, R_DimSymbol, R_NilValue);", "kept = @;", "@ = kept;",
+  "slot = &@;", "*slot = @;",
+  "t = @; if (TYPEOF(t) == INTSXP && LENGTH(t) > 0 && !OBJECT(t)) INTEGER(t)[0] = $;",
+  "@ = dig(@, $);",
   "t = @; if (TYPEOF(t) == INTSXP && LENGTH(t) > 0) # = INTEGER(t)[0] & 3;",
-  "t = @; if (TYPEOF(t) == INTSXP && LENGTH(t) > 0 && INTEGER(t)[0] < 9 && INTEGER(t)[0] >= 0) # = asInteger(t);",
+  "t = @; if (TYPEOF(t) == INTSXP && LENGTH(t) && *INTEGER(t) + 0u < 9) # = asInteger(t);",
   "t = getAttrib(@, R_NamesSymbol); if (length(t) > 0) SET_STRING_ELT(t, 0, mkChar(\"c\"));",
   "if (?) { R_ReleaseObject(pool); return @; }"
 )
@@ -38,7 +48,10 @@ randomTemplates <- c(
 randomChoices <- list(
   `@` = c("v0", "v1", "v2"), `#` = c("m", "n"), `~` = c("INTSXP", "REALSXP", "STRSXP", "VECSXP"),
   `$` = c("0", "1", "2", "m", "n", "length(@)", "(length(@) + 1) / 2", "wide(@)"),
-  `?` = c("isReal(@)", "TYPEOF(@) == VECSXP", "@ == R_NilValue", "m < n", "n == 2", "length(@) > 1", "@ == @")
+  `?` = c(
+    "isReal(@)", "TYPEOF(@) == VECSXP", "@ == R_NilValue", "m < n", "n == 2", "length(@) > 1",
+    "@ == @"
+  )
 )
 
 fillTemplate <- function(template) {
@@ -89,7 +102,12 @@ test_that("random routines return what was inferred", {
       type <- compReturnType(analysed[[names[[i]]]])
       call <- function(...) .llvm(routine, .args = list(...), .ee = engine)
       fits <- vapply(calls, returnsItsType, NA, routine = routine, type = type, call = call)
-      expect_true(all(fits), label = paste(c(sources[[i]], level, format(type), deparse1(calls[!fits][1L])), collapse = "\n"))
+      expect_true(
+        all(fits),
+        label = paste(
+          c(sources[[i]], level, format(type), deparse1(calls[!fits][1L])), collapse = "\n"
+        )
+      )
     }
   }
 })

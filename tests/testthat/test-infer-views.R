@@ -22,7 +22,8 @@ viewed <- cModule(
   "  setAttrib(list, R_ClassSymbol, mkString(\"pair\"));",
   "  UNPROTECT(1); return list;",
   "}",
-  "SEXP outer(SEXP args) { return params(CADR(args), CADDR(args), args, mkString(\"\"), CADDDR(args), args); }",
+  "SEXP outer(SEXP args) {",
+  "  return params(CADR(args), CADDR(args), args, mkString(\"\"), CADDDR(args), args); }",
   "void plain(double *x) { x[0] = 1; }"
 )
 
@@ -32,10 +33,14 @@ test_that("parameters have NativeCodeAnalysis's forms", {
   expect_identical(unclass(types$r), list(type = c(Rf_asReal = 14L), length = 1L))
   expect_identical(unclass(types$v), list(type = c(numeric = 14L), length = NA))
   expect_identical(types$guarded, "Rf_isString")
-  expect_identical(lapply(types[c("p", "unused")], class), list(p = "RExternalPtrType", unused = "ANY"))
+  expect_identical(
+    lapply(types[c("p", "unused")], class), list(p = "RExternalPtrType", unused = "ANY")
+  )
   expect_identical(inferParamType(viewed$params$i), types$i)
   expect_identical(inferExternalParamTypes(viewed$outer), unname(types[c("i", "r", "p")]))
-  expect_identical(testType(viewed$params)[c("i", "guarded")], list(i = character(), guarded = "Rf_isString"))
+  expect_identical(
+    testType(viewed$params)[c("i", "guarded")], list(i = character(), guarded = "Rf_isString")
+  )
   expect_true(attr(inferParamTypes(viewed$plain), "isPointer")[[1L]])
 })
 
@@ -50,7 +55,10 @@ test_that("single uses, switches and ranges are listed", {
 
 test_that("results have NativeCodeAnalysis's forms", {
   list <- getRReturnTypes(viewed$labelled)
-  expect_identical(list[c("type", "length", "names")], list(type = c(VECSXP = "list"), length = 2L, names = c("u", "v")))
+  expect_identical(
+    list[c("type", "length", "names")],
+    list(type = c(VECSXP = "list"), length = 2L, names = c("u", "v"))
+  )
   expect_s3_class(list$elTypes[[1L]]$length, "LengthOf")
   value <- getReturnValues(viewed$labelled)[[1L]]
   expect_identical(getReturnClass(value), "pair")
@@ -62,16 +70,21 @@ test_that("results have NativeCodeAnalysis's forms", {
 
 test_that("only the returns of the given blocks count", {
   module <- irModule(
-    "declare ptr @Rf_ScalarInteger(i32)", "define ptr @f(ptr %x, i1 %c) {", "br i1 %c, label %a, label %b",
+    "declare ptr @Rf_ScalarInteger(i32)", "define ptr @f(ptr %x, i1 %c) {",
+    "br i1 %c, label %a, label %b",
     "a: ret ptr %x", "b: %y = call ptr @Rf_ScalarInteger(i32 1)", "ret ptr %y", "}"
   )
   expect_named(getReturnInstructions(module$f), c("a", "b"))
   expect_identical(format(compReturnType(module$f, blocks = getBlocks(module$f)["b"])), "1L")
-  expect_error(compReturnType(module$f, blocks = getBlocks(viewed$cases)), class = "LLVMArgumentError")
+  expect_error(
+    compReturnType(module$f, blocks = getBlocks(viewed$cases)), class = "LLVMArgumentError"
+  )
 })
 
 test_that("routines, calls and instructions are found", {
-  expect_named(findDotCallRoutines(viewed), c("params", "cases", "labelled", "outer"), ignore.order = TRUE)
+  expect_named(
+    findDotCallRoutines(viewed), c("params", "cases", "labelled", "outer"), ignore.order = TRUE
+  )
   expect_identical(getRErrorMessages(viewed)$params, "not a string")
   expect_identical(getCalledRoutines(viewed$outer)[c(1L, 5L)], c("CADR", "params"))
   expect_identical(getCalledFunctions(viewed)$make, "Rf_allocVector")
@@ -81,14 +94,19 @@ test_that("routines, calls and instructions are found", {
   expect_length(findInstructions(viewed$plain, is, "StoreInst"), 2L)
   expect_length(findTerminators(viewed$cases, is, "SwitchInst"), 1L)
   edges <- callGraph(viewed, adjacency = TRUE)
-  expect_setequal(paste(edges$from, edges$to), c("params half", "params make", "labelled make", "outer params"))
+  expect_setequal(
+    paste(edges$from, edges$to), c("params half", "params make", "labelled make", "outer params")
+  )
   skip_if_not_installed("igraph")
   expect_equal(igraph::ecount(callGraph(viewed)), 4)
 })
 
 test_that("native calls are found in R code", {
   file <- file.path(withr::local_tempdir(), "code.R")
-  writeLines(c("f <- function(x, n = .C('count')) {", "x[, 1]; base::.Call(C_fit, .External(ext, x))", "}"), file)
+  writeLines(
+    c("f <- function(x, n = .C('count')) {", "x[, 1]; base::.Call(C_fit, .External(ext, x))", "}"),
+    file
+  )
   expect_identical(getNativeCalls(dirname(file)), `names<-`(list(c("count", "C_fit", "ext")), file))
   expect_identical(mapRoutineName("C_cor", "stats"), "cor")
   expect_identical(mapRoutineName("unknown", "stats"), "unknown")

@@ -50,9 +50,14 @@ test_that("types have their classes, fields and plain form", {
   expect_identical(twin$type$of$as, module$type_of_another$x)
 
   union <- compReturnType(module$constants)
-  expect_identical(vapply(union, function(member) class(member)[[1]], ""), c("RNULL", "Constant", "Constant"))
+  expect_identical(
+    vapply(union, function(member) class(member)[[1]], ""), c("RNULL", "Constant", "Constant")
+  )
   expect_identical(union[[2]]$value, 1.5)
-  expect_identical(compReturnType(module$external_pointer)[c("tag", "allocated")], list(tag = "counter", allocated = TRUE))
+  expect_identical(
+    compReturnType(module$external_pointer)[c("tag", "allocated")],
+    list(tag = "counter", allocated = TRUE)
+  )
   expect_identical(compReturnType(module$instance)$slots$balance$value, 0)
 })
 
@@ -64,7 +69,10 @@ test_that("an attribute whose name is one of several gives each", {
     "  UNPROTECT(1); return x;",
     "}"
   )
-  expect_identical(vapply(compReturnType(module$f)$attributes, format, ""), c(left = "NULL | 1", right = "NULL | 1"))
+  expect_identical(
+    vapply(compReturnType(module$f)$attributes, format, ""),
+    c(left = "NULL | 1", right = "NULL | 1")
+  )
 })
 
 test_that("ANY says why and where, and a routine with no body warns", {
@@ -81,20 +89,31 @@ test_that("ANY says why and where, and a routine with no body warns", {
 })
 
 test_that("a change to the module is seen", {
-  module <- irModule("declare ptr @make()", "define ptr @f() {", "%x = call ptr @make()", "ret ptr %x", "}")
+  module <- irModule(
+    "declare ptr @make()", "define ptr @f() {", "%x = call ptr @make()", "ret ptr %x", "}"
+  )
   expect_s3_class(compReturnType(module$f), "Unknown")
   ir <- IRBuilder(Block(module$make))
-  createReturn(ir, createCall(ir, Function("Rf_ScalarInteger", SEXPType, list(Int32Type), module), 7L))
+  createReturn(
+    ir, createCall(ir, Function("Rf_ScalarInteger", SEXPType, list(Int32Type), module), 7L)
+  )
   expect_identical(compReturnType(module$f)$value, 7L)
 })
 
 test_that("a table of files leads to callees at any depth", {
   dir <- withr::local_tempdir()
   first <- cModule("SEXP second(int);", "SEXP first(SEXP x) { return second(LENGTH(x)); }")
-  writeBitcode(cModule("SEXP third(int);", "SEXP second(int n) { return third(n + 1); }"), file.path(dir, "b.bc"))
-  writeBitcode(cModule("SEXP third(int n) { return allocVector(RAWSXP, n); }"), file.path(dir, "c.bc"))
+  writeBitcode(
+    cModule("SEXP third(int);", "SEXP second(int n) { return third(n + 1); }"),
+    file.path(dir, "b.bc")
+  )
+  writeBitcode(
+    cModule("SEXP third(int n) { return allocVector(RAWSXP, n); }"), file.path(dir, "c.bc")
+  )
   toc <- mkRoutineFileTOC(dir)
-  expect_identical(toc, data.frame(routine = c("second", "third"), file = file.path(dir, c("b.bc", "c.bc"))))
+  expect_identical(
+    toc, data.frame(routine = c("second", "third"), file = file.path(dir, c("b.bc", "c.bc")))
+  )
   expect_identical(format(compReturnType(first$first, toc = toc)), "raw[length(x) + 1]")
   expect_identical(format(compReturnType(first$second, toc = toc)), "raw[n + 1]")
   expect_s3_class(compReturnType(first$first), "Unknown")

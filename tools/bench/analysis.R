@@ -1,4 +1,4 @@
-# The CPU time of inferring the types of all routines of a package, against that of compiling it to IR.
+# The CPU time of inferring the types of a package's routines, against compiling it to IR.
 #
 # Usage: Rscript tools/bench/analysis.R [PACKAGE ...]
 # Without arguments, it measures generated packages of two sizes.
@@ -20,7 +20,10 @@ measure <- function(path, rounds = 2L) {
     inferring = cpuSeconds(inferAll(module))
   ))
   best <- apply(times, 1L, min)
-  report(paste("Infer", basename(path)), best[["inferring"]] / best[["compiling"]], "x compileToIR()", "under 1")
+  report(
+    paste("Infer", basename(path)), best[["inferring"]] / best[["compiling"]], "x compileToIR()",
+    "under 1"
+  )
   best[["inferring"]]
 }
 
@@ -29,6 +32,8 @@ if (length(paths) > 0L) {
   for (path in paths) measure(path)
 } else {
   small <- measure(generatedPackage(3L))
-  report("Infer ten times the code", measure(generatedPackage(30L)) / small, "x the time", "about 10")
+  report(
+    "Infer ten times the code", measure(generatedPackage(30L)) / small, "x the time", "about 10"
+  )
 }
 report("Memory in use afterwards", residentMegabytes(), "MB", "under 1000")

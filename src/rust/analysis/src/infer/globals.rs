@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
+use super::memory::POINTER_BYTES;
 use super::term::Text;
 use super::value::{Atom, Base, Cause, Value, Why};
 use crate::api::{self, Returns, TypeSet, Variable};
@@ -60,7 +61,7 @@ impl Globals {
         for inst in &function.insts {
             match &inst.op {
                 Op::Load { .. } | Op::Offset { .. } | Op::Compare(..) => {}
-                Op::Store { value, address, .. } => {
+                Op::Store { value, address, bytes } => {
                     handed_on.push(*value);
                     if let Some((id, offset)) = global_at(function, *address) {
                         let stored = stored_pointer(
@@ -69,6 +70,8 @@ impl Globals {
                             *value,
                             Why { cause: Cause::Variable(id), location: inst.location },
                         );
+                        // A wider store fills several fields at once.
+                        let offset = offset.filter(|_| *bytes <= POINTER_BYTES);
                         let known = self.0[id.index()].pointers.entry(offset).or_default();
                         *known = known.join(&stored);
                     }

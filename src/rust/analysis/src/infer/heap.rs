@@ -100,7 +100,16 @@ impl Heap {
 
     /// Forgets one side of an object. What it held there escapes.
     pub fn forget(&mut self, id: ObjectId, aspect: &Aspect) {
-        let mut object = self.get(id).clone();
+        let object = self.get(id);
+        let is_forgotten = match aspect {
+            Aspect::Contents => object.elements.is_unknown(),
+            Aspect::Attribute(_) => object.attributes.is_unknown(),
+            Aspect::Length | Aspect::Type => false,
+        };
+        if is_forgotten {
+            return;
+        }
+        let mut object = object.clone();
         let lost: Value = match aspect {
             Aspect::Contents => {
                 std::mem::replace(&mut object.elements, Places::filled(Value::OPAQUE))

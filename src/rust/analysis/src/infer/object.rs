@@ -26,6 +26,10 @@ impl<K: Ord + Clone> Places<K> {
         self.known.get(key).unwrap_or(&self.rest)
     }
 
+    pub fn is_unknown(&self) -> bool {
+        self.values().all(|value| *value == Value::OPAQUE)
+    }
+
     pub fn values(&self) -> impl Iterator<Item = &Value> {
         self.known.values().chain([&self.rest])
     }

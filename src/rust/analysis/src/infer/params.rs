@@ -94,8 +94,7 @@ impl Parameter {
             (UseKind::EqualsString(text), [Selector::String(_)]) => {
                 self.strings.insert(text.clone());
             }
-            (UseKind::EqualsInteger(number), [Selector::Number(_)])
-                if *number != i64::from(i32::MIN) =>
+            (UseKind::EqualsInteger(number), [Selector::Number(Some(0))]) if number.unsigned_abs() <= i32::MAX as u64 =>
             {
                 self.integers.insert(*number);
             }

@@ -235,6 +235,7 @@ impl Run<'_> {
                 let element = match types {
                     TypeSet::STRING if !routine.holds_args => self.chars(first),
                     TypeSet::COMPLEX => Value::OPAQUE,
+                    TypeSet::LOGICAL if !matches!(first.constant(), Some(0 | 1)) => Value::OPAQUE,
                     _ => self.state.portable(first),
                 };
                 self.reference(Self::filled(types, [element]))
