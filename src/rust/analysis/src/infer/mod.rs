@@ -4,6 +4,7 @@ mod access;
 mod arithmetic;
 mod branches;
 mod calls;
+mod changes;
 mod constructors;
 mod context;
 mod evidence;

@@ -94,7 +94,8 @@ impl Parameter {
             (UseKind::EqualsString(text), [Selector::String(_)]) => {
                 self.strings.insert(text.clone());
             }
-            (UseKind::EqualsInteger(number), [Selector::Number(Some(0))]) if number.unsigned_abs() <= i32::MAX as u64 =>
+            (UseKind::EqualsInteger(number), [Selector::Number(Some(0))])
+                if number.unsigned_abs() <= i32::MAX as u64 =>
             {
                 self.integers.insert(*number);
             }

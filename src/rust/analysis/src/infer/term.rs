@@ -107,6 +107,10 @@ impl Term {
                             Self::Const(operator.apply(*first, *outer)?),
                         );
                     }
+                    (Add, Quotient, Self::Const(addend)) if *outer > 0 && addend % outer == 0 => {
+                        let quotient = Self::arithmetic(Quotient, pair.0.clone(), b.clone())?;
+                        return Self::arithmetic(Add, quotient, Self::Const(addend / outer));
+                    }
                     (Mul, Quotient, Self::Const(factor))
                         if factor.checked_rem(*outer) == Some(0) =>
                     {

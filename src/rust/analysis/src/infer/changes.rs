@@ -1,0 +1,135 @@
+//! The routines of R's API that change an object, or C memory, in place.
+
+use super::heap::Aspect;
+use super::memory::POINTER_BYTES;
+use super::object::{POINTER_ADDRESS, POINTER_TAG};
+use super::r_api::Arguments;
+use super::run::Run;
+use super::term::Text;
+use super::value::{Atom, Base, Foreign, Value};
+use crate::api::{Change, TypeSet};
+use crate::snapshot::Type;
+
+impl Run<'_> {
+    pub fn change(&mut self, change: Change, args: &Arguments) {
+        let target = args.at(0);
+        let stored = |run: &Self, index| run.state.portable(args.at(index));
+        match change {
+            Change::Element => {
+                self.check_end(target, &self.range(args.operand(1)));
+                self.set_element(target, args.at(1).constant(), &stored(self, 2), true);
+            }
+            Change::Contents => {
+                self.state.heap.escape(args.at(1));
+                self.forget(target, &Aspect::Contents);
+            }
+            Change::Car(steps) => {
+                self.set_element(&self.cells(target), Some(steps.into()), &stored(self, 1), true)
+            }
+            Change::Cdr => {
+                self.state.heap.escape(args.at(1));
+                [Aspect::Contents, Aspect::Length]
+                    .iter()
+                    .for_each(|aspect| self.forget(&self.cells(target), aspect));
+            }
+            Change::Tag => {
+                self.forget(&self.cells(target), &Aspect::Attribute(Some("names".into())))
+            }
+            Change::Attribute => self.set_attribute(target, args.at(1), &stored(self, 2)),
+            Change::NamedAttribute(name) => {
+                self.set_attribute(target, &Atom::Symbol(name.into()).into(), &stored(self, 1))
+            }
+            Change::Attributes | Change::CopyAttributes => {
+                self.lose_attributes(args.at(1));
+                self.forget(target, &Aspect::Attribute(None));
+            }
+            Change::CopyMostAttributes => {
+                self.lose_attributes(target);
+                self.update(
+                    args.at(1),
+                    &Aspect::Attribute(None),
+                    &Value::default(),
+                    |object, _| {
+                        let shape: [(Text, Value); 3] = ["names", "dim", "dimnames"]
+                            .map(|name| (name.into(), object.attributes.get(&name.into()).clone()));
+                        object.attributes.set_any(&Value::OPAQUE);
+                        object.attributes.known.extend(shape.into_iter().filter(|(name, kept)| {
+                            &**name != "dimnames" || *kept != Atom::Nil.into()
+                        }));
+                    },
+                );
+            }
+            Change::Length => {
+                let length = stored(self, 1);
+                self.update(target, &Aspect::Length, &length, |object, certain| {
+                    object.length =
+                        if certain { length.clone() } else { object.length.join(&length) };
+                });
+            }
+            Change::Type => self.retype(target, args.at(1)),
+            Change::PointerAddress => {
+                let address = args.values.get(1).map_or(Atom::Null.into(), ownership);
+                self.set_element(target, Some(POINTER_ADDRESS), &address, true);
+            }
+            Change::PointerTag => {
+                self.set_element(target, Some(POINTER_TAG), &stored(self, 1), true)
+            }
+            Change::CopyMemory => self.copy(target, args.at(1), args.at(2)),
+            Change::MakeString => self.make_string(target, args.at(1)),
+            Change::CopyString => {
+                let text = self.load_from(args.at(1), POINTER_BYTES, Type::Pointer);
+                self.make_string(target, &text);
+            }
+            Change::FillMemory => self.fill(target, args.at(1), args.at(2)),
+        }
+    }
+
+    /// An unknown target of a change to cells is a pairlist, and so leaves vectors alone.
+    fn cells(&self, target: &Value) -> Value {
+        target.map(|atom| match atom {
+            Atom::Foreign(foreign) if foreign.types.meets(TypeSet::CONS) => {
+                Atom::Foreign(Foreign { types: TypeSet::CONS, ..foreign.clone() })
+            }
+            _ => atom.clone(),
+        })
+    }
+
+    pub fn lose_attributes(&mut self, owners: &Value) {
+        let held: Value = owners
+            .targets()
+            .flat_map(|id| self.state.heap.get(id).attributes.values().cloned())
+            .collect();
+        self.state.heap.escape(&held);
+    }
+
+    fn retype(&mut self, targets: &Value, code: &Value) {
+        let types = self.requested_type(code).0;
+        let targets =
+            &if types.is_within(TypeSet::CONS) { self.cells(targets) } else { targets.clone() };
+        self.update(targets, &Aspect::Type, &Value::default(), |object, certain| {
+            object.types = if certain { types } else { object.types | types };
+            object.twins.clear();
+        });
+        let forget = |atom: &Atom| match atom {
+            Atom::Object(id, _) if targets.targets().any(|target| target == *id) => {
+                Atom::Object(*id, TypeSet::ALL)
+            }
+            Atom::Foreign(foreign) => {
+                Atom::Foreign(Foreign { types: foreign.types | types, ..foreign.clone() })
+            }
+            _ => atom.clone(),
+        };
+        self.state.registers.iter_mut().for_each(|entry| entry.1 = entry.1.map(forget));
+    }
+}
+
+/// All that is kept of the address in an external pointer is whether it was just allocated.
+pub fn ownership(address: &Value) -> Value {
+    address.map(|atom| {
+        if let Atom::Address(Base::Allocated, _) | Atom::Null = atom {
+            atom.clone()
+        } else {
+            Atom::Opaque
+        }
+    })
+}
