@@ -164,7 +164,7 @@ print.NativeSignatures <- function(x, ...) {
 }
 
 longSignature <- function(row) {
-  members <- unique(vapply(membersOf(row$result[[1L]]), format, ""))
+  members <- memberLines(membersOf(row$result[[1L]]))
   result <- if (length(members) > 1L) {
     paste(members, collapse = "\n   | ")
   } else {

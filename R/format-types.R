@@ -6,7 +6,7 @@ format.RType <- function(x, ...) {
   if (length(members) == 0L) {
     return("never returns")
   }
-  text <- paste(unique(vapply(members, formatMember, "")), collapse = " | ")
+  text <- paste(memberLines(members), collapse = " | ")
   text <- sub("closure | special | builtin", "function", text, fixed = TRUE)
   notes <- parameterNotes(x)
   if (length(notes) == 0L) text else paste0(text, " {", paste(notes, collapse = "; "), "}")
@@ -16,6 +16,23 @@ format.RType <- function(x, ...) {
 print.RType <- function(x, ...) {
   writeLines(c(format(x), sprintf("ANY: %s", unknownReasons(x))))
   invisible(x)
+}
+
+# Many sizes say little beside a possibility of any size, which then stands for them.
+memberLines <- function(members) {
+  lines <- vapply(members, formatMember, "")
+  if (length(lines) > 3L) {
+    unsized <- vapply(members, function(member) formatMember(withoutSize(member)), "")
+    isCovered <- unsized %in% lines & table(unsized)[unsized] > 3L
+    lines[isCovered] <- unsized[isCovered]
+  }
+  unique(lines)
+}
+
+withoutSize <- function(type) {
+  if (!is.null(type[["length"]])) type[["length"]] <- NA
+  if (!is.null(type[["dims"]])) type[["dims"]][] <- NA
+  type
 }
 
 unknownReasons <- function(type) {

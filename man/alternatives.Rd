@@ -29,20 +29,24 @@ is easier to compute on.
 \details{
 Every type has the class \code{RType}, and one or more of these:\tabular{ll}{
    Class \tab Fields \cr
-   \code{RVector} \tab \code{type}, \code{length}, and \code{value} if it is constant. A list also has \code{els}, the types of its elements by position, and \code{elNames}; or \code{each}, the type of any element \cr
+   \code{RVector} \tab \code{type}, \code{length}, and \code{value} if it is constant \cr
+   \code{RVector}, if a list \tab Also \code{els} by position and \code{elNames}; or \code{each}, for any element \cr
    \code{RScalar} \tab An \code{RVector} of length one; also of class \code{Constant} if it has a \code{value} \cr
    \code{RMatrix}, \code{RArray} \tab \code{type}, \code{dims} \cr
    \code{RNULL} \tab  \cr
-   \code{RExternalPtr} \tab \code{tag}, and \code{allocated}: whether its address is straight from \code{malloc()} or its kin \cr
+   \code{RExternalPtr} \tab \code{tag}, and \code{allocated}: whether its address is straight from \code{malloc()} \cr
    \code{S4Instance} \tab \code{className}, \code{slots} \cr
    \code{REnvironment}, \code{RFunction}, \code{RCall}, \code{RSymbol}, \code{RPairlist}, \code{RInternal} \tab \code{type} \cr
-   \code{SameRTypeAs} \tab \code{param}, the name of the parameter whose type it has, and \code{as}, that \code{Argument}. \code{isArgument} says that it is the argument itself \cr
+   \code{SameRTypeAs} \tab \code{param} and \code{as}: the name and \code{Argument} of that parameter; \code{isArgument} \cr
    \code{RUnion} \tab Its members, which are its unnamed elements. With none, the routine never returns \cr
-   \code{ANY} \tab \code{reason}, \code{file}, \code{line}. It is also of class \code{Unknown} if it comes from a routine with no body, or \code{RGlobalVariable}; \code{name} then says which \cr
+   \code{ANY} \tab \code{reason}, \code{file}, \code{line} \cr
+   \code{Unknown}, \code{RGlobalVariable} \tab Kinds of \code{ANY}: \code{name}, of a routine with no body or a variable \cr
 }
 
 
-Any of them can have \code{names}, \code{class} and other \code{attributes}. In \code{names} and \code{class}, \code{NA} is an
+\code{isArgument} says that a value is the argument itself, and not only of its type.
+
+Any type can have \code{names}, \code{class} and other \code{attributes}. In \code{names} and \code{class}, \code{NA} is an
 entry that is not known.
 
 A size is a number, \code{NA} if it is not known, or an R call over \code{length(p)}, \code{nrow(p)},

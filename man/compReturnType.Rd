@@ -48,7 +48,7 @@ reason. A module is analysed once, and again only after it changes. For a whole 
 \details{
 Each possible type of a parameter has a field \code{use}:\tabular{lll}{
    \code{use} \tab Prints as \tab Meaning \cr
-   \code{"required"} \tab \code{numeric} \tab Any type that is not listed fails, or is misread, on every path that returns \cr
+   \code{"required"} \tab \code{numeric} \tab Any other type fails, or is misread, on every path that returns \cr
    \code{"conditional"} \tab \verb{numeric?} \tab It is needed on some paths \cr
    \code{"coerced"} \tab \code{as.numeric} \tab The argument is converted, as by \code{asReal()} \cr
 }
@@ -61,7 +61,7 @@ The type of a parameter has these further fields:\tabular{ll}{
    \code{values} \tab The strings or integers that it is compared with \cr
    \code{sameLengthAs} \tab The parameters whose length it must have \cr
    \code{writes} \tab Whether the routine writes to it; \code{NA} if it goes to code that is not followed \cr
-   \code{uses} \tab Its single uses, named by their instructions, each with a \code{type}, \code{routine} and \code{line} \cr
+   \code{uses} \tab Its single uses, named by instruction, each with a \code{type}, \code{routine} and \code{line} \cr
 }
 
 

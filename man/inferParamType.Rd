@@ -56,8 +56,8 @@ returnsArg(fun)
 \value{
 \itemize{
 \item \code{inferParamType()}: the \code{testType()} of a guarded parameter; \code{c(INTSXP = "integer")} and the
-like for one that is read as a vector; an \code{RVectorType}, which may also be an \code{RScalarType}, for
-one that is converted; an \code{RExternalPtrType}; an \code{REnvironment}; or else \code{ANY}.
+like for one that is read as a vector; an \code{RVectorType}, which may also be an \code{RScalarType},
+for one that is converted; an \code{RExternalPtrType}; an \code{REnvironment}; or else \code{ANY}.
 \item \code{inferParamTypes()}, \code{inferExternalParamTypes()}: a list of those. For a routine whose
 parameters are not \code{SEXP}s, \code{inferParamTypes()} gives their LLVM types instead, with for each
 pointer a list of the types that it is used to point to.

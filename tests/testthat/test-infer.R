@@ -132,3 +132,19 @@ test_that("long chains of calls, and calls that double at each step, end", {
   expect_identical(format(compReturnType(module$deep)), "integer[length(x)]")
   expect_identical(compReturnType(module$wide)$type, "REALSXP")
 })
+
+test_that("many sizes print as one when any size is possible too", {
+  module <- cModule(
+    "int any(void);",
+    "SEXP f(SEXP x) {",
+    "  switch (any()) {",
+    "  case 0: return allocVector(RAWSXP, LENGTH(x));",
+    "  case 1: return allocVector(RAWSXP, nrows(x));",
+    "  case 2: return allocVector(RAWSXP, ncols(x));",
+    "  default: return allocVector(RAWSXP, any());",
+    "}}"
+  )
+  type <- compReturnType(module$f)
+  expect_length(alternatives(type), 4L)
+  expect_identical(format(type), "raw")
+})
