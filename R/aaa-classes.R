@@ -114,13 +114,20 @@ local(for (parent in names(subclasses)) {
 
 setClass("StructTypeWithNames", contains = "StructType", representation(names = "character"))
 setClass("NamedMDNode", contains = "RC++Reference", representation(name = "character"))
-setClass("ModuleODSigs", contains = "Module", representation(state = "environment"))
+
+# The default prototype of an environment would save all the frames that made it with the package.
+setClassWithState <- function(name, parent) {
+  setClass(
+    name,
+    contains = parent, slots = c(state = "environment"), prototype = list(state = emptyenv()),
+    where = topenv()
+  )
+}
+setClassWithState("ModuleODSigs", "Module")
 
 # These are descriptions that R holds. LLVM's own object is made from one when it is needed.
 described <- c("DataLayout", "Pass", "PassManagerBase", "Target", "TargetMachine", "raw_ostream")
-local(for (name in described) {
-  setClass(name, contains = "RC++Reference", slots = c(state = "environment"), where = topenv())
-})
+lapply(described, setClassWithState, "RC++Reference")
 setClass("FunctionPass", contains = "Pass")
 setClass("FunctionPassManager", contains = "PassManagerBase")
 setClass("LegacyPassManager", contains = "PassManagerBase")
