@@ -112,6 +112,28 @@ SEXP changed_through_a_global(void)
     return list;
 }
 
+static int *counter;
+
+// returns: raw[3]
+// call:
+SEXP beside_an_escaped_field(void)
+{
+    struct { SEXP value; int count; } box = {allocVector(RAWSXP, 3), 0};
+    counter = &box.count;
+    ++*counter;
+    return box.count ? box.value : allocVector(RAWSXP, 3);
+}
+
+// call:
+SEXP in_an_escaped_field(void)
+{
+    static SEXP *volatile place;
+    struct { SEXP first, second; } box = {R_NilValue, R_NilValue};
+    place = &box.second;
+    *place = ScalarReal(1);
+    return box.second;
+}
+
 static SEXP make_integer(void) { return allocVector(INTSXP, 1); }
 static SEXP make_string(void) { return allocVector(STRSXP, 2); }
 static SEXP (*const makers[])(void) = {make_integer, make_string};

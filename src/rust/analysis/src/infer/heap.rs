@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashSet;
 
+use super::memory::Cell;
 use super::object::{Object, Places};
 use super::term::Text;
 use super::value::{Atom, Base, ObjectId, Value};
@@ -81,21 +82,42 @@ impl Heap {
                 self.disturb(Aspect::Contents, types);
             }
             let Some(id) = atom.target() else { continue };
-            let by_address = matches!(atom, Atom::Address(..));
-            let object = self.get(id);
-            if if by_address { object.exposed } else { object.escaped } {
-                continue;
-            }
-            let object = self.get_mut(id);
-            if by_address {
-                object.exposed = true;
-                let lost = std::mem::replace(&mut object.elements, Places::filled(Value::OPAQUE));
-                lost.values().for_each(|value| pending.extend_from_slice(value.atoms()));
-            } else {
+            if let Atom::Address(base, offset) = &atom {
+                let start = offset.filter(|_| matches!(base, Base::Local(_))).unwrap_or(0);
+                self.expose(id, start)
+                    .iter()
+                    .for_each(|lost| pending.extend_from_slice(lost.atoms()));
+            } else if !self.get(id).escaped {
+                let object = self.get_mut(id);
                 object.escaped = true;
                 object.values().for_each(|value| pending.extend_from_slice(value.atoms()));
             }
         }
+    }
+
+    /// The elements from byte `start` on are no longer followed; returns what they held. Code that
+    /// is given one field of a struct is taken to leave the R objects in earlier fields alone.
+    fn expose(&mut self, id: ObjectId, start: i64) -> Vec<Value> {
+        if self.get(id).followed_bytes() <= start.max(0) {
+            return Vec::new();
+        }
+        let object = self.get_mut(id);
+        let mut lost = std::mem::replace(&mut object.elements, Places::filled(Value::OPAQUE));
+        let is_earlier = |key: &i64| Cell::from_key(*key).end() <= start;
+        let is_r_value = |value: &Value| {
+            value
+                .atoms()
+                .iter()
+                .any(|atom| matches!(atom, Atom::Object(..) | Atom::Foreign(_) | Atom::Nil))
+        };
+        let shelters =
+            start > 0 && lost.known.iter().any(|(key, value)| is_earlier(key) && is_r_value(value));
+        (object.exposed, object.sheltered) = (true, if shelters { start } else { 0 });
+        if shelters {
+            (object.elements.known, lost.known) =
+                lost.known.into_iter().partition(|(key, _)| is_earlier(key));
+        }
+        lost.values().cloned().collect()
     }
 
     /// Forgets one side of an object. What it held there escapes.

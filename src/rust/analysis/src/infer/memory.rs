@@ -14,7 +14,7 @@ pub const POINTER_BYTES: u32 = size_of::<usize>() as u32;
 
 /// A range of bytes in a local variable.
 #[derive(Clone, Copy, PartialEq)]
-struct Cell {
+pub struct Cell {
     offset: i64,
     bytes: i64,
 }
@@ -31,6 +31,14 @@ impl Cell {
             .map(|offset| Self { offset, bytes })
     }
 
+    pub fn from_key(key: i64) -> Self {
+        Self { offset: key >> 4, bytes: key & 15 }
+    }
+
+    pub fn end(self) -> i64 {
+        self.offset + self.bytes
+    }
+
     fn key(self) -> i64 {
         self.offset << 4 | self.bytes
     }
@@ -39,7 +47,7 @@ impl Cell {
         let near = cells
             .known
             .range((self.offset - Self::MAX_BYTES) << 4..(self.offset + self.bytes) << 4);
-        near.map(|(key, value)| (Self { offset: key >> 4, bytes: key & 15 }, value))
+        near.map(|(key, value)| (Self::from_key(*key), value))
             .filter(move |(cell, _)| cell.offset + cell.bytes > self.offset)
     }
 
@@ -126,7 +134,18 @@ impl Run<'_> {
         let object = self.state.heap.get(id);
         let cells = &object.elements;
         match Cell::new(offset, bytes.into()) {
-            _ if object.exposed || ty == Type::Other => self.lose_elements(id),
+            Some(cell) if cell.end() > object.followed_bytes() => {
+                let held: Value = cell
+                    .overlapping(cells)
+                    .map(|(_, value)| value)
+                    .chain([&cells.rest])
+                    .cloned()
+                    .collect();
+                self.state.heap.escape(&held);
+                Value::OPAQUE
+            }
+            _ if ty == Type::Other => self.lose_elements(id),
+            None if object.exposed => self.lose_elements(id),
             Some(cell) if cell.overlapping(cells).all(|(other, _)| other == cell) => {
                 cells.get(&cell.key()).clone()
             }
@@ -142,7 +161,8 @@ impl Run<'_> {
             match *address {
                 Atom::Null => {}
                 Atom::Address(Base::Local(id), offset)
-                    if ty != Type::Other && !self.state.heap.get(id).exposed =>
+                    if ty != Type::Other
+                        && self.is_followed(id, Cell::new(offset, bytes.into())) =>
                 {
                     self.store_local(id, Cell::new(offset, bytes.into()), value, certain);
                 }
@@ -167,6 +187,10 @@ impl Run<'_> {
                 }
             }
         }
+    }
+
+    fn is_followed(&self, id: ObjectId, cell: Option<Cell>) -> bool {
+        cell.map_or(i64::MAX, Cell::end) <= self.state.heap.get(id).followed_bytes()
     }
 
     fn store_local(&mut self, id: ObjectId, cell: Option<Cell>, value: &Value, certain: bool) {

@@ -93,6 +93,8 @@ pub struct Object {
     pub escaped: bool,
     /// Such a pointer may refer to its elements, which can therefore change at any time.
     pub exposed: bool,
+    /// For exposed C memory: how many bytes at its start that pointer does not reach.
+    pub sheltered: i64,
 }
 
 pub const POINTER_ADDRESS: i64 = 0;
@@ -150,6 +152,11 @@ impl Object {
         self.elements.values().chain(self.attributes.values())
     }
 
+    /// How many bytes at the start of C memory change only in ways that the analysis sees.
+    pub fn followed_bytes(&self) -> i64 {
+        if self.exposed { self.sheltered } else { i64::MAX }
+    }
+
     pub fn map_values(&self, mut change: impl FnMut(&Value) -> Value) -> Self {
         Self {
             length: change(&self.length),
@@ -173,6 +180,11 @@ impl Object {
             several: self.several || other.several,
             escaped: self.escaped || other.escaped,
             exposed: self.exposed || other.exposed,
+            sheltered: if self.exposed || other.exposed {
+                self.followed_bytes().min(other.followed_bytes())
+            } else {
+                0
+            },
         }
     }
 }
