@@ -52,7 +52,7 @@ checkBuild <- function(build) {
   code <- readNativeCalls(build)
   report <- nativeFindings(build, code$calls)
   findings <- rbind(report$findings, notChecked(rbind(build$skipped, code$skipped)))
-  steps <- report$steps
+  steps <- report$steps[!duplicated(findings)[report$steps$finding], ]
   steps$finding <- findingKeys(findings)[steps$finding]
 
   findings <- findings[!isSilenced(findings, build$root) & !duplicated(findings), ]

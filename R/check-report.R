@@ -15,42 +15,36 @@ print.NativeFindings <- function(x, ...) {
 
 formatFindings <- function(findings) {
   places <- attr(findings, "source")
-  quoteLine <- function(file, line) {
-    text <- places$text[match(paste(file, line), paste(places$file, places$line))]
-    ifelse(is.na(text), "", sprintf("\n  %5d | %s", line, trimws(text)))
+  quoteLines <- function(rows) {
+    text <- places$text[match(paste(rows$file, rows$line), paste(places$file, places$line))]
+    ifelse(is.na(text), "", sprintf("\n  %5d | %s", rows$line, trimws(text)))
   }
-  colours <- list(note = cli::col_blue, warning = cli::col_yellow, error = cli::col_red)
-  describe <- function(finding, steps) {
-    shown <- finding$line %in% steps$line[steps$file == finding$file]
-    place <- paste(steps$file, steps$line)
-    repeated <- place == c("", place)[seq_along(place)]
-    elsewhere <- ifelse(steps$file == finding$file, "", sprintf(" (%s)", steps$file))
-    paste0(
-      cli::style_bold(finding$file, if (!is.na(finding$line)) paste0(":", finding$line)), ": ",
-      colours[[finding$severity]](finding$severity),
-      if (!is.na(finding$routine)) paste0(" in ", finding$routine, "()"), " [", finding$rule, "]\n",
-      "  ", gsub("\n", "\n  ", finding$message, fixed = TRUE),
-      if (!shown) quoteLine(finding$file, finding$line),
-      paste0(
-        ifelse(repeated, "", quoteLine(steps$file, steps$line)),
-        cli::col_grey(sprintf("\n        ^ %s%s", steps$text, elsewhere)),
-        collapse = ""
-      ),
-      "\n"
-    )
-  }
-  rows <- split(as.data.frame(findings), seq_len(nrow(findings)))
-  c(unlist(Map(describe, rows, stepsOf(findings))), countFindings(findings))
+  steps <- stepsOf(findings)
+  rows <- seq_len(nrow(findings))
+  place <- paste(steps$row, steps$file, steps$line)
+  repeated <- place == c("", place)[seq_along(place)]
+  elsewhere <- ifelse(steps$file == findings$file[steps$row], "", sprintf(" (%s)", steps$file))
+  remarks <- cli::col_grey(sprintf("^ %s%s", steps$text, elsewhere))
+  trail <- sprintf("%s\n        %s", ifelse(repeated, "", quoteLines(steps)), remarks)
+  colours <- c(cli::col_blue("note"), cli::col_yellow("warning"), cli::col_red("error"))
+  position <- ifelse(is.na(findings$line), findings$file, paste0(findings$file, ":", findings$line))
+  reports <- sprintf(
+    "%s: %s%s [%s]\n  %s%s%s\n",
+    cli::style_bold(position), colours[match(findings$severity, severities)],
+    ifelse(is.na(findings$routine), "", sprintf(" in %s()", findings$routine)), findings$rule,
+    gsub("\n", "\n  ", findings$message, fixed = TRUE),
+    ifelse(paste(rows, findings$file, findings$line) %in% place, "", quoteLines(findings)),
+    vapply(split(trail, factor(steps$row, rows)), paste, "", collapse = "")
+  )
+  c(reports, countFindings(findings))
 }
 
-# A data frame for each finding.
+# The steps of these findings, with the `row` that each belongs to.
 stepsOf <- function(findings) {
   steps <- attr(findings, "steps")
-  if (is.null(steps)) {
-    steps <- data.frame(finding = "", file = "", line = 0L, text = "")[0L, ]
-  }
-  keys <- findingKeys(findings)
-  unname(split(steps, factor(steps$finding, unique(keys)))[keys])
+  if (is.null(steps)) steps <- data.frame(finding = "", file = "", line = 0L, text = "")
+  steps$row <- match(steps$finding, findingKeys(findings))
+  steps[!is.na(steps$row), ]
 }
 
 countFindings <- function(findings) {

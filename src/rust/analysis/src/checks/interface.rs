@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::finding::{Finding, Place, Rule, Severity, counted};
-use super::package::{Package, RCall};
+use super::package::{Package, RCall, is_symbol_for};
 use crate::registration::{Interface, Registration};
 use crate::snapshot::{FuncId, GlobalId, Operand};
 
@@ -81,7 +81,7 @@ fn r_call(package: &Package, index: usize, call: &RCall) -> Option<Finding> {
         return Some(finding(Some(other.function), message));
     }
     let by_symbol =
-        || package.routines.keys().copied().find(|&id| package.snapshot[id].name == *name);
+        || package.routines.keys().copied().find(|&id| is_symbol_for(&package.snapshot[id].name, name));
     let Some(id) = row.map(|row| row.function).or_else(by_symbol) else {
         // A table that is filled at run time cannot be read, but the name is then in the module.
         let is_spelled = |global| {
@@ -96,7 +96,7 @@ fn r_call(package: &Package, index: usize, call: &RCall) -> Option<Finding> {
     let defined =
         (function.is_defined() && !function.variadic && call.interface != Interface::External)
             .then_some(function.params.len());
-    let takes = defined.or(row.and_then(|row| row.arg_count))?;
+    let takes = row.and_then(|row| row.arg_count).or(defined)?;
     if args.len() != takes {
         let message =
             format!("`{name}` takes {}, but is given {}.", counted(takes, "argument"), args.len());

@@ -49,7 +49,7 @@ impl<'a> Package<'a> {
             setting.r_calls.iter().map(|call| (call.routine.as_str(), call.interface)).collect();
         let by_name = snapshot
             .function_ids()
-            .filter_map(|id| Some((id, *named.get(snapshot[id].name.as_str())?)));
+            .filter_map(|id| Some((id, { let symbol = snapshot[id].name.as_str(); *named.get(symbol).or_else(|| named.get(symbol.strip_suffix('_')?))? })));
         let routines =
             by_name.chain(registrations.iter().map(|row| (row.function, row.interface))).collect();
         Self {
@@ -152,6 +152,11 @@ impl<'a> Package<'a> {
             _ => "a call".to_owned(),
         }
     }
+}
+
+/// R also looks for a routine under the name that Fortran would give it.
+pub fn is_symbol_for(symbol: &str, routine: &str) -> bool {
+    symbol == routine || symbol.strip_suffix('_') == Some(routine)
 }
 
 fn loose_globals(snapshot: &Snapshot) -> FxHashSet<GlobalId> {

@@ -10,6 +10,8 @@ use crate::snapshot::{BlockId, InstId, Operand};
 /// R's own stack holds no more.
 const MAX_DEPTH: i64 = 50_000;
 
+const PUSHES_SHOWN: i64 = 5;
+
 impl Walk<'_> {
     /// Says whether the path goes on. Further paths go to `forks`.
     pub fn call(
@@ -270,7 +272,7 @@ impl Path {
         if self.stack.depth.abs() > MAX_DEPTH {
             return self.lose_count();
         }
-        self.pushes.resize(self.stack.depth.max(0) as usize, call);
+        self.pushes.resize(self.stack.depth.clamp(0, PUSHES_SHOWN) as usize, call);
         if count < 0 {
             self.last_pop = Some(call);
             self.objects.pop_to(self.stack.depth, call);

@@ -6,6 +6,7 @@
 mod arguments;
 mod calls;
 mod effects;
+mod lifetimes;
 mod objects;
 mod plan;
 mod report;
@@ -26,6 +27,7 @@ use walk::{Detail, Walk};
 /// The limit on effort: how often each block may be visited on average, at each level of detail.
 const VISITS_PER_BLOCK: usize = 100;
 const SPARE_VISITS: usize = 2000;
+const MAX_VISITS: usize = 250_000;
 
 /// A helper that can return in more ways than this is summed up by its depths alone.
 const MAX_OUTCOMES: usize = 16;
@@ -234,7 +236,7 @@ fn walk(plan: &Plan, detail: Detail) -> Option<(Summary, Verdict)> {
     let mut walk = Walk { plan, detail, report: None };
     let (entry, limit) =
         (walk.entry(), SPARE_VISITS + VISITS_PER_BLOCK * plan.function.blocks.len());
-    let solution = solve(plan.graph, &mut walk, entry, limit).ok()?;
+    let solution = solve(plan.graph, &mut walk, entry, limit.min(MAX_VISITS)).ok()?;
     walk.report = Some(Report::new(plan));
     for ((block, _), path) in solution {
         walk.flow(block, path, &mut Vec::new());

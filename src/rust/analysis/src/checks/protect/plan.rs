@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::lifetimes::Lifetimes;
 use super::objects::Object;
 use super::summary::{CellChange, Risk, Summary};
-use crate::api::{Protection, Returns};
+use crate::api::Protection;
 use crate::checks::Package;
 use crate::checks::paths::{Merge, Term, TermId, Terms, merges};
 use crate::snapshot::{BlockId, Exit, FuncId, Function, Inst, InstId, Op, Operand, Type};
-use crate::solver::{FlowGraph, Liveness};
+use crate::solver::FlowGraph;
 
 /// A branch whose arms take more blocks than this to meet is taken to bear on the stack.
 const MAX_REGION: usize = 500;
@@ -24,8 +25,7 @@ pub struct Plan<'a> {
     pub effects: &'a [Option<Cow<'a, Summary>>],
     pub terms: Terms<'a>,
     pub merges: Vec<Vec<Merge>>,
-    pub liveness: Liveness,
-    roots: Vec<Operand>,
+    pub lifetimes: Lifetimes,
     /// By block: whether a return can follow.
     returns: Vec<bool>,
     /// By block: how it changes the depth of the stack, if that is fixed.
@@ -54,12 +54,11 @@ impl<'a> Plan<'a> {
         for_callers: bool,
     ) -> Self {
         let function = &package.snapshot[id];
-        let roots = find_roots(package, function, graph);
         let mut terms = Terms::new(package.snapshot, function, graph);
         let mut plan = Self {
             merges: merges(package.snapshot, function, graph, &mut terms),
             terms,
-            liveness: Liveness::new(function, graph, |operand| root(&roots, operand)),
+            lifetimes: Lifetimes::new(package.snapshot, function, graph),
             returns: vec![false; function.blocks.len()],
             pushed: vec![Some(0); function.blocks.len()],
             remembered: vec![Vec::new(); function.blocks.len()],
@@ -73,7 +72,6 @@ impl<'a> Plan<'a> {
             function,
             graph,
             effects,
-            roots,
         };
         plan.find_returns();
         let mut reads = plan.scan();
@@ -88,7 +86,7 @@ impl<'a> Plan<'a> {
 
     /// The object that an operand is, or points into.
     pub fn object(&self, operand: Operand) -> Option<Object> {
-        Object::new(root(&self.roots, operand))
+        self.lifetimes.object(operand)
     }
 
     /// The local, global or parameter that a cell lies at, and its offset.
@@ -148,7 +146,7 @@ impl<'a> Plan<'a> {
                 let mut counts = Vec::new();
                 match inst.op {
                     Op::Store { address, .. } => {
-                        drop(self.written.insert(id, self.terms.cell(address, 0)))
+                        self.written.insert(id, self.terms.cell(address, 0));
                     }
                     Op::Call { callee, ref args } => {
                         let pushed = self.scan_call(id, callee, args, &mut counts);
@@ -374,33 +372,4 @@ impl<'a> Plan<'a> {
             }
         }
     }
-}
-
-fn root(roots: &[Operand], operand: Operand) -> Operand {
-    if let Operand::Inst(id) = operand { roots[id.index()] } else { operand }
-}
-
-/// By instruction: the value that it copies or points into.
-fn find_roots(package: &Package, function: &Function, graph: &FlowGraph) -> Vec<Operand> {
-    let mut roots = vec![Operand::Opaque; function.insts.len()];
-    for (id, inst) in graph
-        .order()
-        .iter()
-        .flat_map(|&block| function.insts_of(block))
-        .filter(|(_, inst)| inst.ty == Type::Pointer)
-    {
-        let copied = match inst.op {
-            Op::Offset { base, .. } | Op::Cast(_, base, _) => Some(base),
-            Op::Call { callee, ref args } => {
-                match package.snapshot.api(callee).map(|routine| routine.returns) {
-                    Some(Returns::Argument(index)) => args.get(index).copied(),
-                    Some(Returns::Data(_)) => args.first().copied(),
-                    _ => None,
-                }
-            }
-            _ => None,
-        };
-        roots[id.index()] = copied.map_or(Operand::Inst(id), |operand| root(&roots, operand));
-    }
-    roots
 }

@@ -280,7 +280,7 @@ impl<'a> Report<'a> {
             Finding::new(Rule::ProtectImbalance, Severity::Error, self.plan.id, place, message);
         let mut pushes = path.pushes.clone();
         pushes.dedup();
-        for &push in pushes.iter().take(5) {
+        for push in pushes {
             finding = finding.step(self.location(push), "protected here");
         }
         Some(

@@ -54,7 +54,7 @@ pub struct Path {
     pub facts: Facts,
     pub objects: Objects,
     pub collects: Risk,
-    /// The calls that filled the stack, on one of the merged paths.
+    /// The first calls that filled the stack, on one of the merged paths.
     pub pushes: Vec<InstId>,
     pub last_pop: Option<InstId>,
     pub came_from: Option<BlockId>,
@@ -83,6 +83,7 @@ impl Analysis for Walk<'_> {
         for (id, _) in self.plan.function.insts_of(block) {
             paths.retain_mut(|path| self.step(block, id, path, &mut forks));
             paths.append(&mut forks);
+            paths.iter_mut().for_each(|path| path.objects.retain(|object| self.plan.lifetimes.is_needed_after(id, object)));
             if paths.len() > MAX_FORKS {
                 paths.truncate(1);
                 paths[0].lose_count();
@@ -244,7 +245,7 @@ impl Walk<'_> {
             path.objects.assign(&renamed);
         }
         path.objects.retain(|object| {
-            if let Object::Inst(id) = object { plan.liveness.is_live(to, id) } else { true }
+            plan.lifetimes.is_needed_in(to, object)
         });
         path.came_from = Some(from);
 
