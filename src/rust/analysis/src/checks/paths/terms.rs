@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Ranges;
 use crate::api::{self, Owner, Returns, Routine, TypeSet, Variable};
 use crate::snapshot::{
-    BinaryOp, BlockId, FuncId, Function, InstId, Op, Operand, Predicate, Snapshot, Type,
+    BinaryOp, BlockId, FuncId, Function, InstId, Op, Operand, Param, Predicate, Snapshot, Type,
 };
 use crate::solver::FlowGraph;
 
@@ -279,6 +279,9 @@ impl<'a> Terms<'a> {
     }
 
     fn call(&mut self, callee: FuncId, args: &[Operand], result: Type) -> Option<TermId> {
+        // A helper that is given a stream or a struct may answer differently each time.
+        let is_state = |(param, &arg): (&Param, &Operand)| param.ty == Type::Pointer && !param.may_be_sexp() && self.snapshot.string(arg).is_none();
+        let is_question = matches!(result, Type::Int(_)) && !self.snapshot[callee].params.iter().zip(args).any(is_state);
         let args: Vec<TermId> = args.iter().map(|&arg| self.of(arg)).collect();
         let first = *args.first()?;
         let routine = self.snapshot[callee].api;
@@ -296,7 +299,7 @@ impl<'a> Terms<'a> {
             Some((Returns::Memory | Returns::JumpTarget, _) | (_, Some(Owner::Fresh))) => {
                 return None;
             }
-            None if !matches!(result, Type::Int(_)) => return None,
+            None if !is_question => return None,
             _ => Term::Call(callee, args),
         };
         Some(self.intern(term))
