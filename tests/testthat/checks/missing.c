@@ -140,7 +140,7 @@ SEXP always_safe(SEXP x, SEXP env)
     SEXP bound = make();
     defineVar(symbol, bound, env);
     SEXP attribute = make();
-    setAttrib(first, symbol, attribute);
+    setAttrib(first, symbol, attribute); // note: modifies-argument
     SEXP kept = make();
     R_PreserveObject(cache = kept);
     make();

@@ -6,6 +6,7 @@ use llvmr_analysis::registration::Interface;
 use llvmr_analysis::snapshot::{Location, Snapshot, SourceFile};
 use llvmr_ir::{Module, Result};
 
+use crate::analysis::analysis_of;
 use crate::r::{Arg, FromR, ToR};
 use crate::{record, routines};
 
@@ -40,9 +41,8 @@ fn check_module(
     non_api: Vec<String>,
     base_symbols: Vec<String>,
 ) -> Result<impl ToR> {
-    module.verify()?;
-    // SAFETY: the module is alive, and has just been verified.
-    let snapshot = unsafe { llvmr_ir::snapshot::take(module.raw())? };
+    let analysis = analysis_of(module)?;
+    let snapshot = &analysis.snapshot;
     let paths: Vec<String> = snapshot.files.iter().map(SourceFile::path).collect();
     let is_own = |path: &String| {
         !path.starts_with('/') || folders.iter().any(|folder| path.starts_with(folder))
@@ -54,7 +54,8 @@ fn check_module(
         non_api: non_api.into_iter().collect(),
         base_symbols: base_symbols.into_iter().collect(),
     };
-    tables(&snapshot, &paths, &checks::check(&snapshot, &setting))
+    let findings = checks::check(&mut analysis.inference.borrow_mut(), &setting);
+    tables(snapshot, &paths, &findings)
 }
 
 fn column<Row, T>(rows: &[Row], cell: impl Fn(&Row) -> T) -> Vec<T> {

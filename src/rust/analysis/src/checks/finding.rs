@@ -1,5 +1,6 @@
 //! What a check reports.
 
+use crate::api::TypeSet;
 use crate::snapshot::{FuncId, Location};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -101,4 +102,13 @@ impl Finding {
 /// "1 object", "2 objects".
 pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// "LGLSXP or INTSXP".
+pub(super) fn either(types: TypeSet) -> String {
+    const LISTED: usize = 12;
+    match types.len() {
+        ..=LISTED => types.names().collect::<Vec<_>>().join(" or "),
+        _ => format!("anything but {}", either(!types)),
+    }
 }

@@ -2,12 +2,14 @@
 
 use rustc_hash::FxHashSet;
 
-use super::finding::{Finding, Place, Rule, Severity, counted};
+use super::finding::{Finding, Place, Rule, Severity, counted, either};
 use super::package::{Package, RCall, is_symbol_for};
+use crate::api::TypeSet;
+use crate::infer::{Inference, Parameter, Use, UseKind};
 use crate::registration::{Interface, Registration};
-use crate::snapshot::{FuncId, GlobalId, Operand};
+use crate::snapshot::{FuncId, GlobalId, Operand, Param};
 
-pub fn check(package: &Package) -> Vec<Finding> {
+pub fn check(package: &Package, inference: &mut Inference) -> Vec<Finding> {
     let mut findings: Vec<Finding> =
         package.registrations.iter().filter_map(|row| registration(package, row)).collect();
     findings.extend(
@@ -16,7 +18,7 @@ pub fn check(package: &Package) -> Vec<Finding> {
             .r_calls
             .iter()
             .enumerate()
-            .filter_map(|(index, call)| r_call(package, index, call)),
+            .filter_map(|(index, call)| r_call(package, inference, index, call)),
     );
     findings.extend(package.snapshot.function_ids().flat_map(|id| non_api(package, id)));
     findings
@@ -61,7 +63,7 @@ fn registration(package: &Package, row: &Registration) -> Option<Finding> {
     ))
 }
 
-fn r_call(package: &Package, index: usize, call: &RCall) -> Option<Finding> {
+fn r_call(package: &Package, inference: &mut Inference, index: usize, call: &RCall) -> Option<Finding> {
     let (name, interface) = (&call.routine, call.interface.name());
     let finding = |function, message| Finding {
         rule: Rule::CallMismatch,
@@ -102,7 +104,42 @@ fn r_call(package: &Package, index: usize, call: &RCall) -> Option<Finding> {
             format!("`{name}` takes {}, but is given {}.", counted(takes, "argument"), args.len());
         return Some(finding(Some(id), message).step(function.location, "defined here"));
     }
-    None
+    let signature = (call.interface == Interface::Call).then(|| inference.signature(id));
+    function.params.iter().zip(args).enumerate().find_map(|(position, (param, &given))| {
+        let (severity, verb, accepted) = match (&signature, call.interface) {
+            (Some(signature), _) => demand(&signature.params[position], given?),
+            (None, Interface::C) => (Severity::Error, "must be", pointee_types(param)),
+            _ => return None,
+        };
+        let given = given.filter(|&given| !accepted.is_empty() && !given.meets(accepted))?;
+        let (number, param) = (position + 1, &param.name);
+        let message = format!("Argument {number} of `{name}` (`{param}`) {verb} {}, but is {}.", either(accepted), either(given));
+        Some(Finding { severity, ..finding(Some(id), message) }.step(function.location, "defined here"))
+    })
+}
+
+/// What a routine requires. Failing that, what it reads an argument as without a look at its type.
+fn demand(param: &Parameter, given: TypeSet) -> (Severity, &'static str, TypeSet) {
+    let looks = |used: &Use| matches!(used.kind, UseKind::Tests(..) | UseKind::Switches(_) | UseKind::Coerces(..));
+    if !given.meets(param.required) || given == TypeSet::NIL || param.uses.iter().any(looks) {
+        return (Severity::Error, "must be", param.required);
+    }
+    let needs = param.uses.iter().filter_map(|used| match used.kind {
+        // Asking for the length says little.
+        UseKind::Needs(_, types) if !TypeSet::VECTOR.is_within(types) => Some(types),
+        _ => None,
+    });
+    (Severity::Warning, "is read as", needs.collect())
+}
+
+/// The vectors that `.C` passes as a parameter of this type.
+fn pointee_types(param: &Param) -> TypeSet {
+    match param.declared.as_ref().map(|declared| declared.text.trim_start_matches("const ")) {
+        Some("double *") => TypeSet::REAL | TypeSet::COMPLEX,
+        Some("int *") => TypeSet::INTEGER | TypeSet::LOGICAL,
+        Some("char **") => TypeSet::STRING,
+        _ => TypeSet::ALL,
+    }
 }
 
 /// One finding for each entry point that a function uses.

@@ -5,18 +5,21 @@ mod interface;
 mod package;
 mod paths;
 mod protect;
+mod values;
 
 pub use finding::{Finding, Place, Rule, Severity, Step};
 pub use package::{RCall, Setting};
 
-use crate::snapshot::Snapshot;
+use crate::infer::Inference;
 use package::Package;
 
 /// The findings of every rule in the package's own code.
-pub fn check(snapshot: &Snapshot, setting: &Setting) -> Vec<Finding> {
-    let package = Package::new(snapshot, setting);
+pub fn check(inference: &mut Inference, setting: &Setting) -> Vec<Finding> {
+    let snapshot = inference.snapshot().clone();
+    let package = Package::new(&snapshot, setting);
     let mut findings = protect::check(&package);
-    findings.extend(interface::check(&package));
+    findings.extend(values::check(&package, inference));
+    findings.extend(interface::check(&package, inference));
     findings.retain(|finding| match finding.place {
         Place::Native(location) => package.owns(location),
         Place::RCall(_) => true,
