@@ -63,7 +63,12 @@ fn registration(package: &Package, row: &Registration) -> Option<Finding> {
     ))
 }
 
-fn r_call(package: &Package, inference: &mut Inference, index: usize, call: &RCall) -> Option<Finding> {
+fn r_call(
+    package: &Package,
+    inference: &mut Inference,
+    index: usize,
+    call: &RCall,
+) -> Option<Finding> {
     let (name, interface) = (&call.routine, call.interface.name());
     let finding = |function, message| Finding {
         rule: Rule::CallMismatch,
@@ -82,8 +87,9 @@ fn r_call(package: &Package, inference: &mut Inference, index: usize, call: &RCa
         );
         return Some(finding(Some(other.function), message));
     }
-    let by_symbol =
-        || package.routines.keys().copied().find(|&id| is_symbol_for(&package.snapshot[id].name, name));
+    let by_symbol = || {
+        package.routines.keys().copied().find(|&id| is_symbol_for(&package.snapshot[id].name, name))
+    };
     let Some(id) = row.map(|row| row.function).or_else(by_symbol) else {
         // A table that is filled at run time cannot be read, but the name is then in the module.
         let is_spelled = |global| {
@@ -113,14 +119,23 @@ fn r_call(package: &Package, inference: &mut Inference, index: usize, call: &RCa
         };
         let given = given.filter(|&given| !accepted.is_empty() && !given.meets(accepted))?;
         let (number, param) = (position + 1, &param.name);
-        let message = format!("Argument {number} of `{name}` (`{param}`) {verb} {}, but is {}.", either(accepted), either(given));
-        Some(Finding { severity, ..finding(Some(id), message) }.step(function.location, "defined here"))
+        let message = format!(
+            "Argument {number} of `{name}` (`{param}`) {verb} {}, but is {}.",
+            either(accepted),
+            either(given)
+        );
+        Some(
+            Finding { severity, ..finding(Some(id), message) }
+                .step(function.location, "defined here"),
+        )
     })
 }
 
 /// What a routine requires. Failing that, what it reads an argument as without a look at its type.
 fn demand(param: &Parameter, given: TypeSet) -> (Severity, &'static str, TypeSet) {
-    let looks = |used: &Use| matches!(used.kind, UseKind::Tests(..) | UseKind::Switches(_) | UseKind::Coerces(..));
+    let looks = |used: &Use| {
+        matches!(used.kind, UseKind::Tests(..) | UseKind::Switches(_) | UseKind::Coerces(..))
+    };
     if !given.meets(param.required) || given == TypeSet::NIL || param.uses.iter().any(looks) {
         return (Severity::Error, "must be", param.required);
     }

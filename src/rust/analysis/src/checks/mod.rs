@@ -17,9 +17,13 @@ use package::Package;
 pub fn check(inference: &mut Inference, setting: &Setting) -> Vec<Finding> {
     let snapshot = inference.snapshot().clone();
     let package = Package::new(&snapshot, setting);
-    let mut findings = protect::check(&package);
-    findings.extend(values::check(&package, inference));
-    findings.extend(interface::check(&package, inference));
+    let mut findings = std::thread::scope(|scope| {
+        let protection = scope.spawn(|| protect::check(&package));
+        let mut findings = values::check(&package, inference);
+        findings.extend(interface::check(&package, inference));
+        findings.extend(protection.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        findings
+    });
     findings.retain(|finding| match finding.place {
         Place::Native(location) => package.owns(location),
         Place::RCall(_) => true,

@@ -47,9 +47,12 @@ impl<'a> Package<'a> {
         let registrations = registrations(snapshot);
         let named: FxHashMap<&str, Interface> =
             setting.r_calls.iter().map(|call| (call.routine.as_str(), call.interface)).collect();
-        let by_name = snapshot
-            .function_ids()
-            .filter_map(|id| Some((id, { let symbol = snapshot[id].name.as_str(); *named.get(symbol).or_else(|| named.get(symbol.strip_suffix('_')?))? })));
+        let by_name = snapshot.function_ids().filter_map(|id| {
+            Some((id, {
+                let symbol = snapshot[id].name.as_str();
+                *named.get(symbol).or_else(|| named.get(symbol.strip_suffix('_')?))?
+            }))
+        });
         let routines =
             by_name.chain(registrations.iter().map(|row| (row.function, row.interface))).collect();
         Self {

@@ -18,8 +18,15 @@ pub fn check(package: &Package, inference: &mut Inference) -> Vec<Finding> {
     for routine in routines(package) {
         // One note for each argument is enough.
         let mut modified = FxHashSet::default();
-        for fault in inference.signature(routine).faults.iter().filter(|fault| package.owns(fault.location)) {
-            let is_new = if let FaultKind::ModifiesArgument { param } = fault.kind { (package.routines.contains_key(&routine) || !is_registered) && modified.insert(param) } else { true };
+        for fault in
+            inference.signature(routine).faults.iter().filter(|fault| package.owns(fault.location))
+        {
+            let is_new = if let FaultKind::ModifiesArgument { param } = fault.kind {
+                (package.routines.contains_key(&routine) || !is_registered)
+                    && modified.insert(param)
+            } else {
+                true
+            };
             let finding = describe(package, routine, fault);
             if is_new && places.insert((finding.rule, fault.location)) {
                 findings.push(finding);
@@ -36,7 +43,11 @@ fn routines(package: &Package) -> Vec<FuncId> {
         let function = &package.snapshot[*id];
         match package.routines.get(id) {
             Some(interface) => matches!(interface, Interface::Call | Interface::External),
-            None => function.exported && package.owns(function.location) && function.params.iter().chain([&function.result]).all(Param::may_be_sexp),
+            None => {
+                function.exported
+                    && package.owns(function.location)
+                    && function.params.iter().chain([&function.result]).all(Param::may_be_sexp)
+            }
         }
     };
     package.snapshot.function_ids().filter(|id| entries[id.index()] && takes_objects(id)).collect()
@@ -46,18 +57,32 @@ fn describe(package: &Package, routine: FuncId, fault: &Fault) -> Finding {
     let (rule, severity, message) = match fault.kind {
         FaultKind::TypeMismatch { routine, needs, has } => {
             let accessor = routine.strip_prefix("Rf_").unwrap_or(routine);
-            (Rule::TypeMismatch, Severity::Error, format!("{accessor}() needs {}, but is given {}.", either(needs), either(has)))
+            (
+                Rule::TypeMismatch,
+                Severity::Error,
+                format!("{accessor}() needs {}, but is given {}.", either(needs), either(has)),
+            )
         }
-        FaultKind::IndexRange { index, length } => {
-            (Rule::IndexRange, Severity::Error, format!("Index {index} is outside a vector of length {length}."))
-        }
-        FaultKind::PastTheEnd => {
-            (Rule::IndexRange, Severity::Error, "The index reaches the length of the vector, which is past its end.".to_owned())
-        }
+        FaultKind::IndexRange { index, length } => (
+            Rule::IndexRange,
+            Severity::Error,
+            format!("Index {index} is outside a vector of length {length}."),
+        ),
+        FaultKind::PastTheEnd => (
+            Rule::IndexRange,
+            Severity::Error,
+            "The index reaches the length of the vector, which is past its end.".to_owned(),
+        ),
         FaultKind::ModifiesArgument { param } => {
             let function = &package.snapshot[routine];
             let (param, name) = (&function.params[param as usize].name, &function.source_name);
-            (Rule::ModifiesArgument, Severity::Note, format!("This changes the argument `{param}` of {name}(), which was not duplicated."))
+            (
+                Rule::ModifiesArgument,
+                Severity::Note,
+                format!(
+                    "This changes the argument `{param}` of {name}(), which was not duplicated."
+                ),
+            )
         }
     };
     let finding = Finding::new(rule, severity, fault.function, fault.location, message);

@@ -280,8 +280,11 @@ impl<'a> Terms<'a> {
 
     fn call(&mut self, callee: FuncId, args: &[Operand], result: Type) -> Option<TermId> {
         // A helper that is given a stream or a struct may answer differently each time.
-        let is_state = |(param, &arg): (&Param, &Operand)| param.ty == Type::Pointer && !param.may_be_sexp() && self.snapshot.string(arg).is_none();
-        let is_question = matches!(result, Type::Int(_)) && !self.snapshot[callee].params.iter().zip(args).any(is_state);
+        let is_state = |(param, &arg): (&Param, &Operand)| {
+            param.ty == Type::Pointer && !param.may_be_sexp() && self.snapshot.string(arg).is_none()
+        };
+        let is_question = matches!(result, Type::Int(_))
+            && !self.snapshot[callee].params.iter().zip(args).any(is_state);
         let args: Vec<TermId> = args.iter().map(|&arg| self.of(arg)).collect();
         let first = *args.first()?;
         let routine = self.snapshot[callee].api;

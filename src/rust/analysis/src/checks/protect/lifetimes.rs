@@ -16,20 +16,27 @@ pub struct Lifetimes {
 impl Lifetimes {
     pub fn new(snapshot: &Snapshot, function: &Function, graph: &FlowGraph) -> Self {
         let roots = find_roots(snapshot, function, graph);
-        let mut last_users: Vec<_> = (0..function.insts.len()).map(|index| Some(InstId::new(index))).collect();
+        let mut last_users: Vec<_> =
+            (0..function.insts.len()).map(|index| Some(InstId::new(index))).collect();
         for block in function.block_ids() {
             let by_insts = function.insts_of(block).flat_map(|(id, inst)| {
                 let user = (!matches!(inst.op, Op::Phi(_))).then_some(id);
                 inst.op.operands().into_iter().map(move |operand| (operand, user))
             });
-            for (operand, user) in by_insts.chain(function[block].exit.operand().map(|operand| (operand, None))) {
+            for (operand, user) in
+                by_insts.chain(function[block].exit.operand().map(|operand| (operand, None)))
+            {
                 if let Operand::Inst(used) = root(&roots, operand) {
                     let last = &mut last_users[used.index()];
                     *last = last.and(user).filter(|_| function[block].insts.contains(&used.0));
                 }
             }
         }
-        Self { liveness: Liveness::new(function, graph, |operand| root(&roots, operand)), roots, last_users }
+        Self {
+            liveness: Liveness::new(function, graph, |operand| root(&roots, operand)),
+            roots,
+            last_users,
+        }
     }
 
     pub fn object(&self, operand: Operand) -> Option<Object> {
@@ -41,7 +48,11 @@ impl Lifetimes {
     }
 
     pub fn is_needed_after(&self, inst: InstId, object: Object) -> bool {
-        if let Object::Inst(id) = object { self.last_users[id.index()].is_none_or(|last| last > inst) } else { true }
+        if let Object::Inst(id) = object {
+            self.last_users[id.index()].is_none_or(|last| last > inst)
+        } else {
+            true
+        }
     }
 }
 

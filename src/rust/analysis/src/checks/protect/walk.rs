@@ -83,7 +83,9 @@ impl Analysis for Walk<'_> {
         for (id, _) in self.plan.function.insts_of(block) {
             paths.retain_mut(|path| self.step(block, id, path, &mut forks));
             paths.append(&mut forks);
-            paths.iter_mut().for_each(|path| path.objects.retain(|object| self.plan.lifetimes.is_needed_after(id, object)));
+            paths.iter_mut().for_each(|path| {
+                path.objects.retain(|object| self.plan.lifetimes.is_needed_after(id, object))
+            });
             if paths.len() > MAX_FORKS {
                 paths.truncate(1);
                 paths[0].lose_count();
@@ -244,9 +246,7 @@ impl Walk<'_> {
         if !renamed.is_empty() {
             path.objects.assign(&renamed);
         }
-        path.objects.retain(|object| {
-            plan.lifetimes.is_needed_in(to, object)
-        });
+        path.objects.retain(|object| plan.lifetimes.is_needed_in(to, object));
         path.came_from = Some(from);
 
         let merges = plan.merges[to.index()].iter().filter(|merge| plan.remembers(to, merge.term));
