@@ -88,8 +88,8 @@
 #' @section call-mismatch:
 #' A `.Call`, `.External` or `.C` in the package's R code names a routine that does not exist, has
 #' the wrong number of arguments, or passes a value of a type that the routine cannot take. The type
-#' must be evident from the call, as that of `1L` or `as.double(x)` is. Here `zero_first` uses
-#' `REAL()`.
+#' must be evident from the call, as that of `1L` or `as.double(x)` is. It is a warning if only
+#' some paths read the value as the wrong type. Here `zero_first` uses `REAL()`.
 #'
 #' Bad:
 #' ```{r, file = "inst/examples/rules/bad/R/call-mismatch.R", eval = FALSE}

@@ -42,6 +42,21 @@ SEXP either_type(SEXP real)
     return x;
 }
 
+static void copy_first(SEXP from, SEXP to)
+{
+    if (isReal(from))
+        REAL(to)[0] = REAL(from)[0];
+    else
+        SET_STRING_ELT(to, 0, STRING_ELT(from, 0));
+}
+
+SEXP helper_for_each_type(SEXP strings)
+{
+    SEXP x = allocVector(STRSXP, 1);
+    copy_first(strings, x);
+    return x;
+}
+
 SEXP past_the_end(void)
 {
     SEXP x = PROTECT(allocVector(REALSXP, 3)), names = PROTECT(allocVector(STRSXP, 2));

@@ -4,8 +4,9 @@ use rustc_hash::FxHashSet;
 
 use super::finding::{Finding, Place, Rule, Severity, counted, either};
 use super::package::{Package, RCall, is_symbol_for};
+use super::values::demand;
 use crate::api::TypeSet;
-use crate::infer::{Inference, Parameter, Use, UseKind};
+use crate::infer::Inference;
 use crate::registration::{Interface, Registration};
 use crate::snapshot::{FuncId, GlobalId, Operand, Param};
 
@@ -129,22 +130,6 @@ fn r_call(
                 .step(function.location, "defined here"),
         )
     })
-}
-
-/// What a routine requires. Failing that, what it reads an argument as without a look at its type.
-fn demand(param: &Parameter, given: TypeSet) -> (Severity, &'static str, TypeSet) {
-    let looks = |used: &Use| {
-        matches!(used.kind, UseKind::Tests(..) | UseKind::Switches(_) | UseKind::Coerces(..))
-    };
-    if !given.meets(param.required) || given == TypeSet::NIL || param.uses.iter().any(looks) {
-        return (Severity::Error, "must be", param.required);
-    }
-    let needs = param.uses.iter().filter_map(|used| match used.kind {
-        // Asking for the length says little.
-        UseKind::Needs(_, types) if !TypeSet::VECTOR.is_within(types) => Some(types),
-        _ => None,
-    });
-    (Severity::Warning, "is read as", needs.collect())
 }
 
 /// The vectors that `.C` passes as a parameter of this type.

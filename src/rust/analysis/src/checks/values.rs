@@ -6,9 +6,10 @@ use rustc_hash::FxHashSet;
 
 use super::finding::{Finding, Rule, Severity, either};
 use super::package::Package;
-use crate::infer::{Fault, FaultKind, Inference};
+use crate::api::TypeSet;
+use crate::infer::{Fault, FaultKind, Inference, Parameter, Use, UseKind};
 use crate::registration::Interface;
-use crate::snapshot::{FuncId, Param};
+use crate::snapshot::{FuncId, Op, Operand, Param};
 
 pub fn check(package: &Package, inference: &mut Inference) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -28,7 +29,10 @@ pub fn check(package: &Package, inference: &mut Inference) -> Vec<Finding> {
                 true
             };
             let finding = describe(package, routine, fault);
-            if is_new && places.insert((finding.rule, fault.location)) {
+            if is_new
+                && is_convincing(package, inference, fault)
+                && places.insert((finding.rule, fault.location))
+            {
                 findings.push(finding);
             }
         }
@@ -51,6 +55,40 @@ fn routines(package: &Package) -> Vec<FuncId> {
         }
     };
     package.snapshot.function_ids().filter(|id| entries[id.index()] && takes_objects(id)).collect()
+}
+
+/// What a routine requires. Failing that, what it reads an argument as without a look at its type.
+pub fn demand(param: &Parameter, given: TypeSet) -> (Severity, &'static str, TypeSet) {
+    let looks = |used: &Use| {
+        matches!(used.kind, UseKind::Tests(..) | UseKind::Switches(_) | UseKind::Coerces(..))
+    };
+    if !given.meets(param.required) || given == TypeSet::NIL || param.uses.iter().any(looks) {
+        return (Severity::Error, "must be", param.required);
+    }
+    let needs = param.uses.iter().filter_map(|used| match used.kind {
+        // Asking for the length says little.
+        UseKind::Needs(_, types) if !TypeSet::VECTOR.is_within(types) => Some(types),
+        _ => None,
+    });
+    (Severity::Warning, "is read as", needs.collect())
+}
+
+/// A helper that has an arm for each type may choose it by another argument.
+fn is_convincing(package: &Package, inference: &mut Inference, fault: &Fault) -> bool {
+    let (FaultKind::TypeMismatch { needs, has, .. }, Some(_)) = (&fault.kind, fault.access) else {
+        return true;
+    };
+    let mut calls = package.snapshot[fault.function]
+        .insts
+        .iter()
+        .filter(|inst| inst.location == fault.location);
+    calls.any(|inst| {
+        let Op::Call { callee: Operand::Function(helper), .. } = inst.op else { return false };
+        inference.signature(helper).params.iter().any(|param| {
+            let (.., accepted) = demand(param, *has);
+            accepted.meets(*needs) && !accepted.meets(*has)
+        })
+    })
 }
 
 fn describe(package: &Package, routine: FuncId, fault: &Fault) -> Finding {
