@@ -32,9 +32,10 @@ callSites <- function(lines) {
   ids <- parentOf(tokens$parent[heads])
   # A pipe adds an argument.
   ids <- ids[!parentOf(ids) %in% tokens$parent[tokens$token %in% c("PIPE", "SPECIAL")]]
+  sites <- tokens[match(ids, tokens$id), ]
   list(
-    calls = lapply(ids, function(id) str2lang(utils::getParseText(tokens, id))),
-    lines = tokens$line1[match(ids, tokens$id)],
+    calls = lapply(ids, function(id) str2lang(utils::getParseText(sites, id))),
+    lines = sites$line1,
     variables = c(
       tokens$text[tokens$token == "SYMBOL_FORMALS"],
       tokens$text[which(tokens$token == "IN") - 1L]
@@ -43,9 +44,10 @@ callSites <- function(lines) {
 }
 
 assignedNames <- function(lines) {
-  target <- "[[:alnum:]._]+(?=[\"'`]?\\s*(<<?-|=[^=]))|(?<=assign\\([\"'])[[:alnum:]._]+"
-  lines <- as.character(lines)
-  unlist(regmatches(lines, gregexpr(target, lines, perl = TRUE)))
+  target <- "[\\w.]++(?=[\"'`]?\\s*(<<?-|=[^=]))|(?<=assign\\([\"'])[\\w.]+"
+  # Matching is several times faster on one ASCII string.
+  code <- iconv(paste(lines, collapse = "\n"), "UTF-8", "ASCII", sub = "?")
+  unique(regmatches(code, gregexpr(target, code, perl = TRUE))[[1L]])
 }
 
 # What useDynLib() defines: `symbols`, the routines that it lists, named by their R variable, and
