@@ -222,8 +222,8 @@ void R_init_rules(DllInfo *dll)
 
 A \code{.Call}, \code{.External} or \code{.C} in the package's R code names a routine that does not exist, has
 the wrong number of arguments, or passes a value of a type that the routine cannot take. The type
-must be evident from the call, as that of \code{1L} or \code{as.double(x)} is. Here \code{zero_first} uses
-\code{REAL()}.
+must be evident from the call, as that of \code{1L} or \code{as.double(x)} is. It is a warning if only
+some paths read the value as the wrong type. Here \code{zero_first} uses \code{REAL()}.
 
 Bad:
 
