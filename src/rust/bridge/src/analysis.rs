@@ -11,7 +11,7 @@ use llvmr_analysis::snapshot::{self, BlockId, FuncId, InstId, Snapshot, Type};
 use llvmr_ir::{Block, Function, Instruction, Module, Result, bail};
 use results::Writer;
 use rustc_hash::FxHashMap;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
 /// Where a module's keeper holds its analysis.
@@ -23,12 +23,38 @@ pub struct Analysis {
     revision: u64,
     /// By the function's address.
     ids: FxHashMap<usize, FuncId>,
+    call_texts: OnceCell<FxHashMap<FuncId, CallTexts>>,
     pub snapshot: Arc<Snapshot>,
     pub inference: RefCell<Inference>,
 }
 
 impl Class for Analysis {
     const NAME: &'static str = "RC++Reference";
+}
+
+/// The text of a function's calls, by their position among its instructions.
+type CallTexts = FxHashMap<u32, Box<str>>;
+
+impl Analysis {
+    /// Printing any part of a module numbers all of it, so the whole is printed, once.
+    fn call_texts(&self, module: Module) -> Result<&FxHashMap<FuncId, CallTexts>> {
+        if let Some(texts) = self.call_texts.get() {
+            return Ok(texts);
+        }
+        let is_instruction =
+            |line: &&str| line.strip_prefix("  ").is_some_and(|rest| !rest.starts_with([' ', ']']));
+        let calls = |body: &str| {
+            let lines =
+                (0..).zip(body.lines().take_while(|line| *line != "}").filter(is_instruction));
+            lines
+                .filter(|(_, line)| line.contains("call ") || line.contains("invoke "))
+                .map(|(position, line)| (position, line.into()))
+                .collect()
+        };
+        let defined = self.snapshot.function_ids().filter(|&id| self.snapshot[id].is_defined());
+        let texts = defined.zip(module.text()?.split("\ndefine ").skip(1).map(calls)).collect();
+        Ok(self.call_texts.get_or_init(|| texts))
+    }
 }
 
 /// The module keeps the result until it changes.
@@ -58,7 +84,13 @@ pub fn analysis_of(module: Module) -> Result<Object<Analysis>> {
         .collect();
     let inference = RefCell::new(Inference::new(snapshot.clone()));
     let analysis = Object::new(
-        Analysis { revision: module.revision(), ids, snapshot, inference },
+        Analysis {
+            revision: module.revision(),
+            ids,
+            call_texts: OnceCell::new(),
+            snapshot,
+            inference,
+        },
         Sexp::null(),
     );
     kept.set_element(KEPT_AT, analysis.pointer());
@@ -109,16 +141,13 @@ fn infer_result(
 fn infer_parameters(function: Function, external: bool, with_text: bool) -> Result<Robj> {
     let (analysis, id) = locate(function)?;
     let signature = analysis.inference.borrow_mut().signature(id);
-    let text = if with_text { function.text() } else { String::new() };
-    // Printing instructions one by one would number the whole module each time.
-    let is_instruction =
-        |line: &&str| line.strip_prefix("  ").is_some_and(|rest| !rest.starts_with([' ', ']']));
-    let instructions: Vec<&str> = text.lines().filter(is_instruction).collect();
+    let texts = function.module().filter(|_| with_text).map(|module| analysis.call_texts(module));
+    let texts = texts.transpose()?.and_then(|texts| texts.get(&id));
     let writer = Writer::new(&analysis.snapshot, id);
     let parameters = if external { &signature.external } else { &signature.params };
     parameters
         .iter()
-        .map(|parameter| writer.parameter(parameter, &instructions))
+        .map(|parameter| writer.parameter(parameter, texts))
         .collect::<Result<Vec<_>>>()?
         .to_robj()
 }

@@ -1,5 +1,6 @@
 //! The results of inference as plain R lists. `R/inferred-types.R` gives them their classes.
 
+use super::CallTexts;
 use crate::r::{Named, ToR};
 use crate::record;
 use extendr_api::Robj;
@@ -99,8 +100,7 @@ impl<'a> Writer<'a> {
         record!(reason = reason, class = class, name = name, file = file, line = line).to_robj()
     }
 
-    /// `instructions` has the text of each instruction of the function, or is empty.
-    pub fn parameter(&self, parameter: &Parameter, instructions: &[&str]) -> Result<Robj> {
+    pub fn parameter(&self, parameter: &Parameter, calls: Option<&CallTexts>) -> Result<Robj> {
         let demand = |demand| match demand {
             Demand::Required => "required",
             Demand::Conditional => "conditional",
@@ -120,13 +120,13 @@ impl<'a> Writer<'a> {
             strings = texts(&parameter.strings),
             integers = parameter.integers.iter().map(|&number| number as f64).collect::<Vec<_>>(),
             writes = vec![parameter.writes],
-            uses = self.uses(&parameter.uses, instructions),
+            uses = self.uses(&parameter.uses, calls),
         )
         .to_robj()
     }
 
     /// As columns.
-    fn uses(&self, uses: &[Use], instructions: &[&str]) -> Result<Robj> {
+    fn uses(&self, uses: &[Use], calls: Option<&CallTexts>) -> Result<Robj> {
         fn column<'u, T>(uses: &'u [Use], cell: impl Fn(&'u Use) -> T) -> Vec<T> {
             uses.iter().map(cell).collect()
         }
@@ -145,7 +145,7 @@ impl<'a> Writer<'a> {
             routine = column(uses, |used| typed(used).1),
             types = column(uses, |used| names(typed(used).2)),
             position = column(uses, position),
-            text = column(uses, |used| instructions.get(position(used)? as usize).copied()),
+            text = column(uses, |used| calls?.get(&position(used)?).map(|text| &**text)),
             line = column(uses, |used| self.function[used.site]
                 .location
                 .map(|location| location.line)),
