@@ -1,4 +1,4 @@
-# Running the programs of a build. inst/build/compiler.sh says what they leave behind.
+# Running the programs of a build. inst/scripts/compiler.sh says what they leave behind.
 
 # A temporary folder that lasts until the function with frame `scope` returns.
 localWorkspace <- function(scope) {
@@ -9,7 +9,7 @@ localWorkspace <- function(scope) {
 }
 
 compilerScript <- function() {
-  system.file("build", "compiler.sh", package = "llvmr", mustWork = TRUE)
+  system.file("scripts", "compiler.sh", package = "llvmr", mustWork = TRUE)
 }
 
 buildJobs <- function() {

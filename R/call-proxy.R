@@ -74,11 +74,11 @@ proxyArgument <- function(ir, object, type) {
   if (inherits(type, "SEXPType")) {
     return(object)
   }
-  require <- function(code, expected) {
+  requireType <- function(code, expected) {
     failIf(ir, createICmp(ir, ICMP_NE, callR(ir, "TYPEOF", Int32Type, object), code), expected)
   }
   if (inherits(type, "StringType")) {
-    require(16L, "a string")
+    requireType(16L, "a string")
     failIf(ir, createIsNull(ir, callR(ir, "Rf_length", Int32Type, object)), "a string")
     first <- callR(ir, "STRING_ELT", SEXPType, object, createConstant(ir, 0L, Int64Type))
     return(callR(ir, "Rf_translateCharUTF8", StringType, first))
@@ -90,7 +90,7 @@ proxyArgument <- function(ir, object, type) {
     i8 = list("RAW", 24L, "a raw vector"),
     list("R_ExternalPtrAddr", 22L, "an external pointer")
   )
-  require(access[[2L]], access[[3L]])
+  requireType(access[[2L]], access[[3L]])
   callR(ir, access[[1L]], type, object)
 }
 

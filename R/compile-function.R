@@ -33,7 +33,7 @@
 #' @param fastMath Whether to allow reassociation of floating-point arithmetic, sums in double
 #'   rather than extended precision, fused multiply-add, and vector maths routines. The last digits
 #'   of results may then differ from R's. Indices and `NA` are still checked.
-#' @param object,x,obj A compiled function, or for `print()` also its summary.
+#' @param object,x A compiled function, or for `print()` also its summary.
 #' @param ... Not used.
 #' @returns A function of class `CompiledFunction`.
 #'

@@ -22,7 +22,7 @@ compileFunction(f, fastMath = FALSE)
 rather than extended precision, fused multiply-add, and vector maths routines. The last digits
 of results may then differ from R's. Indices and \code{NA} are still checked.}
 
-\item{object, x, obj}{A compiled function, or for \code{print()} also its summary.}
+\item{object, x}{A compiled function, or for \code{print()} also its summary.}
 
 \item{...}{Not used.}
 }
@@ -57,8 +57,9 @@ Compiled functions call each other directly.
 \section{Where it differs from R}{
 
 \itemize{
-\item The arguments of the compiled function itself are all evaluated before it starts, even those
-that \code{f} never uses.
+\item The arguments that \code{f} mentions are evaluated before it starts, unless they are written as
+calls that stop, warn, print or draw random numbers.
+\item The result is invisible only if every way out of \code{f} makes it so.
 \item Changes to global variables by \verb{<<-} are made when the call ends, by an error or otherwise.
 \item A condition has R's message, but its call may be another.
 \item Where \code{NA} meets \code{NaN} in arithmetic, R itself does not say which results.

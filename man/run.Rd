@@ -45,7 +45,7 @@ has changed.}
 \item{.all}{Whether to return the pointer arguments too, as the routine left them.}
 
 \item{.duplicate}{Which vectors to copy first: a logical per argument or for all, positions or
-names. With \code{FALSE} the routine writes into your vector, and into every variable that shares it.}
+names. With \code{FALSE} the routine writes into your vector, and all variables that share it.}
 
 \item{.ffi}{Unused.}
 

@@ -21,3 +21,5 @@ rustc --version
 cargo build "$@" --jobs 2 --release --target-dir "$target" \
     --package llvmr-bridge --no-default-features --features "llvmr-ir/$feature"
 cp "$target/release/libllvmr.a" build/
+# Only the standard library has debug information, and that is a third of the size.
+strip -S build/libllvmr.a
