@@ -19,7 +19,7 @@
 #' | `SameRTypeAs` | `param` and `as`: the name and `Argument` of that parameter; `isArgument` |
 #' | `RUnion` | Its members, which are its unnamed elements. With none, the routine never returns |
 #' | `ANY` | `reason`, `file`, `line` |
-#' | `Unknown`, `RGlobalVariable` | Kinds of `ANY`: `name`, of a routine with no body or a variable |
+#' | `Unknown`, `RGlobalVariable` | Kinds of `ANY`: `name`, of the bodiless routine or variable |
 #'
 #' `isArgument` says that a value is the argument itself, and not only of its type.
 #'

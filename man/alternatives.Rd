@@ -40,7 +40,7 @@ Every type has the class \code{RType}, and one or more of these:\tabular{ll}{
    \code{SameRTypeAs} \tab \code{param} and \code{as}: the name and \code{Argument} of that parameter; \code{isArgument} \cr
    \code{RUnion} \tab Its members, which are its unnamed elements. With none, the routine never returns \cr
    \code{ANY} \tab \code{reason}, \code{file}, \code{line} \cr
-   \code{Unknown}, \code{RGlobalVariable} \tab Kinds of \code{ANY}: \code{name}, of a routine with no body or a variable \cr
+   \code{Unknown}, \code{RGlobalVariable} \tab Kinds of \code{ANY}: \code{name}, of the bodiless routine or variable \cr
 }
 
 
