@@ -33,6 +33,7 @@ inferReturnPointerType <- function(fun, .routines = NULL, .prevRetRoutines = NUL
 }
 
 inferPointerParamTypes <- function(fun, params = getParameters(fun)) {
+  if (!is.list(params)) abortArgument("params", "a list of Arguments", params)
   params <- `names<-`(lapply(params, checkClass, "Argument", "params"), names(params))
   isPointer <- vapply(params, function(param) isPointerType(getType(param)), NA)
   types <- lapply(params, getType)

@@ -70,10 +70,10 @@ wrongArguments <- function() {
 
 # The error of the call, or NULL.
 attemptCall <- function(name, arguments) {
-  quietly <- function(code) suppressWarnings(suppressMessages(code))
-  tryCatch(
-    is.null(list(quietly(do.call(name, arguments, quote = TRUE)))) || return(NULL), error = identity
-  )
+  tryCatch(error = identity, {
+    suppressWarnings(suppressMessages(do.call(name, arguments, quote = TRUE)))
+    NULL
+  })
 }
 
 # Names of fixtures that make a call work, or else those that got furthest. An error says which
@@ -87,6 +87,12 @@ workingChoice <- function(name, required, fixtures) {
     choice[[blamed]] <- choice[[blamed]] + 1L
   }
   choice
+}
+
+# `...` may go on to the fixture that is a function, whose error is then the caller's own.
+isUnclassed <- function(error) {
+  !is.null(error) && !inherits(error, "LLVMError") &&
+    !startsWith(conditionMessage(error), "unused argument")
 }
 
 # Gives a line for each fault. `share` of the wrong arguments are tried, at random.
@@ -117,8 +123,7 @@ sweepFunction <- function(name, wrong, share) {
       error <- attemptCall(name, arguments)
       isChanged <- as(current$objects$module, "character") != current$text
       faults <- c(faults, sprintf("%s: %s", label, c(
-        if (!is.null(error) &&
-          !inherits(error, "LLVMError")) paste("unclassed:", conditionMessage(error)),
+        if (isUnclassed(error)) paste("unclassed:", conditionMessage(error)),
         if (inherits(error, "LLVMInternalError")) conditionMessage(error),
         if (isChanged && !is.null(error)) "failed, and changed the module",
         if (isChanged && revision() == current$revision) "changed the module, and not its revision"
