@@ -65,3 +65,24 @@ test_that("hunches about directions, rows and remainders can be wrong", {
   expectLikeR(function(m) m[2, ] * 2, list(matrix(1:6, 2L)), list(matrix(1:8, 2L)))
   expectLikeR(function(n) if (n %% 2 == 1) n / 2 else n / 2 + 1, list(6), list(-4), list(7))
 })
+
+test_that("an expression moves to its use only if its operands stay as they are", {
+  expectLikeR(function(x) {
+    early <- x * 2
+    x[1] <- 100
+    shifted <- sqrt(x - 2)
+    tail <- x[-1] + 1
+    x[-length(x)] <- tail
+    sum(early + shifted) + x
+  }, list(c(2, 3, 4)), list(c(3, 1, 2)))
+  chain <- compileFunction(function(x) {
+    centred <- x - 0.5
+    squares <- centred^2
+    sum(squares)
+  })
+  x <- runif(1e6)
+  chain(x)
+  before <- gc(reset = TRUE)["Vcells", "used"]
+  chain(x)
+  expect_lt(gc()["Vcells", "max used"] - before, 1e5)
+})

@@ -133,6 +133,7 @@ impl Program {
 
     fn typed(&mut self, world: &mut dyn World) -> Result<Typed> {
         let mut typed = infer::infer(&mut self.source, world, &mut self.feedback, self.entry, self.passed.clone())?;
+        analysis::forwarding::forward(&mut typed);
         analysis::interchange::interchange(&mut typed);
         Ok(typed)
     }

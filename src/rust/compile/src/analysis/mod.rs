@@ -1,5 +1,6 @@
 //! Stage three: facts about the typed form that let the emitter leave work out.
 
+pub mod forwarding;
 pub mod interchange;
 pub mod loops;
 pub mod overlap;

@@ -516,8 +516,27 @@ impl<'a, 'c> Ir<'a, 'c> {
             body(index);
             let next = self.offset(index, self.int(1));
             self.set(counter, next);
+            let latch = self.current();
             self.branch(self.eq(next, count), after, head);
+            self.describe_loop(latch);
         });
+    }
+
+    /// Gives a loop its place in the source. Unrolling a loop of unknown length costs much time
+    /// to compile, and slows the short loops that R code is full of.
+    fn describe_loop(&self, latch: Block) {
+        use llvm_sys::debuginfo::{LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
+        let (context, option) = (self.context(), "llvm.loop.unroll.runtime.disable");
+        unsafe {
+            let itself = LLVMTemporaryMDNode(context, null_mut(), 0);
+            let mut option = LLVMMDStringInContext2(context, option.as_ptr().cast(), option.len());
+            let mut parts = vec![itself, LLVMGetCurrentDebugLocation2(self.at()), LLVMMDNodeInContext2(context, &mut option, 1)];
+            parts.retain(|part| !part.is_null());
+            let node = LLVMMDNodeInContext2(context, parts.as_mut_ptr(), parts.len());
+            LLVMMetadataReplaceAllUsesWith(itself, node);
+            let kind = LLVMGetMDKindIDInContext(context, c"llvm.loop".as_ptr(), 9);
+            LLVMSetMetadata(LLVMGetBasicBlockTerminator(latch.0), kind, LLVMMetadataAsValue(context, node));
+        }
     }
 
     /// Marks what follows as being at `line` of the function that `scope` describes.

@@ -1,0 +1,81 @@
+//! Moves a vector expression to the one place that uses its variable, where it fuses with its
+//! consumer and needs no memory.
+
+use rustc_hash::FxHashMap;
+
+use crate::typed::{Native, Node, Op, Place, Tree, Typed};
+use crate::types::Type;
+
+/// How many statements on the use may be, and how large an expression may grow.
+const FURTHEST: usize = 8;
+const LARGEST: usize = 200;
+
+/// `tree` with `value` for its read of `place`, if that is always evaluated, and once.
+fn substituted(tree: &Tree, place: Place, value: &Tree) -> Option<Tree> {
+    match &tree.op {
+        Op::Read { place: read, .. } => (*read == place).then(|| value.clone()),
+        Op::Assign(..) | Op::Store { .. } | Op::Return | Op::Widen | Op::Native(Native::Map(_) | Native::Reduce { .. }) => {
+            let mut args = tree.args.clone();
+            let (at, arg) = (args.iter().enumerate()).find_map(|(at, arg)| Some((at, substituted(arg, place, value)?)))?;
+            args[at] = arg;
+            Some(tree.with(tree.ty.clone(), tree.op.clone(), args))
+        }
+        _ => None,
+    }
+}
+
+/// The statement that takes over from the first of `statements`, and how far on it is.
+fn forwarded(typed: &Typed, uses: &FxHashMap<Place, usize>, statements: &[Tree]) -> Option<(usize, Tree)> {
+    let (&Op::Assign(place, _), [value]) = (&statements[0].op, &statements[0].args[..]) else { return None };
+    let mut size = 0;
+    value.visit(&mut |_| size += 1);
+    let movable = matches!((&value.op, &value.ty), (Op::Native(Native::Map(_) | Native::Index { .. }), Type::Vector(_)))
+        && uses.get(&place) == Some(&1)
+        && !typed.is_captured(place)
+        && size <= LARGEST
+        && value.is_silent();
+    let needs = |written: &Place| *written == place || value.any(&mut |node| node.variable() == Some(*written));
+    if !movable || value.any(&mut |node| node.variable() == Some(place)) {
+        return None;
+    }
+    for (distance, statement) in statements.iter().enumerate().take(FURTHEST).skip(1) {
+        if statement.has_effect() || !statement.args.iter().all(|arg| arg.is_silent()) {
+            return None;
+        }
+        if let Some(tree) = substituted(statement, place, value) {
+            return Some((distance, tree));
+        }
+        if statement.ty == Type::Never || statement.written().iter().any(needs) {
+            return None;
+        }
+    }
+    None
+}
+
+fn rewrite(typed: &Typed, uses: &FxHashMap<Place, usize>, node: &Node) -> Tree {
+    let mut args: Vec<_> = node.args.iter().map(|arg| rewrite(typed, uses, arg)).collect();
+    for at in (0..args.len()).filter(|_| node.op == Op::Block) {
+        if let Some((distance, tree)) = forwarded(typed, uses, &args[at..]) {
+            args[at + distance] = tree;
+            args[at] = node.with(Type::Null, Op::Null, Vec::new());
+        }
+    }
+    node.with(node.ty.clone(), node.op.clone(), args)
+}
+
+pub fn forward(typed: &mut Typed) {
+    for id in typed.reachable() {
+        let Some(body) = typed.instances[id.0].body.clone() else { continue };
+        let mut uses = FxHashMap::default();
+        body.visit(&mut |node| match node.op {
+            Op::Read { place, .. } | Op::IsSet(place, _) | Op::Move(place) => *uses.entry(place).or_default() += 1,
+            _ => {}
+        });
+        // These read a variable and change it too, so it has to exist.
+        body.visit(&mut |node| match &node.op {
+            Op::Store { change, .. } | Op::Append(change) => _ = uses.remove(&change.place),
+            _ => {}
+        });
+        typed.instances[id.0].body = Some(rewrite(typed, &uses, &body));
+    }
+}
