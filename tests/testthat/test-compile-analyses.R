@@ -75,6 +75,13 @@ test_that("an expression moves to its use only if its operands stay as they are"
     x[-length(x)] <- tail
     sum(early + shifted) + x
   }, list(c(2, 3, 4)), list(c(3, 1, 2)))
+  expectLikeR(function(x, y) {
+    for (i in 1:2) {
+      gap <- x - y * i
+      worst <- max(abs(gap))
+    }
+    gap / worst
+  }, list(c(1, 5), c(2, 1)), list(c(1, NA), c(2, 1)), list(matrix(1:4, 2L), c(1, 2)))
   chain <- compileFunction(function(x) {
     centred <- x - 0.5
     squares <- centred^2

@@ -100,6 +100,8 @@ pub enum Op {
     /// The variable had the given type.
     Assign(Place, Type),
     Unset(Place, Type),
+    /// Like `Assign`, but element by element as a reduction consumes the vector.
+    Tee(Place, Type),
     /// The value, what makes sure that the variable is set, then the indices.
     Store {
         change: Change,
@@ -388,7 +390,7 @@ impl Node {
     pub fn written(&self) -> Vec<Place> {
         match &self.op {
             Op::Move(place) | Op::Detach(place, ..) => vec![*place],
-            Op::Assign(place, _) | Op::Unset(place, _) => vec![*place],
+            Op::Assign(place, _) | Op::Unset(place, _) | Op::Tee(place, _) => vec![*place],
             Op::Store { change, .. } | Op::Append(change) | Op::SetField(change, _) => {
                 vec![change.place]
             }

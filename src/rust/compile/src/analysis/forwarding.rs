@@ -1,9 +1,10 @@
 //! Moves a vector expression to the one place that uses its variable, where it fuses with its
-//! consumer and needs no memory.
+//! consumer and needs no memory. If there are more uses, it may still fuse with the first.
 
 use rustc_hash::FxHashMap;
 
-use crate::typed::{Native, Node, Op, Place, Tree, Typed};
+use super::overlap::mentions;
+use crate::typed::{Native, Node, Op, Place, Reduction, Tree, Typed};
 use crate::types::Type;
 
 /// How many statements on the use may be, and how large an expression may grow.
@@ -24,13 +25,24 @@ fn substituted(tree: &Tree, place: Place, value: &Tree) -> Option<Tree> {
     }
 }
 
+/// Whether `statement` mentions `place` once, in a reduction that makes one pass.
+fn is_only_reduced(statement: &Node, place: Place) -> bool {
+    let (mut count, mut reduced) = (0, false);
+    statement.visit(&mut |node| {
+        count += usize::from(node.variable() == Some(place) || node.writes(place));
+        if let Op::Native(Native::Reduce { kind, .. }) = node.op {
+            reduced |= mentions(node, place) && !matches!(kind, Reduction::Mean | Reduction::Variance);
+        }
+    });
+    count == 1 && reduced && !matches!(statement.op, Op::Store { .. })
+}
+
 /// The statement that takes over from the first of `statements`, and how far on it is.
 fn forwarded(typed: &Typed, uses: &FxHashMap<Place, usize>, statements: &[Tree]) -> Option<(usize, Tree)> {
-    let (&Op::Assign(place, _), [value]) = (&statements[0].op, &statements[0].args[..]) else { return None };
+    let (&Op::Assign(place, ref old), [value]) = (&statements[0].op, &statements[0].args[..]) else { return None };
     let mut size = 0;
     value.visit(&mut |_| size += 1);
     let movable = matches!((&value.op, &value.ty), (Op::Native(Native::Map(_) | Native::Index { .. }), Type::Vector(_)))
-        && uses.get(&place) == Some(&1)
         && !typed.is_captured(place)
         && size <= LARGEST
         && value.is_silent();
@@ -42,10 +54,15 @@ fn forwarded(typed: &Typed, uses: &FxHashMap<Place, usize>, statements: &[Tree])
         if statement.has_effect() || !statement.args.iter().all(|arg| arg.is_silent()) {
             return None;
         }
-        if let Some(tree) = substituted(statement, place, value) {
-            return Some((distance, tree));
+        let mentioned = mentions(statement, place);
+        if mentioned && uses.get(&place) == Some(&1) {
+            return Some((distance, substituted(statement, place, value)?));
         }
-        if statement.ty == Type::Never || statement.written().iter().any(needs) {
+        if mentioned && is_only_reduced(statement, place) {
+            let tee = statements[0].with(value.ty.clone(), Op::Tee(place, old.clone()), vec![value.clone()]);
+            return Some((distance, substituted(statement, place, &tee)?));
+        }
+        if mentioned || statement.ty == Type::Never || statement.written().iter().any(needs) {
             return None;
         }
     }

@@ -131,7 +131,7 @@ impl Emitter<'_, '_> {
                 && (plan.walks_vector || !matches!(value.ty, Type::Range(_)));
             let turns = || {
                 self.mark(node.site);
-                self.repeat(len, |k| {
+                self.counted_loop(len, true, |k| {
                     select(k);
                     self.turn(body, (!bounded).then_some(k), after);
                     self.mark(node.site);

@@ -508,6 +508,12 @@ impl<'a, 'c> Ir<'a, 'c> {
 
     /// Runs `body` for each number from 0 up to `count`.
     pub fn repeat(&self, count: V, body: impl FnOnce(V)) {
+        self.counted_loop(count, false, body);
+    }
+
+    /// Unrolling a loop of unknown length costs time to compile, and slows the short loops that
+    /// vector expressions mostly are; so it is done only if `unrolls`.
+    pub fn counted_loop(&self, count: V, unrolls: bool, body: impl FnOnce(V)) {
         self.when(self.lt(self.int(0), count), || {
             let (counter, head, after) =
                 (self.local(self.int(0)), self.block("each"), self.block(""));
@@ -518,19 +524,19 @@ impl<'a, 'c> Ir<'a, 'c> {
             self.set(counter, next);
             let latch = self.current();
             self.branch(self.eq(next, count), after, head);
-            self.describe_loop(latch);
+            self.describe_loop(latch, unrolls);
         });
     }
 
-    /// Gives a loop its place in the source. Unrolling a loop of unknown length costs much time
-    /// to compile, and slows the short loops that R code is full of.
-    fn describe_loop(&self, latch: Block) {
+    /// Gives a loop its place in the source, and its options.
+    fn describe_loop(&self, latch: Block, unrolls: bool) {
         use llvm_sys::debuginfo::{LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
         let (context, option) = (self.context(), "llvm.loop.unroll.runtime.disable");
         unsafe {
             let itself = LLVMTemporaryMDNode(context, null_mut(), 0);
             let mut option = LLVMMDStringInContext2(context, option.as_ptr().cast(), option.len());
             let mut parts = vec![itself, LLVMGetCurrentDebugLocation2(self.at()), LLVMMDNodeInContext2(context, &mut option, 1)];
+            parts.truncate(if unrolls { 2 } else { 3 });
             parts.retain(|part| !part.is_null());
             let node = LLVMMDNodeInContext2(context, parts.as_mut_ptr(), parts.len());
             LLVMMetadataReplaceAllUsesWith(itself, node);

@@ -155,16 +155,16 @@ impl Emitter<'_, '_> {
     /// A sum of integers, or `any()` or `all()`.
     fn tally(&self, site: Site, stream: &Stream, kind: Reduction, skip_na: bool) -> Num {
         let zero = self.int(0);
-        let (total, missing) = (self.local(zero), self.local(self.bit(false)));
+        let (total, missing) = (self.local(zero), self.local(zero));
         self.each(stream.len, stream.grid, |at| {
             let num = stream.at(self, at);
             let v = if kind == Reduction::All { self.sub(self.int(1), num.v) } else { num.v };
             self.update_with(total, |total| self.add(total, self.select(num.na, zero, v)));
             self.update_with(missing, |missing| {
-                self.or(missing, self.and(num.na, self.bit(!skip_na)))
+                self.add(missing, self.count(self.and(num.na, self.bit(!skip_na))))
             });
         });
-        let (total, na) = (self.get(total), self.get(missing));
+        let (total, na) = (self.get(total), self.ne(self.get(missing), zero));
         if kind == Reduction::Sum {
             self.assume(site, self.within(total, self.int(LARGEST_INTEGER)));
             return Num { na, ..self.plain(Elem::Integer, total) };

@@ -154,6 +154,9 @@ impl Emitter<'_, '_> {
         if let (Op::Native(native), true) = (&node.op, is_lazy(node)) {
             return self.lazy(node, native, during);
         }
+        if let Op::Tee(place, old) = &node.op {
+            return self.tee(*place, old, &node.ty, self.stream(&node.args[0], during, node.site));
+        }
         let mut held = Vec::new();
         let value = self.borrow(node, during, &mut held);
         self.stream_of(&value, held)

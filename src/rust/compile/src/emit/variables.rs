@@ -276,21 +276,41 @@ impl Emitter<'_, '_> {
         self.fill(self.slot(place, &value.ty), &value, fresh);
     }
 
-    /// Assigns a stream to a variable, into the buffer that it has if that is of the same length.
-    fn refill(&self, slot: V, ty: &Type, stream: Stream) {
+    /// A vector for `stream` to replace the one in `slot`: in the same buffer if that is unshared
+    /// and as long. Also gives what to release once the old elements are no longer needed.
+    fn successor(&self, slot: V, ty: &Type, stream: &Stream) -> (Vector, Value) {
         let old = self.vector(&self.contents(slot, ty));
         let reuse = self.local(self.bit(false));
         self.when(self.and(self.is(slot, Flag::Set), self.eq(old.len, stream.len)), || {
             self.set(reuse, self.is_unshared(old.buffer));
         });
         let (is_new, buffer) = (self.not(self.get(reuse)), self.local(old.buffer));
-        self.when(is_new, || {
-            self.set(buffer, self.allocate(old.elem, stream.len, stream.tag).buffer)
-        });
+        self.when(is_new, || self.set(buffer, self.allocate(old.elem, stream.len, stream.tag).buffer));
         let target = self.vector_in(self.get(buffer), old.elem, stream.len, stream.tag);
-        let filled = self.collect_into(stream, target);
-        self.when(is_new, || self.release(&old.value()));
-        self.fill(slot, &filled, true);
+        let left = Vector { buffer: self.select(is_new, old.buffer, self.zero(Kind::Ptr)), ..old };
+        (Vector { rows: stream.rows, cols: stream.cols, ..target }, left.value())
+    }
+
+    fn refill(&self, slot: V, ty: &Type, stream: Stream) {
+        let (target, left) = self.successor(slot, ty, &stream);
+        self.fill(slot, &self.collect_into(stream, target), true);
+        self.release(&left);
+    }
+
+    /// A stream that, as it is consumed, fills a variable which it does not read.
+    pub(super) fn tee(&self, place: Place, old: &Type, ty: &Type, stream: Stream) -> Stream {
+        if old != ty {
+            self.release(&self.empty(self.slot(place, old), old));
+        }
+        let slot = self.slot(place, ty);
+        let (target, left) = self.successor(slot, ty, &stream);
+        self.release(&left);
+        self.fill(slot, &target.value(), true);
+        Stream { is_lookup: false, ..stream.clone() }.with(move |e, at| {
+            let num = stream.at(e, at);
+            e.write(&target, at.k, num);
+            num
+        })
     }
 
     fn append(&self, node: &Node, change: &Change) {
