@@ -85,7 +85,8 @@ stateOf <- function(site) {
 
 sourceOf <- function(f) if (inherits(f, "CompiledFunction")) stateOf(siteOf(f))$f else f
 
-abortUnsupported <- function(reason, expression, line = NA_integer_, class = "LLVMUnsupportedError") {
+abortUnsupported <-
+  function(reason, expression, line = NA_integer_, class = "LLVMUnsupportedError") {
   message <- paste0(
     "cannot compile `", showCode(expression), "`", if (!is.na(line)) paste(" at line", line),
     ": ", reason, "."

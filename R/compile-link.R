@@ -44,7 +44,8 @@ linkSpecialisation <- function(compiler) {
   code <- askCompiler(compiler, .Call(C_generate_code, compiler$pointer))
   afterAllocating(NULL)
   list(
-    entry = code$entry, writeBack = code$writeBack, constants = lapply(code$constants, linkConstant, environment(compiler$f)),
+    entry = code$entry, writeBack = code$writeBack,
+    constants = lapply(code$constants, linkConstant, environment(compiler$f)),
     signature = compiler$signature, inputFunctions = compiler$inputFunctions,
     globals = compiler$globals, functions = compiler$functions,
     usesRandom = code$usesRandom, warns = code$warns, compiler = compiler

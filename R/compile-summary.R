@@ -75,7 +75,9 @@ NULL
 
 rdCompilable <- function() {
   table <- as.data.frame(native(.Call(C_compilable_functions)))
-  code <- paste0("\\verb{", gsub("([%{}])", "\\\\\\1", table$name), "}", ifelse(table$native, "", "\u2020"))
+  code <- paste0(
+    "\\verb{", gsub("([%{}])", "\\\\\\1", table$name), "}", ifelse(table$native, "", "\u2020")
+  )
   items <- tapply(code, factor(table$group, unique(table$group)), paste, collapse = ", ")
   c(
     "@section Base functions:",

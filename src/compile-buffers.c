@@ -62,11 +62,15 @@ static Buffer *take_with_slot(Run *run)
 
 Buffer *llvmr_hold(Run *run, SEXP object, bool protect)
 {
-    PROTECT(object);
-    Buffer *buffer = protect ? take_with_slot(run) : take(run, 0);
-    if (protect)
+    Buffer *buffer;
+    if (protect) {
+        PROTECT(object);
+        buffer = take_with_slot(run);
         SET_VECTOR_ELT(run->slots, buffer->slot, object);
-    UNPROTECT(1);
+        UNPROTECT(1);
+    } else {
+        buffer = take(run, 0);
+    }
     buffer->references |= LENT;
     buffer->object = object;
     buffer->width = 0;
@@ -264,10 +268,20 @@ static int64_t tag_of(SEXP object)
     return type == REALSXP ? TAG_DOUBLE : type == INTSXP ? TAG_INTEGER : type == LGLSXP;
 }
 
+static double number_in(Run *run, SEXP object)
+{
+    run->tag = tag_of(object);
+    return run->tag == TAG_DOUBLE ? REAL_ELT(object, 0) : Rf_asReal(object);
+}
+
 attribute_hidden double llvmr_number(Run *run, Buffer *boxed)
 {
-    run->tag = tag_of(boxed->object);
-    return run->tag == TAG_DOUBLE ? REAL_ELT(boxed->object, 0) : Rf_asReal(boxed->object);
+    return number_in(run, boxed->object);
+}
+
+attribute_hidden double llvmr_input_number(Run *run, int64_t index)
+{
+    return number_in(run, run->inputs[index]);
 }
 
 attribute_hidden Buffer *llvmr_unbox(Run *run, Buffer *boxed, int64_t width)

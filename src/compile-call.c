@@ -80,14 +80,13 @@ static R_xlen_t count_inputs(SEXP specialisation)
  * The globals are kept in `kept`. The site stands for what is absent. */
 static bool gather(SEXP specialisation, SEXP site, SEXP arguments, SEXP *inputs, SEXP kept)
 {
-    SEXP signature = VECTOR_ELT(specialisation, SIGNATURE), globals = VECTOR_ELT(specialisation, GLOBALS);
-    SEXP input_functions = VECTOR_ELT(specialisation, INPUT_FUNCTIONS);
+    SEXP signature = VECTOR_ELT(specialisation, SIGNATURE);
     R_xlen_t given = XLENGTH(arguments), count = XLENGTH(signature);
     for (R_xlen_t at = 0; at < count; at++) {
         if (at < given) {
             inputs[at] = VECTOR_ELT(arguments, at);
         } else {
-            SEXP global = VECTOR_ELT(globals, at - given);
+            SEXP global = VECTOR_ELT(VECTOR_ELT(specialisation, GLOBALS), at - given);
             inputs[at] = variable(VECTOR_ELT(global, SYMBOL), VECTOR_ELT(global, SCOPE), site);
             SET_VECTOR_ELT(kept, at - given, inputs[at]);
             /* The same variable, seen from another function. */
@@ -96,7 +95,8 @@ static bool gather(SEXP specialisation, SEXP site, SEXP arguments, SEXP *inputs,
         }
         const char *wanted = CHAR(STRING_ELT(signature, at));
         if (!fits(inputs[at], wanted, site) ||
-            (*wanted == 'f' && !same_function(inputs[at], VECTOR_ELT(input_functions, at))))
+            (*wanted == 'f' &&
+             !same_function(inputs[at], VECTOR_ELT(VECTOR_ELT(specialisation, INPUT_FUNCTIONS), at))))
             return false;
     }
     SEXP functions = VECTOR_ELT(specialisation, FUNCTIONS);
@@ -222,7 +222,8 @@ static SEXP try_specialisation(SEXP specialisation, SEXP site, SEXP arguments, S
     *fitted = globals >= 0 && gather(specialisation, site, arguments, inputs, kept);
     if (*fitted && (watched || !LOGICAL(VECTOR_ELT(specialisation, WARNS))[0]))
         result = attempt(specialisation, inputs, watched ? Rf_asReal(outputs_to_skip) : 0, failure);
-    forget(kept);
+    if (globals > 0)
+        forget(kept);
     UNPROTECT(1);
     return result;
 }

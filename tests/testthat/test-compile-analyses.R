@@ -50,7 +50,9 @@ test_that("updates in place do not read what they have written", {
 
 test_that("the quick means and powers are R's to the last bit", {
   set.seed(2L)
-  series <- c(rnorm(3000L), 100 + cumsum(rnorm(20000L)), exp(rnorm(3000L, sd = 20)), NA, rexp(99L), Inf)
+  series <- c(
+    rnorm(3000L), 100 + cumsum(rnorm(20000L)), exp(rnorm(3000L, sd = 20)), NA, rexp(99L), Inf
+  )
   expectNative(function(x, width) {
     vapply(width:length(x), function(i) mean(x[(i - width + 1):i], na.rm = TRUE), 0)
   }, list(series, 12), list(series, 16), list(series, 300))

@@ -1,6 +1,8 @@
 test_that("it has the arguments of the original, and keeps code for each type", {
   f <- function(x, by = length(x), scale = 2) x * scale + by
-  fast <- expectLikeR(f, list(1:3), list(2.5, 1L), list(scale = 0.5, x = c(a = 1)), list(), list(TRUE))
+  fast <- expectLikeR(
+    f, list(1:3), list(2.5, 1L), list(scale = 0.5, x = c(a = 1)), list(), list(TRUE)
+  )
   expect_identical(formals(fast), formals(f))
   passesOn <- function(by = 10) fast(1, by)
   expect_identical(passesOn(), 12)
@@ -77,7 +79,9 @@ test_that("a refusal shows the expression, its line and the reason", {
 test_that("nesting has a limit, and long functions compile", {
   nested <- function(depth) Reduce(function(code, i) call("-", code), seq_len(depth), quote(x))
   expect_identical(compileFunction(as.function(c(alist(x = ), nested(300L))))(1), 1)
-  expect_error(compileFunction(as.function(c(alist(x = ), nested(2000L)))), class = "LLVMLimitError")
+  expect_error(
+    compileFunction(as.function(c(alist(x = ), nested(2000L)))), class = "LLVMLimitError"
+  )
   steps <- lapply(seq_len(700L), function(i) bquote(if (x[2L] > .(i)) x[1L] <- x[1L] + .(i / 7)))
   expectLikeR(as.function(c(alist(x = ), as.call(c(quote(`{`), steps, quote(x))))), list(c(1, 500)))
 })
@@ -87,7 +91,8 @@ test_that("runaway recursion is an error, and endless loops can be stopped", {
   expect_error(compileFunction(runaway)(1), "infinite recursion|stack")
   fib <- function(n) if (n < 2) n else fib(n - 1) + fib(n - 2)
   endless <- list(
-    function(n) while (n > 1) n <- n + 0.5, function(n) for (i in 1:(n * 1e12)) n <- sqrt(n + i), fib
+    function(n) while (n > 1) n <- n + 0.5, function(n) for (i in 1:(n * 1e12)) n <- sqrt(n + i),
+    fib
   )
   on.exit(setTimeLimit())
   for (fast in lapply(endless, compileFunction)) {

@@ -14,7 +14,9 @@ seconds <- function(code) {
 }
 
 makevars <- tempfile()
-writeLines(c(paste0("CC=", llvmr:::clangPath()), "CFLAGS=-O3 -march=native -ffp-contract=off"), makevars)
+writeLines(
+  c(paste0("CC=", llvmr:::clangPath()), "CFLAGS=-O3 -march=native -ffp-contract=off"), makevars
+)
 Sys.setenv(R_MAKEVARS_USER = makevars)
 
 buildTwin <- function(source) {
@@ -48,7 +50,9 @@ measure <- function(name) {
   plain <- compiler::cmpfun(scope$kernel)
   inR <- seconds(expected <- seeded(plain, arguments))
   stopifnot(isTRUE(all.equal(seeded(relaxed, arguments), expected)))
-  times <- replicate(15L, vapply(c(inC, exact, relaxed), function(f) seconds(seeded(f, arguments)), 0))
+  times <- replicate(
+    15L, vapply(c(inC, exact, relaxed), function(f) seconds(seeded(f, arguments)), 0)
+  )
   best <- apply(times, 1L, min)
   data.frame(
     identical = identical(answer, expected), cMs = 1000 * best[[1L]], r = inR / best[[1L]],
@@ -61,7 +65,8 @@ measure <- function(name) {
 callOverhead <- function() {
   source <- tempfile(fileext = ".c")
   writeLines(
-    c("#include <Rinternals.h>", "SEXP kernel(SEXP x) { return ScalarReal(asReal(x) + 1); }"), source
+    c("#include <Rinternals.h>", "SEXP kernel(SEXP x) { return ScalarReal(asReal(x) + 1); }"),
+    source
   )
   routine <- buildTwin(source)$routine
   inC <- compiler::cmpfun(function(x) .Call(routine, x))
@@ -81,6 +86,7 @@ cat(sprintf(
   geometricMean(results$exact), geometricMean(results$fastMath), geometricMean(results$r)
 ))
 cat(sprintf(
-  "Compiling, median: %.0f ms; R CMD SHLIB %.0f ms\n", median(results$compileMs), median(results$shlibMs)
+  "Compiling, median: %.0f ms; R CMD SHLIB %.0f ms\n", median(results$compileMs),
+  median(results$shlibMs)
 ))
 cat(sprintf("A trivial call: %.2f x a closure around .Call\n", callOverhead()))

@@ -48,7 +48,7 @@ fn new_compiler(
         llvmr_assign llvmr_box llvmr_box_number llvmr_call llvmr_constant llvmr_divide llvmr_expect
         llvmr_fail llvmr_frame llvmr_free llvmr_input llvmr_item llvmr_new llvmr_number llvmr_order
         llvmr_poll llvmr_resize llvmr_return llvmr_return_number llvmr_sample llvmr_start_random
-        llvmr_switch llvmr_unbox
+        llvmr_switch llvmr_unbox llvmr_input_number
     );
     let mut session = Session::new(ask);
     let function = session.keep(function, None);

@@ -132,7 +132,13 @@ impl Program {
     }
 
     fn typed(&mut self, world: &mut dyn World) -> Result<Typed> {
-        let mut typed = infer::infer(&mut self.source, world, &mut self.feedback, self.entry, self.passed.clone())?;
+        let mut typed = infer::infer(
+            &mut self.source,
+            world,
+            &mut self.feedback,
+            self.entry,
+            self.passed.clone(),
+        )?;
         analysis::forwarding::forward(&mut typed);
         analysis::interchange::interchange(&mut typed);
         Ok(typed)
@@ -157,7 +163,13 @@ impl Program {
             pipeline: if large { "function(sroa,early-cse,simplifycfg)" } else { "default<O3>" }
                 .to_owned(),
             codegen_level: if large { 0 } else { 2 },
-            symbols: self.options.runtime.iter().chain(vector_routines.into_iter().flatten()).cloned().collect(),
+            symbols: self
+                .options
+                .runtime
+                .iter()
+                .chain(vector_routines.into_iter().flatten())
+                .cloned()
+                .collect(),
             remarks: traced,
         };
         let code = Code::compile(&module, &options)?;

@@ -15,9 +15,14 @@ const LARGEST: usize = 200;
 fn substituted(tree: &Tree, place: Place, value: &Tree) -> Option<Tree> {
     match &tree.op {
         Op::Read { place: read, .. } => (*read == place).then(|| value.clone()),
-        Op::Assign(..) | Op::Store { .. } | Op::Return | Op::Widen | Op::Native(Native::Map(_) | Native::Reduce { .. }) => {
+        Op::Assign(..)
+        | Op::Store { .. }
+        | Op::Return
+        | Op::Widen
+        | Op::Native(Native::Map(_) | Native::Reduce { .. }) => {
             let mut args = tree.args.clone();
-            let (at, arg) = (args.iter().enumerate()).find_map(|(at, arg)| Some((at, substituted(arg, place, value)?)))?;
+            let (at, arg) = (args.iter().enumerate())
+                .find_map(|(at, arg)| Some((at, substituted(arg, place, value)?)))?;
             args[at] = arg;
             Some(tree.with(tree.ty.clone(), tree.op.clone(), args))
         }
@@ -31,22 +36,34 @@ fn is_only_reduced(statement: &Node, place: Place) -> bool {
     statement.visit(&mut |node| {
         count += usize::from(node.variable() == Some(place) || node.writes(place));
         if let Op::Native(Native::Reduce { kind, .. }) = node.op {
-            reduced |= mentions(node, place) && !matches!(kind, Reduction::Mean | Reduction::Variance);
+            reduced |=
+                mentions(node, place) && !matches!(kind, Reduction::Mean | Reduction::Variance);
         }
     });
     count == 1 && reduced && !matches!(statement.op, Op::Store { .. })
 }
 
 /// The statement that takes over from the first of `statements`, and how far on it is.
-fn forwarded(typed: &Typed, uses: &FxHashMap<Place, usize>, statements: &[Tree]) -> Option<(usize, Tree)> {
-    let (&Op::Assign(place, ref old), [value]) = (&statements[0].op, &statements[0].args[..]) else { return None };
+fn forwarded(
+    typed: &Typed,
+    uses: &FxHashMap<Place, usize>,
+    statements: &[Tree],
+) -> Option<(usize, Tree)> {
+    let (&Op::Assign(place, ref old), [value]) = (&statements[0].op, &statements[0].args[..])
+    else {
+        return None;
+    };
     let mut size = 0;
     value.visit(&mut |_| size += 1);
-    let movable = matches!((&value.op, &value.ty), (Op::Native(Native::Map(_) | Native::Index { .. }), Type::Vector(_)))
-        && !typed.is_captured(place)
+    let movable = matches!(
+        (&value.op, &value.ty),
+        (Op::Native(Native::Map(_) | Native::Index { .. }), Type::Vector(_))
+    ) && !typed.is_captured(place)
         && size <= LARGEST
         && value.is_silent();
-    let needs = |written: &Place| *written == place || value.any(&mut |node| node.variable() == Some(*written));
+    let needs = |written: &Place| {
+        *written == place || value.any(&mut |node| node.variable() == Some(*written))
+    };
     if !movable || value.any(&mut |node| node.variable() == Some(place)) {
         return None;
     }
@@ -59,7 +76,11 @@ fn forwarded(typed: &Typed, uses: &FxHashMap<Place, usize>, statements: &[Tree])
             return Some((distance, substituted(statement, place, value)?));
         }
         if mentioned && is_only_reduced(statement, place) {
-            let tee = statements[0].with(value.ty.clone(), Op::Tee(place, old.clone()), vec![value.clone()]);
+            let tee = statements[0].with(
+                value.ty.clone(),
+                Op::Tee(place, old.clone()),
+                vec![value.clone()],
+            );
             return Some((distance, substituted(statement, place, &tee)?));
         }
         if mentioned || statement.ty == Type::Never || statement.written().iter().any(needs) {
@@ -85,7 +106,9 @@ pub fn forward(typed: &mut Typed) {
         let Some(body) = typed.instances[id.0].body.clone() else { continue };
         let mut uses = FxHashMap::default();
         body.visit(&mut |node| match node.op {
-            Op::Read { place, .. } | Op::IsSet(place, _) | Op::Move(place) => *uses.entry(place).or_default() += 1,
+            Op::Read { place, .. } | Op::IsSet(place, _) | Op::Move(place) => {
+                *uses.entry(place).or_default() += 1
+            }
             _ => {}
         });
         // These read a variable and change it too, so it has to exist.

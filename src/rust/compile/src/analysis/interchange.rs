@@ -36,7 +36,8 @@ impl<'a> Loop<'a> {
     /// With no turns, the two orders would leave the loops' variables differently.
     fn assume_not_empty(&self) -> Tree {
         let length = Op::Native(Native::Length);
-        let length = self.node.with(Type::Scalar(Elem::Integer), length, vec![self.node.args[0].clone()]);
+        let length =
+            self.node.with(Type::Scalar(Elem::Integer), length, vec![self.node.args[0].clone()]);
         self.node.with(Type::Null, Op::Native(Native::Assume), vec![length])
     }
 }
@@ -72,7 +73,10 @@ fn keeps_order(body: &Node, matrix: Place, row: Place, column: Place) -> bool {
     body.visit(&mut |node| {
         mentions += usize::from(node.variable() == Some(matrix)) + usize::from(node.writes(matrix));
         if let Some((_, indices)) = cell(node).filter(|cell| cell.0 == matrix) {
-            accesses.push((node.writes(matrix), offset(&indices[0], row).zip(offset(&indices[1], column))));
+            accesses.push((
+                node.writes(matrix),
+                offset(&indices[0], row).zip(offset(&indices[1], column)),
+            ));
         }
     });
     let agree = |a: Option<(f64, f64)>, b: Option<(f64, f64)>| {
@@ -111,16 +115,21 @@ fn swapped(node: &Node, function: &Function) -> Option<Tree> {
     let (mut gain, mut written) = (0, FxHashSet::default());
     body.visit(&mut |node| {
         // The compiler's own temporaries never outlive their expression.
-        written.extend(node.written().into_iter().filter(|place| place.owner != row.owner || !is_temporary(&function.locals[place.index])));
+        written.extend(node.written().into_iter().filter(|place| {
+            place.owner != row.owner || !is_temporary(&function.locals[place.index])
+        }));
         if let Some((_, indices)) = cell(node) {
-            let uses = |index: usize, variable| i32::from(offset(&indices[index], variable).is_some());
+            let uses =
+                |index: usize, variable| i32::from(offset(&indices[index], variable).is_some());
             gain += uses(1, column) - uses(1, row);
         }
     });
     let mut private = FxHashSet::default();
     find_private(body, &mut FxHashSet::default(), &mut private);
     let varies = |place| written.contains(&place) || place == row || place == column;
-    let fixed = |sequence: &Node| sequence.is_silent() && !sequence.any(&mut |n| n.variable().is_some_and(varies));
+    let fixed = |sequence: &Node| {
+        sequence.is_silent() && !sequence.any(&mut |n| n.variable().is_some_and(varies))
+    };
     let legal = gain > 0
         && row != column
         && !written.contains(&row)
@@ -130,11 +139,17 @@ fn swapped(node: &Node, function: &Function) -> Option<Tree> {
         && fixed(&inner.node.args[0])
         && !body.any(&mut |node| node.has_effect() || matches!(node.op, Op::Return | Op::Next))
         && !body.breaks()
-        && written.iter().all(|&place| private.contains(&place) || keeps_order(body, place, row, column));
+        && written
+            .iter()
+            .all(|&place| private.contains(&place) || keeps_order(body, place, row, column));
     legal.then(|| {
         let nothing = node.with(Type::Null, Op::Null, Vec::new());
         let nest = inner.around(node.args[1].clone(), outer.around(nothing, body.clone()));
-        node.with(Type::Null, Op::Block, vec![outer.assume_not_empty(), inner.assume_not_empty(), nest])
+        node.with(
+            Type::Null,
+            Op::Block,
+            vec![outer.assume_not_empty(), inner.assume_not_empty(), nest],
+        )
     })
 }
 

@@ -346,7 +346,8 @@ impl Emitter<'_, '_> {
         } else {
             self.math(name, &[x])
         };
-        if let Some(routine) = self.options.fast_math.then(|| vector_maths::routine(name)).flatten() {
+        if let Some(routine) = self.options.fast_math.then(|| vector_maths::routine(name)).flatten()
+        {
             self.offer_vector_routine(result, &routine, vector_maths::LANES);
         }
         // R warns when a number gives NaN. Testing the argument keeps the call off the check's path.

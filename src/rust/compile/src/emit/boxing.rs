@@ -84,14 +84,7 @@ impl Emitter<'_, '_> {
         let boxed = Value { ty: Type::ANY, parts: vec![object] };
         let value = match ty {
             Type::Boxed(_) => return Value { ty: ty.clone(), ..boxed },
-            Type::Scalar(elem) => {
-                let v = self.runtime("number", &[Kind::F64], &[object])[0];
-                let num = Num {
-                    tag: self.run_field(RunField::Tag, Kind::I64),
-                    ..self.plain(Elem::Mixed, v)
-                };
-                self.scalar(self.cast(num, *elem))
-            }
+            Type::Scalar(elem) => self.number_from("number", object, *elem),
             Type::Vector(elem) => {
                 let buffer = self.pointer("unbox", &[object, self.width(*elem)]);
                 let [len, rows, cols, tag] =
@@ -109,6 +102,14 @@ impl Emitter<'_, '_> {
         };
         self.release(&boxed);
         value
+    }
+
+    /// The number that a routine of the runtime reads from `source`.
+    pub(super) fn number_from(&self, routine: &str, source: V, elem: Elem) -> Value {
+        let v = self.runtime(routine, &[Kind::F64], &[source])[0];
+        let num =
+            Num { tag: self.run_field(RunField::Tag, Kind::I64), ..self.plain(Elem::Mixed, v) };
+        self.scalar(self.cast(num, elem))
     }
 
     /// Has R evaluate `template` on these objects, which are given up.

@@ -152,7 +152,11 @@ impl Emitter<'_, '_> {
     }
 
     fn input(&self, index: usize, ty: &Type) -> Value {
-        self.unbox(self.pointer("input", &[self.int(index as i64)]), ty)
+        let index = self.int(index as i64);
+        match ty {
+            Type::Scalar(elem) => self.number_from("input_number", index, *elem),
+            _ => self.unbox(self.pointer("input", &[index]), ty),
+        }
     }
 
     fn entry(&self, body: Body) {

@@ -146,7 +146,9 @@ impl<'a, 'c> Ir<'a, 'c> {
     }
 
     pub fn known_real(&self, value: V) -> Option<f64> {
-        unsafe { (!LLVMIsAConstantFP(value.0).is_null()).then(|| LLVMConstRealGetDouble(value.0, &mut 0)) }
+        unsafe {
+            (!LLVMIsAConstantFP(value.0).is_null()).then(|| LLVMConstRealGetDouble(value.0, &mut 0))
+        }
     }
 
     pub fn is_null(&self, pointer: V) -> V {
@@ -433,18 +435,30 @@ impl<'a, 'c> Ir<'a, 'c> {
     pub fn offer_vector_routine(&self, call: V, routine: &str, lanes: u32) {
         unsafe {
             assert!(!LLVMIsACallInst(call.0).is_null(), "only a call has a vector routine");
-            if LLVMGetNamedFunction(self.module.as_mut_ptr(), c_string(routine).as_ptr()).is_null() {
+            if LLVMGetNamedFunction(self.module.as_mut_ptr(), c_string(routine).as_ptr()).is_null()
+            {
                 let mut vector = LLVMVectorType(self.ty(Kind::F64), lanes);
                 let ty = LLVMFunctionType(vector, &mut vector, 1, 0);
-                let function = self.add_function(routine, ty, &["nounwind", "willreturn", "memory"]);
+                let function =
+                    self.add_function(routine, ty, &["nounwind", "willreturn", "memory"]);
                 // Without a use, the declaration would be dropped before the vectoriser runs.
                 let name = c_string(&format!("keep{routine}"));
-                LLVMSetInitializer(LLVMAddGlobal(self.module.as_mut_ptr(), self.ty(Kind::Ptr), name.as_ptr()), function.0);
+                LLVMSetInitializer(
+                    LLVMAddGlobal(self.module.as_mut_ptr(), self.ty(Kind::Ptr), name.as_ptr()),
+                    function.0,
+                );
             }
-            let scalar = std::ffi::CStr::from_ptr(LLVMGetValueName2(LLVMGetCalledValue(call.0), &mut 0));
+            let scalar =
+                std::ffi::CStr::from_ptr(LLVMGetValueName2(LLVMGetCalledValue(call.0), &mut 0));
             let key = "vector-function-abi-variant";
             let value = format!("_ZGV_LLVM_N{lanes}v_{}({routine})", scalar.to_string_lossy());
-            let attribute = LLVMCreateStringAttribute(self.context(), key.as_ptr().cast(), key.len() as u32, value.as_ptr().cast(), value.len() as u32);
+            let attribute = LLVMCreateStringAttribute(
+                self.context(),
+                key.as_ptr().cast(),
+                key.len() as u32,
+                value.as_ptr().cast(),
+                value.len() as u32,
+            );
             LLVMAddCallSiteAttribute(call.0, llvm_sys::LLVMAttributeFunctionIndex, attribute);
         }
     }
@@ -535,13 +549,21 @@ impl<'a, 'c> Ir<'a, 'c> {
         unsafe {
             let itself = LLVMTemporaryMDNode(context, null_mut(), 0);
             let mut option = LLVMMDStringInContext2(context, option.as_ptr().cast(), option.len());
-            let mut parts = vec![itself, LLVMGetCurrentDebugLocation2(self.at()), LLVMMDNodeInContext2(context, &mut option, 1)];
+            let mut parts = vec![
+                itself,
+                LLVMGetCurrentDebugLocation2(self.at()),
+                LLVMMDNodeInContext2(context, &mut option, 1),
+            ];
             parts.truncate(if unrolls { 2 } else { 3 });
             parts.retain(|part| !part.is_null());
             let node = LLVMMDNodeInContext2(context, parts.as_mut_ptr(), parts.len());
             LLVMMetadataReplaceAllUsesWith(itself, node);
             let kind = LLVMGetMDKindIDInContext(context, c"llvm.loop".as_ptr(), 9);
-            LLVMSetMetadata(LLVMGetBasicBlockTerminator(latch.0), kind, LLVMMetadataAsValue(context, node));
+            LLVMSetMetadata(
+                LLVMGetBasicBlockTerminator(latch.0),
+                kind,
+                LLVMMetadataAsValue(context, node),
+            );
         }
     }
 

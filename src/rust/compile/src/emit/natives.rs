@@ -85,7 +85,13 @@ impl Emitter<'_, '_> {
             _ => {
                 let stream = self.lazy(node, native, args);
                 if let Type::Tuple(_, len) = node.ty {
-self.assume(site, self.and(self.lt(stream.rows, self.int(0)), self.eq(stream.len, self.int(len as i64))));
+                    self.assume(
+                        site,
+                        self.and(
+                            self.lt(stream.rows, self.int(0)),
+                            self.eq(stream.len, self.int(len as i64)),
+                        ),
+                    );
                 }
                 self.mark(site);
                 return self.collect(stream, &node.ty);

@@ -25,7 +25,10 @@ impl Emitter<'_, '_> {
         let (high, low) = self.precise_power(x, exponent);
         let rounded = if relaxed { high } else { self.fadd(high, low) };
         let size = self.magnitude(rounded);
-        let mut sure = self.and(self.fcompare(LLVMRealOGT, size, self.real(1e-200)), self.fcompare(LLVMRealOLT, size, self.real(1e200)));
+        let mut sure = self.and(
+            self.fcompare(LLVMRealOGT, size, self.real(1e-200)),
+            self.fcompare(LLVMRealOLT, size, self.real(1e200)),
+        );
         if !relaxed {
             // If the true power is within 0.47 of a unit of one double, `pow()` gives that one.
             let rest = self.fadd(self.fsub(high, rounded), low);

@@ -54,14 +54,22 @@ impl Emitter<'_, '_> {
     }
 
     /// The sums of `terms` of the elements that count, added in any order so that they vectorise.
-    fn unordered_totals<const N: usize>(&self, stream: &Stream, skip_na: bool, terms: impl Fn(V) -> [V; N]) -> [V; N] {
+    fn unordered_totals<const N: usize>(
+        &self,
+        stream: &Stream,
+        skip_na: bool,
+        terms: impl Fn(V) -> [V; N],
+    ) -> [V; N] {
         let totals = [(); N].map(|()| self.local(self.real(0.0)));
         self.each(stream.len, stream.grid, |at| {
             let x = self.double(stream.at(self, at));
             let skipped = self.and(self.bit(skip_na), self.is_nan(x));
             let terms = terms(x).map(|term| self.select(skipped, self.real(0.0), term));
             let relaxed = self.relaxed.replace(true);
-            totals.iter().zip(terms).for_each(|(&total, term)| self.update_with(total, |total| self.fadd(total, term)));
+            totals
+                .iter()
+                .zip(terms)
+                .for_each(|(&total, term)| self.update_with(total, |total| self.fadd(total, term)));
             self.relaxed.set(relaxed);
         });
         totals.map(|total| self.get(total))
@@ -72,26 +80,38 @@ impl Emitter<'_, '_> {
     fn short_mean(&self, stream: &Stream, skip_na: bool) -> V {
         let (mean, open) = (self.local(self.real(0.0)), self.local(self.bit(true)));
         let suits = self.bit(self.accumulator() == Kind::X87 && stream.elem == Elem::Double);
-        self.when(self.and(suits, self.below(self.sub(stream.len, self.int(12)), self.int(500))), || {
-            let [size, count] = self.unordered_totals(stream, skip_na, |x| [self.magnitude(x), self.real(1.0)]);
-            // Adding and removing `shift` leaves multiples of one unit, whose sums are exact.
-            let shift = self.fmul(size, self.real(3.0));
-            let centre = self.fdiv(size, count);
-            let [high, low, spread] = self.unordered_totals(stream, skip_na, |x| {
-                let high = self.fsub(self.fadd(x, shift), shift);
-                [high, self.fsub(x, high), self.magnitude(self.fsub(x, centre))]
-            });
-            let exact = self.fdiv(self.fadd(self.extended(high), self.extended(low)), self.extended(count));
-            // The distances from the mean sum to at most twice those from `centre`. Each of R's
-            // additions is off by up to 2^-64 of that sum, and their total is divided by the count.
-            let error = self.fadd(self.fmul(spread, self.real(2.5)), self.fmul(centre, self.real(5.0)));
-            let error = self.extended(self.fmul(error, self.real(2f64.powi(-64))));
-            let [below, above] = [self.fsub(exact, error), self.fadd(exact, error)].map(|end| self.convert(end, Kind::F64));
-            let normal = self.fcompare(LLVMRealOGT, size, self.real(1e-200));
-            self.set(open, self.not(self.and(normal, self.fcompare(LLVMRealOEQ, below, above))));
-            self.set(mean, below);
+        self.when(
+            self.and(suits, self.below(self.sub(stream.len, self.int(12)), self.int(500))),
+            || {
+                let [size, count] =
+                    self.unordered_totals(stream, skip_na, |x| [self.magnitude(x), self.real(1.0)]);
+                // Adding and removing `shift` leaves multiples of one unit, whose sums are exact.
+                let shift = self.fmul(size, self.real(3.0));
+                let centre = self.fdiv(size, count);
+                let [high, low, spread] = self.unordered_totals(stream, skip_na, |x| {
+                    let high = self.fsub(self.fadd(x, shift), shift);
+                    [high, self.fsub(x, high), self.magnitude(self.fsub(x, centre))]
+                });
+                let exact = self
+                    .fdiv(self.fadd(self.extended(high), self.extended(low)), self.extended(count));
+                // The distances from the mean sum to at most twice those from `centre`. Each of R's
+                // additions is off by up to 2^-64 of that sum, and their total is divided by the count.
+                let error =
+                    self.fadd(self.fmul(spread, self.real(2.5)), self.fmul(centre, self.real(5.0)));
+                let error = self.extended(self.fmul(error, self.real(2f64.powi(-64))));
+                let [below, above] = [self.fsub(exact, error), self.fadd(exact, error)]
+                    .map(|end| self.convert(end, Kind::F64));
+                let normal = self.fcompare(LLVMRealOGT, size, self.real(1e-200));
+                self.set(
+                    open,
+                    self.not(self.and(normal, self.fcompare(LLVMRealOEQ, below, above))),
+                );
+                self.set(mean, below);
+            },
+        );
+        self.when(self.get(open), || {
+            self.set(mean, self.mean(stream, skip_na, self.eq(stream.tag, self.int(DOUBLE))).0)
         });
-        self.when(self.get(open), || self.set(mean, self.mean(stream, skip_na, self.eq(stream.tag, self.int(DOUBLE))).0));
         self.get(mean)
     }
 

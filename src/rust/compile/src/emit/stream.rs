@@ -270,10 +270,13 @@ impl Emitter<'_, '_> {
             );
         }
         if matches!(map, Map::Rmath(..)) && args[0].is_scalar {
-// A result of one number would take its shape from the first argument.
-self.assume(site, self.or(self.lt(self.int(1), shape.len), self.lt(shape.rows, self.int(0))));
-}
-let tags = args.iter().fold(self.int(values::INTEGER), |tag, arg| self.max(tag, arg.tag));
+            // A result of one number would take its shape from the first argument.
+            self.assume(
+                site,
+                self.or(self.lt(self.int(1), shape.len), self.lt(shape.rows, self.int(0))),
+            );
+        }
+        let tags = args.iter().fold(self.int(values::INTEGER), |tag, arg| self.max(tag, arg.tag));
         let held = args.iter().flat_map(|arg| arg.held.clone()).collect();
         let shape = Stream {
             elem,

@@ -285,7 +285,9 @@ impl Emitter<'_, '_> {
             self.set(reuse, self.is_unshared(old.buffer));
         });
         let (is_new, buffer) = (self.not(self.get(reuse)), self.local(old.buffer));
-        self.when(is_new, || self.set(buffer, self.allocate(old.elem, stream.len, stream.tag).buffer));
+        self.when(is_new, || {
+            self.set(buffer, self.allocate(old.elem, stream.len, stream.tag).buffer)
+        });
         let target = self.vector_in(self.get(buffer), old.elem, stream.len, stream.tag);
         let left = Vector { buffer: self.select(is_new, old.buffer, self.zero(Kind::Ptr)), ..old };
         (Vector { rows: stream.rows, cols: stream.cols, ..target }, left.value())

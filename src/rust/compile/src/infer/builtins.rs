@@ -187,15 +187,26 @@ impl Inference<'_> {
         match &tree.op {
             Op::Native(Native::Colon(1)) if tree.args.iter().all(|end| end.number().is_none()) => {
                 if tree.level == Level::Bold && !self.feedback.follows_hunch(tree.site) {
-                    return tree.with(tree.ty.clone(), Op::Native(Native::Colon(-1)), tree.args.clone());
+                    return tree.with(
+                        tree.ty.clone(),
+                        Op::Native(Native::Colon(-1)),
+                        tree.args.clone(),
+                    );
                 }
             }
-            Op::Native(Native::Index { selectors, drop: true }) if *selectors == [Selector::One, Selector::All] => {
+            Op::Native(Native::Index { selectors, drop: true })
+                if *selectors == [Selector::One, Selector::All] =>
+            {
                 if let Some(Place { owner: Some(owner), index }) = tree.args[0].variable()
-                    && let Some(&columns @ 2..=LONGEST_TUPLE) = self.feedback.columns.get(&self.instances[owner.0].function.locals[index])
+                    && let Some(&columns @ 2..=LONGEST_TUPLE) =
+                        self.feedback.columns.get(&self.instances[owner.0].function.locals[index])
                     && self.feedback.follows_hunch(tree.site)
                 {
-                    return tree.with(Type::Tuple(tree.elem(), columns), tree.op.clone(), tree.args.clone());
+                    return tree.with(
+                        Type::Tuple(tree.elem(), columns),
+                        tree.op.clone(),
+                        tree.args.clone(),
+                    );
                 }
             }
             _ => {}

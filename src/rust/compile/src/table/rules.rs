@@ -191,8 +191,13 @@ impl Request<'_> {
 
     pub fn exact_quotient(&self) -> Option<Tree> {
         let args = self.numbers(2)?;
-        let whole = self.level == Level::Bold && args.iter().all(|arg| arg.ty.is_scalar() && !arg.elem().is_float());
-        if whole { self.map(Map::ExactQuotient, Elem::Whole, args) } else { self.binary(Map::Divide, Elem::Double) }
+        let whole = self.level == Level::Bold
+            && args.iter().all(|arg| arg.ty.is_scalar() && !arg.elem().is_float());
+        if whole {
+            self.map(Map::ExactQuotient, Elem::Whole, args)
+        } else {
+            self.binary(Map::Divide, Elem::Double)
+        }
     }
 
     pub fn abs(&self) -> Option<Tree> {
