@@ -317,3 +317,31 @@ attribute_hidden Buffer *llvmr_item(Run *run, Buffer *list, int64_t index)
 {
     return llvmr_hold(run, VECTOR_ELT(list->object, index), true);
 }
+
+attribute_hidden int64_t llvmr_length(Run *run, Buffer *boxed, int64_t site)
+{
+    bool plain = boxed->tag == TAG_NULL || (Rf_isVector(boxed->object) && !Rf_isObject(boxed->object));
+    if (!plain || boxed->length > INT32_MAX)
+        llvmr_fail(run, site);
+    return boxed->length;
+}
+
+/* `[[` of a list or vector with no class. */
+attribute_hidden Buffer *llvmr_element(Run *run, Buffer *boxed, int64_t index, int64_t site)
+{
+    SEXP object = boxed->object;
+    if (index >= 0 && index < llvmr_length(run, boxed, site))
+        switch (TYPEOF(object)) {
+        case VECSXP:
+            return llvmr_item(run, boxed, index);
+        case STRSXP:
+            return llvmr_hold(run, Rf_ScalarString(STRING_ELT(object, index)), true);
+        case REALSXP:
+            return llvmr_hold(run, Rf_ScalarReal(REAL_ELT(object, index)), true);
+        case INTSXP:
+            return llvmr_hold(run, Rf_ScalarInteger(INTEGER_ELT(object, index)), true);
+        default:
+            break;
+        }
+    llvmr_fail(run, site);
+}

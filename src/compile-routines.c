@@ -11,6 +11,9 @@
 enum { CALL, SCOPE, REPLACES, IS_OUTPUT, ECHOES };
 enum { LARGEST_QUOTED = 1000 };
 
+/* The flags of R_compute_identical() that tell 0 from -0, and each NaN from the others. */
+enum { BITWISE = 1 | 2 };
+
 attribute_hidden void llvmr_start_random(Run *run)
 {
     GetRNGstate();
@@ -64,7 +67,7 @@ static void supply(SEXP cell, SEXP value, SEXP scope)
 {
     if (TYPEOF(CAR(cell)) == SYMSXP && !R_existsVarInFrame(scope, CAR(cell)))
         Rf_defineVar(CAR(cell), value, scope);
-    else
+    else if (TYPEOF(CAR(cell)) != SYMSXP || !R_compute_identical(Rf_eval(CAR(cell), scope), value, BITWISE))
         SETCAR(cell, quoted(value));
 }
 
@@ -77,9 +80,30 @@ static void withdraw(SEXP cell, SEXP scope)
         SETCAR(cell, R_NilValue);
 }
 
+/* Does `list[[index]] <- value` in place, if that is all that R would do. */
+static bool set_element(Buffer *list, SEXP index, SEXP value)
+{
+    SEXP object = list->object;
+    bool ours = list->references == (REFERENCE | LENT) && list->slot >= 0 && !MAYBE_SHARED(object);
+    if (!ours || TYPEOF(object) != VECSXP || Rf_isObject(object) || value == R_NilValue ||
+        !Rf_isNumeric(index) || Rf_isObject(index) || XLENGTH(index) != 1)
+        return false;
+    double position = Rf_asReal(index);
+    if (!(position >= 1 && position <= (double)list->length))
+        return false;
+    SET_VECTOR_ELT(object, (R_xlen_t)position - 1, value);
+    return true;
+}
+
 attribute_hidden Buffer *llvmr_call(Run *run, int64_t index, Buffer **args, int64_t count)
 {
-    SEXP template = constant(run, index);
+    SEXP template = constant(run, index), model = VECTOR_ELT(template, CALL);
+    if (option(template, REPLACES) && CAR(model) == R_Bracket2Symbol && count == 3 &&
+        Rf_length(model) == 3 && set_element(args[2], args[1]->object, args[0]->object)) {
+        llvmr_release(run, args[0]);
+        llvmr_release(run, args[1]);
+        return args[2];
+    }
     if (option(template, IS_OUTPUT) && run->outputs++ < run->outputs_to_skip) {
         bool echoes = option(template, ECHOES) && count > 0;
         for (int64_t at = echoes; at < count; at++)
@@ -88,7 +112,7 @@ attribute_hidden Buffer *llvmr_call(Run *run, int64_t index, Buffer **args, int6
     }
     llvmr_pause_random(run);
     SEXP scope = PROTECT(R_NewEnv(VECTOR_ELT(template, SCOPE), FALSE, 0));
-    SEXP call = PROTECT(Rf_shallow_duplicate(VECTOR_ELT(template, CALL))), cell = CDR(call);
+    SEXP call = PROTECT(Rf_shallow_duplicate(model)), cell = CDR(call);
     bool replaces = option(template, REPLACES);
     SEXP whole = PROTECT(replaces ? Rf_lang3(Rf_install("<-"), call, R_NilValue) : call);
     Buffer **next = args;

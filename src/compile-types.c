@@ -31,6 +31,17 @@ static bool is_bare(SEXP object)
     return count_attributes(object) == 1 && Rf_length(dim) == 2 && count_attributes(dim) == 0;
 }
 
+/* Whether names, or the dimnames of a matrix, are all that keep it from being bare. */
+static bool is_only_labelled(SEXP object)
+{
+    SEXP dim = Rf_getAttrib(object, R_DimSymbol);
+    bool is_matrix = Rf_length(dim) == 2 && count_attributes(dim) == 0;
+    if (XLENGTH(object) > INT32_MAX || (dim != R_NilValue && !is_matrix))
+        return false;
+    return count_attributes(object) == 1 + is_matrix &&
+           Rf_getAttrib(object, is_matrix ? R_DimNamesSymbol : R_NamesSymbol) != R_NilValue;
+}
+
 static bool is_scalar(SEXP object)
 {
     return XLENGTH(object) == 1 && count_attributes(object) == 0;
@@ -76,7 +87,7 @@ static char *describe(SEXP object, char *to, const char *end, int depth)
     } else if (letter && is_bare(object) && XLENGTH(object) <= INT32_MAX) {
         *to++ = (char)(letter - 'a' + 'A');
     } else if (letter) {
-        *to++ = '[';
+        *to++ = is_only_labelled(object) ? '~' : '[';
         *to++ = letter;
     } else if (TYPEOF(object) != VECSXP || depth == DEEPEST_LIST || XLENGTH(object) == 0) {
         *to++ = depth == 0 && Rf_isFunction(object) ? 'f' : 'a';

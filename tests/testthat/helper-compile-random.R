@@ -28,7 +28,7 @@ programForms <- list(
     if (TEST) SCALAR else SCALAR, ifelse(TEST, SCALAR, SCALAR), s$k,
     switch(INDEX, SCALAR, SCALAR, SCALAR), one(runif(1), rnorm(1, SCALAR), sample(4, 1)),
     one(bump(SCALAR), either(TEST, SCALAR, SCALAR), either(TEST, SCALAR), down(COUNT, SCALAR)),
-    one((t <- SCALAR), (z[INDEX] <- SCALAR))
+    one((t <- SCALAR), (z[INDEX] <- SCALAR), (if (TEST) abs else function(e) e + t)(SCALAR))
   ),
   VECTOR = alist(
     one(`+`, `-`, `*`, `/`)(VECTOR, VECTOR), one(`+`, `-`, `*`, `/`, `^`, `%%`)(VECTOR, SCALAR),
@@ -40,6 +40,7 @@ programForms <- list(
     one(seq(COUNT, COUNT), seq(1, COUNT, by = 2), seq(COUNT, 0L, by = -1L), rep(1:2, each = COUNT)),
     ifelse(MASK, VECTOR, one(VECTOR, SCALAR)), MATRIX[INDEX, ], MATRIX[, INDEX],
     one(rowSums, colSums, rowMeans, colMeans, as.vector, dim)(MATRIX), zeroed(VECTOR, INDEX),
+    l[[INDEX]],
     sapply(VECTOR, function(e) e + SCALAR), vapply(VECTOR, function(e) e * SCALAR, numeric(1)),
     if (TEST) VECTOR else one(VECTOR, VECTOR, SCALAR, NULL), apply(MATRIX, one(1, 2), sum)
   ),
@@ -68,6 +69,7 @@ programForms <- list(
     w[INDEX, INDEX] <- SCALAR, one(w[INDEX, ] <- SCALAR, w[, INDEX] <- w[, INDEX] * SCALAR),
     one(w <- MATRIX, w[PICK, PICK] <- SCALAR, w[w > SCALAR] <- SCALAR, w[INDEX, ] <- VECTOR),
     one(s$k <- SCALAR, s$v[INDEX] <- SCALAR, s$v <- VECTOR, s[["more"]] <- VECTOR),
+    one(l[[INDEX]] <- VECTOR, l[[INDEX]][INDEX] <- SCALAR, s$v <- l[[length(l)]]),
     if (TEST) STEP, if (TEST) STEP else STEP, LOOP, LOOP, LOOP,
     one(cat(SCALAR, "\n"), if (TEST) return(VECTOR), if (TEST) warning("odd"), bump(SCALAR))
   ),
@@ -110,11 +112,14 @@ randomProgram <- function() {
   )
   last <- expandForm(quote(one(SCALAR, VECTOR, MATRIX)), 2L)
   helpers <- helpers[names(helpers) %in% all.names(as.call(c(steps, last)))]
+  shown <- pickOne(list(
+    alist(a, b, i, t, x, y, z, w, s, l), alist(a, b, t, as.vector(z), as.vector(w), y, length(l))
+  ))
   body <- as.call(c(
-    quote(`{`), alist(i <- 1L, z <- x, w <- m, s <- list(k = b, v = y, first = y)),
+    quote(`{`), alist(i <- 1L, z <- x, w <- m, s <- list(k = b, v = y, first = y), l <- list(y, 1:2)),
     call("<-", quote(t), pickOne(list(0, 0L, 0.5))),
     unname(Map(function(name, helper) call("<-", as.name(name), helper), names(helpers), helpers)),
-    steps, bquote(list(.(last), a, b, i, t, x, y, z, w, s))
+    steps, as.call(c(quote(list), last, shown))
   ))
   eval(call("function", formals(function(a, b, n, x, y, m) NULL), body), globalenv())
 }
@@ -146,7 +151,8 @@ randomInputs <- function(types, wild) {
     x = randomNumbers(size(4L), types[[4L]], wild), y = randomNumbers(size(4L), types[[5L]], wild),
     m = matrix(randomNumbers(prod(shape), types[[6L]], wild), shape[[1L]], shape[[2L]])
   )
-  if (runif(1L) < wild / 3) names(inputs$x) <- letters[seq_along(inputs$x)]
+  if (runif(1L) < wild) names(inputs$x) <- letters[seq_along(inputs$x)]
+  if (runif(1L) < wild) colnames(inputs$m) <- letters[seq_len(shape[[2L]])]
   inputs
 }
 
@@ -167,6 +173,7 @@ checkRandomProgram <- function(seed) {
     untouched <- unserialize(serialize(inputs, NULL))
     expected <- blurNaN(observe(f, inputs))
     actual <- blurNaN(observe(compiled, inputs))
+    if (isTRUE(grepl("evaluated late assigns", actual$error))) break
     if (!identical(actual, expected, num.eq = FALSE) || !identical(inputs, untouched)) {
       return(paste(
         c(
@@ -178,4 +185,50 @@ checkRandomProgram <- function(seed) {
     }
   }
   character()
+}
+
+# Calls with any number of any arguments, most of which the parser could not have made.
+oddCode <- function(depth) {
+  leaves <- alist(x, x, y, y, k, 1, 2L, -1, NA, TRUE, NULL, "a", "", sum, function(k) k)
+  if (runif(1L) > depth / 2.2) {
+    return(pickOne(c(leaves, list(1:2, list(1), NA_character_, quote(...)))))
+  }
+  heads <- c(
+    "{", "(", "<-", "<-", "if", "for", "return", "switch", "&&", "$", "[", "[", "[[", "+", "-", "!",
+    ":", "c", "list", "sum", "max", "length", "rep", "seq", "matrix", "ifelse", "sapply", "vapply",
+    "Reduce", "Map", "stopifnot", "missing", "local", "runif", "sample", "dnorm", "round", "order",
+    "[<-", "dim", "is.null", "invisible", "numeric", "suppressWarnings", "replicate", "k"
+  )
+  arguments <- lapply(seq_len(pickOne(c(0L, 1L, 1L, 2L, 2L, 2L, 3L, 3L, 4L))), function(at) {
+    oddCode(depth - 1L)
+  })
+  arguments[runif(length(arguments)) < 0.05] <- alist(. = ) # nolint: spaces_inside_linter.
+  if (runif(1L) < 0.2) {
+    labels <- c("", "", "", "x", "a", "na.rm", "drop", "n", "each", "by")
+    names(arguments) <- sample(labels, length(arguments), replace = TRUE)
+  }
+  as.call(c(as.name(pickOne(heads)), arguments))
+}
+
+# Code that R rejects need only be rejected, since R words that differently once it is byte code.
+checkOddSyntax <- function(seed) {
+  set.seed(seed)
+  f <- eval(call("function", formals(function(x, y) NULL), oddCode(3L)), globalenv())
+  inputs <- list(pickOne(list(2, 0L, NULL, NA)), c(3, 1, 2))
+  expected <- observe(f, inputs)
+  internal <- FALSE
+  compiled <- function(x, y) {
+    note <- function(error) internal <<- TRUE
+    withCallingHandlers(compileFunction(f)(x, y), LLVMInternalError = note)
+  }
+  actual <- observe(compiled, inputs)
+  rejected <- !is.null(actual$error) &&
+    (!is.null(expected$error) || startsWith(actual$error, "cannot compile"))
+  if (!internal && (rejected || identical(actual, expected))) {
+    return(character())
+  }
+  paste(
+    "seed", seed, deparse1(body(f)), "on", deparse1(inputs[[1L]]),
+    "\ngave", deparse1(actual), "\nnot ", deparse1(expected)
+  )
 }

@@ -59,7 +59,7 @@ test_that("a variable may change its type", {
   expectLikeR(function(n) {
     a <- 1
     for (i in 1:n) a <- a * 3 + 1
-    c(a, a %% 7, a %/% 7)
+    c(a, a %% 7, a %/% 7, a[n])
   }, list(10), list(33), list(40), list(700))
   expectLikeR(function(set) {
     if (set) v <- 1
@@ -104,7 +104,39 @@ test_that("names and dimensions are kept, set and dropped", {
     storage.mode(x) <- "integer"
     x
   }, list(1:6 / 2), list(v))
+  expectLikeR(function(x) list(cbind(x, x), data.frame(x, twice = 2 * x)), list(v))
+  expectLikeR(function(x, i) c(x, 1)[i], list(2, 1), list(2, 3))
   expectLikeR(function(x, y) x + y, list(m, t(m)), list(m, 1:2), list(m, 1:12), list(matrix(1), v))
+})
+
+test_that("labels that cannot show cost nothing, and those that can are kept", {
+  named <- c(a = 1, b = -2)
+  expectNative(function(x, table) {
+    out <- numeric(nrow(table))
+    for (i in seq_len(nrow(table))) if (x[1] > 0) out[i] <- sum((table[i, ] - x)^2) + table[i, 2]
+    out
+  }, list(named, cbind(p = 1:3, q = 4:6)))
+  shown <- c(
+    function(x) x[1] + 1, function(x) ifelse(x[1] > 0, 1, 2), function(x) sapply(x, function(e) 1),
+    function(x) which.max(x), function(x) pmin(x[1], 0), function(x) names(x), function(x) print(x),
+    function(x) list(sort(x)), function(x) (function(y) -y)(x), function(x) which(x > 0)
+  )
+  for (f in shown) expectLikeR(f, list(named))
+})
+
+test_that("the elements of lists are read and set without R", {
+  expectNative(function(parts) {
+    steps <- list(sum, function(x) x[1] * 2)
+    total <- 0
+    for (i in seq_along(parts)) total <- total + steps[[i]](parts[[i]])
+    total
+  }, list(list(v, m)))
+  expectLikeR(function(parts, i) {
+    parts[[1]] <- 0
+    before <- parts
+    parts[[i]] <- parts
+    list(before, parts, parts[[i]])
+  }, list(list(1, 2), 2), list(list(1, 2), 3), list(list(1, 2), -1), list(letters, NA))
 })
 
 test_that("lists are taken, changed and returned", {
@@ -173,6 +205,10 @@ test_that("arguments are matched, defaulted and evaluated late", {
     late <- function(value) `{`(x <<- 10, value)
     late(x + 1)
   }, list(1))
+  expectLikeR(function(n) {
+    either <- function(test, yes, no) if (test) yes else no
+    c(either(n > 0, 1, n + 1L), either(n > 0, 1, undefinedVariable), either(n > 0, 1, n + "a"))
+  }, list(.Machine$integer.max), list(0L))
   expectLikeR(function(x = runif(1)) (function(a) runif(1) - a)(x))
   expectLikeR(function(n) {
     walk <- function(k, at) if (k == 0) at else walk(k - 1, at + k * rnorm(1))

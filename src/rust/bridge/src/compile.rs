@@ -48,13 +48,13 @@ fn new_compiler(
         llvmr_assign llvmr_box llvmr_box_number llvmr_call llvmr_constant llvmr_divide llvmr_expect
         llvmr_fail llvmr_frame llvmr_free llvmr_input llvmr_item llvmr_new llvmr_number llvmr_order
         llvmr_poll llvmr_resize llvmr_return llvmr_return_number llvmr_sample llvmr_start_random
-        llvmr_switch llvmr_unbox llvmr_input_number
+        llvmr_switch llvmr_unbox llvmr_element llvmr_length llvmr_input_number
     );
     let mut session = Session::new(ask);
     let function = session.keep(function, None);
-    let arguments = signature.into_iter().map(Type::from_description).collect();
+    
     let options = Options { fast_math, long_double_digits: digits, seq_keeps_integers, runtime };
-    let mut program = Program::new(&mut session, function, arguments, options)
+    let mut program = Program::new(&mut session, function, &signature, options)
         .map_err(|error| session.locate(error))?;
     for (argument, count) in columns.into_iter().enumerate() {
         program.hint_columns(argument, count as usize);

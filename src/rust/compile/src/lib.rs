@@ -50,21 +50,24 @@ pub struct Program {
     feedback: Feedback,
     entry: FunctionId,
     passed: Vec<Passed>,
-    options: Options,
+/// The arguments that are plain numbers but for their names or dimnames.
+labelled: Vec<usize>,
+options: Options,
 }
 
 impl Program {
-    /// An argument of type [`Type::Never`] is missing.
+    /// Takes what the C runtime says of each argument; see [`Type::from_description`].
     pub fn new(
         world: &mut dyn World,
         function: ObjectId,
-        arguments: Vec<Type>,
+        arguments: &[&str],
         options: Options,
     ) -> Result<Self> {
         let mut source = Source::default();
         let entry = source.closure(world, "f", function)?;
         let mut passed = Vec::new();
-        for (input, ty) in arguments.into_iter().enumerate() {
+        let labelled = (0..arguments.len()).filter(|&at| arguments[at].starts_with('~')).collect();
+for (input, ty) in arguments.iter().map(|text| Type::from_description(text)).enumerate() {
             let function = source.function(entry);
             passed.push(match world.input_function(input)? {
                 _ if ty == Type::Never => Passed::Missing,
@@ -81,7 +84,7 @@ impl Program {
                 },
             });
         }
-        Ok(Self { source, feedback: Feedback::default(), entry, passed, options })
+        Ok(Self { source, feedback: Feedback::default(), entry, passed, labelled, options })
     }
 
     /// Notes that an argument is a matrix of so many columns, as it will probably stay.
@@ -132,19 +135,35 @@ impl Program {
     }
 
     fn typed(&mut self, world: &mut dyn World) -> Result<Typed> {
-        let mut typed = infer::infer(
-            &mut self.source,
-            world,
-            &mut self.feedback,
-            self.entry,
-            self.passed.clone(),
-        )?;
-        analysis::forwarding::forward(&mut typed);
+let mut typed = match self.typed_without_labels(world) {
+Some(typed) => typed,
+None => self.infer(world, self.passed.clone())?,
+};
+analysis::forwarding::forward(&mut typed);
         analysis::interchange::interchange(&mut typed);
         Ok(typed)
     }
 
-    fn generate<T>(
+    /// The program for plain vectors in the place of labelled ones, if that is just as good.
+fn typed_without_labels(&mut self, world: &mut dyn World) -> Option<Typed> {
+self.labelled.first()?;
+let mut passed = self.passed.clone();
+for &param in &self.labelled {
+let Passed::Value(ty) = &mut passed[param] else { return None };
+*ty = Type::Vector(ty.element_guess().elem()?);
+}
+let typed = self.infer(world, passed).ok().filter(|typed| !analysis::labels::would_show(typed, &self.labelled));
+if typed.is_none() {
+self.labelled.clear();
+}
+typed
+}
+
+fn infer(&mut self, world: &mut dyn World, passed: Vec<Passed>) -> Result<Typed> {
+infer::infer(&mut self.source, world, &mut self.feedback, self.entry, passed)
+}
+
+fn generate<T>(
         &self,
         typed: &Typed,
         traced: bool,

@@ -262,7 +262,7 @@ impl Type {
             Some('L') => Self::Vector(Elem::Logical),
             Some('I') => Self::Vector(Elem::Integer),
             Some('D') => Self::Vector(Elem::Double),
-            Some('[') => Self::boxed_of(&Self::read(text)),
+            Some('[' | '~') => Self::boxed_of(&Self::read(text)),
             Some('{') => {
                 let mut fields = Vec::new();
                 while !text.as_str().is_empty() && !text.as_str().starts_with('\x1e') {

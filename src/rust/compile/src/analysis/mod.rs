@@ -2,5 +2,6 @@
 
 pub mod forwarding;
 pub mod interchange;
+pub mod labels;
 pub mod loops;
 pub mod overlap;

@@ -236,7 +236,14 @@ impl Inference<'_> {
         if let Rule::Always(_) = builtin.rule {
             return tree.ok_or_else(|| self.refuse(site, "this use of it is not supported"));
         }
-        let template = self.template(builtin, args, operands);
+        let tree = tree.map(|tree| match tree.op {
+Op::Native(Native::Element) if tree.ty == Type::ANY => self.expect(tree, &builtin.guess.of(&given)),
+_ => tree,
+});
+let template = self.template(builtin, args, operands);
+if builtin.name == "data.frame" && template.args.iter().any(|arg| arg.name.is_none() && arg.symbol.is_none()) {
+return Err(self.refuse(site, "each column must have a name or be a variable"));
+}
         match &tree {
             Some(tree)
                 if level == Level::Bold
@@ -272,8 +279,8 @@ impl Inference<'_> {
 
 /// Whether R can take over from a failed operation, with the operands that it already has.
 fn can_rescue(tree: &Node, operands: &[Tree]) -> bool {
-    tree.ty.is_scalar()
-        && matches!(tree.op, Op::Native(Native::Map(_) | Native::Test | Native::Index { .. }))
+    // An integer register could not hold a double `NA` from R.
+matches!(tree.ty, Type::Scalar(elem) if elem == elem.stored()) && matches!(tree.op, Op::Native(Native::Map(_) | Native::Test | Native::Index { .. }))
         && tree.args.len() == operands.len()
         && tree.args.iter().zip(operands).all(|(a, b)| Rc::ptr_eq(a, b))
 }

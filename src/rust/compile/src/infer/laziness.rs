@@ -173,8 +173,15 @@ impl Inference<'_> {
             Form::Name(name) => self.is_unforced(name),
             _ => false,
         });
-        Ok(!timeless || rank == usize::MAX && (may_fail || makes_closure(callee)))
-    }
+        Ok(!timeless || rank == usize::MAX && (may_fail || makes_closure(callee) || self.needs_r(arg)?)) }
+
+/// Whether R would evaluate a part of `expr`, and so might warn or stop.
+fn needs_r(&mut self, expr: &Rc<Expr>) -> Result<bool> {
+let before = self.walk.variables.clone();
+let tree = self.value(expr)?;
+self.walk.variables = before;
+Ok(tree.any(&mut |node| matches!(node.op, Op::Generic(_) | Op::Rescue(_))))
+}
 
     fn passed_as(&self, name: &str) -> Option<&Passed> {
         let (owner, index) = self.find(Some(self.walk.id), name)?;

@@ -189,7 +189,7 @@ pub static GROUPS: &[(&str, &[Entry])] = &[
         generic("cor", NUMBER), generic("cov", NUMBER), generic("mad", NUMBER),
         generic("weighted.mean", NUMBER), generic("anyNA", FLAG), generic("tabulate", Vector(Integer)),
         generic("IQR", NUMBER), generic("fivenum", Vector(Double)), generic("table", Any),
-        generic("rowsum", Any), generic("dist", Any), generic("rle", Any),
+        generic("rowsum", Any),  generic("rle", Any),
     ]),
     ("Making vectors", &[
         native("c", "...", Any, |r| r.concat()),
@@ -211,6 +211,7 @@ pub static GROUPS: &[(&str, &[Entry])] = &[
         generic("cbind", Joined), generic("rbind", Joined), generic("diag", REAL),
         generic("sequence", Vector(Integer)), generic("inverse.rle", Vector(Double)),
         generic("factor", Any), generic("cut", Any), generic("split", Any),
+        generic("data.frame", Any),  generic("data.matrix", Any),
     ]),
     ("Indexing", &[
         native("[", "x ... drop", Same, |r| r.index()),
