@@ -29,7 +29,7 @@
 #'
 #' Calls may nest 400 deep, and number 500,000. Beyond that comes an `LLVMLimitError`.
 #'
-#' @param f An R function with no `...` among its arguments.
+#' @param f An R function.
 #' @param fastMath Whether to allow reassociation of floating-point arithmetic, sums in double
 #'   rather than extended precision, fused multiply-add, and vector maths routines. The last digits
 #'   of results may then differ from R's. Indices and `NA` are still checked.
@@ -62,9 +62,6 @@ compileFunction <- function(f, fastMath = FALSE) {
   }
   f <- sourceOf(f)
   state <- list(format = 1L, f = f, fastMath = checkFlag(fastMath))
-  if ("..." %in% names(formals(f))) {
-    abortUnsupported("it has `...` among its arguments", call("function", formals(f), quote(...)))
-  }
   compiler <- newCompiler(state, list())
   forcing <- askCompiler(compiler, .Call(C_forced_parameters, compiler$pointer))
   scope <- new.env(parent = topenv(), size = 1L)

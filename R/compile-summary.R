@@ -5,6 +5,10 @@ lastCompiler <- function(compiled, argument) {
     abortArgument(argument, "a function from compileFunction()", compiled)
   }
   known <- .Call(C_specialisations, site, NULL)
+  variant <- environment(compiled)$.latest
+  if (length(known) == 0L && !is.null(variant)) {
+    return(lastCompiler(variant, argument))
+  }
   if (length(known) == 0L) {
     abortLLVM(
       "LLVMArgumentError",

@@ -33,12 +33,14 @@ wrapperBody <- function(f, forcing) {
   }
   draws <- drawsRandom(f)
   prompt <- if (draws) forced[seq_len(forcing$early)] else forced
-  late <- setdiff(intersect(names(defaults), mentioned), prompt)
-  if (length(late) > 0L && !asks) {
+  late <- setdiff(intersect(names(defaults), mentioned), c(prompt, "..."))
+  if ("..." %in% names(defaults)) {
+    body <- bquote(callVariant(environment(), lateArguments(environment(), .(late), .(draws))))
+  } else if (length(late) > 0L) {
     isCall <- lapply(late, function(name) bquote(is.call(substitute(.(as.name(name))))))
     anyCall <- Reduce(function(one, other) call("||", one, other), isCall)
     found <- bquote(length(.late <- lateArguments(environment(), .(late), .(draws))) > 0L)
-    body <- bquote(if (.(anyCall) && .(found)) callLate(environment(), .late) else .(body))
+    body <- bquote(if (.(anyCall) && .(found)) callVariant(environment(), .late) else .(body))
   }
   withBase(if (endsInvisibly(body(f))) call("invisible", body) else body, names(defaults))
 }
@@ -106,22 +108,30 @@ lateArguments <- function(frame, candidates, draws) {
   candidates[given & vapply(code, isSeen, NA)]
 }
 
-# Calls a variant of the function in which each late argument has a default that asks for it.
-callLate <- function(frame, late) {
+# Makes the call through a second compiled function, which passes on just the arguments that were
+# given: one for each that `...` has, and for each `late` one a call that asks for it.
+callVariant <- function(frame, late) {
   scope <- parent.env(frame)
   state <- stateOf(scope$.site)
-  key <- paste(c(".late", late), collapse = " ")
-  if (is.null(scope[[key]])) {
-    f <- state$f
-    formals(f)[late] <- lapply(late, function(name) call(".late", quote(.caller), name))
-    formals(f) <- c(formals(f), alist(.caller = )) # nolint: spaces_inside_linter.
-    environment(f) <- list2env(list(.late = forceLate), parent = environment(f))
-    scope[[key]] <- compileFunction(f, state$fastMath)
+  isGiven <- function(name) name != "..." && !eval(call("missing", as.name(name)), frame)
+  given <- Filter(isGiven, as.character(names(formals(state$f))))
+  dots <- if ("..." %in% names(formals(state$f))) eval(quote(substitute(list(...))), frame)
+  dots <- as.list(dots)[-1L]
+  dots[] <- lapply(sprintf("..%d", seq_along(dots)), as.name)
+  prompt <- c(sapply(setdiff(given, late), as.name, simplify = FALSE), dots)
+  key <- deparse1(list(names(prompt), length(prompt), late))
+  variant <- scope$.variants[[key]]
+  if (is.null(variant)) {
+    params <- sprintf("value%d", seq_along(prompt))
+    asked <- sapply(late, function(name) call(".late", quote(caller), name), simplify = FALSE)
+    body <- as.call(c(quote(f), stats::setNames(lapply(params, as.name), names(prompt)), asked))
+    home <- list2env(list(f = state$f, .late = forceLate), parent = environment(state$f))
+    formals <- sapply(c(params, "caller"), function(param) NULL, simplify = FALSE)
+    variant <- compileFunction(as.function(c(formals, body), home), state$fastMath)
+    scope$.variants <- c(scope$.variants, stats::setNames(list(variant), key))
   }
-  others <- setdiff(names(formals(state$f)), late)
-  given <- Filter(function(name) !eval(call("missing", as.name(name)), frame), others)
-  arguments <- c(sapply(given, as.name, simplify = FALSE), .caller = frame)
-  eval(as.call(c(as.name(key), arguments)), frame)
+  scope$.latest <- variant
+  eval(as.call(c(variant, unname(prompt), frame)), frame)
 }
 
 # A call that starts over finds the argument evaluated, and so skips the numbers that it drew.

@@ -70,7 +70,7 @@ test_that("a refusal shows the expression, its line and the reason", {
   expect_identical(error$expression, quote(eval(quote(y))))
   expect_identical(error$line, 3L)
   expect_match(conditionMessage(error), "`eval(quote(y))` at line 3: `eval()` is not", fixed = TRUE)
-  expect_error(compileFunction(function(...) 1), class = "LLVMUnsupportedError")
+  expect_error(compileFunction(function(...) cbind(...))(1), class = "LLVMUnsupportedError")
   expect_error(compileFunction(function(n) function() n)(1), class = "LLVMUnsupportedError")
   expect_error(compileFunction(sum), class = "LLVMArgumentError")
   expect_error(compileFunction(identity, NA), class = "LLVMArgumentError")

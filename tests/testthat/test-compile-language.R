@@ -310,12 +310,20 @@ test_that("functions are applied", {
   expectLikeR(function(n) replicate(n, mean(runif(3))), list(4), list(0))
 })
 
-test_that("helpers pass `...` on", {
+test_that("`...` is passed on", {
   expectLikeR(function(x) {
     total <- function(...) sum(..., na.rm = TRUE)
     applied <- function(f, at, ...) f(at, ...)
     c(total(x, 1), total(), applied(function(a, power = 1) a^power, 2, power = 3))
   }, list(c(v, NA)))
+  expectLikeR(
+    function(f, x = 2, ...) f(x, ...),
+    list(sum), list(sum, c(1, NA), 3L, na.rm = TRUE), list(function(x, by) x * by, by = v)
+  )
+  expectLikeR(function(...) list(...), list(), list(1, b = "a", NULL))
+  expectLikeR(function(x) sapply(x, function(e, by) runif(1) + by[e], by = runif(2)), list(2:1))
+  expectLikeR(function(x) vapply(x, function(e, by) e + by, 0, by = sqrt(-1)), list(v), list(NULL))
+  expectLikeR(function(x) sapply(x, function(e) stop("at ", e)), list(v), list(numeric()))
 })
 
 test_that("conditions and output are R's", {

@@ -18,6 +18,7 @@ pub type Dots = Vec<Option<Name>>;
 #[derive(Clone)]
 pub struct Definition {
     pub lambda: Rc<Lambda>,
+    pub origin: ObjectId,
     /// The names that the enclosing functions may bind to functions of their own.
     pub shadowed: FxHashSet<Name>,
 }
@@ -82,10 +83,9 @@ impl Source {
         if let Some(&copy) = self.expanded.get(&(id, dots.clone())) {
             return Ok(copy);
         }
-        let (function, Definition { lambda, shadowed }) =
+        let (function, Definition { lambda, origin, shadowed }) =
             (self.function(id), self.definitions[&id].clone());
-        let mut lowering =
-            Lowering { shadowed, ..self.lowering(world, function.scope, lambda.origin) };
+        let mut lowering = Lowering { shadowed, ..self.lowering(world, function.scope, origin) };
         let copy = lowering.expanded(function.name.clone(), &lambda, Some(dots.clone()))?;
         self.expanded.insert((id, dots), copy);
         Ok(copy)

@@ -1,7 +1,5 @@
 //! Calls to the functions in the table: natively where a rule applies, else through R.
 
-use rustc_hash::FxHashSet;
-
 use super::*;
 use crate::expr::{Arg, is_temporary};
 use crate::feedback::Level;
@@ -110,7 +108,7 @@ impl Inference<'_> {
     }
 
     /// The arguments for the compiler's own version of a function such as `sapply()`, if that
-    /// takes them all. What is meant for `FUN` is folded into it.
+    /// takes them all. Constants that are meant for `FUN` are folded into it.
     fn library_args(
         &mut self,
         id: FunctionId,
@@ -130,9 +128,11 @@ impl Inference<'_> {
         };
         let (extra, given): (Vec<_>, Vec<_>) =
             given.into_iter().map(place).partition(|pair| pair.0 == "...");
-        if !extra.is_empty() && &*library.params[0].0 != "X" {
+        if !extra.is_empty() && !library.params.iter().any(|param| &*param.0 == "...") {
             return Ok(None);
         }
+        // Options such as `na.rm = TRUE` have native code only while they are seen to be constant.
+        let folds = !extra.is_empty() && extra.iter().all(|(_, arg)| arg.value.is_constant());
         let mut args = Vec::new();
         for (param, arg) in given {
             let mut value = arg.value.clone();
@@ -152,7 +152,7 @@ impl Inference<'_> {
                     _ => value = derived(value.site, Form::Name(name.clone())),
                 }
             }
-            if param == "FUN" && !extra.is_empty() {
+            if param == "FUN" && folds {
                 let items: Vec<Name> =
                     (0..if library.params[1].0.starts_with('Y') { 2 } else { 1 })
                         .map(|index| format!("\0 item {index}").into())
@@ -161,23 +161,14 @@ impl Inference<'_> {
                     .iter()
                     .map(|item| Arg::unnamed(derived(spare, Form::Name(item.clone()))))
                     .collect();
-                for (_, arg) in &extra {
-                    if !self.is_timeless(
-                        &arg.value,
-                        &caller,
-                        Some(self.walk.id),
-                        &mut FxHashSet::default(),
-                    )? {
-                        return Ok(None);
-                    }
-                    all.push((*arg).clone());
-                }
+                all.extend(extra.iter().map(|(_, arg)| (*arg).clone()));
                 let body = derived(spare, Form::Call(value, all));
                 value =
                     derived(spare, Form::Lambda(self.source.wrapper(&items, &body, caller.scope)));
             }
             args.push(Arg { name: Some(param.into()), value });
         }
+        args.extend(extra.into_iter().filter(|_| !folds).map(|(_, arg)| arg.clone()));
         Ok(Some(args))
     }
 
@@ -237,13 +228,17 @@ impl Inference<'_> {
             return tree.ok_or_else(|| self.refuse(site, "this use of it is not supported"));
         }
         let tree = tree.map(|tree| match tree.op {
-Op::Native(Native::Element) if tree.ty == Type::ANY => self.expect(tree, &builtin.guess.of(&given)),
-_ => tree,
-});
-let template = self.template(builtin, args, operands);
-if builtin.name == "data.frame" && template.args.iter().any(|arg| arg.name.is_none() && arg.symbol.is_none()) {
-return Err(self.refuse(site, "each column must have a name or be a variable"));
-}
+            Op::Native(Native::Element) if tree.ty == Type::ANY => {
+                self.expect(tree, &builtin.guess.of(&given))
+            }
+            _ => tree,
+        });
+        let template = self.template(builtin, args, operands);
+        if builtin.name == "data.frame"
+            && template.args.iter().any(|arg| arg.name.is_none() && arg.symbol.is_none())
+        {
+            return Err(self.refuse(site, "each column must have a name or be a variable"));
+        }
         match &tree {
             Some(tree)
                 if level == Level::Bold
@@ -280,7 +275,8 @@ return Err(self.refuse(site, "each column must have a name or be a variable"));
 /// Whether R can take over from a failed operation, with the operands that it already has.
 fn can_rescue(tree: &Node, operands: &[Tree]) -> bool {
     // An integer register could not hold a double `NA` from R.
-matches!(tree.ty, Type::Scalar(elem) if elem == elem.stored()) && matches!(tree.op, Op::Native(Native::Map(_) | Native::Test | Native::Index { .. }))
+    matches!(tree.ty, Type::Scalar(elem) if elem == elem.stored())
+        && matches!(tree.op, Op::Native(Native::Map(_) | Native::Test | Native::Index { .. }))
         && tree.args.len() == operands.len()
         && tree.args.iter().zip(operands).all(|(a, b)| Rc::ptr_eq(a, b))
 }

@@ -160,7 +160,8 @@ impl Inference<'_> {
         {
             return Err(self.refuse(arg.site, "a missing argument is passed on to `missing()`"));
         }
-        if arg.is_constant() || callee.scope.is_none() || forcing.early.is_some_and(|n| rank < n) {
+        let used_by_library = callee.scope.is_none() && !callee.locals[param].starts_with("..");
+        if arg.is_constant() || used_by_library || forcing.early.is_some_and(|n| rank < n) {
             return Ok(false);
         }
         let (function, mut seen) = (self.walk.function.clone(), FxHashSet::default());
@@ -173,15 +174,17 @@ impl Inference<'_> {
             Form::Name(name) => self.is_unforced(name),
             _ => false,
         });
-        Ok(!timeless || rank == usize::MAX && (may_fail || makes_closure(callee) || self.needs_r(arg)?)) }
+        Ok(!timeless
+            || rank == usize::MAX && (may_fail || makes_closure(callee) || self.needs_r(arg)?))
+    }
 
-/// Whether R would evaluate a part of `expr`, and so might warn or stop.
-fn needs_r(&mut self, expr: &Rc<Expr>) -> Result<bool> {
-let before = self.walk.variables.clone();
-let tree = self.value(expr)?;
-self.walk.variables = before;
-Ok(tree.any(&mut |node| matches!(node.op, Op::Generic(_) | Op::Rescue(_))))
-}
+    /// Whether R would evaluate a part of `expr`, and so might warn or stop.
+    fn needs_r(&mut self, expr: &Rc<Expr>) -> Result<bool> {
+        let before = self.walk.variables.clone();
+        let tree = self.value(expr)?;
+        self.walk.variables = before;
+        Ok(tree.any(&mut |node| matches!(node.op, Op::Generic(_) | Op::Rescue(_))))
+    }
 
     fn passed_as(&self, name: &str) -> Option<&Passed> {
         let (owner, index) = self.find(Some(self.walk.id), name)?;

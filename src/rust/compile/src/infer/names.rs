@@ -137,11 +137,14 @@ impl Inference<'_> {
         if let (None, Some(builtin)) = (self.walk.function.scope, Builtin::named(name)) {
             return Ok(self.closure(site, Callee::Builtin(builtin)));
         }
-        let place = self.global(name, site)?;
         let not_found = |this: &mut Self| {
             let name = this.constant(site, Constant::Texts(vec![name.clone()]));
             this.apply(".notFound", vec![name], site)
         };
+        if self.walk.function.scope.is_none() {
+            return not_found(self);
+        }
+        let place = self.global(name, site)?;
         let read = self.plain_read(place, true, site);
         match (&self.globals[place.index].given, &read.ty) {
             (_, Type::Never) => not_found(self),

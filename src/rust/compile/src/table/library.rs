@@ -3,23 +3,23 @@
 //!
 //! Tests of types such as `.isScalar()` are settled while compiling, so only one path is left.
 
-pub const LAPPLY: &str = "function(X, FUN) {
+pub const LAPPLY: &str = "function(X, FUN, ...) {
     items <- if (.isNumbers(X)) X else .asList(X)
     out <- vector('list', length(items))
     for (k in seq_along(items)) {
-        value <- FUN(items[[k]])
+        value <- FUN(items[[k]], ...)
         if (!is.null(value)) out[[k]] <- value
     }
     if (!.isNumbers(X)) names(out) <- names(items)
     out
 }";
 
-pub const SAPPLY: &str = "function(X, FUN, simplify, USE.NAMES = TRUE) {
-  if (!missing(simplify)) return(.sapply(X, lapply(X, FUN), USE.NAMES, simplify))
-    if (!.isNumbers(X)) return(.sapply(X, lapply(X, FUN), USE.NAMES))
+pub const SAPPLY: &str = "function(X, FUN, ..., simplify, USE.NAMES = TRUE) {
+  if (!missing(simplify)) return(.sapply(X, lapply(X, FUN, ...), USE.NAMES, simplify))
+    if (!.isNumbers(X)) return(.sapply(X, lapply(X, FUN, ...), USE.NAMES))
     if (!.expect(length(X) > 0L)) return(list())
     for (k in seq_along(X)) {
-        value <- FUN(X[[k]])
+        value <- FUN(X[[k]], ...)
         if (.isScalar(value)) {
             if (k == 1L) out <- rep(value, length(X))
             out[k] <- value
@@ -31,12 +31,12 @@ pub const SAPPLY: &str = "function(X, FUN, simplify, USE.NAMES = TRUE) {
     if (.isNumbers(out)) out else .sapply(X, out, USE.NAMES)
 }";
 
-pub const VAPPLY: &str = "function(X, FUN, FUN.VALUE, USE.NAMES = TRUE) {
+pub const VAPPLY: &str = "function(X, FUN, FUN.VALUE, ..., USE.NAMES = TRUE) {
     if (.isNumbers(X)) if (.isNumbers(FUN.VALUE))
     if (.expect(length(FUN.VALUE) == 1L && !is.matrix(FUN.VALUE))) {
         out <- rep(FUN.VALUE, length(X))
         for (k in seq_along(X)) {
-            value <- FUN(X[[k]])
+            value <- FUN(X[[k]], ...)
             if (!.isScalar(value)) .checkValue(value, FUN.VALUE, k)
             else if (!is.double(FUN.VALUE))
                 if (is.double(value) || is.logical(FUN.VALUE) && !is.logical(value))
@@ -47,19 +47,19 @@ pub const VAPPLY: &str = "function(X, FUN, FUN.VALUE, USE.NAMES = TRUE) {
     }
     count <- 0L
     values <- lapply(X, function(item) {
-        value <- FUN(item)
+        value <- FUN(item, ...)
         .checkValue(value, FUN.VALUE, count <<- count + 1L)
         value
     })
     .vapply(X, values, FUN.VALUE, USE.NAMES)
 }";
 
-pub const APPLY: &str = "function(X, MARGIN, FUN) {
+pub const APPLY: &str = "function(X, MARGIN, FUN, ...) {
     if (.isNumbers(X)) if (.isScalar(MARGIN))
         if (.expect(is.matrix(X) && length(X) > 0L && (MARGIN == 1 || MARGIN == 2))) {
             count <- if (MARGIN == 1) nrow(X) else ncol(X)
             for (k in seq_len(count)) {
-                value <- FUN(if (MARGIN == 1) X[k, ] else X[, k])
+                value <- FUN(if (MARGIN == 1) X[k, ] else X[, k], ...)
                 if (.isScalar(value)) {
                     if (k == 1L) out <- rep(value, count)
                     out[k] <- value
@@ -70,12 +70,12 @@ pub const APPLY: &str = "function(X, MARGIN, FUN) {
             }
             return(if (.isNumbers(out)) out else .apply(X, MARGIN, out))
         }
-    .apply(X, MARGIN, lapply(.slices(X, MARGIN), FUN))
+    .apply(X, MARGIN, lapply(.slices(X, MARGIN), FUN, ...))
 }";
 
-pub const OUTER: &str = "function(X, Y, FUN) {
+pub const OUTER: &str = "function(X, Y, FUN, ...) {
     if (missing(FUN)) return(.product(X, Y))
-    .outer(X, Y, FUN(.outerOperand(X, Y, 1L), .outerOperand(Y, X, 2L)))
+    .outer(X, Y, FUN(.outerOperand(X, Y, 1L), .outerOperand(Y, X, 2L), ...))
 }";
 
 pub const REDUCE: &str = "function(f, x, init, right = FALSE, accumulate = FALSE) {
