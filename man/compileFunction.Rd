@@ -16,7 +16,7 @@ compileFunction(f, fastMath = FALSE)
 \method{print}{CompiledFunction}(x, ...)
 }
 \arguments{
-\item{f}{An R function with no \code{...} among its arguments.}
+\item{f}{An R function.}
 
 \item{fastMath}{Whether to allow reassociation of floating-point arithmetic, sums in double
 rather than extended precision, fused multiply-add, and vector maths routines. The last digits
