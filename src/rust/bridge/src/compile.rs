@@ -52,7 +52,7 @@ fn new_compiler(
     );
     let mut session = Session::new(ask);
     let function = session.keep(function, None);
-    
+
     let options = Options { fast_math, long_double_digits: digits, seq_keeps_integers, runtime };
     let mut program = Program::new(&mut session, function, &signature, options)
         .map_err(|error| session.locate(error))?;

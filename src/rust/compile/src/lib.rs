@@ -50,9 +50,9 @@ pub struct Program {
     feedback: Feedback,
     entry: FunctionId,
     passed: Vec<Passed>,
-/// The arguments that are plain numbers but for their names or dimnames.
-labelled: Vec<usize>,
-options: Options,
+    /// The arguments that are plain numbers but for their names or dimnames.
+    labelled: Vec<usize>,
+    options: Options,
 }
 
 impl Program {
@@ -67,7 +67,7 @@ impl Program {
         let entry = source.closure(world, "f", function)?;
         let mut passed = Vec::new();
         let labelled = (0..arguments.len()).filter(|&at| arguments[at].starts_with('~')).collect();
-for (input, ty) in arguments.iter().map(|text| Type::from_description(text)).enumerate() {
+        for (input, ty) in arguments.iter().map(|text| Type::from_description(text)).enumerate() {
             let function = source.function(entry);
             passed.push(match world.input_function(input)? {
                 _ if ty == Type::Never => Passed::Missing,
@@ -135,35 +135,38 @@ for (input, ty) in arguments.iter().map(|text| Type::from_description(text)).enu
     }
 
     fn typed(&mut self, world: &mut dyn World) -> Result<Typed> {
-let mut typed = match self.typed_without_labels(world) {
-Some(typed) => typed,
-None => self.infer(world, self.passed.clone())?,
-};
-analysis::forwarding::forward(&mut typed);
+        let mut typed = match self.typed_without_labels(world) {
+            Some(typed) => typed,
+            None => self.infer(world, self.passed.clone())?,
+        };
+        analysis::forwarding::forward(&mut typed);
         analysis::interchange::interchange(&mut typed);
         Ok(typed)
     }
 
     /// The program for plain vectors in the place of labelled ones, if that is just as good.
-fn typed_without_labels(&mut self, world: &mut dyn World) -> Option<Typed> {
-self.labelled.first()?;
-let mut passed = self.passed.clone();
-for &param in &self.labelled {
-let Passed::Value(ty) = &mut passed[param] else { return None };
-*ty = Type::Vector(ty.element_guess().elem()?);
-}
-let typed = self.infer(world, passed).ok().filter(|typed| !analysis::labels::would_show(typed, &self.labelled));
-if typed.is_none() {
-self.labelled.clear();
-}
-typed
-}
+    fn typed_without_labels(&mut self, world: &mut dyn World) -> Option<Typed> {
+        self.labelled.first()?;
+        let mut passed = self.passed.clone();
+        for &param in &self.labelled {
+            let Passed::Value(ty) = &mut passed[param] else { return None };
+            *ty = Type::Vector(ty.element_guess().elem()?);
+        }
+        let typed = self
+            .infer(world, passed)
+            .ok()
+            .filter(|typed| !analysis::labels::would_show(typed, &self.labelled));
+        if typed.is_none() {
+            self.labelled.clear();
+        }
+        typed
+    }
 
-fn infer(&mut self, world: &mut dyn World, passed: Vec<Passed>) -> Result<Typed> {
-infer::infer(&mut self.source, world, &mut self.feedback, self.entry, passed)
-}
+    fn infer(&mut self, world: &mut dyn World, passed: Vec<Passed>) -> Result<Typed> {
+        infer::infer(&mut self.source, world, &mut self.feedback, self.entry, passed)
+    }
 
-fn generate<T>(
+    fn generate<T>(
         &self,
         typed: &Typed,
         traced: bool,

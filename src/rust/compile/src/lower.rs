@@ -40,7 +40,11 @@ impl Lowering<'_> {
         lambda: &Rc<Lambda>,
         dots: Option<Dots>,
     ) -> Result<FunctionId> {
-        let definition = Definition { lambda: lambda.clone(), origin: self.origin, shadowed: self.shadowed.clone() };
+        let definition = Definition {
+            lambda: lambda.clone(),
+            origin: self.origin,
+            shadowed: self.shadowed.clone(),
+        };
         let outer = (self.lambda.replace(lambda.clone()), std::mem::replace(&mut self.dots, dots));
         self.shadowed.extend(lambda.params.iter().map(|param| param.0.clone()));
         find_local_functions(&lambda.body, &mut self.shadowed);

@@ -190,10 +190,10 @@ pub enum Native {
     },
     Record,
     Field(usize),
-/// The element of a list at a position that is not constant.
-Element,
-/// The length of an R object that is assumed to have no class.
-Size,
+    /// The element of a list at a position that is not constant.
+    Element,
+    /// The length of an R object that is assumed to have no class.
+    Size,
     /// Count, then the parameters of the Rmath routine.
     Random(&'static str),
     /// The population, the size if it is given, and any weights.

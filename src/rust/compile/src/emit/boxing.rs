@@ -113,28 +113,28 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn list_element(&self, node: &Node) -> Value {
-let mut held = Vec::new();
-let list = self.borrow(&node.args[0], &node.args, &mut held);
-let position = self.truncated(node.site, self.num(&node.args[1]), values::LARGEST_INTEGER);
-let index = self.sub(position, self.int(1));
-let result = self.words(kinds(&node.ty).len(), "element");
-if let Type::Record(fields) = &list.ty {
-self.assume(node.site, self.below(index, self.int(fields.len() as i64)));
-for (field, place) in list.fields().into_iter().zip(0..) {
-self.when(self.eq(index, self.int(place)), || {
-self.retain(&field);
-self.put(result, &self.widen(field, &node.ty, node.site));
-});
-}
-} else {
-let object = self.pointer("element", &[list.parts[0], index, self.site(node.site)]);
-self.put(result, &Value { ty: Type::ANY, parts: vec![object] });
-}
-self.release_all(&held);
-self.fetch(result, &node.ty)
-}
+        let mut held = Vec::new();
+        let list = self.borrow(&node.args[0], &node.args, &mut held);
+        let position = self.truncated(node.site, self.num(&node.args[1]), values::LARGEST_INTEGER);
+        let index = self.sub(position, self.int(1));
+        let result = self.words(kinds(&node.ty).len(), "element");
+        if let Type::Record(fields) = &list.ty {
+            self.assume(node.site, self.below(index, self.int(fields.len() as i64)));
+            for (field, place) in list.fields().into_iter().zip(0..) {
+                self.when(self.eq(index, self.int(place)), || {
+                    self.retain(&field);
+                    self.put(result, &self.widen(field, &node.ty, node.site));
+                });
+            }
+        } else {
+            let object = self.pointer("element", &[list.parts[0], index, self.site(node.site)]);
+            self.put(result, &Value { ty: Type::ANY, parts: vec![object] });
+        }
+        self.release_all(&held);
+        self.fetch(result, &node.ty)
+    }
 
-/// Has R evaluate `template` on these objects, which are given up.
+    /// Has R evaluate `template` on these objects, which are given up.
     pub(super) fn call_r(&self, template: &Template, objects: &[V]) -> V {
         let args = self.words(objects.len(), "args");
         for (index, &object) in objects.iter().enumerate() {

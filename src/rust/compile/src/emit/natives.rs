@@ -79,14 +79,14 @@ impl Emitter<'_, '_> {
                 return field;
             }
             Native::Element => return self.list_element(node),
-Native::Size => {
-let mut held = Vec::new();
-let object = self.borrow(&args[0], &[], &mut held).parts[0];
-let length = self.runtime("length", &[Kind::I64], &[object, self.site(site)])[0];
-self.release_all(&held);
-integer(length)
-}
-Native::Random(routine) => return self.random(node, routine),
+            Native::Size => {
+                let mut held = Vec::new();
+                let object = self.borrow(&args[0], &[], &mut held).parts[0];
+                let length = self.runtime("length", &[Kind::I64], &[object, self.site(site)])[0];
+                self.release_all(&held);
+                integer(length)
+            }
+            Native::Random(routine) => return self.random(node, routine),
             Native::Sample { sized, replace } => return self.sample(node, *sized, *replace),
             Native::Order { sorted, decreasing } => return self.order(node, *sorted, *decreasing),
             Native::Switch(arms) => integer(self.switch(node, arms)),

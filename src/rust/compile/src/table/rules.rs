@@ -353,8 +353,8 @@ impl Request<'_> {
         match x.ty.known_length() {
             Some(length) => self.known(&x, self.number(Elem::Integer, length as f64)),
             None if x.ty.elem().is_some() => self.native(INTEGER, Native::Length, vec![x]),
-None if matches!(x.ty, Type::Boxed(_)) => self.native(INTEGER, Native::Size, vec![x]),
-None => None,
+            None if matches!(x.ty, Type::Boxed(_)) => self.native(INTEGER, Native::Size, vec![x]),
+            None => None,
         }
     }
 
@@ -604,17 +604,17 @@ None => None,
     }
 
     fn list_element(&self) -> Option<Tree> {
-let [list, index] = self.first()?;
-let (list, index) = (list?, index.filter(|index| index.ty.is_scalar())?);
-let ty = match &list.ty {
-Type::Record(fields) if !fields.is_empty() => list.ty.element_guess(),
-Type::Boxed(_) => Type::ANY,
-_ => return None,
-};
-self.native(ty, Native::Element, vec![list, index])
-}
+        let [list, index] = self.first()?;
+        let (list, index) = (list?, index.filter(|index| index.ty.is_scalar())?);
+        let ty = match &list.ty {
+            Type::Record(fields) if !fields.is_empty() => list.ty.element_guess(),
+            Type::Boxed(_) => Type::ANY,
+            _ => return None,
+        };
+        self.native(ty, Native::Element, vec![list, index])
+    }
 
-pub fn field(&self, partial: bool) -> Option<Tree> {
+    pub fn field(&self, partial: bool) -> Option<Tree> {
         let [list, key] = self.first()?;
         let (list, key) = (list?, key?);
         let Type::Record(fields) = &list.ty else { return None };
