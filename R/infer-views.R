@@ -39,6 +39,7 @@ inferParamType <- function(p, users = NULL) parameterView(accountOf(p))
 #' @rdname inferParamType
 #' @export
 inferParamTypes <- function(fun, params = getParameters(fun)) {
+  if (!is(fun, "Function")) abortArgument("fun", "a Function", fun)
   if (!takesSEXP(fun)) {
     return(inferPointerParamTypes(fun, params))
   }

@@ -106,7 +106,7 @@ productRoutine <- function(schedule, noalias) {
 }
 
 # Two statements over i and j, and maybe k, each of the form `X[., .] = f(Y[., .], Z[., .])`.
-randomProgram <- function(names, size) {
+randomLoopProgram <- function(names, size) {
   reference <- function() {
     subscript <- function() paste(sample(names, 1L), "+", sample(1:3, 1L))
     list(array = sample(c("A", "B"), 1L), at = c(subscript(), subscript()))

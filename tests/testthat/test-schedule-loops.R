@@ -7,7 +7,7 @@ product <- list(
 test_that("a schedule is accepted just when brute force finds no broken dependence", {
   set.seed(5)
   verdicts <- vapply(1:60, function(trial) {
-    program <- randomProgram(c("i", "j"), 3L)
+    program <- randomLoopProgram(c("i", "j"), 3L)
     changed <- lapply(program, function(s) {
       s$times[[sample(3L, 1L)]] <- randomAffine(s$names, c(0, 1, 1, -1))
       if (trial %% 2L) s$times <- c(program$S$times[[1L]], s$times)
@@ -41,7 +41,7 @@ test_that("found schedules compute what the original order does", {
   set.seed(6)
   for (trial in 1:16) {
     names <- c("i", "j", if (trial %% 2L == 0L) "k")
-    program <- randomProgram(names, if (length(names) == 2L) 9L else 5L)
+    program <- randomLoopProgram(names, if (length(names) == 2L) 9L else 5L)
     steps <- enumerateProgram(program)
     expected <- start <- sample(1000L, 288L)
     for (at in order(steps$rank)) {

@@ -119,3 +119,19 @@ SEXP sets_an_attribute(SEXP x, SEXP names)
     setAttrib(x, R_NamesSymbol, names); // note: modifies-argument
     return x;
 }
+
+static SEXP copy_first(SEXP from, SEXP to)
+{
+    switch (TYPEOF(from)) {
+    case INTSXP: INTEGER(to)[0] = INTEGER(from)[0]; break;
+    case REALSXP: REAL(to)[0] = REAL(from)[0]; break;
+    case STRSXP: SET_STRING_ELT(to, 0, STRING_ELT(from, 0)); break;
+    }
+    return to;
+}
+
+SEXP first_row_name(SEXP x)
+{
+    SEXP rows = VECTOR_ELT(getAttrib(x, R_DimNamesSymbol), 0);
+    return copy_first(rows, allocVector(STRSXP, 1));
+}

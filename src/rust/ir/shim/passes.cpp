@@ -51,6 +51,8 @@ extern "C" char *llvmr_run_passes(LLVMModuleRef module, LLVMValueRef function, c
   if (Error error = function ? parseForFunction(builder, functionPasses, pipeline)
                              : builder.parsePassPipeline(modulePasses, pipeline))
     return LLVMCreateMessage(toString(std::move(error)).c_str());
+  if (!module)
+    return nullptr;
   if (function)
     functionPasses.run(*unwrap<Function>(function), functions);
   else

@@ -8,6 +8,7 @@ use std::ffi::c_char;
 use std::ptr::null_mut;
 
 unsafe extern "C" {
+    /// With a null `module`, only parses the pipeline.
     fn llvmr_run_passes(
         module: LLVMModuleRef,
         function: LLVMValueRef,
@@ -30,19 +31,24 @@ pub fn run(
         return Ok(Vec::new());
     }
     let machine = suits_host(module).then(|| HostMachine::get(3)).transpose()?;
-    if let Some(machine) = machine.filter(|_| module.layout().is_empty()) {
-        machine.adopt(module);
-    }
-    let machine = machine.map_or(null_mut(), HostMachine::raw);
+    let raw_machine = machine.map_or(null_mut(), HostMachine::raw);
     let function = function.map_or(null_mut(), |function| function.raw());
     let text = ffi::c_string(&without_self_checks(pipeline));
-    let (complaint, remarks) = guarded_with_remarks(module.context(), remarks, || unsafe {
-        llvmr_run_passes(module.edit(), function, text.as_ptr(), machine)
-    })?;
-    match unsafe { ffi::take_message(complaint) } {
-        Some(complaint) => bail!(Argument, "`pipeline` is not valid: {complaint}"),
-        None => Ok(remarks),
+    let run_on = |target: LLVMModuleRef| {
+        let (complaint, remarks) = guarded_with_remarks(module.context(), remarks, || unsafe {
+            llvmr_run_passes(target, function, text.as_ptr(), raw_machine)
+        })?;
+        match unsafe { ffi::take_message(complaint) } {
+            Some(complaint) => bail!(Argument, "`pipeline` is not valid: {complaint}"),
+            None => Ok(remarks),
+        }
+    };
+    if let Some(machine) = machine.filter(|_| module.layout().is_empty()) {
+        // A pipeline that does not parse must leave the module as it was.
+        run_on(null_mut())?;
+        machine.adopt(module);
     }
+    run_on(module.edit())
 }
 
 /// Named in a pipeline, instcombine is set up for LLVM's own tests: it aborts if a second round

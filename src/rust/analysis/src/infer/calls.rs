@@ -209,6 +209,7 @@ impl Run<'_> {
                 let param = binding.inputs.get(param as usize)?.as_ref()?.root()?;
                 Some(here(FaultKind::ModifiesArgument { param }, fault))
             }
+            FaultKind::TypeMismatch { .. } if fault.passed && is_one_of_cases(fault, summary) => None,
             _ if fault.passed => Some(here(fault.kind.clone(), fault)),
             _ => Some(fault.clone()),
         };
@@ -220,4 +221,14 @@ impl Run<'_> {
             self.seen.faults.entry(self.site).or_default().extend(faults);
         }
     }
+}
+
+/// A helper that reads one object as types that exclude each other is choosing between them by
+/// something else, and its caller need not lead it to the wrong ones.
+fn is_one_of_cases(fault: &Fault, helper: &Seen) -> bool {
+    let FaultKind::TypeMismatch { needs, has, .. } = fault.kind else { return false };
+    helper.faults.values().flatten().any(|other| {
+        matches!(other.kind, FaultKind::TypeMismatch { needs: also, has: same, .. }
+            if other.passed && same == has && !also.meets(needs))
+    })
 }
