@@ -9,16 +9,30 @@ newCompiler <- function(state, arguments, signature = character()) {
     inputFunctions = lapply(arguments, function(value) if (is.function(value)) value),
     answers = NULL
   ))
-  columns <- vapply(arguments, function(value) if (is.matrix(value)) ncol(value) else 0L, 0L)
+  shapes <- as.vector(vapply(arguments, shapeOf, integer(3L)))
   digits <- if (capabilities("long.double")) .Machine$longdouble.digits else 53L
   compiler$pointer <- askCompiler(
     compiler,
     .Call(
       C_new_compiler, state$f, signature, answerer(compiler), state$fastMath, digits,
-      is.integer(seq(1L, 9, by = 2L)), columns
+      is.integer(seq(1L, 9, by = 2L)), dnormIsPlain(), shapes
     )
   )
   compiler
+}
+
+# The length, rows and columns of plain numbers; 0 where there is none to give.
+shapeOf <- function(value) {
+  if (!is.atomic(value) || is.object(value) || length(value) > .Machine$integer.max) {
+    return(integer(3L))
+  }
+  c(length(value), if (is.matrix(value)) unname(dim(value)) else integer(2L))
+}
+
+# Some builds of R fuse the formula's steps, and so round otherwise.
+dnormIsPlain <- function() {
+  z <- seq_len(100L) / 7
+  identical(stats::dnorm(z, log = TRUE), stats::dnorm(0, log = TRUE) - 0.5 * z * z)
 }
 
 answerer <- function(compiler) {

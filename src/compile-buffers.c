@@ -28,6 +28,7 @@ static Buffer *take(Run *run, int size_class)
     Buffer *buffer = run->pool[size_class];
     if (buffer) {
         run->pool[size_class] = buffer->next;
+        buffer->data = buffer + 1;
     } else {
         size_t bytes = size_class ? (size_t)SMALLEST_BLOCK << (size_class - 1) : 0;
         buffer = llvmr_frame(run, (int64_t)(sizeof(Buffer) + bytes) / 8);
@@ -187,6 +188,19 @@ attribute_hidden Buffer *llvmr_resize(Run *run, Buffer *old, int64_t length, int
             ((int8_t *)buffer->data)[at] = -1;
     }
     return buffer;
+}
+
+/* Closes the gap from its nearer end. The buffer has one owner, and R cannot see it. */
+attribute_hidden void llvmr_remove(Run *run, Buffer *buffer, int64_t length, int64_t gap)
+{
+    char *data = buffer->data;
+    size_t width = buffer->width, before = gap * width, after = (length - gap - 1) * width;
+    if (before < after) {
+        buffer->data = memmove(data + width, data, before);
+        buffer->capacity--;
+    } else {
+        memmove(data + before, data + before + width, after);
+    }
 }
 
 SEXP llvmr_scalar(double value, int64_t tag)

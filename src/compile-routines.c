@@ -299,3 +299,17 @@ attribute_hidden Buffer *llvmr_order(Run *run, const double *keys, int64_t count
     llvmr_release(run, work);
     return result;
 }
+
+/* Puts the middle number, or the middle two, where a sort would. */
+attribute_hidden void llvmr_sort_middle(Run *run, double *numbers, int64_t count, int64_t site)
+{
+    bool complete = count > 0;
+    for (int64_t at = 0; at < count; at++)
+        complete &= !isnan(numbers[at]);
+    if (!complete)
+        llvmr_fail(run, site);
+    int upper = (int)(count / 2);
+    Rf_rPsort(numbers, (int)count, upper);
+    if (count % 2 == 0)
+        Rf_rPsort(numbers, upper, upper - 1);
+}

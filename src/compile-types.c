@@ -122,7 +122,8 @@ void llvmr_describe(SEXP object, char *description)
         strcpy(description, "a");
 }
 
-/* Patterns are descriptions in which 'x' and 'X' stand for any numbers, and 'a' for anything. */
+/* Patterns are descriptions in which 'x' and 'X' stand for any numbers, 'a' for anything, and
+ * '~' allows names or dimnames. */
 bool llvmr_matches(SEXP object, const char **pattern)
 {
     char wanted = *(*pattern)++, letter = letter_of(object);
@@ -133,6 +134,10 @@ bool llvmr_matches(SEXP object, const char **pattern)
         return object == R_NilValue;
     case 'l': case 'i': case 'd': case 'x':
         return letter && (letter == wanted || wanted == 'x') && is_scalar(object);
+    case '~':
+        wanted = *(*pattern)++;
+        return letter == wanted - 'A' + 'a' &&
+               (is_only_labelled(object) || (is_bare(object) && XLENGTH(object) <= INT32_MAX));
     case '{':
         break;
     default:

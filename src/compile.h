@@ -44,6 +44,7 @@ typedef struct {
     size_t arena_left;
     Buffer *pool[SIZE_CLASSES], *spares[SPARES], *unused_slots;
     int next_spare;
+    bool uses_blas; /* Set once options(matprod) is seen to allow it. */
     SEXP slots;
     PROTECT_INDEX slots_index;
     R_xlen_t slots_used;

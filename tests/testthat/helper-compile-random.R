@@ -23,7 +23,8 @@ programForms <- list(
     one(`/`, `^`, `%%`, `%/%`, min, max)(SCALAR, SCALAR), ARRAY[INDEX], VECTOR[INDEX],
     one(`-`, `+`, abs, sqrt, exp, log, floor, ceiling, trunc, round, sign, sin)(SCALAR),
     one(as.integer, as.numeric, as.logical)(SCALAR), TEST, VECTOR[[INDEX]], MATRIX[INDEX, INDEX],
-    one(sum, prod, mean, min, max, var, length, which.max, which.min)(VECTOR),
+    one(sum, prod, mean, min, max, var, length, which.max, which.min, median, NROW)(VECTOR),
+    tail(VECTOR, 1), match(SCALAR, VECTOR), dnorm(SCALAR, SCALAR, SCALAR, log = TRUE),
     one(sum, prod, mean, min, max)(VECTOR, na.rm = TRUE), one(sum, max, nrow, ncol)(MATRIX),
     if (TEST) SCALAR else SCALAR, ifelse(TEST, SCALAR, SCALAR), s$k,
     switch(INDEX, SCALAR, SCALAR, SCALAR), one(runif(1), rnorm(1, SCALAR), sample(4, 1)),
@@ -40,18 +41,20 @@ programForms <- list(
     one(seq(COUNT, COUNT), seq(1, COUNT, by = 2), seq(COUNT, 0L, by = -1L), rep(1:2, each = COUNT)),
     ifelse(MASK, VECTOR, one(VECTOR, SCALAR)), MATRIX[INDEX, ], MATRIX[, INDEX],
     one(rowSums, colSums, rowMeans, colMeans, as.vector, dim)(MATRIX), zeroed(VECTOR, INDEX),
-    l[[INDEX]],
+    l[[INDEX]], one(head, tail)(VECTOR, one(COUNT, -1)), drop(MATRIX %*% VECTOR), append(VECTOR, SCALAR),
     sapply(VECTOR, function(e) e + SCALAR), vapply(VECTOR, function(e) e * SCALAR, numeric(1)),
     if (TEST) VECTOR else one(VECTOR, VECTOR, SCALAR, NULL), apply(MATRIX, one(1, 2), sum)
   ),
   MASK = alist(
     one(`<`, `>=`, `==`, `!=`)(VECTOR, SCALAR), one(`>`, `<=`)(VECTOR, VECTOR), ARRAY > 1,
+    VECTOR %in% VECTOR,
     one(is.na, is.finite, `!`)(VECTOR), one(`&`, `|`, xor)(ARRAY > 0, VECTOR)
   ),
   MATRIX = alist(
     one(`+`, `*`, `>`)(MATRIX, one(SCALAR, MATRIX, VECTOR)), t(MATRIX), abs(MATRIX),
     MATRIX[PICK, PICK], MATRIX[PICK, , drop = FALSE], matrix(SCALAR, COUNT, COUNT),
-    matrix(VECTOR, one(1, 2), byrow = one(TRUE, FALSE)), m %*% t(m)
+    matrix(VECTOR, one(1, 2), byrow = one(TRUE, FALSE)), m %*% t(m), MATRIX %*% MATRIX,
+    cbind(m, y)
   ),
   TEST = alist(
     one(`<`, `>`, `<=`, `==`, `!=`)(SCALAR, SCALAR), one(`<`, `>=`)(SCALAR, SCALAR),
@@ -59,11 +62,12 @@ programForms <- list(
     one(is.na, is.finite, is.integer)(SCALAR), one(is.null, is.matrix, is.double)(VECTOR)
   ),
   PICK = alist(
-    COUNT:COUNT, -INDEX, -(1:2), c(INDEX, INDEX), MASK, which(MASK), rev(seq_len(COUNT)),
+    COUNT:COUNT, -INDEX, -(1:2), -c(INDEX, INDEX), -which(MASK), c(INDEX, INDEX), MASK, which(MASK), rev(seq_len(COUNT)),
     seq_len(COUNT) + one(1, 1L, -1), order(ARRAY), one(TRUE, c(TRUE, FALSE), NA, 0)
   ),
   STEP = alist(
     VARIABLE <- SCALAR, t <- t + SCALAR, ARRAY <- VECTOR, ARRAY <- ARRAY, z <- c(z, SCALAR),
+    one(z <- z[-1], z <- z[-length(z)], x <- x[-INDEX]),
     ARRAY[INDEX] <- SCALAR, ARRAY[INDEX] <- SCALAR, ARRAY[[INDEX]] <- SCALAR,
     ARRAY[PICK] <- one(SCALAR, VECTOR), one(x[1:2] <- x[2:1], z[2:n] <- z[1:(n - 1)] + SCALAR),
     w[INDEX, INDEX] <- SCALAR, one(w[INDEX, ] <- SCALAR, w[, INDEX] <- w[, INDEX] * SCALAR),

@@ -95,3 +95,61 @@ test_that("an expression moves to its use only if its operands stay as they are"
   chain(x)
   expect_lt(gc()["Vcells", "max used"] - before, 1e5)
 })
+
+test_that("summaries of small windows are R's, up to the edges and past them", {
+  around <- function(m, rows, cols) {
+    out <- m
+    for (i in rows[1]:rows[2]) {
+      for (j in cols[1]:cols[2]) {
+        out[i, j] <- sum(m[(i - 1):(i + 1), (j - 1):(j + 1)]) - max(m[i:(i + 1L), j])
+      }
+    }
+    out
+  }
+  counts <- matrix(c(1:19, NA, 21:30), 5L)
+  expectNative(around, list(counts / 7, c(2L, 3L), c(2L, 3L)))
+  expectNative(around, list(counts, c(2L, 3L), c(2L, 5L)))
+  expectLikeR(around, list(counts, 1:2, 2:3), list(counts, c(2L, 5L), 2:3))
+  expectLikeR(around, list(matrix(.Machine$integer.max, 3L, 3L), c(2L, 2L), c(2L, 2L)))
+})
+
+test_that("a regrouped minimum keeps the first of equal operands", {
+  chain <- function(x, y, z) {
+    for (i in 2:length(x)) x[i] <- min(x[i - 1], y[i], z[i])
+    1 / x
+  }
+  expectNative(chain, list(c(1, 9, 9), c(9, 0, -0), c(9, -0, 0)), list(c(-0, 9), c(9, 0), c(9, 0)))
+})
+
+test_that("a vector that is used twice in one loop needs no memory, and keeps its values", {
+  expectNative(function(x) {
+    p <- 1 / (1 + exp(-x))
+    x <- x + 1
+    q <- p * x
+    sum(q * (1 - q))
+  }, list(c(0.5, -2, NA, 3)), list(c(0.5, -2, 3)))
+})
+
+test_that("code for the extents of a first call gives way when they change", {
+  nearest <- function(x, point) {
+    gaps <- numeric(nrow(x))
+    for (i in seq_len(nrow(x))) gaps[i] <- sum((x[i, ] - point)^2)
+    min(gaps)
+  }
+  points <- function(rows, cols) list(matrix(sin(seq_len(rows * cols)), rows), cos(seq_len(cols)))
+  expectNative(nearest, points(200L, 8L), points(300L, 8L), points(200L, 9L), points(200L, 8L))
+})
+
+test_that("a queue and a stack change in place, and their copies do not", {
+  expectNative(function(x, turns) {
+    before <- x
+    for (turn in seq_len(turns)) {
+      x <- c(x, x[1] + turn, turn)
+      x <- x[-1]
+      if (turn %% 3 == 0) x <- x[-length(x)]
+      if (turn %% 7 == 0) x <- x[-(length(x) %/% 3 + 1)]
+      if (turn == 20) before <- x
+    }
+    c(before, x)
+  }, list(c(1.5, 2), 9000))
+})

@@ -34,9 +34,11 @@ expectCalls <- function(...) {
 
 test_that("arithmetic, comparison and logic are R's", {
   expectCalls(
-    x + y, x - a, y * n, x / y, x^a, a^n, y^2, a^0.5, x %% a, y %% n, a %% 2L, a %/% n, y %/% 2L, -x,
+    x + y, x - a, y * n, x / y, x^a, a^n, a %% 2^31, a + (-3)^3, y^2, a^0.5, x %% a, y %% n, a %% 2L, a %/% n, y %/% 2L, -x,
     -a, +x, x < y, a == n, x != a, x & y, a | NA, !x, xor(x, y), isTRUE(a > 1), isFALSE(x),
-    ifelse(x > 2, x, a), ifelse(a > 2, 1L, x), bitwAnd(y, 6L), bitwXor(a, n), bitwShiftL(1L, a)
+    ifelse(x > 2, x, a), ifelse(x > 2, y, a), ifelse(x > 2, x, NA), ifelse(m > 1, x, 0L),
+    m / x, m - c(a, n)[y > 2], x * y[-(1:3)], colSums(m * x[x > 2]),
+    ifelse(a > 2, 1L, x), bitwAnd(y, 6L), bitwXor(a, n), bitwShiftL(1L, a)
   )
 })
 
@@ -56,6 +58,11 @@ test_that("summaries are R's", {
     max(a, 1L), min(a, n, na.rm = TRUE), max(x, y, na.rm = TRUE), pmin(x, y), pmax(a, x),
     pmax(x, 0, na.rm = TRUE), range(x), range(x, na.rm = TRUE), any(x > 2), all(x),
     all(x > 0, na.rm = TRUE), which(x > 1), which.max(x), which.min(x), median(x), anyNA(x),
+    median(y[-1]), median(x, na.rm = TRUE), diff(range(x)), range(x, finite = TRUE),
+    local({
+      skip <- a > 1
+      mean(x, na.rm = skip)
+    }),
     rowSums(m), colSums(m, na.rm = TRUE), rowMeans(m), colMeans(m), tabulate(y, 8), quantile(x, 0.3)
   )
 })
@@ -67,7 +74,8 @@ test_that("vectors are made as R makes them", {
     matrix(x), rep(x, n), rep(x, each = n), rep(a, length.out = n), rep(1:2, times = c(n, 1)),
     rep_len(x, n), n:1, 2:n, (1:n) * 2, seq(n), seq(2, n), seq(1, n, 2), seq(n, 1, by = -1),
     seq(0L, n, by = 2L), seq(1L, 7L, by = n), seq(0, 1, length.out = n), seq(0, n, by = 0.25),
-    seq_len(n), seq_along(x), array(a, c(n, 2)), cbind(x, y), rbind(m, a), diag(n), append(x, a, 1)
+    seq_len(n), seq_along(x), array(a, c(n, 2)), cbind(x, y), rbind(m, a), diag(n), append(x, a, 1),
+    append(x, y), rep_len(a, n)
   )
 })
 
@@ -76,13 +84,17 @@ test_that("vectors are rearranged as R does", {
     rev(x), diff(x), diff(x, lag = n), sort(x), sort(x, decreasing = TRUE), order(x), order(x, y),
     order(x, decreasing = TRUE), t(x), t(m), m %*% m, x %*% y, m %*% c(1, a), crossprod(m),
     head(x, n), tail(x, -1), unique(x), a %in% x, match(y, x), x[n], x[-n], x[[n]], m[n - 1, ],
-    m[, n - 1, drop = FALSE], m[m > 1], x[y], solve(m), rle(x), table(y), rev(seq_len(n))
+    m[, n - 1, drop = FALSE], m[m > 1], x[y], solve(m), rle(x), table(y), rev(seq_len(n)),
+    tail(x, 1), tail(x, n), head(x), x %in% y, match(a, x), x[-y], x[-(1:n)], x[-(n:2)], m[-y[1], -x[2]],
+    x[-c(n, 1)], m[, -seq_len(n - 2)], drop(m), drop(m %*% x[1:2]), x[1:2] %*% m, x %*% t(y), a %*% x,
+    x %*% a, sum(cbind(m, a)[1, ]), cbind(m, a)[1, ]
   )
 })
 
 test_that("types and shapes are told as R tells them", {
   expectCalls(
-    length(x), nrow(m), ncol(x), dim(m), NROW(x), is.na(x), is.nan(x), is.finite(x), is.infinite(a),
+    length(x), nrow(m), ncol(x), dim(m), NROW(x), NCOL(x), NROW(m),
+    is.na(x), is.nan(x), is.finite(x), is.infinite(a),
     is.null(x), is.matrix(x), is.numeric(x), is.vector(x), as.integer(x), as.integer(a),
     as.numeric(x), as.logical(x), as.vector(m), identical(x, y), typeof(a + 1L), is.atomic(x)
   )

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 
 use extendr_api::Robj;
 use llvmr_compile::syntax::ObjectId;
-use llvmr_compile::{Constant, ENTRY, Effect, Options, Program, Type, WRITE_BACK, listing};
+use llvmr_compile::{Constant, ENTRY, Effect, Options, Program, WRITE_BACK, listing};
 use llvmr_ir::{Result, bail};
 use llvmr_jit::Code;
 
@@ -42,23 +42,30 @@ fn new_compiler(
     fast_math: bool,
     digits: u32,
     seq_keeps_integers: bool,
-    columns: Vec<u32>,
+    dnorm_is_plain: bool,
+    shapes: Vec<u32>,
 ) -> Result<Sexp> {
     let runtime = runtime!(
         llvmr_assign llvmr_box llvmr_box_number llvmr_call llvmr_constant llvmr_divide llvmr_expect
         llvmr_fail llvmr_frame llvmr_free llvmr_input llvmr_item llvmr_new llvmr_number llvmr_order
         llvmr_poll llvmr_resize llvmr_return llvmr_return_number llvmr_sample llvmr_start_random
-        llvmr_switch llvmr_unbox llvmr_element llvmr_length llvmr_input_number
+        llvmr_switch llvmr_unbox llvmr_element llvmr_length llvmr_input_number llvmr_product
+        llvmr_remove llvmr_sort_middle
     );
     let mut session = Session::new(ask);
     let function = session.keep(function, None);
 
-    let options = Options { fast_math, long_double_digits: digits, seq_keeps_integers, runtime };
+    let options = Options {
+        fast_math,
+        long_double_digits: digits,
+        seq_keeps_integers,
+        dnorm_is_plain,
+        runtime,
+    };
     let mut program = Program::new(&mut session, function, &signature, options)
         .map_err(|error| session.locate(error))?;
-    for (argument, count) in columns.into_iter().enumerate() {
-        program.hint_columns(argument, count as usize);
-    }
+    let shapes = shapes.as_chunks::<3>().0.iter().map(|shape| shape.map(|extent| extent as usize));
+    program.hint_shapes(&shapes.collect::<Vec<_>>());
     Ok(Object::new(Compiler(RefCell::new((program, session))), ask).pointer())
 }
 
@@ -128,7 +135,7 @@ fn generate_code(compiler: Sexp) -> Result<Robj> {
 }
 
 fn learn(compiler: Sexp, site: u32, observed: &str) -> Result<()> {
-    let observed = (!observed.is_empty()).then(|| Type::from_description(observed));
+    let observed = (!observed.is_empty()).then_some(observed);
     with(compiler, |program, _| program.learn(site, observed))
 }
 
@@ -181,7 +188,7 @@ fn compilable_functions() -> Result<Robj> {
 }
 
 crate::routines! {
-    new_compiler("f", "signature", "ask", "fastMath", "digits", "seq", "columns"),
+    new_compiler("f", "signature", "ask", "fastMath", "digits", "seq", "dnorm", "shapes"),
     generate_code("compiler"),
     learn("compiler", "site", "observed"),
     forced_parameters("compiler"),

@@ -27,6 +27,8 @@ pub enum Level {
 pub struct Feedback {
     levels: FxHashMap<Site, Level>,
     observed: FxHashMap<Site, (Type, usize)>,
+    /// Sites where R gave numbers with names or dimnames, and the type that is left without those.
+    pub unlabelled: FxHashMap<Site, Type>,
     /// Sites with a hunch, and whether it has failed. That costs no level.
     hunches: FxHashMap<Site, bool>,
     /// The number of columns that each matrix argument had at first.
@@ -49,6 +51,9 @@ impl Feedback {
 
     /// The type to expect of R's answer at `site`.
     pub fn expectation(&self, site: Site, guess: &Type) -> Type {
+        if let Some(plain) = self.unlabelled.get(&site) {
+            return plain.clone();
+        }
         match self.observed.get(&site) {
             _ if self.surprises >= LAST_STRAW => Type::ANY,
             None => guess.unboxable(),
@@ -75,8 +80,13 @@ impl Feedback {
     }
 
     /// Records that R's answer at `site` was not of the type expected.
-    pub fn observed(&mut self, site: Site, ty: &Type) {
+    pub fn observed(&mut self, site: Site, description: &str) {
         self.surprises += 1;
+        let ty = &Type::from_description(description);
+        self.unlabelled.remove(&site);
+        if !self.observed.contains_key(&site) {
+            self.unlabelled.extend(Type::without_labels(description).map(|plain| (site, plain)));
+        }
         let (seen, count) = self.observed.entry(site).or_insert((Type::Never, 0));
         *seen = seen.join(ty);
         *count += 1;

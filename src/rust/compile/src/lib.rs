@@ -27,11 +27,15 @@ use source::Source;
 use syntax::{Found, Name, ObjectId, World};
 pub use table::{Effect, listing};
 pub use typed::{Constant, Template};
-use typed::{Passed, Typed};
+use typed::{Passed, Shape, Typed};
 pub use types::{Elem, Type};
 
 /// Past this many operations in one function, LLVM's slower passes take more than their share.
 const LARGE_FUNCTION: usize = 6000;
+
+/// Loops of these lengths are worth unrolling, in a call that has an argument of that many elements.
+const SHORT_EXTENTS: std::ops::RangeInclusive<usize> = 2..=32;
+const LONG_ARGUMENT: usize = 1000;
 
 #[derive(Clone)]
 pub struct Options {
@@ -40,6 +44,8 @@ pub struct Options {
     pub long_double_digits: u32,
     /// Whether this R gives integers for `seq(1L, 9, by = 2L)`.
     pub seq_keeps_integers: bool,
+    /// Whether this R's `dnorm()` was built to round each step of its formula.
+    pub dnorm_is_plain: bool,
     /// The routines of the C runtime.
     pub runtime: Vec<(String, usize)>,
 }
@@ -51,7 +57,9 @@ pub struct Program {
     entry: FunctionId,
     passed: Vec<Passed>,
     /// The arguments that are plain numbers but for their names or dimnames.
-    labelled: Vec<usize>,
+    labelled: Vec<(usize, Type)>,
+    /// Extents of the first arguments, each with the site of the hunch that they stay; boldest first.
+    shapes: Vec<(Site, Vec<Shape>)>,
     options: Options,
 }
 
@@ -66,7 +74,9 @@ impl Program {
         let mut source = Source::default();
         let entry = source.closure(world, "f", function)?;
         let mut passed = Vec::new();
-        let labelled = (0..arguments.len()).filter(|&at| arguments[at].starts_with('~')).collect();
+        let labelled = (arguments.iter().enumerate())
+            .filter_map(|(at, text)| Some((at, Type::without_labels(text)?)))
+            .collect();
         for (input, ty) in arguments.iter().map(|text| Type::from_description(text)).enumerate() {
             let function = source.function(entry);
             passed.push(match world.input_function(input)? {
@@ -84,13 +94,26 @@ impl Program {
                 },
             });
         }
-        Ok(Self { source, feedback: Feedback::default(), entry, passed, labelled, options })
+        let shapes = [(); 2].map(|()| (source.add_site(function), Vec::new())).into();
+        Ok(Self { source, feedback: Feedback::default(), entry, passed, labelled, shapes, options })
     }
 
-    /// Notes that an argument is a matrix of so many columns, as it will probably stay.
-    pub fn hint_columns(&mut self, argument: usize, columns: usize) {
-        if let Some(param) = self.source.function(self.entry).params.get(argument) {
-            self.feedback.columns.insert(param.0.clone(), columns);
+    /// Takes the length, rows and columns of each argument, with no rows or columns for a plain
+    /// vector. Beside a long argument, short extents mostly stay as they are from call to call.
+    pub fn hint_shapes(&mut self, shapes: &[[usize; 3]]) {
+        let function = self.source.function(self.entry);
+        let names = function.params.iter().map(|param| param.0.clone());
+        self.feedback.columns.extend(names.zip(shapes.iter().map(|shape| shape[2])));
+        if shapes.iter().any(|shape| shape[0] >= LONG_ARGUMENT) {
+            let short = |extent| Some(extent).filter(|extent| SHORT_EXTENTS.contains(extent));
+            // The rows of a narrow matrix are the stride of its unrolled loops.
+            let with_stride = |shape: &[usize; 3]| match short(shape[2]) {
+                Some(_) => shape.map(Some),
+                None => shape.map(short),
+            };
+            self.shapes[0].1 = shapes.iter().map(with_stride).collect();
+            self.shapes[1].1 = shapes.iter().map(|shape| shape.map(short)).collect();
+            self.shapes.dedup_by(|one, other| one.1 == other.1);
         }
     }
 
@@ -101,10 +124,11 @@ impl Program {
         (forcing.always, forcing.early.unwrap_or(0))
     }
 
-    /// Learns that an assumption at `site` failed, or that R's answer there was an `observed`.
-    pub fn learn(&mut self, site: u32, observed: Option<Type>) -> Result<()> {
+    /// Learns that an assumption at `site` failed, or that R's answer there fits the description
+    /// `observed`.
+    pub fn learn(&mut self, site: u32, observed: Option<&str>) -> Result<()> {
         match observed {
-            Some(ty) => self.feedback.observed(Site(site), &ty),
+            Some(description) => self.feedback.observed(Site(site), description),
             None if self.feedback.failed(Site(site)) => {}
             None => {
                 let reason =
@@ -139,25 +163,31 @@ impl Program {
             Some(typed) => typed,
             None => self.infer(world, self.passed.clone())?,
         };
+        typed.shapes = self.shapes.iter().find(|hunch| self.feedback.follows_hunch(hunch.0)).cloned();
         analysis::forwarding::forward(&mut typed);
+        analysis::windows::spell_out(&mut typed);
         analysis::interchange::interchange(&mut typed);
+        analysis::chains::regroup(&mut typed);
         Ok(typed)
     }
 
     /// The program for plain vectors in the place of labelled ones, if that is just as good.
     fn typed_without_labels(&mut self, world: &mut dyn World) -> Option<Typed> {
-        self.labelled.first()?;
-        let mut passed = self.passed.clone();
-        for &param in &self.labelled {
-            let Passed::Value(ty) = &mut passed[param] else { return None };
-            *ty = Type::Vector(ty.element_guess().elem()?);
+        if self.labelled.is_empty() && self.feedback.unlabelled.is_empty() {
+            return None;
         }
-        let typed = self
-            .infer(world, passed)
-            .ok()
-            .filter(|typed| !analysis::labels::would_show(typed, &self.labelled));
+        let mut passed = self.passed.clone();
+        for (param, plain) in &self.labelled {
+            passed[*param] = Passed::Value(plain.clone());
+        }
+        let params: Vec<_> = self.labelled.iter().map(|labelled| labelled.0).collect();
+        let unlabelled = self.feedback.unlabelled.keys().copied().collect();
+        let typed = (self.infer(world, passed).ok())
+            .map(|typed| Typed { unlabelled, ..typed })
+            .filter(|typed| !analysis::labels::would_show(typed, &params));
         if typed.is_none() {
             self.labelled.clear();
+            self.feedback.unlabelled.clear();
         }
         typed
     }

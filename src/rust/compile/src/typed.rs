@@ -72,6 +72,8 @@ pub enum Selector {
     All,
     One,
     AllButOne,
+    /// The index is a negated vector.
+    AllBut,
     Positions,
     Mask,
 }
@@ -150,6 +152,17 @@ pub enum Native {
         mean: bool,
     },
     Cumulative(Reduction),
+    /// The least and the greatest element.
+    Span {
+        skip_na: bool,
+    },
+    Median,
+    /// Whether each element is in a table, or else where it first is.
+    Match {
+        locates: bool,
+    },
+    /// `%*%`
+    Product,
     /// A logical that is assumed to be `TRUE`.
     Assume,
     /// A number that is assumed to be one alone.
@@ -164,6 +177,8 @@ pub enum Native {
     Length,
     /// The number of rows or columns of what is assumed to be a matrix.
     Extent(usize),
+    /// The same of any vector, which is taken for one column.
+    ExtentAsMatrix(usize),
     /// `from:to`, with the direction that is assumed.
     Colon(i64),
     SeqLen,
@@ -179,6 +194,12 @@ pub enum Native {
     },
     /// The same elements with no dimensions.
     Flatten,
+    /// The same elements, with no dimensions if one of them is 1.
+    DropExtents,
+    /// `head()` or `tail()`
+    End {
+        last: bool,
+    },
     Concat,
     Reverse,
     Transpose,
@@ -247,6 +268,9 @@ pub enum Map {
 }
 
 impl Map {
+    /// In the place of an Rmath routine: `dnorm()` by its formula, which assumes usual arguments.
+    pub const NORMAL_DENSITY: &str = "normal density";
+
     /// Whether it is an Rmath routine that can raise a warning of its own.
     pub fn may_warn(self) -> bool {
         let quiet = ["norm", "unif", "exp", "logis", "cauchy", "weibull", "fround", "atan2"];
@@ -367,11 +391,22 @@ impl Node {
     pub fn has_careful_form(&self) -> bool {
         let Op::Native(native) = &self.op else { return false };
         match native {
-            Native::Map(Map::Choose) => false,
             Native::Map(_) => !self.ty.is_scalar(),
             Native::Colon(_) | Native::Concat | Native::Length | Native::Is(_) => true,
             _ => false,
         }
+    }
+
+    /// Whether it sums up or searches a vector whose length is not known.
+    pub fn loops_over_operand(&self) -> bool {
+        use Native::*;
+        matches!(self.op, Op::Native(Reduce { .. } | Span { .. } | Median | Match { .. }))
+            && self.args.iter().any(|arg| arg.ty.known_length().is_none())
+    }
+
+    /// Whether both branches of an `ifelse()` have one type.
+    pub fn has_like_branches(&self) -> bool {
+        self.args[1].elem().stored() == self.args[2].elem().stored()
     }
 
     pub fn elem(&self) -> Elem {
@@ -458,7 +493,14 @@ pub struct Typed {
     pub instances: Vec<Instance>,
     pub globals: Vec<GlobalVariable>,
     pub entry: InstanceId,
+    /// The sites where an answer from R is taken without its names or dimnames.
+    pub unlabelled: Vec<Site>,
+    /// The extents that arguments are assumed to keep, and the site of that hunch.
+    pub shapes: Option<(Site, Vec<Shape>)>,
 }
+
+/// The length, rows and columns of an argument, where they are taken to be constant.
+pub type Shape = [Option<usize>; 3];
 
 impl Typed {
     /// The instances that can run, the entry first.

@@ -10,6 +10,8 @@ use crate::typed::InstanceId;
 
 /// The longest vector that is kept in registers.
 pub const LONGEST_TUPLE: usize = 6;
+/// The longest vector of known length whose elements get code of their own.
+pub const LONGEST_UNROLLED: usize = 9;
 /// Lists nested deeper than this stay R objects, which also keeps the lattice finite.
 const DEEPEST_LIST: usize = 4;
 
@@ -249,6 +251,11 @@ impl Type {
     /// Reads what the C runtime says of an R object; see `describe()` there.
     pub fn from_description(description: &str) -> Self {
         Self::read(&mut description.chars())
+    }
+
+    /// The type of numbers that are plain but for their names or dimnames, without those.
+    pub fn without_labels(description: &str) -> Option<Self> {
+        Self::from_description(description.strip_prefix('~')?).elem().map(Self::Vector)
     }
 
     fn read(text: &mut std::str::Chars<'_>) -> Self {

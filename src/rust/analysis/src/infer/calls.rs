@@ -209,7 +209,9 @@ impl Run<'_> {
                 let param = binding.inputs.get(param as usize)?.as_ref()?.root()?;
                 Some(here(FaultKind::ModifiesArgument { param }, fault))
             }
-            FaultKind::TypeMismatch { .. } if fault.passed && is_one_of_cases(fault, summary) => None,
+            FaultKind::TypeMismatch { .. } if fault.passed && is_one_of_cases(fault, summary) => {
+                None
+            }
             _ if fault.passed => Some(here(fault.kind.clone(), fault)),
             _ => Some(fault.clone()),
         };

@@ -4,17 +4,44 @@
 use rustc_hash::FxHashMap;
 
 use super::overlap::mentions;
-use crate::typed::{Native, Node, Op, Place, Reduction, Tree, Typed};
+use crate::feedback::Level;
+use crate::typed::{Map, Native, Node, Op, Place, Reduction, Tree, Typed};
 use crate::types::Type;
 
 /// How many statements on the use may be, and how large an expression may grow.
 const FURTHEST: usize = 8;
 const LARGEST: usize = 200;
+/// How many times one loop may use a value that is moved there.
+const MOST_COPIES: usize = 4;
 
-/// `tree` with `value` for its read of `place`, if that is always evaluated, and once.
-fn substituted(tree: &Tree, place: Place, value: &Tree) -> Option<Tree> {
+/// Whether it is part of one loop over its operands' elements, side by side.
+fn is_in_step(node: &Node) -> bool {
+    match node.op {
+        Op::Native(Native::Map(Map::Choose)) if !node.has_like_branches() => false,
+        Op::Native(Native::Map(_)) => node.level == Level::Bold && matches!(node.ty, Type::Vector(_)),
+        _ => false,
+    }
+}
+
+/// How many times the loop of `node` reads `place`.
+fn reads_in_step(node: &Node, place: Place) -> usize {
+    let in_args = || node.args.iter().map(|arg| reads_in_step(arg, place)).sum();
+    if is_in_step(node) { in_args() } else { usize::from(node.variable() == Some(place)) }
+}
+
+fn replaced(tree: &Tree, place: Place, value: &Tree) -> Tree {
+    let args = || tree.args.iter().map(|arg| replaced(arg, place, value)).collect();
+    match tree.variable() {
+        Some(read) if read == place => value.clone(),
+        _ => tree.with(tree.ty.clone(), tree.op.clone(), args()),
+    }
+}
+
+/// `tree` with `value` for its `count` reads of `place`, if they are always evaluated, and in one
+/// loop. LLVM then computes each element once.
+fn substituted(tree: &Tree, place: Place, value: &Tree, count: usize) -> Option<Tree> {
     match &tree.op {
-        Op::Read { place: read, .. } => (*read == place).then(|| value.clone()),
+        _ if reads_in_step(tree, place) == count => Some(replaced(tree, place, value)),
         Op::Assign(..)
         | Op::Store { .. }
         | Op::Return
@@ -22,7 +49,7 @@ fn substituted(tree: &Tree, place: Place, value: &Tree) -> Option<Tree> {
         | Op::Native(Native::Map(_) | Native::Reduce { .. }) => {
             let mut args = tree.args.clone();
             let (at, arg) = (args.iter().enumerate())
-                .find_map(|(at, arg)| Some((at, substituted(arg, place, value)?)))?;
+                .find_map(|(at, arg)| Some((at, substituted(arg, place, value, count)?)))?;
             args[at] = arg;
             Some(tree.with(tree.ty.clone(), tree.op.clone(), args))
         }
@@ -67,13 +94,22 @@ fn forwarded(
     if !movable || value.any(&mut |node| node.variable() == Some(place)) {
         return None;
     }
+    let works_ahead = |node: &Node| match node.op {
+        Op::Native(Native::Map(_)) => !node.ty.is_scalar() && !is_in_step(node),
+        Op::Native(Native::Index { .. }) => !node.ty.is_scalar(),
+        Op::Read { .. } | Op::Number(_) => false,
+        _ => true,
+    };
+    let most_uses = if value.any(&mut |node| works_ahead(node)) { 1 } else { MOST_COPIES };
     for (distance, statement) in statements.iter().enumerate().take(FURTHEST).skip(1) {
         if statement.has_effect() || !statement.args.iter().all(|arg| arg.is_silent()) {
             return None;
         }
         let mentioned = mentions(statement, place);
-        if mentioned && uses.get(&place) == Some(&1) {
-            return Some((distance, substituted(statement, place, value)?));
+        if let Some(&count) = uses.get(&place).filter(|&&count| mentioned && count <= most_uses)
+            && let Some(tree) = substituted(statement, place, value, count)
+        {
+            return Some((distance, tree));
         }
         if mentioned && is_only_reduced(statement, place) {
             let tee = statements[0].with(
@@ -81,7 +117,7 @@ fn forwarded(
                 Op::Tee(place, old.clone()),
                 vec![value.clone()],
             );
-            return Some((distance, substituted(statement, place, &tee)?));
+            return Some((distance, substituted(statement, place, &tee, 1)?));
         }
         if mentioned || statement.ty == Type::Never || statement.written().iter().any(needs) {
             return None;

@@ -16,7 +16,8 @@ struct Flow<'a> {
     shows: bool,
 }
 
-/// Whether R could tell that the given parameters of the entry had lost their labels.
+/// Whether R could tell that the given parameters of the entry, or its own answers at
+/// `typed.unlabelled`, had lost their labels.
 pub fn would_show(typed: &Typed, params: &[usize]) -> bool {
     let variables = params.iter().map(|&index| Place { owner: Some(typed.entry), index }).collect();
     let mut flow = Flow { typed, variables, results: FxHashSet::default(), shows: false };
@@ -44,6 +45,9 @@ impl Flow<'_> {
             }
             Op::Block => return args.last() == Some(&true),
             Op::If => return args[1] || args[2],
+            Op::Unbox if self.typed.unlabelled.contains(&node.site) => return true,
+            // The items of a list reach a loop's variable by no node of their own.
+            Op::For => self.shows |= self.typed.unlabelled.contains(&node.site),
             Op::Widen | Op::Unbox | Op::Retype(_) | Op::Rescue(_) => return any,
             Op::Native(native) => return self.passes_on(node, native, &args),
             Op::Assign(..) | Op::Append(_) | Op::SetField(..) if any => {
@@ -92,6 +96,10 @@ impl Flow<'_> {
             | HasTag(_)
             | Length
             | Extent(_)
+            | ExtentAsMatrix(_)
+            | Span { .. }
+            | Median
+            | Match { .. }
             | Colon(_)
             | SeqLen
             | Matrix { .. }

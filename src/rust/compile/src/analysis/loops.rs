@@ -46,7 +46,7 @@ enum Variation {
 pub fn is_innermost(body: &Node) -> bool {
     !body.any(&mut |node| {
         matches!(node.op, Op::For | Op::Repeat | Op::Call(..) | Op::Generic(_))
-            || matches!(node.op, Op::Native(Native::Reduce { .. }))
+            || node.loops_over_operand()
             || matches!(node.op, Op::Native(_)) && matches!(node.ty, Type::Vector(_))
     })
 }

@@ -144,6 +144,7 @@ impl Emitter<'_, '_> {
                 }
             }
             Map::Math(name) => real(self.function(site, name, x())),
+            Map::Rmath(Map::NORMAL_DENSITY, _) => self.normal_density(site, args),
             Map::Rmath(name, flags) => {
                 let (reals, flags) = args.split_at(args.len() - flags);
                 let mut args: Vec<_> = reals.iter().map(|&num| self.double(num)).collect();
@@ -184,6 +185,31 @@ impl Emitter<'_, '_> {
                 }
             }
         }
+    }
+
+    /// The formula lets LLVM hoist `log(sd)` and vectorise. Far out in the tails, R's density is
+    /// more exact than its formula.
+    fn normal_density(&self, site: Site, args: &[Num]) -> Num {
+        const LOG_ROOT_OF_TAU: f64 = 0.918_938_533_204_672_8;
+        const INVERSE_ROOT_OF_TAU: f64 = 0.398_942_280_401_432_7;
+        let logs = self.known(args[3].v) == Some(1);
+        if !(self.options.fast_math || self.options.dnorm_is_plain && logs) {
+            return self.map(site, Map::Rmath("Rf_dnorm4", 1), Elem::Double, args);
+        }
+        let [x, mean, sd] = [0, 1, 2].map(|at| self.double(args[at]));
+        let z = self.fdiv(self.fsub(x, mean), sd);
+        let near = self.fcompare(LLVMRealOLT, self.magnitude(z), self.real(1e150));
+        let spread = self.and(self.fcompare(LLVMRealOGT, sd, self.real(0.0)), self.is_finite(sd));
+        self.check(site, self.and(near, spread));
+        let half_square = self.fmul(self.fmul(self.real(0.5), z), z);
+        let density = if logs {
+            let log_sd = self.function(site, "log", sd);
+            self.fneg(self.fadd(self.fadd(self.real(LOG_ROOT_OF_TAU), half_square), log_sd))
+        } else {
+            let bell = self.function(site, "exp", self.fneg(half_square));
+            self.fdiv(self.fmul(self.real(INVERSE_ROOT_OF_TAU), bell), sd)
+        };
+        self.plain(Elem::Double, density)
     }
 
     /// A result that was computed as a double, but may be an integer to R.

@@ -1,6 +1,6 @@
 //! Values to and from R objects, and calls that R evaluates.
 
-use super::values::{BufferField, NULL};
+use super::values::NULL;
 use super::*;
 use crate::table::Builtin;
 use crate::types::Callee;
@@ -72,6 +72,17 @@ impl Emitter<'_, '_> {
         }
     }
 
+    /// The value of an `Unbox`.
+    pub(super) fn answer(&self, node: &Node) -> Value {
+        let object = self.eval(&node.args[0]).parts[0];
+        if !self.typed.unlabelled.contains(&node.site) {
+            return self.unbox_checked(object, &node.ty, node.site);
+        }
+        let pattern = self.text(&format!("~{}", pattern(&node.ty)));
+        self.runtime("expect", &[], &[object, pattern, self.site(node.site)]);
+        self.unbox(object, &node.ty)
+    }
+
     pub(super) fn unbox_checked(&self, object: V, ty: &Type, site: Site) -> Value {
         if !matches!(ty, Type::Boxed(_)) {
             self.runtime("expect", &[], &[object, self.text(&pattern(ty)), self.site(site)]);
@@ -86,11 +97,7 @@ impl Emitter<'_, '_> {
             Type::Boxed(_) => return Value { ty: ty.clone(), ..boxed },
             Type::Scalar(elem) => self.number_from("number", object, *elem),
             Type::Vector(elem) => {
-                let buffer = self.pointer("unbox", &[object, self.width(*elem)]);
-                let [len, rows, cols, tag] =
-                    [BufferField::Length, BufferField::Rows, BufferField::Cols, BufferField::Tag]
-                        .map(|field| self.buffer_field(buffer, field));
-                Vector { rows, cols, ..self.vector_in(buffer, *elem, len, tag) }.value()
+                self.described(self.pointer("unbox", &[object, self.width(*elem)]), *elem).value()
             }
             Type::Record(fields) => {
                 let field = |(field, index): (&(_, Type), i64)| {

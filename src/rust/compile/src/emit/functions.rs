@@ -159,6 +159,22 @@ impl Emitter<'_, '_> {
         }
     }
 
+    /// An input, with constants for the extents that it is assumed to keep.
+    fn argument(&self, index: usize, ty: &Type) -> Value {
+        let value = self.input(index, ty);
+        let (Type::Vector(_), Some((site, shapes))) = (ty, &self.typed.shapes) else {
+            return value;
+        };
+        let mut vector = self.vector(&value);
+        let extents = [&mut vector.len, &mut vector.rows, &mut vector.cols];
+        for (extent, known) in extents.into_iter().zip(shapes.get(index).into_iter().flatten()) {
+            if let Some(known) = known.map(|known| self.int(known as i64)) {
+                self.assume(*site, self.eq(std::mem::replace(extent, known), known));
+            }
+        }
+        vector.value()
+    }
+
     fn entry(&self, body: Body) {
         let params = self.begin(self.define(ENTRY, &[Kind::Ptr], &[Kind::Ptr], true));
         self.body.replace(Body { run: Some(params[0]), ..body });
@@ -175,7 +191,7 @@ impl Emitter<'_, '_> {
         }
         let mut args = vec![params[0], self.int(0), self.zero(Kind::Ptr)];
         args.extend(
-            bindings(instance).into_iter().flat_map(|(index, ty)| self.input(index, ty).parts),
+            bindings(instance).into_iter().flat_map(|(index, ty)| self.argument(index, ty).parts),
         );
         let result = Value {
             ty: instance.result.clone(),

@@ -21,6 +21,8 @@ enum Subscript {
     /// With whether it is known to be in bounds.
     One(Num, bool),
     AllButOne(Num),
+    /// The positions to leave out, and whether they are a range.
+    AllBut(Stream, bool),
     Positions(Stream, bool),
     Mask(Stream),
 }
@@ -63,6 +65,12 @@ impl Emitter<'_, '_> {
         self.unchecked_position(index)
     }
 
+    /// The place that a negative index leaves out.
+    pub(super) fn gap(&self, site: Site, index: Num, extent: V) -> V {
+        let negated = self.sub(self.int(0), self.truncated(site, index, LARGEST_WHOLE));
+        self.position(site, self.plain(Elem::Whole, negated), extent)
+    }
+
     /// Evaluates a scalar, leaving out the checks that were made before its loop.
     pub(super) fn planned(&self, node: &Node) -> (Value, bool) {
         let proven = self.proven.borrow().contains(&std::ptr::from_ref(node));
@@ -89,6 +97,10 @@ impl Emitter<'_, '_> {
                 Subscript::One(self.nums(&value)[0], proven)
             }
             (Selector::AllButOne, Some(index)) => Subscript::AllButOne(self.num(index)),
+            (Selector::AllBut, Some(index)) => Subscript::AllBut(
+                self.stream(&index.args[0], during, site),
+                matches!(index.args[0].ty, Type::Range(_)),
+            ),
             (Selector::Mask, Some(index)) => Subscript::Mask(self.stream(index, during, site)),
             (_, Some(index)) => Subscript::Positions(
                 self.stream(index, during, site),
@@ -114,12 +126,12 @@ impl Emitter<'_, '_> {
                 Axis::new(self.int(1), move |_, _| place)
             }
             Subscript::AllButOne(index) => {
-                let negated = self.sub(self.int(0), self.truncated(site, index, LARGEST_WHOLE));
-                let gap = self.position(site, self.plain(Elem::Whole, negated), extent);
+                let gap = self.gap(site, index, extent);
                 Axis::new(self.sub(extent, self.int(1)), move |e, k| {
                     e.offset(k, e.count(e.le(gap, k)))
                 })
             }
+            Subscript::AllBut(gaps, is_range) => self.without(site, gaps, is_range, extent),
             Subscript::Mask(mask) => {
                 self.assume(site, self.eq(mask.len, extent));
                 self.listed(self.which(mask, Some(site)))
@@ -146,6 +158,27 @@ impl Emitter<'_, '_> {
             }
         };
         subscripts.into_iter().zip(self.extents(shape, count)).map(axis).collect()
+    }
+
+    /// The places below `extent` that are not among `gaps`, of which there are assumed to be some.
+    fn without(&self, site: Site, gaps: Stream, is_range: bool, extent: V) -> Axis {
+        let (zero, one, count) = (self.int(0), self.int(1), gaps.len);
+        self.assume(site, self.and(self.lt(zero, count), self.lt(gaps.rows, zero)));
+        if is_range {
+            let [first, last] = [zero, self.sub(count, one)]
+                .map(|k| self.position(site, gaps.at(self, Position::flat(k)), extent));
+            self.assume(site, self.eq(self.sub(last, first), self.sub(count, one)));
+            return Axis::new(self.sub(extent, count), move |e, k| {
+                e.offset(k, e.select(e.le(first, k), count, zero))
+            });
+        }
+        self.assume(site, self.le(zero, extent));
+        let kept = self.allocate(Elem::Logical, extent, one);
+        let mark =
+            |at, value| self.write(&kept, at, self.logical(self.bit(value), self.bit(false)));
+        self.each(extent, None, |at| mark(at.k, true));
+        self.drain(gaps, |_, gap| mark(self.position(site, gap, extent), false));
+        self.listed(self.which(self.stream_of(&kept.value(), vec![kept.value()]), None))
     }
 
     fn listed(&self, positions: Stream) -> Axis {
@@ -250,6 +283,9 @@ impl Emitter<'_, '_> {
         let detach = |subscript| match subscript {
             Subscript::Positions(positions, false) if overlaps => {
                 Subscript::Positions(self.copied(positions), false)
+            }
+            Subscript::AllBut(gaps, false) if overlaps => {
+                Subscript::AllBut(self.copied(gaps), false)
             }
             Subscript::Mask(mask) if overlaps && moves => Subscript::Mask(self.copied(mask)),
             other => other,

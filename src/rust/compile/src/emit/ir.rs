@@ -50,6 +50,8 @@ pub struct Ir<'a, 'c> {
     regions: RefCell<FxHashMap<Region, LLVMValueRef>>,
     /// Whether floating-point operations may be reassociated and fused.
     pub relaxed: Cell<bool>,
+    /// Set to keep them from being fused all the same.
+    pub unfused: Cell<bool>,
 }
 
 const UNNAMED: *const std::ffi::c_char = c"".as_ptr();
@@ -84,6 +86,7 @@ impl<'a, 'c> Ir<'a, 'c> {
             function: Cell::new(null_mut()),
             regions: RefCell::default(),
             relaxed: Cell::new(false),
+            unfused: Cell::new(false),
         }
     }
 
@@ -166,9 +169,8 @@ impl<'a, 'c> Ir<'a, 'c> {
                 && !LLVMIsAInstruction(value).is_null()
                 && LLVMCanValueUseFastMathFlags(value) != 0
             {
-                let flags =
-                    llvm_sys::LLVMFastMathAllowReassoc | llvm_sys::LLVMFastMathAllowContract;
-                LLVMSetFastMathFlags(value, flags);
+                let fuses = if self.unfused.get() { 0 } else { llvm_sys::LLVMFastMathAllowContract };
+                LLVMSetFastMathFlags(value, llvm_sys::LLVMFastMathAllowReassoc | fuses);
             }
         }
         V(value)
@@ -230,6 +232,19 @@ impl<'a, 'c> Ir<'a, 'c> {
             Some(_) => yes,
             None => V(unsafe { LLVMBuildSelect(self.at(), test.0, yes.0, no.0, UNNAMED) }),
         }
+    }
+
+    /// A `select` on data, which the code generator must not turn into a branch.
+    pub fn blend(&self, test: V, yes: V, no: V) -> V {
+        let (value, context) = (self.select(test, yes, no), self.context());
+        unsafe {
+            if !LLVMIsASelectInst(value.0).is_null() {
+                let kind = LLVMGetMDKindIDInContext(context, c"unpredictable".as_ptr(), 13);
+                let empty = LLVMMDNodeInContext2(context, null_mut(), 0);
+                LLVMSetMetadata(value.0, kind, LLVMMetadataAsValue(context, empty));
+            }
+        }
+        value
     }
 
     pub fn max(&self, a: V, b: V) -> V {
@@ -370,6 +385,11 @@ impl<'a, 'c> Ir<'a, 'c> {
     pub fn define(&self, name: &str, params: &[Kind], results: &[Kind], exported: bool) -> V {
         let ty = self.signature(params.iter().map(|&kind| self.ty(kind)).collect(), results);
         let function = self.add_function(name, ty, &["nounwind"]);
+        // LLVM holds back from AVX-512 for code that is mostly not numeric.
+        unsafe {
+            let (key, width) = (c"prefer-vector-width", c"512");
+            LLVMAddTargetDependentFunctionAttr(function.0, key.as_ptr(), width.as_ptr());
+        }
         if !exported {
             unsafe { LLVMSetLinkage(function.0, LLVMLinkage::LLVMInternalLinkage) };
         }
@@ -545,16 +565,20 @@ impl<'a, 'c> Ir<'a, 'c> {
     /// Gives a loop its place in the source, and its options.
     fn describe_loop(&self, latch: Block, unrolls: bool) {
         use llvm_sys::debuginfo::{LLVMMetadataReplaceAllUsesWith, LLVMTemporaryMDNode};
-        let (context, option) = (self.context(), "llvm.loop.unroll.runtime.disable");
+        let context = self.context();
         unsafe {
+            let option = |name: &str, values: &[V]| {
+                let name = LLVMMDStringInContext2(context, name.as_ptr().cast(), name.len());
+                let values = values.iter().map(|value| LLVMValueAsMetadata(value.0));
+                let mut parts: Vec<_> = [name].into_iter().chain(values).collect();
+                LLVMMDNodeInContext2(context, parts.as_mut_ptr(), parts.len())
+            };
             let itself = LLVMTemporaryMDNode(context, null_mut(), 0);
-            let mut option = LLVMMDStringInContext2(context, option.as_ptr().cast(), option.len());
-            let mut parts = vec![
-                itself,
-                LLVMGetCurrentDebugLocation2(self.at()),
-                LLVMMDNodeInContext2(context, &mut option, 1),
-            ];
-            parts.truncate(if unrolls { 2 } else { 3 });
+            let mut parts = vec![itself, LLVMGetCurrentDebugLocation2(self.at())];
+            if !unrolls {
+                parts.push(option("llvm.loop.unroll.runtime.disable", &[]));
+                parts.push(option("llvm.loop.interleave.count", &[self.constant(Kind::I32, 1)]));
+            }
             parts.retain(|part| !part.is_null());
             let node = LLVMMDNodeInContext2(context, parts.as_mut_ptr(), parts.len());
             LLVMMetadataReplaceAllUsesWith(itself, node);

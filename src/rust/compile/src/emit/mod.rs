@@ -252,7 +252,7 @@ impl Emitter<'_, '_> {
             }
             Op::Widen => return self.widen(self.eval(&args[0]), &node.ty, node.site),
             Op::Unbox => {
-                return self.unbox_checked(self.eval(&args[0]).parts[0], &node.ty, node.site);
+                return self.answer(node);
             }
             Op::Native(native) => return self.native(node, native),
             Op::Call(instance, params) => self.call_instance(node, *instance, params),

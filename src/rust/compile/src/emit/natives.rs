@@ -19,6 +19,10 @@ impl Emitter<'_, '_> {
             Native::Reduce { kind, skip_na } => self.reduce(node, *kind, *skip_na),
             Native::Margin { rows, mean } => return self.margin(node, *rows, *mean),
             Native::Cumulative(kind) => return self.cumulative(node, *kind),
+            Native::Span { skip_na } => return self.span(node, *skip_na),
+            Native::Median => self.median(node),
+            Native::Match { locates } => return self.matched(node, *locates),
+            Native::Product => return self.product(node),
             Native::Assume => {
                 let num = self.nums(&self.unboxed_flag(&args[0]))[0];
                 self.assume(site, self.and(self.truth(num).0, self.not(self.is_missing(num))));
@@ -50,6 +54,12 @@ impl Emitter<'_, '_> {
                 let Stream { rows, cols, .. } = self.inspect(node);
                 self.assume(site, self.le(self.int(0), rows));
                 integer([rows, cols][*dimension])
+            }
+            Native::ExtentAsMatrix(dimension) => {
+                let Stream { len, rows, cols, tag, .. } = self.inspect(node);
+                self.assume(site, self.ne(tag, self.int(NULL)));
+                let flat = self.lt(rows, self.int(0));
+                integer(self.select(flat, [len, self.int(1)][*dimension], [rows, cols][*dimension]))
             }
             Native::Colon(direction) => return self.colon(node, *direction),
             Native::SeqLen => {
@@ -182,6 +192,23 @@ impl Emitter<'_, '_> {
             Native::Reverse => {
                 self.assume(site, self.or(self.lt(self.int(0), len), self.lt(rows, self.int(0))));
                 self.rearranged(source, len, move |e, at| e.sub(e.sub(len, one), at.k))
+            }
+            Native::End { last } => {
+                let count = self.whole(site, self.num(&node.args[1]), LARGEST_INTEGER);
+                self.assume(site, self.lt(rows, self.int(0)));
+                let count = self.select(
+                    self.lt(count, self.int(0)),
+                    self.max(self.add(len, count), self.int(0)),
+                    self.select(self.lt(len, count), len, count),
+                );
+                let start = if last { self.sub(len, count) } else { self.int(0) };
+                self.rearranged(self.settled(source), count, move |e, at| e.offset(start, at.k))
+            }
+            Native::DropExtents => {
+                let thin = self.or(self.eq(rows, one), self.eq(cols, one));
+                let (rows, cols) =
+                    (self.select(thin, self.int(-1), rows), self.select(thin, self.int(0), cols));
+                Stream { rows, cols, ..source }
             }
             Native::Transpose => {
                 let flat = self.lt(rows, self.int(0));
@@ -401,7 +428,7 @@ impl Emitter<'_, '_> {
         let parameter = |arg: &Tree| {
             let stream = self.stream(arg, &node.args, site);
             self.assume(site, self.or(self.bit(stream.is_scalar), self.lt(self.int(0), count)));
-            self.recycled(Stream { rows: self.int(-1), ..stream }, count, site)
+            self.recycled(Stream { rows: self.int(-1), ..stream }, count, count, site)
         };
         let parameters: Vec<_> = node.args[1..].iter().map(parameter).collect();
         let held = parameters.iter().flat_map(|parameter| parameter.held.clone()).collect();
@@ -488,6 +515,55 @@ impl Emitter<'_, '_> {
         }
         self.release_all(&source.held);
         self.vector_in(positions, Elem::Integer, len, len).value()
+    }
+
+    fn matched(&self, node: &Node, locates: bool) -> Value {
+        /// R hashes the table, which is the faster way once both sides are longer than this.
+        const SHORT: i64 = 32;
+        let site = node.site;
+        let [x, table] = [0, 1].map(|at| self.stream(&node.args[at], &node.args, site));
+        let (x, table) = (self.settled(x), self.settled(table));
+        let short = |side: &Stream| self.le(side.len, self.int(SHORT));
+        self.assume(site, self.or(short(&x), short(&table)));
+        let held = [x.held.clone(), table.held.clone()].concat();
+        let like = self.plain(node.elem(), x.len);
+        let answers = self.new_stream(like, x.len, move |e, at| {
+            let (wanted, none) = (x.at(e, at), e.int(LARGEST_INTEGER));
+            e.check(site, e.not(e.is_missing(wanted)));
+            let first = e.local(none);
+            e.each(table.len, table.grid, |at| {
+                let equal = Map::Compare(Comparison::Equal);
+                let (same, na) =
+                    e.truth(e.map(site, equal, Elem::Logical, &[wanted, table.at(e, at)]));
+                let (old, new) = (e.get(first), e.select(e.and(same, e.not(na)), at.k, none));
+                e.set(first, e.select(e.lt(new, old), new, old));
+            });
+            let absent = e.eq(e.get(first), none);
+            match locates {
+                true => Num { na: absent, v: e.add(e.get(first), e.int(1)), ..like },
+                false => e.logical(e.not(absent), e.bit(false)),
+            }
+        });
+        self.collect(Stream { held, ..answers }, &node.ty)
+    }
+
+    fn product(&self, node: &Node) -> Value {
+        let (site, mut held, mut args) = (node.site, Vec::new(), Vec::new());
+        for arg in &node.args {
+            let doubles = Type::Vector(Elem::Double);
+            let factor = if arg.ty == doubles {
+                self.borrow(arg, &node.args, &mut held)
+            } else {
+                held.push(self.collect(self.stream(arg, &node.args, site), &doubles));
+                held[held.len() - 1].clone()
+            };
+            let Vector { data, len, rows, cols, .. } = self.vector(&factor);
+            args.extend([data, len, rows, cols]);
+        }
+        args.push(self.site(site));
+        let result = self.described(self.pointer("product", &args), Elem::Double);
+        self.release_all(&held);
+        result.value()
     }
 
     fn switch(&self, node: &Node, arms: &[(Name, bool)]) -> V {

@@ -172,21 +172,52 @@ impl Emitter<'_, '_> {
         result
     }
 
+    pub(super) fn span(&self, node: &Node, skip_na: bool) -> Value {
+        let (site, elem) = (node.site, node.elem());
+        let stream = self.settled(self.stream(&node.args[0], &node.args, site));
+        let tag = self.tag_of(elem, self.max(stream.tag, self.int(INTEGER)));
+        let ends = [Reduction::Min, Reduction::Max].map(|kind| {
+            self.scalar(Num { tag, ..self.extreme(site, &stream, kind, skip_na, elem) })
+        });
+        self.release_all(&stream.held);
+        Value::record(&node.ty, ends.into())
+    }
+
+    pub(super) fn median(&self, node: &Node) -> Num {
+        let (site, one) = (node.site, self.int(1));
+        let stream = self.stream(&node.args[0], &node.args, site);
+        let (len, own_tag) = (stream.len, stream.tag);
+        let copy = self.vector(&self.collect(stream, &Type::Vector(Elem::Double)));
+        self.runtime("sort_middle", &[], &[copy.data, len, self.site(site)]);
+        let (upper, odd) = (self.shr(len, one), self.eq(self.bit_and(len, one), one));
+        let median = self.local(self.read(&copy, upper).v);
+        self.when(self.not(odd), || {
+            let whole = self.stream_of(&copy.value(), Vec::new());
+            let pair =
+                self.rearranged(whole, self.int(2), move |e, at| e.add(e.sub(upper, one), at.k));
+            self.set(median, self.mean(&pair, false, self.bit(true)).0);
+        });
+        self.release(&copy.value());
+        let tag = self.tag_of(node.elem(), self.select(odd, own_tag, self.int(DOUBLE)));
+        Num { tag, ..self.plain(node.elem(), self.get(median)) }
+    }
+
     /// A sum of integers, or `any()` or `all()`.
     fn tally(&self, site: Site, stream: &Stream, kind: Reduction, skip_na: bool) -> Num {
         let zero = self.int(0);
-        let (total, missing) = (self.local(zero), self.local(zero));
+        let (total, missing) = (self.local(zero), self.local(self.bit(false)));
+        // A sum that meets an `NA` is `NA`, whatever number stands for it.
+        let leaves_out = self.bit(skip_na || kind != Reduction::Sum);
         self.each(stream.len, stream.grid, |at| {
             let num = stream.at(self, at);
             let v = if kind == Reduction::All { self.sub(self.int(1), num.v) } else { num.v };
-            self.update_with(total, |total| self.add(total, self.select(num.na, zero, v)));
-            self.update_with(missing, |missing| {
-                self.add(missing, self.count(self.and(num.na, self.bit(!skip_na))))
-            });
+            let v = self.select(self.and(num.na, leaves_out), zero, v);
+            self.update_with(total, |total| self.add(total, v));
+            self.update_with(missing, |any| self.or(any, self.and(num.na, self.bit(!skip_na))));
         });
-        let (total, na) = (self.get(total), self.ne(self.get(missing), zero));
+        let (total, na) = (self.get(total), self.get(missing));
         if kind == Reduction::Sum {
-            self.assume(site, self.within(total, self.int(LARGEST_INTEGER)));
+            self.check(site, self.or(na, self.within(total, self.int(LARGEST_INTEGER))));
             return Num { na, ..self.plain(Elem::Integer, total) };
         }
         let open = self.eq(total, zero);
@@ -217,9 +248,9 @@ impl Emitter<'_, '_> {
             } else {
                 self.and(self.not(num.na), self.lt(a, b))
             };
-            self.set(best, self.select(better, num.v, old));
+            self.set(best, self.blend(better, num.v, old));
             if locates {
-                self.update_with(place, |place| self.select(better, at.k, place));
+                self.update_with(place, |place| self.blend(better, at.k, place));
             } else if skip_na {
                 self.update_with(seen, |seen| self.or(seen, self.not(self.is_missing(num))));
             } else {
@@ -252,6 +283,9 @@ impl Emitter<'_, '_> {
         let stream = self.stream(&node.args[0], &node.args, node.site);
         let (rows, cols) = (stream.rows, stream.cols);
         self.assume(node.site, self.le(self.int(0), rows));
+        if let Some(grid) = stream.grid {
+            self.assume(node.site, self.eq(grid.0, rows));
+        }
         let (count, each) = if by_row { (rows, cols) } else { (cols, rows) };
         let result = self.allocate(Elem::Double, count, stream.tag);
         self.repeat(count, |line| {

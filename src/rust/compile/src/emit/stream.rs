@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::values::NULL;
 use super::*;
 use crate::feedback::Level;
-use crate::types::LONGEST_TUPLE;
+use crate::types::LONGEST_UNROLLED;
 
 #[derive(Clone, Copy)]
 pub struct Position {
@@ -63,6 +63,8 @@ pub fn is_lazy(node: &Node) -> bool {
                     | Repeat { .. }
                     | Matrix { .. }
                     | Flatten
+                    | DropExtents
+                    | End { .. }
                     | Reverse
                     | Transpose
                     | Diff
@@ -182,7 +184,7 @@ impl Emitter<'_, '_> {
     /// Runs `body` on each position below `len`.
     pub(super) fn each(&self, len: V, grid: Option<(V, V)>, body: impl Fn(Position)) {
         match (self.known(len), grid) {
-            (Some(len), _) if len <= LONGEST_TUPLE as i64 => {
+            (Some(len), _) if len <= LONGEST_UNROLLED as i64 => {
                 return (0..len).for_each(|k| body(Position::flat(self.int(k))));
             }
             (_, None) => self.deferring(|| self.repeat(len, |k| body(Position::flat(k)))),
@@ -229,6 +231,9 @@ impl Emitter<'_, '_> {
     pub(super) fn mapped(&self, node: &Node, map: Map, during: &[Tree]) -> Stream {
         let (site, elem) = (node.site, node.elem());
         let mut args: Vec<_> = node.args.iter().map(|arg| self.stream(arg, during, site)).collect();
+        if map == Map::Choose && (node.level != Level::Bold || !node.has_like_branches()) {
+            return self.blended(node, args);
+        }
         let vectors = || args.iter().filter(|arg| !arg.is_scalar);
         let mut shape = vectors().next().unwrap_or(&args[0]).clone();
         for other in vectors().skip(1) {
@@ -257,8 +262,10 @@ impl Emitter<'_, '_> {
             shape.grid = shape.grid.or(other.grid);
         }
         if node.level != Level::Bold && vectors().count() > 1 {
-            shape.grid = None;
-            args = args.into_iter().map(|arg| self.recycled(arg, shape.len, site)).collect();
+            let flat = self.lt(shape.rows, self.int(0));
+            let rows = self.select(flat, shape.len, shape.rows);
+            shape.grid = Some((rows, self.select(flat, self.int(1), shape.cols)));
+            args = args.into_iter().map(|arg| self.recycled(arg, shape.len, rows, site)).collect();
         }
         if map == Map::Choose || matches!(map, Map::Rmath(..) | Map::Min | Map::Max) {
             self.assume(
@@ -292,8 +299,36 @@ impl Emitter<'_, '_> {
         })
     }
 
-    /// Repeats a vector up to `len`, which is assumed to be a multiple of its length.
-    pub(super) fn recycled(&self, stream: Stream, len: V, site: Site) -> Stream {
+    /// `ifelse()` with a test that may be `NA`, or branches of two types. The result has the type
+    /// of the widest branch only if that is ever taken.
+    fn blended(&self, node: &Node, mut args: Vec<Stream>) -> Stream {
+        let (site, elem) = (node.site, node.elem());
+        let (test, widest) = (self.settled(args.remove(0)), self.local(self.bit(false)));
+        let [yes, no] = [0, 1].map(|branch| self.bit(args[branch].elem.stored() == elem));
+        self.each(test.len, test.grid, |at| {
+            let (truth, na) = self.truth(test.at(self, at));
+            let taken = self.and(self.not(na), self.select(truth, yes, no));
+            self.set(widest, self.or(self.get(widest), taken));
+        });
+        self.assume(site, self.and(self.get(widest), self.bit(!test.is_scalar)));
+        let fit = |arg: Stream| {
+            self.recycled(Stream { rows: self.int(-1), ..arg }, test.len, test.len, site)
+        };
+        let args: Vec<_> = args.into_iter().map(fit).collect();
+        let held = args.iter().chain([&test]).flat_map(|arg| arg.held.clone()).collect();
+        let tag = self.tag_of(elem, test.tag);
+        Stream { elem, tag, is_lookup: false, held, ..test.clone() }.with(move |e, at| {
+            let (truth, na) = e.truth(test.at(e, at));
+            let [yes, no] =
+                [0, 1].map(|branch| e.cast(args[branch].at(e, Position::flat(at.k)), elem));
+            let missing = e.cast(e.logical(e.bit(false), e.bit(true)), elem);
+            e.choose(na, missing, e.choose(truth, yes, no))
+        })
+    }
+
+    /// Repeats a vector up to `len`, which is assumed to be a multiple of its length. In a grid of
+    /// `rows` rows, one column or one number repeats with no division.
+    pub(super) fn recycled(&self, stream: Stream, len: V, rows: V, site: Site) -> Stream {
         if stream.is_scalar {
             return stream;
         }
@@ -302,9 +337,18 @@ impl Emitter<'_, '_> {
         let repeats =
             self.and(self.and(fits, self.lt(self.int(0), own)), self.lt(stream.rows, self.int(0)));
         self.assume(site, self.or(full, self.and(repeats, self.le(own, len))));
+        let step = self.count(self.ne(own, self.int(1)));
+        let regular = self.or(full, self.eq(own, self.int(1)));
+        let (stride, by_column) = (self.select(full, rows, self.int(0)), self.eq(own, rows));
         self.rearranged(stream, len, move |e, at| {
-            let k = e.local(at.k);
-            e.when(e.not(full), || e.set(k, e.urem(at.k, own)));
+            let (k, regular) = match at.cell {
+                Some((i, j)) => {
+                    (e.offset(e.mul(i, step), e.mul(j, stride)), e.or(regular, by_column))
+                }
+                None => (e.mul(at.k, step), regular),
+            };
+            let k = e.local(k);
+            e.when(e.not(regular), || e.set(k, e.urem(at.k, own)));
             e.get(k)
         })
     }

@@ -259,6 +259,14 @@ impl Emitter<'_, '_> {
         Vector { elem, buffer, data, len, rows: self.int(-1), cols: self.int(0), tag }
     }
 
+    /// The vector in a buffer in which the runtime has noted its shape.
+    pub(super) fn described(&self, buffer: V, elem: Elem) -> Vector {
+        let [len, rows, cols, tag] =
+            [BufferField::Length, BufferField::Rows, BufferField::Cols, BufferField::Tag]
+                .map(|field| self.buffer_field(buffer, field));
+        Vector { rows, cols, ..self.vector_in(buffer, elem, len, tag) }
+    }
+
     pub(super) fn allocate(&self, elem: Elem, len: V, tag: V) -> Vector {
         self.vector_in(self.pointer("new", &[self.width(elem), len]), elem.stored(), len, tag)
     }

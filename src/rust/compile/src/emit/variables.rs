@@ -250,6 +250,14 @@ impl Emitter<'_, '_> {
 
     fn assign(&self, node: &Node, place: Place, old: &Type) {
         let source = &*node.args[0];
+        if let Op::Native(Native::Index { selectors, .. }) = &source.op
+            && *selectors == [Selector::AllButOne]
+            && source.args[0].variable() == Some(place)
+            && *old == source.ty
+            && source.args[1].is_silent()
+        {
+            return self.remove(source, place);
+        }
         let fresh = matches!(source.ty, Type::Vector(_)) && stream::is_lazy(source);
         let reusable = fresh && *old == source.ty && !self.typed.is_captured(place);
         if reusable && is_elementwise(source, place) {
@@ -259,7 +267,12 @@ impl Emitter<'_, '_> {
                 self.stream(source, &node.args, source.site),
             );
         }
+        // A running total waits less for an addition than for a fused multiply-add.
+        let accumulates = matches!(source.op, Op::Native(Native::Map(Map::Add | Map::Subtract)))
+            && source.args[0].variable() == Some(place);
+        let outer = self.unfused.replace(accumulates);
         let value = self.planned(source).0;
+        self.unfused.set(outer);
         let previous = self.slot_to_write(place, old);
         let outer = place.owner.filter(|&owner| Some(owner) != self.body.borrow().instance);
         if outer.is_some_and(|owner| place.index >= self.typed.instances[owner.0].passed.len()) {
@@ -274,6 +287,17 @@ impl Emitter<'_, '_> {
         }
         self.release(&self.empty(previous, old));
         self.fill(self.slot(place, &value.ty), &value, fresh);
+    }
+
+    /// `x <- x[-k]`, in place: at either end it takes constant time, as a queue or stack needs.
+    fn remove(&self, index: &Node, place: Place) {
+        let len = self.vector(&self.peek(&index.args[0])).len;
+        let gap = self.gap(index.site, self.num(&index.args[1]), len);
+        let slot = self.slot_to_write(place, &index.ty);
+        let old = self.own(slot, &index.ty);
+        self.runtime("remove", &[], &[old.buffer, len, gap]);
+        let rest = self.vector_in(old.buffer, old.elem, self.sub(len, self.int(1)), old.tag);
+        self.update(slot, &rest.value());
     }
 
     /// A vector for `stream` to replace the one in `slot`: in the same buffer if that is unshared

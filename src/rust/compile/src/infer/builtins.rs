@@ -205,6 +205,31 @@ impl Inference<'_> {
         tree
     }
 
+    /// Native code for both values of an option that is a variable, as in `na.rm = T`.
+    fn for_either_flag(
+        &self,
+        site: Site,
+        operands: &[Option<Tree>],
+        native: impl Fn(&[Option<Tree>]) -> Option<Tree>,
+    ) -> Option<Tree> {
+        let logical = Type::Scalar(Elem::Logical);
+        let is_flag = |operand: &Tree| operand.variable().is_some() && operand.ty == logical;
+        let at = operands.iter().rposition(|operand| operand.as_ref().is_some_and(is_flag))?;
+        // The other operands are compiled twice, and after the option.
+        let is_simple =
+            |operand: &Tree| operand.is_silent() && !operand.any(&mut |n| n.op == Op::If);
+        (at > 0 && self.feedback.level(site) == Level::Bold).then_some(())?;
+        operands.iter().flatten().all(is_simple).then_some(())?;
+        let [yes, no] = [true, false].map(|value| {
+            let mut operands = operands.to_vec();
+            operands[at] = Some(self.truth(site, value));
+            native(&operands)
+        });
+        let (yes, no) = yes.zip(no).filter(|(yes, no)| yes.ty == no.ty)?;
+        let test = self.node(site, logical, Op::Native(Native::Test), vec![operands[at].clone()?]);
+        Some(self.node(site, yes.ty.clone(), Op::If, vec![test, yes, no]))
+    }
+
     fn finish(
         &mut self,
         builtin: Builtin,
@@ -217,13 +242,14 @@ impl Inference<'_> {
         let given: Vec<Tree> = operands.iter().flatten().cloned().collect();
         let names: Vec<_> =
             (0..operands.len()).map(|i| args.get(i).and_then(|arg| arg.name.clone())).collect();
-        let native = |level| match builtin.rule {
+        let native = |operands: &[Option<Tree>]| match builtin.rule {
             Rule::Native(rule) | Rule::Always(rule) => {
                 rule(&Request { builtin, site, level, params: params?, names: &names, operands })
             }
             _ => None,
         };
-        let tree = native(level).map(|tree| self.with_hunch(tree));
+        let tree = native(operands).map(|tree| self.with_hunch(tree));
+        let tree = tree.or_else(|| self.for_either_flag(site, operands, native));
         if let Rule::Always(_) = builtin.rule {
             return tree.ok_or_else(|| self.refuse(site, "this use of it is not supported"));
         }

@@ -236,7 +236,7 @@ impl Inference<'_> {
         if test.ty.is_scalar() {
             let bold = |expr: &&Rc<Expr>| self.feedback.level(expr.site) == Level::Bold;
             form = if scalar.children().iter().all(bold) { scalar } else { lazy };
-        } else if test.ty.elem().is_some() && self.feedback.level(eager.site) == Level::Bold {
+        } else if test.ty.elem().is_some() && self.feedback.level(eager.site) != Level::Generic {
             let mut operands = vec![test];
             for branch in branches {
                 operands.push(self.value(&branch.value)?);

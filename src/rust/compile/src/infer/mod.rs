@@ -99,7 +99,8 @@ pub fn infer(
         let entry = inference.instance_for(site, (entry, None, passed.clone(), true))?;
         inference.type_instance(entry)?;
         if !inference.changed && superassigned == inference.source.superassigned.len() {
-            return Ok(Typed { instances: inference.instances, globals: inference.globals, entry });
+            let Inference { instances, globals, .. } = inference;
+            return Ok(Typed { instances, globals, entry, unlabelled: Vec::new(), shapes: None });
         }
     }
     Err(inference.source.error(ErrorKind::Limit, site, "its types do not settle"))
