@@ -27,10 +27,11 @@ attribute_hidden Buffer *llvmr_product(Run *run, const double *x, int64_t x_leng
                                        int64_t x_cols, const double *y, int64_t y_length,
                                        int64_t y_rows, int64_t y_cols, int64_t site)
 {
-    if (x_rows < 0 && y_rows < 0 && x_length != y_length && x_length != 1 && y_length != 1)
+    /* Versions of R differ on two vectors of different lengths. */
+    if (x_rows < 0 && y_rows < 0 && x_length != y_length)
         llvmr_fail(run, site);
     if (x_rows < 0) {
-        bool is_row = x_length == (y_rows < 0 ? y_length : y_rows);
+        bool is_row = y_rows < 0 || x_length == y_rows;
         x_rows = is_row ? 1 : x_length;
         x_cols = is_row ? x_length : 1;
     }

@@ -81,7 +81,7 @@ programForms <- list(
     for (i in one(seq_len(n), 1:n, 2:n, n:1, seq_len(min(length(x), 5)))) BODY,
     for (i in seq_len(n)) STEP,
     for (b in one(c(a, t), m, s$first)) BODY,
-    for (turn in 1:2) while ((i <- i + 1L) < 4) BODY
+    for (turn in 1:2) while ((i <- i + 1L) < 4 && (laps <- laps + 1L) < 20) BODY
   ),
   BODY = alist(
     `{`(STEP, STEP), `{`(STEP, STEP, STEP), `{`(STEP, if (TEST) one(break, next), STEP)
@@ -120,7 +120,7 @@ randomProgram <- function() {
     alist(a, b, i, t, x, y, z, w, s, l), alist(a, b, t, as.vector(z), as.vector(w), y, length(l))
   ))
   body <- as.call(c(
-    quote(`{`), alist(i <- 1L, z <- x, w <- m, s <- list(k = b, v = y, first = y), l <- list(y, 1:2)),
+    quote(`{`), alist(laps <- 0L, i <- 1L, z <- x, w <- m, s <- list(k = b, v = y, first = y), l <- list(y, 1:2)),
     call("<-", quote(t), pickOne(list(0, 0L, 0.5))),
     unname(Map(function(name, helper) call("<-", as.name(name), helper), names(helpers), helpers)),
     steps, as.call(c(quote(list), last, shown))

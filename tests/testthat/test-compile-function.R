@@ -138,14 +138,14 @@ test_that("memory stays flat over many temporaries and many errors", {
 test_that("the summary and the module describe the code", {
   fast <- compileFunction(function(x, a) {
     for (i in seq_along(x)) x[i] <- a * x[i]
-    median(x)
+    mad(x)
   })
   expect_error(summary(fast), "Call it once", class = "LLVMArgumentError")
   fast(c(1, 2), 0.5)
   described <- summary(fast)
   expect_identical(described$variables$type, c("double[]", "double", "integer"))
   expect_true(described$loops$vectorised)
-  expect_identical(described$delegated$expression, "median(x)")
+  expect_identical(described$delegated$expression, "mad(x)")
   expect_output(print(described), "Evaluated by R")
   expect_s4_class(getModule(fast), "Module")
 })
