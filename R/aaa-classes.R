@@ -136,6 +136,24 @@ setClass("raw_svector_ostream", contains = "raw_ostream")
 setOldClass(c("LoopAnalysisElements", "list"))
 setOldClass(c("LoopIncomingAndBackEdge", "list"))
 
+# R converts to a distant ancestor through each class between, and keeps that code with both
+# classes. Loading it all would double the time of library(), so plain handles get one step.
+local(for (name in unlist(c("RNativeReference", subclasses[-(1:2)]))) {
+  shorten <- function(link) {
+    if (identical(names(getSlots(link@subClass)), "ref")) {
+      body(link@coerce) <- call("withClass", quote(from), as.vector(link@superClass))
+      body(link@replace) <- quote(withReference(from, value))
+    }
+    link
+  }
+  definition <- getClassDef(name, topenv())
+  definition@contains[] <- lapply(definition@contains, shorten)
+  definition@subclasses[] <- lapply(definition@subclasses, shorten)
+  assignClassDef(name, definition, topenv())
+})
+
+withReference <- function(handle, other) `attr<-`(handle, "ref", other@ref)
+
 # The same object under another class with the same slots; far cheaper than new().
 withClass <- function(x, class) {
   attr(x, "class") <- `attr<-`(class, "package", "llvmr")
