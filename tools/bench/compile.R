@@ -1,17 +1,11 @@
 # compileFunction() against C twins at `clang -O3 -march=native -ffp-contract=off`.
 # Usage: Rscript tools/bench/compile.R [kernel ...]
 library(llvmr)
+source("tools/bench/timing.R")
 
-script <- sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE))
-folder <- file.path(dirname(script), "kernels")
+folder <- "tools/bench/kernels"
 kernels <- commandArgs(TRUE)
 if (length(kernels) == 0L) kernels <- sub("[.]c$", "", list.files(folder, "[.]c$"))
-
-seconds <- function(code) {
-  start <- Sys.time()
-  force(code)
-  as.numeric(Sys.time() - start)
-}
 
 makevars <- tempfile()
 writeLines(
@@ -22,7 +16,8 @@ Sys.setenv(R_MAKEVARS_USER = makevars)
 buildTwin <- function(source) {
   copy <- tempfile(fileext = ".c")
   file.copy(source, copy)
-  time <- seconds(system2(file.path(R.home("bin"), "R"), c("CMD", "SHLIB", copy), stdout = FALSE))
+  command <- file.path(R.home("bin"), "R")
+  time <- wallSeconds(system2(command, c("CMD", "SHLIB", copy), stdout = FALSE))
   library <- dyn.load(sub("[.]c$", .Platform$dynlib.ext, copy))
   list(time = time, routine = getNativeSymbolInfo("kernel", library))
 }
@@ -45,15 +40,12 @@ measure <- function(name) {
   arguments <- scope$inputs()
   twin <- buildTwin(file.path(folder, paste0(name, ".c")))
   inC <- function(...) .Call(twin$routine, ...)
-  first <- seconds(answer <- seeded(exact <- compileFunction(scope$kernel), arguments))
+  first <- wallSeconds(answer <- seeded(exact <- compileFunction(scope$kernel), arguments))
   relaxed <- compileFunction(scope$kernel, fastMath = TRUE)
   plain <- compiler::cmpfun(scope$kernel)
-  inR <- seconds(expected <- seeded(plain, arguments))
+  inR <- wallSeconds(expected <- seeded(plain, arguments))
   stopifnot(isTRUE(all.equal(seeded(relaxed, arguments), expected)))
-  times <- replicate(
-    15L, vapply(c(inC, exact, relaxed), function(f) seconds(seeded(f, arguments)), 0)
-  )
-  best <- apply(times, 1L, min)
+  best <- bestTimes(lapply(c(inC, exact, relaxed), function(f) \() seeded(f, arguments)), 25L)
   data.frame(
     identical = identical(answer, expected), cMs = 1000 * best[[1L]], r = inR / best[[1L]],
     exact = best[[2L]] / best[[1L]], fastMath = best[[3L]] / best[[1L]],
@@ -70,9 +62,9 @@ callOverhead <- function() {
   )
   routine <- buildTwin(source)$routine
   inC <- compiler::cmpfun(function(x) .Call(routine, x))
-  loop <- compiler::cmpfun(function(f) seconds(for (i in seq_len(2e5)) f(0.5)))
+  loop <- compiler::cmpfun(function(f) for (i in seq_len(2e5)) f(0.5))
   compiled <- compileFunction(function(x) x + 1)
-  best <- apply(replicate(15L, c(loop(inC), loop(compiled))), 1L, min)
+  best <- bestTimes(list(\() loop(inC), \() loop(compiled)), 25L)
   best[[2L]] / best[[1L]]
 }
 

@@ -163,7 +163,8 @@ impl Program {
             Some(typed) => typed,
             None => self.infer(world, self.passed.clone())?,
         };
-        typed.shapes = self.shapes.iter().find(|hunch| self.feedback.follows_hunch(hunch.0)).cloned();
+        typed.shapes =
+            self.shapes.iter().find(|hunch| self.feedback.follows_hunch(hunch.0)).cloned();
         analysis::forwarding::forward(&mut typed);
         analysis::windows::spell_out(&mut typed);
         analysis::interchange::interchange(&mut typed);

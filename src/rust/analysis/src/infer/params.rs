@@ -138,8 +138,14 @@ impl Parameter {
             .collect();
         let needed =
             gather(|kind| if let UseKind::Needs(_, types) = kind { Some(*types) } else { None });
-        let tested =
-            gather(|kind| if let UseKind::Tests(_, types) = kind { Some(*types) } else { None });
+        let tested = gather(|kind| match kind {
+            UseKind::Tests(_, types) => Some(*types),
+            UseKind::Switches(codes) => codes
+                .iter()
+                .map(|&code| TypeSet::from_code(code))
+                .find(|&case| case == TypeSet::NIL),
+            _ => None,
+        });
         let each = |types: TypeSet, demand| types.members().map(move |member| (member, demand));
         if self.required.len() <= TELLING
             || (self.required.len() <= 2 * TELLING && (needed | coerced).is_empty())

@@ -37,7 +37,8 @@ impl<'a> Turn<'a> {
 
     /// The order of the operands stays, and with it which of two equal ones is the result.
     fn regrouped(&self, outer: &Node) -> Option<Tree> {
-        let (Op::Native(Native::Map(Map::Min | Map::Max)), [inner, c]) = (&outer.op, &outer.args[..])
+        let (Op::Native(Native::Map(Map::Min | Map::Max)), [inner, c]) =
+            (&outer.op, &outer.args[..])
         else {
             return None;
         };

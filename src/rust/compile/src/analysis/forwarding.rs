@@ -18,7 +18,9 @@ const MOST_COPIES: usize = 4;
 fn is_in_step(node: &Node) -> bool {
     match node.op {
         Op::Native(Native::Map(Map::Choose)) if !node.has_like_branches() => false,
-        Op::Native(Native::Map(_)) => node.level == Level::Bold && matches!(node.ty, Type::Vector(_)),
+        Op::Native(Native::Map(_)) => {
+            node.level == Level::Bold && matches!(node.ty, Type::Vector(_))
+        }
         _ => false,
     }
 }

@@ -14,7 +14,8 @@ fn split(end: &Tree) -> Option<(&Tree, f64)> {
             let ((base, offset), by) = (split(inner)?, step(by)?);
             Some((base, if *map == Map::Add { offset + by } else { offset - by }))
         }
-        _ => (end.variable().is_some() && end.ty.is_scalar() && !end.elem().is_float()).then_some((end, 0.0)),
+        _ => (end.variable().is_some() && end.ty.is_scalar() && !end.elem().is_float())
+            .then_some((end, 0.0)),
     }
 }
 
@@ -32,7 +33,8 @@ fn positions(window: &Node, index: &Tree) -> Option<Vec<Tree>> {
         let by = window.with(whole.clone(), Op::Number((by as f64).to_bits()), Vec::new());
         window.with(whole.clone(), Op::Native(Native::Map(Map::Add)), vec![base.clone(), by])
     };
-    (base.same_as(other) && first <= last).then(|| (first as i64..=last as i64).map(position).collect())
+    (base.same_as(other) && first <= last)
+        .then(|| (first as i64..=last as i64).map(position).collect())
 }
 
 fn cells(window: &Node) -> Option<Vec<Tree>> {
@@ -41,22 +43,29 @@ fn cells(window: &Node) -> Option<Vec<Tree>> {
     let is_plain = matches!(window.ty, Type::Vector(elem) if !elem.is_mixed())
         && selectors.iter().all(|selector| matches!(selector, One | Positions));
     (is_plain && window.level == Level::Bold && vector.variable().is_some()).then_some(())?;
-    let axes: Vec<_> = indices.iter().map(|index| positions(window, index)).collect::<Option<_>>()?;
+    let axes: Vec<_> =
+        indices.iter().map(|index| positions(window, index)).collect::<Option<_>>()?;
     let count: usize = axes.iter().map(Vec::len).product();
     let cell = |k: usize| {
         let place = [k % axes[0].len(), k / axes[0].len()];
         let at = axes.iter().zip(place).map(|(axis, at)| axis[at].clone());
         let op = Op::Native(Native::Index { selectors: vec![One; axes.len()], drop: true });
-        window.with(Type::Scalar(window.elem()), op, [vector.clone()].into_iter().chain(at).collect())
+        window.with(
+            Type::Scalar(window.elem()),
+            op,
+            [vector.clone()].into_iter().chain(at).collect(),
+        )
     };
     (2..=LONGEST_UNROLLED).contains(&count).then(|| (0..count).map(cell).collect())
 }
 
 fn spelled_out(node: &Node) -> Option<Tree> {
     let Op::Native(Native::Reduce { kind, .. }) = node.op else { return None };
-    let window = node.args.first().filter(|_| !matches!(kind, Reduction::Mean | Reduction::Variance))?;
+    let window =
+        node.args.first().filter(|_| !matches!(kind, Reduction::Mean | Reduction::Variance))?;
     let cells = cells(window)?;
-    let all = window.with(Type::Tuple(window.elem(), cells.len()), Op::Native(Native::Concat), cells);
+    let all =
+        window.with(Type::Tuple(window.elem(), cells.len()), Op::Native(Native::Concat), cells);
     Some(node.with(node.ty.clone(), node.op.clone(), vec![all]))
 }
 

@@ -169,7 +169,8 @@ impl<'a, 'c> Ir<'a, 'c> {
                 && !LLVMIsAInstruction(value).is_null()
                 && LLVMCanValueUseFastMathFlags(value) != 0
             {
-                let fuses = if self.unfused.get() { 0 } else { llvm_sys::LLVMFastMathAllowContract };
+                let fuses =
+                    if self.unfused.get() { 0 } else { llvm_sys::LLVMFastMathAllowContract };
                 LLVMSetFastMathFlags(value, llvm_sys::LLVMFastMathAllowReassoc | fuses);
             }
         }
@@ -279,13 +280,23 @@ impl<'a, 'c> Ir<'a, 'c> {
         }
     }
 
-    /// Stores `value` when the function starts.
+    /// A bit is kept as a byte, or LLVM would not move the words around it to registers.
+    fn in_memory(&self, value: V) -> V {
+        unsafe {
+            match LLVMTypeOf(value.0) == self.ty(Kind::Bit) {
+                true => V(LLVMBuildZExt(self.at(), value.0, self.ty(Kind::Byte), UNNAMED)),
+                false => value,
+            }
+        }
+    }
+
+    /// Stores the constant `value` when the function starts.
     pub fn initialise(&self, words: V, index: usize, value: V) {
         unsafe {
             let (at, mut index) = (self.prologue.as_mut_ptr(), self.int(index as i64).0);
             let word =
                 LLVMBuildInBoundsGEP2(at, self.ty(Kind::I64), words.0, &mut index, 1, UNNAMED);
-            LLVMBuildStore(at, value.0, word);
+            LLVMBuildStore(at, self.in_memory(value).0, word);
         }
     }
 
@@ -301,9 +312,12 @@ impl<'a, 'c> Ir<'a, 'c> {
 
     /// A mutable bit that is false when the function starts.
     pub fn flag(&self) -> Local {
-        let words = self.words(1, "");
-        self.initialise(words, 0, self.bit(false));
-        Local(words.0, self.ty(Kind::Bit))
+        let (at, ty) = (self.prologue.as_mut_ptr(), self.ty(Kind::Bit));
+        unsafe {
+            let flag = LLVMBuildAlloca(at, ty, UNNAMED);
+            LLVMBuildStore(at, self.bit(false).0, flag);
+            Local(flag, ty)
+        }
     }
 
     pub fn get(&self, local: Local) -> V {
@@ -326,11 +340,14 @@ impl<'a, 'c> Ir<'a, 'c> {
     }
 
     pub fn load(&self, kind: Kind, address: V, region: Region) -> V {
+        if kind == Kind::Bit {
+            return self.convert(self.load(Kind::Byte, address, region), Kind::Bit);
+        }
         V(self.tag(unsafe { LLVMBuildLoad2(self.at(), self.ty(kind), address.0, UNNAMED) }, region))
     }
 
     pub fn store(&self, address: V, value: V, region: Region) {
-        self.tag(unsafe { LLVMBuildStore(self.at(), value.0, address.0) }, region);
+        self.tag(unsafe { LLVMBuildStore(self.at(), self.in_memory(value).0, address.0) }, region);
     }
 
     fn tag(&self, access: LLVMValueRef, region: Region) -> LLVMValueRef {
