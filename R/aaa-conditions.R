@@ -11,7 +11,7 @@
 #' | `LLVMStaleHandleError` | The object was erased, optimised away, or restored by [readRDS()] |
 #' | `ParseIRError` | Bad IR text or bitcode; see [parseIR()] |
 #' | `ModuleVerificationError` | The module is not valid IR; see [verifyModule()] |
-#' | `ExecutionEngineError` | Code could not be linked; `symbol` names what is missing |
+#' | `ExecutionEngineError` | Code threw, or could not be linked: `symbol` names what is missing |
 #' | `LLVMFileError` | A file could not be read or written |
 #' | `LLVMBuildError` | C or C++ did not compile; see [compileToIR()] |
 #' | `LLVMFindingsError` | A package's native code has bugs; see [stopOnFindings()] |
@@ -34,10 +34,17 @@ userCall <- function() {
   parents <- sys.parents()
   frame <- sys.nframe()
   isOurs <- function(frame) identical(topenv(environment(sys.function(frame))), topenv())
-  while (parents[[frame]] %in% seq_len(frame - 1L) && isOurs(parents[[frame]])) {
-    frame <- parents[[frame]]
+  # C calls these, so their parent frame says nothing.
+  fromC <- c("runCompiled", "stopChangingEnvironment", "compileSite", "abortThrown")
+  repeat {
+    if (parents[[frame]] %in% seq_len(frame - 1L) && isOurs(parents[[frame]])) {
+      frame <- parents[[frame]]
+    } else if (frame > 1L && deparse(sys.call(frame)[[1L]], nlines = 1L) %in% fromC) {
+      frame <- frame - 1L
+    } else {
+      return(sys.call(frame))
+    }
   }
-  sys.call(frame)
 }
 
 # `...` are the condition's fields.

@@ -69,7 +69,7 @@ bindBuilder <- function(builder, name, caller) {
   isOurs <- exists(name, getNamespaceInfo(namespace, "exports"), inherits = FALSE)
   fun <- get0(name, if (isOurs) namespace else caller, mode = "function")
   if (is.null(fun)) {
-    abortLLVM("LLVMArgumentError", paste0("There is no function `", name, "` to give the builder."))
+    abortLLVM("LLVMArgumentError", paste0("A builder has no method `", name, "`."))
   }
   if (isOurs) function(...) fun(builder, ...) else function(...) fun(builder = builder, ...)
 }

@@ -140,12 +140,16 @@ evidentType <- function(expression) {
     kept <- length(types) == 1L && (name == "(" || types %in% c("INTSXP", "REALSXP"))
     return(if (kept) types else "")
   }
+  if (name == ":" && length(expression) == 3L) {
+    from <- expression[[2L]]
+    return(if (is.numeric(from) && isTRUE(from == trunc(from))) "INTSXP" else "")
+  }
   c(names(Filter(function(makers) name %in% makers, typeMakers)), "")[[1L]]
 }
 
 typeMakers <- list(
   LGLSXP = c("as.logical", "logical", "isTRUE", "isFALSE", "is.null", "&&", "||"),
-  INTSXP = c("as.integer", "integer", "nchar"),
+  INTSXP = c("as.integer", "integer", "nchar", "length", "seq_len", "seq_along", "which"),
   REALSXP = c("as.double", "as.numeric", "double", "numeric"),
   CPLXSXP = c("as.complex", "complex"),
   STRSXP = c("as.character", "character", "paste", "paste0", "sprintf"),

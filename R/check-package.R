@@ -116,8 +116,8 @@ isSilenced <- function(findings, root) {
   above <- sourceLines(findings$file, findings$line - 1L, root)
   above[!grepl("^\\s*(//|/\\*|#)", above)] <- NA
   silences <- function(text) {
-    mark <- "^.*(//|/\\*|#).*llvmr-ignore(:\\s*([a-z-]+(,\\s*[a-z-]+)*))?.*$"
-    rules <- strsplit(sub(mark, "\\3", text), ",\\s*")
+    mark <- "^.*(//|/\\*|#).*llvmr-ignore:?\\s*([[:alpha:]-]+(,\\s*[[:alpha:]-]+)*)?.*$"
+    rules <- strsplit(sub(mark, "\\2", text), ",\\s*")
     covered <- function(i) length(rules[[i]]) == 0L || findings$rule[[i]] %in% rules[[i]]
     grepl(mark, text) & vapply(seq_along(text), covered, NA)
   }

@@ -13,6 +13,15 @@ print.NativeFindings <- function(x, ...) {
   invisible(x)
 }
 
+#' @export
+`[.NativeFindings` <- function(x, ...) {
+  part <- NextMethod()
+  if (!is.data.frame(part)) {
+    return(part)
+  }
+  structure(part, steps = attr(x, "steps"), source = attr(x, "source"))
+}
+
 formatFindings <- function(findings) {
   places <- attr(findings, "source")
   quoteLines <- function(rows) {

@@ -20,7 +20,11 @@
 #'
 #' @section Where it differs from R:
 #' * The arguments that `f` mentions are evaluated before it starts, unless they are written as
-#'   calls that stop, warn, print or draw random numbers.
+#'   calls to `stop()`, `warning()`, `print()` and the like, or both they and `f` may draw random
+#'   numbers.
+#' * S3 methods for implicit classes, such as a `mean.numeric()` of your own, are not looked for. A
+#'   method for a class attribute is called, and is called again if the call starts over.
+#' * An active binding is read once for each call.
 #' * The result is invisible only if every way out of `f` makes it so.
 #' * Changes to global variables by `<<-` are made when the call ends, by an error or otherwise.
 #' * A condition has R's message, but its call may be another.
@@ -57,8 +61,9 @@
 #' summary(fast)
 #' @export
 compileFunction <- function(f, fastMath = FALSE) {
-  if (!is.function(f) || is.primitive(f)) {
-    abortArgument("f", "a function written in R", f)
+  if (!is.function(f)) abortArgument("f", "a function", f)
+  if (is.primitive(f)) {
+    abortLLVM("LLVMArgumentError", "`f` is a primitive, which is native code already.", argument = "f")
   }
   f <- sourceOf(f)
   state <- list(format = 1L, f = f, fastMath = checkFlag(fastMath))

@@ -51,7 +51,7 @@ compileToIR <- function(source, flags = character(), optimize = 0) {
 # - skipped: what is not in the module, as a data frame: file,
 #   reason ("failed" or "fortran"), message.
 buildIR <- function(source, flags = character(), optimize = 0, scope = parent.frame()) {
-  source <- checkSources(source)
+  source <- checkSources(source, deparse(substitute(source)))
   flags <- clangFlags(flags, optimize)
   workspace <- localWorkspace(scope)
   build <- if (isPackagePath(source)) {
@@ -70,9 +70,9 @@ buildIR <- function(source, flags = character(), optimize = 0, scope = parent.fr
   )
 }
 
-checkSources <- function(source) {
+checkSources <- function(source, argument) {
   if (!is.character(source) || length(source) == 0L || anyNA(source)) {
-    abortArgument("source", "one or more paths", source)
+    abortArgument(argument, "one or more paths", source)
   }
   absent <- source[!file.exists(source)]
   if (length(absent) > 0L) {

@@ -22,7 +22,7 @@ wrapperBody <- function(f, forcing) {
     } else {
       call("identical", call("substitute", symbol), as.call(c(quote(quote), unname(defaults[name]))))
     }
-    passedOn <- if (asks) call("refusePassedOn", name) else symbol
+    passedOn <- bquote(passedOn(environment(), .(name), .(asks), .(hasDefault)))
     bquote(if (!missing(.(symbol))) .(symbol) else if (.(absent)) .site else .(passedOn))
   }
   arguments <- lapply(names(defaults), passing)
@@ -78,6 +78,11 @@ randomFunctions <- function() {
   listing$name[listing$group == "Random numbers"]
 }
 
+functionsThatNeverDraw <- function() {
+  listing <- native(.Call(C_compilable_functions))
+  listing$name[!listing$group %in% c("Random numbers", "Applying functions")]
+}
+
 drawsRandom <- function(f) {
   random <- randomFunctions()
   functions <- list(f)
@@ -99,10 +104,13 @@ drawsRandom <- function(f) {
 
 # Those of the `candidates` whose evaluation would be seen, so that it has to wait its turn.
 lateArguments <- function(frame, candidates, draws) {
-  seen <- c("stop", "warning", "message", "print", "cat", "<<-", if (draws) randomFunctions())
+  seen <- c("stop", "warning", "message", "print", "cat", "<<-")
+  quiet <- if (draws) functionsThatNeverDraw()
+  mayDraw <- function(code) !all(setdiff(all.names(code), all.vars(code)) %in% quiet)
   code <- lapply(candidates, function(name) eval(call("substitute", as.name(name)), frame))
   isSeen <- function(code) {
-    is.call(code) && !identical(code[[1L]], quote(`function`)) && any(all.names(code) %in% seen)
+    is.call(code) && !identical(code[[1L]], quote(`function`)) &&
+      (any(all.names(code) %in% seen) || draws && mayDraw(code))
   }
   given <- vapply(candidates, function(name) !eval(call("missing", as.name(name)), frame), NA)
   candidates[given & vapply(code, isSeen, NA)]
@@ -113,8 +121,13 @@ lateArguments <- function(frame, candidates, draws) {
 callVariant <- function(frame, late) {
   scope <- parent.env(frame)
   state <- stateOf(scope$.site)
-  isGiven <- function(name) name != "..." && !eval(call("missing", as.name(name)), frame)
-  given <- Filter(isGiven, as.character(names(formals(state$f))))
+  defaults <- as.list(formals(state$f))
+  isGiven <- function(name) {
+    written <- list(eval(call("substitute", as.name(name)), frame))
+    !eval(call("missing", as.name(name)), frame) ||
+      !identical(written, unname(defaults[name])) && !is.null(callersDefault(frame, name))
+  }
+  given <- Filter(isGiven, setdiff(names(defaults), "..."))
   dots <- if ("..." %in% names(formals(state$f))) eval(quote(substitute(list(...))), frame)
   dots <- as.list(dots)[-1L]
   dots[] <- lapply(sprintf("..%d", seq_along(dots)), as.name)
@@ -146,8 +159,25 @@ forceLate <- function(frame, name) {
   value
 }
 
-refusePassedOn <- function(name) {
-  abortUnsupported("it is missing in the caller too", call("missing", as.name(name)))
+# The value, in a list, of an argument that is missing in the caller too; NULL if it has no default
+# there.
+callersDefault <- function(frame, name) {
+  message <- sub("%s", ".*", gettext('argument "%s" is missing, with no default', domain = "R"))
+  tryCatch(list(get(name, frame)), error = function(error) {
+    if (!grepl(message, conditionMessage(error))) stop(error)
+  })
+}
+
+# R takes such an argument for missing, but never uses the function's own default for it.
+passedOn <- function(frame, name, asks, hasDefault) {
+  value <- callersDefault(frame, name)
+  if (is.null(value) && !hasDefault) {
+    return(parent.env(frame)$.site)
+  }
+  if (asks || is.null(value)) {
+    abortUnsupported("it is missing in the caller too", call("missing", as.name(name)))
+  }
+  value[[1L]]
 }
 
 # Whether every way out of a function's body gives an invisible value.

@@ -24,8 +24,11 @@
 #' another type is converted, as is a list for a pointer to structs, strings or R objects. A raw
 #' vector is passed as it is.
 #'
-#' An R error in the routine is an ordinary error. As in C, the routine answers for staying within
-#' the vectors that it is given.
+#' An `unsigned` result of 32 bits or more is a double. A routine from C source can take a struct
+#' by value only if it is too large for registers, and cannot return one: use a pointer.
+#'
+#' An R error in the routine is an ordinary error, and so is a C++ exception that it lets out. As
+#' in C, the routine answers for staying within the vectors that it is given.
 #'
 #' @param .x,func A `Function`.
 #' @param ...,.args The arguments, which are matched by position. `run()` also takes the options.
@@ -85,6 +88,10 @@ invoke <- function(routine, args, .all = FALSE, .duplicate = NULL, .ffi = TRUE,
   role <- result[[3L]]
   isNamed <- seq_along(args) %in% which(!names(args) %in% c("", "value", "inputs"))
   c(list(value = result[[1L]], inputs = after[role == "pointer"]), after[isNamed & role != "other"])
+}
+
+abortThrown <- function(what) {
+  abortLLVM("ExecutionEngineError", paste0("The code threw a C++ exception: ", what))
 }
 
 whichToCopy <- function(duplicate, args) {

@@ -16,7 +16,7 @@ such an error your modules and data are as they were.
    \code{LLVMStaleHandleError} \tab The object was erased, optimised away, or restored by \code{\link[=readRDS]{readRDS()}} \cr
    \code{ParseIRError} \tab Bad IR text or bitcode; see \code{\link[=parseIR]{parseIR()}} \cr
    \code{ModuleVerificationError} \tab The module is not valid IR; see \code{\link[=verifyModule]{verifyModule()}} \cr
-   \code{ExecutionEngineError} \tab Code could not be linked; \code{symbol} names what is missing \cr
+   \code{ExecutionEngineError} \tab Code threw, or could not be linked: \code{symbol} names what is missing \cr
    \code{LLVMFileError} \tab A file could not be read or written \cr
    \code{LLVMBuildError} \tab C or C++ did not compile; see \code{\link[=compileToIR]{compileToIR()}} \cr
    \code{LLVMFindingsError} \tab A package's native code has bugs; see \code{\link[=stopOnFindings]{stopOnFindings()}} \cr

@@ -6,7 +6,7 @@
 \description{
 A compiled function works on logical, integer and double scalars, vectors and matrices, and on
 lists of them. It may use any control flow, its own and other functions, closures, \verb{<<-},
-recursion, and named and default arguments, but not \code{...}.
+recursion, named and default arguments, and \code{...}.
 
 Values with names, dimnames or a class, and strings, give the same results as in R, but R's own
 functions work on them, at R's speed. \code{summary()} of the compiled function shows where.

@@ -58,7 +58,11 @@ Compiled functions call each other directly.
 
 \itemize{
 \item The arguments that \code{f} mentions are evaluated before it starts, unless they are written as
-calls that stop, warn, print or draw random numbers.
+calls to \code{stop()}, \code{warning()}, \code{print()} and the like, or both they and \code{f} may draw random
+numbers.
+\item S3 methods for implicit classes, such as a \code{mean.numeric()} of your own, are not looked for. A
+method for a class attribute is called, and is called again if the call starts over.
+\item An active binding is read once for each call.
 \item The result is invisible only if every way out of \code{f} makes it so.
 \item Changes to global variables by \verb{<<-} are made when the call ends, by an error or otherwise.
 \item A condition has R's message, but its call may be another.

@@ -83,8 +83,11 @@ reads it. If the routine may write, it gets a copy, which \code{.all = TRUE} ret
 another type is converted, as is a list for a pointer to structs, strings or R objects. A raw
 vector is passed as it is.
 
-An R error in the routine is an ordinary error. As in C, the routine answers for staying within
-the vectors that it is given.
+An \code{unsigned} result of 32 bits or more is a double. A routine from C source can take a struct
+by value only if it is too large for registers, and cannot return one: use a pointer.
+
+An R error in the routine is an ordinary error, and so is a C++ exception that it lets out. As
+in C, the routine answers for staying within the vectors that it is given.
 }
 \examples{
 fun <- Function("double_first", VoidType, list(x = DoublePtrType))

@@ -26,6 +26,8 @@ typedef struct {
 
 SEXP llvmr_prepare(const Request *request, Frame *frame);
 SEXP llvmr_finish(const Request *request, Frame *frame, SEXP kept);
+bool llvmr_catching(void (*trampoline)(void *, void *), void *code, void *memory, char *message,
+                    size_t size);
 
 /* Calls one of the package's R functions. The arguments must evaluate to themselves. */
 static SEXP call_r(const char *function, SEXP arguments)
@@ -36,6 +38,13 @@ static SEXP call_r(const char *function, SEXP arguments)
     SEXP result = Rf_eval(call, PROTECT(R_FindNamespace(name)));
     UNPROTECT(4);
     return result;
+}
+
+static void run_code(void (*trampoline)(void *, void *), void *code, void *memory)
+{
+    char message[512];
+    if (!llvmr_catching(trampoline, code, memory, message, sizeof message))
+        call_r("abortThrown", Rf_list1(Rf_mkString(message)));
 }
 
 /* A routine's pointer is tagged with that of its engine. Both are null after readRDS(), and the
@@ -51,7 +60,7 @@ static SEXP enter(const Request *request)
     Frame frame;
     SEXP result = PROTECT(llvmr_prepare(request, &frame));
     if (!frame.failed) {
-        frame.trampoline(frame.code, frame.memory);
+        run_code(frame.trampoline, frame.code, frame.memory);
         result = llvmr_finish(request, &frame, result);
     }
     UNPROTECT(1);
@@ -132,10 +141,14 @@ SEXP llvmr_site_entries(void)
     return list;
 }
 
+static void construct(void *address, void *unused)
+{
+    ((void (*)(void))R_ExternalPtrAddrFn(address))();
+}
+
 SEXP llvmr_run_constructor(SEXP address)
 {
-    void (*constructor)(void) = (void (*)(void))R_ExternalPtrAddrFn(address);
-    constructor();
+    run_code(construct, address, NULL);
     return R_NilValue;
 }
 

@@ -1,6 +1,8 @@
 # All that can be seen of a call: its value or error, its warnings, its output, and the random
 # number stream after it.
 observe <- function(f, arguments) {
+  # R CMD check has R abort on a test of length two, which is among the things compared.
+  withr::local_envvar(`_R_CHECK_LENGTH_1_LOGIC2_` = NA, `_R_CHECK_LENGTH_1_CONDITION_` = NA)
   set.seed(42L)
   warnings <- character()
   note <- function(condition) {

@@ -134,3 +134,18 @@ test_that("the shared types and constants serve in another context", {
   })
   expect_identical(run(fun, list(1, 2)), 3)
 })
+
+test_that("negation, unsigned conversion and pointer tests compute what they say", {
+  expect_identical(.llvm(routine(DoubleType, list(DoubleType), createFNeg), 2), -2)
+  toUnsigned <- routine(Int32Type, list(DoubleType), function(ir, x) createFPToUI(ir, x, Int32Type))
+  expect_identical(.llvm(toUnsigned, 2^32 - 1), -1L)
+  isNull <- routine(Int1Type, list(DoublePtrType), createIsNull)
+  expect_identical(c(.llvm(isNull, NULL), .llvm(isNull, 1)), c(TRUE, FALSE))
+  distance <- routine(Int64Type, list(DoublePtrType), function(ir, x) {
+    createPtrDiff(ir, createGEP(ir, x, 3L), x)
+  })
+  expect_identical(.llvm(distance, numeric(4L)), 3)
+  fun <- Function("never", VoidType, module = Module())
+  expect_s4_class(createUnreachable(IRBuilder(fun)), "UnreachableInst")
+  expect_true(verifyModule(getModule(fun)))
+})

@@ -39,3 +39,10 @@ test_that("names stay text in SARIF", {
   expect_identical(place$artifactLocation$uri, "src/a%20b%23%2520%C3%A9.c")
   expect_identical(result$message$text, "\"{{0}}\" \\[link\\](1)")
 })
+
+test_that("a subset of findings prints as those rows do", {
+  findings <- checkPackage(examplePath("rules/bad"))
+  rows <- findings$rule == "protect-missing"
+  expect_identical(formatFindings(subset(findings, rows)), formatFindings(findings[rows, ]))
+  expect_match(formatFindings(subset(findings, rows))[[1L]], "allocated here")
+})

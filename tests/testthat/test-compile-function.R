@@ -157,3 +157,29 @@ test_that("fastMath changes only the last digits", {
   expect_identical(is.nan(fast(c(1:50, NA) / 7)), logical(3L))
   expect_warning(fast(c(1:50, -1) / 7), "NaNs produced")
 })
+
+test_that("an argument that draws by a helper waits its turn", {
+  simulate <- function(n) stats::rnorm(n)
+  pick <- function(x, shift = 0) {
+    at <- sample(10L, 1L)
+    x[at] + shift
+  }
+  through <- function(f) function(shift = 5) f(simulate(10L), shift)
+  expect_identical(observe(through(compileFunction(pick)), list()), observe(through(pick), list()))
+})
+
+test_that("an argument that is missing in the caller too is missing", {
+  weigh <- function(x, w) if (length(x) > 1L) sum(x * w) else x
+  asking <- function(x, w) if (missing(w)) x else x * w
+  through <- function(f) function(x, w) f(x, w)
+  for (f in c(weigh, asking)) {
+    for (arguments in list(list(1), list(1:2), list(1:2, 3))) {
+      expect_identical(observe(through(compileFunction(f)), arguments), observe(through(f), arguments))
+    }
+  }
+})
+
+test_that("a refusal shows the user's call", {
+  fast <- compileFunction(function(x) get("x"))
+  expect_identical(conditionCall(tryCatch(fast(1), error = identity)), quote(fast(1)))
+})

@@ -89,3 +89,29 @@ test_that("a build leaves no files, and the random numbers as they were", {
   compileToIR(examplePath("tally"))
   expect_identical(list(.Random.seed, list.files(tempdir())), before)
 })
+
+test_that("a C++ exception that a routine lets out is an R error", {
+  root <- localPackage("x.cpp" = c(
+    "#include <stdexcept>",
+    'extern "C" int f(int k) { if (k > 1) throw k; if (k) throw std::runtime_error("%s!"); return 7; }'
+  ))
+  f <- as(compileToIR(file.path(root, "x.cpp"))$f, "function")
+  expect_error(f(1L), "exception: %s!", fixed = TRUE, class = "ExecutionEngineError")
+  expect_error(f(2L), "no std::exception", class = "ExecutionEngineError")
+  expect_identical(f(0L), 7L)
+})
+
+test_that("a call from R follows the types in the source, or is refused", {
+  root <- localPackage("x.c" = c(
+    "struct pair { int a, b; }; struct big { double a, b, c; };",
+    "struct pair make(int a) { return (struct pair){a, 2}; }",
+    "int first(struct pair p) { return p.a; }",
+    "double third(struct big b) { return b.c; }",
+    "unsigned same(unsigned x) { return x; }"
+  ))
+  module <- compileToIR(file.path(root, "x.c"))
+  expect_error(.llvm(module$make, 1L), "struct by value", class = "LLVMUnsupportedError")
+  expect_error(.llvm(module$first, list(1L, 2L)), "struct by value", class = "LLVMUnsupportedError")
+  expect_identical(.llvm(module$third, list(1, 2, 3)), 3)
+  expect_identical(.llvm(module$same, 4e9), 4e9)
+})

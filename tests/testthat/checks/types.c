@@ -135,3 +135,42 @@ SEXP first_row_name(SEXP x)
     SEXP rows = VECTOR_ELT(getAttrib(x, R_DimNamesSymbol), 0);
     return copy_first(rows, allocVector(STRSXP, 1));
 }
+
+SEXP writes_after_coercing(SEXP x)
+{
+    x = coerceVector(x, REALSXP);
+    REAL(x)[0] = 2; // note: modifies-argument
+    return x;
+}
+
+SEXP coerces_or_duplicates(SEXP x)
+{
+    x = TYPEOF(x) == REALSXP ? duplicate(x) : coerceVector(x, REALSXP);
+    REAL(x)[0] = 2;
+    return x;
+}
+
+SEXP writes_unless_shared(SEXP x)
+{
+    if (MAYBE_SHARED(x))
+        x = duplicate(x);
+    REAL(x)[0] = 2;
+    return x;
+}
+
+SEXP one_ahead(SEXP x)
+{
+    int n = length(x);
+    SEXP y = allocVector(REALSXP, n);
+    for (int i = 0; i < n - 1; i++)
+        REAL(y)[i + 1] = 0;
+    for (int i = 0; i < n; i++)
+        REAL(y)[i + 1] = 0; // error: index-range
+    return y;
+}
+
+SEXP mistyped_comment(SEXP x)
+{
+    PROTECT(x);
+    return x; /* llvmr-ignore protect-missing */ // error: protect-imbalance
+}

@@ -1,4 +1,5 @@
 #include <string.h>
+#include <R.h>
 #include <Rinternals.h>
 
 // x: numeric {scalar}
@@ -80,4 +81,27 @@ SEXP options(SEXP control, SEXP method, SEXP level)
     case 4: return method;
     }
     return R_NilValue;
+}
+
+// x: numeric {written}
+SEXP sorted_first(SEXP x)
+{
+    R_rsort(REAL(x), length(x));
+    return ScalarReal(REAL(x)[0]);
+}
+
+// x: numeric
+SEXP handed_on(SEXP x)
+{
+    return REAL(x)[0] > 0 ? list1(x) : R_NilValue;
+}
+
+// positions: NULL | integer?
+SEXP null_or_positions(SEXP positions)
+{
+    switch (TYPEOF(positions)) {
+    case NILSXP: return ScalarInteger(0);
+    case INTSXP: return ScalarInteger(INTEGER(positions)[1]);
+    default: return R_NilValue;
+    }
 }

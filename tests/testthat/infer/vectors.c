@@ -132,3 +132,10 @@ SEXP always_fails(void)
     refuse("always");
     return R_NilValue;
 }
+
+// returns: NULL | typeof(x)[2]
+// call: 1:3
+SEXP resized_unless_null(SEXP x)
+{
+    return lengthgets(x, 2);
+}

@@ -11,6 +11,9 @@ use std::ffi::c_int;
 /// How many values one question may visit, which also bounds the recursion.
 const EFFORT: u32 = 200;
 
+/// One of the values of `Base` in shim/source_types.cpp.
+const UNSIGNED: c_int = 5;
+
 #[repr(C)]
 struct SourceType {
     base: c_int,
@@ -21,6 +24,7 @@ struct SourceType {
 unsafe extern "C" {
     fn llvmr_source_type_in_signature(function: LLVMValueRef, position: u32) -> SourceType;
     fn llvmr_source_type_of_global(global: LLVMValueRef) -> SourceType;
+    fn llvmr_recasts_struct(function: LLVMValueRef) -> bool;
     fn llvmr_is_gep(value: LLVMValueRef) -> bool;
 }
 
@@ -28,7 +32,7 @@ impl SourceType {
     fn pointer_type(&self, context: Context) -> Option<Type> {
         let pointer = Type::opaque_pointer(context);
         let innermost = match (self.base, self.bits) {
-            (1, bits) => pointer.pointing_to(Type::integer(bits.into(), context).ok()?),
+            (1 | UNSIGNED, bits) => pointer.pointing_to(Type::integer(bits.into(), context).ok()?),
             (2, 32) => pointer.pointing_to(Type::simple("float", context)?),
             (2, 64) => pointer.pointing_to(Type::double(context)),
             (3, _) => Type::flavoured(Flavour::String, context),
@@ -37,6 +41,19 @@ impl SourceType {
         };
         let outer_levels = self.pointers.checked_sub(1)?;
         Some((0..outer_levels).fold(innermost, |inner, _| pointer.pointing_to(inner)))
+    }
+}
+
+impl Function {
+    /// Whether its source says so.
+    pub fn returns_unsigned(self) -> bool {
+        let result = unsafe { llvmr_source_type_in_signature(self.raw(), 0) };
+        (result.base, result.pointers) == (UNSIGNED, 0)
+    }
+
+    /// Whether its source takes or returns a struct that the ABI has turned into other values.
+    pub fn recasts_struct(self) -> bool {
+        unsafe { llvmr_recasts_struct(self.raw()) }
     }
 }
 

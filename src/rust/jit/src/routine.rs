@@ -134,11 +134,20 @@ impl Routine {
         convention: &Convention,
         read_only: &[bool],
     ) -> Result<Self> {
+        if function.recasts_struct() {
+            bail!(
+                Unsupported,
+                "`{}` takes or returns a struct by value, which its compiler has recast; use a \
+                 pointer to the struct.",
+                function.name()
+            );
+        }
         let (layout, types) = (Layout::host()?, function.signature().parts());
         let slot = |ty: Type| (layout.size(ty) as usize).next_multiple_of(8);
         let mut result = Shape::of(types[0], &layout)?;
         if let Shape::Integer { unsigned, .. } = &mut result {
-            *unsigned = Site::new(*function, Place::Result)?.has_named("zeroext");
+            *unsigned = Site::new(*function, Place::Result)?.has_named("zeroext")
+                || function.returns_unsigned();
         }
         let only_reads = Site::new(*function, Place::Function)?.has_named("readonly");
         let accessed = always_accessed(function);

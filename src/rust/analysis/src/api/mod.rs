@@ -37,6 +37,8 @@ pub struct Routine {
     /// Arguments that point to C memory which it writes, or keeps for later. It only reads the others.
     pub outputs: Vec<usize>,
     pub never_returns: bool,
+    /// Tells whether anything else refers to argument 0.
+    pub tests_sharing: bool,
 }
 
 /// The result, in terms of the arguments.
@@ -209,19 +211,6 @@ pub fn routine(name: &str) -> Option<&'static Routine> {
 
 pub fn variable(name: &str) -> Option<Variable> {
     TABLE.variables.get(name).copied()
-}
-
-impl Routine {
-    /// The argument whose R object is changed in place.
-    pub fn changed_argument(&self) -> Option<usize> {
-        match self.change? {
-            Change::CopyMemory | Change::FillMemory | Change::MakeString | Change::CopyString => {
-                None
-            }
-            Change::CopyMostAttributes => Some(1),
-            _ => Some(0),
-        }
-    }
 }
 
 #[cfg(test)]

@@ -64,6 +64,7 @@ fn fact(word: &'static str, routine: &mut Routine) -> Option<()> {
             routine.outputs =
                 argument.split(',').map(|index| index.parse().ok()).collect::<Option<_>>()?
         }
+        "sharing" => routine.tests_sharing = true,
         "never" => routine.never_returns = true,
         _ => routine.protection = Some(protection(head)?),
     }

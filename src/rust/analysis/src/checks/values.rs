@@ -24,6 +24,7 @@ pub fn check(package: &Package, inference: &mut Inference) -> Vec<Finding> {
         {
             let is_new = if let FaultKind::ModifiesArgument { param } = fault.kind {
                 (package.routines.contains_key(&routine) || !is_registered)
+                    && ![routine, fault.function].iter().any(|&id| tests_sharing(package, id))
                     && modified.insert(param)
             } else {
                 true
@@ -38,6 +39,14 @@ pub fn check(package: &Package, inference: &mut Inference) -> Vec<Finding> {
         }
     }
     findings
+}
+
+/// Such a function most likely writes only into what nothing else can see.
+fn tests_sharing(package: &Package, id: FuncId) -> bool {
+    package.snapshot[id].insts.iter().any(|inst| {
+        matches!(inst.op, Op::Call { callee, .. }
+            if package.snapshot.api(callee).is_some_and(|routine| routine.tests_sharing))
+    })
 }
 
 /// The entry points that take R objects.

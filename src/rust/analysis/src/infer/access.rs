@@ -40,14 +40,14 @@ impl Run<'_> {
         for atom in value.atoms() {
             let Some((term, kinship)) = self.source(atom) else { continue };
             match (kind, kinship) {
-                (UseKind::Writes | UseKind::MayWrite, Kinship::Copy) => {}
+                (UseKind::Writes | UseKind::MayWrite, Kinship::Copy | Kinship::Converted) => {}
                 (UseKind::Writes, Kinship::Coerced) => self.note(&term, UseKind::MayWrite),
                 (
                     UseKind::Needs(..)
                     | UseKind::Coerces(..)
                     | UseKind::Tests(..)
                     | UseKind::Switches(_),
-                    Kinship::Coerced,
+                    Kinship::Coerced | Kinship::Converted,
                 ) => {}
                 _ => self.note(&term, kind.clone()),
             }
@@ -172,7 +172,7 @@ impl Run<'_> {
             targets.atoms().iter().filter(|atom| !matches!(atom, Atom::Null | Atom::Nil)).collect();
         for &target in &targets {
             let source = self.source(target);
-            if let (Some((term, Kinship::Same)), 1) = (&source, targets.len())
+            if let (Some((term, Kinship::Same | Kinship::Coerced)), 1) = (&source, targets.len())
                 && let Some(param) = term.root()
             {
                 self.fault(FaultKind::ModifiesArgument { param }, &target.clone().into());

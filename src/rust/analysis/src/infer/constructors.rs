@@ -223,7 +223,7 @@ impl Run<'_> {
                 _ if self.made >= MAX_COPIED => Atom::foreign(types, self.why(Cause::Limit)).into(),
                 _ => {
                     let mut copy = self.like(atom);
-                    copy.source = copy.source.filter(|source| source.1 != Kinship::Coerced).map(|source| (source.0, Kinship::Copy));
+                    copy.source = copy.source.filter(|source| matches!(source.1, Kinship::Same | Kinship::Copy)).map(|source| (source.0, Kinship::Copy));
                     let id = self.make(copy.clone());
                     if deep {
                         let mut copy = copy.map_values(|held| if held.targets().next().is_some() { self.duplicate(held, true) } else { held.clone() });
@@ -271,11 +271,14 @@ impl Run<'_> {
                 twins: twins.clone(),
                 ..Object::vague(types, self.why(Cause::RunTimeType))
             };
-            new.source = old
-                .source
-                .clone()
-                .filter(|source| source.1 != Kinship::Copy)
-                .map(|source| (source.0, Kinship::Coerced));
+            new.source = old.source.clone().filter(|source| source.1 != Kinship::Copy).map(
+                |(input, kinship)| match kinship {
+                    Kinship::Same | Kinship::Coerced if from.meets(target) => {
+                        (input, Kinship::Coerced)
+                    }
+                    _ => (input, Kinship::Converted),
+                },
+            );
             // Anything but a vector becomes an expression of length one.
             if to_vector
                 && (from.is_within(TypeSet::VECTOR)
@@ -326,9 +329,12 @@ impl Run<'_> {
                     Atom::Nil if !old.attributes.known.contains_key("dimnames") => Atom::Nil.into(),
                     _ => Value::OPAQUE,
                 });
+            let is_null = old.types.meets(TypeSet::NIL);
             let mut new = resized(old, &length);
             new.attributes.set("names".into(), &names, true);
-            self.reference(new)
+            let new = self.reference(new);
+            // NULL stays NULL, whatever length is asked for.
+            if is_null { new.join(&Atom::Nil.into()) } else { new }
         })
     }
 }

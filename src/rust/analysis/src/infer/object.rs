@@ -72,6 +72,8 @@ pub enum Kinship {
     Copy,
     /// The input itself if it had the right type, and otherwise a converted copy.
     Coerced,
+    /// A converted copy.
+    Converted,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -5,6 +5,7 @@ use super::changes::ownership;
 use super::evidence::{FaultKind, UseKind};
 use super::globals;
 use super::object::Object;
+use super::ranges::IndexRange;
 use super::run::Run;
 use super::term::{Measure, Selector, Term};
 use super::value::{Atom, Base, Cause, Foreign, Value};
@@ -51,6 +52,7 @@ impl Run<'_> {
             self.note_on(args.at(0), &UseKind::Coerces(routine.name, types));
             self.note_on(args.at(0), &UseKind::Reads(Some(Term::Const(0)), Some(Term::Const(0))));
         }
+        self.note_whole_reads(routine, &args);
         match routine.change {
             Some(change) => self.change(change, &args),
             None => {
@@ -69,6 +71,18 @@ impl Run<'_> {
             }
         }
         Some(result)
+    }
+
+    /// A routine may read all of a vector that it keeps, or whose address it gets.
+    fn note_whole_reads(&mut self, routine: &Routine, args: &Arguments) {
+        for (index, arg) in args.values.iter().enumerate() {
+            let is_kept = routine.holds_args || routine.stores.iter().any(|pair| pair.1 == index);
+            for atom in arg.atoms() {
+                if is_kept || matches!(atom, Atom::Address(..)) {
+                    self.note_reads(atom, IndexRange::default());
+                }
+            }
+        }
     }
 
     fn require(&mut self, routine: &Routine, args: &mut Arguments, index: usize, needs: TypeSet) {

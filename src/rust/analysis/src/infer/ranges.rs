@@ -100,6 +100,14 @@ impl Run<'_> {
         {
             index = inner;
         }
+        if let Some(&Op::Binary(BinaryOp::Add, counter, Operand::Int(by @ 1..))) =
+            self.function.definition(index)
+            && matches!(self.function.definition(counter), Some(Op::Phi(_)))
+        {
+            let range = self.range(counter);
+            let shift = |end: Option<Term>| Term::arithmetic(Operator::Add, end?, Term::Const(by));
+            return IndexRange { first: shift(range.first), last: shift(range.last), ..range };
+        }
         let Some(Op::Phi(incoming)) = self.function.definition(index) else {
             return IndexRange::at(self.term(index));
         };
