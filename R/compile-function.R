@@ -63,7 +63,7 @@
 compileFunction <- function(f, fastMath = FALSE) {
   if (!is.function(f)) abortArgument("f", "a function", f)
   if (is.primitive(f)) {
-    abortLLVM("LLVMArgumentError", "`f` is a primitive, which is native code already.", argument = "f")
+    abortLLVM("LLVMArgumentError", "`f` is a primitive: it is native code already.", argument = "f")
   }
   f <- sourceOf(f)
   state <- list(format = 1L, f = f, fastMath = checkFlag(fastMath))

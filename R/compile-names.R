@@ -9,15 +9,15 @@ newCompiler <- function(state, arguments, signature = character()) {
     inputFunctions = lapply(arguments, function(value) if (is.function(value)) value),
     answers = NULL
   ))
-  shapes <- as.vector(vapply(arguments, shapeOf, integer(3L)))
   digits <- if (capabilities("long.double")) .Machine$longdouble.digits else 53L
   compiler$pointer <- askCompiler(
     compiler,
     .Call(
       C_new_compiler, state$f, signature, answerer(compiler), state$fastMath, digits,
-      is.integer(seq(1L, 9, by = 2L)), dnormIsPlain(), shapes
+      is.integer(seq(1L, 9, by = 2L)), dnormIsPlain()
     )
   )
+  .Call(C_hint_shapes, compiler$pointer, as.vector(vapply(arguments, shapeOf, integer(3L))))
   compiler
 }
 

@@ -85,8 +85,8 @@ rdCompilable <- function() {
   items <- tapply(code, factor(table$group, unique(table$group)), paste, collapse = ", ")
   c(
     "@section Base functions:",
-    "R itself evaluates those marked \u2020, and the less common uses of the others. That costs about",
-    "a microsecond a call, which matters only for short vectors in tight loops.",
+    "R itself evaluates those marked \u2020, and the less common uses of the others. That costs",
+    "about a microsecond a call, which matters only for short vectors in tight loops.",
     "\\describe{", paste0("\\item{", names(items), "}{", items, "}"), "}"
   )
 }

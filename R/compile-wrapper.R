@@ -20,7 +20,8 @@ wrapperBody <- function(f, forcing) {
     absent <- if (hasDefault && is.name(defaults[[name]])) {
       bquote(is.null(match.call()[[.(name)]]))
     } else {
-      call("identical", call("substitute", symbol), as.call(c(quote(quote), unname(defaults[name]))))
+      quotedDefault <- as.call(c(quote(quote), unname(defaults[name])))
+      call("identical", call("substitute", symbol), quotedDefault)
     }
     passedOn <- bquote(passedOn(environment(), .(name), .(asks), .(hasDefault)))
     bquote(if (!missing(.(symbol))) .(symbol) else if (.(absent)) .site else .(passedOn))
@@ -52,7 +53,9 @@ withBase <- function(code, hidden) {
   }
   parts <- lapply(as.list(code), function(part) if (is.call(part)) withBase(part, hidden) else part)
   head <- deparse1(code[[1L]])
-  if (head %in% hidden && exists(head, baseenv())) parts[[1L]] <- call("::", quote(base), code[[1L]])
+  if (head %in% hidden && exists(head, baseenv())) {
+    parts[[1L]] <- call("::", quote(base), code[[1L]])
+  }
   as.call(parts)
 }
 
@@ -182,7 +185,9 @@ passedOn <- function(frame, name, asks, hasDefault) {
 
 # Whether every way out of a function's body gives an invisible value.
 endsInvisibly <- function(body) {
-  headOf <- function(code) if (is.call(code) && is.name(code[[1L]])) as.character(code[[1L]]) else ""
+  headOf <- function(code) {
+    if (is.call(code) && is.name(code[[1L]])) as.character(code[[1L]]) else ""
+  }
   results <- function(code) {
     arguments <- as.list(code)[-1L]
     switch(headOf(code),

@@ -186,5 +186,5 @@ setMethod("$", "LLJIT", function(x, name) jitLookup(x, name))
 
 #' @export
 names.ExecutionEngineFunction <- function(x) {
-  unique(unlist(lapply(engineModules(environment(x)$engine), names)))
+  unique(unlist(lapply(engineModules(environment(x)[["engine"]]), names)))
 }

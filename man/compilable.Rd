@@ -16,8 +16,8 @@ R evaluates, and each call must always reach the same function.
 }
 \section{Base functions}{
 
-R itself evaluates those marked †, and the less common uses of the others. That costs about
-a microsecond a call, which matters only for short vectors in tight loops.
+R itself evaluates those marked †, and the less common uses of the others. That costs
+about a microsecond a call, which matters only for short vectors in tight loops.
 \describe{
 \item{Language}{\verb{\{}, \verb{(}, \verb{<-}, \verb{=}, \verb{<<-}, \verb{if}, \verb{for}, \verb{while}, \verb{repeat}, \verb{break}, \verb{next}, \verb{return}, \verb{switch}, \verb{&&}, \verb{||}, \verb{::}, \verb{missing}, \verb{local}, \verb{Recall}, \verb{match.arg}, \verb{match.fun}, \verb{invisible}, \verb{force}, \verb{identity}}
 \item{Arithmetic and logic}{\verb{+}, \verb{-}, \verb{*}, \verb{/}, \verb{^}, \verb{\%\%}, \verb{\%/\%}, \verb{<}, \verb{<=}, \verb{==}, \verb{!=}, \verb{>=}, \verb{>}, \verb{&}, \verb{|}, \verb{!}, \verb{xor}, \verb{isTRUE}, \verb{isFALSE}, \verb{ifelse}, \verb{bitwAnd}, \verb{bitwOr}, \verb{bitwXor}, \verb{bitwShiftL}, \verb{bitwShiftR}, \verb{bitwNot}†, \verb{identical}†, \verb{all.equal}†}

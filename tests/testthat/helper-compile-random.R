@@ -41,7 +41,8 @@ programForms <- list(
     one(seq(COUNT, COUNT), seq(1, COUNT, by = 2), seq(COUNT, 0L, by = -1L), rep(1:2, each = COUNT)),
     ifelse(MASK, VECTOR, one(VECTOR, SCALAR)), MATRIX[INDEX, ], MATRIX[, INDEX],
     one(rowSums, colSums, rowMeans, colMeans, as.vector, dim)(MATRIX), zeroed(VECTOR, INDEX),
-    l[[INDEX]], one(head, tail)(VECTOR, one(COUNT, -1)), drop(MATRIX %*% VECTOR), append(VECTOR, SCALAR),
+    l[[INDEX]], one(head, tail)(VECTOR, one(COUNT, -1)),
+    drop(MATRIX %*% VECTOR), append(VECTOR, SCALAR),
     sapply(VECTOR, function(e) e + SCALAR), vapply(VECTOR, function(e) e * SCALAR, numeric(1)),
     if (TEST) VECTOR else one(VECTOR, VECTOR, SCALAR, NULL), apply(MATRIX, one(1, 2), sum)
   ),
@@ -62,8 +63,9 @@ programForms <- list(
     one(is.na, is.finite, is.integer)(SCALAR), one(is.null, is.matrix, is.double)(VECTOR)
   ),
   PICK = alist(
-    COUNT:COUNT, -INDEX, -(1:2), -c(INDEX, INDEX), -which(MASK), c(INDEX, INDEX), MASK, which(MASK), rev(seq_len(COUNT)),
-    seq_len(COUNT) + one(1, 1L, -1), order(ARRAY), one(TRUE, c(TRUE, FALSE), NA, 0)
+    COUNT:COUNT, -INDEX, -(1:2), -c(INDEX, INDEX), -which(MASK), c(INDEX, INDEX),
+    MASK, which(MASK), rev(seq_len(COUNT)), seq_len(COUNT) + one(1, 1L, -1), order(ARRAY),
+    one(TRUE, c(TRUE, FALSE), NA, 0)
   ),
   STEP = alist(
     VARIABLE <- SCALAR, t <- t + SCALAR, ARRAY <- VECTOR, ARRAY <- ARRAY, z <- c(z, SCALAR),
@@ -103,25 +105,30 @@ expandForm <- function(form, depth) {
   if (identical(form[[1L]], quote(one))) {
     return(expandForm(pickOne(as.list(form)[-1L]), depth))
   }
-  as.call(lapply(as.list(form), function(part) if (missing(part)) part else expandForm(part, depth)))
+  expandPart <- function(part) if (missing(part)) part else expandForm(part, depth)
+  as.call(lapply(as.list(form), expandPart))
 }
+
+programStart <- alist(
+  laps <- 0L, i <- 1L, z <- x, w <- m, s <- list(k = b, v = y, first = y), l <- list(y, 1:2)
+)
+programHelpers <- alist(
+  bump = function(by) t <<- t + by,
+  either = function(test, yes, no = yes + 1L) if (test) yes else no,
+  down = function(k, total) if (k <= 0 || k > 9) total else down(k - 1, total + k),
+  zeroed = function(v, at) `{`(v[at] <- 0L, v)
+)
+programResults <- list(
+  alist(a, b, i, t, x, y, z, w, s, l), alist(a, b, t, as.vector(z), as.vector(w), y, length(l))
+)
 
 randomProgram <- function() {
   steps <- lapply(seq_len(sample(3L, 1L)), function(step) expandForm(quote(STEP), 3L))
-  helpers <- alist(
-    bump = function(by) t <<- t + by,
-    either = function(test, yes, no = yes + 1L) if (test) yes else no,
-    down = function(k, total) if (k <= 0 || k > 9) total else down(k - 1, total + k),
-    zeroed = function(v, at) `{`(v[at] <- 0L, v)
-  )
   last <- expandForm(quote(one(SCALAR, VECTOR, MATRIX)), 2L)
-  helpers <- helpers[names(helpers) %in% all.names(as.call(c(steps, last)))]
-  shown <- pickOne(list(
-    alist(a, b, i, t, x, y, z, w, s, l), alist(a, b, t, as.vector(z), as.vector(w), y, length(l))
-  ))
+  helpers <- programHelpers[names(programHelpers) %in% all.names(as.call(c(steps, last)))]
+  shown <- pickOne(programResults)
   body <- as.call(c(
-    quote(`{`), alist(laps <- 0L, i <- 1L, z <- x, w <- m, s <- list(k = b, v = y, first = y), l <- list(y, 1:2)),
-    call("<-", quote(t), pickOne(list(0, 0L, 0.5))),
+    quote(`{`), programStart, call("<-", quote(t), pickOne(list(0, 0L, 0.5))),
     unname(Map(function(name, helper) call("<-", as.name(name), helper), names(helpers), helpers)),
     steps, as.call(c(quote(list), last, shown))
   ))
@@ -191,11 +198,12 @@ checkRandomProgram <- function(seed) {
   character()
 }
 
+oddLeaves <- alist(x, x, y, y, k, 1, 2L, -1, NA, TRUE, NULL, "a", "", sum, function(k) k)
+
 # Calls with any number of any arguments, most of which the parser could not have made.
 oddCode <- function(depth) {
-  leaves <- alist(x, x, y, y, k, 1, 2L, -1, NA, TRUE, NULL, "a", "", sum, function(k) k)
   if (runif(1L) > depth / 2.2) {
-    return(pickOne(c(leaves, list(1:2, list(1), NA_character_, quote(...)))))
+    return(pickOne(c(oddLeaves, list(1:2, list(1), NA_character_, quote(...)))))
   }
   heads <- c(
     "{", "(", "<-", "<-", "if", "for", "return", "switch", "&&", "$", "[", "[", "[[", "+", "-", "!",

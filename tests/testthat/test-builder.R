@@ -146,6 +146,7 @@ test_that("negation, unsigned conversion and pointer tests compute what they say
   })
   expect_identical(.llvm(distance, numeric(4L)), 3)
   fun <- Function("never", VoidType, module = Module())
-  expect_s4_class(createUnreachable(IRBuilder(fun)), "UnreachableInst")
+  unreachable <- createUnreachable(IRBuilder(fun))
+  expect_s4_class(unreachable, "UnreachableInst")
   expect_true(verifyModule(getModule(fun)))
 })

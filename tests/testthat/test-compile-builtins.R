@@ -1,6 +1,8 @@
 # Each call is tried on its usual inputs and on a few odd ones; in a long run, on every odd one.
 
-usual <- list(x = c(3, 1, 4, 1.5), y = c(2L, 7L, 1L, 8L), a = 2.5, n = 3, m = matrix(c(2, 1, 1, 3), 2))
+usual <- list(
+  x = c(3, 1, 4, 1.5), y = c(2L, 7L, 1L, 8L), a = 2.5, n = 3, m = matrix(c(2, 1, 1, 3), 2)
+)
 oddVectors <- list(
   c(2L, NA, -3L, 0L), c(1, NA, -2.5, 0), c(NaN, Inf, -Inf, -0), c(TRUE, FALSE, NA, TRUE), numeric(),
   integer(), 5L, 0.5, c(b = 2, a = 1), matrix(4:1, 2L), NULL, c(2147483647L, 1L, -2147483647L, -5L),
@@ -9,7 +11,9 @@ oddVectors <- list(
 )
 odd <- list(
   x = oddVectors, y = oddVectors,
-  a = list(2L, 0, -0, -1, -2.5, 1, 0L, -3L, TRUE, NA, NA_integer_, NA_real_, NaN, Inf, 1e18, 2147483647L),
+  a = list(
+    2L, 0, -0, -1, -2.5, 1, 0L, -3L, TRUE, NA, NA_integer_, NA_real_, NaN, Inf, 1e18, 2147483647L
+  ),
   n = list(2L, 0, 0L, 1, -1, 2.5, 0.5, TRUE, NA_integer_, NaN, c(1, 2), integer(), matrix(2)),
   m = list(
     matrix(c(1L, NA, 3:6), 2L), matrix(c(TRUE, FALSE), 1L), matrix(0, 0L, 2L), matrix(0L, 2L, 0L),
@@ -34,8 +38,9 @@ expectCalls <- function(...) {
 
 test_that("arithmetic, comparison and logic are R's", {
   expectCalls(
-    x + y, x - a, y * n, x / y, x^a, a^n, a %% 2^31, a + (-3)^3, y^2, a^0.5, x %% a, y %% n, a %% 2L, a %/% n, y %/% 2L, -x,
-    -a, +x, x < y, a == n, x != a, x & y, a | NA, !x, xor(x, y), isTRUE(a > 1), isFALSE(x),
+    x + y, x - a, y * n, x / y, x^a, a^n, a %% 2^31, a + (-3)^3, y^2, a^0.5, x %% a, y %% n,
+    a %% 2L, a %/% n, y %/% 2L, -x, -a, +x,
+    x < y, a == n, x != a, x & y, a | NA, !x, xor(x, y), isTRUE(a > 1), isFALSE(x),
     ifelse(x > 2, x, a), ifelse(x > 2, y, a), ifelse(x > 2, x, NA), ifelse(m > 1, x, 0L),
     m / x, m - c(a, n)[y > 2], x * y[-(1:3)], colSums(m * x[x > 2]),
     ifelse(a > 2, 1L, x), bitwAnd(y, 6L), bitwXor(a, n), bitwShiftL(1L, a)
@@ -44,8 +49,9 @@ test_that("arithmetic, comparison and logic are R's", {
 
 test_that("the Math group is R's", {
   expectCalls(
-    abs(x), abs(a), sign(x), sqrt(x), floor(x), floor(a), ceiling(a), trunc(a), round(x), round(x, n),
-    signif(x, 1), exp(x), expm1(a), log(x), log(x, a), log(a, base = 2), log1p(x), log2(x), log10(x),
+    abs(x), abs(a), sign(x), sqrt(x), floor(x), floor(a), ceiling(a), trunc(a),
+    round(x), round(x, n), signif(x, 1),
+    exp(x), expm1(a), log(x), log(x, a), log(a, base = 2), log1p(x), log2(x), log10(x),
     cos(x), tan(a), asin(x), tanh(x), acosh(a), atan2(x, a), gamma(x), lgamma(a), digamma(a),
     cospi(x), choose(a, n), beta(a, n), factorial(x), cumsum(x), cumprod(x), cummax(x), cummin(y)
   )
@@ -85,8 +91,9 @@ test_that("vectors are rearranged as R does", {
     order(x, decreasing = TRUE), t(x), t(m), m %*% m, x %*% y, m %*% c(1, a), crossprod(m),
     head(x, n), tail(x, -1), unique(x), a %in% x, match(y, x), x[n], x[-n], x[[n]], m[n - 1, ],
     m[, n - 1, drop = FALSE], m[m > 1], x[y], solve(m), rle(x), table(y), rev(seq_len(n)),
-    tail(x, 1), tail(x, n), head(x), x %in% y, match(a, x), x[-y], x[-(1:n)], x[-(n:2)], m[-y[1], -x[2]],
-    x[-c(n, 1)], m[, -seq_len(n - 2)], drop(m), drop(m %*% x[1:2]), x[1:2] %*% m, x %*% t(y), a %*% x,
+    tail(x, 1), tail(x, n), head(x), x %in% y, match(a, x),
+    x[-y], x[-(1:n)], x[-(n:2)], m[-y[1], -x[2]], x[-c(n, 1)], m[, -seq_len(n - 2)],
+    drop(m), drop(m %*% x[1:2]), x[1:2] %*% m, x %*% t(y), a %*% x,
     x %*% a, sum(cbind(m, a)[1, ]), cbind(m, a)[1, ]
   )
 })

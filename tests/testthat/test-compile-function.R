@@ -36,7 +36,7 @@ test_that("changed globals, helpers and base functions are seen", {
 test_that("what `<<-` does stands after an error, and happens once", {
   count <- 0L
   fast <- compileFunction(function(x) {
-    count <<- count + 1L # nolint: undesirable_operator_linter.
+    count <<- count + 1L
     if (x[5L] > 0) 1
   })
   expect_error(fast(1:2), "missing value where TRUE/FALSE needed")
@@ -78,12 +78,11 @@ test_that("a refusal shows the expression, its line and the reason", {
 
 test_that("nesting has a limit, and long functions compile", {
   nested <- function(depth) Reduce(function(code, i) call("-", code), seq_len(depth), quote(x))
-  expect_identical(compileFunction(as.function(c(alist(x = ), nested(300L))))(1), 1)
-  expect_error(
-    compileFunction(as.function(c(alist(x = ), nested(2000L)))), class = "LLVMLimitError"
-  )
+  ofX <- function(body) as.function(c(formals(function(x) NULL), body))
+  expect_identical(compileFunction(ofX(nested(300L)))(1), 1)
+  expect_error(compileFunction(ofX(nested(2000L))), class = "LLVMLimitError")
   steps <- lapply(seq_len(700L), function(i) bquote(if (x[2L] > .(i)) x[1L] <- x[1L] + .(i / 7)))
-  expectLikeR(as.function(c(alist(x = ), as.call(c(quote(`{`), steps, quote(x))))), list(c(1, 500)))
+  expectLikeR(ofX(as.call(c(quote(`{`), steps, quote(x)))), list(c(1, 500)))
 })
 
 test_that("runaway recursion is an error, and endless loops can be stopped", {
@@ -174,7 +173,8 @@ test_that("an argument that is missing in the caller too is missing", {
   through <- function(f) function(x, w) f(x, w)
   for (f in c(weigh, asking)) {
     for (arguments in list(list(1), list(1:2), list(1:2, 3))) {
-      expect_identical(observe(through(compileFunction(f)), arguments), observe(through(f), arguments))
+      expected <- observe(through(f), arguments)
+      expect_identical(observe(through(compileFunction(f)), arguments), expected)
     }
   }
 })

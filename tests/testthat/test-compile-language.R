@@ -21,6 +21,9 @@ test_that("loops behave as R's do", {
     for (turn in 1:2) for (b in x) NULL
     b
   }, list(1, numeric()))
+})
+
+test_that("loops without a count, and over fractions and strings", {
   expectLikeR(function(x) repeat if ((x <- x / 2) < 1) return(x), list(100), list(NaN))
   expectLikeR(function(x) while (x) x <- x - 1, list(3), list(NA), list(1:2), list(NULL), list("a"))
   expectLikeR(function() {
@@ -43,19 +46,25 @@ test_that("`if`, `&&` and `switch` give values", {
   )
   expectLikeR(function(k) switch(k, 10, 20L), list(2), list(1.9), list(3L), list(0), list(NA_real_))
   expectLikeR(function(how) switch(how, a = 1), list("a"), list("b"))
-  expectLikeR(function(x) ifelse(x > 0, sqrt(x), 0L), list(v), list(-v), list(c(-1, NA, 4)), list(m))
+  expectLikeR(
+    function(x) ifelse(x > 0, sqrt(x), 0L), list(v), list(-v), list(c(-1, NA, 4)), list(m)
+  )
 })
 
 test_that("a variable may change its type", {
   expectLikeR(function(n) {
     x <- TRUE
-    for (i in seq_len(n)) x <- switch(i, x + 1L, x / 2, c(x, x), matrix(x, 2, 2), list(x), "s", NULL)
+    for (i in seq_len(n)) {
+      x <- switch(i, x + 1L, x / 2, c(x, x), matrix(x, 2, 2), list(x), "s", NULL)
+    }
     x
   }, list(0), list(1), list(2), list(3), list(4), list(5), list(6), list(7))
-  expectLikeR(function(x, value) {
+  setSecond <- function(x, value) {
     x[2] <- value
     x
-  }, list(c(TRUE, NA), 2L), list(1:3, "a"), list(NULL, 1), list(v, list(1)), list(v, NULL), list(v, v))
+  }
+  expectLikeR(setSecond, list(c(TRUE, NA), 2L), list(1:3, "a"), list(NULL, 1))
+  expectLikeR(setSecond, list(v, list(1)), list(v, NULL), list(v, v))
   expectLikeR(function(n) {
     a <- 1
     for (i in 1:n) a <- a * 3 + 1
@@ -193,7 +202,10 @@ test_that("arguments are matched, defaulted and evaluated late", {
     list(v), list(v, sh = 1), list(scale = 2, v), list()
   )
   expectLikeR(function(x, y) if (missing(y)) x else x + y, list(1), list(1, 2))
-  expectLikeR(function(x, w = NULL) `{`(if (is.null(w)) w <- rep(1, length(x)), sum(w * x)), list(v))
+  expectLikeR(function(x, w = NULL) {
+    if (is.null(w)) w <- rep(1, length(x))
+    sum(w * x)
+  }, list(v))
   expectLikeR(function(x = y, y = x) x, list(y = 1))
   expectLikeR(function(x) {
     first <- function(a, b) a
@@ -216,7 +228,9 @@ test_that("arguments are matched, defaulted and evaluated late", {
     c(walk(n, 0), last(1, v[[1]]))
   }, list(5))
   expectLikeR(
-    function(x, how = c("mean", "median")) switch(match.arg(how), mean = mean(x), median = median(x)),
+    function(x, how = c("mean", "median")) {
+      switch(match.arg(how), mean = mean(x), median = median(x))
+    },
     list(v), list(v, "med"), list(v, "other")
   )
 })
@@ -227,7 +241,9 @@ test_that("the compiled function's own arguments are evaluated when R would", {
     if (use) u - x else u
   }
   compiled <- compileFunction(f)
-  calls <- alist(g(FALSE, stop("unused")), g(TRUE, stop("used")), g(TRUE, rnorm(1)), g(TRUE, print(1)))
+  calls <- alist(
+    g(FALSE, stop("unused")), g(TRUE, stop("used")), g(TRUE, rnorm(1)), g(TRUE, print(1))
+  )
   for (call in calls) {
     through <- function(g) observe(function() eval(call), list())
     expect_identical(through(compiled), through(f))
@@ -291,17 +307,23 @@ test_that("functions are applied", {
     function(x) sapply(x, function(e) if (e > 2) e else 0L),
     list(v), list(1:2), list(numeric()), list(c(a = 1, b = 3)), list(list(1, 3L)), list(NULL)
   )
-  expectLikeR(function(n) list(sapply(1:n, seq_len), sapply(1:n, function(i) c(lo = i, hi = 2))), list(3))
+  expectLikeR(
+    function(n) list(sapply(1:n, seq_len), sapply(1:n, function(i) c(lo = i, hi = 2))), list(3)
+  )
   expectLikeR(function(x) sapply(x, function(e) e * 2, simplify = FALSE), list(v))
   expectLikeR(function(x) vapply(x, function(e) e + 1L, integer(1)), list(1:3), list(v), list(NULL))
   expectLikeR(function(x) vapply(x, function(e, p) c(e, e^p), numeric(2), p = 2), list(v))
   expectLikeR(function(x) vapply(x, function(e) e, c(value = 0)), list(v), list(c(a = 1)))
   expectLikeR(function(x) list(apply(x, 1, max), apply(x, 2, range), apply(x, 1:2, sqrt)), list(m))
-  expectLikeR(function(x) list(outer(x, x), outer(x, 1:2, "+"), outer(x, x, function(a, b) a^b)), list(v))
-  expectLikeR(function(x) list(
-    Reduce(`+`, x), Reduce(function(a, b) a * 2 + b, x, accumulate = TRUE),
-    Reduce(function(a, b) a - b, x, 1, right = TRUE), Filter(function(e) e > 2, x)
-  ), list(v), list(numeric()), list(list(1, 2L)))
+  expectLikeR(
+    function(x) list(outer(x, x), outer(x, 1:2, "+"), outer(x, x, function(a, b) a^b)), list(v)
+  )
+  expectLikeR(function(x) {
+    list(
+      Reduce(`+`, x), Reduce(function(a, b) a * 2 + b, x, accumulate = TRUE),
+      Reduce(function(a, b) a - b, x, 1, right = TRUE), Filter(function(e) e > 2, x)
+    )
+  }, list(v), list(numeric()), list(list(1, 2L)))
   expectLikeR(
     function(x, y) list(mapply(function(a, b) a * b, x, y), Map(function(a, b) c(a, b), x, y)),
     list(v, 5:1), list(c(a = 1, b = 2), 1), list(v, 1:2), list(numeric(), numeric())
@@ -393,8 +415,9 @@ test_that("changing an environment is refused, and leaves it as it was", {
 test_that("classed arguments go to their methods", {
   expectLikeR(
     function(x) list(x[2], x + 1, length(x), max(x), rev(x)),
-    list(as.Date("2020-01-01") + 0:2), list(factor(c("a", "b"))), list(ts(v)), list(table(c(1, 1, 2))),
-    list(data.frame(a = 1:2, b = 3:4)), list(1i * v), list(letters), list(I(v))
+    list(as.Date("2020-01-01") + 0:2), list(factor(c("a", "b"))), list(ts(v)),
+    list(table(c(1, 1, 2))), list(data.frame(a = 1:2, b = 3:4)),
+    list(1i * v), list(letters), list(I(v))
   )
   Ops.money <- function(e1, e2) 42 # nolint: object_name_linter.
   length.money <- function(x) 1L # nolint: object_name_linter.

@@ -6,7 +6,7 @@ square <- matrix(rnorm(25L), 5L)
 definite <- crossprod(square) + diag(5L)
 graph <- matrix(rbinom(64L, 1L, 0.3) * sample(9L, 64L, replace = TRUE), 8L)
 
-test_that("sorts and searches", {
+test_that("insertion sort and quicksort", {
   expectLikeR(function(x) {
     for (i in 2:length(x)) {
       key <- x[i]
@@ -27,6 +27,9 @@ test_that("sorts and searches", {
     c(quicksort(x[x < pivot]), x[x == pivot], quicksort(x[x > pivot]))
   }
   expectLikeR(quicksort, list(numbers))
+})
+
+test_that("merge sort and heapsort", {
   mergeSort <- function(x) {
     n <- length(x)
     if (n < 2) {
@@ -210,7 +213,9 @@ test_that("simulation and resampling", {
 })
 
 test_that("differential equations", {
-  lorenz <- function(t, y, p) c(p$sigma * (y[2] - y[1]), y[1] * (p$rho - y[3]) - y[2], y[1] * y[2] - y[3])
+  lorenz <- function(t, y, p) {
+    c(p$sigma * (y[2] - y[1]), y[1] * (p$rho - y[3]) - y[2], y[1] * y[2] - y[3])
+  }
   expectLikeR(function(f, y, times, p) {
     path <- matrix(0, length(times), length(y))
     for (i in seq_along(times)[-1]) {
@@ -242,7 +247,7 @@ test_that("differential equations", {
 test_that("linear algebra and fitting", {
   expectLikeR(function(a) {
     lower <- matrix(0, nrow(a), ncol(a))
-    for (j in 1:ncol(a)) {
+    for (j in seq_len(ncol(a))) {
       for (i in j:nrow(a)) {
         rest <- a[i, j] - sum(lower[i, seq_len(j - 1)] * lower[j, seq_len(j - 1)])
         if (i == j && rest <= 0) stop("not positive definite at ", j)
@@ -289,7 +294,8 @@ test_that("linear algebra and fitting", {
     if (abs(sum(halves) - whole) < 15 * tolerance) {
       return(sum(halves))
     }
-    simpson(f, a, middle, tolerance / 2, halves[1]) + simpson(f, middle, b, tolerance / 2, halves[2])
+    simpson(f, a, middle, tolerance / 2, halves[1]) +
+      simpson(f, middle, b, tolerance / 2, halves[2])
   }
   expectLikeR(simpson, list(sin, 0, pi), list(function(x) exp(-x^2), 0L, 3L))
 })

@@ -93,7 +93,8 @@ test_that("a build leaves no files, and the random numbers as they were", {
 test_that("a C++ exception that a routine lets out is an R error", {
   root <- localPackage("x.cpp" = c(
     "#include <stdexcept>",
-    'extern "C" int f(int k) { if (k > 1) throw k; if (k) throw std::runtime_error("%s!"); return 7; }'
+    'extern "C" int f(int k) {',
+    '  if (k > 1) throw k; if (k) throw std::runtime_error("%s!"); return 7; }'
   ))
   f <- as(compileToIR(file.path(root, "x.cpp"))$f, "function")
   expect_error(f(1L), "exception: %s!", fixed = TRUE, class = "ExecutionEngineError")

@@ -120,7 +120,7 @@ SEXP sets_an_attribute(SEXP x, SEXP names)
     return x;
 }
 
-static SEXP copy_first(SEXP from, SEXP to)
+static SEXP with_first(SEXP from, SEXP to)
 {
     switch (TYPEOF(from)) {
     case INTSXP: INTEGER(to)[0] = INTEGER(from)[0]; break;
@@ -133,7 +133,7 @@ static SEXP copy_first(SEXP from, SEXP to)
 SEXP first_row_name(SEXP x)
 {
     SEXP rows = VECTOR_ELT(getAttrib(x, R_DimNamesSymbol), 0);
-    return copy_first(rows, allocVector(STRSXP, 1));
+    return with_first(rows, allocVector(STRSXP, 1));
 }
 
 SEXP writes_after_coercing(SEXP x)
@@ -171,6 +171,6 @@ SEXP one_ahead(SEXP x)
 
 SEXP mistyped_comment(SEXP x)
 {
-    PROTECT(x);
+    x = PROTECT(duplicate(x));
     return x; /* llvmr-ignore protect-missing */ // error: protect-imbalance
 }

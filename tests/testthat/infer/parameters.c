@@ -96,7 +96,7 @@ SEXP handed_on(SEXP x)
     return REAL(x)[0] > 0 ? list1(x) : R_NilValue;
 }
 
-// positions: NULL | integer?
+// positions: NULL | logical? | integer?
 SEXP null_or_positions(SEXP positions)
 {
     switch (TYPEOF(positions)) {

@@ -85,7 +85,7 @@ SEXP duplicated_argument(SEXP x) { return duplicate(x); }
 // call: NULL
 SEXP coerced(SEXP x) { return coerceVector(x, REALSXP); }
 
-// returns: typeof(x)[length(x) + 1]
+// returns: NULL | typeof(x)[length(x) + 1]
 // call: 1:2
 SEXP lengthened(SEXP x) { return xlengthgets(x, XLENGTH(x) + 1); }
 

@@ -1,10 +1,10 @@
 # A matrix product by the textbook triple loop.
 kernel <- function(a, b) {
   out <- matrix(0, nrow(a), ncol(b))
-  for (i in 1:nrow(a)) {
-    for (j in 1:ncol(b)) {
+  for (i in seq_len(nrow(a))) {
+    for (j in seq_len(ncol(b))) {
       total <- 0
-      for (k in 1:ncol(a)) total <- total + a[i, k] * b[k, j]
+      for (k in seq_len(ncol(a))) total <- total + a[i, k] * b[k, j]
       out[i, j] <- total
     }
   }

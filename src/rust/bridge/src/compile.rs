@@ -43,7 +43,6 @@ fn new_compiler(
     digits: u32,
     seq_keeps_integers: bool,
     dnorm_is_plain: bool,
-    shapes: Vec<u32>,
 ) -> Result<Sexp> {
     let runtime = runtime!(
         llvmr_assign llvmr_box llvmr_box_number llvmr_call llvmr_constant llvmr_divide llvmr_expect
@@ -62,11 +61,18 @@ fn new_compiler(
         dnorm_is_plain,
         runtime,
     };
-    let mut program = Program::new(&mut session, function, &signature, options)
+    let program = Program::new(&mut session, function, &signature, options)
         .map_err(|error| session.locate(error))?;
-    let shapes = shapes.as_chunks::<3>().0.iter().map(|shape| shape.map(|extent| extent as usize));
-    program.hint_shapes(&shapes.collect::<Vec<_>>());
     Ok(Object::new(Compiler(RefCell::new((program, session))), ask).pointer())
+}
+
+/// `shapes` has the length, the rows and the columns of each argument.
+fn hint_shapes(compiler: Sexp, shapes: Vec<u32>) -> Result<()> {
+    let shapes = shapes.as_chunks::<3>().0.iter().map(|shape| shape.map(|extent| extent as usize));
+    with(compiler, |program, _| {
+        program.hint_shapes(&shapes.collect::<Vec<_>>());
+        Ok(())
+    })
 }
 
 fn with<T>(
@@ -188,7 +194,8 @@ fn compilable_functions() -> Result<Robj> {
 }
 
 crate::routines! {
-    new_compiler("f", "signature", "ask", "fastMath", "digits", "seq", "dnorm", "shapes"),
+    new_compiler("f", "signature", "ask", "fastMath", "digits", "seq", "dnorm"),
+    hint_shapes("compiler", "shapes"),
     generate_code("compiler"),
     learn("compiler", "site", "observed"),
     forced_parameters("compiler"),

@@ -7,11 +7,13 @@ use super::*;
 use crate::analysis::overlap::{mentions, updates_in_step};
 use crate::types::LARGEST_WHOLE;
 
+type PlaceOfNth = dyn Fn(&Emitter<'_, '_>, V) -> V;
+
 /// The places that an index selects along one dimension, counted from zero and all in bounds.
 #[derive(Clone)]
 struct Axis {
     len: V,
-    place: Rc<dyn Fn(&Emitter<'_, '_>, V) -> V>,
+    place: Rc<PlaceOfNth>,
     held: Vec<Value>,
 }
 

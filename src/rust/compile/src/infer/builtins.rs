@@ -176,14 +176,16 @@ impl Inference<'_> {
     /// that could well go either way.
     fn with_hunch(&mut self, tree: Tree) -> Tree {
         match &tree.op {
-            Op::Native(Native::Colon(1)) if tree.args.iter().all(|end| end.number().is_none()) => {
-                if tree.level == Level::Bold && !self.feedback.follows_hunch(tree.site) {
-                    return tree.with(
-                        tree.ty.clone(),
-                        Op::Native(Native::Colon(-1)),
-                        tree.args.clone(),
-                    );
-                }
+            Op::Native(Native::Colon(1))
+                if tree.args.iter().all(|end| end.number().is_none())
+                    && tree.level == Level::Bold
+                    && !self.feedback.follows_hunch(tree.site) =>
+            {
+                return tree.with(
+                    tree.ty.clone(),
+                    Op::Native(Native::Colon(-1)),
+                    tree.args.clone(),
+                );
             }
             Op::Native(Native::Index { selectors, drop: true })
                 if *selectors == [Selector::One, Selector::All] =>

@@ -35,14 +35,11 @@ impl Forcing {
     }
 
     fn mention(&mut self, name: &str, function: &Function, source: &Source) {
-        match function.positions.get(name) {
-            Some(&index) if index < function.params.len() => {
-                if !self.always.contains(&index) && !self.overwritten.contains(&index) {
-                    self.always.push(index);
-                }
-            }
-            _ if source.superassigned.contains(name) => self.end_early(),
-            _ => {}
+        match function.positions.get(name).filter(|&&index| index < function.params.len()) {
+            Some(index) if self.always.contains(index) || self.overwritten.contains(index) => {}
+            Some(&index) => self.always.push(index),
+            None if source.superassigned.contains(name) => self.end_early(),
+            None => {}
         }
     }
 
