@@ -61,3 +61,12 @@ test_that("modules are linked whole, or not at all", {
   expect_identical(run(mod$f, 1L), 101L)
   expect_identical(texts()[[2]], before[[2]])
 })
+
+test_that("a module can be cloned while its blocks are unfinished", {
+  fun <- Function("open", Int32Type, list(x = Int32Type), Module())
+  binOp(IRBuilder(fun), Add, fun$x, 1L)
+  Block(fun, "empty")
+  before <- showModule(getModule(fun), TRUE)
+  expect_identical(showModule(clone(getModule(fun)), TRUE), before)
+  expect_identical(showModule(getModule(fun), TRUE), before)
+})

@@ -1,13 +1,31 @@
-// Copies of a function: within its module, and as a module of its own.
+// Copies of a module, and of a function: within its module, or as a module of its own.
 
 #include <llvm-c/Core.h>
 #include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
 
 extern "C" {
+
+// The cloner takes every block to have a terminator, so unfinished ones get one for the while.
+LLVMModuleRef llvmr_clone_module(LLVMModuleRef source) {
+  Module &module = *unwrap(source);
+  std::vector<Instruction *> stopgaps;
+  for (Function &function : module)
+    for (BasicBlock &block : function)
+      if (block.empty() || !block.back().isTerminator())
+        stopgaps.push_back(new UnreachableInst(module.getContext(), &block));
+  ValueToValueMapTy copies;
+  std::unique_ptr<Module> copy = CloneModule(module, copies);
+  for (Instruction *stopgap : stopgaps) {
+    cast<Instruction>(copies[stopgap])->eraseFromParent();
+    stopgap->eraseFromParent();
+  }
+  return wrap(copy.release());
+}
 
 // `target` is a declaration of the same type, in the same module.
 void llvmr_copy_body(LLVMValueRef source, LLVMValueRef target) {

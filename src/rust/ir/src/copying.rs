@@ -28,7 +28,8 @@ impl Module {
         if home == self {
             self.verify_part(Some(function))?;
             let copy = self.declare_like(function, name)?;
-            guarded(self.context(), || unsafe { llvmr_copy_body(function.raw(), copy.edit()) })?;
+            let work = || unsafe { llvmr_copy_body(function.raw(), copy.edit()) };
+            self.watch(guarded(self.context(), work))?;
             return Ok(copy);
         }
         home.verify()?;
@@ -41,9 +42,8 @@ impl Module {
             );
         }
         let c_name = ffi::c_string(name);
-        let extract = guarded(home.context(), || unsafe {
-            llvmr_extract_function(function.raw(), c_name.as_ptr())
-        })?;
+        let work = || unsafe { llvmr_extract_function(function.raw(), c_name.as_ptr()) };
+        let extract = home.watch(guarded(home.context(), work))?;
         let extract = unsafe { OwnedModule::adopt(extract) }?;
         self.require_compatible(extract.get())?;
         self.link_bitcode(&extract.get().bitcode()?)?;

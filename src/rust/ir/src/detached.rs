@@ -91,6 +91,7 @@ pub(crate) fn hidden<T>(context: Context, work: impl FnOnce() -> T) -> T {
 impl Module {
     /// Refuses a module that still refers to something that was removed from it.
     pub(crate) fn require_whole(self) -> Result<()> {
+        self.require_no_crash()?;
         let roots = of_module(self);
         let is_placed = |user: &Value| user.function().is_some();
         let mut parts = roots.iter().copied().flat_map(editing::parts_of);

@@ -5,7 +5,9 @@
 
 use crate::llvm_sys::{core::*, prelude::*};
 use crate::value::raw_values;
-use crate::{Block, Error, ErrorKind, Function, Instruction, Result, Value, bail, detached};
+use crate::{
+    Block, Error, ErrorKind, Function, Instruction, Module, Result, Value, bail, detached,
+};
 use rustc_hash::FxHashSet;
 
 unsafe extern "C" {
@@ -137,6 +139,7 @@ impl Value {
         if !self.is_global() {
             self.require_movable("x", "an Instruction, BasicBlock, Function or GlobalVariable")?;
         }
+        self.module().map_or(Ok(()), Module::require_no_crash)?;
         let erasure = Erasure::of([self]);
         if let Some((used, user)) = erasure.obstacle() {
             let user = if user.is_global() {

@@ -31,6 +31,8 @@ struct Heard {
     remarks: Vec<Remark>,
 }
 
+pub(crate) const CRASHED: &str = "LLVM crashed on this input.";
+
 per_thread! { static HEARD: Heard; }
 per_thread! {
     /// Contexts in which LLVM was stopped half-way. Freeing anything in them could crash.
@@ -117,6 +119,6 @@ pub fn guarded_with_remarks<T>(
         (Some(Err(panic)), _) => std::panic::resume_unwind(panic),
         (_, Some(message)) => Err(Error::new(ErrorKind::Fatal, message.trim_end())),
         (Some(Ok(result)), None) => Ok((result, heard.remarks)),
-        (None, None) => Err(Error::new(ErrorKind::Fatal, "LLVM crashed on this input.")),
+        (None, None) => Err(Error::new(ErrorKind::Fatal, CRASHED)),
     }
 }

@@ -20,6 +20,7 @@ unsafe extern "C" {
         data: *mut c_void,
         visit: extern "C" fn(*mut c_void, LLVMTypeRef),
     );
+    fn llvmr_clone_module(module: LLVMModuleRef) -> LLVMModuleRef;
     fn llvmr_verify(module: LLVMModuleRef, function: LLVMValueRef) -> *mut c_char;
 }
 
@@ -146,8 +147,29 @@ impl Module {
     /// An independent copy in the same context.
     pub fn duplicate(self) -> Result<OwnedModule> {
         self.require_whole()?;
-        let copy = guarded(self.context(), || unsafe { LLVMCloneModule(self.0) })?;
+        let copy = self.watch(guarded(self.context(), || unsafe { llvmr_clone_module(self.0) }))?;
         unsafe { OwnedModule::adopt(copy) }
+    }
+
+    /// Takes the outcome of guarded work that tracks the module's values. A crash leaves them with
+    /// listeners in dead stack frames, so that none may be deleted or replaced from then on.
+    pub fn watch<T>(self, outcome: Result<T>) -> Result<T> {
+        if let (Err(error), Some(OwnedModule(owner))) = (&outcome, self.share()) {
+            owner.has_crashed.set(owner.has_crashed.get() || error.message == guard::CRASHED);
+        }
+        outcome
+    }
+
+    pub(crate) fn require_no_crash(self) -> Result<()> {
+        if self.share().is_some_and(|owner| owner.0.has_crashed.get()) {
+            bail!(
+                Fatal,
+                "LLVM crashed in module `{}` earlier. Go on with a copy: \
+                 parseIR(showModule(module, TRUE)).",
+                self.name()
+            );
+        }
+        Ok(())
     }
 
     /// Moves the contents of `other`, which nothing else may share, into this module.
@@ -158,7 +180,8 @@ impl Module {
         };
         disposer.owns = false;
         let (target, source) = (self.edit(), disposer.module.0);
-        if guarded(self.context(), || unsafe { LLVMLinkModules2(target, source) })? != 0 {
+        if self.watch(guarded(self.context(), || unsafe { LLVMLinkModules2(target, source) }))? != 0
+        {
             bail!(Fatal, "the modules could not be linked");
         }
         Ok(())
@@ -192,7 +215,8 @@ impl OwnedModule {
         let context = module.context().share().ok_or_else(|| {
             Error::new(ErrorKind::Internal, "the module's context belongs to another owner")
         })?;
-        let disposer = Rc::new(Disposer { module, context, revision: Cell::new(0), owns: true });
+        let (revision, has_crashed) = Default::default();
+        let disposer = Rc::new(Disposer { module, context, revision, has_crashed, owns: true });
         OWNERS.with(|owners| owners.borrow_mut().insert(module, Rc::downgrade(&disposer)));
         Ok(Self(disposer))
     }
@@ -206,6 +230,7 @@ struct Disposer {
     module: Module,
     context: OwnedContext,
     revision: Cell<u64>,
+    has_crashed: Cell<bool>,
     /// False once the linker has taken the module.
     owns: bool,
 }

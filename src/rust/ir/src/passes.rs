@@ -35,9 +35,9 @@ pub fn run(
     let function = function.map_or(null_mut(), |function| function.raw());
     let text = ffi::c_string(&without_self_checks(pipeline));
     let run_on = |target: LLVMModuleRef| {
-        let (complaint, remarks) = guarded_with_remarks(module.context(), remarks, || unsafe {
-            llvmr_run_passes(target, function, text.as_ptr(), raw_machine)
-        })?;
+        let work = || unsafe { llvmr_run_passes(target, function, text.as_ptr(), raw_machine) };
+        let (complaint, remarks) =
+            module.watch(guarded_with_remarks(module.context(), remarks, work))?;
         match unsafe { ffi::take_message(complaint) } {
             Some(complaint) => bail!(Argument, "`pipeline` is not valid: {complaint}"),
             None => Ok(remarks),
@@ -71,7 +71,7 @@ pub fn run_keeping_globals(module: Module, pipeline: &str) -> Result<()> {
     let kept: Vec<Value> = globals.filter(|global| !global.name().starts_with("llvm.")).collect();
     let table = GlobalVariable::address_table(module, "llvmr.kept", &kept).id();
     let outcome = run(module, None, pipeline, false);
-    if let Some(table) = table.get() {
+    if let Some(table) = table.get().filter(|_| module.require_no_crash().is_ok()) {
         unsafe { LLVMDeleteGlobal(table.edit()) };
     }
     module.forget_dead_constants();

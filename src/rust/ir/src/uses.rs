@@ -50,13 +50,14 @@ impl Value {
         if other.value() == Some(self) {
             return Ok(());
         }
-        if self.module().is_none() {
+        let Some(module) = self.module() else {
             bail!(
                 Argument,
                 "`val` is {}, which all modules share; use replaceUsesOfWith() on each user.",
                 self.describe()
             );
-        }
+        };
+        module.require_no_crash()?;
         let other = if self.is_constant() {
             self.constant_substitute(other)?
         } else {
