@@ -203,6 +203,19 @@ attribute_hidden void llvmr_remove(Run *run, Buffer *buffer, int64_t length, int
     }
 }
 
+/* Copies all elements but a block of them, which starts at `first` and has columns `stride` apart. */
+attribute_hidden void llvmr_surround(Run *run, Buffer *to, const Buffer *from, int64_t length,
+                                     int64_t first, int64_t rows, int64_t cols, int64_t stride)
+{
+    int64_t width = to->width, start = 0;
+    for (int64_t col = 0; col <= cols; col++) {
+        int64_t end = col < cols ? first + col * stride : length;
+        memcpy((char *)to->data + start * width, (const char *)from->data + start * width,
+               (size_t)((end - start) * width));
+        start = end + rows;
+    }
+}
+
 SEXP llvmr_scalar(double value, int64_t tag)
 {
     if (tag == TAG_NULL)

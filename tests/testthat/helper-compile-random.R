@@ -14,6 +14,7 @@ programLeaves <- list(
   PICK = alist(1:2, c(3, 1), -1, INDEX, seq_len(n), 2:n),
   STEP = alist(t <- t + SCALAR, z[INDEX] <- SCALAR, VARIABLE <- SCALAR),
   VARIABLE = alist(a, b, t, t),
+  WHOLE = alist(i, n, 1, -2, d[INDEX], d[INDEX], g[INDEX, INDEX], one(TEST, 2^31 - 1, ODD)),
   ARRAY = alist(x, y, z, z)
 )
 
@@ -26,6 +27,7 @@ programForms <- list(
     one(sum, prod, mean, min, max, var, length, which.max, which.min, median, NROW)(VECTOR),
     tail(VECTOR, 1), match(SCALAR, VECTOR), dnorm(SCALAR, SCALAR, SCALAR, log = TRUE),
     one(sum, prod, mean, min, max)(VECTOR, na.rm = TRUE), one(sum, max, nrow, ncol)(MATRIX),
+    WHOLE, WHOLE, one(sum, max, mean, length)(one(d, g, d[PICK])),
     if (TEST) SCALAR else SCALAR, ifelse(TEST, SCALAR, SCALAR), s$k,
     switch(INDEX, SCALAR, SCALAR, SCALAR), one(runif(1), rnorm(1, SCALAR), sample(4, 1)),
     one(bump(SCALAR), either(TEST, SCALAR, SCALAR), either(TEST, SCALAR), down(COUNT, SCALAR)),
@@ -46,6 +48,7 @@ programForms <- list(
     sapply(VECTOR, function(e) e + SCALAR), vapply(VECTOR, function(e) e * SCALAR, numeric(1)),
     if (TEST) VECTOR else one(VECTOR, VECTOR, SCALAR, NULL), apply(MATRIX, one(1, 2), sum)
   ),
+  WHOLE = alist(one(`+`, `-`, `*`, min, max, `%%`)(WHOLE, WHOLE), if (TEST) WHOLE else WHOLE),
   MASK = alist(
     one(`<`, `>=`, `==`, `!=`)(VECTOR, SCALAR), one(`>`, `<=`)(VECTOR, VECTOR), ARRAY > 1,
     VECTOR %in% VECTOR,
@@ -76,6 +79,9 @@ programForms <- list(
     one(w <- MATRIX, w[PICK, PICK] <- SCALAR, w[w > SCALAR] <- SCALAR, w[INDEX, ] <- VECTOR),
     one(s$k <- SCALAR, s$v[INDEX] <- SCALAR, s$v <- VECTOR, s[["more"]] <- VECTOR),
     one(l[[INDEX]] <- VECTOR, l[[INDEX]][INDEX] <- SCALAR, s$v <- l[[length(l)]]),
+    d[INDEX] <- WHOLE, g[INDEX, INDEX] <- WHOLE,
+    one(d[PICK] <- one(WHOLE, d[PICK], 1:2), g[INDEX, ] <- one(g[, INDEX], d), d <- rep(2, COUNT)),
+    one(z[2:4] <- z[1:3] * SCALAR, z[n:1] <- z[1:n], w[-1 + 2:4, ] <- w[COUNT + 0:2, ] + SCALAR),
     if (TEST) STEP, if (TEST) STEP else STEP, LOOP, LOOP, LOOP,
     one(cat(SCALAR, "\n"), if (TEST) return(VECTOR), if (TEST) warning("odd"), bump(SCALAR))
   ),
@@ -110,7 +116,8 @@ expandForm <- function(form, depth) {
 }
 
 programStart <- alist(
-  laps <- 0L, i <- 1L, z <- x, w <- m, s <- list(k = b, v = y, first = y), l <- list(y, 1:2)
+  laps <- 0L, i <- 1L, z <- x, w <- m, s <- list(k = b, v = y, first = y), l <- list(y, 1:2),
+  d <- numeric(4), g <- matrix(1, 4, 4)
 )
 programHelpers <- alist(
   bump = function(by) t <<- t + by,
@@ -119,7 +126,8 @@ programHelpers <- alist(
   zeroed = function(v, at) `{`(v[at] <- 0L, v)
 )
 programResults <- list(
-  alist(a, b, i, t, x, y, z, w, s, l), alist(a, b, t, as.vector(z), as.vector(w), y, length(l))
+  alist(a, b, i, t, x, y, z, w, s, l, d[seq_along(d)], g[, ]),
+  alist(a, b, t, as.vector(z), as.vector(w), y, length(l), sum(d), g[2, ])
 )
 
 randomProgram <- function() {

@@ -153,3 +153,61 @@ test_that("a queue and a stack change in place, and their copies do not", {
     c(before, x)
   }, list(c(1.5, 2), 9000))
 })
+
+test_that("an update of most of a vector from itself keeps the rest", {
+  for (type in c("double", "integer", "logical")) {
+    x <- as.vector(c(3, 0, 4, 1, NA, 9, 0, 6), type)
+    expectNative(function(x, from, to) {
+      old <- x
+      for (turn in 1:3) x[from:to] <- rev(x[from:to])
+      list(x, old)
+    }, list(x, 2, 7), list(x, 1, 8), list(x, 3, 4), list(x, 7, 2))
+  }
+  m <- matrix(sqrt(1:4200), 60L)
+  expectNative(function(m, top, bottom, left, right) {
+    rows <- top:bottom
+    cols <- left:right
+    for (turn in 1:3) m[rows, cols] <- m[rows - 1, cols] - m[rows, cols + 1] / 3
+    m[, cols] <- m[, cols + 1]
+    m[2:length(m)] <- m[1:(length(m) - 1)]
+    m
+  }, list(m, 2, 59, 2, 69), list(m, 2, 60, 1, 69), list(m, 5, 9, 3, 3), list(m, 60, 2, 1, 69),
+  list(m, 2, 60, 69, 1))
+})
+
+test_that("a table of whole doubles is held as integers only while that changes nothing", {
+  typeOfTable <- function(compiled) with(summary(compiled)$variables, type[name == "d"])
+  tableWith <- function(update, result = quote(c(d[n], sum(d), d[1:2]))) {
+    eval(bquote(function(n, step) {
+      d <- rep(1, n)
+      for (i in 2:n) .(update)
+      .(result)
+    }))
+  }
+  counting <- tableWith(quote(d[i] <- min(d[i - 1] + step, 3e9)))
+  expect_identical(typeOfTable(expectLikeR(counting, list(9, 2), list(9, -7))), "whole double[]")
+  for (step in list(2^30, NA_integer_, 0.5)) {
+    expect_identical(typeOfTable(expectLikeR(counting, list(9, step))), "double[]")
+  }
+  updates <- expression(
+    d[i] <- d[i - 1] * step, d[i] <- step, d[i + 1] <- d[i] + step, d[i] <- d[i + 1],
+    d[1:2] <- d[2:1], d[i] <- d[i - 1] > step, d <- rep(-2, n), d <- seq_len(n), d <- c(d, step),
+    d[i] <- sapply(1, function(k) d[k] + step), names(d)[i] <- "a"
+  )
+  for (update in updates) {
+    expectLikeR(tableWith(update), list(4, 0), list(4, -2^31), list(4, -3L), list(4, NA))
+  }
+  for (result in expression(d, typeof(d), is.integer(d[1]), 1 / (d[2] * -1), max(d), d[d > 1])) {
+    expectLikeR(tableWith(quote(d[i] <- step), result), list(3, 0), list(3, 2^31 - 1))
+  }
+  rotating <- expectLikeR(function(n) {
+    d <- numeric(n)
+    other <- rep(1, n)
+    for (turn in 1:5) {
+      for (i in 2:n) other[i] <- d[i] + other[i - 1]
+      d <- other
+    }
+    d[n]
+  }, list(6))
+  expect_identical(typeOfTable(rotating), "whole double[]")
+})

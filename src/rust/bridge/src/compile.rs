@@ -49,7 +49,7 @@ fn new_compiler(
         llvmr_fail llvmr_frame llvmr_free llvmr_input llvmr_item llvmr_new llvmr_number llvmr_order
         llvmr_poll llvmr_resize llvmr_return llvmr_return_number llvmr_sample llvmr_start_random
         llvmr_switch llvmr_unbox llvmr_element llvmr_length llvmr_input_number llvmr_product
-        llvmr_remove llvmr_sort_middle
+        llvmr_remove llvmr_sort_middle llvmr_surround
     );
     let mut session = Session::new(ask);
     let function = session.keep(function, None);

@@ -15,6 +15,10 @@ pub struct Site(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FunctionId(pub usize);
 
+/// A variable in every instance of a function: the site of its body, and an index in its locals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Local(Site, usize);
+
 #[derive(Debug)]
 pub struct Expr {
     pub site: Site,
@@ -152,6 +156,10 @@ pub struct Function {
 }
 
 impl Function {
+    pub fn local(&self, index: usize) -> Local {
+        Local(self.body.site, index)
+    }
+
     pub fn new(
         name: Name,
         params: Vec<(Name, Option<Rc<Expr>>)>,

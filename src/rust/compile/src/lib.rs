@@ -18,6 +18,7 @@ mod vector_maths;
 use llvmr_ir::inkwell::context::Context;
 use llvmr_ir::{ErrorKind, Result};
 use llvmr_jit::{Code, CodeOptions};
+use rustc_hash::FxHashSet;
 
 pub use emit::{ENTRY, Needs, WRITE_BACK};
 use expr::{FunctionId, Site};
@@ -32,6 +33,9 @@ pub use types::{Elem, Type};
 
 /// Past this many operations in one function, LLVM's slower passes take more than their share.
 const LARGE_FUNCTION: usize = 6000;
+
+/// Each try types the program again, without the vectors that proved not to stay whole.
+const MOST_TRIES_WITH_TABLES: usize = 3;
 
 /// Loops of these lengths are worth unrolling, in a call that has an argument of that many elements.
 const SHORT_EXTENTS: std::ops::RangeInclusive<usize> = 2..=32;
@@ -194,7 +198,20 @@ impl Program {
     }
 
     fn infer(&mut self, world: &mut dyn World, passed: Vec<Passed>) -> Result<Typed> {
-        infer::infer(&mut self.source, world, &mut self.feedback, self.entry, passed)
+        let mut with_tables = |tables: &_| {
+            infer::infer(&mut self.source, world, &mut self.feedback, self.entry, &passed, tables)
+        };
+        let plain = with_tables(&FxHashSet::default())?;
+        let mut tables = analysis::tables::candidates(&plain);
+        for _ in 0..MOST_TRIES_WITH_TABLES {
+            let Some(Ok(typed)) = (!tables.is_empty()).then(|| with_tables(&tables)) else { break };
+            let fit = &typed.tables - &analysis::tables::misfits(&typed);
+            if fit == tables {
+                return Ok(typed);
+            }
+            tables = fit;
+        }
+        Ok(plain)
     }
 
     fn generate<T>(

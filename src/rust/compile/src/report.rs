@@ -6,7 +6,7 @@ use crate::expr::{Site, is_temporary};
 use crate::source::Source;
 use crate::syntax::{Name, ObjectId};
 use crate::typed::{Op, Typed};
-use crate::types::Type;
+use crate::types::{Elem, Type};
 
 #[derive(Default)]
 pub struct Report {
@@ -37,7 +37,9 @@ impl Report {
         for id in typed.reachable() {
             let instance = &typed.instances[id.0];
             let function = &instance.function;
-            for (name, ty) in function.locals.iter().zip(&instance.variables) {
+            for (index, (name, ty)) in function.locals.iter().zip(&instance.variables).enumerate() {
+                let is_table = typed.tables.contains(&function.local(index));
+                let ty = if is_table { &Type::Vector(Elem::Whole) } else { ty };
                 if function.scope.is_some() && !is_temporary(name) && *ty != Type::Never {
                     add(
                         &mut report.variables,

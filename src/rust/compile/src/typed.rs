@@ -3,7 +3,9 @@
 
 use std::rc::Rc;
 
-use crate::expr::{Function, Site};
+use rustc_hash::FxHashSet;
+
+use crate::expr::{Function, Local, Site};
 use crate::feedback::Level;
 use crate::syntax::{Name, ObjectId};
 use crate::table::Builtin;
@@ -257,6 +259,8 @@ pub enum Map {
     IsFinite,
     IsInfinite,
     Coerce,
+    /// A whole number as an integer, assumed to fit and not to be `NA`.
+    Narrow,
     Choose,
     Bitwise(Bitwise),
     /// An LLVM intrinsic that gives a whole number.
@@ -404,6 +408,13 @@ impl Node {
             && self.args.iter().any(|arg| arg.ty.known_length().is_none())
     }
 
+    /// Whether it is a vector or matrix of one double that an integer could hold.
+    pub fn is_whole_fill(&self) -> bool {
+        matches!(self.op, Op::Native(Native::Repeat { .. } | Native::Matrix { .. }))
+            && self.args[0].elem() == Elem::Whole
+            && self.args[0].number().is_some_and(|fill| fill.abs() <= f64::from(i32::MAX))
+    }
+
     /// Whether both branches of an `ifelse()` have one type.
     pub fn has_like_branches(&self) -> bool {
         self.args[1].elem().stored() == self.args[2].elem().stored()
@@ -493,6 +504,8 @@ pub struct Typed {
     pub instances: Vec<Instance>,
     pub globals: Vec<GlobalVariable>,
     pub entry: InstanceId,
+    /// The vectors of doubles that are held as integers.
+    pub tables: FxHashSet<Local>,
     /// The sites where an answer from R is taken without its names or dimnames.
     pub unlabelled: Vec<Site>,
     /// The extents that arguments are assumed to keep, and the site of that hunch.

@@ -6,4 +6,5 @@ pub mod interchange;
 pub mod labels;
 pub mod loops;
 pub mod overlap;
+pub mod tables;
 pub mod windows;

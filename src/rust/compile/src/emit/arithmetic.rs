@@ -120,6 +120,11 @@ impl Emitter<'_, '_> {
                 num
             }
             Map::Coerce => self.cast(a, elem),
+            Map::Narrow => {
+                let fits = self.within(a.v, self.int(LARGEST_INTEGER));
+                self.check(site, self.and(self.not(a.na), fits));
+                self.plain(elem, a.v)
+            }
             Map::Choose => {
                 self.check(site, self.not(self.is_missing(a)));
                 self.choose(self.truth(a).0, self.cast(args[1], elem), self.cast(b, elem))

@@ -277,7 +277,13 @@ impl Emitter<'_, '_> {
             moves && mentions(value, change.place)
                 || !updates_in_step(value, change.place, selectors, indices)
         };
-        if matches!(value.ty, Type::Vector(_)) && reads() {
+        let is_staged = matches!(value.ty, Type::Vector(_)) && reads();
+        let is_block = !moves
+            && !node.args[1].elem().is_mixed()
+            && node.args[1..].iter().all(|arg| arg.is_silent())
+            && indices.iter().all(|index| matches!(index.ty, Type::Range(_)))
+            && selectors.iter().all(|each| matches!(each, Selector::All | Selector::Positions));
+        if is_staged && !is_block {
             source = self.copied(source);
         }
         self.discard(&node.args[1]);
@@ -319,14 +325,56 @@ impl Emitter<'_, '_> {
                 self.assume(site, self.eq(one.0, other.0));
             }
         }
-        let target = Vector { tag: self.max(tag, source.tag), ..self.own(slot, &change.to) };
+        if is_staged && is_block {
+            self.store_block(slot, &change.to, &places, source);
+        } else {
+            self.scatter(slot, &change.to, &places, source);
+        }
+        self.release_all(&places.held);
+    }
+
+    fn scatter(&self, slot: V, ty: &Type, places: &Stream, source: Stream) {
+        let target = self.own(slot, ty);
+        let target = Vector { tag: self.max(target.tag, source.tag), ..target };
         if target.elem.is_mixed() {
             self.update(slot, &target.value());
         }
         self.each(places.len, places.grid.or(source.grid), |at| {
             self.write(&target, places.at(self, at).v, source.at(self, at));
         });
-        self.release_all(&[source.held, places.held].concat());
+        self.release_all(&source.held);
+    }
+
+    /// Assigns to ranges of a vector that `source` still reads, by way of a second vector. If they
+    /// are most of it, as in a stencil, the rest is copied there and that becomes the variable.
+    fn store_block(&self, slot: V, ty: &Type, places: &Stream, source: Stream) {
+        let (old, zero, one) = (self.vector(&self.contents(slot, ty)), self.int(0), self.int(1));
+        let (rows, cols) = places.grid.unwrap_or((places.len, one));
+        let stride = if places.grid.is_some() { old.rows } else { old.len };
+        let place = |i, j| places.at(self, Position { k: i, cell: Some((i, j)) }).v;
+        let first = place(zero, zero);
+        let mut is_most = self.lt(old.len, self.add(places.len, places.len));
+        is_most = self.and(is_most, self.eq(place(one, zero), self.add(first, one)));
+        if places.grid.is_some() {
+            is_most = self.and(is_most, self.eq(place(zero, one), self.add(first, stride)));
+        }
+        let staged = self.allocate(old.elem, self.select(is_most, old.len, places.len), old.tag);
+        let (start, step) = (self.select(is_most, first, zero), self.select(is_most, stride, rows));
+        self.each(places.len, places.grid.or(source.grid), |at| {
+            let (i, j) = if places.grid.is_some() { self.cell(at, rows) } else { (at.k, zero) };
+            let to = self.offset(self.offset(start, self.mul(j, step)), i);
+            self.write(&staged, to, source.at(self, at));
+        });
+        self.release_all(&source.held);
+        self.when(is_most, || {
+            let block = [staged.buffer, old.buffer, old.len, first, rows, cols, stride];
+            self.runtime("surround", &[], &block);
+            self.release(&old.value());
+            self.fill(slot, &Vector { rows: old.rows, cols: old.cols, ..staged }.value(), true);
+        });
+        self.when(self.not(is_most), || {
+            self.scatter(slot, ty, places, self.stream_of(&staged.value(), vec![staged.value()]));
+        });
     }
 
     /// The positions of the true elements. With a site, none is assumed to be `NA`.

@@ -402,11 +402,6 @@ impl<'a, 'c> Ir<'a, 'c> {
     pub fn define(&self, name: &str, params: &[Kind], results: &[Kind], exported: bool) -> V {
         let ty = self.signature(params.iter().map(|&kind| self.ty(kind)).collect(), results);
         let function = self.add_function(name, ty, &["nounwind"]);
-        // LLVM holds back from AVX-512 for code that is mostly not numeric.
-        unsafe {
-            let (key, width) = (c"prefer-vector-width", c"512");
-            LLVMAddTargetDependentFunctionAttr(function.0, key.as_ptr(), width.as_ptr());
-        }
         if !exported {
             unsafe { LLVMSetLinkage(function.0, LLVMLinkage::LLVMInternalLinkage) };
         }

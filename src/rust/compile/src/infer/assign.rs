@@ -48,7 +48,7 @@ impl Inference<'_> {
     }
 
     pub(super) fn assign(&mut self, place: Place, value: Tree, site: Site) -> Tree {
-        let old = self.type_of(place);
+        let (old, value) = (self.type_of(place), self.new_contents(place, value));
         let ty = self.record(place, &value.ty);
         self.node(site, Type::Null, Op::Assign(place, old), vec![self.widened(value, &ty)])
     }
@@ -139,12 +139,14 @@ impl Inference<'_> {
         let from = if target.outer { self.parent(self.walk.id) } else { Some(self.walk.id) };
         let read_site = args.first().map_or(value.site, |arg| arg.value.site);
         let current = self.read(from, &target.name, read_site)?;
+        let current = self.read_as_held(current);
+        steps[0] = self.new_elements(place, steps[0].clone(), site);
         steps.push(match current.variable() {
             _ if current.ty == Type::Never => {
                 return Ok(self.block(site, vec![steps.remove(0), current]));
             }
             Some(read) if read == place => current,
-            _ => self.assign(place, current, site),
+            _ => self.assign(place, self.read_as_double(current), site),
         });
         let indices = match self.operands(args)? {
             Ok(indices) => indices,

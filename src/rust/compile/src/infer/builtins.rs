@@ -251,6 +251,7 @@ impl Inference<'_> {
             _ => None,
         };
         let tree = native(operands).map(|tree| self.with_hunch(tree));
+        let tree = tree.map(|tree| self.converted_last(tree));
         let tree = tree.or_else(|| self.for_either_flag(site, operands, native));
         if let Rule::Always(_) = builtin.rule {
             return tree.ok_or_else(|| self.refuse(site, "this use of it is not supported"));

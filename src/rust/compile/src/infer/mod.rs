@@ -10,15 +10,16 @@ mod calls;
 mod control;
 mod laziness;
 mod names;
+mod tables;
 
 pub use laziness::Forcing;
 
 use std::rc::Rc;
 
 use llvmr_ir::{Error, ErrorKind, Result};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::expr::{Expr, Form, Function, FunctionId, Site};
+use crate::expr::{Expr, Form, Function, FunctionId, Local, Site};
 use crate::feedback::Feedback;
 use crate::source::Source;
 use crate::syntax::World;
@@ -64,17 +65,22 @@ pub struct Inference<'a> {
     walk: Walk,
     /// The instances that are being typed, outermost first.
     active: Vec<InstanceId>,
+    tables: &'a FxHashSet<Local>,
+    /// The tables that were given something other than whole numbers.
+    misfits: FxHashSet<Local>,
     round: usize,
     changed: bool,
     depth: usize,
 }
 
+/// The result is right only if it still lists all of `tables`.
 pub fn infer(
     source: &mut Source,
     world: &mut dyn World,
     feedback: &mut Feedback,
     entry: FunctionId,
-    passed: Vec<Passed>,
+    passed: &[Passed],
+    tables: &FxHashSet<Local>,
 ) -> Result<Typed> {
     let function = source.function(entry);
     let site = function.body.site;
@@ -89,6 +95,8 @@ pub fn infer(
         heads: FxHashMap::default(),
         walk: Walk { id: InstanceId(0), function, variables: Vec::new(), loops: Vec::new() },
         active: Vec::new(),
+        tables,
+        misfits: FxHashSet::default(),
         round: 0,
         changed: false,
         depth: 0,
@@ -96,11 +104,19 @@ pub fn infer(
     for round in 1..=MOST_ROUNDS {
         (inference.round, inference.changed) = (round, false);
         let superassigned = inference.source.superassigned.len();
-        let entry = inference.instance_for(site, (entry, None, passed.clone(), true))?;
+        let entry = inference.instance_for(site, (entry, None, passed.to_vec(), true))?;
         inference.type_instance(entry)?;
         if !inference.changed && superassigned == inference.source.superassigned.len() {
-            let Inference { instances, globals, .. } = inference;
-            return Ok(Typed { instances, globals, entry, unlabelled: Vec::new(), shapes: None });
+            let Inference { instances, globals, misfits, .. } = inference;
+            let tables = tables - &misfits;
+            return Ok(Typed {
+                instances,
+                globals,
+                entry,
+                tables,
+                unlabelled: Vec::new(),
+                shapes: None,
+            });
         }
     }
     Err(inference.source.error(ErrorKind::Limit, site, "its types do not settle"))

@@ -85,7 +85,8 @@ impl Inference<'_> {
     }
 
     fn plain_read(&self, place: Place, sure: bool, site: Site) -> Tree {
-        self.node(site, self.type_of(place), Op::Read { place, sure }, Vec::new())
+        let read = self.node(site, self.type_of(place), Op::Read { place, sure }, Vec::new());
+        self.read_as_double(read)
     }
 
     fn is_set(&self, place: Place, site: Site) -> Tree {
