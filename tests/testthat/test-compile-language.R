@@ -290,6 +290,11 @@ test_that("closures see and set the variables around them", {
 })
 
 test_that("a function may be chosen while it runs", {
+  expectLikeR(function(a, b) {
+    asked <- 0
+    value <- (if ((asked <- asked + 1) > 0 && a > b) abs else function(e) e + asked)(a)
+    c(value, asked)
+  }, list(-1, -2), list(-1, 2), list(NA, 2))
   expectLikeR(function(x, up) {
     step <- if (up) function(y) y + 1 else function(y) y - 1
     extreme <- if (up) max else min

@@ -169,8 +169,19 @@ impl Lowering<'_> {
         {
             return self.special(builtin.name, &call.args, used);
         }
-        let args = self.args(&call.args)?;
+        let (callee, args) = (self.chosen_once(callee), self.args(&call.args)?);
         Ok(self.make(Form::Call(callee, args)))
+    }
+
+    /// Holds a function that a branch chooses, since the call asks more than once which it is.
+    fn chosen_once(&mut self, callee: Rc<Expr>) -> Rc<Expr> {
+        if !callee.any(&mut |expr| matches!(expr.form, Form::If(..))) {
+            return callee;
+        }
+        let mut block = Vec::new();
+        let held = self.hold(callee, &mut block);
+        block.push(self.name(&held));
+        self.make(Form::Block(block))
     }
 
     fn divides_evenly(&mut self, operator: &str, args: Args<'_>) -> bool {
