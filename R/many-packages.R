@@ -79,7 +79,7 @@ checkRunArguments <- function(paths, cache, timeout, retry) {
     abortArgument("timeout", "a positive number of seconds", timeout)
   }
   checkFlag(retry)
-  checkString(cache)
+  if (!nzchar(checkString(cache))) abortArgument("cache", "the path of a folder", cache)
   if (!dir.exists(cache) && !dir.create(cache, showWarnings = FALSE, recursive = TRUE)) {
     abortLLVM("LLVMFileError", paste0("Could not create the folder '", cache, "'."))
   }
@@ -110,6 +110,9 @@ readOutcome <- function(file) {
 
 # Calls `record(i, outcome)` for each source, as soon as its outcome is known.
 runFutures <- function(job, sources, timeout, record) {
+  # A sequential future attaches its package, whose `run()` would then mask llvmr's.
+  isAttached <- function() "package:future" %in% search()
+  if (!isAttached()) withr::defer(if (isAttached()) detach("package:future"))
   waiting <- seq_along(sources)
   running <- list()
   broken <- FALSE

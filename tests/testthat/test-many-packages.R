@@ -38,6 +38,8 @@ test_that("a run resumes, and redoes only what changed", {
 })
 
 test_that("packages are analysed as they are one by one", {
+  attached <- search()
   runs <- analyzePackages(examplePath("tally"), withr::local_tempdir())
+  expect_identical(search(), attached)
   expect_equal(runs$result$tally, analyzePackage(examplePath("tally")))
 })
