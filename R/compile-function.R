@@ -13,7 +13,8 @@
 #' starts over, printing nothing twice. So one call may take longer, and later ones do not.
 #'
 #' What cannot be compiled raises an `LLVMUnsupportedError` with the fields `expression`, `line`
-#' and `reason`.
+#' and `reason`. That includes an active binding, and a generic to which you have added a method for
+#' plain numbers, such as a `mean.numeric()`.
 #'
 #' The function can be saved, put in a package or sent to a worker; it compiles again there.
 #' Compiled functions call each other directly.
@@ -22,9 +23,8 @@
 #' * The arguments that `f` mentions are evaluated before it starts, unless they are written as
 #'   calls to `stop()`, `warning()`, `print()` and the like, or both they and `f` may draw random
 #'   numbers.
-#' * S3 methods for implicit classes, such as a `mean.numeric()` of your own, are not looked for. A
-#'   method for a class attribute is called, and is called again if the call starts over.
-#' * An active binding is read once for each call.
+#' * An S3 method for a class attribute is called again if the call starts over.
+#' * A variable that becomes an active binding after the code was made is read once for each call.
 #' * The result is invisible only if every way out of `f` makes it so.
 #' * Changes to global variables by `<<-` are made when the call ends, by an error or otherwise.
 #' * A condition has R's message, but its call may be another.

@@ -47,7 +47,7 @@ linkSpecialisation <- function(compiler) {
     entry = code$entry, writeBack = code$writeBack,
     constants = lapply(code$constants, linkConstant, environment(compiler$f)),
     signature = compiler$signature, inputFunctions = compiler$inputFunctions,
-    globals = compiler$globals, functions = compiler$functions,
+    globals = compiler$globals, functions = compiler$functions, unbound = compiler$unbound,
     usesRandom = code$usesRandom, warns = code$warns, compiler = compiler
   )
 }

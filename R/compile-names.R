@@ -7,7 +7,7 @@ newCompiler <- function(state, arguments, signature = character()) {
   compiler <- list2env(list(
     f = state$f, signature = signature, globals = list(), homes = list(), functions = list(),
     inputFunctions = lapply(arguments, function(value) if (is.function(value)) value),
-    answers = NULL
+    unbound = list(), answers = NULL
   ))
   digits <- if (capabilities("long.double")) .Machine$longdouble.digits else 53L
   compiler$pointer <- askCompiler(
@@ -42,8 +42,8 @@ answerer <- function(compiler) {
     answer <- switch(question,
       "function" = findFunction(compiler, about, name),
       global = findGlobal(compiler, about, name),
-      input = identifyFunction(compiler$inputFunctions[[as.integer(name)]]),
-      exported = findExported(strsplit(name, " ", fixed = TRUE)[[1L]]),
+      input = identifyFunction(compiler, compiler$inputFunctions[[as.integer(name)]]),
+      exported = findExported(compiler, strsplit(name, " ", fixed = TRUE)[[1L]]),
       closure = list(formals(about), body(about), environment(about), attr(about, "srcref")[1L]),
       parse = str2lang(name),
       blame = compiler$blamed <- about
@@ -61,17 +61,39 @@ askCompiler <- function(compiler, result) {
   native(result)
 }
 
+# An answer that stops the compiler at the expression that needs it.
+refusal <- function(...) list(paste0(...))
+
+# The environment that holds `name`, or the empty one.
+homeOf <- function(name, scope) {
+  while (!identical(scope, emptyenv()) && !exists(name, scope, inherits = FALSE)) {
+    scope <- parent.env(scope)
+  }
+  scope
+}
+
+# Compiled code reads each name once in a call, but R would run an active binding at every use.
+refuseActive <- function(name, home) {
+  if (!identical(home, emptyenv()) && bindingIsActive(name, home)) {
+    refusal("`", name, "` is an active binding; pass its value as an argument")
+  }
+}
+
 findFunction <- function(compiler, scope, name) {
+  refused <- refuseActive(name, homeOf(name, scope))
+  if (!is.null(refused)) {
+    return(refused)
+  }
   found <- get0(name, scope, mode = "function")
   if (!is.null(found)) {
     compiler$functions <- c(compiler$functions, list(list(as.name(name), scope, found)))
   }
-  identifyFunction(found, name)
+  identifyFunction(compiler, found, name, scope)
 }
 
-findExported <- function(parts) {
+findExported <- function(compiler, parts) {
   found <- tryCatch(getExportedValue(parts[[1L]], parts[[2L]]), error = function(error) NULL)
-  if (is.function(found)) identifyFunction(found, parts[[2L]])
+  if (is.function(found)) identifyFunction(compiler, found, parts[[2L]])
 }
 
 isRsOwn <- function(f) {
@@ -80,9 +102,9 @@ isRsOwn <- function(f) {
 }
 
 # The name of one of R's own functions, or else the function.
-identifyFunction <- function(f, name = NULL) {
-  if (is.null(f)) {
-    return(NULL)
+identifyFunction <- function(compiler, f, name = NULL, scope = environment(compiler$f)) {
+  if (!is.function(f)) {
+    return(f)
   }
   if (!isRsOwn(f)) {
     return(if (identical(f, forceLate)) ".late" else sourceOf(f))
@@ -90,18 +112,50 @@ identifyFunction <- function(f, name = NULL) {
   home <- if (is.primitive(f)) .BaseNamespaceEnv else environment(f)
   for (candidate in c(name, native(.Call(C_compilable_functions))$name, ls(home))) {
     if (identical(home[[candidate]], f)) {
-      return(candidate)
+      refused <- refuseMethods(compiler, f, candidate, scope)
+      return(if (is.null(refused)) candidate else refused)
     }
   }
   "unknown"
 }
 
+# What UseMethod() tries for plain numbers.
+implicitClasses <- c("matrix", "array", "logical", "integer", "double", "numeric", "default")
+
+# Native code does what R's own methods do, so there must be no other, now or at a later call.
+refuseMethods <- function(compiler, f, name, scope) {
+  if (!"UseMethod" %in% all.names(body(f))) {
+    return(NULL)
+  }
+  registry <- environment(f)[[".__S3MethodsTable__."]]
+  frames <- c(registry, openFrames(scope))
+  for (method in paste(name, implicitClasses, sep = ".")) {
+    found <- c(get0(method, scope, mode = "function"), registry[[method]])
+    if (!all(vapply(found, isRsOwn, NA))) {
+      return(refusal("`", name, "()` has a method for plain numbers, `", method, "()`"))
+    }
+    without <- Filter(function(frame) !exists(method, frame, inherits = FALSE), frames)
+    watched <- lapply(without, function(frame) list(as.name(method), frame))
+    compiler$unbound <- c(compiler$unbound, watched)
+  }
+  NULL
+}
+
+# The environments from `scope` up to the global one that can gain a name.
+openFrames <- function(scope) {
+  frames <- list()
+  while (!identical(scope, emptyenv())) {
+    if (!environmentIsLocked(scope)) frames <- c(frames, scope)
+    scope <- if (identical(scope, globalenv())) emptyenv() else parent.env(scope)
+  }
+  frames
+}
+
 # The place of a variable among the inputs, counted from 0, and its type.
 findGlobal <- function(compiler, scope, name) {
-  home <- scope
-  while (!identical(home, emptyenv()) && !exists(name, home, inherits = FALSE)) {
-    home <- parent.env(home)
-  }
+  home <- homeOf(name, scope)
+  refused <- refuseActive(name, home)
+  if (!is.null(refused)) home <- scope <- emptyenv()
   value <- if (!identical(home, emptyenv())) home[[name]]
   absent <- identical(home, emptyenv()) || missing(value)
   description <- if (absent) "u" else .Call(C_description, value)
@@ -111,6 +165,7 @@ findGlobal <- function(compiler, scope, name) {
   compiler$globals <- c(compiler$globals, list(list(as.name(name), scope, first)))
   compiler$homes <- c(compiler$homes, list(list(home, name)))
   compiler$signature <- c(compiler$signature, description)
-  compiler$inputFunctions <- c(compiler$inputFunctions, list(if (description == "f") value))
+  meaning <- if (description == "f") value else refused
+  compiler$inputFunctions <- c(compiler$inputFunctions, list(meaning))
   list(first, description)
 }

@@ -49,7 +49,8 @@ recycling. When that turns out wrong, it is compiled again without that assumpti
 starts over, printing nothing twice. So one call may take longer, and later ones do not.
 
 What cannot be compiled raises an \code{LLVMUnsupportedError} with the fields \code{expression}, \code{line}
-and \code{reason}.
+and \code{reason}. That includes an active binding, and a generic to which you have added a method for
+plain numbers, such as a \code{mean.numeric()}.
 
 The function can be saved, put in a package or sent to a worker; it compiles again there.
 Compiled functions call each other directly.
@@ -60,9 +61,8 @@ Compiled functions call each other directly.
 \item The arguments that \code{f} mentions are evaluated before it starts, unless they are written as
 calls to \code{stop()}, \code{warning()}, \code{print()} and the like, or both they and \code{f} may draw random
 numbers.
-\item S3 methods for implicit classes, such as a \code{mean.numeric()} of your own, are not looked for. A
-method for a class attribute is called, and is called again if the call starts over.
-\item An active binding is read once for each call.
+\item An S3 method for a class attribute is called again if the call starts over.
+\item A variable that becomes an active binding after the code was made is read once for each call.
 \item The result is invisible only if every way out of \code{f} makes it so.
 \item Changes to global variables by \verb{<<-} are made when the call ends, by an error or otherwise.
 \item A condition has R's message, but its call may be another.

@@ -106,6 +106,12 @@ static bool gather(SEXP specialisation, SEXP site, SEXP arguments, SEXP *inputs,
         if (!same_function(found, VECTOR_ELT(function, MEANING)))
             return false;
     }
+    SEXP unbound = VECTOR_ELT(specialisation, UNBOUND);
+    for (R_xlen_t at = 0, end = XLENGTH(unbound); at < end; at++) {
+        SEXP method = VECTOR_ELT(unbound, at);
+        if (R_existsVarInFrame(VECTOR_ELT(method, SCOPE), VECTOR_ELT(method, SYMBOL)))
+            return false;
+    }
     return true;
 }
 

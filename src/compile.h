@@ -56,7 +56,8 @@ typedef struct {
 
 /* The elements of a specialisation, as linkSpecialisation() in R/compile-link.R lists them. */
 enum {
-    ENTRY, WRITE_BACK, CONSTANTS, SIGNATURE, INPUT_FUNCTIONS, GLOBALS, FUNCTIONS, USES_RANDOM, WARNS
+    ENTRY, WRITE_BACK, CONSTANTS, SIGNATURE, INPUT_FUNCTIONS, GLOBALS, FUNCTIONS, UNBOUND,
+    USES_RANDOM, WARNS
 };
 
 attribute_hidden NORET void llvmr_fail(Run *run, int64_t site);

@@ -33,6 +33,42 @@ test_that("changed globals, helpers and base functions are seen", {
   expect_identical(fast(1:3), -2L)
 })
 
+test_that("a method for plain numbers is refused, whenever it is defined", {
+  refuses <- function(call, method) expect_error(call, method, class = "LLVMUnsupportedError")
+  fast <- compileFunction(function(x) mean(x))
+  passed <- compileFunction(function(x, statistic) statistic(x))
+  expect_identical(c(fast(1:3), passed(1:3, mean)), c(2, 2))
+  for (method in c("mean.numeric", "mean.integer", "mean.default")) {
+    assign(method, function(x, ...) -1)
+    refuses(fast(1:3), method)
+    refuses(passed(1:3, mean), method)
+    refuses(compileFunction(function(x) base::mean(x))(1:3), method)
+    refuses(compileFunction(function(x) sapply(x, mean))(1:3), method)
+    rm(list = method)
+    expect_identical(fast(1:3), 2)
+  }
+
+  transposed <- expectLikeR(function(x) t(x), list(diag(2)))
+  registerS3method("t", "matrix", function(x) -1)
+  withr::defer(rm("t.matrix", envir = baseenv()$.__S3MethodsTable__.))
+  refuses(transposed(diag(2)), "t.matrix")
+
+  assign("mean.matrix", diag(2))
+  expectNative(function(x) mean(x), list(diag(2)))
+})
+
+test_that("an active binding is refused", {
+  refuses <- function(f) {
+    expect_error(compileFunction(f)(), "`tick` is an active", class = "LLVMUnsupportedError")
+  }
+  ticks <- 0
+  makeActiveBinding("tick", function() ticks <<- ticks + 1, environment())
+  refuses(function() tick + tick)
+  refuses(function() tick <<- 1)
+  expect_identical(ticks, 0)
+  refuses(function() tick())
+})
+
 test_that("what `<<-` does stands after an error, and happens once", {
   count <- 0L
   fast <- compileFunction(function(x) {

@@ -125,6 +125,7 @@ impl Source {
             Found::Base(base) => Builtin::named(base)
                 .map(Callee::Builtin)
                 .ok_or_else(|| format!("`{base}()` is not among the functions that compile")),
+            Found::Refused(reason) => Err(reason.to_string()),
             Found::Nothing => Err(format!("there is no function `{name}`")),
         })
     }

@@ -47,6 +47,8 @@ pub enum Found {
     /// One of R's own, under the name that R gives it.
     Base(Name),
     Closure(ObjectId),
+    /// Something that compiled code would not use as R does, with the reason.
+    Refused(Name),
     Nothing,
 }
 

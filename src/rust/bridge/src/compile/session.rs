@@ -132,10 +132,11 @@ impl Session {
     }
 
     fn found(&mut self, answer: Sexp) -> Found {
-        match text(answer) {
-            Some(name) => Found::Base(name),
-            None if answer.is_null() => Found::Nothing,
-            None => Found::Closure(self.keep(answer, None)),
+        match (text(answer), answer.element(0).and_then(text)) {
+            (Some(name), _) => Found::Base(name),
+            (_, Some(reason)) => Found::Refused(reason),
+            _ if answer.is_null() => Found::Nothing,
+            _ => Found::Closure(self.keep(answer, None)),
         }
     }
 
