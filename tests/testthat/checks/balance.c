@@ -265,3 +265,46 @@ SEXP tangled(SEXP x) // note: not-checked
     TWENTY(UNPROTECT(1))
     return x;
 }
+
+static void insist(SEXP x, int logical_too)
+{
+    switch (TYPEOF(x)) {
+    case LGLSXP:
+        if (!logical_too)
+            error("not a number");
+    case INTSXP:
+    case REALSXP:
+        return;
+    default:
+        error("not a number");
+    }
+}
+
+#define BY_TYPE(is_integer) \
+    SEXP result = R_NilValue; \
+    if (isReal(x)) \
+        result = PROTECT(allocVector(REALSXP, 1)); \
+    else if (is_integer) \
+        result = PROTECT(allocVector(INTSXP, 1)); \
+    UNPROTECT(1);
+
+SEXP other_types_rejected(SEXP x)
+{
+    insist(x, 0);
+    BY_TYPE(TYPEOF(x) == INTSXP)
+    return result;
+}
+
+SEXP logical_gets_through(SEXP x)
+{
+    insist(x, 1);
+    BY_TYPE(TYPEOF(x) == INTSXP)
+    return result; // error: protect-imbalance
+}
+
+SEXP factor_gets_through(SEXP x)
+{
+    insist(x, 0);
+    BY_TYPE(isInteger(x))
+    return result; // error: protect-imbalance
+}

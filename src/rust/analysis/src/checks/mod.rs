@@ -18,10 +18,11 @@ pub fn check(inference: &mut Inference, setting: &Setting) -> Vec<Finding> {
     let snapshot = inference.snapshot().clone();
     let package = Package::new(&snapshot, setting);
     let mut findings = std::thread::scope(|scope| {
-        let protection = scope.spawn(|| protect::check(&package));
+        let protection = scope.spawn(|| protect::Checker::run(&package));
         let mut findings = values::check(&package, inference);
         findings.extend(interface::check(&package, inference));
-        findings.extend(protection.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let checker = protection.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        findings.extend(checker.finish(inference));
         findings
     });
     findings.retain(|finding| match finding.place {

@@ -151,6 +151,15 @@ impl<'a> Terms<'a> {
         self.of_operand.get(&operand).copied().unwrap_or(Self::UNKNOWN)
     }
 
+    /// Takes each parameter to have one of these types, on every path.
+    pub fn limit_types(&mut self, accepted: &[TypeSet]) {
+        for (index, types) in (0..).zip(accepted).filter(|(_, types)| **types != TypeSet::ALL) {
+            if let Some(id) = self.ids.get(&Term::TypeOf(self.of(Operand::Param(index)))) {
+                self.nodes[id.index()].range = codes_of(*types);
+            }
+        }
+    }
+
     /// Whether a path can learn anything about it.
     pub fn is_variable(&self, id: TermId) -> bool {
         id != Self::UNKNOWN && !matches!(self[id].term, Term::Constant(_) | Term::Something)
@@ -293,10 +302,9 @@ impl<'a> Terms<'a> {
             Some((Returns::Test(TypeSet::NIL, TypeSet::NONE), _)) => {
                 return Some(self.within(first, Ranges::only(NIL)));
             }
-            Some((Returns::Test(types, TypeSet::NONE), _)) => Term::Within(
-                self.intern(Term::TypeOf(first)),
-                Ranges::of(types.codes().map(|code| code as i64)),
-            ),
+            Some((Returns::Test(types, TypeSet::NONE), _)) => {
+                Term::Within(self.intern(Term::TypeOf(first)), codes_of(types))
+            }
             Some((Returns::TypeOf, _)) => Term::TypeOf(first),
             Some((Returns::Length, _)) => Term::Length(first),
             Some((Returns::Memory | Returns::JumpTarget, _) | (_, Some(Owner::Fresh))) => {
@@ -339,6 +347,10 @@ impl<'a> Terms<'a> {
             _ => self.intern(Term::Within(id, set)),
         }
     }
+}
+
+fn codes_of(types: TypeSet) -> Ranges {
+    Ranges::of(types.codes().map(|code| code as i64))
 }
 
 fn is_never_nil(routine: &Routine) -> bool {

@@ -17,6 +17,8 @@ use rustc_hash::FxHashSet;
 
 use super::Package;
 use super::finding::{Finding, Rule, Severity};
+use crate::api::TypeSet;
+use crate::infer::Inference;
 use crate::snapshot::FuncId;
 use crate::solver::{Analysis, FlowGraph, solve};
 use plan::Plan;
@@ -48,32 +50,51 @@ impl Verdict {
     }
 }
 
-struct Checker<'a> {
+pub struct Checker<'a> {
     package: &'a Package<'a>,
     summaries: Vec<Summary>,
     verdicts: Vec<Verdict>,
     /// The functions that must leave the stack as they found it.
     accountable: Vec<bool>,
+    /// The types of each parameter with which a function can return, where they were asked for.
+    accepted: Vec<Vec<TypeSet>>,
 }
 
-pub fn check(package: &Package) -> Vec<Finding> {
-    let functions = || package.snapshot.function_ids();
-    let mut checker = Checker {
-        package,
-        summaries: functions().map(|_| Summary::default()).collect(),
-        verdicts: functions().map(|_| Verdict::default()).collect(),
-        accountable: package.entry_points(),
-    };
-    let mut stale: Vec<FuncId> = functions().collect();
-    while !stale.is_empty() {
-        checker.update(stale);
-        stale = checker.unexcused();
-        stale.iter().for_each(|id| checker.accountable[id.index()] = true);
+impl<'a> Checker<'a> {
+    pub fn run(package: &'a Package<'a>) -> Self {
+        let functions = || package.snapshot.function_ids();
+        let mut checker = Self {
+            package,
+            summaries: functions().map(|_| Summary::default()).collect(),
+            verdicts: functions().map(|_| Verdict::default()).collect(),
+            accountable: package.entry_points(),
+            accepted: functions().map(|_| Vec::new()).collect(),
+        };
+        let mut stale: Vec<FuncId> = functions().collect();
+        while !stale.is_empty() {
+            checker.update(stale);
+            stale = checker.unexcused();
+            stale.iter().for_each(|id| checker.accountable[id.index()] = true);
+        }
+        checker
     }
-    functions().flat_map(|id| checker.findings(id)).collect()
-}
 
-impl Checker<'_> {
+    /// A helper may reject the types on which an unbalanced path depends. Type inference knows, so
+    /// those functions are walked again with what it found.
+    pub fn finish(mut self, inference: &mut Inference) -> Vec<Finding> {
+        let functions = || self.package.snapshot.function_ids();
+        let suspects: Vec<FuncId> = functions()
+            .filter(|&id| self.accountable[id.index()] && self.is_unbalanced(id))
+            .collect();
+        for &id in &suspects {
+            self.accepted[id.index()] =
+                inference.signature(id).params.iter().map(|param| param.required).collect();
+        }
+        let all = functions();
+        self.update(suspects);
+        all.flat_map(|id| self.findings(id)).collect()
+    }
+
     /// Walks these functions again, and the callers of those that change.
     fn update(&mut self, stale: Vec<FuncId>) {
         let package = self.package;
@@ -98,7 +119,11 @@ impl Checker<'_> {
         let function = &self.package.snapshot[id];
         let graph = FlowGraph::new(function);
         let effects = effects::of_calls(self.package, id, &self.summaries);
-        let run = |for_callers| refine(&Plan::new(self.package, id, &graph, &effects, for_callers));
+        let run = |for_callers| {
+            let mut plan = Plan::new(self.package, id, &graph, &effects, for_callers);
+            plan.terms.limit_types(&self.accepted[id.index()]);
+            refine(&plan)
+        };
         let (mut summary, mut verdict) = run(false);
         if verdict.is_balanced() {
             return (summary, verdict);
