@@ -115,6 +115,7 @@ anyType <- function(reason, file = NULL, line = NULL, name = NULL, class = NULL)
 
 # How results speak of a routine's parameters. Without `handles`, they can be saved.
 parameterScope <- function(fun, handles = TRUE) {
+  checkClass(fun, "Function")
   names <- names(fun)
   names[!nzchar(names)] <- paste0("var", which(!nzchar(names)))
   symbols <- `names<-`(lapply(names, as.name), sprintf("p%d", seq_along(names)))

@@ -75,6 +75,7 @@ print.PackageRuns <- function(x, ...) {
 
 checkRunArguments <- function(paths, cache, timeout, retry) {
   if (!is.character(paths) || anyNA(paths)) abortArgument("paths", "strings, not NA", paths)
+  for (path in paths) checkString(path, "paths")
   if (!is.numeric(timeout) || !isTRUE(timeout > 0)) {
     abortArgument("timeout", "a positive number of seconds", timeout)
   }

@@ -55,6 +55,7 @@ setMetadata <- function(x, id, values, context = NULL, ...) {
   if (inherits(x, "NamedMDNode")) {
     return(setMetadata(getParent(x), x@name, if (missing(values)) id else values))
   }
+  checkString(id)
   if (inherits(x, "Module")) {
     native(.Call(C_append_named_node, x, id, values))
   } else {

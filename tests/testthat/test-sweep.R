@@ -22,3 +22,13 @@ test_that("random sequences of edits never crash", {
   skip_on_cran()
   expectNoFaults(unlist(lapply(seq_len(if (long) 2000 else 40), randomEdits, steps = 150)))
 })
+
+test_that("text that is not valid, and an analysis in place of a function, are refused", {
+  skip_if_not(l10n_info()$`UTF-8`)
+  module <- parseIR(I("define ptr @f(ptr %x) { ret ptr %x }"))
+  before <- as(module, "character")
+  expect_error(setMetadata(module, "\xff", list("a")), class = "LLVMArgumentError")
+  expect_identical(as(module, "character"), before)
+  expect_error(checkPackages("\xff"), class = "LLVMArgumentError")
+  expect_error(compParamTypes(DominatorTree(module$f)), class = "LLVMArgumentError")
+})
