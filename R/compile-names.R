@@ -136,7 +136,7 @@ refuseMethods <- function(compiler, f, name, scope) {
     }
     without <- Filter(function(frame) !exists(method, frame, inherits = FALSE), frames)
     watched <- lapply(without, function(frame) list(as.name(method), frame))
-    compiler$unbound <- c(compiler$unbound, watched)
+    compiler$unbound <- unique(c(compiler$unbound, watched))
   }
   NULL
 }

@@ -82,17 +82,19 @@ impl<'a> Checker<'a> {
     /// A helper may reject the types on which an unbalanced path depends. Type inference knows, so
     /// those functions are walked again with what it found.
     pub fn finish(mut self, inference: &mut Inference) -> Vec<Finding> {
-        let functions = || self.package.snapshot.function_ids();
-        let suspects: Vec<FuncId> = functions()
-            .filter(|&id| self.accountable[id.index()] && self.is_unbalanced(id))
-            .collect();
-        for &id in &suspects {
-            self.accepted[id.index()] =
-                inference.signature(id).params.iter().map(|param| param.required).collect();
+        let snapshot = self.package.snapshot;
+        let mut narrowed = Vec::new();
+        for id in snapshot.function_ids() {
+            if self.accountable[id.index()] && self.is_unbalanced(id) {
+                let accepted = &mut self.accepted[id.index()];
+                accepted.extend(inference.signature(id).params.iter().map(|param| param.required));
+                if accepted.iter().any(|&types| types != TypeSet::ALL) {
+                    narrowed.push(id);
+                }
+            }
         }
-        let all = functions();
-        self.update(suspects);
-        all.flat_map(|id| self.findings(id)).collect()
+        self.update(narrowed);
+        snapshot.function_ids().flat_map(|id| self.findings(id)).collect()
     }
 
     /// Walks these functions again, and the callers of those that change.
