@@ -60,7 +60,7 @@ enum {
     USES_RANDOM, WARNS
 };
 
-attribute_hidden NORET void llvmr_fail(Run *run, int64_t site);
+NORET attribute_hidden void llvmr_fail(Run *run, int64_t site);
 attribute_hidden void llvmr_pause_random(Run *run);
 attribute_hidden Buffer *llvmr_new(Run *run, int64_t width, int64_t length);
 attribute_hidden Buffer *llvmr_hold(Run *run, SEXP object, bool protect);
