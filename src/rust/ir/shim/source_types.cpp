@@ -8,9 +8,9 @@
 using namespace llvm;
 
 // Mirrors `SourceType` in pointee.rs: `pointers` levels of indirection to a base type.
-enum Base : int { Other, Integer, Floating, Character, RObject, Unsigned, Aggregate };
+enum SourceBase : int { Other, Integer, Floating, Character, RObject, Unsigned, Aggregate };
 struct SourceType {
-  Base base;
+  SourceBase base;
   unsigned bits, pointers;
 };
 
