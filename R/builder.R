@@ -2,7 +2,8 @@
 #'
 #' A builder adds instructions at its insertion point: the end of a block, or before an
 #' instruction. `ir$createX(...)` is `createX(ir, ...)`; `$` also finds functions of your own, and
-#' passes them the builder as `builder`. Operands are checked as each instruction is built.
+#' passes them the builder as `builder`. `ir$createIntegerConstant()` and the other [constants]
+#' take only the builder's context. Operands are checked as each instruction is built.
 #'
 #' The instructions are in [binOp()], [createCast()], [createLoad()], [createBr()] and
 #' [createCall()]. For loops see [createLoopNest()].
@@ -63,13 +64,18 @@ setInsertPoint <- function(builder, instruction) {
 #' @export
 getInsertBlock <- function(builder) native(.Call(C_builder_block, builder))
 
-# llvmr's functions take the builder first, and the user's own take it as `builder`.
+# llvmr's functions take the builder first, and the user's own take it as `builder`. Ours that
+# create something without a builder, such as a constant, take only its context.
 bindBuilder <- function(builder, name, caller) {
   namespace <- topenv()
   isOurs <- exists(name, getNamespaceInfo(namespace, "exports"), inherits = FALSE)
   fun <- get0(name, if (isOurs) namespace else caller, mode = "function")
   if (is.null(fun)) {
     abortLLVM("LLVMArgumentError", paste0("A builder has no method `", name, "`."))
+  }
+  if (isOurs && startsWith(name, "create") && !"builder" %in% names(formals(fun))) {
+    if ("context" %in% names(formals(fun))) formals(fun)$context <- getContext(builder)
+    return(fun)
   }
   if (isOurs) function(...) fun(builder, ...) else function(...) fun(builder = builder, ...)
 }

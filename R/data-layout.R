@@ -47,13 +47,13 @@ setDataLayout <- function(x, value, ...) {
 #' @rdname getDataLayout
 #' @export
 getTypeAllocSize <- function(dataLayout, type) {
-  measureLayout(dataLayout, checkClass(type, "Type"))[[3L]]
+  measureLayout(dataLayout, checkClass(fromRef(type), "Type", "type"))[[3L]]
 }
 
 #' @rdname getDataLayout
 #' @export
 getABITypeAlignment <- function(dataLayout, type) {
-  measureLayout(dataLayout, checkClass(type, "Type"))[[4L]]
+  measureLayout(dataLayout, checkClass(fromRef(type), "Type", "type"))[[4L]]
 }
 
 #' @rdname getDataLayout
@@ -88,6 +88,7 @@ isLittleEndian <- function(x, ...) {
 #' @rdname getDataLayout
 #' @export
 offsets <- function(ty, varNames = names(ty)) {
+  ty <- fromRef(ty)
   fields <- if (inherits(ty, "StructType")) getElementTypes(ty) else ty
   if (!is.list(fields)) abortArgument("ty", "a list of types or a struct type", ty)
   if (!is.null(varNames) && (!is.character(varNames) || length(varNames) != length(fields))) {

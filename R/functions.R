@@ -43,7 +43,7 @@ Routine <- Function
 #' @rdname Function
 #' @export
 declareFunction <- function(def, name, mod, linkage = ExternalLinkage) {
-  if (isS4(def) && !is.list(def)) def <- list(def)
+  if (isS4(fromRef(def)) && !is.list(def)) def <- list(def)
   if (!is.list(def) || length(def) == 0L) abortArgument("def", "a list of types", def)
   if ("returnType" %in% names(def)) {
     def <- c(def["returnType"], def[["params"]], def[names(def) == "..."])
@@ -122,7 +122,7 @@ asCallingConv <- function(conv) {
 #' getCallingConv(fun)
 #' @export
 getParameters <- function(fun, addNames = TRUE, ...) {
-  if (class(fun)[[1L]] == "FunctionType") {
+  if (class(fromRef(fun))[[1L]] == "FunctionType") {
     return(native(.Call(C_signature_parts, fun))[-1L])
   }
   parameters <- native(.Call(C_function_parameters, fun))
@@ -134,7 +134,9 @@ getParameters <- function(fun, addNames = TRUE, ...) {
 #' @export
 getFunctionArgs <- getParameters
 
-signatureOf <- function(fun) if (is(fun, "Type")) fun else native(.Call(C_function_signature, fun))
+signatureOf <- function(fun) {
+  if (is(fromRef(fun), "Type")) fun else native(.Call(C_function_signature, fun))
+}
 
 #' @rdname getParameters
 #' @export

@@ -3,7 +3,8 @@
 #' A module holds a global's initial value. Its current value belongs to an engine: see
 #' [getGlobalValue()].
 #'
-#' @param id The global's name.
+#' @param id The global's name. If it is taken, a private or internal variable gets a fresh name,
+#'   and any other is an error.
 #' @param mod,module A `Module`.
 #' @param type The type of what it stores: by default that of `val`, and for a string an i8 array.
 #'   Without `val` an array is filled with zeros, and anything else is only declared.

@@ -118,7 +118,7 @@ setMethod("[[<-", "Module", function(x, i, j, ..., value) {
   existing <- lookupGlobal(x, i)
   if (is(value, "Function")) {
     native(.Call(C_declare_like, x, value, i))
-  } else if (is(value, "Type")) {
+  } else if (is(fromRef(value), "Type")) {
     createGlobalVariable(i, x, value)
   } else if (is.null(existing)) {
     createGlobalVariable(i, x, val = value)

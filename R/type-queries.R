@@ -5,6 +5,9 @@ typeKinds <- c(
   "FixedVector", "ScalableVector", "TargetExt"
 )
 
+# A type's `@ref` stands for the type. Rust knows that; this is for R code that looks at a class.
+fromRef <- function(x) if (typeof(x) == "externalptr") native(.Call(C_type_of, x)) else x
+
 typeKind <- function(type) sub("^Vector", "FixedVector", native(.Call(C_type_kind, type)))
 
 typeTests <- local({
@@ -22,7 +25,7 @@ typeTests <- local({
 #' Ask about types
 #'
 #' `getType()` gives the type of a value; that of a global or a `Function` is a pointer. The others
-#' take a type, and most also take a value for its type.
+#' take a type, and most also take a value for its type. A type's `@ref` stands for the type.
 #'
 #' `isArrayType(type)`, `isDoubleType()`, `isFloatType()`, `isFP128Type()`, `isFunctionType()`,
 #' `isIntegerType()`, `isLabelType()`, `isMetadataType()`, `isPointerType()`, `isPPC_FP128Type()`,
@@ -70,7 +73,7 @@ isStringType <- function(ty, asIs = FALSE) {
 #' @export
 getElementType <- function(type, direct = TRUE, ..., regular = FALSE) {
   element <- native(.Call(C_element_type, type))
-  inR <- switch(class(type)[[1L]],
+  inR <- switch(class(fromRef(type))[[1L]],
     LGLSXPType = ,
     INTSXPType = Int32Type,
     REALSXPType = DoubleType,

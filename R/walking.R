@@ -112,7 +112,7 @@ getOpcode <- function(x, ...) native(.Call(C_opcode, x))
 #' @rdname walking
 #' @export
 llvmDump <- function(x, ...) {
-  if (is(x, "Type")) {
+  if (is(fromRef(x), "Type")) {
     return(native(.Call(C_type_text, x)))
   }
   structure(if (inherits(x, "Module")) as(x, "character") else valueText(x), class = "LLVMDump")

@@ -150,3 +150,29 @@ test_that("negation, unsigned conversion and pointer tests compute what they say
   expect_s4_class(unreachable, "UnreachableInst")
   expect_true(verifyModule(getModule(fun)))
 })
+
+test_that("a builder makes constants, in its own context unless given another", {
+  context <- LLVMContext()
+  mod <- Module(context = context)
+  ir <- IRBuilder(Function("f", Int32Type, module = mod))
+  made <- list(
+    ir$createIntegerConstant(7L), ir$createDoubleConstant(0.5), ir$createFloatingPointConstant(2),
+    ir$createStringConstant("text"), ir$createLogicalConstant(FALSE)
+  )
+  expect_equal(lapply(made, getValue), list(7L, 0.5, 2, "text", 0L))
+  for (constant in made) expect_identical(getContext(constant), context)
+  expect_identical(getContext(ir$createIntegerConstant(0L, getGlobalContext())), getGlobalContext())
+  expect_true(sameType(getType(ir$createIntegerConstant(1L, bitwidth = 8L)), Int8Type))
+  expect_identical(ir$createGlobalVariable("g", mod, val = 1), mod[["g"]])
+})
+
+test_that("a local global whose name is taken gets a fresh one, and an exported one is refused", {
+  mod <- Module()
+  add <- \(val, linkage) createGlobalVariable("text", mod, val = val, linkage = linkage)
+  made <- Map(add, c("one", "two", "three"), c(PrivateLinkage, PrivateLinkage, InternalLinkage))
+  expect_identical(vapply(made, getValue, ""), c(one = "one", two = "two", three = "three"))
+  expect_identical(mod[["text"]], made$one)
+  expect_length(unique(vapply(made, getName, "")), 3L)
+  expect_error(add("four", ExternalLinkage), "already has", class = "LLVMArgumentError")
+  expect_true(verifyModule(mod))
+})

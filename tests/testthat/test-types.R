@@ -40,3 +40,29 @@ test_that("constants read back exactly", {
     expect_error(createIntegerConstant(bad, bitwidth = 8), class = "LLVMError")
   }
 })
+
+test_that("a type's @ref stands for the type", {
+  expect_true(sameType(Int32Type@ref, Int32Type))
+  expect_false(sameType(DoubleType, Int32Type@ref))
+  expect_false(sameType(DoublePtrType@ref, Int32PtrType@ref))
+  expect_true(sameType(pointerType(DoubleType@ref), DoublePtrType))
+  expect_true(sameType(getElementType(REALSXPType@ref), DoubleType))
+  expect_identical(llvmDump(Int8Type@ref), "i8")
+
+  mod <- Module()
+  pair <- structType(list(a = Int32Type@ref, b = DoubleType@ref), "refPair")
+  expect_equal(getTypeAllocSize(getDataLayout(mod), pair@ref), 16)
+  expect_named(offsets(pair@ref), c("a", "b"))
+  mod[["g"]] <- pair@ref
+  expect_true(sameType(getValueType(mod[["g"]]), pair))
+  signature <- getValueType(Function("f", DoubleType@ref, Int32Type@ref, mod))@ref
+  expect_true(sameType(getReturnType(signature), DoubleType))
+  expect_true(sameType(getParameters(signature)[[1L]], Int32Type))
+  expect_true(isVoidType(getReturnType(declareFunction(VoidType@ref, "h", mod))))
+
+  for (other in list(mod@ref, mod$f@ref, new("externalptr"))) {
+    expect_error(sameType(other, Int32Type), class = "LLVMArgumentError")
+  }
+  restored <- unserialize(serialize(Int32Type@ref, NULL))
+  expect_error(sameType(restored, Int32Type), class = "LLVMStaleHandleError")
+})

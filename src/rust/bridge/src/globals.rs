@@ -39,10 +39,9 @@ fn new_variable(
     alignment: Option<Alignment>,
 ) -> Result<GlobalVariable> {
     let (constant, thread_local) = (flags.first() == Some(&true), flags.get(1) == Some(&true));
-    let variable = module.add_variable(name, ty, initial.first())?;
+    let variable = module.add_variable(name, ty, initial.first(), linkage)?;
     variable.set_constant(constant);
     variable.set_thread_local(thread_local);
-    variable.set_linkage(linkage)?;
     if let Some(Alignment(bytes)) = alignment {
         variable.set_alignment(bytes);
     }

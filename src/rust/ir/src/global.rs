@@ -28,6 +28,10 @@ unsafe extern "C" {
     fn llvmr_clear_dso_local(global: LLVMValueRef);
 }
 
+fn is_local(linkage: LLVMLinkage) -> bool {
+    matches!(linkage, LLVMInternalLinkage | LLVMPrivateLinkage)
+}
+
 impl Value {
     /// `None` for a value that is not a global.
     pub fn linkage(self) -> Option<LLVMLinkage> {
@@ -48,7 +52,7 @@ impl Value {
 
     /// Whether other modules cannot refer to this global.
     pub fn is_local(self) -> bool {
-        matches!(self.linkage(), Some(LLVMInternalLinkage | LLVMPrivateLinkage))
+        self.linkage().is_some_and(is_local)
     }
 
     /// Lets a declaration resolve to any address, however far from the code that uses it.
@@ -64,14 +68,16 @@ impl Value {
 
 impl Module {
     /// Adds a variable of type `ty`, or of the type of `initial`. Without `initial` an array is
-    /// filled with zeros and anything else is only declared.
+    /// filled with zeros and anything else is only declared. If `name` is taken, a variable that
+    /// other modules cannot refer to gets a fresh one.
     pub fn add_variable(
         self,
         name: &str,
         ty: Option<Type>,
         initial: Option<&Operand>,
+        linkage: LLVMLinkage,
     ) -> Result<GlobalVariable> {
-        if self.lookup(name).is_some() {
+        if !is_local(linkage) && self.lookup(name).is_some() {
             bail!(Argument, "the module already has a global called `{name}`.");
         }
         let ty = ty.map(|ty| ty.in_context(self.context())?.require_sized("type")).transpose()?;
@@ -86,6 +92,7 @@ impl Module {
         };
         let variable = GlobalVariable::add(self, name, ty.require_sized("val")?, initial);
         recorded_types::record(*variable, ty);
+        variable.set_linkage(linkage)?;
         Ok(variable)
     }
 

@@ -95,7 +95,9 @@ impl Sexp {
 impl Arg<'_> {
     /// The address in a handle with this tag.
     pub(super) fn handle_address(self, tag: Sexp, expected: &str) -> Result<usize> {
-        match self.sexp.handle_pointer().and_then(Sexp::address_and_tag) {
+        // A type's `@ref` stands for the type.
+        let bare = (tag == SYMBOLS.with(|symbols| symbols.ty)).then_some(self.sexp);
+        match self.sexp.handle_pointer().or(bare).and_then(Sexp::address_and_tag) {
             Some((0, found)) if found.is_private_tag() => Err(self.stale(
                 "was saved and restored, or is from another process. LLVM objects do not survive that: \
                  save a module with writeBitcode()",
