@@ -106,7 +106,9 @@ showCode <- function(code) {
 runCompiled <- function(site, arguments, code, failure) {
   outcome <- environment()
   outputs <- signalled <- 0
+  run <- NULL
   muffleRepeats <- function(warning) {
+    .Call(C_save_seed, run)
     count <<- count + 1
     if (count <= signalled || hushed > 0) tryInvokeRestart("muffleWarning")
   }

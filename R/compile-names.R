@@ -14,7 +14,7 @@ newCompiler <- function(state, arguments, signature = character()) {
     compiler,
     .Call(
       C_new_compiler, state$f, signature, answerer(compiler), state$fastMath, digits,
-      is.integer(seq(1L, 9, by = 2L)), dnormIsPlain()
+      arithmeticHabits()
     )
   )
   .Call(C_hint_shapes, compiler$pointer, as.vector(vapply(arguments, shapeOf, integer(3L))))
@@ -29,10 +29,19 @@ shapeOf <- function(value) {
   c(length(value), if (is.matrix(value)) unname(dim(value)) else integer(2L))
 }
 
-# Some builds of R fuse the formula's steps, and so round otherwise.
-dnormIsPlain <- function() {
-  z <- seq_len(100L) / 7
-  identical(stats::dnorm(z, log = TRUE), stats::dnorm(0, log = TRUE) - 0.5 * z * z)
+# Where versions and builds of R compute differently, which ways this one takes. The numbers are
+# many enough that each way gives other last digits for some.
+arithmeticHabits <- function() {
+  z <- seq_len(100L) / 11
+  tiny <- z * 1e-9
+  logDensity <- function(x) stats::dnorm(x, log = TRUE)
+  names(which(c(
+    seqKeepsIntegers = is.integer(seq(1L, 9, by = 2L)),
+    # Some C compilers fuse the last multiplication and addition.
+    dnormIsPlain = identical(logDensity(z), logDensity(0) - 0.5 * z * z),
+    multipliesSmallPowers = identical(z^3, z * z * z),
+    hasSeriesNearZero = identical(exp(tiny), 1 + tiny)
+  )))
 }
 
 answerer <- function(compiler) {

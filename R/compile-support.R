@@ -103,6 +103,7 @@ hush <- function(change) {
   signalCondition(structure(list(change = change), class = c("LLVMHush", "condition")))
 }
 
-stopChangingEnvironment <- function(call) {
-  abortUnsupported("it changes an environment, which starting over could not undo", call)
+stopChangingReference <- function(call) {
+  reason <- "it changes an environment or other reference, which starting over could not undo"
+  abortUnsupported(reason, call)
 }

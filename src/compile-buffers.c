@@ -15,8 +15,11 @@ attribute_hidden void *llvmr_frame(Run *run, int64_t words)
 {
     size_t bytes = (size_t)(words + words % 2) * 8;
     if (bytes > run->arena_left) {
-        run->arena_left = bytes > CHUNK ? bytes : CHUNK;
-        run->arena = R_alloc(run->arena_left, 1);
+        /* Not R_alloc(): a jump frees that before the globals are written back. */
+        SEXP chunk = Rf_allocVector(RAWSXP, bytes > CHUNK ? (R_xlen_t)bytes : CHUNK);
+        REPROTECT(run->chunks = Rf_cons(chunk, run->chunks), run->chunks_index);
+        run->arena = (char *)RAW(chunk);
+        run->arena_left = (size_t)XLENGTH(chunk);
     }
     run->arena_left -= bytes;
     return run->arena + run->arena_left;
@@ -160,12 +163,13 @@ Buffer *llvmr_new(Run *run, int64_t width, int64_t length)
     return buffer;
 }
 
-/* Whether its one owner may change it. R's own count says whether R has let go of it. */
+/* Whether its one owner may change it. R's own count says whether R has let go of it. The object
+ * may go on to hold other vectors, so it must have no names to pass on to them. */
 static bool is_exclusive(const Buffer *buffer)
 {
     return buffer->references == REFERENCE ||
            (buffer->references == (REFERENCE | LENT) && buffer->slot >= 0 &&
-            !ALTREP(buffer->object) && !MAYBE_SHARED(buffer->object));
+            !ALTREP(buffer->object) && !MAYBE_SHARED(buffer->object) && llvmr_is_bare(buffer->object));
 }
 
 attribute_hidden Buffer *llvmr_resize(Run *run, Buffer *old, int64_t length, int64_t wanted)
@@ -311,14 +315,25 @@ attribute_hidden double llvmr_input_number(Run *run, int64_t index)
     return number_in(run, run->inputs[index]);
 }
 
+/* An ALTREP object may swap the vector that its elements are in for a copy, whenever R asks to
+ * write to them. So the buffer's slot also holds all that the object is made of now. */
+static void keep_contents(Run *run, Buffer *buffer)
+{
+    for (SEXP part = buffer->object; ALTREP(part); part = R_altrep_data1(part)) {
+        SEXP kept = VECTOR_ELT(run->slots, buffer->slot);
+        SET_VECTOR_ELT(run->slots, buffer->slot, Rf_list3(R_altrep_data1(part), R_altrep_data2(part), kept));
+    }
+}
+
 attribute_hidden Buffer *llvmr_unbox(Run *run, Buffer *boxed, int64_t width)
 {
     SEXP object = boxed->object;
     int64_t tag = tag_of(object), length = boxed->length;
     Buffer *buffer;
     if (tag == TAG_DOUBLE || width == 4) {
-        buffer = llvmr_hold(run, object, boxed->slot >= 0);
+        buffer = llvmr_hold(run, object, boxed->slot >= 0 || ALTREP(object));
         buffer->data = width == 8 ? (void *)REAL_RO(object) : (void *)INTEGER_RO(object);
+        keep_contents(run, buffer);
         buffer->capacity = length;
         buffer->width = (int)width;
     } else {

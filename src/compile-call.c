@@ -13,6 +13,12 @@
 enum { SYMBOL, SCOPE, MEANING };
 enum { ARENA_WORDS = 512, USE_CLOSURE_ENVIRONMENT = 16 };
 
+/* What runCompiled() adds to a call. */
+typedef struct {
+    double outputs_to_skip;
+    SEXP handle; /* An external pointer, to point at the run while that may draw numbers. */
+} Watch;
+
 /* A site holds the function's stored form. Its address is a cell that holds the specialisations;
  * a weak reference keeps that alive, so that it is never serialised. */
 static SEXP cache_of(SEXP site)
@@ -45,8 +51,14 @@ attribute_hidden SEXP llvmr_description(SEXP object)
 
 static SEXP variable(SEXP symbol, SEXP scope, SEXP absent)
 {
-#if R_VERSION >= R_Version(4, 5, 0)
-    return R_getVarEx(symbol, scope, TRUE, absent);
+#if R_VERSION >= R_Version(4, 6, 0)
+    /* R_getVar() alone would stop at a missing argument, which the code may never read. */
+    for (; scope != R_EmptyEnv; scope = R_ParentEnv(scope)) {
+        R_BindingType_t binding = R_GetBindingType(symbol, scope);
+        if (binding != R_BindingTypeUnbound)
+            return binding == R_BindingTypeMissing ? absent : R_getVar(symbol, scope, FALSE);
+    }
+    return absent;
 #else
     SEXP value = Rf_findVar(symbol, scope);
     bool unbound = value == R_UnboundValue || value == R_MissingArg;
@@ -143,20 +155,39 @@ attribute_hidden void llvmr_assign(Run *run, int64_t input, Buffer *boxed)
     Rf_setVar(VECTOR_ELT(global, SYMBOL), boxed->object, VECTOR_ELT(global, SCOPE));
 }
 
+/* A cast by way of a function that takes nothing is one that compilers do not warn of. */
+static void (*routine(const Run *run, int element))(void)
+{
+    return (void (*)(void))R_ExternalPtrAddrFn(VECTOR_ELT(run->specialisation, element));
+}
+
+/* The result goes in the run: one that R_UnwindProtect() had held would seem shared. */
 static SEXP enter(void *data)
 {
     Run *run = data;
     if (setjmp(run->restart))
         return R_NilValue;
-    return ((SEXP (*)(Run *))R_ExternalPtrAddr(VECTOR_ELT(run->specialisation, ENTRY)))(run);
+    REPROTECT(run->result = ((SEXP (*)(Run *))routine(run, ENTRY))(run), run->result_index);
+    return R_NilValue;
 }
 
-/* What `<<-` did stands, even after an error; but not if the call is to be run again. */
-static void write_back(void *data, Rboolean jumped)
+static bool assigns_globals(SEXP specialisation)
+{
+    return VECTOR_ELT(specialisation, WRITE_BACK) != R_NilValue;
+}
+
+/* What was drawn and what `<<-` did stand, even after an error; but not if the call is to be run
+ * again. */
+static void leave(void *data, Rboolean jumped)
 {
     Run *run = data;
-    if (run->failed_site < 0 && run->globals)
-        ((void (*)(Run *))R_ExternalPtrAddr(VECTOR_ELT(run->specialisation, WRITE_BACK)))(run);
+    if (run->handle)
+        R_ClearExternalPtr(run->handle);
+    if (run->failed_site >= 0)
+        return;
+    llvmr_pause_random(run);
+    if (run->globals && assigns_globals(run->specialisation))
+        ((void (*)(Run *))routine(run, WRITE_BACK))(run);
 }
 
 static SEXP current_seed(void)
@@ -170,7 +201,7 @@ static SEXP current_seed(void)
 
 /* Runs the code once. If an assumption fails, gives null, with all undone but the output, and
  * says in `failure` where, what was found, and how much was printed. */
-static SEXP attempt(SEXP specialisation, SEXP *inputs, double outputs_to_skip, SEXP *failure)
+static SEXP attempt(SEXP specialisation, SEXP *inputs, const Watch *watch, SEXP *failure)
 {
     int64_t arena[ARENA_WORDS];
     Run run;
@@ -181,17 +212,24 @@ static SEXP attempt(SEXP specialisation, SEXP *inputs, double outputs_to_skip, S
     run.arena_left = sizeof arena;
     run.fuel = FUEL;
     run.depth_mark = DEPTH_STEP;
-    run.outputs_to_skip = outputs_to_skip;
+    run.outputs_to_skip = watch ? watch->outputs_to_skip : 0;
     run.failed_site = -1;
     run.observed[0] = '\0';
     PROTECT_WITH_INDEX(run.slots = R_NilValue, &run.slots_index);
+    PROTECT_WITH_INDEX(run.chunks = R_NilValue, &run.chunks_index);
     bool random = LOGICAL(VECTOR_ELT(specialisation, USES_RANDOM))[0];
     SEXP seed = PROTECT(random ? current_seed() : R_NilValue);
 
-    bool assigns = VECTOR_ELT(specialisation, WRITE_BACK) != R_NilValue;
-    SEXP result = PROTECT(assigns ? R_UnwindProtect(enter, &run, write_back, &run, NULL) : enter(&run));
+    run.handle = watch && random ? watch->handle : NULL;
+    if (run.handle)
+        R_SetExternalPtrAddr(run.handle, &run);
+
+    PROTECT_WITH_INDEX(run.result = R_NilValue, &run.result_index);
+    if (random || assigns_globals(specialisation))
+        R_UnwindProtect(enter, &run, leave, &run, NULL);
+    else
+        enter(&run);
     if (run.failed_site < 0) {
-        llvmr_pause_random(&run);
         /* R would otherwise take the result for shared, and copy it when it is next changed. */
         for (R_xlen_t slot = 0; slot < run.slots_used; slot++)
             SET_VECTOR_ELT(run.slots, slot, R_NilValue);
@@ -204,10 +242,10 @@ static SEXP attempt(SEXP specialisation, SEXP *inputs, double outputs_to_skip, S
         SET_VECTOR_ELT(*failure, 1, Rf_mkString(run.observed));
         SET_VECTOR_ELT(*failure, 2, Rf_ScalarReal(run.outputs));
         UNPROTECT(1);
-        result = NULL;
+        run.result = NULL;
     }
-    UNPROTECT(3);
-    return result;
+    UNPROTECT(4);
+    return run.result;
 }
 
 static void forget(SEXP list)
@@ -217,17 +255,16 @@ static void forget(SEXP list)
 }
 
 /* Like attempt(), if the specialisation fits. One that can warn is run only from R, which counts
- * the warnings and gives `outputs_to_skip`. */
-static SEXP try_specialisation(SEXP specialisation, SEXP site, SEXP arguments, SEXP outputs_to_skip,
+ * the warnings and gives a `watch`. */
+static SEXP try_specialisation(SEXP specialisation, SEXP site, SEXP arguments, const Watch *watch,
                                bool *fitted, SEXP *failure)
 {
     R_xlen_t count = count_inputs(specialisation), globals = count - XLENGTH(arguments);
     SEXP inputs[count + 1], result = NULL;
     SEXP kept = PROTECT(globals > 0 ? Rf_allocVector(VECSXP, globals) : R_NilValue);
-    bool watched = outputs_to_skip != R_NilValue;
     *fitted = globals >= 0 && gather(specialisation, site, arguments, inputs, kept);
-    if (*fitted && (watched || !LOGICAL(VECTOR_ELT(specialisation, WARNS))[0]))
-        result = attempt(specialisation, inputs, watched ? Rf_asReal(outputs_to_skip) : 0, failure);
+    if (*fitted && (watch || !LOGICAL(VECTOR_ELT(specialisation, WARNS))[0]))
+        result = attempt(specialisation, inputs, watch, failure);
     if (globals > 0)
         forget(kept);
     UNPROTECT(1);
@@ -242,7 +279,7 @@ attribute_hidden SEXP llvmr_call_compiled(SEXP site, SEXP arguments)
     bool fitted = false;
     for (R_xlen_t at = 0, end = Rf_xlength(all); at < end && !fitted; at++) {
         found = VECTOR_ELT(all, at);
-        result = try_specialisation(found, site, arguments, R_NilValue, &fitted, &failure);
+        result = try_specialisation(found, site, arguments, NULL, &fitted, &failure);
     }
     if (!result) {
         SEXP call = PROTECT(Rf_lang5(R_NilValue, site, arguments, fitted ? found : R_NilValue, failure));
@@ -257,18 +294,29 @@ attribute_hidden SEXP llvmr_call_compiled(SEXP site, SEXP arguments)
 }
 
 /* For runCompiled(), whose frame is `outcome`. That gets `failure`, which is NULL on success and
- * FALSE if the specialisation no longer fits. */
+ * FALSE if the specialisation no longer fits, and `run`, for llvmr_save_seed(). */
 attribute_hidden SEXP llvmr_run_compiled(SEXP specialisation, SEXP site, SEXP arguments,
                                          SEXP outputs_to_skip, SEXP outcome)
 {
     SEXP failure = R_NilValue;
     bool fitted;
-    SEXP result = try_specialisation(specialisation, site, arguments, outputs_to_skip, &fitted, &failure);
+    Watch watch = {Rf_asReal(outputs_to_skip), PROTECT(R_MakeExternalPtr(NULL, R_NilValue, R_NilValue))};
+    Rf_defineVar(Rf_install("run"), watch.handle, outcome);
+    SEXP result = try_specialisation(specialisation, site, arguments, &watch, &fitted, &failure);
     PROTECT(result = result ? result : R_NilValue);
     PROTECT(failure = fitted ? failure : Rf_ScalarLogical(FALSE));
     Rf_defineVar(Rf_install("failure"), failure, outcome);
-    UNPROTECT(2);
+    UNPROTECT(3);
     return result;
+}
+
+/* Rmath's routines warn with the generator still live. runCompiled() is the first to hear of that,
+ * and calls this before the user's handlers, which may draw. */
+attribute_hidden SEXP llvmr_save_seed(SEXP handle)
+{
+    if (TYPEOF(handle) == EXTPTRSXP && R_ExternalPtrAddr(handle))
+        llvmr_pause_random(R_ExternalPtrAddr(handle));
+    return R_NilValue;
 }
 
 attribute_hidden SEXP llvmr_site_state(SEXP site)

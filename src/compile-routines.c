@@ -95,6 +95,15 @@ static bool set_element(Buffer *list, SEXP index, SEXP value)
     return true;
 }
 
+/* Whether a change to it shows wherever else it is held. An S4 object, such as one of a Reference
+ * Class, may stand for one of these. */
+static bool is_reference(SEXP object)
+{
+    if (TYPEOF(object) == S4SXP)
+        object = Rf_getAttrib(object, Rf_install(".xData"));
+    return TYPEOF(object) == ENVSXP || TYPEOF(object) == EXTPTRSXP || TYPEOF(object) == WEAKREFSXP;
+}
+
 attribute_hidden Buffer *llvmr_call(Run *run, int64_t index, Buffer **args, int64_t count)
 {
     SEXP template = constant(run, index), model = VECTOR_ELT(template, CALL);
@@ -116,8 +125,8 @@ attribute_hidden Buffer *llvmr_call(Run *run, int64_t index, Buffer **args, int6
     bool replaces = option(template, REPLACES);
     SEXP whole = PROTECT(replaces ? Rf_lang3(Rf_install("<-"), call, R_NilValue) : call);
     Buffer **next = args;
-    if (replaces && TYPEOF(args[count - 1]->object) == ENVSXP) {
-        SEXP refusal = PROTECT(Rf_lang2(Rf_install("stopChangingEnvironment"), PROTECT(quoted(CAR(cell)))));
+    if (replaces && is_reference(args[count - 1]->object)) {
+        SEXP refusal = PROTECT(Rf_lang2(Rf_install("stopChangingReference"), PROTECT(quoted(CAR(cell)))));
         Rf_eval(refusal, PROTECT(R_FindNamespace(PROTECT(Rf_mkString("llvmr")))));
     }
     if (replaces) {

@@ -23,7 +23,7 @@ static char letter_of(SEXP object)
 }
 
 /* Whether its only attribute, if any, is the dimensions of a matrix. */
-static bool is_bare(SEXP object)
+bool llvmr_is_bare(SEXP object)
 {
     if (count_attributes(object) == 0)
         return true;
@@ -84,7 +84,7 @@ static char *describe(SEXP object, char *to, const char *end, int depth)
         *to++ = 'n';
     } else if (letter && is_scalar(object)) {
         *to++ = letter == 'd' && is_whole(REAL_ELT(object, 0)) ? '#' : letter;
-    } else if (letter && is_bare(object) && XLENGTH(object) <= INT32_MAX) {
+    } else if (letter && llvmr_is_bare(object) && XLENGTH(object) <= INT32_MAX) {
         *to++ = (char)(letter - 'a' + 'A');
     } else if (letter) {
         *to++ = is_only_labelled(object) ? '~' : '[';
@@ -137,13 +137,13 @@ bool llvmr_matches(SEXP object, const char **pattern)
     case '~':
         wanted = *(*pattern)++;
         return letter == wanted - 'A' + 'a' &&
-               (is_only_labelled(object) || (is_bare(object) && XLENGTH(object) <= INT32_MAX));
+               (is_only_labelled(object) || (llvmr_is_bare(object) && XLENGTH(object) <= INT32_MAX));
     case '{':
         break;
     default:
         if (!letter)
             return wanted == 'X' && object == R_NilValue;
-        return (letter == wanted - 'A' + 'a' || wanted == 'X') && is_bare(object) &&
+        return (letter == wanted - 'A' + 'a' || wanted == 'X') && llvmr_is_bare(object) &&
                XLENGTH(object) <= INT32_MAX;
     }
     if (!is_record(object))

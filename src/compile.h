@@ -40,13 +40,14 @@ typedef struct {
     int64_t random_is_live, tag;
     /* Compiled code sees only the fields above. */
     SEXP specialisation, *inputs;
+    SEXP handle; /* Null, or an external pointer to this run, which is cleared when it ends. */
     char *arena;
     size_t arena_left;
     Buffer *pool[SIZE_CLASSES], *spares[SPARES], *unused_slots;
     int next_spare;
     bool uses_blas; /* Set once options(matprod) is seen to allow it. */
-    SEXP slots;
-    PROTECT_INDEX slots_index;
+    SEXP slots, chunks, result;
+    PROTECT_INDEX slots_index, chunks_index, result_index;
     R_xlen_t slots_used;
     double outputs, outputs_to_skip;
     jmp_buf restart;
@@ -66,6 +67,7 @@ attribute_hidden Buffer *llvmr_new(Run *run, int64_t width, int64_t length);
 attribute_hidden Buffer *llvmr_hold(Run *run, SEXP object, bool protect);
 attribute_hidden void llvmr_release(Run *run, Buffer *buffer);
 attribute_hidden SEXP llvmr_scalar(double value, int64_t tag);
+attribute_hidden bool llvmr_is_bare(SEXP object);
 attribute_hidden void llvmr_describe(SEXP object, char *description);
 attribute_hidden bool llvmr_matches(SEXP object, const char **pattern);
 

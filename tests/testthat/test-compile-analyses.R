@@ -36,6 +36,40 @@ test_that("loops are swapped only if that changes nothing", {
   expectLikeR(sweepWith(updates[[1L]]), list(matrix(0, 5L, 2L)))
 })
 
+test_that("loops are swapped only if their directions allow it", {
+  ranges <- expression(
+    2:n, n:2, rev(2:n), seq(n, 2, by = -1), seq(2, n, by = step), seq_len(n - 1) + 1,
+    n + 1 - seq_len(n - 1), first:last
+  )
+  sweepWith <- function(rows, columns, update) {
+    eval(bquote(function(m, n, step, first, last) {
+      for (i in .(rows)) for (j in .(columns)) .(update)
+      m
+    }))
+  }
+  updates <- expression(m[i, j] <- m[i - 1, j - 1] + 1, m[i, j] <- m[i - 1, j + 1] + 1)
+  arguments <- list(matrix(seq_len(36L)^2, 6L), 5, 1, 5, 2)
+  for (range in ranges) {
+    for (update in updates) {
+      expectLikeR(sweepWith(range, quote(2:n), update), arguments)
+      expectLikeR(sweepWith(quote(n:2), range, update), arguments)
+    }
+  }
+})
+
+test_that("loops that walk along rows are swapped, in either direction", {
+  # As written, the inner loop needs its last turn's result, and so cannot be vectorised.
+  isVectorised <- function(f) any(summary(expectLikeR(f, list(diag(40), 40L)))$loops$vectorised)
+  expect_true(isVectorised(function(m, n) {
+    for (i in 2:n) for (j in 2:n) m[i, j] <- m[i - 1, j - 1] + m[i, j - 1]
+    m
+  }))
+  expect_true(isVectorised(function(m, n) {
+    for (i in 2:n) for (j in (n - 1):1) m[i, j] <- m[i - 1, j + 1] + m[i, j + 1]
+    m
+  }))
+})
+
 test_that("updates in place do not read what they have written", {
   expectNative(function(m, x) {
     m[2, ] <- m[2, ] - m[1, ] * m[2, 1]

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 
 use extendr_api::Robj;
 use llvmr_compile::syntax::ObjectId;
-use llvmr_compile::{Constant, ENTRY, Effect, Options, Program, WRITE_BACK, listing};
+use llvmr_compile::{Arithmetic, Constant, ENTRY, Effect, Options, Program, WRITE_BACK, listing};
 use llvmr_ir::{Result, bail};
 use llvmr_jit::Code;
 
@@ -34,15 +34,15 @@ macro_rules! runtime {
     }};
 }
 
-/// `ask` answers questions about names, and keeps every answer alive.
+/// `ask` answers questions about names, and keeps every answer alive. `habits` names the flags of
+/// [`Arithmetic`] that hold.
 fn new_compiler(
     function: Sexp,
     signature: Vec<&str>,
     ask: Sexp,
     fast_math: bool,
     digits: u32,
-    seq_keeps_integers: bool,
-    dnorm_is_plain: bool,
+    habits: Vec<&str>,
 ) -> Result<Sexp> {
     let runtime = runtime!(
         llvmr_assign llvmr_box llvmr_box_number llvmr_call llvmr_constant llvmr_divide llvmr_expect
@@ -54,13 +54,14 @@ fn new_compiler(
     let mut session = Session::new(ask);
     let function = session.keep(function, None);
 
-    let options = Options {
-        fast_math,
+    let arithmetic = Arithmetic {
         long_double_digits: digits,
-        seq_keeps_integers,
-        dnorm_is_plain,
-        runtime,
+        seq_keeps_integers: habits.contains(&"seqKeepsIntegers"),
+        dnorm_is_plain: habits.contains(&"dnormIsPlain"),
+        multiplies_small_powers: habits.contains(&"multipliesSmallPowers"),
+        has_series_near_zero: habits.contains(&"hasSeriesNearZero"),
     };
+    let options = Options { fast_math, arithmetic, runtime };
     let program = Program::new(&mut session, function, &signature, options)
         .map_err(|error| session.locate(error))?;
     Ok(Object::new(Compiler(RefCell::new((program, session))), ask).pointer())
@@ -194,7 +195,7 @@ fn compilable_functions() -> Result<Robj> {
 }
 
 crate::routines! {
-    new_compiler("f", "signature", "ask", "fastMath", "digits", "seq", "dnorm"),
+    new_compiler("f", "signature", "ask", "fastMath", "digits", "habits"),
     hint_shapes("compiler", "shapes"),
     generate_code("compiler"),
     learn("compiler", "site", "observed"),
@@ -209,6 +210,7 @@ pub fn c_routines() -> Vec<r::Routine> {
     unsafe extern "C" {
         fn llvmr_call_compiled();
         fn llvmr_run_compiled();
+        fn llvmr_save_seed();
         fn llvmr_specialisations();
         fn llvmr_description();
         fn llvmr_site_state();
@@ -217,6 +219,7 @@ pub fn c_routines() -> Vec<r::Routine> {
     vec![
         r::Routine::new("call_compiled", llvmr_call_compiled as *const u8, &["site", "arguments"]),
         r::Routine::new("run_compiled", llvmr_run_compiled as *const u8, &run),
+        r::Routine::new("save_seed", llvmr_save_seed as *const u8, &["run"]),
         r::Routine::new("specialisations", llvmr_specialisations as *const u8, &["site", "new"]),
         r::Routine::new("description", llvmr_description as *const u8, &["object"]),
         r::Routine::new("site_state", llvmr_site_state as *const u8, &["site"]),

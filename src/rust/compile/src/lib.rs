@@ -44,14 +44,24 @@ const LONG_ARGUMENT: usize = 1000;
 #[derive(Clone)]
 pub struct Options {
     pub fast_math: bool,
-    /// The binary digits of the `long double` that R sums in.
-    pub long_double_digits: u32,
-    /// Whether this R gives integers for `seq(1L, 9, by = 2L)`.
-    pub seq_keeps_integers: bool,
-    /// Whether this R's `dnorm()` was built to round each step of its formula.
-    pub dnorm_is_plain: bool,
+    pub arithmetic: Arithmetic,
     /// The routines of the C runtime.
     pub runtime: Vec<(String, usize)>,
+}
+
+/// How the running R computes, where versions and builds of R differ.
+#[derive(Clone, Copy)]
+pub struct Arithmetic {
+    /// The binary digits of the `long double` that it sums in.
+    pub long_double_digits: u32,
+    /// Whether it gives integers for `seq(1L, 9, by = 2L)`.
+    pub seq_keeps_integers: bool,
+    /// Whether its `dnorm()` was built to round each step of its formula.
+    pub dnorm_is_plain: bool,
+    /// Whether it takes `x^3` and `x^4` of small numbers for products.
+    pub multiplies_small_powers: bool,
+    /// Whether `exp()`, `cos()` and their kin use their series near zero.
+    pub has_series_near_zero: bool,
 }
 
 /// One function for one list of argument types, with what running it has taught.

@@ -265,8 +265,10 @@ pub enum Map {
     Bitwise(Bitwise),
     /// An LLVM intrinsic that gives a whole number.
     Round(&'static str),
-    /// A C function of one double.
+    /// A function of one double, as R's built-in function computes it.
     Math(&'static str),
+    /// The same as byte code computes it, which hands one plain number straight to C's function.
+    InlineMath(&'static str),
     /// An Rmath routine of doubles, then of this many flags.
     Rmath(&'static str, usize),
 }
@@ -376,6 +378,11 @@ impl Node {
             }
             op => matches!(op, Op::Call(..) | Op::Generic(_) | Op::Rescue(_)),
         }
+    }
+
+    /// Whether this node itself is a call of an Rmath routine that can warn.
+    pub fn may_warn(&self) -> bool {
+        matches!(self.op, Op::Native(Native::Map(map)) if map.may_warn())
     }
 
     /// Whether all that this does is compute a value, or fail an assumption.

@@ -42,6 +42,21 @@ impl<'a> Loop<'a> {
     }
 }
 
+/// 1 if a range counts up and -1 if it counts down, where that is known before it runs.
+fn direction(range: &Node) -> Option<f64> {
+    let is_range = |node: &Node| matches!(node.ty, Type::Range(_));
+    let Op::Native(native) = &range.op else { return None };
+    match (native, &range.args[..]) {
+        (Native::Colon(assumed @ (1 | -1)), _) => Some(*assumed as f64),
+        (Native::SeqLen, _) => Some(1.0),
+        (Native::SeqBy, [_, _, by]) => by.number().map(f64::signum),
+        (Native::Reverse, [inner]) => Some(-direction(inner)?),
+        (Native::Map(Map::Add | Map::Subtract), [inner, _]) if is_range(inner) => direction(inner),
+        (Native::Map(Map::Add), [_, inner]) => direction(inner),
+        _ => None,
+    }
+}
+
 /// The constant `c`, if `index` is `variable + c`.
 fn offset(index: &Node, variable: Place) -> Option<f64> {
     let whole = |node: &Node| node.number().filter(|value| value.fract() == 0.0);
@@ -68,7 +83,8 @@ fn cell(node: &Node) -> Option<(Place, &[Tree])> {
 }
 
 /// Whether the turns that touch any one cell of `matrix` stay in their order.
-fn keeps_order(body: &Node, matrix: Place, row: Place, column: Place) -> bool {
+fn keeps_order(outer: &Loop<'_>, inner: &Loop<'_>, matrix: Place) -> bool {
+    let (body, row, column) = (inner.body, outer.variable, inner.variable);
     let (mut accesses, mut mentions) = (Vec::new(), 0);
     body.visit(&mut |node| {
         mentions += usize::from(node.variable() == Some(matrix)) + usize::from(node.writes(matrix));
@@ -79,8 +95,13 @@ fn keeps_order(body: &Node, matrix: Place, row: Place, column: Place) -> bool {
             ));
         }
     });
+    let directions = direction(&outer.node.args[0]).zip(direction(&inner.node.args[0]));
+    // Of two turns, one must not be the earlier in one loop and the later in the other.
     let agree = |a: Option<(f64, f64)>, b: Option<(f64, f64)>| {
-        a.zip(b).is_some_and(|(a, b)| (a.0 - b.0) * (a.1 - b.1) >= 0.0)
+        a.zip(b).is_some_and(|(a, b)| {
+            let slope = (a.0 - b.0) * (a.1 - b.1);
+            slope == 0.0 || directions.is_some_and(|(rows, columns)| slope * rows * columns > 0.0)
+        })
     };
     let writes = || accesses.iter().filter(|access| access.0);
     // A write mentions the matrix twice: it first makes sure that it is set.
@@ -141,7 +162,7 @@ fn swapped(node: &Node, function: &Function) -> Option<Tree> {
         && !body.breaks()
         && written
             .iter()
-            .all(|&place| private.contains(&place) || keeps_order(body, place, row, column));
+            .all(|&place| private.contains(&place) || keeps_order(&outer, &inner, place));
     legal.then(|| {
         let nothing = node.with(Type::Null, Op::Null, Vec::new());
         let nest = inner.around(node.args[1].clone(), outer.around(nothing, body.clone()));

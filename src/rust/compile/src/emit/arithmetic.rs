@@ -148,7 +148,8 @@ impl Emitter<'_, '_> {
                     self.plain(elem, self.whole(site, rounded, LARGEST_WHOLE))
                 }
             }
-            Map::Math(name) => real(self.function(site, name, x())),
+            Map::Math(name) => real(self.near_zero(name, x(), self.function(site, name, x()))),
+            Map::InlineMath(name) => real(self.function(site, name, x())),
             Map::Rmath(Map::NORMAL_DENSITY, _) => self.normal_density(site, args),
             Map::Rmath(name, flags) => {
                 let (reals, flags) = args.split_at(args.len() - flags);
@@ -198,7 +199,7 @@ impl Emitter<'_, '_> {
         const LOG_ROOT_OF_TAU: f64 = 0.918_938_533_204_672_8;
         const INVERSE_ROOT_OF_TAU: f64 = 0.398_942_280_401_432_7;
         let logs = self.known(args[3].v) == Some(1);
-        if !(self.options.fast_math || self.options.dnorm_is_plain && logs) {
+        if !(self.options.fast_math || self.options.arithmetic.dnorm_is_plain && logs) {
             return self.map(site, Map::Rmath("Rf_dnorm4", 1), Elem::Double, args);
         }
         let [x, mean, sd] = [0, 1, 2].map(|at| self.double(args[at]));

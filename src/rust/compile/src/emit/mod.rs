@@ -11,6 +11,7 @@ mod functions;
 mod index;
 mod ir;
 mod natives;
+mod near_zero;
 mod power;
 mod reduce;
 mod stream;

@@ -348,7 +348,7 @@ impl Emitter<'_, '_> {
         // With one element, R gives `from` itself, or `to` if both are 0.
         let alone = self.select(self.eq(last, zero), to.tag, from.tag);
         let mut tag = self.max(from.tag, by.tag);
-        if !self.options.seq_keeps_integers {
+        if !self.options.arithmetic.seq_keeps_integers {
             tag = self.max(tag, to.tag);
         }
         let exact = self.fcompare(LLVMRealOEQ, self.double(from), self.double(to));
@@ -426,7 +426,11 @@ impl Emitter<'_, '_> {
         let (site, elem) = (node.site, node.elem());
         let count = self.count_of(site, self.num(&node.args[0]));
         let parameter = |arg: &Tree| {
-            let stream = self.stream(arg, &node.args, site);
+            let mut stream = self.stream(arg, &node.args, site);
+            // A warning pauses the generator, so none may come between the draws.
+            if arg.any(&mut |node| node.may_warn()) {
+                stream = self.settled(stream);
+            }
             self.assume(site, self.or(self.bit(stream.is_scalar), self.lt(self.int(0), count)));
             self.recycled(Stream { rows: self.int(-1), ..stream }, count, count, site)
         };

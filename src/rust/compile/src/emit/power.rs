@@ -1,10 +1,13 @@
-//! `^`, which R leaves to C's slow `pow()` for every exponent but 2.
+//! `^`, which R leaves to C's slow `pow()` for all but the smallest exponents.
 
 use super::ir::RealTest::*;
 use super::*;
 
 /// glibc's `pow()` is known to be within 0.52 of a unit in the last place.
 const POW_IS_KNOWN: bool = cfg!(all(target_os = "linux", target_env = "gnu"));
+
+/// From R 4.6, the cubes and fourth powers of numbers up to this size are plain products.
+const LARGEST_MULTIPLIED: f64 = 11.0;
 
 fn has_fused_multiply() -> bool {
     #[cfg(target_arch = "x86_64")]
@@ -15,6 +18,18 @@ fn has_fused_multiply() -> bool {
 
 impl Emitter<'_, '_> {
     pub(super) fn power(&self, x: V, y: V) -> V {
+        let multiplies = self.options.arithmetic.multiplies_small_powers && !self.options.fast_math;
+        let Some(exponent @ (3.0 | 4.0)) = self.known_real(y).filter(|_| multiplies) else {
+            return self.rounded_power(x, y);
+        };
+        let result = self.local((1..exponent as u32).fold(x, |product, _| self.fmul(product, x)));
+        let large = self.fcompare(LLVMRealUGT, self.magnitude(x), self.real(LARGEST_MULTIPLIED));
+        self.when(large, || self.set(result, self.rounded_power(x, y)));
+        self.get(result)
+    }
+
+    /// What `pow()` gives, mostly without calling it.
+    fn rounded_power(&self, x: V, y: V) -> V {
         let small = |y: &f64| (2.0 * y).fract() == 0.0 && (0.5..=12.0).contains(&y.abs());
         let exponent = match self.known_real(y).filter(small) {
             Some(2.0) => return self.fmul(x, x),

@@ -7,7 +7,7 @@ use super::*;
 impl Emitter<'_, '_> {
     /// The type that R accumulates in.
     fn accumulator(&self) -> Kind {
-        match self.options.long_double_digits {
+        match self.options.arithmetic.long_double_digits {
             _ if self.options.fast_math => Kind::F64,
             64 => Kind::X87,
             113 => Kind::Quad,

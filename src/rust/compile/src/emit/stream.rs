@@ -293,10 +293,19 @@ impl Emitter<'_, '_> {
             held,
             ..shape
         };
-        shape.with(move |e, at| {
+        let alone = self.and(self.eq(shape.len, self.int(1)), self.lt(shape.rows, self.int(0)));
+        let result = shape.with(move |e, at| {
             let nums: Vec<_> = args.iter().map(|arg| arg.at(e, at)).collect();
-            e.map(site, map, elem, &nums)
-        })
+            let num = e.map(site, map, elem, &nums);
+            let Map::InlineMath(name) = map else { return num };
+            Num { v: e.select(alone, num.v, e.near_zero(name, e.double(nums[0]), num.v)), ..num }
+        });
+        // A warning must come before the draws and the output that R would get to after it.
+        let acts = |node: &Node| node.has_effect() && !node.may_warn();
+        if map.may_warn() && during.iter().any(|tree| tree.any(&mut |node| acts(node))) {
+            return self.copied(result);
+        }
+        result
     }
 
     /// `ifelse()` with a test that may be `NA`, or branches of two types. The result has the type

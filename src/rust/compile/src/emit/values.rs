@@ -325,7 +325,8 @@ impl Emitter<'_, '_> {
                     .concat()
             }
             (Type::Null, _) => {
-                return self.allocate(Elem::Mixed, self.int(0), self.int(NULL)).value();
+                let elem = ty.elem().unwrap_or(Elem::Mixed);
+                return self.allocate(elem, self.int(0), self.int(NULL)).value();
             }
             (Type::Vector(from), Type::Vector(elem)) if storage(*from) == storage(*elem) => {
                 return Vector { elem: *elem, ..self.vector(&value) }.value();

@@ -94,7 +94,9 @@ impl Inference<'_> {
             (Rule::Library(text), Some(params)) => {
                 let id = self.source.library(self.world, site, builtin, text)?;
                 let names = params.iter().map(|&param| formals[param]);
-                if let Some(args) = self.library_args(id, names.zip(&args).collect(), spare)? {
+                if let Some(given) = without_product(builtin, names.zip(&args).collect())
+                    && let Some(args) = self.library_args(id, given, spare)?
+                {
                     let callee = self.closure(site, Callee::Defined(id, None));
                     return self.call_value(callee, &args, site, wanted);
                 }
@@ -299,6 +301,22 @@ impl Inference<'_> {
             _ => self.expect(self.node(site, Type::ANY, Op::Generic(template), given), &guess),
         })
     }
+}
+
+/// To `outer()` the string `"*"` is not the function of that name, but its default: a matrix
+/// product, which takes no further arguments. With those there is nothing to give, and R complains.
+fn without_product<'a>(
+    builtin: Builtin,
+    mut given: Vec<(&'a str, &'a Arg)>,
+) -> Option<Vec<(&'a str, &'a Arg)>> {
+    let product = given.iter().position(|(param, arg)| {
+        *param == "FUN" && matches!(&arg.value.form, Form::Text(name) if &**name == "*")
+    });
+    if let (Some(at), "outer") = (product, builtin.name) {
+        given.remove(at);
+        return given.iter().all(|(param, _)| *param != "...").then_some(given);
+    }
+    Some(given)
 }
 
 /// Whether R can take over from a failed operation, with the operands that it already has.

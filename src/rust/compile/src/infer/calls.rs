@@ -10,6 +10,20 @@ use crate::syntax::match_arguments;
 /// The most specialised copies of functions that one program may have.
 const MOST_INSTANCES: usize = 5000;
 
+/// Byte code has instructions for the mathematical functions that are called by their own names.
+fn as_byte_code(call: Tree, called: &str) -> Tree {
+    match (&call.op, &call.args[..]) {
+        (&Op::Native(Native::Map(Map::Math(name))), args) if name == called => {
+            let op = Op::Native(Native::Map(Map::InlineMath(name)));
+            call.with(call.ty.clone(), op, args.to_vec())
+        }
+        (Op::Rescue(_), [inner]) => {
+            call.with(call.ty.clone(), call.op.clone(), vec![as_byte_code(inner.clone(), called)])
+        }
+        _ => call,
+    }
+}
+
 impl Inference<'_> {
     pub(super) fn call(
         &mut self,
@@ -18,11 +32,12 @@ impl Inference<'_> {
         site: Site,
         wanted: bool,
     ) -> Result<Tree> {
-        let callee = match &callee.form {
-            Form::Name(name) => self.function_named(Some(self.walk.id), name, callee.site)?,
-            _ => self.value(callee)?,
+        let Form::Name(name) = &callee.form else {
+            let callee = self.value(callee)?;
+            return self.call_value(callee, args, site, wanted);
         };
-        self.call_value(callee, args, site, wanted)
+        let callee = self.function_named(Some(self.walk.id), name, callee.site)?;
+        Ok(as_byte_code(self.call_value(callee, args, site, wanted)?, name))
     }
 
     pub(super) fn call_value(

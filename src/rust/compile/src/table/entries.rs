@@ -233,7 +233,7 @@ pub static GROUPS: &[(&str, &[Entry])] = &[
         native("tail", "x n ...", Same, |r| r.end(true)).calling("utils::tail"),
         native("match", "x table nomatch incomparables", Shaped(Integer), |r| r.matching(true)),
         native("%in%", "x table", Vector(Logical), |r| r.matching(false)),
-        generic("rank", REAL), generic("unique", Same), generic("duplicated", Vector(Logical)),
+        generic("rank", REAL).with(Effect::Random), generic("unique", Same), generic("duplicated", Vector(Logical)),
         generic("setdiff", Same),
         generic("union", Same), generic("intersect", Same), generic("replace", Same),
         generic("findInterval", Shaped(Integer)), generic("is.unsorted", FLAG),
