@@ -4,8 +4,12 @@
 /* Calls R_registerRoutines() with the routines of bridge/src/lib.rs. */
 void llvmr_register(DllInfo *library);
 
+/* In abort.c. */
+attribute_hidden void llvmr_note_r_thread(void);
+
 attribute_visible void R_init_llvmr(DllInfo *library)
 {
+    llvmr_note_r_thread();
     llvmr_register(library);
     R_useDynamicSymbols(library, FALSE);
 }

@@ -48,3 +48,25 @@ test_that("memory stays flat over modules that are built, run, refused and dropp
   })
   expect_lt(as.numeric(outcome$stdout), 12)
 })
+
+test_that("running out of memory in llvmr's own code is an R error", {
+  skip_on_cran()
+  skip_if(Sys.which("prlimit") == "")
+  outcome <- inNewProcess({
+    kept <- Module("kept")
+    name <- strrep("x", 1e8)
+    mapped <- scan("/proc/self/statm", quiet = TRUE)[[1L]] * 4096
+    system2("prlimit", c("--pid", Sys.getpid(), sprintf("--as=%.0f", mapped + 6e7)))
+    cat(tryCatch(Module(name), error = conditionMessage), getName(kept))
+  })
+  expect_identical(outcome$status, 0L)
+  expect_match(outcome$stdout, "ran out of memory.*kept$")
+})
+
+test_that("the shared object calls nothing that would end R", {
+  skip_if(Sys.which("nm") == "")
+  listed <- system2("nm", c("-Pgu", shQuote(getLoadedDLLs()$llvmr[["path"]])), stdout = TRUE)
+  imported <- sub("^_*([^@ ]+).*", "\\1", listed)
+  expect_true("Rf_error" %in% imported)
+  expect_identical(intersect(imported, c("abort", "exit", "Exit", "quick_exit")), character())
+})

@@ -15,7 +15,7 @@ mod typed;
 mod types;
 mod vector_maths;
 
-use llvmr_ir::inkwell::context::Context;
+use llvmr_ir::inkwell::module::Module;
 use llvmr_ir::{ErrorKind, Result};
 use llvmr_jit::{Code, CodeOptions};
 use rustc_hash::FxHashSet;
@@ -228,31 +228,36 @@ impl Program {
         &self,
         typed: &Typed,
         traced: bool,
-        read: impl FnOnce(&llvmr_ir::inkwell::module::Module<'_>) -> T,
+        read: impl FnOnce(&Module<'_>) -> T,
     ) -> Result<(Code, Needs, T)> {
-        let context = Context::create();
-        let module = context.create_module("compiled");
-        let needs = emit::emit(&module, typed, &self.options, traced);
-        if let Some(site) = needs.escaping_closure {
-            let reason = "a function that it defines or chooses would have to become an R value";
-            return Err(self.source.error(ErrorKind::Unsupported, site, reason));
-        }
-        let large = typed.largest_function() > LARGE_FUNCTION;
-        let vector_routines = self.options.fast_math.then(|| &*vector_maths::ROUTINES);
-        let options = CodeOptions {
-            pipeline: if large { "function(sroa,early-cse,simplifycfg)" } else { "default<O3>" }
+        llvmr_ir::with_inkwell_module("compiled", |module| {
+            let needs = emit::emit(module, typed, &self.options, traced);
+            if let Some(site) = needs.escaping_closure {
+                let reason =
+                    "a function that it defines or chooses would have to become an R value";
+                return Err(self.source.error(ErrorKind::Unsupported, site, reason));
+            }
+            let large = typed.largest_function() > LARGE_FUNCTION;
+            let vector_routines = self.options.fast_math.then(|| &*vector_maths::ROUTINES);
+            let options = CodeOptions {
+                pipeline: if large {
+                    "function(sroa,early-cse,simplifycfg)"
+                } else {
+                    "default<O3>"
+                }
                 .to_owned(),
-            codegen_level: if large { 0 } else { 2 },
-            symbols: self
-                .options
-                .runtime
-                .iter()
-                .chain(vector_routines.into_iter().flatten())
-                .cloned()
-                .collect(),
-            remarks: traced,
-        };
-        let code = Code::compile(&module, &options)?;
-        Ok((code, needs, read(&module)))
+                codegen_level: if large { 0 } else { 2 },
+                symbols: self
+                    .options
+                    .runtime
+                    .iter()
+                    .chain(vector_routines.into_iter().flatten())
+                    .cloned()
+                    .collect(),
+                remarks: traced,
+            };
+            let code = Code::compile(module, &options)?;
+            Ok((code, needs, read(module)))
+        })
     }
 }

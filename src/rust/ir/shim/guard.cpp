@@ -99,6 +99,8 @@ void llvmr_listen(LLVMContextRef context, Listener listener, bool remarks) {
   unwrap(context)->setDiagnosticHandler(std::make_unique<Handler>(listener, remarks));
 }
 
+bool llvmr_is_guarded() { return CrashRecoveryContext::GetCurrent(); }
+
 // The process's handlers are replaced only while `work` runs.
 bool llvmr_run_safely(void (*work)(void *), void *data, Listener listener) {
   static thread_local int depth = 0;

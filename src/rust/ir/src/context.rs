@@ -3,6 +3,7 @@
 use crate::llvm_sys::{core::*, prelude::*};
 use crate::{detached, guard, per_thread, types};
 use rustc_hash::FxHashMap;
+use std::mem::ManuallyDrop;
 use std::rc::{Rc, Weak};
 
 per_thread! { static OWNERS: FxHashMap<Context, Weak<Disposer>>; }
@@ -58,4 +59,20 @@ impl Drop for Disposer {
             unsafe { LLVMContextDispose(self.0.0) };
         }
     }
+}
+
+/// Lends `work` an inkwell module in a context of its own. inkwell would free both even after LLVM
+/// was stopped half-way in them, so this does it only if the context is whole.
+pub fn with_inkwell_module<T>(
+    name: &str,
+    work: impl FnOnce(&inkwell::module::Module<'_>) -> T,
+) -> T {
+    let owner = ManuallyDrop::new(inkwell::context::Context::create());
+    let module = ManuallyDrop::new(owner.create_module(name));
+    let result = work(&module);
+    if !guard::is_damaged(Context(owner.raw())) {
+        drop(ManuallyDrop::into_inner(module));
+        drop(ManuallyDrop::into_inner(owner));
+    }
+    result
 }

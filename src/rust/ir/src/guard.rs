@@ -112,7 +112,7 @@ pub fn guarded_with_remarks<T>(
     listen(context, false);
     let heard = HEARD.with(|heard| heard.take());
 
-    if !finished && context.share().is_some() {
+    if !finished {
         DAMAGED.with(|damaged| damaged.borrow_mut().insert(context));
     }
     match (outcome, heard.errors.first()) {

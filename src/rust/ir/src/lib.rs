@@ -41,8 +41,9 @@ mod walk;
 
 pub use builder::{Builder, Call, Cursor};
 pub use call_site::{Bundle, CallSite};
+pub use callees::Callees;
 pub use constants::{Contents, Operand};
-pub use context::{Context, OwnedContext};
+pub use context::{Context, OwnedContext, with_inkwell_module};
 pub use error::{Error, ErrorKind, Field, Result};
 pub use flow::Flow;
 pub use function::Function;

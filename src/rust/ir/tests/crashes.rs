@@ -1,5 +1,5 @@
-use llvmr_ir::guard::guarded;
-use llvmr_ir::{ErrorKind, OwnedContext, OwnedModule};
+use llvmr_ir::guard::{guarded, is_damaged};
+use llvmr_ir::{ErrorKind, Module, OwnedContext, OwnedModule, with_inkwell_module};
 
 #[test]
 fn a_module_in_which_llvm_crashed_is_only_read() {
@@ -11,4 +11,15 @@ fn a_module_in_which_llvm_crashed_is_only_read() {
     assert!(struck.get().verify().unwrap_err().message.contains("crashed in module `struck`"));
     assert!(struck.get().text().unwrap().contains("struck"));
     assert!(other.get().verify().is_ok());
+}
+
+#[test]
+fn an_inkwell_module_in_which_llvm_crashed_is_not_freed() {
+    let struck = with_inkwell_module("struck", |module| {
+        let module = unsafe { Module::from_raw(module.as_mut_ptr()) };
+        assert!(guarded::<()>(module.context(), || std::process::abort()).is_err());
+        module
+    });
+    assert!(is_damaged(struck.context()));
+    assert!(struck.text().unwrap().contains("struck"));
 }
