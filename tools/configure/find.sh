@@ -75,17 +75,31 @@ find_clang() {
     echo "clang $llvm_major was not found: install it to use compileToIR() and the package analyses."
 }
 
+# isl has these two functions from 0.23. A compiler that has its own root, as conda's does, finds
+# the system's library only by its full path.
 find_isl() {
     scratch=$(mktemp -d)
-    echo 'const char *isl_version(void); int main(void) { return !isl_version(); }' > "$scratch/isl.c"
+    cat > "$scratch/isl.c" <<EOF
+void isl_set_dim_min_val(void), isl_set_dim_max_val(void);
+int main(void) { isl_set_dim_min_val(); isl_set_dim_max_val(); return 0; }
+EOF
     link="$("$R_HOME/bin/R" CMD config CC) $("$R_HOME/bin/R" CMD config LDFLAGS)"
-    for isl_libs in "${ISL_LIBS:--lisl}" "-L/opt/homebrew/lib -lisl" "-L/usr/local/lib -lisl"; do
+    hint="Set ISL_LIBS, as in '-L/path/lib -lisl', if it is somewhere else."
+    if [ -n "${ISL_LIBS:-}" ]; then
+        set -- "$ISL_LIBS"
+        hint="ISL_LIBS is '$ISL_LIBS', which does not link such an isl."
+    else
+        set -- -lisl "-L/opt/homebrew/lib -lisl" "-L/usr/local/lib -lisl" \
+            /usr/lib/"$(uname -m)"-linux-gnu/libisl.so /usr/lib64/libisl.so
+    fi
+    for isl_libs in "$@"; do
         if $link "$scratch/isl.c" -o "$scratch/isl" $isl_libs >/dev/null 2>&1; then
             rm -r "$scratch"
+            echo "using isl from $isl_libs"
             return
         fi
     done
     rm -r "$scratch"
-    missing "the isl library" "apt install libisl-dev" "dnf install isl-devel" "brew install isl" \
-        "Set ISL_LIBS, as in '-L/path/lib -lisl', if it is somewhere else."
+    missing "the isl library, version 0.23 or later" "apt install libisl-dev" \
+        "dnf install isl-devel" "brew install isl" "$hint"
 }
