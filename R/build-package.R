@@ -4,19 +4,34 @@ buildPackage <- function(path, flags, workspace) {
   root <- copyPackage(path, workspace)
   description <- readDescription(root, path)
   resetBuild(root)
+  requirements <- strsplit(description[["SystemRequirements"]], ",", fixed = TRUE)[[1L]]
   env <- c(
     R_PACKAGE_NAME = description[["Package"]],
+    R_INSTALL_PKG = description[["Package"]],
+    R_LIBRARY_DIR = workspace,
     R_PACKAGE_DIR = file.path(workspace, "installed"),
     CLINK_CPPFLAGS = linkingFlags(description[["LinkingTo"]]),
-    R_PKG_CXX_STD = requiredStandard(description[["SystemRequirements"]]),
+    R_PKG_CXX_STD = requiredCxxStandard(requirements),
     R_DEFAULT_PACKAGES = "NULL",
     R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep)
   )
+  cStandard <- requiredCStandard(requirements)
+  flags <- c(paste0("-fdebug-prefix-map=", root, "=."), flags)
   skipped <- rbind(
-    runConfigure(root, workspace, env),
-    runMake(root, c(paste0("-fdebug-prefix-map=", root, "=."), flags), workspace, env)
+    runConfigure(root, cStandard, workspace, env),
+    runMake(root, cStandard, flags, workspace, env)
   )
   list(name = description[["Package"]], root = root, skipped = rbind(skippedFiles(), skipped))
+}
+
+# These are often large, and no build reads them.
+unbuiltFolders <- c(
+  ".git", ".hg", ".svn", ".jj", ".Rproj.user", ".RData", ".venv", ".pixi", "renv", "revdep"
+)
+
+# What of a package's folder a build may read.
+packageEntries <- function(path) {
+  setdiff(list.files(path, all.files = TRUE, no.. = TRUE), unbuiltFolders)
 }
 
 copyPackage <- function(path, workspace) {
@@ -24,9 +39,8 @@ copyPackage <- function(path, workspace) {
   dir.create(copy)
   if (dir.exists(path)) {
     readDescription(path, path)
-    # Hidden folders and reverse dependencies are often large, and no build reads them.
-    entries <- setdiff(list.files(path), c("revdep", "renv"))
-    suppressWarnings(file.copy(file.path(path, entries), copy, recursive = TRUE, copy.date = TRUE))
+    entries <- file.path(path, packageEntries(path))
+    suppressWarnings(file.copy(entries, copy, recursive = TRUE, copy.date = TRUE))
     return(copy)
   }
   refuse <- function(problem) {
@@ -59,7 +73,7 @@ readDescription <- function(root, path) {
 # Removes the objects of an earlier build, which make would take as up to date, and mends line
 # endings as R CMD build does.
 resetBuild <- function(root) {
-  files <- list.files(root, recursive = TRUE, full.names = TRUE, include.dirs = TRUE)
+  files <- list.files(root, all.files = TRUE, recursive = TRUE, full.names = TRUE, include.dirs = TRUE)
   Sys.chmod(files, file.mode(files) | "200", use_umask = FALSE)
   files <- files[!dir.exists(files)]
   unlink(files[grepl("\\.(o|so|dll)$", files)], expand = FALSE)
@@ -78,31 +92,69 @@ linkingFlags <- function(field) {
   paste(sprintf("-I%s", shQuote(folders)), collapse = " ")
 }
 
-requiredStandard <- function(field) {
-  standard <- regmatches(field, regexpr("(?<=C\\+\\+)[12][0-9]", field, perl = TRUE))
-  c(standard, "")[[1L]]
+# The newest C++ standard that this R knows and finds in SystemRequirements, or "".
+requiredCxxStandard <- function(requirements) {
+  version <- getRversion()
+  standards <- c(if (version >= "4.5.0") 26, if (version >= "4.3.0") 23, 20, 17, 14, 11, 98)
+  pattern <- if (version >= "4.5.0") "(^| )C[+][+]%d([ ;]|$)" else "(?i)^\\s*C[+][+]%d\\s*$"
+  isAsked <- function(standard) any(grepl(sprintf(pattern, standard), requirements, perl = TRUE))
+  c(Find(isAsked, standards), "")[[1L]]
 }
 
-runConfigure <- function(root, workspace, env) {
+# The C standard of a USE_C entry, in R's order of precedence, or NULL.
+requiredCStandard <- function(requirements) {
+  isAsked <- function(standard) any(grepl(paste0("USE_C", standard), requirements, fixed = TRUE))
+  if (getRversion() >= "4.3.0") Find(isAsked, c(99, 90, 23, 17))
+}
+
+# The make variables that stand for CC and CFLAGS under a C standard.
+cVariables <- function(cStandard) {
+  c(CC = paste0("CC", cStandard), CFLAGS = paste0("C", cStandard, "FLAGS"))
+}
+
+runConfigure <- function(root, cStandard, workspace, env) {
   script <- file.path(root, "configure")
   if (!file.exists(script)) {
     return(NULL)
   }
   Sys.chmod(script, "755")
-  env <- env[names(env) != "R_DEFAULT_PACKAGES"]
+  env <- c(env[names(env) != "R_DEFAULT_PACKAGES"], configureVariables(cStandard))
   failure <- runBuildStep("sh", c("-c", "exec ./configure"), workspace, env, wd = root)
   if (!is.null(failure)) skippedFiles("configure", "failed", failure)
 }
 
-runMake <- function(root, flags, workspace, env) {
+# From 4.3, R tells configure its compilers and their flags, unless the environment does.
+configureVariables <- function(cStandard) {
+  if (getRversion() < "4.3.0") {
+    return(NULL)
+  }
+  others <- c("CXX", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "FC", "FCFLAGS")
+  variables <- c(cVariables(cStandard), stats::setNames(others, others))
+  ask <- function(variable) {
+    lines <- suppressWarnings(tools::Rcmd(c("config", variable), stdout = TRUE, stderr = FALSE))
+    if (is.null(attr(lines, "status"))) paste(lines, collapse = " ") else ""
+  }
+  # An outer make would have the inner one print which folder it enters.
+  values <- withr::with_envvar(
+    c(MAKEFLAGS = NA, MAKELEVEL = NA, R_TESTS = ""),
+    vapply(variables[!nzchar(Sys.getenv(names(variables)))], ask, "")
+  )
+  values[nzchar(values)]
+}
+
+runMake <- function(root, cStandard, flags, workspace, env) {
   folder <- file.path(root, "src")
-  sources <- list.files(folder, "\\.([cfm]|cc|cpp|f90|f95|mm)$")
+  sources <- list.files(folder, "\\.([cfmM]|cc|cpp|f90|f95|mm)$", all.files = TRUE)
   makevars <- writeMakevars(workspace)
   if (file.exists(file.path(folder, "Makefile"))) {
-    makefiles <- c(paste0(R.home("etc"), Sys.getenv("R_ARCH"), "/Makeconf"), "Makefile", makevars)
-    arguments <- c("make", rbind("-f", makefiles))
+    makeconf <- paste0(R.home("etc"), Sys.getenv("R_ARCH"), "/Makeconf")
+    makefiles <- c(makeconf, tools::makevars_site(), "Makefile", makevars)
+    variables <- if (!is.null(cStandard)) cVariables(cStandard)
+    overrides <- sprintf("%s=$(%s)", names(variables), variables)
+    arguments <- c("make", rbind("-f", makefiles), overrides)
   } else if (length(sources) > 0L || file.exists(file.path(folder, "Makevars"))) {
-    arguments <- c("SHLIB", "-o", paste0(env[["R_PACKAGE_NAME"]], .Platform$dynlib.ext), sources)
+    target <- paste0(env[["R_PACKAGE_NAME"]], .Platform$dynlib.ext)
+    arguments <- c("SHLIB", sprintf("--use-C%d", cStandard), "-o", target, sources)
   } else {
     return(NULL)
   }
@@ -114,18 +166,21 @@ runMake <- function(root, flags, workspace, env) {
   if (!is.null(failure)) skippedFiles("src", "failed", failure)
 }
 
-# The user's own Makevars, which may say where headers are, and then our compilers.
+# The user's own Makevars, and then compiler.sh in front of each compiler.
 writeMakevars <- function(workspace) {
   # Make files split words at spaces, which the path of a library may have.
   script <- file.path(workspace, "compiler.sh")
   file.copy(compilerScript(), script)
-  cxx <- paste0("CXX", c("", 11, 14, 17, 20, 23, 26))
+  cCompilers <- c(paste0("CC", c("", 17, 23, 90, 99)), "OBJC", "FC", "F77")
+  cxxCompilers <- c(paste0("CXX", c("", 11, 14, 17, 20, 23, 26)), "OBJCXX")
+  compilers <- c(cCompilers, cxxCompilers)
+  drivers <- ifelse(compilers %in% cCompilers, "gcc", "g++")
   makevars <- file.path(workspace, "Makevars")
   writeLines(useBytes = TRUE, con = makevars, c(
     unlist(lapply(tools::makevars_user(), readLines, warn = FALSE)),
-    sprintf("%s := sh %s gcc", c("CC", "OBJC", "FC", "F77"), script),
-    sprintf("%s := sh %s g++ $(filter -std=%%,$(%s))", cxx, script, cxx),
-    sprintf("%sFLAGS := $(filter -I%% -D%% -std=%%,$(%sFLAGS))", c("C", cxx), c("C", cxx))
+    # All are read before any is changed, since one may be defined by another.
+    sprintf("LLVMR_%s := $(%s)", compilers, compilers),
+    sprintf("%s := sh %s %s $(LLVMR_%s) --", compilers, script, drivers, compilers)
   ))
   makevars
 }

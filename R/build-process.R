@@ -12,7 +12,16 @@ compilerScript <- function() {
   system.file("scripts", "compiler.sh", package = "llvmr", mustWork = TRUE)
 }
 
+# Unsets the environment variables that are not valid text until the function with frame `scope`
+# returns. Sys.getenv() fails on them, and parallelly and future call it.
+localTextEnvironment <- function(scope = parent.frame()) {
+  variables <- withr::with_locale(c(LC_CTYPE = "C"), Sys.getenv())
+  invalid <- names(variables)[!validEnc(variables)]
+  withr::local_envvar(stats::setNames(rep(NA, length(invalid)), invalid), .local_envir = scope)
+}
+
 buildJobs <- function() {
+  localTextEnvironment()
   jobs <- getOption("llvmr.jobs", parallelly::availableCores())
   if (!is.numeric(jobs) || length(jobs) != 1L || !isTRUE(jobs >= 1 && jobs <= 1024)) {
     abortArgument("llvmr.jobs", "a number from 1 to 1024", jobs)
@@ -37,12 +46,11 @@ runBuildStep <- function(command, arguments, workspace, env, ...) {
   log <- tempfile("log", workspace)
   # R CMD check sets R_TESTS to a file that an R in another folder cannot find.
   env <- c(env, R_TESTS = "", R_HOME = R.home())
-  inherited <- Sys.getenv()
-  env <- c(inherited[setdiff(names(inherited), names(env))], env)
-  # processx draws random numbers.
-  process <- withr::with_preserve_seed(
-    processx::process$new(command, arguments, env = env, stdout = log, stderr = "2>&1", ...)
-  )
+  # processx draws random numbers. Its `env` would need Sys.getenv(), which fails on a variable
+  # that is not valid text.
+  process <- withr::with_envvar(env, withr::with_preserve_seed(
+    processx::process$new(command, arguments, stdout = log, stderr = "2>&1", ...)
+  ))
   on.exit(process$kill())
   cli::cli_progress_bar(format = "{cli::pb_spin} Compiling: {cli::pb_current} file{?s} so far")
   while (process$is_alive()) {

@@ -4,13 +4,17 @@
 #' links the result into one module. The module keeps the names of parameters and the source
 #' lines, and its routines can be called.
 #'
-#' A package is built as `R CMD INSTALL` would build it: with its `configure` script, `src/Makevars`
-#' or `src/Makefile`, and the headers of its `LinkingTo` packages, which must be installed.
+#' A package is built as `R CMD INSTALL` of the running R would build it: with its `configure`
+#' script, `src/Makevars` or `src/Makefile`, your own `Makevars`, the C and C++ standards that R
+#' would choose, and the headers of its `LinkingTo` packages, which must be installed.
 #' **This runs the package's `configure` and make files.** They run on a copy, so the source is
 #' never changed, but give them the same trust as when you install the package.
 #'
 #' Code that newer compilers refuse, such as a call to an undeclared function, still compiles.
-#' OpenMP is turned off. Fortran files are left out, with a warning.
+#' Options that only GCC has are dropped. Fortran files are left out, with a warning.
+#'
+#' Where R would compile with OpenMP, `_OPENMP` is defined, so the same code is compiled and checked.
+#' It runs on one thread, as under `OMP_THREAD_LIMIT=1`.
 #'
 #' Files are compiled in parallel. The option `llvmr.jobs` sets how many at once; the default is
 #' [parallelly::availableCores()].
@@ -103,6 +107,7 @@ clangFlags <- function(flags, optimize) {
   # -O0 would forbid later optimisation and drop the alias information. Lifetime markers would
   # send every early return through shared clean-up blocks.
   unoptimized <- c("-O3", "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers")
+  serialOpenMP <- paste0("-I", system.file("openmp", package = "llvmr", mustWork = TRUE))
   c(
     "-emit-llvm", "-g", "-fno-discard-value-names", "-fPIC", "-fno-semantic-interposition",
     # Old C: these also lift the warnings that clang has turned into errors.
@@ -110,7 +115,8 @@ clangFlags <- function(flags, optimize) {
     # Keep calls to the C library as they are written.
     "-U_FORTIFY_SOURCE",
     if (optimize == 0) unoptimized else paste0("-O", optimize),
-    flags
+    flags,
+    if (!any(grepl("^-fopenmp(=|$)", flags))) serialOpenMP
   )
 }
 
@@ -118,9 +124,9 @@ buildFiles <- function(files, flags, workspace) {
   queue <- file.path(workspace, "queue")
   drivers <- ifelse(endsWith(files, ".c"), "gcc", "g++")
   include <- paste0("-I", R.home("include"))
-  writeBin(c(rbind(drivers, include, "-DNDEBUG", "-c", "-o", nullfile(), files)), queue)
+  writeBin(c(rbind(drivers, "--", include, "-DNDEBUG", "-c", "-o", nullfile(), files)), queue)
   runCompilers(
-    "xargs", c("-0", "-n", "7", "-P", buildJobs(), "sh", compilerScript()),
+    "xargs", c("-0", "-n", "8", "-P", buildJobs(), "sh", compilerScript()),
     flags, workspace,
     stdin = queue
   )

@@ -114,6 +114,7 @@ runFutures <- function(job, sources, timeout, record) {
   # A sequential future attaches its package, whose `run()` would then mask llvmr's.
   isAttached <- function() "package:future" %in% search()
   if (!isAttached()) withr::defer(if (isAttached()) detach("package:future"))
+  localTextEnvironment()
   waiting <- seq_along(sources)
   running <- list()
   broken <- FALSE
