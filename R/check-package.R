@@ -67,10 +67,8 @@ checkBuild <- function(build) {
 nativeFindings <- function(build, calls) {
   folders <- if (!build$package) paste0(dirname(build$sources), "/")
   complete <- !any(build$skipped$reason == "failed")
-  # The list that R CMD check goes by.
-  nonAPI <- get("nonAPI", asNamespace("tools"))
   report <- native(
-    .Call(C_check_module, build$module, folders, complete, calls, nonAPI, names(baseenv()))
+    .Call(C_check_module, build$module, folders, complete, calls, nonAPINames(), names(baseenv()))
   )
   findings <- as.data.frame(report$findings)
   steps <- as.data.frame(report$steps)
@@ -80,6 +78,16 @@ nativeFindings <- function(build, calls) {
   findings$file <- relativePath(findings$file, build$root)
   steps$file <- relativePath(steps$file, build$root)
   list(findings = findings, steps = steps)
+}
+
+# The entry points that R CMD check of this R reports. R does not export its list, so each release's
+# is recorded in a table. A later R gets that of the newest.
+nonAPINames <- function() {
+  path <- system.file("non-api.tsv", package = "llvmr", mustWork = TRUE)
+  table <- utils::read.delim(path, check.names = FALSE, comment.char = "#")
+  releases <- names(table)[-1L]
+  release <- utils::tail(releases[numeric_version(releases) <= getRversion()], 1L)
+  table$name[table[[release]] == 1L]
 }
 
 notChecked <- function(skipped) {

@@ -124,3 +124,17 @@ test_that("files as users save them give the same findings", {
 test_that("a package without native code has no findings", {
   expect_output(print(checkPackage(localPackage())), "No findings")
 })
+
+test_that("non-api goes by the list of the running R", {
+  file <- withr::local_tempfile(fileext = ".c", lines = c(
+    "void *ATTRIB(void *), *ENCLOS(void *), *CAR(void *);",
+    "extern int R_Visible;",
+    "int always(void) { return R_Visible; }",
+    "void *since45(void *x) { return ENCLOS(x); }",
+    "void *since46(void *x) { return ATTRIB(x); }",
+    "void *never(void *x) { return CAR(x); }"
+  ))
+  findings <- checkPackage(file)
+  expected <- c("always", "since45", "since46")[getRversion() >= c("4.2.0", "4.5.0", "4.6.0")]
+  expect_identical(findings$routine[findings$rule == "non-api"], expected)
+})
