@@ -1,7 +1,7 @@
 #' Compile an R function to native code
 #'
 #' `compileFunction()` gives a function with the same arguments and the same results as `f`, whose
-#' loops and vector arithmetic run at about the speed of C. It needs no annotation and no C
+#' loops and vector arithmetic take about twice the time of C. It needs no annotation and no C
 #' compiler. `vignette("compiling")` is a short tour, and [compilable] lists what `f` may use.
 #'
 #' Code is made at the first call, for the types of the arguments, and kept. Other types, a changed
@@ -10,7 +10,8 @@
 #' Results are [identical()] to those of `f`, with the same errors, warnings, output and random
 #' numbers. The code at first assumes the common case: no overflow, no index out of range, no
 #' recycling. When that turns out wrong, it is compiled again without that assumption and the call
-#' starts over, printing nothing twice. So one call may take longer, and later ones do not.
+#' starts over, printing nothing twice. Each wrong assumption costs a new start, so such a call may
+#' do all its work several times. Later calls reuse what it learnt.
 #'
 #' What cannot be compiled raises an `LLVMUnsupportedError` with the fields `expression`, `line`
 #' and `reason`. That includes an active binding, and a generic to which you have added a method for
@@ -23,12 +24,14 @@
 #' * The arguments that `f` mentions are evaluated before it starts, unless they are written as
 #'   calls to `stop()`, `warning()`, `print()` and the like, or both they and `f` may draw random
 #'   numbers.
-#' * An S3 method for a class attribute is called again if the call starts over.
+#' * An S3 or S4 method for a class attribute is called again if the call starts over.
 #' * A variable that becomes an active binding after the code was made is read once for each call.
 #' * The result is invisible only if every way out of `f` makes it so.
 #' * Changes to global variables by `<<-` are made when the call ends, by an error or otherwise.
 #' * A condition has R's message, but its call may be another.
 #' * Where `NA` meets `NaN` in arithmetic, R itself does not say which results.
+#' * From R 4.6, R's interpreter and its byte code can differ in the last digit of `exp()`, `cos()`
+#'   and the like of a single number near zero. Compiled code agrees with the byte code.
 #' * Recursion goes as deep as `getOption("expressions")`, though R may run out of stack sooner.
 #'
 #' Calls may nest 400 deep, and number 500,000. Beyond that comes an `LLVMLimitError`.

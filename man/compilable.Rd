@@ -8,11 +8,13 @@ A compiled function works on logical, integer and double scalars, vectors and ma
 lists of them. It may use any control flow, its own and other functions, closures, \verb{<<-},
 recursion, named and default arguments, and \code{...}.
 
-Values with names, dimnames or a class, and strings, give the same results as in R, but R's own
-functions work on them, at R's speed. \code{summary()} of the compiled function shows where.
+Values with names, dimnames or a class, strings, and arrays of three or more dimensions give the
+same results as in R, but R's own functions work on them. A loop that takes them an element at a
+time is then slower than in plain R. \code{summary()} of the compiled function shows where.
 
 A function that is defined in compiled code cannot be returned to R or handed to a function that
-R evaluates, and each call must always reach the same function.
+R evaluates. Compiled code does not change an environment, a Reference Class object or an
+external pointer, except for variables by \verb{<<-}.
 }
 \section{Base functions}{
 

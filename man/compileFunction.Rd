@@ -36,7 +36,7 @@ whether each was vectorised, and \code{delegated}, the expressions that R itself
 }
 \description{
 \code{compileFunction()} gives a function with the same arguments and the same results as \code{f}, whose
-loops and vector arithmetic run at about the speed of C. It needs no annotation and no C
+loops and vector arithmetic take about twice the time of C. It needs no annotation and no C
 compiler. \code{vignette("compiling")} is a short tour, and \link{compilable} lists what \code{f} may use.
 }
 \details{
@@ -46,7 +46,8 @@ helper or a redefined base function lead to new code. Global variables are read 
 Results are \code{\link[=identical]{identical()}} to those of \code{f}, with the same errors, warnings, output and random
 numbers. The code at first assumes the common case: no overflow, no index out of range, no
 recycling. When that turns out wrong, it is compiled again without that assumption and the call
-starts over, printing nothing twice. So one call may take longer, and later ones do not.
+starts over, printing nothing twice. Each wrong assumption costs a new start, so such a call may
+do all its work several times. Later calls reuse what it learnt.
 
 What cannot be compiled raises an \code{LLVMUnsupportedError} with the fields \code{expression}, \code{line}
 and \code{reason}. That includes an active binding, and a generic to which you have added a method for
@@ -61,12 +62,14 @@ Compiled functions call each other directly.
 \item The arguments that \code{f} mentions are evaluated before it starts, unless they are written as
 calls to \code{stop()}, \code{warning()}, \code{print()} and the like, or both they and \code{f} may draw random
 numbers.
-\item An S3 method for a class attribute is called again if the call starts over.
+\item An S3 or S4 method for a class attribute is called again if the call starts over.
 \item A variable that becomes an active binding after the code was made is read once for each call.
 \item The result is invisible only if every way out of \code{f} makes it so.
 \item Changes to global variables by \verb{<<-} are made when the call ends, by an error or otherwise.
 \item A condition has R's message, but its call may be another.
 \item Where \code{NA} meets \code{NaN} in arithmetic, R itself does not say which results.
+\item From R 4.6, R's interpreter and its byte code can differ in the last digit of \code{exp()}, \code{cos()}
+and the like of a single number near zero. Compiled code agrees with the byte code.
 \item Recursion goes as deep as \code{getOption("expressions")}, though R may run out of stack sooner.
 }
 

@@ -1,7 +1,8 @@
 //! The boundary with R: arguments in, results and errors out, and the handles that R holds.
 //!
 //! A routine is an ordinary function whose parameters are [`FromR`] and whose result is [`ToR`],
-//! listed in its module's [`routines!`]. It must not evaluate R code, which may jump over it.
+//! listed in its module's [`routines!`]. R code may jump over it, so it evaluates none except
+//! under `R_tryEvalSilent`, as `compile/session.rs` does.
 
 mod from_r;
 mod handles;
