@@ -10,7 +10,8 @@ initializers <- defineAll(sapply(
 #'
 #' A triple such as `"aarch64-unknown-linux-gnu"` names an architecture and a system. A target is
 #' LLVM's back end for an architecture, and a target machine adds a CPU and its features: all that
-#' [getAssemblyCode()] needs. An unknown triple, CPU or feature is an error.
+#' [getAssemblyCode()] needs. An unknown triple, CPU or feature is an error. A feature that a
+#' routine's own attributes name is ignored if this LLVM lacks it, as with IR from an older clang.
 #'
 #' Every back end is ready without being asked, so `InitializeNativeTarget()`,
 #' `InitializeAllTargets()`, `InitializeAllTargetMCs()`, `InitializeAllAsmParsers()`,

@@ -70,7 +70,8 @@ module that names no target.
 \description{
 A triple such as \code{"aarch64-unknown-linux-gnu"} names an architecture and a system. A target is
 LLVM's back end for an architecture, and a target machine adds a CPU and its features: all that
-\code{\link[=getAssemblyCode]{getAssemblyCode()}} needs. An unknown triple, CPU or feature is an error.
+\code{\link[=getAssemblyCode]{getAssemblyCode()}} needs. An unknown triple, CPU or feature is an error. A feature that a
+routine's own attributes name is ignored if this LLVM lacks it, as with IR from an older clang.
 }
 \details{
 Every back end is ready without being asked, so \code{InitializeNativeTarget()},

@@ -65,9 +65,7 @@ test_that("mistakes are errors, and no back end writes to stderr", {
     refused(createTargetMachine(features = "avx2"))
     refused(setDataLayout(mod, "e-p:0:%s"))
     refused(setTargetTriple(mod, "nothing"))
-    refused(getAssemblyCode(mod))
     refused(getAssemblyCode(parseIR(I("module asm \"no such instruction\""))))
-    mod <- parseIR(I(sub("\"[+]odd\"", "\"\"", text)))
     for (name in getLLVMTargets()) {
       for (emit in c(getAssemblyCode, getObjectCode)) {
         tryCatch(emit(mod, createTargetMachine(lookupTarget("", name))), LLVMError = identity)
@@ -105,4 +103,22 @@ test_that("a compiled R function has assembly once it has run", {
   expect_error(getNativeAssembly(scale), class = "LLVMArgumentError")
   scale(2)
   expect_match(getNativeAssembly(scale), "mul")
+})
+
+test_that("a routine keeps the features that LLVM knows, and loses the retired ones", {
+  withFeatures <- function(triple, features) {
+    irModule(
+      sprintf('target triple = "%s"', triple), "declare i32 @llvm.ctpop.i32(i32)",
+      sprintf('define i32 @f(i32 %%x) "target-features"="%s" {', features),
+      "  %n = call i32 @llvm.ctpop.i32(i32 %x)", "ret i32 %n }"
+    )
+  }
+  counts <- function(features) {
+    mod <- withFeatures("x86_64-pc-linux-gnu", features)
+    grepl("popcnt", getAssemblyCode(mod, createTargetMachine(NULL, getTargetTriple(mod), "x86-64")))
+  }
+  expect_true(counts("+3dnow,+popcnt,-avx512er"))
+  expect_false(counts("+3dnow,+help"))
+  expect_gt(length(getObjectCode(withFeatures("arm64-apple-macosx13.0.0", "+neon,+zcm,+zcz"))), 0)
+  expect_identical(run(withFeatures("", "+3dnow,+zcm")$f, 7L), 3L)
 })

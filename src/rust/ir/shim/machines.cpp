@@ -2,6 +2,7 @@
 
 #include "reply.h"
 #include <llvm-c/Core.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Module.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
@@ -10,6 +11,13 @@
 using namespace llvm;
 
 namespace {
+
+// `feature` has its sign, as in "+avx2".
+bool hasFeature(const TargetMachine &machine, StringRef feature) {
+  auto matches = [&](const SubtargetFeatureKV &it) { return feature.drop_front() == it.Key; };
+  return (feature.starts_with("+") || feature.starts_with("-")) &&
+         any_of(machine.getMCSubtargetInfo()->getAllProcessorFeatures(), matches);
+}
 
 // Empty if the machine's back end knows the CPU and every feature.
 std::string complaint(const TargetMachine &machine, StringRef cpu, StringRef features) {
@@ -20,10 +28,9 @@ std::string complaint(const TargetMachine &machine, StringRef cpu, StringRef fea
   SmallVector<StringRef> listed;
   features.split(listed, ',', -1, false);
   for (StringRef feature : listed) {
-    auto matches = [&](const SubtargetFeatureKV &it) { return feature.drop_front() == it.Key; };
     if (feature[0] != '+' && feature[0] != '-')
       return "The feature \"" + feature.str() + "\" must start with + or -.";
-    if (none_of(known.getAllProcessorFeatures(), matches))
+    if (!hasFeature(machine, feature))
       return "\"" + feature.str() + "\" is not a feature of " + target + ".";
   }
   return "";
@@ -60,17 +67,19 @@ void llvmr_check_processor(const TargetMachine *machine, const char *cpu, const 
 
 // Sets a module to be compiled by `machine`. What its functions say of their CPU would override the
 // machine's, and their features mean something only to the architecture that they were made for.
-void llvmr_retarget(Module *module, const TargetMachine *machine, const Reply &reply) {
+// Features come and go between versions of LLVM, so those that this one lacks are left out.
+void llvmr_retarget(Module *module, const TargetMachine *machine) {
   Triple::ArchType before = Triple(module->getTargetTriple()).getArch();
   bool keepsFeatures = before == Triple::UnknownArch || before == machine->getTargetTriple().getArch();
   for (Function &function : *module) {
     StringRef own = function.getFnAttribute("target-features").getValueAsString();
     for (StringRef key : {"target-cpu", "tune-cpu", "target-features"}) function.removeFnAttr(key);
     if (own.empty() || !keepsFeatures) continue;
-    if (std::string why = complaint(*machine, "", own); !why.empty())
-      return reply.refuse("In `" + function.getName().str() + "`: " + why);
-    StringRef shared = machine->getTargetFeatureString();
-    function.addFnAttr("target-features", shared.empty() ? own.str() : (shared + "," + own).str());
+    SmallVector<StringRef> features;
+    machine->getTargetFeatureString().split(features, ',', -1, false);
+    for (StringRef feature : split(own, ','))
+      if (hasFeature(*machine, feature)) features.push_back(feature);
+    function.addFnAttr("target-features", join(features, ","));
   }
   LLVMSetTarget(wrap(module), machine->getTargetTriple().str().c_str());
   module->setDataLayout(machine->createDataLayout());

@@ -21,7 +21,7 @@ unsafe extern "C" {
         features: *const c_char,
         reply: &Reply,
     );
-    fn llvmr_retarget(module: LLVMModuleRef, machine: LLVMTargetMachineRef, reply: &Reply);
+    fn llvmr_retarget(module: LLVMModuleRef, machine: LLVMTargetMachineRef);
     fn llvmr_measure(layout: *const c_char, ty: LLVMTypeRef, reply: &Reply);
 }
 
@@ -150,7 +150,7 @@ impl Machine {
                 self.triple
             );
         }
-        ask(|reply| unsafe { llvmr_retarget(copy.get().edit(), generator.0, reply) })?;
+        unsafe { llvmr_retarget(copy.get().edit(), generator.0) };
         // The new triple and layout have rules of their own.
         copy.get().verify()?;
         unsafe { LLVMSetTargetMachineFastISel(generator.0, self.fast_selection.into()) };
