@@ -25,7 +25,9 @@ setAs("ConstantDataSequential", "character", function(from) getAsCString(from))
 setAs("Function", "character", function(from) {
   # A block prints its label first; printing by instruction would number the function each time.
   instructionText <- function(block) sub("^\n?[^ ][^\n]*\n|^\n", "", valueText(block))
-  vapply(unclass(getBlocks(from)), function(block) sub("\n$", "", instructionText(block)), "")
+  blocks <- unclass(getBlocks(from))
+  text <- function(block) sub("\n$", "", instructionText(block))
+  vapply(blocks, text, "", USE.NAMES = length(blocks) > 0L)
 })
 setAs("ConstantInt", "integer", function(from) as.integer(getValue(from)))
 

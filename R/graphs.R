@@ -57,7 +57,8 @@ callsToDraw <- function(module, external) {
 #' are not told apart. Where it may lead elsewhere, the graph has a node `?`.
 #'
 #' @param x A `Function`. For `plot()` and `toDOT()` also a `Module`, and for `getBlockGraph()` a
-#'   list of blocks. For `drawCFG()`, the horizontal position of each block.
+#'   list of blocks. `findCalledFunctions()` takes a module, function, block or instruction, or a
+#'   list of them. For `drawCFG()`, the horizontal position of each block.
 #' @param instructions Whether to show the code in each block.
 #' @param external Whether to show routines that are only declared. Intrinsics are never shown.
 #' @param main The title.
@@ -145,7 +146,9 @@ getBlockGraph <- function(x, cleanNames = FALSE, ...) {
 
 #' @rdname graphs
 #' @export
-findCalledFunctions <- function(x, ...) native(.Call(C_called_functions, x))
+findCalledFunctions <- function(x, ...) {
+  native(.Call(C_called_functions, if (is.list(x)) x else list(x)))
+}
 
 #' @rdname graphs
 #' @export

@@ -49,6 +49,7 @@ loopAccessors <- local({
 #'
 #' @param fun A `Function` with a body.
 #' @param x For `getLoops()` and `getLoopInfo()` a function or any analysis of one; else a `Loop`.
+#'   `getLoopBlocks()` and `numBlocks()` also take the result of `getIncomingAndBackEdge()`.
 #' @param toplevel Whether to give the outermost loops only.
 #' @param loop A `Loop`. `getLoopDepth()` also takes a `LoopInfo`, with a `block`.
 #' @param loopInfo A `LoopInfo`.
@@ -127,7 +128,17 @@ getHeader <- function(x, ...) askLoop(x, "blocks", argument = "x")[[1L]]
 #' @rdname getLoops
 #' @export
 getLoopBlocks <- function(x, all = FALSE, ...) {
-  if (inherits(x, "LoopIncomingAndBackEdge")) unclass(x) else askLoop(x, "blocks", argument = "x")
+  if (inherits(x, "LoopIncomingAndBackEdge")) x <- loopOfEdges(x)
+  askLoop(x, "blocks", argument = "x")
+}
+
+# The back edge may leave from a loop within the one that it closes.
+loopOfEdges <- function(edges) {
+  latch <- checkClass(edges$backedge, "BasicBlock", "x$backedge")
+  loop <- getLoopFor(functionOf(latch), latch)
+  while (!is.null(loop) && !identical(getIncomingAndBackEdge(loop), edges)) loop <- getParent(loop)
+  if (is.null(loop)) abortLLVM("LLVMStaleHandleError", "`x` no longer holds the edges of a loop.")
+  loop
 }
 
 #' @rdname getLoops

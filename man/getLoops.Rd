@@ -74,7 +74,8 @@ isCanonical(x, y = NULL, ...)
 getBounds(x, y = NULL, ...)
 }
 \arguments{
-\item{x}{For \code{getLoops()} and \code{getLoopInfo()} a function or any analysis of one; else a \code{Loop}.}
+\item{x}{For \code{getLoops()} and \code{getLoopInfo()} a function or any analysis of one; else a \code{Loop}.
+\code{getLoopBlocks()} and \code{numBlocks()} also take the result of \code{getIncomingAndBackEdge()}.}
 
 \item{toplevel}{Whether to give the outermost loops only.}
 

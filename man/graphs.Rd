@@ -35,7 +35,8 @@ drawCFG(
 }
 \arguments{
 \item{x}{A \code{Function}. For \code{plot()} and \code{toDOT()} also a \code{Module}, and for \code{getBlockGraph()} a
-list of blocks. For \code{drawCFG()}, the horizontal position of each block.}
+list of blocks. \code{findCalledFunctions()} takes a module, function, block or instruction, or a
+list of them. For \code{drawCFG()}, the horizontal position of each block.}
 
 \item{instructions}{Whether to show the code in each block.}
 

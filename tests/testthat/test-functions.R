@@ -50,3 +50,9 @@ test_that("simpleFunction and declareFunction take their short forms", {
   )
   expect_output(show(printf), "i32 printf(i8*, ...)", fixed = TRUE)
 })
+
+test_that("a function's text has a string per block, and a declaration's none", {
+  mod <- irModule("declare void @g()", "define void @f() { a: br label %b", "b: ret void }")
+  expect_identical(as(mod$f, "character"), c(a = "  br label %b", b = "  ret void"))
+  expect_identical(as(mod$g, "character"), character())
+})

@@ -73,3 +73,18 @@ test_that("graphs are plotted with every label, and leave the device as it was",
   expect_true(all(c(names(getModuleFunctions(calling())), "?") %in% labelsOf(calling())))
   expect_error(plot(calling()$a), "no code", class = "LLVMArgumentError")
 })
+
+test_that("the callees of any piece of a module are listed once", {
+  mod <- irModule(
+    "declare void @a()", "declare void @b()", "declare void @unused()",
+    "define void @f() { one: call void @b()", "br label %two", "two: call void @a()", "ret void }",
+    "define void @g() { call void @a()", "call void @f()", "ret void }"
+  )
+  called <- function(x) vapply(findCalledFunctions(x), getName, "")
+  expect_identical(called(mod), c("b", "a", "f"))
+  expect_identical(called(list(mod$g, mod$f)), c("a", "f", "b"))
+  expect_identical(called(getBlocks(mod$f)$two), "a")
+  expect_identical(called(getInstructions(mod$g)[[2]]), "f")
+  expect_identical(findCalledFunctions(Module()), list())
+  expect_error(findCalledFunctions(NULL), class = "LLVMArgumentError")
+})

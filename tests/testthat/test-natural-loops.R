@@ -104,3 +104,18 @@ test_that("answers follow changes to the function", {
   expect_error(depth(loop), class = "LLVMStaleHandleError")
   expect_error(getLoops(Function("declared", VoidType)), class = "LLVMArgumentError")
 })
+
+test_that("a loop's two edges stand for the loop", {
+  fun <- irModule(
+    "define void @f(i1 %c, i32 %n) {", "entry: br label %outer", "outer: br label %inner",
+    "inner: br label %both", "both: switch i32 %n, label %done [i32 0, label %inner",
+    "  i32 1, label %outer]", "done: ret void }"
+  )$f
+  edges <- lapply(getLoops(fun), getIncomingAndBackEdge)
+  blockNames <- function(x) sort(vapply(getLoopBlocks(x), getName, ""))
+  expect_identical(lapply(edges, blockNames), list(c("both", "inner", "outer"), c("both", "inner")))
+  expect_identical(numBlocks(edges[[1]]), 3L)
+  bb <- getBlocks(fun)
+  replaceUsesOfWith(getTerminator(bb$both), from = bb$outer, to = bb$done)
+  expect_error(getLoopBlocks(edges[[1]]), class = "LLVMStaleHandleError")
+})

@@ -4,7 +4,7 @@ use crate::r::{Arg, Named};
 use crate::{record, routines};
 use extendr_api::Robj;
 use llvmr_ir::llvm_sys::core::LLVMGetDebugLocLine;
-use llvmr_ir::{Block, Function, Instruction, Module, Result, Value, text};
+use llvmr_ir::{Block, Callees, Function, Instruction, Module, Result, Value, text};
 use rustc_hash::FxHashMap;
 
 fn blocks_of(x: Arg<'_>) -> Result<Vec<Block>> {
@@ -73,6 +73,19 @@ fn block_graph(mut blocks: Vec<Block>) -> Result<Named<Robj>> {
     Ok(record!(nodes = text::block_labels(&blocks)?, from = from, to = to))
 }
 
+fn called_functions(parts: Vec<Arg<'_>>) -> Result<Vec<Function>> {
+    let mut instructions = Vec::new();
+    for part in parts {
+        match part.get::<Instruction>() {
+            Ok(instruction) => instructions.push(instruction),
+            Err(_) => {
+                instructions.extend(blocks_of(part)?.into_iter().flat_map(Block::instructions))
+            }
+        }
+    }
+    Ok(Callees::of(instructions).functions)
+}
+
 /// An empty name stands for whatever is called through a pointer that cannot be followed.
 fn callee_names(function: Function) -> Vec<String> {
     let callees = function.callees();
@@ -87,6 +100,6 @@ fn callee_names(function: Function) -> Vec<String> {
 routines! {
     instruction_table("x", "text"),
     block_graph("x"),
-    called_functions("x") = |function: Function| function.callees().functions,
+    called_functions("x"),
     callee_names("funs"),
 }

@@ -1,7 +1,7 @@
 //! Which functions a function may call.
 
 use crate::llvm_sys::{LLVMOpcode::*, core::*};
-use crate::{Function, Value};
+use crate::{Function, Instruction, Value};
 use rustc_hash::FxHashSet;
 
 #[derive(Default)]
@@ -14,10 +14,16 @@ pub struct Callees {
 }
 
 impl Function {
-    /// Follows pointers through phis, selects, variables and tables.
     pub fn callees(self) -> Callees {
-        let mut callees = Callees::default();
-        for callee in self.instructions().filter_map(|it| it.callee()) {
+        Callees::of(self.instructions())
+    }
+}
+
+impl Callees {
+    /// Follows pointers through phis, selects, variables and tables.
+    pub fn of(instructions: impl IntoIterator<Item = Instruction>) -> Self {
+        let mut callees = Self::default();
+        for callee in instructions.into_iter().filter_map(|it| it.callee()) {
             let mut pending = vec![(callee, false)];
             while let Some(next @ (value, is_address)) = pending.pop() {
                 if callees.seen.insert(next) {
