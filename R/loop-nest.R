@@ -24,14 +24,16 @@
 #'
 #' A map may have 65,536 characters, 64 levels of brackets and 64 elements in a
 #' tuple. isl stops with an `LLVMLimitError` after 500,000 operations on reading
-#' a map, or 20 million on a problem, which takes some seconds.
+#' a map, and after 20 million, or 10 seconds of processor time, on a problem.
 #'
 #' @section Statements:
 #' A statement is an R function that emits IR. It is given the builder and then
 #' an i64 Value for each index. It runs once for each place where the statement
 #' appears in the loops, which may be many or none. It may add blocks and loops
 #' of its own: the nest goes on from wherever it leaves the builder. To carry a
-#' value between iterations, use [createLocalVariable()].
+#' value between iterations, use [createLocalVariable()] before the loops. A
+#' variable that a statement makes lasts for one turn, as in C, and takes no
+#' more stack at the next.
 #'
 #' If a statement raises an error, the nest is removed from the function, and
 #' the builder is put back where it was.

@@ -6,6 +6,9 @@
 #' `createGEP(ir, p, i)` is the address `i` whole pointees past `p`. `createGEP(ir, p, list(0, k))`
 #' is that of element or field `k` of the array or struct that `p` points to.
 #'
+#' A local variable takes more stack each time that its instruction runs, until the routine returns.
+#' So make it before a loop that you build from branches. [createLoop()] sees to that itself.
+#'
 #' @param builder An [IRBuilder()].
 #' @param type The type of the variable, or of what the pointer points to.
 #' @param id A name for the result.

@@ -57,6 +57,9 @@ These take the type to access from the pointer, whose pointee llvmr usually know
 \details{
 \code{createGEP(ir, p, i)} is the address \code{i} whole pointees past \code{p}. \code{createGEP(ir, p, list(0, k))}
 is that of element or field \code{k} of the array or struct that \code{p} points to.
+
+A local variable takes more stack each time that its instruction runs, until the routine returns.
+So make it before a loop that you build from branches. \code{\link[=createLoop]{createLoop()}} sees to that itself.
 }
 \examples{
 fun <- Function("second", DoubleType, list(x = DoublePtrType))

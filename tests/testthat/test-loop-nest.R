@@ -172,3 +172,54 @@ test_that("wrong arguments in every position give a classed error", {
   createReturn(r$ir)
   expect_true(verifyModule(r$module))
 })
+
+test_that("a variable that a statement makes takes no more stack at each turn", {
+  # Gives how many addresses the variable had.
+  addresses <- function(loops, size) {
+    with(openRoutine(VoidType, list(out = DoublePtrType, n = Int32Type)), {
+      loops(ir, p$n, function(ir, i, ...) {
+        bb <- Block(fun, c("inside", "onward"))
+        createBr(ir, bb$inside)
+        setInsertBlock(ir, bb$inside)
+        variable <- createLocalArrayVariable(ir, DoubleType, "scratch", size(p$n))
+        createStore(ir, variable, createGEP(ir, p$out, i, type = pointerType(DoubleType)))
+        createBr(ir, bb$onward)
+        setInsertBlock(ir, bb$onward)
+      })
+      createReturn(ir)
+      out <- .llvm(fun, out = numeric(6), n = 5L, .all = TRUE)$inputs$out
+      length(unique(out[-1]))
+    })
+  }
+  shapes <- list(
+    function(ir, n, body) createLoop(ir, 1, n, body),
+    function(ir, n, body) {
+      createLoop(ir, 1, n, function(ir, i) createLoop(ir, 1, n, function(ir, j) body(ir, i)))
+    },
+    function(ir, n, body) {
+      createLoopNest(ir, "[n] -> { S[i, j] -> [i, j] : 1 <= j <= i <= n }", c(n = n), c(S = body))
+    }
+  )
+  for (loops in shapes) {
+    expect_identical(addresses(loops, function(n) NULL), 1L)
+    expect_identical(addresses(loops, function(n) 3L), 1L)
+    expect_identical(addresses(loops, identity), 1L)
+  }
+})
+
+test_that("an array of an outer loop's turn outlives the inner loops", {
+  with(openRoutine(Int64Type, list(n = Int32Type)), {
+    total <- createLocalVariable(ir, Int64Type)
+    createStore(ir, 0, total)
+    createLoop(ir, 1, p$n, function(ir, i) {
+      outer <- createLocalArrayVariable(ir, Int64Type, size = p$n)
+      createStore(ir, i, outer, volatile = TRUE)
+      createLoop(ir, 1, p$n, function(ir, j) {
+        createStore(ir, -1, createLocalArrayVariable(ir, Int64Type, size = p$n), volatile = TRUE)
+      })
+      createStore(ir, binOp(ir, Add, createLoad(ir, total), createLoad(ir, outer, TRUE)), total)
+    })
+    createReturn(ir, createLoad(ir, total))
+    expect_equal(run(fun, 2000L), sum(1:2000))
+  })
+})

@@ -151,3 +151,16 @@ test_that("maps that disagree are named", {
   refused("unbounded", original = "{ S[i, j] -> [i, j] }")
   refused("`tile`", tile = 0)
 })
+
+test_that("a problem whose operations are slow stops at the limit on time", {
+  skip_if_not(Sys.getenv("LLVMR_LONG_TESTS") == "true")
+  time <- system.time(expect_error(
+    scheduleLoops(
+      "[n] -> { S[i, j, k] -> [i, j, k] : 0 <= i, j, k <= n }",
+      reads = "{ S[i, j, k] -> A[(13i + 7j) mod 17, floor((j + 5k) / 9)] }",
+      writes = "{ S[i, j, k] -> A[(i + 3k) mod 19, floor((j + 7i) / 4)] }"
+    ),
+    class = "LLVMLimitError"
+  ))
+  expect_lt(time[["user.self"]], 15)
+})

@@ -154,11 +154,13 @@ impl ToR for Gap {
 }
 
 fn begin(builder: &Builder, tree: &Node, ids: Bindings) -> Result<impl ToR + use<>> {
-    let (Nest { before, entry, exit, parallel_latches }, gaps) = Nest::begin(builder, tree, ids)?;
+    let (Nest { before, entry, exit, latches, parallel_latches }, gaps) =
+        Nest::begin(builder, tree, ids)?;
     Ok(record!(
         before = before,
         entry = entry,
         exit = exit,
+        latches = latches,
         parallel = parallel_latches,
         gaps = gaps
     ))
@@ -206,6 +208,7 @@ impl FromR<'_> for Nest {
             before: block("before")?,
             entry: block("entry")?,
             exit: block("exit")?,
+            latches: field(arg.sexp, "latches").get()?,
             parallel_latches,
         })
     }

@@ -5,18 +5,22 @@
 
 mod api;
 mod parse;
+mod watchdog;
 
 use std::ffi::{c_char, c_int, c_ulong, c_void};
 use std::rc::Rc;
+use std::time::Duration;
 
 use llvmr_ir::ffi::text;
 use llvmr_ir::{Error, ErrorKind, Result};
 
 pub use api::*;
 use api::{Argument, Returned};
+use watchdog::Watchdog;
 
 /// isl counts an allocation or a simplex pivot as one operation.
 const MAX_OPERATIONS: c_ulong = 20_000_000;
+const MAX_TIME: Duration = Duration::from_secs(10);
 
 const ON_ERROR_CONTINUE: c_int = 1;
 
@@ -25,6 +29,7 @@ type Raw = *mut c_void;
 unsafe extern "C" {
     fn isl_ctx_alloc() -> Raw;
     fn isl_ctx_free(context: Raw);
+    fn isl_ctx_aborted(context: Raw) -> c_int;
     fn isl_ctx_last_error_msg(context: Raw) -> *const c_char;
     fn isl_ctx_set_max_operations(context: Raw, count: c_ulong);
     fn isl_ctx_reset_operations(context: Raw);
@@ -35,22 +40,30 @@ unsafe extern "C" {
     fn isl_options_set_schedule_max_coefficient(context: Raw, value: c_int) -> c_int;
 }
 
-struct Context(Raw);
+struct Context {
+    raw: Raw,
+    watchdog: Option<Watchdog>,
+}
 
 impl Drop for Context {
     fn drop(&mut self) {
+        self.watchdog = None;
         // SAFETY: every object holds an `Rc` of its context, so none is left.
-        unsafe { isl_ctx_free(self.0) }
+        unsafe { isl_ctx_free(self.raw) }
     }
 }
 
-/// An isl context, with a budget of operations for one job.
+/// An isl context, with a budget of operations and of time for one job.
 #[derive(Clone)]
 pub struct Isl(Rc<Context>);
 
 impl Isl {
     pub fn new() -> Result<Self> {
-        // SAFETY: the setters get a live context.
+        Self::with_time_limit(MAX_TIME)
+    }
+
+    pub fn with_time_limit(limit: Duration) -> Result<Self> {
+        // SAFETY: the setters get a live context, which is freed after its watchdog.
         unsafe {
             let context = isl_ctx_alloc();
             if context.is_null() {
@@ -63,12 +76,13 @@ impl Isl {
             // Deep bands can be tiled; small coefficients keep the scheduler's search short.
             isl_options_set_schedule_maximize_band_depth(context, 1);
             isl_options_set_schedule_max_coefficient(context, 20);
-            Ok(Self(Rc::new(Context(context))))
+            let watchdog = Some(Watchdog::start(context, limit));
+            Ok(Self(Rc::new(Context { raw: context, watchdog })))
         }
     }
 
     fn raw(&self) -> Raw {
-        self.0.0
+        self.0.raw
     }
 
     pub fn allow_operations(&self, count: c_ulong) {
@@ -85,18 +99,27 @@ impl Isl {
         unsafe { Val::adopt(self, isl_val_zero(self.raw())) }.has_failed()
     }
 
+    fn is_out_of_time(&self) -> bool {
+        // SAFETY: the context is live.
+        unsafe { isl_ctx_aborted(self.raw()) > 0 }
+    }
+
     fn last_message(&self) -> String {
         // SAFETY: isl's messages are static strings.
         unsafe { text(isl_ctx_last_error_msg(self.raw())) }.unwrap_or_default()
     }
 
-    /// Passes on a query's answer, unless isl failed or ran out of operations on the way to it.
+    /// Passes on a query's answer, unless isl failed or reached a limit on the way to it.
     fn answer<T>(&self, answer: Option<T>) -> Result<T> {
         if self.is_exhausted() {
+            let limit = if self.is_out_of_time() {
+                format!("{} seconds", MAX_TIME.as_secs())
+            } else {
+                format!("{} million operations", MAX_OPERATIONS / 1_000_000)
+            };
             let message = format!(
-                "The loops are too hard for isl, which stopped at the limit of {} million \
-                 operations. Split the nest, or simplify its maps.",
-                MAX_OPERATIONS / 1_000_000
+                "The loops are too hard for isl, which stopped at the limit of {limit}. \
+                 Split the nest, or simplify its maps."
             );
             return Err(Error::new(ErrorKind::Limit, message));
         }

@@ -56,13 +56,14 @@ impl Isl {
             isl_stream_free(stream);
             (map, is_whole)
         };
-        if self.is_exhausted() {
+        if self.is_exhausted() && !self.is_out_of_time() {
             bail!(
                 Limit,
                 "Reading `{argument}` stopped at isl's limit of {MAX_READING_OPERATIONS} operations."
             );
         }
         self.allow_operations(MAX_OPERATIONS);
+        self.answer(Some(()))?;
         if map.has_failed() {
             return Err(malformed(argument, text, &self.diagnose(text)));
         }

@@ -198,7 +198,7 @@ pub(super) fn call_intrinsic(
 ) -> Value {
     let mut overloads: Vec<_> = overloads.iter().map(|ty| ty.raw()).collect();
     let mut arguments: Vec<_> = arguments.iter().map(|value| value.raw()).collect();
-    // SAFETY: the two callers name intrinsics that every supported LLVM has.
+    // SAFETY: the callers name intrinsics that every supported LLVM has.
     unsafe {
         let id = LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len());
         let callee = LLVMGetIntrinsicDeclaration(

@@ -4,6 +4,7 @@ mod arithmetic;
 mod discard;
 mod emitter;
 mod hints;
+mod locals;
 mod nest;
 mod view;
 

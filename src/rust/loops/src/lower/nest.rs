@@ -6,7 +6,7 @@ use llvmr_ir::{Block, Builder, Operand, Result, Value, bail};
 
 use super::discard::{blocks_from, discard_from, erase};
 use super::emitter::{Emitter, add_incoming, branch, branch_if};
-use super::{Binding, Bindings, Lowering, Overflow, hints};
+use super::{Binding, Bindings, Lowering, Overflow, hints, locals};
 use crate::expr::Expr;
 use crate::tree::{Loop, Node};
 
@@ -23,7 +23,9 @@ pub struct Nest {
     pub before: Block,
     pub entry: Block,
     pub exit: Block,
-    /// The last block of each loop that carries no dependence.
+    /// The last block of each loop.
+    pub latches: Vec<Block>,
+    /// Those of the loops that carry no dependence.
     pub parallel_latches: Vec<Block>,
 }
 
@@ -33,11 +35,17 @@ impl Nest {
             let before = emitter.block();
             let entry = emitter.start_block("loops")?;
             let lowering = Lowering { emitter, ids, overflow: Overflow::Assume };
-            let mut writer = Writer { lowering, gaps: Vec::new(), parallel_latches: Vec::new() };
+            let mut writer = Writer {
+                lowering,
+                gaps: Vec::new(),
+                latches: Vec::new(),
+                parallel_latches: Vec::new(),
+            };
             writer.node(tree)?;
             branch(before, entry)?;
-            let Writer { lowering, gaps, parallel_latches } = writer;
-            Ok((Self { before, entry, exit: lowering.emitter.block(), parallel_latches }, gaps))
+            let Writer { lowering, gaps, latches, parallel_latches } = writer;
+            let exit = lowering.emitter.block();
+            Ok((Self { before, entry, exit, latches, parallel_latches }, gaps))
         })
     }
 
@@ -52,6 +60,7 @@ impl Nest {
         if noalias {
             hints::promise_no_overlap(&blocks, &self.parallel_latches)?;
         }
+        self.latches.iter().copied().try_for_each(locals::bound_stack_use)?;
         if let Some(last) = blocks.last().filter(|&&last| last != self.exit) {
             // SAFETY: they are different blocks of one function.
             unsafe { LLVMMoveBasicBlockAfter(self.exit.raw_block(), last.raw_block()) };
@@ -83,6 +92,7 @@ pub fn close_gap(builder: &Builder, next: Block) -> Result<()> {
 struct Writer<'a> {
     lowering: Lowering<'a>,
     gaps: Vec<Gap>,
+    latches: Vec<Block>,
     parallel_latches: Vec<Block>,
 }
 
@@ -155,6 +165,7 @@ impl Writer<'_> {
         add_incoming(counter, next, latch)?;
         branch_if(before, runs, head, end)?;
         branch_if(latch, goes_on, head, end)?;
+        self.latches.push(latch);
         self.parallel_latches.extend(looped.is_parallel.then_some(latch));
         Ok(())
     }

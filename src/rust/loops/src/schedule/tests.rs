@@ -1,5 +1,7 @@
 //! What R cannot reach quickly. The R tests compare orders and results with brute force.
 
+use std::time::{Duration, Instant};
+
 use llvmr_ir::ErrorKind;
 
 use super::*;
@@ -28,6 +30,23 @@ fn running_out_of_operations_at_any_point_is_a_limit_error() {
         .unwrap();
     assert!(tries > 50);
     assert_eq!(first_success.unwrap(), whole);
+}
+
+#[test]
+fn slow_operations_run_into_the_limit_on_time() {
+    let problem = Problem {
+        original: vec!["[n] -> { S[i, j, k] -> [i, j, k] : 0 <= i, j, k <= n }".to_owned()],
+        reads: vec!["{ S[i, j, k] -> A[(13i + 7j) mod 17, floor((j + 5k) / 9)] }".to_owned()],
+        writes: vec!["{ S[i, j, k] -> A[(i + 3k) mod 19, floor((j + 7i) / 4)] }".to_owned()],
+    };
+    let start = Instant::now();
+    for milliseconds in [0, 1, 20, 200] {
+        let isl = Isl::with_time_limit(Duration::from_millis(milliseconds)).unwrap();
+        let outcome = Program::read(&isl, &problem).and_then(|it| search::best_order(&it, &[]));
+        let error = outcome.err().unwrap();
+        assert!(error.kind == ErrorKind::Limit && error.message.contains("seconds"), "{error}");
+    }
+    assert!(start.elapsed() < Duration::from_secs(20));
 }
 
 #[test]
