@@ -27,8 +27,10 @@ typeConstants <- function() {
 #'
 #' LLVM's pointers are opaque, but llvmr remembers the pointee of those that you make, and keeps it
 #' in the IR of routines and globals. In parsed IR it recovers the pointee from allocas, globals,
-#' attributes, debug information and the pointer's uses. So [createLoad()] and [createGEP()] seldom
-#' need `type`, and [run()] can check a vector against a pointer parameter.
+#' attributes, debug information and the pointer's uses. A pointer that is loaded from a variable or
+#' a field is judged by what the module stores there, and by how it uses what it loads from there.
+#' So [createLoad()] and [createGEP()] seldom need `type`, and [run()] can check a vector against a
+#' pointer parameter.
 #'
 #' A type may be nested 250 deep and take 2^47 bytes.
 #'

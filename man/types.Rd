@@ -96,8 +96,10 @@ and \code{CHARSXPType} are the same type under a class that says what you expect
 
 LLVM's pointers are opaque, but llvmr remembers the pointee of those that you make, and keeps it
 in the IR of routines and globals. In parsed IR it recovers the pointee from allocas, globals,
-attributes, debug information and the pointer's uses. So \code{\link[=createLoad]{createLoad()}} and \code{\link[=createGEP]{createGEP()}} seldom
-need \code{type}, and \code{\link[=run]{run()}} can check a vector against a pointer parameter.
+attributes, debug information and the pointer's uses. A pointer that is loaded from a variable or
+a field is judged by what the module stores there, and by how it uses what it loads from there.
+So \code{\link[=createLoad]{createLoad()}} and \code{\link[=createGEP]{createGEP()}} seldom need \code{type}, and \code{\link[=run]{run()}} can check a vector against a
+pointer parameter.
 
 A type may be nested 250 deep and take 2^47 bytes.
 }

@@ -8,6 +8,10 @@ use llvmr_analysis::api::{self, Returns};
 use rustc_hash::FxHashSet;
 use std::ffi::c_int;
 
+mod slots;
+
+use slots::{Reach, Slot};
+
 /// How many values one question may visit, which also bounds the recursion.
 const EFFORT: u32 = 200;
 
@@ -60,11 +64,12 @@ impl Function {
 impl Value {
     /// The type, with its pointee where that is known.
     pub fn ty(self) -> Type {
-        Search { effort: EFFORT }.type_of(self)
+        Search::new(Reach::Variables).type_of(self)
     }
 
+    /// For an access through the pointer. As a last resort, it searches the whole module.
     pub fn pointee(self) -> Option<Type> {
-        self.ty().pointee()
+        self.ty().pointee().or_else(|| Search::new(Reach::Fields).type_of(self).pointee())
     }
 
     /// A getelementptr, as an instruction or a constant.
@@ -81,7 +86,7 @@ impl Value {
 impl Function {
     /// The function's type, with the pointees that are known.
     pub fn signature(self) -> Type {
-        let mut parts = vec![Search { effort: EFFORT }.result_of(self)];
+        let mut parts = vec![Search::new(Reach::Declarations).result_of(self)];
         parts.extend(self.parameters().into_iter().map(Value::ty));
         self.plain_signature().with_parts(parts, Vec::new())
     }
@@ -101,9 +106,24 @@ impl GlobalVariable {
 
 struct Search {
     effort: u32,
+    reach: Reach,
+    /// The slots whose contents are being worked out, since a list's `next` is stored from itself.
+    open_slots: Vec<Slot>,
+}
+
+/// The types that the uses of some pointers suggest for them.
+#[derive(Default)]
+struct Suggestions {
+    direct: FxHashSet<Type>,
+    /// From uses at some bytes past the pointer, which is how optimised code reaches any field.
+    at_offset: FxHashSet<Type>,
 }
 
 impl Search {
+    fn new(reach: Reach) -> Self {
+        Self { effort: EFFORT, reach, open_slots: Vec::new() }
+    }
+
     fn spend(&mut self) -> Option<()> {
         self.effort = self.effort.checked_sub(1)?;
         Some(())
@@ -144,7 +164,12 @@ impl Search {
             LLVMAlloca => Some(
                 plain.pointing_to(unsafe { Type::from_raw(LLVMGetAllocatedType(value.raw())) }),
             ),
-            LLVMLoad => self.type_of(value.operand(0)?).pointee(),
+            LLVMLoad => {
+                let address = value.operand(0)?;
+                let stored = self.type_of(address).pointee();
+                let known = stored.filter(|it| it.is_refined() && it.raw() == plain.raw());
+                known.or_else(|| self.by_slot(address, plain))
+            }
             LLVMCall | LLVMInvoke => Some(self.result_of(value.callee()?.as_function()?)),
             LLVMSelect => {
                 value.operands().into_iter().skip(1).find_map(|it| self.known_type_of(it))
@@ -191,9 +216,17 @@ impl Search {
 
     /// The one type that all uses agree on, through copies and stack slots.
     fn by_use(&mut self, parameter: Value, plain: Type) -> Option<Type> {
-        let (mut found, mut seen) = (FxHashSet::default(), FxHashSet::default());
-        let mut aliases = vec![parameter];
-        while let Some(pointer) = aliases.pop() {
+        let Suggestions { direct, at_offset } = self.suggestions(&[parameter], plain)?;
+        let found = &direct | &at_offset;
+        let only = found.iter().next().filter(|_| found.len() == 1);
+        found.iter().find(|ty| ty.is_sexp()).or(only).copied()
+    }
+
+    fn suggestions(&mut self, pointers: &[Value], plain: Type) -> Option<Suggestions> {
+        let (mut all, mut seen) = (Suggestions::default(), FxHashSet::default());
+        let mut aliases: Vec<_> = pointers.iter().map(|&pointer| (pointer, false)).collect();
+        while let Some((pointer, is_offset)) = aliases.pop() {
+            let found = if is_offset { &mut all.at_offset } else { &mut all.direct };
             for user in pointer.users().into_iter().filter(|&user| seen.insert(user)) {
                 let first = user.operand(0)?;
                 match user.opcode()? {
@@ -204,20 +237,20 @@ impl Search {
                     LLVMStore => {
                         let slot = user.operand(1).filter(|slot| slot.is(LLVMIsAAllocaInst));
                         let users = slot.map(Value::users).unwrap_or_default().into_iter();
-                        aliases.extend(users.filter(|user| user.opcode() == Some(LLVMLoad)));
+                        let loads = users.filter(|user| user.opcode() == Some(LLVMLoad));
+                        aliases.extend(loads.map(|load| (load, is_offset)));
                     }
                     LLVMGetElementPtr => match user.gep_source_type()? {
                         source if source.is_struct() => _ = found.insert(plain.pointing_to(source)),
-                        _ => aliases.push(user),
+                        source => aliases.push((user, is_offset || source.bits() == Some(8))),
                     },
-                    LLVMPHI | LLVMSelect | LLVMBitCast => aliases.push(user),
+                    LLVMPHI | LLVMSelect | LLVMBitCast => aliases.push((user, is_offset)),
                     LLVMCall | LLVMInvoke => found.extend(self.as_argument(pointer, user)),
                     _ => {}
                 }
             }
         }
-        let only = found.iter().next().filter(|_| found.len() == 1);
-        found.iter().find(|ty| ty.is_sexp()).or(only).copied()
+        Some(all)
     }
 
     fn as_argument(&mut self, pointer: Value, call: Value) -> Option<Type> {

@@ -110,7 +110,7 @@ impl Cursor {
         // A slot or variable that llvmr made has a firm type; in parsed IR the pointee is a guess.
         let is_firm =
             value.value().is_none() || pointer.remembered().is_some() || pointer.is_global();
-        let pointee = pointer.pointee().filter(|pointee| is_firm && pointee.is_sized());
+        let pointee = is_firm.then(|| pointer.pointee()).flatten().filter(|it| it.is_sized());
         let wanted = pointee.map(|pointee| stored_type(pointee, value));
         let value = self.operand(value, wanted, "val")?;
         value.plain_type().require_sized("val")?;
