@@ -1,9 +1,13 @@
 #' Copy functions, and link modules
 #'
 #' `copyFunction()` declares a routine like `fun` and, with `body = TRUE`, copies its code too.
-#' `clone(fun)` does that in the routine's own module. A copy in another module has no debug
-#' information. It brings copies of the internal routines and variables that it needs, and declares
-#' the others, so give both modules to the engine.
+#' `clone(fun)` does that in the routine's own module. A copy in another module brings copies of
+#' the internal routines and variables that it needs, and declares the others, so give both modules
+#' to the engine.
+#'
+#' A copy keeps its debug information: lines, variables and source types, under the name that the
+#' routine has in its source. In another module it adds a compile unit that describes only what was
+#' copied, and those flags of the debug format, such as the DWARF version, that the module lacks.
 #'
 #' `linkModules()` adds copies of whole modules to `module`. It fails, and changes nothing, if two
 #' define the same name or disagree on a routine's type.

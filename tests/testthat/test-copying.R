@@ -47,6 +47,66 @@ test_that("a copy of a routine with debug information verifies", {
   expect_true(verifyModule(getModule(copyFunction(fun, Module(), body = TRUE))))
 })
 
+test_that("a copy in another module keeps the debug information of what it brings", {
+  folder <- withr::local_tempdir()
+  writeLines(con = file.path(folder, "a.c"), c(
+    "static int calls, spareCount;", "static double half(double x) { return x / 2; }",
+    "int spare(void) { return spareCount++; }",
+    "const char *pick(const char *text, double *x) {", "  double local = half(*x);", "  calls++;",
+    "  return text + (int)local + calls - 1;", "}", "unsigned big(void) { return 4000000000u; }"
+  ))
+  writeLines("int elsewhere(int n) { return n; }", file.path(folder, "b.c"))
+  lines <- function(fun) getInstructionTable(fun)$line
+  for (level in c(0, 2)) {
+    from <- compileToIR(list.files(folder, full.names = TRUE), optimize = level)
+    before <- as(from, "character")
+    for (context in list(getContext(from), LLVMContext())) {
+      to <- Module("to", context)
+      copy <- copyFunction(from$pick, to, "choose", body = TRUE)
+      expect_true(verifyModule(to))
+      expect_identical(lines(copy), lines(from$pick))
+      text <- as(to, "character")
+      for (kept in c('Variable(name: "local"', 'Variable(name: "calls"', "#dbg_", "Dwarf Version")) {
+        expect_match(text, kept, fixed = TRUE)
+      }
+      expect_no_match(text, "spare|elsewhere|b\\.c|wchar_size")
+      expect_identical(run(copy, "abcdef", 4), "cdef")
+      expect_identical(run(copyFunction(from$big, to, body = TRUE)), 4e9)
+      expect_true(verifyModule(parseIR(I(as(to, "character")))))
+      expect_match(getAssemblyCode(to), ".debug_info", fixed = TRUE)
+    }
+    expect_identical(as(from, "character"), before)
+  }
+})
+
+test_that("a copy's debug information gives way to the flags and calls of its new module", {
+  withDebugInfo <- function(code, ...) {
+    irModule(
+      code, "!llvm.dbg.cu = !{!0}", '!1 = !DIFile(filename: "f.c", directory: ".")',
+      "!0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1, emissionKind: FullDebug)",
+      '!2 = distinct !DISubprogram(name: "f", file: !1, unit: !0, spFlags: DISPFlagDefinition,',
+      "  type: !DISubroutineType(types: !{}))", "!3 = !DILocation(line: 7, scope: !2)", ...
+    )
+  }
+  flags <- function(behaviour, dwarf) {
+    c(
+      "!llvm.module.flags = !{!4, !5}", sprintf('!4 = !{i32 %d, !"Debug Info Version", i32 3}', behaviour),
+      sprintf('!5 = !{i32 %d, !"Dwarf Version", i32 %d}', behaviour, dwarf)
+    )
+  }
+  for (own in list(flags(2L, 5L), NULL)) {
+    from <- withDebugInfo("define i32 @g() !dbg !2 { ret i32 1, !dbg !3 }", own)
+    to <- withDebugInfo(
+      "declare i32 @g() define i32 @f() !dbg !2 { %r = call i32 @g() ret i32 %r }", flags(1L, 4L)
+    )
+    expect_identical(getInstructionTable(copyFunction(from$g, to, body = TRUE))$line, 7L)
+    expect_match(as(to, "character"), '!"Dwarf Version", i32 4', fixed = TRUE)
+    expect_identical(run(to$f), 1L)
+  }
+  plain <- getModule(copyFunction(routines()$f, Module(), body = TRUE))
+  expect_no_match(as(plain, "character"), "!", fixed = TRUE)
+})
+
 test_that("modules are linked whole, or not at all", {
   user <- function(declaration) irModule(declaration, "define ptr @main() { ret ptr @f }")
   mod <- user("declare i32 @f(i32)")

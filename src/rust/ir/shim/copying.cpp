@@ -3,10 +3,89 @@
 #include <llvm-c/Core.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Transforms/IPO/GlobalDCE.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
+
+namespace {
+
+// Every node that the functions and variables lead to.
+SmallPtrSet<const MDNode *, 32> reachableNodes(Module &module) {
+  std::vector<const Metadata *> pending;
+  auto addAttached = [&](auto &holder) {
+    SmallVector<std::pair<unsigned, MDNode *>> attached;
+    holder.getAllMetadata(attached);
+    for (auto &entry : attached) pending.push_back(entry.second);
+  };
+  for (GlobalObject &global : module.global_objects()) addAttached(global);
+  for (Function &function : module)
+    for (Instruction &instruction : instructions(function)) {
+      addAttached(instruction);
+      for (Value *operand : instruction.operand_values())
+        if (auto *wrapped = dyn_cast<MetadataAsValue>(operand)) pending.push_back(wrapped->getMetadata());
+      for (DbgRecord &record : instruction.getDbgRecordRange()) {
+        pending.push_back(record.getDebugLoc().getAsMDNode());
+        if (auto *value = dyn_cast<DbgVariableRecord>(&record)) pending.push_back(value->getRawVariable());
+      }
+    }
+  SmallPtrSet<const MDNode *, 32> reached;
+  while (!pending.empty()) {
+    auto *node = dyn_cast_or_null<MDNode>(pending.back());
+    pending.pop_back();
+    if (node && reached.insert(node).second) pending.insert(pending.end(), node->op_begin(), node->op_end());
+  }
+  return reached;
+}
+
+// Lists those of `units` that describe what is left in the module, each cut down to that.
+void listUnitsInUse(Module &module, ArrayRef<DICompileUnit *> units) {
+  SmallVector<DIGlobalVariableExpression *> defined;
+  for (GlobalVariable &variable : module.globals())
+    if (!variable.isDeclaration()) variable.getDebugInfo(defined);
+  SmallPtrSet<Metadata *, 16> isDefined(defined.begin(), defined.end());
+  for (DICompileUnit *unit : units) {
+    SmallVector<Metadata *> variables;
+    for (DIGlobalVariableExpression *variable : unit->getGlobalVariables())
+      if (isDefined.contains(variable)) variables.push_back(variable);
+    unit->replaceGlobalVariables(variables.empty() ? nullptr : MDTuple::get(module.getContext(), variables));
+    // A type that the code needs is reached from the code.
+    unit->replaceEnumTypes(nullptr);
+    unit->replaceRetainedTypes(nullptr);
+    unit->replaceImportedEntities(nullptr);
+    unit->replaceMacros(nullptr);
+  }
+  SmallPtrSet<const MDNode *, 32> reached = reachableNodes(module);
+  for (DICompileUnit *unit : units)
+    if (reached.contains(unit) || unit->getRawGlobalVariables())
+      module.getOrInsertNamedMetadata("llvm.dbg.cu")->addOperand(unit);
+}
+
+// Deletes what the exported definitions do not need, and all named metadata but debug information.
+void prune(Module &module) {
+  SmallVector<DICompileUnit *> units;
+  if (NamedMDNode *listed = module.getNamedMetadata("llvm.dbg.cu"))
+    for (MDNode *unit : listed->operands()) units.push_back(cast<DICompileUnit>(unit));
+  SmallVector<Module::ModuleFlagEntry> flags;
+  module.getModuleFlagsMetadata(flags);
+  while (!module.named_metadata_empty()) module.eraseNamedMetadata(&*module.named_metadata_begin());
+
+  ModuleAnalysisManager analyses;
+  GlobalDCEPass().run(module, analyses);
+
+  listUnitsInUse(module, units);
+  if (!module.getNamedMetadata("llvm.dbg.cu")) return;
+  // Without this flag, the reader of bitcode drops all debug information.
+  module.addModuleFlag(Module::Warning, "Debug Info Version", DEBUG_METADATA_VERSION);
+  const StringRef debugFlags[] = {"Dwarf Version", "DWARF64", "CodeView", "debug-info-assignment-tracking"};
+  for (Module::ModuleFlagEntry &flag : flags)
+    if (is_contained(debugFlags, flag.Key->getString()))
+      module.addModuleFlag(flag.Behavior, flag.Key->getString(), flag.Val);
+}
+
+} // namespace
 
 extern "C" {
 
@@ -38,14 +117,12 @@ void llvmr_copy_body(LLVMValueRef source, LLVMValueRef target) {
 }
 
 // A module that exports only a copy of the function. It declares what other modules can refer to,
-// and defines the rest, which the linker takes only if it is needed.
+// and defines the rest of what the function needs.
 LLVMModuleRef llvmr_extract_function(LLVMValueRef source, const char *name) {
   Function *function = unwrap<Function>(source);
   ValueToValueMapTy copies;
   auto isNeeded = [&](const GlobalValue *global) { return global == function || global->isDiscardableIfUnused(); };
   std::unique_ptr<Module> module = CloneModule(*function->getParent(), copies, isNeeded);
-  StripDebugInfo(*module);
-  while (!module->named_metadata_empty()) module->eraseNamedMetadata(&*module->named_metadata_begin());
   module->setModuleInlineAsm("");
   for (GlobalVariable &variable : make_early_inc_range(module->globals()))
     if (variable.getName().starts_with("llvm.") && variable.use_empty()) variable.eraseFromParent();
@@ -59,6 +136,33 @@ LLVMModuleRef llvmr_extract_function(LLVMValueRef source, const char *name) {
     holder->setName(name);
   }
   copy->setName(name);
+  prune(*module);
   return wrap(module.release());
+}
+
+// Drops the flags that `target` has too, since the linker fails where two disagree.
+void llvmr_yield_flags(LLVMModuleRef source, LLVMModuleRef target) {
+  SmallVector<Module::ModuleFlagEntry> flags;
+  unwrap(source)->getModuleFlagsMetadata(flags);
+  if (!flags.empty()) unwrap(source)->getModuleFlagsMetadata()->clearOperands();
+  for (Module::ModuleFlagEntry &flag : flags)
+    if (!unwrap(target)->getModuleFlag(flag.Key->getString()))
+      unwrap(source)->addModuleFlag(flag.Behavior, flag.Key->getString(), flag.Val);
+  if (NamedMDNode *left = unwrap(source)->getModuleFlagsMetadata(); left && left->getNumOperands() == 0)
+    unwrap(source)->eraseNamedMetadata(left);
+}
+
+// A call between two definitions with debug information must have a location. That of a mere
+// declaration need not, and linking may since have defined it.
+void llvmr_locate_calls(LLVMModuleRef module) {
+  for (Function &callee : *unwrap(module)) {
+    if (callee.isDeclaration() || !callee.getMetadata(LLVMContext::MD_dbg)) continue;
+    for (User *user : callee.users()) {
+      auto *call = dyn_cast<CallBase>(user);
+      if (!call || call->getDebugLoc()) continue;
+      if (auto *scope = dyn_cast_or_null<DISubprogram>(call->getFunction()->getMetadata(LLVMContext::MD_dbg)))
+        call->setDebugLoc(DILocation::get(scope->getContext(), 0, 0, scope));
+    }
+  }
 }
 }

@@ -11,6 +11,8 @@ use std::ffi::c_char;
 unsafe extern "C" {
     fn llvmr_copy_body(source: LLVMValueRef, target: LLVMValueRef);
     fn llvmr_extract_function(source: LLVMValueRef, name: *const c_char) -> LLVMModuleRef;
+    fn llvmr_yield_flags(source: LLVMModuleRef, target: LLVMModuleRef);
+    fn llvmr_locate_calls(module: LLVMModuleRef);
 }
 
 impl Module {
@@ -46,7 +48,9 @@ impl Module {
         let extract = home.watch(guarded(home.context(), work))?;
         let extract = unsafe { OwnedModule::adopt(extract) }?;
         self.require_compatible(extract.get())?;
-        self.link_bitcode(&extract.get().bitcode()?)?;
+        let copy = read::trusted_bitcode(&extract.get().bitcode()?, "linked", self.context())?;
+        guarded(self.context(), || unsafe { llvmr_yield_flags(copy.get().edit(), self.raw()) })?;
+        self.join(copy)?;
         // The linker has made the function; this only finds it.
         self.add_function(name, function.plain_signature())
     }
@@ -66,7 +70,12 @@ impl Module {
     }
 
     fn link_bitcode(self, bitcode: &[u8]) -> Result<()> {
-        self.absorb(read::trusted_bitcode(bitcode, "linked", self.context())?)
+        self.join(read::trusted_bitcode(bitcode, "linked", self.context())?)
+    }
+
+    fn join(self, other: OwnedModule) -> Result<()> {
+        self.absorb(other)?;
+        guarded(self.context(), || unsafe { llvmr_locate_calls(self.edit()) })
     }
 
     /// Refuses what the linker would join, though it means different things in the two modules.
