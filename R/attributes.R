@@ -12,8 +12,9 @@ parameterTests <- local({
 #'
 #' Give an attribute by its name (`"NoUnwind"`), its IR keyword (`"nounwind"`) or as an element of
 #' `LLVMAttributes`, which lists the kinds of the LLVM in use. `Alignment = 16` gives one with a
-#' number, `ByVal = type` one with a type, and `key = "value"` a string attribute. If one does not
-#' apply, none is added. `ReadOnly`, `ReadNone`, `ArgMemOnly` and their kin on a routine, and
+#' number, `ByVal = type` one with a type, `memory = I("argmem: read")` one with anything else in
+#' its brackets, and `key = "value"` a string attribute. If one does not apply, none is added.
+#' `ReadOnly`, `ReadNone`, `ArgMemOnly` and their kin on a routine, and
 #' `NoCapture`, work on every LLVM version, however it spells them.
 #'
 #' `hasByVal(arg)`, `hasInAlloca()`, `hasInReg()`, `hasNest()`, `hasNonNull()`, `hasPreallocated()`,

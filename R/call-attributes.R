@@ -15,6 +15,11 @@ argumentIndex <- function(index) {
   index
 }
 
+# Here `index` may go on past the arguments, to the operands of the bundles.
+operandHolds <- function(x, index, kind) {
+  native(.Call(C_data_operand_holds, x, argumentIndex(index), kind))
+}
+
 callProperties <- local({
   kinds <- c(
     doesNotAccessMemory = "ReadNone", onlyReadsMemory = "ReadOnly", doesNotReadMemory = "WriteOnly",
@@ -25,10 +30,10 @@ callProperties <- local({
   getters <- lapply(kinds, function(kind) function(x) holdsAt(x, NULL, kind))
   getters[1:3] <- lapply(kinds[1:3], function(kind) {
     function(x, index = NULL, ...) {
-      if (!is.null(index)) argumentIndex(index)
+      holds <- if (is.null(index)) holdsAt else operandHolds
       # The callee works on a copy of a `byval` argument.
-      holdsAt(x, index, kind) || holdsAt(x, index, "ReadNone") ||
-        (kind == "ReadOnly" && !is.null(index) && holdsAt(x, index, "ByVal"))
+      holds(x, index, kind) || holds(x, index, "ReadNone") ||
+        (kind == "ReadOnly" && !is.null(index) && holds(x, index, "ByVal"))
     }
   })
   setters <- lapply(kinds, function(kind) {
@@ -40,7 +45,7 @@ callProperties <- local({
 
 argumentProperties <- local({
   test <- function(kinds) {
-    function(call, index) any(vapply(kinds, holdsAt, NA, x = call, index = argumentIndex(index)))
+    function(call, index) any(vapply(kinds, operandHolds, NA, x = call, index = index))
   }
   defineAll(lapply(FUN = test, list(
     doesNotCapture = c("NoCapture", "ByVal"), isByValArgument = "ByVal",
@@ -63,14 +68,22 @@ placedAccessors <- defineAll(list(
   getRetDereferenceableBytes = function(call) bytesAt(call, 0L, "Dereferenceable"),
   getParamDereferenceableBytes = function(call, index) {
     bytesAt(call, argumentIndex(index), "Dereferenceable")
-  }
+  },
+  getRetDereferenceableOrNullBytes = function(call) bytesAt(call, 0L, "DereferenceableOrNull"),
+  getParamDereferenceableOrNullBytes = function(call, index) {
+    bytesAt(call, argumentIndex(index), "DereferenceableOrNull")
+  },
+  dataOperandHasImpliedAttr = function(call, index, kind) operandHolds(call, index, kind),
+  hasReadingOperandBundles = function(call) native(.Call(C_bundles_read, call)),
+  hasClobberingOperandBundles = function(call) native(.Call(C_bundles_write, call))
 ))
 
 #' Attributes of a call, its result and its arguments
 #'
 #' What a call does not say itself is taken from the routine that it calls, as far as its operand
-#' bundles allow. Adding and removing change only the call. All of these take a `Function` too, and
-#' answer alike on every LLVM version. For how to give attributes, see [setFuncAttributes()].
+#' bundles allow. Adding and removing change only the call. All but the tests of bundles take a
+#' `Function` too, and answer alike on every LLVM version. For how to give attributes, see
+#' [setFuncAttributes()], and for all of them at once, [getAttributeList()].
 #'
 #' | Of the call | Of its result | Of argument `index` |
 #' |---|---|---|
@@ -79,6 +92,7 @@ placedAccessors <- defineAll(list(
 #' | `removeFnAttr(call, val)` | `removeRetAttr(call, val)` | `removeParamAttr(call, index, val)` |
 #' | | `getRetAlign(call)` | `getParamAlign(call, index)` |
 #' | | `getRetDereferenceableBytes(call)` | `getParamDereferenceableBytes(call, index)` |
+#' | | `getRetDereferenceableOrNullBytes()` | `getParamDereferenceableOrNullBytes()` |
 #' | | | `doesNotCapture(call, index)`, `isByValArgument()`, `isInAllocaArgument()` |
 #'
 #' Each of these properties has a test, as in `doesNotThrow(x)`, and a setter, as in
@@ -98,6 +112,15 @@ placedAccessors <- defineAll(list(
 #' | `isNoInline` | `setIsNoInline` | `noinline` |
 #' | `canReturnTwice` | `setCanReturnTwice` | `returns_twice`, as `setjmp` does |
 #' | `doesNoCfCheck` | `setDoesNoCfCheck` | `nocf_check` |
+#'
+#' @section Operand bundles:
+#' Most bundles let a call read and write any memory, whatever its callee promises; a `deopt` bundle
+#' only reads. `hasReadingOperandBundles(call)` and `hasClobberingOperandBundles(call)` tell which.
+#'
+#' The pointers in a `deopt` bundle are `ReadOnly` and `NoCapture`; no other bundle implies an
+#' attribute. `dataOperandHasImpliedAttr(call, index, kind)` is `paramHasAttr()` with an `index` that
+#' may go on past the arguments, to the operands of the bundles. So may that of `doesNotCapture()`,
+#' `onlyReadsMemory()`, `doesNotReadMemory()` and `doesNotAccessMemory()`.
 #'
 #' @param x,call A call, invoke or `callbr`.
 #' @param idx,index `NULL` for the call, 0 for its result, or the position of an argument.

@@ -20,7 +20,7 @@ callTests <- local({
 #' Call sites
 #'
 #' These work alike on the three kinds of `CallBase`: `CallInst`, `InvokeInst` and `CallBrInst`.
-#' See also [call-operands], [call-attributes] and [getCallingConv()].
+#' See also [call-operands], [call-attributes], [createCallBr()] and [getCallingConv()].
 #'
 #' `isCall(x)`, `isInvoke()` and `isCallBr()` tell the kind of any value. `isInlineAsm()` and
 #' `isIndirectCall()` test what a call calls, and `isTailCall()`, `isMustTailCall()` and

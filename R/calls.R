@@ -65,7 +65,7 @@ taggedBundles <- function(bundles) {
 #' @export
 createInvoke <- function(builder, fun, ..., normal = NULL, unwind = NULL, .args = list(...),
                          id = "", .type = NULL, bundles = NULL) {
-  targets <- list(normal, unwind)
+  targets <- list("invoke", normal, unwind)
   native(.Call(C_build_call_site, builder, fun, .args, id, .type, taggedBundles(bundles), targets))
 }
 

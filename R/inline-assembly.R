@@ -19,9 +19,10 @@ asmAccessors <- local({
 #' and [getFunctionType()] read the arguments back, from an `InlineAsm` or a call of one.
 #'
 #' @section Constraints:
-#' Commas part the constraints: first the outputs, then the inputs, then the clobbers. With no
-#' output the result is void, with one it is that value, and with several a struct of them. Each
-#' input is a parameter, and so is each indirect output.
+#' Commas part the constraints: first the outputs, then the inputs, then the labels of a
+#' [createCallBr()], then the clobbers. With no output the result is void, with one it is that
+#' value, and with several a struct of them. Each input is a parameter, and so is each indirect
+#' output.
 #'
 #' | Form | Meaning |
 #' |---|---|

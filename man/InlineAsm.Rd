@@ -64,9 +64,10 @@ and \code{\link[=getFunctionType]{getFunctionType()}} read the arguments back, f
 }
 \section{Constraints}{
 
-Commas part the constraints: first the outputs, then the inputs, then the clobbers. With no
-output the result is void, with one it is that value, and with several a struct of them. Each
-input is a parameter, and so is each indirect output.\tabular{ll}{
+Commas part the constraints: first the outputs, then the inputs, then the labels of a
+\code{\link[=createCallBr]{createCallBr()}}, then the clobbers. With no output the result is void, with one it is that
+value, and with several a struct of them. Each input is a parameter, and so is each indirect
+output.\tabular{ll}{
    Form \tab Meaning \cr
    \code{=}, \code{~}, \code{!} first \tab An output, a clobber, a label; anything else is an input \cr
    \code{*} next \tab Indirect: the operand is the address of the value \cr

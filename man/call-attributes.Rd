@@ -40,6 +40,11 @@
 \alias{getParamAlign}
 \alias{getRetDereferenceableBytes}
 \alias{getParamDereferenceableBytes}
+\alias{getRetDereferenceableOrNullBytes}
+\alias{getParamDereferenceableOrNullBytes}
+\alias{dataOperandHasImpliedAttr}
+\alias{hasReadingOperandBundles}
+\alias{hasClobberingOperandBundles}
 \alias{getAttributes}
 \alias{addAttribute}
 \alias{removeAttribute}
@@ -80,8 +85,9 @@ bytes are 0 where none is known.
 }
 \description{
 What a call does not say itself is taken from the routine that it calls, as far as its operand
-bundles allow. Adding and removing change only the call. All of these take a \code{Function} too, and
-answer alike on every LLVM version. For how to give attributes, see \code{\link[=setFuncAttributes]{setFuncAttributes()}}.
+bundles allow. Adding and removing change only the call. All but the tests of bundles take a
+\code{Function} too, and answer alike on every LLVM version. For how to give attributes, see
+\code{\link[=setFuncAttributes]{setFuncAttributes()}}, and for all of them at once, \code{\link[=getAttributeList]{getAttributeList()}}.
 }
 \details{
 \tabular{lll}{
@@ -91,6 +97,7 @@ answer alike on every LLVM version. For how to give attributes, see \code{\link[
    \code{removeFnAttr(call, val)} \tab \code{removeRetAttr(call, val)} \tab \code{removeParamAttr(call, index, val)} \cr
     \tab \code{getRetAlign(call)} \tab \code{getParamAlign(call, index)} \cr
     \tab \code{getRetDereferenceableBytes(call)} \tab \code{getParamDereferenceableBytes(call, index)} \cr
+    \tab \code{getRetDereferenceableOrNullBytes()} \tab \code{getParamDereferenceableOrNullBytes()} \cr
     \tab  \tab \code{doesNotCapture(call, index)}, \code{isByValArgument()}, \code{isInAllocaArgument()} \cr
 }
 
@@ -112,6 +119,17 @@ the \code{index} of an argument.\tabular{lll}{
    \code{doesNoCfCheck} \tab \code{setDoesNoCfCheck} \tab \code{nocf_check} \cr
 }
 }
+\section{Operand bundles}{
+
+Most bundles let a call read and write any memory, whatever its callee promises; a \code{deopt} bundle
+only reads. \code{hasReadingOperandBundles(call)} and \code{hasClobberingOperandBundles(call)} tell which.
+
+The pointers in a \code{deopt} bundle are \code{ReadOnly} and \code{NoCapture}; no other bundle implies an
+attribute. \code{dataOperandHasImpliedAttr(call, index, kind)} is \code{paramHasAttr()} with an \code{index} that
+may go on past the arguments, to the operands of the bundles. So may that of \code{doesNotCapture()},
+\code{onlyReadsMemory()}, \code{doesNotReadMemory()} and \code{doesNotAccessMemory()}.
+}
+
 \examples{
 mod <- parseIR(I(c(
   "declare i64 @strlen(ptr nocapture) nounwind memory(argmem: read)",

@@ -86,7 +86,7 @@ destinations are those of an invoke.}
 }
 \description{
 These work alike on the three kinds of \code{CallBase}: \code{CallInst}, \code{InvokeInst} and \code{CallBrInst}.
-See also \link{call-operands}, \link{call-attributes} and \code{\link[=getCallingConv]{getCallingConv()}}.
+See also \link{call-operands}, \link{call-attributes}, \code{\link[=createCallBr]{createCallBr()}} and \code{\link[=getCallingConv]{getCallingConv()}}.
 }
 \details{
 \code{isCall(x)}, \code{isInvoke()} and \code{isCallBr()} tell the kind of any value. \code{isInlineAsm()} and

@@ -67,8 +67,9 @@ keyword, and \code{getStringAttributes()} a character vector named by key.
 \description{
 Give an attribute by its name (\code{"NoUnwind"}), its IR keyword (\code{"nounwind"}) or as an element of
 \code{LLVMAttributes}, which lists the kinds of the LLVM in use. \code{Alignment = 16} gives one with a
-number, \code{ByVal = type} one with a type, and \code{key = "value"} a string attribute. If one does not
-apply, none is added. \code{ReadOnly}, \code{ReadNone}, \code{ArgMemOnly} and their kin on a routine, and
+number, \code{ByVal = type} one with a type, \code{memory = I("argmem: read")} one with anything else in
+its brackets, and \code{key = "value"} a string attribute. If one does not apply, none is added.
+\code{ReadOnly}, \code{ReadNone}, \code{ArgMemOnly} and their kin on a routine, and
 \code{NoCapture}, work on every LLVM version, however it spells them.
 }
 \details{

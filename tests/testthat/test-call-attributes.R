@@ -101,3 +101,42 @@ test_that("byval takes its type from the pointee", {
   expect_true(byVal(parameter) && hasByValAttr(parameter) && byVal(call, 1))
   expect_false(byVal(call))
 })
+
+test_that("dereferenceable_or_null is counted apart, from the call and its callee", {
+  mod <- irModule(
+    "declare dereferenceable_or_null(24) ptr @g(ptr dereferenceable_or_null(4), ptr, ptr)",
+    "define void @f(ptr %p) {",
+    "  call ptr @g(ptr %p, ptr dereferenceable_or_null(16) %p, ptr dereferenceable(8) %p)",
+    "  ret void }"
+  )
+  call <- getInstructions(mod$f)[[1]]
+  expect_identical(sapply(1:3, getParamDereferenceableOrNullBytes, call = call), c(4, 16, 0))
+  expect_identical(c(getRetDereferenceableOrNullBytes(call), getRetDereferenceableBytes(call)), c(24, 0))
+  expect_false(isReturnNonNull(call))
+  addRetAttr(call, list(DereferenceableOrNull = 40))
+  expect_identical(sapply(list(call, mod$g), getRetDereferenceableOrNullBytes), c(40, 24))
+  expect_error(getParamDereferenceableOrNullBytes(call, 4), class = "LLVMArgumentError")
+})
+
+test_that("bundles imply attributes of their operands and of the call", {
+  calls <- getInstructions(irModule(
+    "declare void @g(ptr nonnull) memory(none)", "define void @f(ptr %p) {", "call void @g(ptr %p)",
+    'call void @g(ptr %p) ["deopt"(ptr %p, i32 1)]',
+    'call void @g(ptr %p) ["other"(ptr %p), "deopt"(ptr %p)]', "ret void }"
+  )$f)[1:3]
+  expect_identical(unname(sapply(calls, hasReadingOperandBundles)), c(FALSE, TRUE, TRUE))
+  expect_identical(unname(sapply(calls, hasClobberingOperandBundles)), c(FALSE, FALSE, TRUE))
+  expect_identical(unname(sapply(calls, doesNotAccessMemory)), c(TRUE, FALSE, FALSE))
+  expect_identical(unname(sapply(calls, onlyReadsMemory)), c(TRUE, TRUE, FALSE))
+
+  where <- function(test, call, ...) which(sapply(1:3, function(index) test(call, index, ...)))
+  for (kind in c("ReadOnly", "nocapture")) {
+    expect_identical(where(dataOperandHasImpliedAttr, calls[[2]], kind), 2L)
+    expect_identical(where(dataOperandHasImpliedAttr, calls[[3]], kind), 3L)
+  }
+  expect_identical(where(dataOperandHasImpliedAttr, calls[[2]], "NonNull"), 1L)
+  expect_identical(c(where(doesNotCapture, calls[[3]]), where(onlyReadsMemory, calls[[3]])), c(3L, 3L))
+  expect_length(where(doesNotAccessMemory, calls[[2]]), 0)
+  expect_error(dataOperandHasImpliedAttr(calls[[2]], 4, "ReadOnly"), class = "LLVMArgumentError")
+  expect_error(paramHasAttr(calls[[2]], 2, "ReadOnly"), class = "LLVMArgumentError")
+})

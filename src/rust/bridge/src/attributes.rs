@@ -1,9 +1,10 @@
 //! Attributes of functions and parameters.
 
-use crate::r::{Arg, FromR, Kind as RKind, Named, Scalar, Sexp};
-use crate::routines;
-use llvmr_ir::Result;
-use llvmr_ir::attributes::{Attribute, KINDS, Kind, Site};
+use crate::r::{Arg, FromR, Kind as RKind, Named, Protected, Scalar, Sexp, ToR};
+use crate::{record, routines};
+use extendr_api::Robj;
+use llvmr_ir::attributes::{Attribute, AttributeList, KINDS, Kind, Site};
+use llvmr_ir::{Result, Value};
 
 /// A kind by its name, its IR keyword or its number in `LLVMAttributes`.
 impl FromR<'_> for &'static Kind {
@@ -19,7 +20,8 @@ impl FromR<'_> for &'static Kind {
 }
 
 /// Attributes as users give them, in a vector or a list of such: `"NoUnwind"`,
-/// `LLVMAttributes["Cold"]`, `Alignment = 16`, `ByVal = type` or `key = "value"`.
+/// `LLVMAttributes["Cold"]`, `Alignment = 16`, `ByVal = type`, `memory = I("read")` or
+/// `key = "value"`.
 pub struct Attributes(pub Vec<Attribute>);
 
 impl FromR<'_> for Attributes {
@@ -51,7 +53,11 @@ fn attribute(key: &str, item: Arg<'_>) -> Result<Attribute> {
         return Ok(Attribute::Enum(item.get()?, None));
     }
     if let Some(Scalar::Text(_)) = item.scalar() {
-        return Ok(Attribute::String(key.to_owned(), item.get()?));
+        let is_ir = item.sexp.attribute(Sexp::symbol(c"class")).string(0) == Some(c"AsIs");
+        return Ok(match Kind::named(key).ok().filter(|_| is_ir) {
+            Some(kind) => Attribute::Spelled(kind, item.get()?),
+            None => Attribute::String(key.to_owned(), item.get()?),
+        });
     }
     let kind = Kind::named(key)?;
     Ok(match item.scalar() {
@@ -63,6 +69,68 @@ fn attribute(key: &str, item: Arg<'_>) -> Result<Attribute> {
         }
         Some(_) => Attribute::Enum(kind, Some(item.get()?)),
     })
+}
+
+/// The form that [`Attributes`] reads.
+impl ToR for Attributes {
+    fn to_r(self) -> Result<Sexp> {
+        if self.0.is_empty() {
+            return Ok(Sexp::vector(RKind::List, 0));
+        }
+        let entry = |attribute| {
+            Ok(match attribute {
+                Attribute::Enum(kind, None) => (kind.keyword.clone(), true.to_robj()?),
+                Attribute::Enum(kind, Some(bytes)) => (kind.keyword.clone(), bytes.to_robj()?),
+                Attribute::Typed(kind, ty) => (kind.keyword.clone(), ty.to_robj()?),
+                Attribute::Spelled(kind, details) => {
+                    let text = Protected::new(details.to_r()?);
+                    text.set_attribute(c"class", "AsIs".to_r()?);
+                    (kind.keyword.clone(), (*text).to_robj()?)
+                }
+                Attribute::String(key, value) => (key, value.to_robj()?),
+            })
+        };
+        self.0.into_iter().map(entry).collect::<Result<Named<Robj>>>().to_r()
+    }
+}
+
+impl FromR<'_> for AttributeList {
+    fn from_r(arg: Arg<'_>) -> Result<Self> {
+        let refuse =
+            || arg.refuse("a list of `fn`, `ret` and `params`, as from getAttributeList()");
+        if !matches!(arg.sexp.kind(), RKind::List | RKind::Null) {
+            return Err(refuse());
+        }
+        let mut list = Self::default();
+        for (key, part) in keyed(arg) {
+            match (key.as_str(), part.sexp.kind()) {
+                ("fn", _) => list.function.extend(part.get::<Attributes>()?.0),
+                ("ret", _) => list.result.extend(part.get::<Attributes>()?.0),
+                ("params", RKind::List | RKind::Null) => {
+                    list.parameters
+                        .extend(part.get::<Vec<Attributes>>()?.into_iter().map(|it| it.0));
+                }
+                _ => return Err(refuse()),
+            }
+        }
+        Ok(list)
+    }
+}
+
+fn holder(x: Arg<'_>) -> Result<Value> {
+    let expected = "a call or a Function";
+    let value = x.value(expected)?;
+    if value.is_call() || value.as_function().is_some() {
+        Ok(value)
+    } else {
+        Err(x.refuse(expected))
+    }
+}
+
+fn attribute_list(x: Arg<'_>) -> Result<Named<Robj>> {
+    let AttributeList { function, result, parameters } = AttributeList::of(holder(x)?)?;
+    let parameters: Vec<_> = parameters.into_iter().map(Attributes).collect();
+    Ok(record!(fn = Attributes(function), ret = Attributes(result), params = parameters))
 }
 
 fn attribute_kinds() -> Named<u32> {
@@ -101,5 +169,7 @@ routines! {
     string_attributes_of("x") = |site: Site| Named(site.strings()),
     has_attribute("x", "attribute") = |site: Site, kind: &'static Kind| site.has(kind),
     add_attributes("x", "values") = |site: Site, attributes: Attributes| site.add_all(&attributes.0),
+    attribute_list("x"),
+    set_attribute_list("x", "value") = |x: Arg<'_>, list: AttributeList| list.replace_those_of(holder(x)?),
     remove_attributes("x", "names") = remove,
 }

@@ -4,8 +4,8 @@ use crate::attributes::{Attributes, remove};
 use crate::r::{Arg, FromR, Name, Named, Position};
 use crate::routines;
 use llvmr_ir::attributes::{Kind, Place, Site};
-use llvmr_ir::llvm_sys::core::LLVMIsAInvokeInst;
-use llvmr_ir::{Block, CallSite, Cursor, Function, Operand, Result, Type, Value};
+use llvmr_ir::llvm_sys::core::{LLVMIsACallBrInst, LLVMIsAInvokeInst};
+use llvmr_ir::{Block, CallSite, Cursor, Function, Operand, Result, Successors, Type, Value};
 
 impl FromR<'_> for CallSite {
     fn from_r(arg: Arg<'_>) -> Result<Self> {
@@ -24,7 +24,7 @@ fn build_call(
     at.call(&at.prepare_call(callee.value("a Function")?, ty, &arguments)?, name.0)
 }
 
-/// `bundles` is a list of the tags and their values; `targets` is empty, or an invoke's two blocks.
+/// `bundles` is a list of the tags and their values.
 fn build_call_site(
     at: Cursor,
     callee: Arg<'_>,
@@ -32,12 +32,30 @@ fn build_call_site(
     name: Name<'_>,
     ty: Option<Type>,
     bundles: Vec<Bundled>,
-    targets: Vec<Block>,
+    successors: Successors,
 ) -> Result<Value> {
     let bundles: Vec<_> =
         bundles.into_iter().map(|it| at.bundle(it.0, &it.1)).collect::<Result<_>>()?;
-    let call = at.prepare_call(callee.value("a Function")?, ty, &arguments)?;
-    at.call_site(&call, &bundles, targets.first().copied().zip(targets.get(1).copied()), name.0)
+    at.call_site(callee.value("a Function")?, ty, &arguments, &bundles, &successors, name.0)
+}
+
+/// From `NULL`, or a list of the kind of call and its two arguments that give blocks.
+impl FromR<'_> for Successors {
+    fn from_r(arg: Arg<'_>) -> Result<Self> {
+        let [kind, first, second] = arg.get::<Vec<Arg<'_>>>()?[..] else { return Ok(Self::Next) };
+        let block = |label, it: Arg<'_>| Arg::new(label, it.sexp).get::<Block>();
+        match kind.get()? {
+            "invoke" => Ok(Self::Invoke {
+                normal: block("normal", first)?,
+                unwind: block("unwind", second)?,
+            }),
+            "callbr" => Ok(Self::CallBr {
+                default: block("default", first)?,
+                indirect: Arg::new("indirect", second.sexp).get()?,
+            }),
+            _ => Err(kind.refuse("\"invoke\" or \"callbr\"")),
+        }
+    }
 }
 
 /// From `list(tag, values)`.
@@ -76,6 +94,24 @@ fn set_invoke_target(call: CallSite, is_unwind: bool, block: Block) -> Result<()
     call.set_operands(&[position], &Operand::Value(*block), "dest")
 }
 
+/// The default destination, and then the indirect ones.
+fn callbr_targets(call: CallSite) -> Result<Vec<Block>> {
+    if call.is(LLVMIsACallBrInst) {
+        Ok(call.successors())
+    } else {
+        Err(call.mistyped("x", "a CallBrInst"))
+    }
+}
+
+/// Without an `index` among the indirect destinations, the default one.
+fn set_callbr_target(call: CallSite, index: Option<Position<'_>>, block: Block) -> Result<()> {
+    let count = callbr_targets(call)?.len();
+    let offset = index.map(|it| it.within(count - 1)).transpose()?.map_or(0, |at| at + 1);
+    call.function().map_or(Ok(()), |it| it.require_branch_target(block, "dest"))?;
+    let position = call.operand_count() - 1 - (count - offset) as u32;
+    call.set_operands(&[position], &Operand::Value(*block), "dest")
+}
+
 /// A place of a call or function, from `list(x, index)`: `NULL` for the whole, 0 for the result,
 /// and otherwise the position of an argument.
 struct At(Site);
@@ -104,6 +140,15 @@ fn holds_at(At(site): At, attribute: Arg<'_>) -> Result<bool> {
     }
 }
 
+/// For a function, or an argument of a call, the same as `holds_at`.
+fn data_operand_holds(x: Arg<'_>, position: u32, kind: &'static Kind) -> Result<bool> {
+    let (holder, index) = (x.value("a call or a Function")?, position.saturating_sub(1));
+    match holder.as_call() {
+        Some(call) => call.data_operand_holds(index, kind),
+        None => Ok(Site::new(holder, Place::Parameter(index))?.holds(kind)),
+    }
+}
+
 fn attributes_at(At(site): At, with_callee: bool) -> Named<bool> {
     let kinds = if with_callee { site.effective_kinds() } else { site.kinds() };
     kinds.into_iter().map(|kind| (kind.keyword.clone(), true)).collect()
@@ -111,7 +156,7 @@ fn attributes_at(At(site): At, with_callee: bool) -> Named<bool> {
 
 routines! {
     build_call("builder", "fun", ".args", "id", ".type"),
-    build_call_site("builder", "fun", ".args", "id", ".type", "bundles", "normal` and `unwind"),
+    build_call_site("builder", "fun", ".args", "id", ".type", "bundles", "successors"),
     build_landing_pad("builder", "type", "clauses", "cleanup", "id") =
         |at: Cursor, ty, clauses: Vec<Operand>, cleanup, name: Name<'_>| at.landing_pad(ty, &clauses, cleanup, name.0),
     build_resume("builder", "value") = |at: Cursor, value| at.resume(value),
@@ -131,6 +176,11 @@ routines! {
     set_tail_kind("call", "kind") = CallSite::set_tail_kind,
     invoke_targets("x"),
     set_invoke_target("x", "unwind", "dest"),
+    callbr_targets("x"),
+    set_callbr_target("x", "index", "dest"),
+    bundles_read("call") = CallSite::bundles_read,
+    bundles_write("call") = CallSite::bundles_write,
+    data_operand_holds("x", "index", "kind"),
     holds_at("x", "attribute"),
     attributes_at("x", "callee"),
     bytes_at("x", "attribute") = |At(site), kind: &'static Kind| site.effective_number(kind).unwrap_or(0),

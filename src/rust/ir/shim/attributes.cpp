@@ -1,11 +1,17 @@
-// The attribute kinds of the LLVM in use.
+// The attribute kinds of the LLVM in use, and their text.
 
+#include "reply.h"
 #include <llvm-c/Core.h>
+#include <llvm/AsmParser/Parser.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/AttributeMask.h>
 #include <llvm/IR/Attributes.h>
+#include <llvm/IR/ConstantRange.h>
+#include <llvm/IR/InstrTypes.h>
+#include <llvm/IR/Module.h>
 #include <llvm/IR/Type.h>
 #include <llvm/Support/ModRef.h>
+#include <llvm/Support/SourceMgr.h>
 
 using namespace llvm;
 
@@ -44,6 +50,31 @@ bool llvmr_attribute_suits(unsigned kind, LLVMTypeRef type) {
 #endif
   return !unsuitable.contains(Attribute::AttrKind(kind));
 }
+
+void llvmr_attribute_text(LLVMAttributeRef attribute, const Reply &reply) {
+  reply.text(unwrap(attribute).getAsString());
+}
+
+// The attribute of `kind` that `text` spells, or null. `type` is that of the value which is to have
+// it, and null for a function.
+LLVMAttributeRef llvmr_parse_attribute(LLVMContextRef context, unsigned kind, const char *text,
+                                       LLVMTypeRef type, const Reply &reply) {
+  std::string declaration = type ? "declare void @f(i8 " + std::string(text) + ")"
+                                 : "declare void @f() " + std::string(text);
+  SMDiagnostic error;
+  std::unique_ptr<Module> module = parseAssemblyString(declaration, error, *unwrap(context));
+  if (!module) return reply.text(error.getMessage()), nullptr;
+  unsigned index = type ? AttributeList::FirstArgIndex : AttributeList::FunctionIndex;
+  Attribute found = module->getFunction("f")->getAttributeAtIndex(index, Attribute::AttrKind(kind));
+  if (found.isConstantRangeAttribute() &&
+      found.getRange().getBitWidth() != unwrap(type)->getScalarSizeInBits())
+    return reply.text("it is for an integer of another width"), nullptr;
+  return wrap(found);
+}
+
+bool llvmr_bundles_read(LLVMValueRef call) { return unwrap<CallBase>(call)->hasReadingOperandBundles(); }
+
+bool llvmr_bundles_write(LLVMValueRef call) { return unwrap<CallBase>(call)->hasClobberingOperandBundles(); }
 
 // The bits of `memory(...)` that each entry of `MEMORY_KINDS` in attributes.rs allows.
 uint64_t llvmr_memory_mask(unsigned index) {

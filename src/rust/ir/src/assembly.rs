@@ -65,14 +65,30 @@ impl Assembly {
         })
     }
 
-    /// The value in `context`, if a plain call with these arguments can be compiled.
-    pub(crate) fn callable_with(&self, arguments: &[Value], context: Context) -> Result<Value> {
+    /// The value in `context`, if a call with these arguments can be compiled. A `callbr` also has a
+    /// number of indirect destinations.
+    pub(crate) fn callable_with(
+        &self,
+        arguments: &[Value],
+        destinations: Option<usize>,
+        context: Context,
+    ) -> Result<Value> {
         let parsed = constraints::parse(&self.constraints)?;
-        if parsed.iter().any(|it| it.role == Role::Label) {
-            bail!(
+        let labels = parsed.iter().filter(|it| it.role == Role::Label).count();
+        match destinations {
+            None if labels > 0 => bail!(
                 Unsupported,
-                "assembly with a label constraint needs a callbr, which only IR text can give."
-            );
+                "assembly with a label constraint needs a callbr; use createCallBr()."
+            ),
+            Some(count) if count != labels => bail!(
+                Argument,
+                "the assembly has {labels} label constraint(s) (`!i`), so the callbr needs as many \
+                 `indirect` blocks, not {count}."
+            ),
+            Some(_) if self.can_unwind => {
+                bail!(Argument, "assembly that may unwind cannot be called by a callbr.")
+            }
+            None | Some(_) => {}
         }
         if self.signature.parts()[0].is_void() && parsed.iter().any(|it| it.is_result()) {
             bail!(Type, "the assembly has an output, so its result cannot be void.");

@@ -9,6 +9,9 @@ use once_cell::sync::Lazy;
 use std::ffi::c_char;
 
 mod effective;
+mod list;
+
+pub use list::AttributeList;
 
 /// Names and keywords that stand for `memory(...)` on a function, in the order of the shim's masks.
 const MEMORY_KINDS: [(&str, &str); 6] = [
@@ -23,6 +26,9 @@ const MEMORY_KINDS: [(&str, &str); 6] = [
 /// The attributes on which a caller and a callee must agree.
 const ABI_KEYWORDS: [&str; 8] =
     ["zeroext", "signext", "inreg", "byval", "sret", "nest", "swiftself", "align"];
+
+/// The most that is given as a number.
+const MAX_BYTES: u64 = 1 << 32;
 
 #[repr(C)]
 struct KindInfo {
@@ -47,7 +53,7 @@ enum Payload {
     None,
     Integer,
     Type,
-    /// Ranges and the like, which only IR text can give.
+    /// Ranges and the like, which are given as text.
     Other,
 }
 
@@ -140,6 +146,8 @@ pub enum Attribute {
     /// With its number, for a kind such as `Alignment`.
     Enum(&'static Kind, Option<u64>),
     Typed(&'static Kind, Type),
+    /// With what IR text has in its brackets, as `argmem: read` for `memory`.
+    Spelled(&'static Kind, String),
     /// A key and a value.
     String(String, String),
 }
@@ -353,6 +361,7 @@ impl Site {
         let (kind, number, ty) = match attribute {
             Attribute::Enum(kind, number) => (kind, *number, None),
             Attribute::Typed(kind, ty) => (kind, None, Some(ty.in_context(context)?)),
+            Attribute::Spelled(kind, details) => return self.parse(kind, details),
             Attribute::String(key, value) => {
                 let [(key, key_length), (value, length)] =
                     [key, value].map(|it| (it.as_ptr().cast(), it.len() as u32));
@@ -374,7 +383,7 @@ impl Site {
         match (kind.payload, number) {
             (Payload::None, None) => numbered(kind.stored_as, 0),
             (Payload::Integer, None) if kind.keyword == "uwtable" => numbered(kind.number, 2),
-            (Payload::Integer, Some(bytes @ 1..=0x1_0000_0000))
+            (Payload::Integer, Some(bytes @ 1..=MAX_BYTES))
                 if kind.counts_bytes() && (!is_alignment || bytes.is_power_of_two()) =>
             {
                 numbered(kind.number, bytes)
@@ -402,7 +411,11 @@ impl Site {
             (Payload::None | Payload::Type, Some(_)) => {
                 bail!(Argument, "the attribute `{}` takes no number.", kind.name)
             }
-            _ => bail!(Unsupported, "the attribute `{}` can only be given in IR text.", kind.name),
+            (Payload::Integer | Payload::Other, _) => bail!(
+                Unsupported,
+                "the attribute `{0}` needs what IR text has in its brackets, as in `{0} = I(\"...\")`.",
+                kind.name
+            ),
         }
     }
 

@@ -13,7 +13,7 @@ mod calls;
 mod control;
 mod memory;
 
-pub use calls::Call;
+pub use calls::{Call, Successors};
 
 /// Instructions are named after they are made, since LLVM may fold them to a constant.
 const UNNAMED: *const c_char = c"".as_ptr();

@@ -92,6 +92,10 @@ impl CallSite {
     /// Without `check`, arguments that do not suit the new callee are left for the verifier.
     pub fn set_callee(self, callee: Value, check: bool) -> Result<()> {
         let is_asm = callee.is(LLVMIsAInlineAsm);
+        let destinations = self.is(LLVMIsACallBrInst).then(|| self.successors().len() - 1);
+        if destinations.is_some() && !is_asm {
+            return Err(callee.mistyped("fun", "an InlineAsm, since the call is a callbr"));
+        }
         let signature = match callee.as_function() {
             Some(function) => function.plain_signature().in_context(self.context())?,
             None if is_asm => callee.as_assembly("fun")?.signature.in_context(self.context())?,
@@ -105,7 +109,8 @@ impl CallSite {
                 *module.declare_like(foreign, &foreign.name())?
             }
             _ if is_asm => {
-                callee.as_assembly("fun")?.callable_with(&self.call_arguments(), self.context())?
+                let assembly = callee.as_assembly("fun")?;
+                assembly.callable_with(&self.call_arguments(), destinations, self.context())?
             }
             _ => self.usable(
                 &Operand::Value(callee),

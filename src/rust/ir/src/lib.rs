@@ -39,7 +39,7 @@ mod uses;
 mod value;
 mod walk;
 
-pub use builder::{Builder, Call, Cursor};
+pub use builder::{Builder, Call, Cursor, Successors};
 pub use call_site::{Bundle, CallSite};
 pub use callees::Callees;
 pub use constants::{Contents, Operand};

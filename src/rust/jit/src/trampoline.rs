@@ -38,7 +38,7 @@ fn spell_attribute(attribute: Attribute) -> String {
         Attribute::Enum(kind, Some(number)) => format!("{} {number}", kind.keyword),
         Attribute::Enum(kind, None) => kind.keyword.clone(),
         Attribute::Typed(kind, ty) => format!("{}({})", kind.keyword, spell(ty)),
-        Attribute::String(..) => String::new(),
+        Attribute::Spelled(..) | Attribute::String(..) => String::new(),
     }
 }
 

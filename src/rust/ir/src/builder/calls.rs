@@ -1,4 +1,4 @@
-//! Calls and invokes, and the instructions that handle exceptions.
+//! Calls, invokes and callbrs, and the instructions that handle exceptions.
 
 use super::{Cursor, UNNAMED};
 use crate::llvm_sys::{core::*, prelude::*};
@@ -12,6 +12,30 @@ pub struct Call {
     pub arguments: Vec<Value>,
 }
 
+/// Where control goes from a call.
+pub enum Successors {
+    /// To the next instruction.
+    Next,
+    Invoke {
+        normal: Block,
+        unwind: Block,
+    },
+    /// Assembly falls through to `default`, or jumps to one of its labels.
+    CallBr {
+        default: Block,
+        indirect: Vec<Block>,
+    },
+}
+
+impl Successors {
+    fn indirect_count(&self) -> Option<usize> {
+        match self {
+            Self::CallBr { indirect, .. } => Some(indirect.len()),
+            Self::Next | Self::Invoke { .. } => None,
+        }
+    }
+}
+
 impl Cursor {
     /// Checks a call. A function of another module is declared in this one. `signature` is needed
     /// for a pointer of unknown pointee.
@@ -21,6 +45,17 @@ impl Cursor {
         signature: Option<Type>,
         arguments: &[Operand],
     ) -> Result<Call> {
+        self.prepare_call_site(callee, signature, arguments, &Successors::Next)
+    }
+
+    fn prepare_call_site(
+        &self,
+        callee: Value,
+        signature: Option<Type>,
+        arguments: &[Operand],
+        successors: &Successors,
+    ) -> Result<Call> {
+        self.check_successors(callee, successors)?;
         let declared = match callee.as_function() {
             Some(function) => Some(function.declared_signature()),
             None if callee.is(LLVMIsAInlineAsm) => {
@@ -64,11 +99,29 @@ impl Cursor {
                 *self.module.declare_like(foreign, &foreign.name())?
             }
             None if callee.is(LLVMIsAInlineAsm) => {
-                callee.as_assembly("fun")?.callable_with(&arguments, self.context)?
+                let assembly = callee.as_assembly("fun")?;
+                assembly.callable_with(&arguments, successors.indirect_count(), self.context)?
             }
             _ => self.operand(&Operand::Value(callee), None, "fun")?,
         };
         Ok(Call { callee, signature, arguments })
+    }
+
+    fn check_successors(&self, callee: Value, successors: &Successors) -> Result<()> {
+        match successors {
+            Successors::Next => Ok(()),
+            Successors::Invoke { normal, unwind } => {
+                self.function.require_own(**normal, "normal")?;
+                self.function.require_own(**unwind, "unwind")
+            }
+            Successors::CallBr { default, indirect } => {
+                callee.as_assembly("fun")?;
+                self.function.require_branch_target(*default, "default")?;
+                indirect
+                    .iter()
+                    .try_for_each(|&it| self.function.require_branch_target(it, "indirect"))
+            }
+        }
     }
 
     pub fn bundle(&self, tag: String, values: &[Operand]) -> Result<Bundle> {
@@ -77,21 +130,30 @@ impl Cursor {
     }
 
     pub fn call(&self, call: &Call, name: &str) -> Result<Value> {
-        self.call_site(call, &[], None, name)
+        self.emit_call(call, &[], &Successors::Next, name)
     }
 
-    /// A call or, given the blocks to return and to unwind to, an invoke.
+    /// Checks and builds a call, invoke or callbr.
     pub fn call_site(
+        &self,
+        callee: Value,
+        signature: Option<Type>,
+        arguments: &[Operand],
+        bundles: &[Bundle],
+        successors: &Successors,
+        name: &str,
+    ) -> Result<Value> {
+        let call = self.prepare_call_site(callee, signature, arguments, successors)?;
+        self.emit_call(&call, bundles, successors, name)
+    }
+
+    fn emit_call(
         &self,
         call: &Call,
         bundles: &[Bundle],
-        targets: Option<(Block, Block)>,
+        successors: &Successors,
         name: &str,
     ) -> Result<Value> {
-        let check = |(normal, unwind)| {
-            Result::Ok((self.target(normal, "normal")?, self.target(unwind, "unwind")?))
-        };
-        let targets = targets.map(check).transpose()?;
         let (signature, callee) = (call.signature.raw(), call.callee.raw());
         let (arguments, count) = (raw_values(&call.arguments), call.arguments.len() as u32);
         let made = unsafe {
@@ -105,8 +167,8 @@ impl Cursor {
             };
             let mut bundles: Vec<LLVMOperandBundleRef> = bundles.iter().map(make).collect();
             let (first, bundle_count) = (bundles.as_mut_ptr(), bundles.len() as u32);
-            let made = match targets {
-                None => LLVMBuildCallWithOperandBundles(
+            let made = match successors {
+                Successors::Next => LLVMBuildCallWithOperandBundles(
                     self.raw(),
                     signature,
                     callee,
@@ -116,18 +178,34 @@ impl Cursor {
                     bundle_count,
                     UNNAMED,
                 ),
-                Some((normal, unwind)) => LLVMBuildInvokeWithOperandBundles(
+                Successors::Invoke { normal, unwind } => LLVMBuildInvokeWithOperandBundles(
                     self.raw(),
                     signature,
                     callee,
                     arguments,
                     count,
-                    normal,
-                    unwind,
+                    normal.raw_block(),
+                    unwind.raw_block(),
                     first,
                     bundle_count,
                     UNNAMED,
                 ),
+                Successors::CallBr { default, indirect } => {
+                    let mut indirect: Vec<_> = indirect.iter().map(|it| it.raw_block()).collect();
+                    LLVMBuildCallBr(
+                        self.raw(),
+                        signature,
+                        callee,
+                        default.raw_block(),
+                        indirect.as_mut_ptr(),
+                        indirect.len() as u32,
+                        arguments,
+                        count,
+                        first,
+                        bundle_count,
+                        UNNAMED,
+                    )
+                }
             };
             bundles.into_iter().for_each(|bundle| LLVMDisposeOperandBundle(bundle));
             self.built(made, name)?
@@ -188,6 +266,15 @@ impl Cursor {
 }
 
 impl Function {
+    /// Refuses a block of another function, and the entry block, to which nothing may jump.
+    pub fn require_branch_target(self, block: Block, argument: &str) -> Result<()> {
+        self.require_own(*block, argument)?;
+        if self.blocks().next() == Some(block) {
+            bail!(Argument, "`{argument}` is the entry block, to which nothing may jump.");
+        }
+        Ok(())
+    }
+
     /// The routine that decides which of the function's landing pads takes an exception.
     pub fn personality(self) -> Option<Value> {
         unsafe {
