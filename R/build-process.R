@@ -17,6 +17,9 @@ compilerScript <- function() {
 localTextEnvironment <- function(scope = parent.frame()) {
   variables <- withr::with_locale(c(LC_CTYPE = "C"), Sys.getenv())
   invalid <- names(variables)[!validEnc(variables)]
+  if (length(invalid) == 0L) {
+    return(invisible())
+  }
   withr::local_envvar(stats::setNames(rep(NA, length(invalid)), invalid), .local_envir = scope)
 }
 
