@@ -20,7 +20,7 @@ localTextEnvironment <- function(scope = parent.frame()) {
   if (length(invalid) == 0L) {
     return(invisible())
   }
-  withr::local_envvar(stats::setNames(rep(NA, length(invalid)), invalid), .local_envir = scope)
+  for (name in invalid) withr::local_envvar(stats::setNames(NA, name), .local_envir = scope)
 }
 
 buildJobs <- function() {
