@@ -32,12 +32,15 @@ instructionTests <- local({
 #'
 #' `llvmISA()` and `isa()` know LLVM's classes that cut across R's: `Operator`, `FPMathOperator`,
 #' `OverflowingBinaryOperator`, `PossiblyExactOperator`, `GEPOperator`, `BitCastOperator`,
-#' `PtrToIntOperator` and `AddrSpaceCastOperator`. For anything but a `Value`, `isa()` is
-#' [base::isa()].
+#' `PtrToIntOperator` and `AddrSpaceCastOperator`.
+#'
+#' **`isa()` masks [base::isa()]**, and base R's calls keep their answers: it takes `x` and `what`
+#' too, and passes on every question but that of a `Value` and an LLVM class.
 #'
 #' @param x An instruction. `isEHPad()` also takes a block, and `isInBounds()` any value.
+#'   For `isa()`, any object.
 #' @param obj,val A `Value`.
-#' @param type,classname The name of a class; see [llvmr-classes].
+#' @param type,classname,what The name of a class; see [llvmr-classes].
 #' @param value The new setting.
 #' @param flags Any of `"reassoc"`, `"nnan"`, `"ninf"`, `"nsz"`, `"arcp"`, `"contract"` and `"afn"`,
 #'   or `"fast"` for all. They replace those that the instruction has.
@@ -61,6 +64,8 @@ operatorClasses <- paste0(c(
   "", "FPMath", "OverflowingBinary", "PossiblyExact", "GEP", "BitCast", "PtrToInt", "AddrSpaceCast"
 ), "Operator")
 
+llvmClasses <- c(operatorClasses, unlist(subclasses, use.names = FALSE))
+
 #' @rdname instruction-tests
 #' @export
 llvmISA <- function(obj, type, noChecks = FALSE) {
@@ -68,7 +73,7 @@ llvmISA <- function(obj, type, noChecks = FALSE) {
     return(native(.Call(C_value_satisfies, obj, type)))
   }
   class <- getClassName(obj)
-  if (!type %in% unlist(subclasses, use.names = FALSE)) {
+  if (!type %in% llvmClasses) {
     abortArgument("type", "the name of an LLVM class", type)
   }
   extends(getClass(class, where = topenv()), type)
@@ -76,14 +81,20 @@ llvmISA <- function(obj, type, noChecks = FALSE) {
 
 #' @rdname instruction-tests
 #' @export
-isa <- function(obj, classname = class(obj)) {
-  if (isS4(obj) && is(obj, "Value")) {
+isa <- function(obj, classname = class(obj), x, what) {
+  # With base R's names. After a named `x`, a class given by position has landed in `obj`.
+  if (!missing(x)) {
+    if (!missing(obj)) classname <- obj
+    obj <- x
+  }
+  if (!missing(what)) classname <- what
+  force(classname)
+  isValue <- isS4(obj) && is(obj, "Value")
+  if (isValue && is.character(classname) && checkString(classname) %in% llvmClasses) {
     return(llvmISA(obj, classname))
   }
-  if ((isS4(obj) || !is.character(classname)) && !nzchar(checkString(classname))) {
-    abortArgument("classname", "the name of a class", classname)
-  }
-  base::isa(obj, classname)
+  refuse <- function(problem) abortLLVM("LLVMArgumentError", conditionMessage(problem))
+  withCallingHandlers(base::isa(obj, classname), error = refuse)
 }
 
 #' @rdname instruction-tests

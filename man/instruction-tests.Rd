@@ -54,7 +54,7 @@
 \usage{
 llvmISA(obj, type, noChecks = FALSE)
 
-isa(obj, classname = class(obj))
+isa(obj, classname = class(obj), x, what)
 
 isEHPad(x, ...)
 
@@ -71,11 +71,12 @@ setFastMathFlags(x, flags)
 \arguments{
 \item{obj, val}{A \code{Value}.}
 
-\item{type, classname}{The name of a class; see \link{llvmr-classes}.}
+\item{type, classname, what}{The name of a class; see \link{llvmr-classes}.}
 
 \item{noChecks, ...}{Unused.}
 
-\item{x}{An instruction. \code{isEHPad()} also takes a block, and \code{isInBounds()} any value.}
+\item{x}{An instruction. \code{isEHPad()} also takes a block, and \code{isInBounds()} any value.
+For \code{isa()}, any object.}
 
 \item{value}{The new setting.}
 
@@ -107,8 +108,10 @@ is 0).
 
 \code{llvmISA()} and \code{isa()} know LLVM's classes that cut across R's: \code{Operator}, \code{FPMathOperator},
 \code{OverflowingBinaryOperator}, \code{PossiblyExactOperator}, \code{GEPOperator}, \code{BitCastOperator},
-\code{PtrToIntOperator} and \code{AddrSpaceCastOperator}. For anything but a \code{Value}, \code{isa()} is
-\code{\link[base:class]{base::isa()}}.
+\code{PtrToIntOperator} and \code{AddrSpaceCastOperator}.
+
+\strong{\code{isa()} masks \code{\link[base:class]{base::isa()}}}, and base R's calls keep their answers: it takes \code{x} and \code{what}
+too, and passes on every question but that of a \code{Value} and an LLVM class.
 }
 \examples{
 fun <- parseIR(I(c(
