@@ -239,7 +239,7 @@ Good:
 \section{non-api}{
 
 The code uses a function or variable that R does not count as its API, and that \verb{R CMD check}
-reports. The list is that of the R in use, and grows with each release.
+reports. The list is that of the R in use, from 4.2 to 4.6; a later R gets that of 4.6.
 
 Bad:
 

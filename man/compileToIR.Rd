@@ -26,13 +26,17 @@ links the result into one module. The module keeps the names of parameters and t
 lines, and its routines can be called.
 }
 \details{
-A package is built as \verb{R CMD INSTALL} would build it: with its \code{configure} script, \code{src/Makevars}
-or \code{src/Makefile}, and the headers of its \code{LinkingTo} packages, which must be installed.
+A package is built as \verb{R CMD INSTALL} of the running R would build it: with its \code{configure}
+script, \code{src/Makevars} or \code{src/Makefile}, your own \code{Makevars}, the C and C++ standards that R
+would choose, and the headers of its \code{LinkingTo} packages, which must be installed.
 \strong{This runs the package's \code{configure} and make files.} They run on a copy, so the source is
 never changed, but give them the same trust as when you install the package.
 
 Code that newer compilers refuse, such as a call to an undeclared function, still compiles.
-OpenMP is turned off. Fortran files are left out, with a warning.
+Options that only GCC has are dropped. Fortran files are left out, with a warning.
+
+Where R would compile with OpenMP, \verb{_OPENMP} is defined, so the same code is compiled and checked.
+It runs on one thread, as under \code{OMP_THREAD_LIMIT=1}.
 
 Files are compiled in parallel. The option \code{llvmr.jobs} sets how many at once; the default is
 \code{\link[parallelly:availableCores]{parallelly::availableCores()}}.
