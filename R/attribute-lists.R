@@ -1,8 +1,9 @@
 #' All the attributes of a call or routine
 #'
 #' `getAttributeList()` gives every attribute that a call or `Function` has itself, with its value.
-#' `setAttributeList()` puts such a list in place of all that it has, or on an error changes nothing.
-#' Use them to copy attributes, or to save and restore them. A call's list leaves out its callee's.
+#' `setAttributeList()` puts such a list in place of all that it has, or on an error changes
+#' nothing. Use them to copy attributes, or to change and restore them. A call's list leaves out its
+#' callee's.
 #'
 #' The list has three elements: `fn` for the call or routine as a whole, `ret` for its result, and
 #' `params`, a list with an element for each argument. Each place is a list named by IR keyword:
@@ -12,7 +13,8 @@
 #' | `nounwind` | `nounwind = TRUE` |
 #' | `align 8`, `dereferenceable(16)` | `align = 8`, `dereferenceable = 16` |
 #' | `byval(double)` | `byval = DoubleType` |
-#' | `memory(argmem: read)`, `range(i8 0, 9)` | `memory = I("argmem: read")`, `range = I("i8 0, 9")` |
+#' | `memory(argmem: read)` | `memory = I("argmem: read")` |
+#' | `range(i8 0, 9)`, and any other with brackets | `range = I("i8 0, 9")` |
 #' | `"key"="value"` | `key = "value"` |
 #'
 #' To set a place, any form that [setFuncAttributes()] takes will do. A place that is left out
@@ -34,7 +36,8 @@
 #' str(attributes)
 #' attributes$params[[1]]$align <- 16
 #' setAttributeList(calls[[2]], attributes)
-#' mod
+#' calls[[2]]
+#' @eval rdCompatibility()
 #' @export
 getAttributeList <- function(x) native(.Call(C_attribute_list, x))
 

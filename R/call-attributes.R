@@ -118,9 +118,9 @@ placedAccessors <- defineAll(list(
 #' only reads. `hasReadingOperandBundles(call)` and `hasClobberingOperandBundles(call)` tell which.
 #'
 #' The pointers in a `deopt` bundle are `ReadOnly` and `NoCapture`; no other bundle implies an
-#' attribute. `dataOperandHasImpliedAttr(call, index, kind)` is `paramHasAttr()` with an `index` that
-#' may go on past the arguments, to the operands of the bundles. So may that of `doesNotCapture()`,
-#' `onlyReadsMemory()`, `doesNotReadMemory()` and `doesNotAccessMemory()`.
+#' attribute. `dataOperandHasImpliedAttr(call, index, kind)` is `paramHasAttr()` with an `index`
+#' that may go on past the arguments, to the operands of the bundles. So may that of
+#' `doesNotCapture()`, `onlyReadsMemory()`, `doesNotReadMemory()` and `doesNotAccessMemory()`.
 #'
 #' @param x,call A call, invoke or `callbr`.
 #' @param idx,index `NULL` for the call, 0 for its result, or the position of an argument.
@@ -140,6 +140,7 @@ placedAccessors <- defineAll(list(
 #' addParamAttr(call, 1, list("NonNull", Alignment = 8))
 #' getParamAlign(call, 1)
 #' @eval rdFamily(c(callProperties, argumentProperties, placedAccessors))
+#' @eval rdCompatibility()
 #' @name call-attributes
 NULL
 

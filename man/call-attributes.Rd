@@ -119,15 +119,18 @@ the \code{index} of an argument.\tabular{lll}{
    \code{doesNoCfCheck} \tab \code{setDoesNoCfCheck} \tab \code{nocf_check} \cr
 }
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \section{Operand bundles}{
 
 Most bundles let a call read and write any memory, whatever its callee promises; a \code{deopt} bundle
 only reads. \code{hasReadingOperandBundles(call)} and \code{hasClobberingOperandBundles(call)} tell which.
 
 The pointers in a \code{deopt} bundle are \code{ReadOnly} and \code{NoCapture}; no other bundle implies an
-attribute. \code{dataOperandHasImpliedAttr(call, index, kind)} is \code{paramHasAttr()} with an \code{index} that
-may go on past the arguments, to the operands of the bundles. So may that of \code{doesNotCapture()},
-\code{onlyReadsMemory()}, \code{doesNotReadMemory()} and \code{doesNotAccessMemory()}.
+attribute. \code{dataOperandHasImpliedAttr(call, index, kind)} is \code{paramHasAttr()} with an \code{index}
+that may go on past the arguments, to the operands of the bundles. So may that of
+\code{doesNotCapture()}, \code{onlyReadsMemory()}, \code{doesNotReadMemory()} and \code{doesNotAccessMemory()}.
 }
 
 \examples{
@@ -141,3 +144,5 @@ c(onlyReadsMemory(call), doesNotAccessMemory(call), doesNotCapture(call, 1))
 addParamAttr(call, 1, list("NonNull", Alignment = 8))
 getParamAlign(call, 1)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

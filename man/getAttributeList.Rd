@@ -19,8 +19,9 @@ setAttributeList(x, value)
 }
 \description{
 \code{getAttributeList()} gives every attribute that a call or \code{Function} has itself, with its value.
-\code{setAttributeList()} puts such a list in place of all that it has, or on an error changes nothing.
-Use them to copy attributes, or to save and restore them. A call's list leaves out its callee's.
+\code{setAttributeList()} puts such a list in place of all that it has, or on an error changes
+nothing. Use them to copy attributes, or to change and restore them. A call's list leaves out its
+callee's.
 }
 \details{
 The list has three elements: \code{fn} for the call or routine as a whole, \code{ret} for its result, and
@@ -29,7 +30,8 @@ The list has three elements: \code{fn} for the call or routine as a whole, \code
    \code{nounwind} \tab \code{nounwind = TRUE} \cr
    \verb{align 8}, \code{dereferenceable(16)} \tab \code{align = 8}, \code{dereferenceable = 16} \cr
    \code{byval(double)} \tab \code{byval = DoubleType} \cr
-   \code{memory(argmem: read)}, \verb{range(i8 0, 9)} \tab \code{memory = I("argmem: read")}, \code{range = I("i8 0, 9")} \cr
+   \code{memory(argmem: read)} \tab \code{memory = I("argmem: read")} \cr
+   \verb{range(i8 0, 9)}, and any other with brackets \tab \code{range = I("i8 0, 9")} \cr
    \code{"key"="value"} \tab \code{key = "value"} \cr
 }
 
@@ -37,6 +39,9 @@ The list has three elements: \code{fn} for the call or routine as a whole, \code
 To set a place, any form that \code{\link[=setFuncAttributes]{setFuncAttributes()}} takes will do. A place that is left out
 loses its attributes. Keep those that say how an argument is passed, such as \code{byval} and
 \code{signext}: a call and its callee must agree on them.
+}
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
 }
 \examples{
 mod <- parseIR(I(c(
@@ -49,8 +54,10 @@ attributes <- getAttributeList(calls[[1]])
 str(attributes)
 attributes$params[[1]]$align <- 16
 setAttributeList(calls[[2]], attributes)
-mod
+calls[[2]]
 }
 \seealso{
 \link{call-attributes}, for what holds at a call.
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

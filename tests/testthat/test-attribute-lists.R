@@ -3,7 +3,8 @@ twoCalls <- function(attributes = TRUE, context = getGlobalContext()) {
   call <- if (attributes) {
     c(
       "%r = call noundef range(i32 0, 10) i32 (ptr, ptr, double, ...) @g(",
-      "  ptr nocapture align 8 dereferenceable(18446744073709551615) initializes((0, 4), (8, 12)) %p,",
+      "  ptr nocapture align 8 dereferenceable(18446744073709551615)",
+      "    initializes((0, 4), (8, 12)) %p,",
       '  ptr byval({i32, double}) "note"="x y" %p, double nofpclass(nan inf) 1.0, i8 signext 1)',
       '  nounwind memory(argmem: read) allocsize(3) uwtable alignstack(16) "key"="a\\22b" "flag"'
     )
@@ -29,9 +30,8 @@ test_that("the list has every attribute of the call itself, with its value", {
   expect_identical(list$params[[1]][c("nocapture", "align")], list(nocapture = TRUE, align = 8))
   expect_identical(as(list$params[[2]]$byval, "character"), "{ i32, double }")
   expect_identical(list$params[[4]], list(signext = TRUE))
-  expect_identical(
-    getAttributeList(twoCalls(FALSE)), list(fn = list(), ret = list(), params = rep(list(list()), 4))
-  )
+  none <- list(fn = list(), ret = list(), params = rep(list(list()), 4))
+  expect_identical(getAttributeList(twoCalls(FALSE)), none)
 })
 
 test_that("setting a list gives the IR that it came from, in any context", {

@@ -111,7 +111,8 @@ test_that("dereferenceable_or_null is counted apart, from the call and its calle
   )
   call <- getInstructions(mod$f)[[1]]
   expect_identical(sapply(1:3, getParamDereferenceableOrNullBytes, call = call), c(4, 16, 0))
-  expect_identical(c(getRetDereferenceableOrNullBytes(call), getRetDereferenceableBytes(call)), c(24, 0))
+  expect_identical(getRetDereferenceableOrNullBytes(call), 24)
+  expect_identical(getRetDereferenceableBytes(call), 0)
   expect_false(isReturnNonNull(call))
   addRetAttr(call, list(DereferenceableOrNull = 40))
   expect_identical(sapply(list(call, mod$g), getRetDereferenceableOrNullBytes), c(40, 24))
@@ -135,7 +136,8 @@ test_that("bundles imply attributes of their operands and of the call", {
     expect_identical(where(dataOperandHasImpliedAttr, calls[[3]], kind), 3L)
   }
   expect_identical(where(dataOperandHasImpliedAttr, calls[[2]], "NonNull"), 1L)
-  expect_identical(c(where(doesNotCapture, calls[[3]]), where(onlyReadsMemory, calls[[3]])), c(3L, 3L))
+  expect_identical(where(doesNotCapture, calls[[3]]), 3L)
+  expect_identical(where(onlyReadsMemory, calls[[3]]), 3L)
   expect_length(where(doesNotAccessMemory, calls[[2]]), 0)
   expect_error(dataOperandHasImpliedAttr(calls[[2]], 4, "ReadOnly"), class = "LLVMArgumentError")
   expect_error(paramHasAttr(calls[[2]], 2, "ReadOnly"), class = "LLVMArgumentError")

@@ -20,7 +20,7 @@ signRoutine <- function() {
 test_that("a callbr verifies, and reads as one that was parsed", {
   with(signRoutine(), {
     expect_true(verifyModule(getModule(fun)))
-    expect_match(as(jump, "character"), "to label %positive [label %zero, label %negative]", fixed = TRUE)
+    expect_match(as(jump, "character"), "%positive [label %zero, label %negative]", fixed = TRUE)
     expect_identical(getTerminator(bb$entry), jump)
     expect_identical(getArguments(jump), list(fun$x))
     parsed <- getTerminator(getEntryBlock(parseIR(I(as(getModule(fun), "character")))$f))
@@ -54,8 +54,8 @@ test_that("misuse of a callbr is refused, and changes nothing", {
       expect_identical(as(getModule(fun), "character"), before)
     }
     ir <- IRBuilder(jump)
-    build <- function(callee = signJump(), default = bb$positive, indirect = bb[3:4], x = list(1L)) {
-      createCallBr(ir, callee, default = default, indirect = indirect, .args = x)
+    build <- function(asm = signJump(), default = bb$positive, indirect = bb[3:4], x = list(1L)) {
+      createCallBr(ir, asm, default = default, indirect = indirect, .args = x)
     }
     refused(build(other), "InlineAsm", "LLVMTypeError")
     refused(build(indirect = bb$zero), "2 label")

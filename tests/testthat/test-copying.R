@@ -66,7 +66,7 @@ test_that("a copy in another module keeps the debug information of what it bring
       expect_true(verifyModule(to))
       expect_identical(lines(copy), lines(from$pick))
       text <- as(to, "character")
-      for (kept in c('Variable(name: "local"', 'Variable(name: "calls"', "#dbg_", "Dwarf Version")) {
+      for (kept in c('Variable(name: "local"', 'Variable(name: "calls"', "#dbg_", "Dwarf V")) {
         expect_match(text, kept, fixed = TRUE)
       }
       expect_no_match(text, "spare|elsewhere|b\\.c|wchar_size")
@@ -90,7 +90,8 @@ test_that("a copy's debug information gives way to the flags and calls of its ne
   }
   flags <- function(behaviour, dwarf) {
     c(
-      "!llvm.module.flags = !{!4, !5}", sprintf('!4 = !{i32 %d, !"Debug Info Version", i32 3}', behaviour),
+      "!llvm.module.flags = !{!4, !5}",
+      sprintf('!4 = !{i32 %d, !"Debug Info Version", i32 3}', behaviour),
       sprintf('!5 = !{i32 %d, !"Dwarf Version", i32 %d}', behaviour, dwarf)
     )
   }

@@ -71,7 +71,7 @@ impl CallSite {
     /// Whether `kind` holds for the argument or bundle operand at `index`, from 0.
     ///
     /// Only `deopt` implies anything: its pointers are neither written through nor captured. That
-    /// rule is repeated here since LLVM 21 moved its second half to another interface.
+    /// rule is repeated here since versions of LLVM answer its second half through different calls.
     pub fn data_operand_holds(self, index: u32, kind: &Kind) -> Result<bool> {
         let Some(past_arguments) = index.checked_sub(self.argument_count()) else {
             return Ok(Site::new(**self, Place::Parameter(index))?.holds(kind));
