@@ -15,3 +15,12 @@ rdFamily <- function(names) {
     )
   )
 }
+
+# For `@eval`: labels a help page. R leaves a page with this keyword out of the help index, which
+# then shows the native interface, and the rest under ?"Rllvm-compatibility".
+rdCompatibility <- function() {
+  c(
+    "@keywords internal", "@concept Rllvm compatibility",
+    "@note This page is part of [Rllvm compatibility][Rllvm-compatibility]."
+  )
+}

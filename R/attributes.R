@@ -39,6 +39,7 @@ parameterTests <- local({
 #' getStringAttributes(fun)
 #' onlyReadsMemory(fun$x)
 #' @eval rdFamily(c("LLVMAttributes", parameterTests))
+#' @eval rdCompatibility()
 #' @export
 setFuncAttributes <- function(func, ..., .attrs = list(...)) {
   native(.Call(C_add_attributes, func, .attrs))

@@ -37,6 +37,7 @@
 #' addIncoming(result, flipped, flip)
 #' ir$createReturn(result)
 #' run(fun, -3L)
+#' @eval rdCompatibility()
 #' @export
 createBr <- function(builder, block, check = TRUE) {
   warns <- missing(check) || checkFlag(check)

@@ -23,6 +23,7 @@
 #' ir <- IRBuilder(Block(fun, "entry"))
 #' ir$createReturn(ir$binOp(Add, fun$x, fun$x))
 #' getInsertBlock(ir)
+#' @eval rdCompatibility()
 #' @export
 IRBuilder <- function(block = getGlobalContext()) {
   builder <- .Call(C_new_builder)

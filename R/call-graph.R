@@ -29,6 +29,7 @@
 #' module <- compileToIR(system.file("examples", "tally", package = "llvmr"))
 #' getCalledFunctions(module)
 #' callGraph(module, adjacency = TRUE)
+#' @eval rdCompatibility()
 #' @export
 callGraph <- function(x, adjacency = FALSE, ..., within = TRUE, pattern = "\\.(ir|ll|bc)$") {
   isFolder <- is.character(x) && length(x) == 1L && dir.exists(x)

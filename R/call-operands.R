@@ -56,6 +56,7 @@ isSameValue <- function(values, value) {
 #' getOperandBundle(call, "deopt")
 #' sapply(seq_along(call), isArgOperand, call = call)
 #' @eval rdFamily(operandTests)
+#' @eval rdCompatibility()
 #' @name call-operands
 NULL
 

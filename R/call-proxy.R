@@ -16,6 +16,7 @@
 #' mod <- parseIR(I("define double @half(double %x) { %y = fmul double %x, 0.5 ret double %y }"))
 #' proxy <- mkCallProxy(mod$half)
 #' .Call(getPointerToFunction(proxy, ExecutionEngine(mod))@ref, 9)
+#' @eval rdCompatibility()
 #' @export
 mkCallProxy <- function(fun, name = paste0("R_", getName(fun)), mod = getModule(fun)) {
   types <- lapply(getParameters(checkClass(fun, "Function")), getType)

@@ -56,6 +56,7 @@ callTests <- local({
 #' setCalledFunction(call, mod$cos, check = TRUE)
 #' run(mod$f, 0)
 #' @eval rdFamily(callTests)
+#' @eval rdCompatibility()
 #' @name call-sites
 NULL
 

@@ -28,6 +28,7 @@
 #' createReturn(IRBuilder(bb$zero), TRUE)
 #' sapply(getIndirectDests(jump), getName)
 #' if (R.version$arch == "x86_64") c(run(fun, 0L), run(fun, 5L))
+#' @eval rdCompatibility()
 #' @export
 createCallBr <- function(builder, fun, ..., default = NULL, indirect = list(), .args = list(...),
                          id = "", bundles = NULL) {

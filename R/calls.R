@@ -43,6 +43,7 @@
 #' ir$createLandingPad(clauses = list(NULL))
 #' ir$createReturn(-1)
 #' verifyModule(mod)
+#' @eval rdCompatibility()
 #' @export
 createCall <- function(builder, fun, ..., .args = list(...), id = "", .type = NULL,
                        bundles = NULL) {

@@ -34,6 +34,7 @@ castFunctions <- defineAll(`names<-`(
 #' ir$createReturn(ir$binOp(FDiv, ir$createSIToFP(fun$n, DoubleType), 2))
 #' run(fun, 5L)
 #' @eval rdFamily(castFunctions)
+#' @eval rdCompatibility()
 #' @export
 createCast <- function(builder, op, from, to, id = "") {
   native(.Call(C_build_cast, builder, op, from, to, id))

@@ -24,6 +24,7 @@
 #' createIntegerConstant("ff", bitwidth = 8, radix = 16)
 #' createDoubleConstant(0.5, type = FloatType)
 #' getNULLPointer(DoublePtrType)
+#' @eval rdCompatibility()
 #' @name constants
 NULL
 
@@ -131,6 +132,7 @@ getBlockAddress <- function(block) native(.Call(C_block_address, block))
 #' getValue(createIntegerConstant(7L))
 #' getAsCString(createStringConstant("text"))
 #' isZeroValue(createDoubleConstant(0))
+#' @eval rdCompatibility()
 #' @name getValue
 NULL
 

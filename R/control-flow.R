@@ -23,6 +23,7 @@
 #' sapply(getSuccessors(bb$entry), getName)
 #' getCondition(getTerminator(bb$entry))
 #' getIncomingValueForBlock(bb$end[["r"]], bb$yes)
+#' @eval rdCompatibility()
 #' @name control-flow
 NULL
 

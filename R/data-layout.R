@@ -24,6 +24,7 @@
 #' getTypeAllocSize(layout, structType(fields))
 #' getPointerSize(layout)
 #' offsets(fields)[["value"]]
+#' @eval rdCompatibility()
 #' @export
 getDataLayout <- function(from, asRef = inherits(from, "TargetMachine"), ...) {
   isMachine <- inherits(from, "TargetMachine")

@@ -81,6 +81,7 @@ debugAccessors <- local({
 #' getName(getBaseType(getElements(point)$y))
 #' stripDebugInfo(mod)
 #' @eval rdFamily(debugAccessors)
+#' @eval rdCompatibility()
 #' @name debug-info
 NULL
 
@@ -239,6 +240,7 @@ setAs("DIGlobalVariableExpression", "DIGlobalVariable", function(from) {
 #' builder <- DIBuilder(Module())
 #' double <- newDebugBasicType(builder, "double", 64, 64, 4)
 #' newDebugPointerType(builder, double, "doubles")
+#' @eval rdCompatibility()
 #' @export
 DIBuilder <- function(module) withClass(getModule(checkClass(module, "Module")), "DIBuilder")
 

@@ -23,6 +23,7 @@
 #' dominates(b$entry, b$done)
 #' dominates(DominatorTree(fun), b$then, b$done)
 #' postDominates(b$done, b$then)
+#' @eval rdCompatibility()
 #' @export
 DominatorTree <- function(fun, ...) analysisOf(fun, "DominatorTree")
 

@@ -43,6 +43,7 @@
 #' replaceAllUsesWith(y, again)
 #' splitBasicBlock(entry, again, "rest")
 #' run(fun, 10L)
+#' @eval rdCompatibility()
 #' @name editing
 NULL
 
@@ -137,6 +138,7 @@ setAs("ConstantExpr", "Instruction", function(from) {
 #' setOperand(getUser(use), 1, 50L)
 #' replaceAllUsesWith(fun$x, 8L)
 #' run(fun, 1L)
+#' @eval rdCompatibility()
 #' @export
 replaceAllUsesWith <- function(val, other) {
   native(.Call(C_replace_uses, val, other))

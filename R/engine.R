@@ -43,6 +43,7 @@ optimizationLevels <- defineAll(
 #' for (i in 1:3) run(tick, .ee = ee)
 #' getGlobalValue(mod[["count"]], ee)
 #' @eval rdFamily(optimizationLevels)
+#' @eval rdCompatibility()
 #' @export
 ExecutionEngine <- function(module, optimizationLevel = CodeGenOpt_Default, asFunction = FALSE) {
   engine <- addModule(native(.Call(C_new_engine, optimizationLevel)), module)

@@ -25,6 +25,7 @@
 #' names(routines)
 #' getReturnValues(routines[[1]])
 #' length(findInstructions(routines[[1]], is, "CallInst"))
+#' @eval rdCompatibility()
 #' @export
 findInstructions <- function(x, test, ...) keepPassing(instructionsIn(blockList(x)), test, ...)
 

@@ -30,6 +30,7 @@
 #' parts <- simpleFunction("plus", DoubleType, DoubleType, DoubleType)
 #' with(parts, ir$createReturn(ir$binOp(FAdd, params$a, params$b)))
 #' run(parts$fun, 1, 2)
+#' @eval rdCompatibility()
 #' @export
 Function <- function(name, retType, paramTypes = list(), module = Module(), varArgs = FALSE, ...) {
   names <- if (is.list(paramTypes)) names(paramTypes)
@@ -120,6 +121,7 @@ asCallingConv <- function(conv) {
 #' getFunctionReturnType(fun)
 #' setCallingConv(fun, "Fast")
 #' getCallingConv(fun)
+#' @eval rdCompatibility()
 #' @export
 getParameters <- function(fun, addNames = TRUE, ...) {
   if (class(fromRef(fun))[[1L]] == "FunctionType") {

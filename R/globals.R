@@ -28,6 +28,7 @@
 #' names(getGlobalVariables(mod))
 #' getValueType(weights)
 #' getValue(getInitializer(weights))
+#' @eval rdCompatibility()
 #' @export
 createGlobalVariable <- function(id, mod, type = NULL, val = NULL, constant = FALSE,
                                  linkage = ExternalLinkage, threadLocal = FALSE, alignment = NA) {
@@ -100,6 +101,7 @@ defineAll(linkages)
 #' setLinkage(fun, InternalLinkage)
 #' getLinkage(fun)
 #' @eval rdFamily(names(linkages))
+#' @eval rdCompatibility()
 #' @export
 setLinkage <- function(obj, val) {
   native(.Call(C_set_linkage, obj, val))

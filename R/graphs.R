@@ -89,6 +89,7 @@ callsToDraw <- function(module, external) {
 #' plot(mod$f, instructions = TRUE)
 #' plot(mod)
 #' writeLines(toDOT(mod$f))
+#' @eval rdCompatibility()
 #' @name graphs
 NULL
 

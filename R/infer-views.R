@@ -33,6 +33,7 @@
 #' str(inferParamTypes(routine))
 #' getRReturnTypes(routine)$type
 #' returnsArg(routine)
+#' @eval rdCompatibility()
 #' @export
 inferParamType <- function(p, users = NULL) parameterView(accountOf(p))
 

@@ -63,6 +63,7 @@ asmAccessors <- local({
 #'   sprintf("%x", run(fun, 0x11223344L))
 #' }
 #' @eval rdFamily(asmAccessors)
+#' @eval rdCompatibility()
 #' @export
 InlineAsm <- function(type, asm, constraints, hasSideEffects = FALSE, isAlignStack = FALSE,
                       dialect = c("att", "intel")) {

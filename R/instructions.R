@@ -57,6 +57,7 @@ instructionTests <- local({
 #' setFastMathFlags(instructions[[2]], "fast")
 #' isAssociative(instructions[[2]])
 #' @eval rdFamily(instructionTests)
+#' @eval rdCompatibility()
 #' @name instruction-tests
 NULL
 
@@ -155,6 +156,7 @@ setFastMathFlags <- function(x, flags) {
 #' getAlignment(buffer)
 #' getAllocatedType(buffer)
 #' getOrdering(ir$createLoad(ir$createGEP(buffer, c(0L, 1L))))
+#' @eval rdCompatibility()
 #' @export
 getAlignment <- function(x, ...) native(.Call(C_alignment, x))
 

@@ -19,6 +19,7 @@
 #' ir$createReturn(ir$createCall(count, fun$x))
 #' run(fun, 255L)
 #' getIntrinsicName(getIntrinsicID("sqrt"))
+#' @eval rdCompatibility()
 #' @export
 getIntrinsic <- function(module, id, types = list()) {
   native(.Call(C_declare_intrinsic, module, id, types))
@@ -52,6 +53,7 @@ setAs("character", "IntrinsicID", function(from) getIntrinsicID(from))
 #' @return A character vector, or with `status` an integer vector named by the readable names.
 #' @examples
 #' demangle(c("_ZN5stats4meanEPKdi", "main"))
+#' @eval rdCompatibility()
 #' @export
 demangle <- function(str, status = FALSE) {
   if (!is.character(str)) abortArgument("str", "a character vector", str)

@@ -1,37 +1,65 @@
-#' @section Make R code fast:
-#' * [compileFunction()] compiles an R function; [compilable] lists what it may use.
+#' @section The native interface:
+#' These few dozen functions are llvmr's own interface. Start here.
 #'
-#' @section Look into a package's C and C++:
-#' * Signatures: [analyzePackage()]; for one routine, [compReturnType()] and [alternatives()].
-#' * Bugs: [checkPackage()], its [check-rules], and [stopOnFindings()] for CI.
-#' * Many packages: [checkPackages()].
-#' * Its IR: [compileToIR()], then [findInstructions()] and [callGraph()].
+#' | To | Use |
+#' |---|---|
+#' | Make R code fast | [compileFunction()]; [compilable] lists what it may use |
+#' | Infer the signatures of a package's C and C++ | [analyzePackage()], [analyzePackages()] |
+#' | ... of one routine | [compReturnType()], [compParamTypes()], [compParamType()] |
+#' | ... and read them | [alternatives()], [getCallType()] |
+#' | Find its bugs, by the [check-rules] | [checkPackage()], [checkPackages()] |
+#' | ... in CI and tests | [stopOnFindings()], [writeSARIF()], [expect_no_findings()] |
+#' | Get IR | [compileToIR()], [parseIR()], [parseAssembly()], [readBitcode()] |
+#' | Combine it | [linkModules()], [copyFunction()] |
+#' | Optimise and save it | [Optimize()], [writeBitcode()] |
+#' | Run it | [run()], [makeRFunction()], [.llvm()], [.llvmCallFunction()] |
+#' | List its instructions | [getInstructionTable()] |
+#' | See what became of it | [getNativeAssembly()], [getOptimizationRemarks()] |
+#' | Write loops | [createLoopNest()], [createLoop()], [scheduleLoops()] |
+#' | ... over arrays | [createIndexExpr()], [arrayView()] |
+#' | Use packages built on Rllvm | [installAliases()] |
+#'
+#' [LLVMError] describes the errors.
+#'
+#' @section Rllvm compatibility:
+#' Every other export belongs to [Rllvm compatibility][Rllvm-compatibility]: the vocabulary of Rllvm
+#' and NativeCodeAnalysis, with which IR is built, inspected and edited one instruction at a time.
+#' That set is frozen: no name is added to it, and none is removed.
+#'
+#' @section Masking:
+#' **[isa()] masks [base::isa()].** Base R's calls keep their answers, so `library()` does not report
+#' it. Nor does it report [lapply()] and [sapply()], which are base R's made into S4 generics. To
+#' attach only some names, use `library(llvmr, include.only = "compileFunction")`.
+#' @import methods
+#' @useDynLib llvmr, .registration = TRUE, .fixes = "C_"
+"_PACKAGE"
+
+#' Rllvm compatibility: every other export
+#'
+#' Beside its [native interface][llvmr-package], llvmr has the vocabulary of Rllvm and
+#' NativeCodeAnalysis, and the few names that complete its families. The set is frozen: no name is
+#' added to it, and none is removed. `vignette("migration")` says what differs from those packages.
 #'
 #' @section Build IR:
 #' * Containers: [Module()], [Function()], [Block()], [createGlobalVariable()].
 #' * [types] and [constants].
 #' * Instructions: [IRBuilder()], [binOp()], [createCast()], [createLoad()], [createBr()],
 #'   [createCall()], [getIntrinsic()], [InlineAsm()].
-#' * Loops and arrays: [createIndexExpr()], [createLoopNest()], [scheduleLoops()].
 #'
 #' @section Run it:
-#' * [run()] and [makeRFunction()] call a routine; an [ExecutionEngine()] keeps its globals.
-#' * [llvmAddSymbol()] supplies what it calls.
-#' * [getNativeAssembly()] and [getOptimizationRemarks()] show what became of it.
+#' * An [ExecutionEngine()] keeps code and globals; [llvmAddSymbol()] supplies what the code calls.
+#' * [getAssemblyCode()] makes code for any [target][createTargetMachine].
 #'
 #' @section Read and change it:
-#' * Files: [parseIR()], [writeBitcode()], [getAssemblyCode()].
-#' * Inspect: [walking], [control-flow], [call-sites], [instruction-tests], [getInstructionTable()],
-#'   [graphs], [getLoops()], [DominatorTree()], [getMetadata()], [debug-info].
-#' * Change: [editing], [replaceAllUsesWith()], [linkModules()], [setFuncAttributes()],
-#'   [Optimize()], [passManager()].
+#' * Inspect: [walking], [control-flow], [call-sites], [instruction-tests], [findInstructions()],
+#'   [callGraph()], [graphs], [getLoops()], [DominatorTree()], [getMetadata()], [debug-info].
+#' * Infer: [inferParamType()], [inferRoutinePointerTypes()].
+#' * Change: [editing], [replaceAllUsesWith()], [setFuncAttributes()], [passManager()].
+#' * [llvmr-classes] describes handles.
 #'
-#' @section In general:
-#' * [llvmr-classes] describes handles, and [LLVMError] the errors.
-#' * `vignette("migration")` is for users of Rllvm and NativeCodeAnalysis.
-#' @import methods
-#' @useDynLib llvmr, .registration = TRUE, .fixes = "C_"
-"_PACKAGE"
+#' @evalRd source("tools/roxygen/compatibility-names.R")$value
+#' @name Rllvm-compatibility
+NULL
 
 #' Classes and their methods
 #'
@@ -65,6 +93,7 @@
 #' @rawNamespace exportMethods("[", "[[", "$", "[[<-", "$<-")
 #' @rawNamespace exportMethods(names, "names<-", length, show, coerce)
 #' @eval rdFamily(c("lapply", "sapply", "show"))
+#' @eval rdCompatibility()
 #' @name llvmr-classes
 NULL
 

@@ -27,6 +27,7 @@
 #' ir$createStore(ir$createLoad(ir$createGEP(fun$x, 1L)), slot)
 #' ir$createReturn(ir$createLoad(slot))
 #' run(fun, c(10, 20))
+#' @eval rdCompatibility()
 #' @export
 createLoad <- function(builder, val, isVolatile = FALSE, id = "", type = NULL) {
   native(.Call(C_build_load, builder, val, isVolatile, id, type))

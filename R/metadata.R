@@ -33,6 +33,7 @@
 #' setMetadata(add, "cost", 3L)
 #' hasMetadata(add)
 #' getValue(getMetadata(add, "cost"))
+#' @eval rdCompatibility()
 #' @export
 getMetadata <- function(obj, id, create = FALSE, ...) {
   if (inherits(obj, "Module")) {

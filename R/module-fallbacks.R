@@ -16,6 +16,7 @@
 #' mod <- ModuleODSigs(Module(), file)
 #' mod$hypot
 #' modules(mod)
+#' @eval rdCompatibility()
 #' @export
 ModuleODSigs <- function(mod, files = character(), ..., .modules = list(...)) {
   sources <- c(list(), files, .modules)

@@ -11,6 +11,7 @@
 #' @examples
 #' mod <- Module("apart", LLVMContext())
 #' identical(getContext(mod), getGlobalContext())
+#' @eval rdCompatibility()
 #' @export
 LLVMContext <- function() afterAllocating(native(.Call(C_new_context)))
 
@@ -47,6 +48,7 @@ contextOr <- function(context) if (is.null(context)) process$context else contex
 #' verifyModule(mod)
 #' showModule(mod)
 #' getDefinedRoutines(clone(mod))
+#' @eval rdCompatibility()
 #' @export
 Module <- function(id = "module", context = NULL) {
   afterAllocating(native(.Call(C_new_module, id, contextOr(context))))

@@ -11,6 +11,7 @@
 #' @examples
 #' getNativeCalls(system.file("examples", "tally", "R", package = "llvmr"))
 #' mapRoutineName("C_cor", "stats")
+#' @eval rdCompatibility()
 #' @export
 getNativeCalls <- function(dir, rfiles = filesIn(dir, "\\.[RrSsq]$")) {
   if (!is.character(rfiles) || anyNA(rfiles)) abortArgument("rfiles", "paths of files", rfiles)

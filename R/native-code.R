@@ -30,6 +30,7 @@
 #' addPassesToEmitFile(createTargetMachine(), mgr, stream, fileType = 1)
 #' run(mgr, mod)
 #' length(as(stream, "raw"))
+#' @eval rdCompatibility()
 #' @export
 getAssemblyCode <- function(module, machine = NULL) {
   withClass(rawToChar(emitCode(machine, module, TRUE)), "AssemblerCode")

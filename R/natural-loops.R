@@ -77,6 +77,7 @@ loopAccessors <- local({
 #' getInductionVariable(loop)
 #' getBounds(loop)$finalValue
 #' @eval rdFamily(loopAccessors)
+#' @eval rdCompatibility()
 #' @export
 getLoops <- function(x, toplevel = FALSE, ...) {
   loops <- lapply(native(.Call(C_loop_headers, analysed(x))), asLoop)

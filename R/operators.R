@@ -59,6 +59,7 @@ operatorConstants <- defineAll(c(
 #' ir$createReturn(ir$createSelect(positive, ir$binOp(FMul, fun$x, 2), 0))
 #' run(fun, 1.5)
 #' @eval rdFamily(operatorConstants)
+#' @eval rdCompatibility()
 #' @export
 binOp <- function(builder, op, x, y, id = "") native(.Call(C_build_binary, builder, op, x, y, id))
 

@@ -57,6 +57,7 @@ passConstructors <- defineAll(`names<-`(
 #' mgr
 #' run(mgr, mod)
 #' getInstructionCount(mod)
+#' @eval rdCompatibility()
 #' @export
 passManager <- function(module = NULL, functionManager = FALSE) {
   class <- if (checkFlag(functionManager)) "FunctionPassManager" else "LegacyPassManager"

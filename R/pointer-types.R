@@ -15,6 +15,7 @@
 #'   "define ptr @second(ptr %x) {", "%p = getelementptr double, ptr %x, i64 1", "ret ptr %p", "}"
 #' )))$second
 #' inferRoutinePointerTypes(fun)
+#' @eval rdCompatibility()
 #' @export
 inferRoutinePointerTypes <- function(fun) {
   list(parameters = inferPointerParamTypes(fun), returnType = inferReturnPointerType(fun))

@@ -16,6 +16,7 @@
 #' module <- compileToIR(system.file("examples", "convolve.c", package = "llvmr"))
 #' writeBitcode(module, file.path(dir, "convolve.bc"))
 #' mkRoutineFileTOC(dir)
+#' @eval rdCompatibility()
 #' @export
 mkRoutineFileTOC <- function(dir, files = filesIn(dir, pattern), byFile = FALSE, names = TRUE,
                              pattern = "\\.(ir|ll|bc)$") {

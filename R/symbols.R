@@ -22,6 +22,7 @@
 #'   "define double @f(double %x) { %y = call double @cosine(double %x) ret double %y }"
 #' )))
 #' run(mod$f, 0)
+#' @eval rdCompatibility()
 #' @export
 llvmAddSymbol <- function(..., .syms = list(...)) {
   if (inherits(.syms, "NativeSymbolInfo") || !is.list(.syms)) .syms <- list(.syms)

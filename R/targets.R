@@ -36,6 +36,7 @@ initializers <- defineAll(sapply(
 #' head(getLLVMTargets())
 #' createTargetMachine()
 #' @eval rdFamily(c(initializers, "InitializeNVPTXTarget"))
+#' @eval rdCompatibility()
 #' @export
 createTargetMachine <- function(target = NULL, triple = NULL, cpu = NULL, features = "",
                                 options = list()) {

@@ -49,6 +49,7 @@ typeTests <- local({
 #' isIntegerType(getType(createIntegerConstant(1L)))
 #' getNumElements(arrayType(Int8Type, 10))
 #' @eval rdFamily(typeTests)
+#' @eval rdCompatibility()
 #' @name type-queries
 NULL
 

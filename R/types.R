@@ -54,6 +54,7 @@ typeConstants <- function() {
 #' pointerType(arrayType(point, 3))
 #' functionType(DoubleType, list(DoublePtrType, getIntegerType(64)))
 #' @eval rdFamily(names(typeConstants()))
+#' @eval rdCompatibility()
 #' @name types
 NULL
 

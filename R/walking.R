@@ -35,6 +35,7 @@
 #' sapply(getInstructions(fun), function(instruction) names(getOpcode(instruction)))
 #' getAllUsers(fun$x)
 #' getOperand(getTerminator(getEntryBlock(fun)), 1)
+#' @eval rdCompatibility()
 #' @name walking
 NULL
 

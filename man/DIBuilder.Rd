@@ -37,8 +37,13 @@ left to do, and gives \code{TRUE} invisibly.
 A \code{DIBuilder} makes \link[=debug-info]{debug types} for a module. Each is complete as soon as it is
 made, and becomes part of the module once \code{\link[=setMetadata]{setMetadata()}} refers to it.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 builder <- DIBuilder(Module())
 double <- newDebugBasicType(builder, "double", 64, 64, 4)
 newDebugPointerType(builder, double, "doubles")
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -37,6 +37,9 @@ neither itself nor its own block.
 A tree always answers for the function as it is now, which must be valid IR. The work is shared
 between questions until the module changes, so asking without a tree is as fast.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 fun <- parseIR(I(c(
   "define void @f(i1 \%c) {", "entry: br i1 \%c, label \%then, label \%done",
@@ -50,3 +53,5 @@ postDominates(b$done, b$then)
 \seealso{
 \code{\link[=getLoops]{getLoops()}}
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

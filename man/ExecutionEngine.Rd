@@ -104,6 +104,9 @@ Static constructors run before the first call; static destructors never run.
 \code{ee$f} and \code{findRoutine()} give a routine of the engine's modules, and \code{ee[["g"]]} a routine or a
 global. \code{lljit()} is the same engine under the class \code{LLJIT}, whose \code{$} is \code{jitLookup()}.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 mod <- Module()
 mod[["count"]] <- 0L
@@ -116,3 +119,5 @@ ee <- ExecutionEngine(mod)
 for (i in 1:3) run(tick, .ee = ee)
 getGlobalValue(mod[["count"]], ee)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -76,6 +76,9 @@ routine along with its first block and a builder.
 \details{
 \code{fun$x}, \code{fun[["x"]]} and \code{fun[[1]]} give a parameter, and \code{names(fun) <- ...} renames them all.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 mod <- Module()
 Function("scale", VoidType, list(x = DoublePtrType, n = Int32Type), mod, FALSE, "NoUnwind")
@@ -85,3 +88,5 @@ parts <- simpleFunction("plus", DoubleType, DoubleType, DoubleType)
 with(parts, ir$createReturn(ir$binOp(FAdd, params$a, params$b)))
 run(parts$fun, 1, 2)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -41,11 +41,15 @@ block or \code{NULL}.
 \description{
 A builder adds instructions at its insertion point: the end of a block, or before an
 instruction. \code{ir$createX(...)} is \code{createX(ir, ...)}; \code{$} also finds functions of your own, and
-passes them the builder as \code{builder}. Operands are checked as each instruction is built.
+passes them the builder as \code{builder}. \code{ir$createIntegerConstant()} and the other \link{constants}
+take only the builder's context. Operands are checked as each instruction is built.
 }
 \details{
 The instructions are in \code{\link[=binOp]{binOp()}}, \code{\link[=createCast]{createCast()}}, \code{\link[=createLoad]{createLoad()}}, \code{\link[=createBr]{createBr()}} and
 \code{\link[=createCall]{createCall()}}. For loops see \code{\link[=createLoopNest]{createLoopNest()}}.
+}
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
 }
 \examples{
 fun <- Function("twice", Int32Type, list(x = Int32Type))
@@ -53,3 +57,5 @@ ir <- IRBuilder(Block(fun, "entry"))
 ir$createReturn(ir$binOp(Add, fun$x, fun$x))
 getInsertBlock(ir)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -62,6 +62,9 @@ with the assembler's message. See \code{vignette("inline-assembly")}.
 \code{getAsmString(x)}, \code{getConstraintString()}, \code{hasSideEffects()}, \code{isAlignStack()}, \code{getDialect()}
 and \code{\link[=getFunctionType]{getFunctionType()}} read the arguments back, from an \code{InlineAsm} or a call of one.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \section{Constraints}{
 
 Commas part the constraints: first the outputs, then the inputs, then the labels of a
@@ -92,3 +95,5 @@ if (R.version$arch == "x86_64") {
   sprintf("\%x", run(fun, 0x11223344L))
 }
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -27,7 +27,12 @@ A context owns types and constants. Modules share the global one unless they are
 What a context holds is freed only with it, so give a context of their own to modules with many
 types or much debug information. Types and plain constants serve in any context.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 mod <- Module("apart", LLVMContext())
 identical(getContext(mod), getGlobalContext())
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -58,6 +58,9 @@ A module holds routines, global variables and metadata. \code{mod$f} is the rout
 \code{mod[["g"]]} a routine or a global. \code{mod[["g"]] <- 2.5} makes a global or resets its initial
 value, and \code{mod$f <- fun} declares a routine like \code{fun}.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 mod <- Module("example")
 one <- Function("one", Int32Type, list(), mod)
@@ -66,3 +69,5 @@ verifyModule(mod)
 showModule(mod)
 getDefinedRoutines(clone(mod))
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -29,6 +29,9 @@ files, for a routine that the module lacks. A file is read only when the search 
 \code{\link[=createCall]{createCall()}} declares such a routine in the module that calls it, so you need not spell out
 its signature.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 file <- tempfile(fileext = ".ll")
 writeLines("declare double @hypot(double, double)", file)
@@ -36,3 +39,5 @@ mod <- ModuleODSigs(Module(), file)
 mod$hypot
 modules(mod)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

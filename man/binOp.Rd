@@ -127,6 +127,9 @@ and unsigned \code{ICMP_ULT} and so on.
 then. \code{FCMP_TRUE} and \code{FCMP_FALSE} ignore the operands.
 }
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 fun <- Function("hinge", DoubleType, list(x = DoubleType))
 ir <- IRBuilder(fun)
@@ -134,3 +137,5 @@ positive <- ir$createFCmp(FCMP_OGT, fun$x, 0)
 ir$createReturn(ir$createSelect(positive, ir$binOp(FMul, fun$x, 2), 0))
 run(fun, 1.5)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

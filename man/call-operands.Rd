@@ -63,6 +63,9 @@ invoke or \code{callbr}, and last the callee. \code{isArgOperand(call, operand)}
 \code{isCallee()} tell them apart, and \code{isDataOperand()} is true for the first two. \code{operand} is a
 position among the operands, a \code{Value} or a \code{Use}; a \code{Use} may also be given alone.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 mod <- Module()
 power <- Function("pow", DoubleType, list(DoubleType, DoubleType), mod)
@@ -73,3 +76,5 @@ getArguments(call)
 getOperandBundle(call, "deopt")
 sapply(seq_along(call), isArgOperand, call = call)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -98,6 +98,9 @@ declares a routine of another module first. The call keeps its attributes, so re
 the new callee does not live up to. \code{mutateFunctionType()} changes only the type. A result that
 is in use cannot change its type.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 mod <- parseIR(I(c(
   "declare double @sin(double)", "declare double @cos(double)",
@@ -109,3 +112,5 @@ isTailCall(call)
 setCalledFunction(call, mod$cos, check = TRUE)
 run(mod$f, 0)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

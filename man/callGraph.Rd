@@ -69,8 +69,13 @@ by routine.
 These functions list the direct calls in IR. A call through a pointer has no name, and is left
 out of the lists of names.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 module <- compileToIR(system.file("examples", "tally", package = "llvmr"))
 getCalledFunctions(module)
 callGraph(module, adjacency = TRUE)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -110,9 +110,14 @@ Builder functions take R scalars for constants, so these are needed only for a t
 of your choice. A number must fit its type: an integer type takes whole numbers in its signed or
 its unsigned range.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 createIntegerConstant(2^40, type = Int64Type)
 createIntegerConstant("ff", bitwidth = 8, radix = 16)
 createDoubleConstant(0.5, type = FloatType)
 getNULLPointer(DoublePtrType)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -78,6 +78,9 @@ all of a phi's inputs share.
 \description{
 Follow control flow
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 fun <- parseIR(I(c(
   "define i32 @f(i1 \%c) {", "entry: br i1 \%c, label \%yes, label \%end",
@@ -88,3 +91,5 @@ sapply(getSuccessors(bb$entry), getName)
 getCondition(getTerminator(bb$entry))
 getIncomingValueForBlock(bb$end[["r"]], bb$yes)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

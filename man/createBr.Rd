@@ -102,6 +102,9 @@ The new instruction.
 Every block ends in one branch, switch, return or \code{unreachable}. A phi, at the start of a block,
 takes the value that \code{addIncoming()} gave for the block that control came from.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 fun <- Function("magnitude", Int32Type, list(x = Int32Type))
 entry <- Block(fun, "entry")
@@ -119,3 +122,5 @@ addIncoming(result, flipped, flip)
 ir$createReturn(result)
 run(fun, -3L)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

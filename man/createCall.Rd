@@ -85,6 +85,9 @@ C++ exception is thrown. That block starts with \code{createLandingPad()}, and m
 on with \code{createResume()}. A routine with landing pads needs a personality, which for C++ is
 \verb{__gxx_personality_v0}. R's errors are not exceptions, and no landing pad sees them.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 mod <- Module()
 cosine <- Function("cos", DoubleType, list(DoubleType), mod)
@@ -106,3 +109,5 @@ ir$createLandingPad(clauses = list(NULL))
 ir$createReturn(-1)
 verifyModule(mod)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -59,6 +59,9 @@ The assembly needs the constraint \code{!i} for each indirect block, after those
 labels are numbered after the other operands, and the text names one as in \verb{$\{1:l\}}. A result may
 be used in any of the blocks.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 fun <- Function("isZero", Int1Type, list(x = Int32Type))
 bb <- Block(fun, c("entry", "other", "zero"))
@@ -70,3 +73,5 @@ createReturn(IRBuilder(bb$zero), TRUE)
 sapply(getIndirectDests(jump), getName)
 if (R.version$arch == "x86_64") c(run(fun, 0L), run(fun, 5L))
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -53,9 +53,14 @@ with zeros; \code{createTrunc()} narrows; \code{createIntCast()} does whichever 
 gives a pointer another pointee. Those without a usage below take the arguments of
 \code{createSExt()}.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 fun <- Function("half", DoubleType, list(n = Int32Type))
 ir <- IRBuilder(fun)
 ir$createReturn(ir$binOp(FDiv, ir$createSIToFP(fun$n, DoubleType), 2))
 run(fun, 5L)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -46,7 +46,8 @@ setInitializer(var, value)
 getValueType(x)
 }
 \arguments{
-\item{id}{The global's name.}
+\item{id}{The global's name. If it is taken, a private or internal variable gets a fresh name,
+and any other is an error.}
 
 \item{mod, module}{A \code{Module}.}
 
@@ -82,6 +83,9 @@ give \code{NULL} where there is none.
 A module holds a global's initial value. Its current value belongs to an engine: see
 \code{\link[=getGlobalValue]{getGlobalValue()}}.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 mod <- Module()
 weights <- createGlobalVariable("weights", mod, val = c(0.25, 0.5, 0.25), constant = TRUE)
@@ -90,3 +94,5 @@ names(getGlobalVariables(mod))
 getValueType(weights)
 getValue(getInitializer(weights))
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

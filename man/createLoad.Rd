@@ -61,6 +61,9 @@ is that of element or field \code{k} of the array or struct that \code{p} points
 A local variable takes more stack each time that its instruction runs, until the routine returns.
 So make it before a loop that you build from branches. \code{\link[=createLoop]{createLoop()}} sees to that itself.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 fun <- Function("second", DoubleType, list(x = DoublePtrType))
 ir <- IRBuilder(fun)
@@ -69,3 +72,5 @@ ir$createStore(ir$createLoad(ir$createGEP(fun$x, 1L)), slot)
 ir$createReturn(ir$createLoad(slot))
 run(fun, c(10, 20))
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -78,9 +78,14 @@ Every back end is ready without being asked, so \code{InitializeNativeTarget()},
 \code{InitializeAllTargets()}, \code{InitializeAllTargetMCs()}, \code{InitializeAllAsmParsers()},
 \code{InitializeAllAsmPrinters()} and \code{InitializeNVPTXTarget()} need not be called.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 getDefaultTargetTriple()
 getHostCPUName()
 head(getLLVMTargets())
 createTargetMachine()
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

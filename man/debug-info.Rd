@@ -118,6 +118,9 @@ of an instruction or function, and \code{lapplyDebugInfo()} visits those of a mo
    Compile unit \tab \code{isDebugDirectivesOnly()} \cr
 }
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 file <- tempfile(fileext = ".c")
 writeLines("struct Point { double x, y; }; double up(struct Point *p) { return p->y; }", file)
@@ -130,3 +133,5 @@ sapply(getElements(point), getOffsetInBits)
 getName(getBaseType(getElements(point)$y))
 stripDebugInfo(mod)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

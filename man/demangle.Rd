@@ -17,6 +17,11 @@ A character vector, or with \code{status} an integer vector named by the readabl
 \description{
 Read the names of C++ symbols
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 demangle(c("_ZN5stats4meanEPKdi", "main"))
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

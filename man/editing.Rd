@@ -75,6 +75,9 @@ an erased block.
 
 Use \code{\link[=verifyModule]{verifyModule()}} to see whether each value is still defined before it is used.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 fun <- parseIR(I(c(
   "define i32 @f(i32 \%x) {", "entry: \%unused = mul i32 \%x, 3",
@@ -90,3 +93,5 @@ replaceAllUsesWith(y, again)
 splitBasicBlock(entry, again, "rest")
 run(fun, 10L)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -55,6 +55,9 @@ any pointer counts as one unless it is declared as something else.
 \description{
 Searches of a routine or module that analyses of native code often need.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 module <- compileToIR(system.file("examples", "convolve.c", package = "llvmr"))
 routines <- findDotCallRoutines(module)
@@ -62,3 +65,5 @@ names(routines)
 getReturnValues(routines[[1]])
 length(findInstructions(routines[[1]], is, "CallInst"))
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

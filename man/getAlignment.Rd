@@ -47,6 +47,9 @@ for a single thread and 1 for the whole system.
 \description{
 Types, alignment and ordering of memory
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 ir <- IRBuilder(Function("f", VoidType))
 buffer <- ir$createLocalVariable(arrayType(DoubleType, 4), "buffer")
@@ -55,3 +58,5 @@ getAlignment(buffer)
 getAllocatedType(buffer)
 getOrdering(ir$createLoad(ir$createGEP(buffer, c(0L, 1L))))
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -47,6 +47,9 @@ machine's triple, layout and CPU replace those that the IR names. For NVIDIA's t
 \code{addPassesToEmitFile()} does the same as a step of a \link[=passManager]{pass manager}, and appends the
 code to a stream. Read the stream with \code{as(x, "character")}, or \code{as(x, "raw")} for object code.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 mod <- parseIR(I("define i32 @next(i32 \%x) {\n \%y = add i32 \%x, 1\n ret i32 \%y\n}"))
 getAssemblyCode(mod)
@@ -63,3 +66,5 @@ length(as(stream, "raw"))
 \seealso{
 \code{\link[=getNativeAssembly]{getNativeAssembly()}}, for the code that an engine runs.
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -65,6 +65,9 @@ A data layout says how a target stores each type. A new module has the empty lay
 for LLVM's defaults and not the host's: there an \code{i64} is aligned to 4 bytes. For the sizes that
 running code sees, use \code{getDataLayoutString()}.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 mod <- Module()
 setDataLayout(mod, getDataLayoutString())
@@ -74,3 +77,5 @@ getTypeAllocSize(layout, structType(fields))
 getPointerSize(layout)
 offsets(fields)[["value"]]
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

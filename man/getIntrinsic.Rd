@@ -38,6 +38,9 @@ isIntrinsicOverloaded(id)
 Intrinsics are LLVM's built-in functions. Many are overloaded, and need types to say which form
 is meant; an error tells what kind of types. Ids differ between LLVM versions, so keep names.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 mod <- Module()
 count <- getIntrinsic(mod, "ctpop", list(Int32Type))
@@ -47,3 +50,5 @@ ir$createReturn(ir$createCall(count, fun$x))
 run(fun, 255L)
 getIntrinsicName(getIntrinsicID("sqrt"))
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -129,6 +129,9 @@ Counters are found only in loops of the form that
 Every answer is for the function as it is now, which must be valid IR. A \code{Loop} follows its
 header through edits, and is stale once that block is erased or heads no loop.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 fun <- parseIR(I(c(
   "define void @f(i32 \%n) {", "entry: br label \%body",
@@ -142,3 +145,5 @@ getName(preHeader(loop))
 getInductionVariable(loop)
 getBounds(loop)$finalValue
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -56,6 +56,9 @@ nodes (\code{NamedMDNode}), and an instruction, function or global variable has 
 \code{\link[=getValue]{getValue()}} gives a string in its double quotes, a number as a number and a global as its
 handle, and maps over the operands of a node as \code{\link[=sapply]{sapply()}} does. \code{as(x, "character")} gives IR.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 mod <- parseIR(I("define i32 @f(i32 \%x) {\n \%y = add i32 \%x, 1\n ret i32 \%y\n}"))
 setMetadata(mod, "units", list("metre", "second"))
@@ -69,3 +72,5 @@ getValue(getMetadata(add, "cost"))
 \seealso{
 \link{debug-info}
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

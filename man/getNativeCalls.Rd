@@ -31,7 +31,12 @@ mapRoutineName(sym, package)
 \description{
 Find the native routines that R code calls
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 getNativeCalls(system.file("examples", "tally", "R", package = "llvmr"))
 mapRoutineName("C_cor", "stats")
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -43,6 +43,9 @@ parameter types of a function type. \code{getFunctionReturnType()} is \code{getR
 \description{
 A routine's signature
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 fun <- Function("greet", StringType, list(name = StringType, times = Int32Type))
 names(getParameters(fun))
@@ -50,3 +53,5 @@ getFunctionReturnType(fun)
 setCallingConv(fun, "Fast")
 getCallingConv(fun)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

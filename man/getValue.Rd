@@ -41,8 +41,13 @@ that of its base. For the value that a global has now, see \code{\link[=getGloba
 On an instruction it follows casts, loads and stores back to the constant stored, gives a list
 of both arms of a select, and gives \code{NA} where the value is not known, as for a call.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 getValue(createIntegerConstant(7L))
 getAsCString(createStringConstant("text"))
 isZeroValue(createDoubleConstant(0))
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

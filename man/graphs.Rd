@@ -80,6 +80,9 @@ blocks for TikZ, as does \code{as(getBlockGraph(fun), "TikzEdges")} for the edge
 A call through a pointer is followed through phis, selects, variables and tables, whose entries
 are not told apart. Where it may lead elsewhere, the graph has a node \verb{?}.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 mod <- parseIR(I(c(
   "declare double @sqrt(double)", "define double @f(double \%x) {",
@@ -93,3 +96,5 @@ plot(mod$f, instructions = TRUE)
 plot(mod)
 writeLines(toDOT(mod$f))
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -79,6 +79,9 @@ then names them.
 These functions give parts of what \code{\link[=compReturnType]{compReturnType()}} and \code{\link[=compParamTypes]{compParamTypes()}} find, in the forms
 that scripts for NativeCodeAnalysis expect.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 module <- compileToIR(system.file("examples", "convolve.c", package = "llvmr"))
 routine <- findDotCallRoutines(module)[[1]]
@@ -86,3 +89,5 @@ str(inferParamTypes(routine))
 getRReturnTypes(routine)$type
 returnsArg(routine)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

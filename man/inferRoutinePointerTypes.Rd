@@ -30,9 +30,14 @@ LLVM's pointers do not say what they point to, but their uses do: a load or stor
 a step over a struct. These functions follow a pointer through copies, stack slots and the
 routines that it is passed to, and list each type that they meet.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 fun <- parseIR(I(c(
   "define ptr @second(ptr \%x) {", "\%p = getelementptr double, ptr \%x, i64 1", "ret ptr \%p", "}"
 )))$second
 inferRoutinePointerTypes(fun)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -113,6 +113,9 @@ is 0).
 \strong{\code{isa()} masks \code{\link[base:class]{base::isa()}}}, and base R's calls keep their answers: it takes \code{x} and \code{what}
 too, and passes on every question but that of a \code{Value} and an LLVM class.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 fun <- parseIR(I(c(
   "define double @f(ptr \%p, double \%x) {", "\%y = load volatile double, ptr \%p",
@@ -124,3 +127,5 @@ sapply(instructions, isa, "FPMathOperator")
 setFastMathFlags(instructions[[2]], "fast")
 isAssociative(instructions[[2]])
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

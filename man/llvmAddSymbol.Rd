@@ -36,6 +36,9 @@ reach it.
 \details{
 A library stays loaded for as long as compiled code uses it, even after \code{\link[=dyn.unload]{dyn.unload()}}.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 llvmAddSymbol(cosine = dlsym("cos"))
 mod <- parseIR(I(c(
@@ -44,3 +47,5 @@ mod <- parseIR(I(c(
 )))
 run(mod$f, 0)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

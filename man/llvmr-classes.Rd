@@ -28,12 +28,17 @@ optimisation, or restored by \code{\link[=readRDS]{readRDS()}} is an error of cl
 \code{length()}, \code{as.list()}, \code{lapply()} and \code{sapply()} work on the instructions of a block and the
 operands of an instruction.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 fun <- parseIR(I("define i32 @f(i32 \%x) {\n \%y = add i32 \%x, 1\n ret i32 \%y\n}"))$f
 add <- getEntryBlock(fun)[["y"]]
 is(add, "Instruction")
 sapply(add, class)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}
 \alias{$,ExecutionEngine-method}
 \alias{$,Function-method}
 \alias{$,IRBuilder-method}

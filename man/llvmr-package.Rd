@@ -8,60 +8,41 @@
 \description{
 Compiles ordinary R functions and loop nests to native code. Makes, reads, inspects, optimises and just-in-time compiles 'LLVM' intermediate representation through checked S4 handles, with the interface of 'Rllvm'. Infers what the C and C++ routines of a package take and return, and finds their memory protection and registration bugs.
 }
-\section{Make R code fast}{
+\section{The native interface}{
 
-\itemize{
-\item \code{\link[=compileFunction]{compileFunction()}} compiles an R function; \link{compilable} lists what it may use.
-}
-}
-
-\section{Look into a package's C and C++}{
-
-\itemize{
-\item Signatures: \code{\link[=analyzePackage]{analyzePackage()}}; for one routine, \code{\link[=compReturnType]{compReturnType()}} and \code{\link[=alternatives]{alternatives()}}.
-\item Bugs: \code{\link[=checkPackage]{checkPackage()}}, its \link{check-rules}, and \code{\link[=stopOnFindings]{stopOnFindings()}} for CI.
-\item Many packages: \code{\link[=checkPackages]{checkPackages()}}.
-\item Its IR: \code{\link[=compileToIR]{compileToIR()}}, then \code{\link[=findInstructions]{findInstructions()}} and \code{\link[=callGraph]{callGraph()}}.
-}
-}
-
-\section{Build IR}{
-
-\itemize{
-\item Containers: \code{\link[=Module]{Module()}}, \code{\link[=Function]{Function()}}, \code{\link[=Block]{Block()}}, \code{\link[=createGlobalVariable]{createGlobalVariable()}}.
-\item \link{types} and \link{constants}.
-\item Instructions: \code{\link[=IRBuilder]{IRBuilder()}}, \code{\link[=binOp]{binOp()}}, \code{\link[=createCast]{createCast()}}, \code{\link[=createLoad]{createLoad()}}, \code{\link[=createBr]{createBr()}},
-\code{\link[=createCall]{createCall()}}, \code{\link[=getIntrinsic]{getIntrinsic()}}, \code{\link[=InlineAsm]{InlineAsm()}}.
-\item Loops and arrays: \code{\link[=createIndexExpr]{createIndexExpr()}}, \code{\link[=createLoopNest]{createLoopNest()}}, \code{\link[=scheduleLoops]{scheduleLoops()}}.
-}
+These few dozen functions are llvmr's own interface. Start here.\tabular{ll}{
+   To \tab Use \cr
+   Make R code fast \tab \code{\link[=compileFunction]{compileFunction()}}; \link{compilable} lists what it may use \cr
+   Infer the signatures of a package's C and C++ \tab \code{\link[=analyzePackage]{analyzePackage()}}, \code{\link[=analyzePackages]{analyzePackages()}} \cr
+   ... of one routine \tab \code{\link[=compReturnType]{compReturnType()}}, \code{\link[=compParamTypes]{compParamTypes()}}, \code{\link[=compParamType]{compParamType()}} \cr
+   ... and read them \tab \code{\link[=alternatives]{alternatives()}}, \code{\link[=getCallType]{getCallType()}} \cr
+   Find its bugs, by the \link{check-rules} \tab \code{\link[=checkPackage]{checkPackage()}}, \code{\link[=checkPackages]{checkPackages()}} \cr
+   ... in CI and tests \tab \code{\link[=stopOnFindings]{stopOnFindings()}}, \code{\link[=writeSARIF]{writeSARIF()}}, \code{\link[=expect_no_findings]{expect_no_findings()}} \cr
+   Get IR \tab \code{\link[=compileToIR]{compileToIR()}}, \code{\link[=parseIR]{parseIR()}}, \code{\link[=parseAssembly]{parseAssembly()}}, \code{\link[=readBitcode]{readBitcode()}} \cr
+   Combine, optimise and save it \tab \code{\link[=linkModules]{linkModules()}}, \code{\link[=copyFunction]{copyFunction()}}, \code{\link[=Optimize]{Optimize()}}, \code{\link[=writeBitcode]{writeBitcode()}} \cr
+   Run it \tab \code{\link[=run]{run()}}, \code{\link[=makeRFunction]{makeRFunction()}}, \code{\link[=.llvm]{.llvm()}}, \code{\link[=.llvmCallFunction]{.llvmCallFunction()}} \cr
+   See what became of it \tab \code{\link[=getInstructionTable]{getInstructionTable()}}, \code{\link[=getNativeAssembly]{getNativeAssembly()}}, \code{\link[=getOptimizationRemarks]{getOptimizationRemarks()}} \cr
+   Write loops \tab \code{\link[=createLoopNest]{createLoopNest()}}, \code{\link[=createLoop]{createLoop()}}, \code{\link[=scheduleLoops]{scheduleLoops()}} \cr
+   ... over arrays \tab \code{\link[=createIndexExpr]{createIndexExpr()}}, \code{\link[=arrayView]{arrayView()}} \cr
+   Use packages built on Rllvm \tab \code{\link[=installAliases]{installAliases()}} \cr
 }
 
-\section{Run it}{
 
-\itemize{
-\item \code{\link[=run]{run()}} and \code{\link[=makeRFunction]{makeRFunction()}} call a routine; an \code{\link[=ExecutionEngine]{ExecutionEngine()}} keeps its globals.
-\item \code{\link[=llvmAddSymbol]{llvmAddSymbol()}} supplies what it calls.
-\item \code{\link[=getNativeAssembly]{getNativeAssembly()}} and \code{\link[=getOptimizationRemarks]{getOptimizationRemarks()}} show what became of it.
-}
+\link{LLVMError} describes the errors.
 }
 
-\section{Read and change it}{
+\section{Rllvm compatibility}{
 
-\itemize{
-\item Files: \code{\link[=parseIR]{parseIR()}}, \code{\link[=writeBitcode]{writeBitcode()}}, \code{\link[=getAssemblyCode]{getAssemblyCode()}}.
-\item Inspect: \link{walking}, \link{control-flow}, \link{call-sites}, \link{instruction-tests}, \code{\link[=getInstructionTable]{getInstructionTable()}},
-\link{graphs}, \code{\link[=getLoops]{getLoops()}}, \code{\link[=DominatorTree]{DominatorTree()}}, \code{\link[=getMetadata]{getMetadata()}}, \link{debug-info}.
-\item Change: \link{editing}, \code{\link[=replaceAllUsesWith]{replaceAllUsesWith()}}, \code{\link[=linkModules]{linkModules()}}, \code{\link[=setFuncAttributes]{setFuncAttributes()}},
-\code{\link[=Optimize]{Optimize()}}, \code{\link[=passManager]{passManager()}}.
-}
+Every other export belongs to \link[=Rllvm-compatibility]{Rllvm compatibility}: the vocabulary of Rllvm
+and NativeCodeAnalysis, with which IR is built, inspected and edited one instruction at a time.
+That set is frozen: no name is added to it, and none is removed.
 }
 
-\section{In general}{
+\section{Masking}{
 
-\itemize{
-\item \link{llvmr-classes} describes handles, and \link{LLVMError} the errors.
-\item \code{vignette("migration")} is for users of Rllvm and NativeCodeAnalysis.
-}
+\strong{\code{\link[=isa]{isa()}} masks \code{\link[base:class]{base::isa()}}.} Base R's calls keep their answers, so \code{library()} does not report
+it. Nor does it report \code{\link[=lapply]{lapply()}} and \code{\link[=sapply]{sapply()}}, which are base R's made into S4 generics. To
+attach only some names, use \code{library(llvmr, include.only = "compileFunction")}.
 }
 
 \author{

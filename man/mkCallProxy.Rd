@@ -26,8 +26,13 @@ Numbers are converted as in C. A pointer to double, i32 or i8 takes a double, in
 vector, which is not copied; a \code{StringType} takes a string; and any other pointer takes an
 external pointer. Anything else is an R error when the proxy runs.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 mod <- parseIR(I("define double @half(double \%x) { \%y = fmul double \%x, 0.5 ret double \%y }"))
 proxy <- mkCallProxy(mod$half)
 .Call(getPointerToFunction(proxy, ExecutionEngine(mod))@ref, 9)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

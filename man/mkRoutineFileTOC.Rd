@@ -31,6 +31,9 @@ A data frame with the columns \code{routine} and \code{file}, or a list named by
 follow calls from one file into another. A module from \code{\link[=compileToIR]{compileToIR()}} is already linked, and
 needs no such table.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 dir <- tempfile()
 dir.create(dir)
@@ -38,3 +41,5 @@ module <- compileToIR(system.file("examples", "convolve.c", package = "llvmr"))
 writeBitcode(module, file.path(dir, "convolve.bc"))
 mkRoutineFileTOC(dir)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

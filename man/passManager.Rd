@@ -88,6 +88,9 @@ A pass is a string in the notation of LLVM's \code{opt -passes}, or the result o
    \code{createTailCallEliminationPass()} \tab \code{tailcallelim} \cr
 }
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 mod <- parseIR(I("define i32 @f(i32 \%x) {\n \%idle = add i32 \%x, 1\n ret i32 \%x\n}"))
 mgr <- passManager(mod)
@@ -97,3 +100,5 @@ mgr
 run(mgr, mod)
 getInstructionCount(mod)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -49,6 +49,9 @@ constant, and a routine that is called by one of the same type. Numbers and othe
 are shared by all modules, and can only be replaced in one user at a time, which
 \code{replaceUsesOfWith()} and \code{setOperand()} do.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 fun <- parseIR(I("define i32 @f(i32 \%x) {\n \%y = sub i32 100, \%x\n ret i32 \%y\n}"))$f
 use <- getAllUses(fun$x)[[1]]
@@ -57,3 +60,5 @@ setOperand(getUser(use), 1, 50L)
 replaceAllUsesWith(fun$x, 8L)
 run(fun, 1L)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

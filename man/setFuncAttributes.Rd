@@ -77,6 +77,9 @@ its brackets, and \code{key = "value"} a string attribute. If one does not apply
 \code{hasReturned()}, \code{hasSExtAttr()}, \code{hasStructRet()}, \code{hasZExtAttr()}, \code{noAlias()} and
 \code{noCapture()} test a parameter for one attribute.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 fun <- Function("first", DoubleType, list(x = DoublePtrType))
 setFuncAttributes(fun, "NoUnwind", "frame-pointer" = "all")
@@ -85,3 +88,5 @@ getFuncAttributes(fun)
 getStringAttributes(fun)
 onlyReadsMemory(fun$x)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

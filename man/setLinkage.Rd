@@ -35,8 +35,13 @@ default, and only its own for \code{InternalLinkage} and \code{PrivateLinkage}. 
 \code{WeakODRLinkage}, \code{AppendingLinkage}, \code{ExternalWeakLinkage} and \code{CommonLinkage}. R can call a
 routine of any linkage.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 fun <- Function("helper", VoidType)
 setLinkage(fun, InternalLinkage)
 getLinkage(fun)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -79,12 +79,15 @@ known. \code{getTypeID()} gives a code named like \code{DoubleTyID}. \code{getEl
 }
 \description{
 \code{getType()} gives the type of a value; that of a global or a \code{Function} is a pointer. The others
-take a type, and most also take a value for its type.
+take a type, and most also take a value for its type. A type's \verb{@ref} stands for the type.
 }
 \details{
 \code{isArrayType(type)}, \code{isDoubleType()}, \code{isFloatType()}, \code{isFP128Type()}, \code{isFunctionType()},
 \code{isIntegerType()}, \code{isLabelType()}, \code{isMetadataType()}, \code{isPointerType()}, \code{isPPC_FP128Type()},
 \code{isStructType()}, \code{isVectorType()}, \code{isVoidType()} and \code{isX86_FP80Type()} test a type's kind.
+}
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
 }
 \examples{
 sameType(getElementType(DoublePtrType), DoubleType)
@@ -92,3 +95,5 @@ sameType(DoublePtrType, Int32PtrType)
 isIntegerType(getType(createIntegerConstant(1L)))
 getNumElements(arrayType(Int8Type, 10))
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

@@ -103,9 +103,14 @@ pointer parameter.
 
 A type may be nested 250 deep and take 2^47 bytes.
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 point <- structType(list(x = DoubleType, y = DoubleType), "point")
 names(point)
 pointerType(arrayType(point, 3))
 functionType(DoubleType, list(DoublePtrType, getIntegerType(64)))
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

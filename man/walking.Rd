@@ -100,6 +100,9 @@ Operands count from 1, in this order:\tabular{ll}{
    \code{getelementptr} \tab The base, the indices \cr
 }
 }
+\note{
+This page is part of \link[=Rllvm-compatibility]{Rllvm compatibility}.
+}
 \examples{
 fun <- parseIR(I("define i32 @f(i32 \%x) {\nentry:\n \%y = mul i32 \%x, \%x\n ret i32 \%y\n}"))$f
 names(getBlocks(fun))
@@ -107,3 +110,5 @@ sapply(getInstructions(fun), function(instruction) names(getOpcode(instruction))
 getAllUsers(fun$x)
 getOperand(getTerminator(getEntryBlock(fun)), 1)
 }
+\concept{Rllvm compatibility}
+\keyword{internal}

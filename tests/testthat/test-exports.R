@@ -15,3 +15,28 @@ test_that("every export is named in a test", {
   named <- unlist(lapply(test_path(files), \(file) namesIn(parse(file, keep.source = FALSE))))
   expect_identical(setdiff(exportedNames(), named), character())
 })
+
+compatibilityNames <- function() readLines(test_path("compatibility.txt"))
+
+test_that("the compatibility set is frozen: a new export is part of the native interface", {
+  index <- readLines(system.file("INDEX", package = "llvmr"))
+  native <- index[seq(match("The native interface", index), match("Rllvm compatibility", index))]
+  native <- intersect(sub(" .*", "", native), exportedNames())
+  expect_lt(length(native), 60L)
+  expect_setequal(setdiff(exportedNames(), native), compatibilityNames())
+  expect_length(compatibilityNames(), 662L)
+})
+
+test_that("the help index shows the native interface, and links to the rest", {
+  index <- system.file("html", "00Index.html", package = "llvmr")
+  skip_if_not(nzchar(index), "The help pages are not installed.")
+  topics <- sub('.*<a href="[^"]*\\.html">([^<]*)</a></td>.*', "\\1", readLines(index))
+  native <- setdiff(exportedNames(), compatibilityNames())
+  expect_setequal(intersect(topics, exportedNames()), native)
+  expect_true("Rllvm-compatibility" %in% topics)
+
+  pages <- tools::Rd_db("llvmr")
+  expect_identical(setdiff(native, unlist(pages[["llvmr-package.Rd"]])), character())
+  linked <- unlist(pages[["Rllvm-compatibility.Rd"]])
+  expect_identical(setdiff(compatibilityNames(), linked), character())
+})
