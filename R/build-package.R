@@ -73,7 +73,7 @@ readDescription <- function(root, path) {
 # Removes the objects of an earlier build, which make would take as up to date, and mends line
 # endings as R CMD build does.
 resetBuild <- function(root) {
-  files <- list.files(root, all.files = TRUE, recursive = TRUE, full.names = TRUE, include.dirs = TRUE)
+  files <- dir(root, all.files = TRUE, recursive = TRUE, full.names = TRUE, include.dirs = TRUE)
   Sys.chmod(files, file.mode(files) | "200", use_umask = FALSE)
   files <- files[!dir.exists(files)]
   unlink(files[grepl("\\.(o|so|dll)$", files)], expand = FALSE)

@@ -27,8 +27,8 @@
 #' That set is frozen: no name is added to it, and none is removed.
 #'
 #' @section Masking:
-#' **[isa()] masks [base::isa()].** Base R's calls keep their answers, so `library()` does not report
-#' it. Nor does it report [lapply()] and [sapply()], which are base R's made into S4 generics. To
+#' **[isa()] masks [base::isa()].** Base R's calls keep their answers, so `library()` does not
+#' report it, nor [lapply()] and [sapply()], which are base R's made into S4 generics. To
 #' attach only some names, use `library(llvmr, include.only = "compileFunction")`.
 #' @import methods
 #' @useDynLib llvmr, .registration = TRUE, .fixes = "C_"

@@ -35,8 +35,8 @@ never changed, but give them the same trust as when you install the package.
 Code that newer compilers refuse, such as a call to an undeclared function, still compiles.
 Options that only GCC has are dropped. Fortran files are left out, with a warning.
 
-Where R would compile with OpenMP, \verb{_OPENMP} is defined, so the same code is compiled and checked.
-It runs on one thread, as under \code{OMP_THREAD_LIMIT=1}.
+Where R would compile with OpenMP, \verb{_OPENMP} is defined, so the same code is compiled and
+checked. It runs on one thread, as under \code{OMP_THREAD_LIMIT=1}.
 
 Files are compiled in parallel. The option \code{llvmr.jobs} sets how many at once; the default is
 \code{\link[parallelly:availableCores]{parallelly::availableCores()}}.

@@ -19,9 +19,11 @@ These few dozen functions are llvmr's own interface. Start here.\tabular{ll}{
    Find its bugs, by the \link{check-rules} \tab \code{\link[=checkPackage]{checkPackage()}}, \code{\link[=checkPackages]{checkPackages()}} \cr
    ... in CI and tests \tab \code{\link[=stopOnFindings]{stopOnFindings()}}, \code{\link[=writeSARIF]{writeSARIF()}}, \code{\link[=expect_no_findings]{expect_no_findings()}} \cr
    Get IR \tab \code{\link[=compileToIR]{compileToIR()}}, \code{\link[=parseIR]{parseIR()}}, \code{\link[=parseAssembly]{parseAssembly()}}, \code{\link[=readBitcode]{readBitcode()}} \cr
-   Combine, optimise and save it \tab \code{\link[=linkModules]{linkModules()}}, \code{\link[=copyFunction]{copyFunction()}}, \code{\link[=Optimize]{Optimize()}}, \code{\link[=writeBitcode]{writeBitcode()}} \cr
+   Combine it \tab \code{\link[=linkModules]{linkModules()}}, \code{\link[=copyFunction]{copyFunction()}} \cr
+   Optimise and save it \tab \code{\link[=Optimize]{Optimize()}}, \code{\link[=writeBitcode]{writeBitcode()}} \cr
    Run it \tab \code{\link[=run]{run()}}, \code{\link[=makeRFunction]{makeRFunction()}}, \code{\link[=.llvm]{.llvm()}}, \code{\link[=.llvmCallFunction]{.llvmCallFunction()}} \cr
-   See what became of it \tab \code{\link[=getInstructionTable]{getInstructionTable()}}, \code{\link[=getNativeAssembly]{getNativeAssembly()}}, \code{\link[=getOptimizationRemarks]{getOptimizationRemarks()}} \cr
+   List its instructions \tab \code{\link[=getInstructionTable]{getInstructionTable()}} \cr
+   See what became of it \tab \code{\link[=getNativeAssembly]{getNativeAssembly()}}, \code{\link[=getOptimizationRemarks]{getOptimizationRemarks()}} \cr
    Write loops \tab \code{\link[=createLoopNest]{createLoopNest()}}, \code{\link[=createLoop]{createLoop()}}, \code{\link[=scheduleLoops]{scheduleLoops()}} \cr
    ... over arrays \tab \code{\link[=createIndexExpr]{createIndexExpr()}}, \code{\link[=arrayView]{arrayView()}} \cr
    Use packages built on Rllvm \tab \code{\link[=installAliases]{installAliases()}} \cr
@@ -40,8 +42,8 @@ That set is frozen: no name is added to it, and none is removed.
 
 \section{Masking}{
 
-\strong{\code{\link[=isa]{isa()}} masks \code{\link[base:class]{base::isa()}}.} Base R's calls keep their answers, so \code{library()} does not report
-it. Nor does it report \code{\link[=lapply]{lapply()}} and \code{\link[=sapply]{sapply()}}, which are base R's made into S4 generics. To
+\strong{\code{\link[=isa]{isa()}} masks \code{\link[base:class]{base::isa()}}.} Base R's calls keep their answers, so \code{library()} does not
+report it, nor \code{\link[=lapply]{lapply()}} and \code{\link[=sapply]{sapply()}}, which are base R's made into S4 generics. To
 attach only some names, use \code{library(llvmr, include.only = "compileFunction")}.
 }
 

@@ -60,7 +60,10 @@ without_refused_options() {
   for argument; do
     shift
     case $previous:$argument in
-      -X*:* | -mllvm:* | *:-mllvm | *:--param | *:--sysroot | *:--include) set -- "$@" "$argument" ;;
+      # An option and its separate value cannot be tried one by one.
+      -X*:* | -mllvm:* | *:-mllvm | *:-framework | *:--param | *:--sysroot | *:--include)
+        set -- "$@" "$argument"
+        ;;
       *:-[fm]* | *:--*)
         if run_clang "$argument" -fsyntax-only -x $language /dev/null > /dev/null 2>&1; then
           set -- "$@" "$argument"

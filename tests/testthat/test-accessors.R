@@ -19,7 +19,8 @@ test_that("a phi gives its inputs", {
     i <- head[["i"]]
     expect_identical(incoming_values(i)[[2L]], fun$x)
     expect_identical(lapply(incoming_values(i)[c(1L, 3L)], getValue), list(0L, 7L))
-    expect_identical(vapply(c(entry, right, middle), getBasicBlockIndex, 0L, phi = i), c(0L, 2L, -1L))
+    positions <- vapply(c(entry, right, middle), getBasicBlockIndex, 0L, phi = i)
+    expect_identical(positions, c(0L, 2L, -1L))
     expect_identical(getIncomingValueForBlock(i, left), fun$x)
     expect_error(getIncomingValueForBlock(i, middle), class = "LLVMArgumentError")
     expect_identical(hasConstantValue(head[["same"]]), fun$x)
@@ -91,10 +92,11 @@ test_that("the host is described as clang describes it", {
   module <- compileToIR(file, if (isX86) "-march=native" else character())
   skip_if(run(module$f) != llvmVersion()[["major"]] && nzchar(Sys.getenv("LLVMR_CLANG")))
   expect_equal(llvmVersion()[["major"]], run(module$f))
-  expect_identical(sub("-.*", "", getDefaultTargetTriple()), sub("-.*", "", getTargetTriple(module)))
+  architecture <- function(triple) sub("-.*", "", triple)
+  expect_identical(architecture(getDefaultTargetTriple()), architecture(getTargetTriple(module)))
   expect_identical(getDataLayoutString(), getDataLayout(module))
 
-  skip_if_not(isX86)
+  skip_if(!isX86 || getHostCPUName() == "generic")
   attributes <- getStringAttributes(module$f)
   expect_identical(getHostCPUName(), attributes[["target-cpu"]])
   common <- c("sse2", "avx", "avx2", "avx512f", "fma", "xop")

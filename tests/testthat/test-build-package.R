@@ -31,7 +31,9 @@ localMakevars <- function(lines, scope = parent.frame()) {
 standardSources <- list(
   "src/c.c" = c(
     "int cxx(void);",
-    "void answer(int *x) { x[0] = __STDC_VERSION__ > 201710 ? 23 : __STDC_VERSION__; x[1] = cxx(); }"
+    "void answer(int *x) {",
+    "  x[0] = __STDC_VERSION__ > 201710 ? 23 : __STDC_VERSION__; x[1] = cxx();",
+    "}"
   ),
   "src/cxx.cpp" = 'extern "C" int cxx() { return __cplusplus > 202002 ? 23 : __cplusplus; }'
 )

@@ -1,4 +1,6 @@
-exportedNames <- function() grep("^\\.__", getNamespaceExports("llvmr"), value = TRUE, invert = TRUE)
+exportedNames <- function() {
+  grep("^\\.__", getNamespaceExports("llvmr"), value = TRUE, invert = TRUE)
+}
 
 # The symbols, argument names and strings of some code. `f(x) <- value` names `f<-`.
 namesIn <- function(code) {
@@ -36,7 +38,8 @@ test_that("the help index shows the native interface, and links to the rest", {
   expect_true("Rllvm-compatibility" %in% topics)
 
   pages <- tools::Rd_db("llvmr")
-  expect_identical(setdiff(native, unlist(pages[["llvmr-package.Rd"]])), character())
+  overview <- unlist(pages[["llvmr-package.Rd"]])
+  expect_identical(setdiff(paste0(native, "()"), overview), character())
   linked <- unlist(pages[["Rllvm-compatibility.Rd"]])
   expect_identical(setdiff(compatibilityNames(), linked), character())
 })

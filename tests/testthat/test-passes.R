@@ -34,8 +34,8 @@ test_that("passes remove what is dead", {
 
 test_that("passes move values between memory and registers", {
   expectPass(
-    createSROAPass(), "%s = alloca {i32, i32} store i32 %x, ptr %s %y = load i32, ptr %s ret i32 %y",
-    gains = "ret i32 %x"
+    createSROAPass(), gains = "ret i32 %x",
+    "%s = alloca {i32, i32} store i32 %x, ptr %s %y = load i32, ptr %s ret i32 %y"
   )
   expectPass(createDemoteRegisterToMemoryPass(), countedLoop(), loses = "phi")
   stores <- sprintf("%%a%1$d = getelementptr i8, ptr %%p, i64 %1$d store i8 0, ptr %%a%1$d", 0:7)

@@ -109,8 +109,9 @@ test_that("debug types are told by flag", {
 
 test_that("constants are told by value, and R's vectors from other objects", {
   constants <- list(
-    zero = createIntegerConstant(0L), one = createIntegerConstant(1L), real = createConstant(NULL, 0),
-    null = getNULLPointer(DoublePtrType), half = createDoubleConstant(0.5)
+    zero = createIntegerConstant(0L), one = createIntegerConstant(1L),
+    half = createDoubleConstant(0.5),
+    real = createConstant(NULL, 0), null = getNULLPointer(DoublePtrType)
   )
   expectPicks(constants, list(isZeroValue = c("zero", "real", "null")))
   objects <- list(lgl = NA, int = 1:2, dbl = 1, chr = "a", list = list(1), ir = constants$one)
@@ -129,7 +130,8 @@ test_that("loops are told by form", {
       "head: br i1 %c, label %head, label %exit", "exit: br label %done", "done: ret void }"
     ),
     parallel = loopOf(
-      "entry: br i1 %c, label %head, label %done", "head: store i8 0, ptr %p, !llvm.access.group !2",
+      "entry: br i1 %c, label %head, label %done",
+      "head: store i8 0, ptr %p, !llvm.access.group !2",
       "br i1 %c, label %head, label %done, !llvm.loop !0", "done: ret void }",
       "!0 = distinct !{!0, !1}", '!1 = !{!"llvm.loop.parallel_accesses", !2}', "!2 = distinct !{}"
     )

@@ -4,7 +4,7 @@ test_that("a routine is built with the builder's other names", {
   module <- Module()
   createGlobalVar("fallback", module, val = 2.5)
   fun <- Routine("f", FloatType, list(p = DoublePtrType), module)
-  blocks <- lapply(c(entry = "entry", given = "given", none = "none", join = "join"), Block, fun = fun)
+  blocks <- sapply(c("entry", "given", "none", "join"), Block, fun = fun)
   ir <- IRBuilder(blocks$entry)
   slot <- createAlloc(ir, FloatType, "slot")
   createCondBranch(ir, createIsNotNull(ir, fun$p), blocks$given, blocks$none)
@@ -109,11 +109,13 @@ test_that("engines say how they work", {
 })
 
 test_that("a library that is loaded supplies its symbols", {
-  source <- withr::local_tempfile(fileext = ".c", lines = "int llvmr_test_seven(void) { return 7; }")
+  code <- "int llvmr_test_seven(void) { return 7; }"
+  source <- withr::local_tempfile(fileext = ".c", lines = code)
   library <- withr::local_tempfile(fileext = .Platform$dynlib.ext)
   processx::run(clangPath(), c("-shared", "-fPIC", source, "-o", library))
   caller <- function(name) {
-    irModule(sprintf("declare i32 @%1$s() define i32 @f() { %%x = call i32 @%1$s() ret i32 %%x }", name))$f
+    text <- "declare i32 @%1$s() define i32 @f() { %%x = call i32 @%1$s() ret i32 %%x }"
+    irModule(sprintf(text, name))$f
   }
   expect_error(dlsym("llvmr_test_seven"), class = "ExecutionEngineError")
   llvmLoadDLL(library)
