@@ -91,7 +91,7 @@ expectIdioms <- function(file, levels = 0:2, flags = character(), run = TRUE) {
           vapply(types[names(marks)[!isCall]], format, ""), marks[!isCall], label = name
         )
       }
-      for (arguments in marks[isCall]) {
+      for (arguments in marks[isCall & run]) {
         args <- eval(str2lang(paste0("list(", arguments, ")")), globalenv())
         fits <- returnsItsType(
           routine, args, call = function(...) .llvm(routine, .args = list(...), .ee = engine)

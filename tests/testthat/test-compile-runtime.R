@@ -172,7 +172,8 @@ test_that("powers and functions near zero have the last digits of the running R"
   expectNative(function(x, y) x^y, list(x, 3), list(x, 4L))
 
   tiny <- c(runif(1500L, -1, 1) * rep(c(4e-16, 5e-8, 4e-4), each = 500L), 0, -0, NA)
-  for (name in c("exp", "expm1", "log1p", "sin", "asin", "tan", "atan", "cos")) {
+  hyperbolic <- c("sinh", "tanh", "asinh", "atanh")
+  for (name in c("exp", "expm1", "log1p", "sin", "asin", "tan", "atan", "cos", hyperbolic)) {
     # Byte code and R's built-in functions may differ on a single number.
     f <- compiler::cmpfun(eval(bquote(function(x) {
       each <- alone <- x

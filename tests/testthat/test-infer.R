@@ -1,5 +1,6 @@
 test_that("vectors have their types and sizes, and real calls agree", {
   expectIdioms("vectors.c")
+  expectIdioms("set-length.c", run = getRversion() < "4.6")
 })
 
 test_that("lists and other objects are described, and real calls agree", {

@@ -89,19 +89,6 @@ SEXP coerced(SEXP x) { return coerceVector(x, REALSXP); }
 // call: 1:2
 SEXP lengthened(SEXP x) { return xlengthgets(x, XLENGTH(x) + 1); }
 
-// returns: integer
-// call: c(1, -1, 2)
-SEXP shortened(SEXP x)
-{
-    SEXP y = allocVector(INTSXP, LENGTH(x));
-    int count = 0;
-    for (int i = 0; i < LENGTH(x); i++)
-        if (REAL(x)[i] > 0)
-            INTEGER(y)[count++] = i;
-    SETLENGTH(y, count);
-    return y;
-}
-
 // returns: NULL | 1.5 | "none"
 // call: 0
 // call: 1

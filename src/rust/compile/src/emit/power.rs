@@ -22,7 +22,9 @@ impl Emitter<'_, '_> {
         let Some(exponent @ (3.0 | 4.0)) = self.known_real(y).filter(|_| multiplies) else {
             return self.rounded_power(x, y);
         };
-        let result = self.local((1..exponent as u32).fold(x, |product, _| self.fmul(product, x)));
+        let first = self.unsigned_zero(x);
+        let result =
+            self.local((1..exponent as u32).fold(first, |product, _| self.fmul(product, first)));
         let large = self.fcompare(LLVMRealUGT, self.magnitude(x), self.real(LARGEST_MULTIPLIED));
         self.when(large, || self.set(result, self.rounded_power(x, y)));
         self.get(result)
