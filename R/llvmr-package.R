@@ -37,7 +37,7 @@
 #' Rllvm compatibility: every other export
 #'
 #' Beside its [native interface][llvmr-package], llvmr has the vocabulary of Rllvm and
-#' NativeCodeAnalysis, and the few names that complete its families. The set is frozen: no name is
+#' NativeCodeAnalysis, and names that complete its families. The set is frozen: no name is
 #' added to it, and none is removed. `vignette("migration")` says what differs from those packages.
 #'
 #' @section Build IR:

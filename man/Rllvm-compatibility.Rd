@@ -5,7 +5,7 @@
 \title{Rllvm compatibility: every other export}
 \description{
 Beside its \link[=llvmr-package]{native interface}, llvmr has the vocabulary of Rllvm and
-NativeCodeAnalysis, and the few names that complete its families. The set is frozen: no name is
+NativeCodeAnalysis, and names that complete its families. The set is frozen: no name is
 added to it, and none is removed. \code{vignette("migration")} says what differs from those packages.
 }
 \section{Build IR}{
