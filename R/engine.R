@@ -13,6 +13,9 @@ optimizationLevels <- defineAll(
 #' `CodeGenOpt_Aggressive`, at `-O1` for `CodeGenOpt_Less`, and not at all for `CodeGenOpt_None`.
 #' Static constructors run before the first call; static destructors never run.
 #'
+#' On x86-64, `a * b + c` in C is rounded twice, as in R and in R's usual build of the same code. To
+#' allow a fused multiply-add, give [compileToIR()] the flag `-mfma` or `-march=native`.
+#'
 #' `ee$f` and `findRoutine()` give a routine of the engine's modules, and `ee[["g"]]` a routine or a
 #' global. `lljit()` is the same engine under the class `LLJIT`, whose `$` is `jitLookup()`.
 #'

@@ -13,7 +13,7 @@ siteEntries <- function() {
 #' @rdname run
 #' @export
 makeRFunction <- function(func, .ee = ExecutionEngine(getModule(func))) {
-  given <- names(native(.Call(C_function_parameters, func)))
+  given <- native(.Call(C_argument_names, func, .ee))
   state <- list2env(list(format = 1L, fun = func, engine = .ee), parent = emptyenv())
   state$level <- native(.Call(C_engine_level, .ee))
   recordSource(state)
@@ -26,12 +26,14 @@ makeRFunction <- function(func, .ee = ExecutionEngine(getModule(func))) {
   site <- .Call(C_new_site, state)
   arguments <- lapply(names, as.name)
   body <- call("callSiteWith", site, as.call(c(quote(list), arguments, quote(...))))
+  # The name tells the functions of two routines apart, in print and for all.equal().
+  body <- call("{", state$name, call("return", body))
   entry <- paste0(".callSite", length(names))
   if (exists(entry, topenv(), inherits = FALSE)) {
     direct <- as.call(c(quote(.Call), as.name(entry), site, arguments))
     # R byte-compiles a closure this small only if its first branch has a loop. It does that at
     # the second call, so the first result does not wait for it.
-    body <- call("if", quote(!missing(...)), call("repeat", call("return", body)), direct)
+    body <- call("if", quote(!missing(...)), call("repeat", body), direct)
   }
   as.function(c(formals, body), envir = topenv())
 }

@@ -8,27 +8,51 @@
 #'
 #' | Type | Takes | Gives |
 #' |---|---|---|
-#' | double, float | The first element of a numeric or logical vector | double |
+#' | float, double, `long double` | The first element of a numeric or logical vector | double |
 #' | i8, i16, i32 | The same, truncated; it must fit. `NA` only for i32 | integer |
 #' | i64 and other widths | The same | double, or integer below 32 bits |
-#' | i1 | A logical or a number, not `NA` | logical |
-#' | `StringType` | A string, in UTF-8, or `NULL` | character, empty for null |
+#' | i1, `bool` | A logical or a number, not `NA` | logical |
+#' | `_Complex`, `std::complex`, `Rcomplex` | A complex or real number | complex |
+#' | `StringType`, `char *` | A string, in UTF-8, or `NULL` | character, empty for null |
 #' | `SEXPType` | Any R object, unchanged | The R object |
 #' | Other pointers | A vector or matrix, an external pointer or `NULL` | An external pointer |
-#' | Struct | A list, by name or by position | A list |
-#' | Array, SIMD vector | A vector of that length | A vector |
+#' | Struct | A list, by name or by position | A list, named if the fields are |
+#' | Union | A list of one member, as in `list(i = 1)` | A list of all members |
+#' | Array, SIMD vector | A vector of that length; for `char`s also a string | A vector |
 #' | void | | `NULL` |
 #'
-#' A vector is passed without a copy if it has the pointee's type and the routine provably only
-#' reads it. If the routine may write, it gets a copy, which `.all = TRUE` returns. A vector of
-#' another type is converted, as is a list for a pointer to structs, strings or R objects. A raw
-#' vector is passed as it is.
-#'
-#' An `unsigned` result of 32 bits or more is a double. A routine from C source can take a struct
-#' by value only if it is too large for registers, and cannot return one: use a pointer.
+#' An `unsigned` of 32 bits or more is read as a double. A `long double` is rounded to the nearest
+#' double.
 #'
 #' An R error in the routine is an ordinary error, and so is a C++ exception that it lets out. As
 #' in C, the routine answers for staying within the vectors that it is given.
+#'
+#' @section Pointers:
+#' A vector is passed without a copy if it has the pointee's type and the routine provably only
+#' reads it. If the routine may write, it gets a copy, which `.all = TRUE` returns. A vector of
+#' another type is converted, as is a list for a pointer to structs, strings or R objects. A raw
+#' vector is passed as it is. So is any vector for `void *`, and for a pointer to i8 that no debug
+#' information shows to be `bool *`, `signed char *` or the like.
+#'
+#' R aligns a vector to 8 bytes. Where the pointee's type or an `align` attribute asks for more, the
+#' routine gets an aligned copy, unless `.duplicate` is `FALSE`. The compiled code itself assumes no
+#' more than 8 bytes, so SIMD loads and stores are safe on any of R's vectors.
+#'
+#' @section Structs by value:
+#' A routine from [compileToIR()] is called as its source declares it. Structs, unions and complex
+#' numbers go in registers or in memory as the ABI says, on x86-64 and arm64. That takes debug
+#' information: without it the arguments are those of the IR, less an `sret` pointer if you wish.
+#'
+#' * Names in the list are matched first, and the other elements fill the other fields in order.
+#'   For a struct that is passed in memory, a list that names no field at all goes by position.
+#' * A bit-field takes a number in its range. A base class or an anonymous struct is one field.
+#' * A union's value without a name is for its anonymous or else its widest member. Its pointers
+#'   come back as external pointers.
+#' * A raw vector can stand for a whole struct. A field of a type that R lacks is a raw vector.
+#' * A C++ object that needs its copy constructor or destructor is an `LLVMUnsupportedError`.
+#'
+#' A routine that is only declared is looked up as [llvmAddSymbol()] describes, and must be declared
+#' with its true types. It takes and returns structs as C does on x86-64; elsewhere that is an error.
 #'
 #' @param .x,func A `Function`.
 #' @param ...,.args The arguments, which are matched by position. `run()` also takes the options.
@@ -51,6 +75,8 @@
 #'
 #' fast <- as(fun, "function")
 #' fast(c(1, 2), .all = TRUE)$inputs
+#'
+#' run(declareFunction(list(DoubleType, DoubleType), "cbrt", Module()), 27)
 #' @name run
 NULL
 

@@ -2,9 +2,9 @@
 #'
 #' JIT code finds a routine that it only declares in the engine's other modules, among the symbols
 #' given to `llvmAddSymbol()`, in the process (R's C API, the C and maths libraries, BLAS), and then
-#' in the libraries of loaded packages and in LAPACK. So `llvmAddSymbol()` is needed only to give an
-#' address another name. A missing symbol is an `ExecutionEngineError` for the routines that can
-#' reach it.
+#' in the libraries of loaded packages, in LAPACK and in the C compiler's support libraries. So
+#' `llvmAddSymbol()` is needed only to give an address another name. A missing symbol is an
+#' `ExecutionEngineError` for the routines that can reach it.
 #'
 #' A library stays loaded for as long as compiled code uses it, even after [dyn.unload()].
 #'
@@ -86,7 +86,8 @@ llvmLoadDLL <- function(libs) {
 # The files to search for symbols that the process does not have; the latest library first.
 symbolLibraries <- function() {
   paths <- rev(vapply(getLoadedDLLs(), .subset2, "", "path", USE.NAMES = FALSE))
-  c(paths[startsWith(paths, "/")], "liblapack.so.3", "libRlapack.so", "libRlapack.dylib")
+  lapack <- c("liblapack.so.3", "libRlapack.so", "libRlapack.dylib")
+  c(paths[startsWith(paths, "/")], lapack, "libatomic.so.1")
 }
 
 abortMissingSymbol <- function() {

@@ -80,31 +80,35 @@ SEXP llvmr_invoke(SEXP routine, SEXP list, SEXP all, SEXP duplicate, SEXP as_poi
                             Rf_asLogical(all) == TRUE, Rf_asLogical(as_pointer) == TRUE});
 }
 
-/* A site is what a function from makeRFunction() calls through: a routine's pointer, at first
- * null, which keeps the environment from which R can compile the routine. */
+/* A site is what a function from makeRFunction() calls through: an external pointer that keeps the
+ * environment from which R can compile the routine, and is then tagged with the routine's pointer.
+ * Its own address stays null, since that is what deparse() and all.equal() see. */
 SEXP llvmr_new_site(SEXP state)
 {
     return R_MakeExternalPtr(NULL, R_NilValue, state);
 }
 
+static const void *site_routine(SEXP site)
+{
+    SEXP routine = R_ExternalPtrTag(site);
+    return routine == R_NilValue ? NULL : live_routine(routine);
+}
+
 /* Compiles the routine if need be, and gives the environment. */
 SEXP llvmr_prepare_site(SEXP site)
 {
-    if (!live_routine(site)) {
-        SEXP routine = call_r("compileSite", Rf_list1(R_ExternalPtrProtected(site)));
-        R_SetExternalPtrAddr(site, R_ExternalPtrAddr(routine));
-        R_SetExternalPtrTag(site, R_ExternalPtrTag(routine));
-    }
+    if (!site_routine(site))
+        R_SetExternalPtrTag(site, call_r("compileSite", Rf_list1(R_ExternalPtrProtected(site))));
     return R_ExternalPtrProtected(site);
 }
 
 static SEXP call_site(size_t count, const SEXP *site_and_arguments)
 {
     SEXP site = site_and_arguments[0];
-    const void *routine = live_routine(site);
+    const void *routine = site_routine(site);
     if (!routine) {
         llvmr_prepare_site(site);
-        routine = R_ExternalPtrAddr(site);
+        routine = site_routine(site);
     }
     return enter(&(Request){routine, site_and_arguments + 1, count, site, NULL, false, false});
 }

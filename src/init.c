@@ -11,5 +11,7 @@ attribute_visible void R_init_llvmr(DllInfo *library)
 {
     llvmr_note_r_thread();
     llvmr_register(library);
-    R_useDynamicSymbols(library, FALSE);
+    /* So that getNativeSymbolInfo() finds the routines of R and of the C library, to which this
+     * library is linked. */
+    R_useDynamicSymbols(library, TRUE);
 }

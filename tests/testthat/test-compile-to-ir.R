@@ -102,7 +102,7 @@ test_that("a C++ exception that a routine lets out is an R error", {
   expect_identical(f(0L), 7L)
 })
 
-test_that("a call from R follows the types in the source, or is refused", {
+test_that("a call from R follows the types in the source", {
   root <- localPackage("x.c" = c(
     "struct pair { int a, b; }; struct big { double a, b, c; };",
     "struct pair make(int a) { return (struct pair){a, 2}; }",
@@ -111,8 +111,8 @@ test_that("a call from R follows the types in the source, or is refused", {
     "unsigned same(unsigned x) { return x; }"
   ))
   module <- compileToIR(file.path(root, "x.c"))
-  expect_error(.llvm(module$make, 1L), "struct by value", class = "LLVMUnsupportedError")
-  expect_error(.llvm(module$first, list(1L, 2L)), "struct by value", class = "LLVMUnsupportedError")
+  expect_identical(.llvm(module$make, 1L), list(a = 1L, b = 2L))
+  expect_identical(.llvm(module$first, list(1L, 2L)), 1L)
   expect_identical(.llvm(module$third, list(1, 2, 3)), 3)
   expect_identical(.llvm(module$same, 4e9), 4e9)
 })

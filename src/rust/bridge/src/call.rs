@@ -2,16 +2,19 @@
 //!
 //! src/call.c enters the code between them, so no Rust frame lies under it.
 
+mod extended;
+mod keep;
+mod pointer;
 mod read;
 mod write;
 
+pub use pointer::foreign_address;
 pub use read::read_global;
-pub use write::foreign_address;
 
 use crate::r::{self, Arg, Kind, Protected, Sexp};
+use keep::Keep;
 use llvmr_ir::{Result, bail};
-use llvmr_jit::{Routine, Shape};
-use write::Keep;
+use llvmr_jit::{Form, Passing, Routine, Shape};
 
 const INLINE_BYTES: usize = 512;
 
@@ -46,6 +49,16 @@ impl Request<'_> {
         unsafe { std::slice::from_raw_parts(self.arguments, self.count) }
     }
 
+    #[inline]
+    fn form(&self) -> Result<&Form> {
+        let Self { routine, count, .. } = self;
+        let Some(form) = routine.form_for(*count) else {
+            let wanted = routine.form.parameters.len();
+            bail!(Argument, "`{}` takes {wanted} argument(s), not {count}.", routine.name);
+        };
+        Ok(form)
+    }
+
     fn duplicate(&self, index: usize) -> Option<bool> {
         let flags =
             (!self.duplicate.is_null()).then(|| unsafe { Sexp::from_raw(self.duplicate) })?;
@@ -66,19 +79,20 @@ pub extern "C" fn llvmr_prepare(request: &Request<'_>, frame: &mut Frame) -> Sex
 }
 
 fn prepare(request: &Request<'_>, frame: &mut Frame) -> Result<Sexp> {
-    let routine = request.routine;
-    let (wanted, given) = (routine.parameters.len(), request.count);
-    if wanted != given {
-        bail!(Argument, "`{}` takes {wanted} argument(s), not {given}.", routine.name);
-    }
-    let mut keep = Keep::new(wanted);
+    let (routine, form) = (request.routine, request.form()?);
+    let mut keep = Keep::new(request.count);
     (frame.trampoline, frame.code) = (routine.trampoline, routine.code);
     frame.memory = match routine.frame_size {
         ..=INLINE_BYTES => frame.inline.as_mut_ptr().cast(),
-        size => keep.buffer(None, size),
+        size => keep.buffer(None, size, 1)?,
     };
+    if let Passing::Memory { size, alignment } = form.result.passing {
+        let room = keep.buffer(None, size, alignment)?;
+        // The frame starts with the pointer through which the routine writes its result.
+        unsafe { frame.memory.cast::<*mut u8>().write_unaligned(room) };
+    }
     for (index, (parameter, argument)) in
-        routine.parameters.iter().zip(request.arguments().iter().copied()).enumerate()
+        form.parameters.iter().zip(request.arguments().iter().copied()).enumerate()
     {
         let duplicate = request.duplicate(index);
         let argument = Arg::new(&parameter.label, argument);
@@ -105,10 +119,10 @@ pub extern "C" fn llvmr_finish(request: &Request<'_>, frame: &mut Frame, kept: S
 }
 
 fn finish(request: &Request<'_>, memory: *const u8, kept: Sexp) -> Result<Sexp> {
-    let routine = request.routine;
+    let form = request.form()?;
     // The trampoline stored the result at the start of the frame.
-    match routine.result {
-        _ if request.all => {}
+    match form.result.shape {
+        _ if request.all || form.result.passing != Passing::Direct => {}
         Shape::Double => {
             return Ok(Sexp::doubles(&[unsafe { memory.cast::<f64>().read_unaligned() }]));
         }
@@ -124,21 +138,23 @@ fn finish(request: &Request<'_>, memory: *const u8, kept: Sexp) -> Result<Sexp> 
     };
     let result = unsafe {
         read::Reader { owners: &owners, as_pointer: request.as_pointer }
-            .value(&routine.result, memory)
+            .result(&form.result, memory)
     }?;
     if !request.all {
         return Ok(result);
     }
     let result = Protected::new(result);
     let all = Protected::new(Sexp::vector(Kind::List, 3));
-    let inputs = Protected::new(Sexp::vector(Kind::List, routine.parameters.len()));
+    let inputs = Protected::new(Sexp::vector(Kind::List, request.count));
     let mut roles = Vec::new();
     for (index, (parameter, given)) in
-        routine.parameters.iter().zip(request.arguments().iter().copied()).enumerate()
+        form.parameters.iter().zip(request.arguments().iter().copied()).enumerate()
     {
         let passed = kept.element(index).filter(|copy| !copy.is_null()).unwrap_or(given);
-        let (role, value) = read::Reader { owners: &owners, as_pointer: false }
-            .argument(parameter, given, passed)?;
+        let reader = read::Reader { owners: &owners, as_pointer: false };
+        // The frame is as it was filled, apart from the result.
+        let (role, value) =
+            unsafe { reader.argument(parameter, given, passed, memory.add(parameter.offset)) }?;
         inputs.set_element(index, value);
         roles.push(Some(role));
     }

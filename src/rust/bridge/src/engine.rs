@@ -6,7 +6,7 @@ use crate::routines;
 use llvmr_ir::ffi::c_string;
 use llvmr_ir::{Function, GlobalVariable, Module, OwnedModule, Result, Value, bail};
 use llvmr_jit::symbols::{self, Resolver, SharedLibrary};
-use llvmr_jit::{Engine, Level, Lifetime, Routine};
+use llvmr_jit::{Engine, Level, Lifetime, Routine, parameter_names};
 use std::cell::RefCell;
 use std::ffi::{c_char, c_void};
 use std::rc::Rc;
@@ -110,6 +110,16 @@ fn compile_routine(
     Ok(routine_pointer(&engine, &routine))
 }
 
+/// The names of the arguments that a call from R takes.
+fn argument_names(function: Function, engine: EngineObject) -> Result<Vec<String>> {
+    let defined = function.is_declaration().then(|| engine.borrow().lookup(&function.name()));
+    let own = parameter_names(function)?;
+    Ok(match defined.flatten().and_then(Value::as_function).map(parameter_names).transpose()? {
+        Some(of_definition) if of_definition.len() != own.len() => of_definition,
+        _ => own,
+    })
+}
+
 /// An address as `.Call` takes it. It keeps the protected `kept` alive.
 fn native_symbol(address: usize, kept: Sexp) -> Sexp {
     Sexp::pointer(address, Sexp::symbol(c"native symbol"), kept)
@@ -209,6 +219,7 @@ routines! {
         |engine: EngineObject, libraries: Vec<String>| compiling(&engine, |engine| engine.finalize(&libraries)),
     ready_routine(".x", ".ee"),
     compile_routine(".x", ".ee", "libraries"),
+    argument_names("func", ".ee"),
     take_constructors("engine"),
     global_address("fun", "execEngine", "libraries"),
     global_at("execEng", "addr"),

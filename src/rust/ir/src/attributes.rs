@@ -24,8 +24,8 @@ const MEMORY_KINDS: [(&str, &str); 6] = [
 ];
 
 /// The attributes on which a caller and a callee must agree.
-const ABI_KEYWORDS: [&str; 8] =
-    ["zeroext", "signext", "inreg", "byval", "sret", "nest", "swiftself", "align"];
+const ABI_KEYWORDS: [&str; 9] =
+    ["zeroext", "signext", "inreg", "byval", "sret", "nest", "swiftself", "align", "alignstack"];
 
 /// The most that is given as a number.
 const MAX_BYTES: u64 = 1 << 32;

@@ -28,7 +28,6 @@ struct SourceType {
 unsafe extern "C" {
     fn llvmr_source_type_in_signature(function: LLVMValueRef, position: u32) -> SourceType;
     fn llvmr_source_type_of_global(global: LLVMValueRef) -> SourceType;
-    fn llvmr_recasts_struct(function: LLVMValueRef) -> bool;
     fn llvmr_is_gep(value: LLVMValueRef) -> bool;
 }
 
@@ -53,11 +52,6 @@ impl Function {
     pub fn returns_unsigned(self) -> bool {
         let result = unsafe { llvmr_source_type_in_signature(self.raw(), 0) };
         (result.base, result.pointers) == (UNSIGNED, 0)
-    }
-
-    /// Whether its source takes or returns a struct that the ABI has turned into other values.
-    pub fn recasts_struct(self) -> bool {
-        unsafe { llvmr_recasts_struct(self.raw()) }
     }
 }
 

@@ -160,6 +160,11 @@ impl Layout {
         if ty.is_sized() { unsafe { LLVMABISizeOfType(self.0, ty.raw()) } } else { 0 }
     }
 
+    /// 1 for a type without a size.
+    pub fn alignment(&self, ty: Type) -> u32 {
+        if ty.is_sized() { unsafe { LLVMABIAlignmentOfType(self.0, ty.raw()) } } else { 1 }
+    }
+
     /// The byte offsets of a struct's fields; empty for any other type.
     pub fn offsets(&self, ty: Type) -> Vec<u64> {
         let count = if ty.is_struct() && ty.is_sized() { ty.parts().len() as u32 } else { 0 };

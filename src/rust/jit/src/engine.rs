@@ -2,12 +2,14 @@
 
 use crate::code::unresolved;
 use crate::library::Library;
+use crate::routine::Origin;
 use crate::symbols::{self, Resolver};
 use crate::trampoline::Convention;
 use crate::unit::{self, Detail, Level, Scope, Unit};
 use crate::{Routine, Shape};
 use llvmr_ir::target::Layout;
-use llvmr_ir::{Function, GlobalVariable, Module, OwnedModule, Result, Value, ValueId, bail};
+use llvmr_ir::{Error, ErrorKind, Result, bail};
+use llvmr_ir::{Function, GlobalVariable, Module, OwnedModule, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
@@ -44,6 +46,8 @@ pub struct Engine {
     compiled: Vec<u64>,
     symbols_revision: u64,
     linked: Vec<Linked>,
+    /// Keeps the libraries of the declared routines that were handed out.
+    libraries_in_use: Vec<Resolver>,
     /// Every function that the modules defined when they were compiled.
     seen: FxHashSet<ValueId>,
     placed: FxHashMap<ValueId, Placed>,
@@ -66,6 +70,7 @@ impl Engine {
             compiled: Vec::new(),
             symbols_revision: symbols::revision(),
             linked: Vec::new(),
+            libraries_in_use: Vec::new(),
             seen: FxHashSet::default(),
             placed: FxHashMap::default(),
             by_name: FxHashMap::default(),
@@ -120,6 +125,35 @@ impl Engine {
             self.restart();
             return Ok(routine);
         }
+        self.require_own(*function)?;
+        let is_foreign = function.is_declaration() && self.lookup(&function.name()).is_none();
+        let routine = Rc::new(match is_foreign {
+            true => self.foreign_routine(function, libraries)?,
+            false => self.compiled_routine(function, libraries)?,
+        });
+        self.routines.insert(function.id(), routine.clone());
+        self.restart();
+        Ok(routine)
+    }
+
+    /// A routine that the modules only declare.
+    fn foreign_routine(&mut self, function: Function, libraries: &[String]) -> Result<Routine> {
+        let (name, mut resolver) = (function.name(), Resolver::new(libraries));
+        let Some(code) = resolver.find(&name) else {
+            let message = format!(
+                "`{name}` is only declared: it has no body, and neither the process nor a loaded \
+                 library defines it."
+            );
+            return Err(Error::new(ErrorKind::Engine, message).with("symbol", &*name));
+        };
+        // This verifies the declaration, and lets the engine notice if it is given a body.
+        self.compile_pending(Some(*function), libraries)?;
+        self.libraries_in_use.push(resolver);
+        let origin = symbols::file_holding(code).map_or(Origin::Elsewhere, |_| Origin::Library);
+        Routine::new(function, code, origin)
+    }
+
+    fn compiled_routine(&mut self, function: Function, libraries: &[String]) -> Result<Routine> {
         let defined = self.definition(*function)?.as_function().unwrap_or(function);
         let code = self.address(*defined, libraries)?;
         let Some(Detail::Function { convention, read_only }) =
@@ -134,10 +168,7 @@ impl Engine {
                 defined.name()
             );
         }
-        let routine = Rc::new(Routine::new(defined, code, convention, read_only)?);
-        self.routines.insert(function.id(), routine.clone());
-        self.restart();
-        Ok(routine)
+        Routine::new(defined, code, Origin::Compiled { read_only })
     }
 
     /// Where a variable is and how to read it; `None` for a constant that got no address.
@@ -214,11 +245,16 @@ impl Engine {
             .find(|global| !global.is_declaration())
     }
 
-    /// `global`, or for a declaration its definition in another of the engine's modules.
-    fn definition(&self, global: Value) -> Result<Value> {
+    fn require_own(&self, global: Value) -> Result<()> {
         if !self.modules().any(|module| global.module() == Some(module)) {
             bail!(Owner, "`{}` is not in a module of this engine; see addModule().", global.name());
         }
+        Ok(())
+    }
+
+    /// `global`, or for a declaration its definition in another of the engine's modules.
+    fn definition(&self, global: Value) -> Result<Value> {
+        self.require_own(global)?;
         match Some(global).filter(|it| !it.is_declaration()).or_else(|| self.lookup(&global.name()))
         {
             Some(definition) => Ok(definition),

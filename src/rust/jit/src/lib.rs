@@ -5,9 +5,13 @@
 
 mod code;
 mod engine;
+mod foreign_abi;
 pub mod inspect;
 mod library;
 mod routine;
+mod shape;
+mod source_abi;
+mod support;
 pub mod symbols;
 mod trampoline;
 mod unit;
@@ -15,5 +19,6 @@ mod unit;
 pub use code::{Code, CodeOptions};
 pub use engine::{Engine, Lifetime};
 pub use llvmr_ir::guard::{Remark, RemarkKind};
-pub use routine::{Member, Parameter, Routine, Shape};
+pub use routine::{Form, Parameter, Passing, Returned, Routine, parameter_names};
+pub use shape::{Extended, Member, Pointee, Shape};
 pub use unit::{Level, host_copy};

@@ -1,5 +1,6 @@
 //! Finds the addresses of what JIT code calls.
 
+use crate::support::{self, ignore_exit_handler};
 use llvmr_ir::ffi::{self, c_string};
 use llvmr_ir::{Result, bail, per_thread};
 use rustc_hash::FxHashMap;
@@ -35,7 +36,7 @@ fn registered(name: &str) -> Option<usize> {
     (file == file_holding(address)).then_some(address)
 }
 
-fn file_holding(address: usize) -> Option<String> {
+pub(crate) fn file_holding(address: usize) -> Option<String> {
     let mut info: libc::Dl_info = unsafe { std::mem::zeroed() };
     unsafe {
         (libc::dladdr(address as *const c_void, &mut info) != 0)
@@ -85,11 +86,6 @@ fn find_in(handle: *mut c_void, name: &str) -> Option<usize> {
         .filter(|&address| address != 0)
 }
 
-/// Static destructors are not registered: their code may be freed long before the process exits.
-extern "C" fn ignore_exit_handler() -> i32 {
-    0
-}
-
 fn own_file() -> Option<String> {
     file_holding(ignore_exit_handler as *const () as usize)
 }
@@ -97,12 +93,6 @@ fn own_file() -> Option<String> {
 /// Keeps llvmr's own library mapped after `dyn.unload()`: finalizers and JIT code point into it.
 pub fn stay_loaded() {
     own_file().map(|file| SharedLibrary::open(&file, libc::RTLD_NOLOAD | libc::RTLD_NODELETE));
-}
-
-fn built_in(name: &str) -> Option<usize> {
-    let is_about_exit =
-        matches!(name, "atexit" | "__cxa_atexit" | "__cxa_thread_atexit" | "__dso_handle");
-    is_about_exit.then_some(ignore_exit_handler as *const () as usize)
 }
 
 /// Looks in registered symbols, the process, the run-time libraries and then a list of files.
@@ -120,12 +110,16 @@ impl Resolver {
     }
 
     pub fn find(&mut self, name: &str) -> Option<usize> {
+        self.find_in_libraries(name).or_else(|| support::fallback(name))
+    }
+
+    fn find_in_libraries(&mut self, name: &str) -> Option<usize> {
         let in_file = |file: &String| {
             let library = SharedLibrary::open(file, libc::RTLD_LOCAL)?;
             Some((library.find(name)?, library))
         };
         let known = registered(name)
-            .or_else(|| built_in(name))
+            .or_else(|| support::replacement(name))
             .or_else(|| find_in(libc::RTLD_DEFAULT, name));
         let (address, _open_until_pinned) = match known {
             Some(address) => (address, None),

@@ -15,10 +15,16 @@ per_thread! { static TRAMPOLINES: FxHashMap<Convention, (usize, Code)>; }
 /// All that decides how a function is called, as IR text that needs no context.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Convention {
-    number: u32,
-    variadic: bool,
-    /// The type and attributes of the result, and then of each parameter.
-    places: Vec<(String, String)>,
+    pub number: u32,
+    pub variadic: bool,
+    pub result: Operand,
+    pub parameters: Vec<Operand>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Operand {
+    pub ty: String,
+    pub attributes: String,
 }
 
 /// A type's IR text, with named structs written out.
@@ -35,7 +41,7 @@ fn spell(ty: Type) -> String {
 
 fn spell_attribute(attribute: Attribute) -> String {
     match attribute {
-        Attribute::Enum(kind, Some(number)) => format!("{} {number}", kind.keyword),
+        Attribute::Enum(kind, Some(number)) => format!("{}({number})", kind.keyword),
         Attribute::Enum(kind, None) => kind.keyword.clone(),
         Attribute::Typed(kind, ty) => format!("{}({})", kind.keyword, spell(ty)),
         Attribute::Spelled(..) | Attribute::String(..) => String::new(),
@@ -45,16 +51,17 @@ fn spell_attribute(attribute: Attribute) -> String {
 impl Convention {
     pub fn of(function: Function) -> Self {
         let signature = function.plain_signature();
-        let places = std::iter::once(Place::Result).chain((0..).map(Place::Parameter));
         let describe = |(ty, place)| {
             let attributes = Site::new(*function, place).map(Site::abi).unwrap_or_default();
-            (spell(ty), attributes.into_iter().map(spell_attribute).collect::<Vec<_>>().join(" "))
+            let attributes: Vec<String> = attributes.into_iter().map(spell_attribute).collect();
+            Operand { ty: spell(ty), attributes: attributes.join(" ") }
         };
-        let places = signature.parts().into_iter().zip(places).map(describe).collect();
+        let parameters = signature.parts().into_iter().skip(1).zip((0..).map(Place::Parameter));
         Self {
             number: function.calling_convention().unwrap_or_default(),
             variadic: signature.is_variadic(),
-            places,
+            result: describe((function.result_type(), Place::Result)),
+            parameters: parameters.map(describe).collect(),
         }
     }
 
@@ -75,14 +82,15 @@ impl Convention {
     fn text(&self, offsets: &[usize]) -> String {
         let mut text = String::from("define void @trampoline(ptr %code, ptr %frame) {\n");
         let (mut types, mut arguments) = (Vec::new(), Vec::new());
-        for (at, ((ty, attributes), offset)) in self.places[1..].iter().zip(offsets).enumerate() {
+        for (at, (operand, offset)) in self.parameters.iter().zip(offsets).enumerate() {
+            let Operand { ty, attributes } = operand;
             _ = writeln!(text, "%p{at} = getelementptr i8, ptr %frame, i64 {offset}");
             _ = writeln!(text, "%a{at} = load {ty}, ptr %p{at}, align 1");
             types.push(&**ty);
             arguments.push(format!("{ty} {attributes} %a{at}"));
         }
         types.extend(self.variadic.then_some("..."));
-        let (result, attributes) = &self.places[0];
+        let Operand { ty: result, attributes } = &self.result;
         let (types, arguments) = (types.join(", "), arguments.join(", "));
         let call =
             format!("call cc {} {attributes} {result} ({types}) %code({arguments})", self.number);

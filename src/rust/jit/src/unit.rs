@@ -7,7 +7,7 @@ use llvmr_ir::target::{HOST, HostMachine, Layout, suits_host};
 use llvmr_ir::{
     Function, GlobalVariable, Module, OwnedContext, OwnedModule, Result, Value, ValueId,
 };
-use llvmr_ir::{bail, passes, read};
+use llvmr_ir::{bail, host_code, passes, read};
 use rustc_hash::FxHashSet;
 
 /// How hard an engine optimises.
@@ -46,6 +46,7 @@ pub fn host_copy(module: Module) -> Result<OwnedModule> {
     let copy = owned.get();
     HostMachine::get(3)?.adopt(copy);
     copy.functions().try_for_each(tune_for_host)?;
+    copy.functions().for_each(host_code::limit_alignment);
     globals(copy).for_each(Value::allow_distant_definition);
     Ok(owned)
 }
@@ -57,7 +58,14 @@ fn tune_for_host(function: Function) -> Result<()> {
         match &*key {
             "target-cpu" | "tune-cpu" => site.remove_string(&key),
             "target-features" => {
-                site.add(&Attribute::String(key, format!("{},{value}", HOST.features)))?
+                // Built for its own features, `a * b + c` would round twice, as it does in R.
+                let fuses = value.split(',').any(|feature| matches!(feature, "+fma" | "+fma4"));
+                if cfg!(target_arch = "x86_64") && !fuses {
+                    host_code::split_multiply_adds(function);
+                }
+                // On arm64 these would be calls into a library that only a linker can use.
+                let own = value.replace("+outline-atomics", "-outline-atomics");
+                site.add(&Attribute::String(key, format!("{},{own}", HOST.features)))?
             }
             _ => {}
         }
@@ -128,6 +136,7 @@ impl Unit {
                 exported.push((original, twin));
             }
         }
+        host_code::replace_ifuncs(copy);
         let constructors = if matches!(scope, Scope::Whole(_)) { constructors } else { Vec::new() };
         let addressed: Vec<Value> =
             exported.iter().map(|pair| pair.1).chain(constructors.iter().copied()).collect();

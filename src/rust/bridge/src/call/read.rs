@@ -1,9 +1,10 @@
 //! Native memory into R's values.
 
-use super::write::{is_single, lies_as};
+use super::extended::narrow;
+use super::pointer::{Run, lies_as, shape_for};
 use crate::r::{Arg, Kind, Protected, Sexp, ToR};
 use llvmr_ir::{Result, bail};
-use llvmr_jit::{Parameter, Shape};
+use llvmr_jit::{Member, Parameter, Passing, Returned, Shape};
 use std::ffi::{CStr, c_char};
 
 const LONGEST_ARRAY: usize = 1 << 31;
@@ -64,6 +65,7 @@ unsafe fn number(shape: &Shape, from: *const u8) -> Option<f64> {
             Shape::Bool => (from.read() & 1).into(),
             Shape::Float => from.cast::<f32>().read_unaligned().into(),
             Shape::Double => from.cast::<f64>().read_unaligned(),
+            Shape::Extended(format) => narrow(from.cast::<u128>().read_unaligned(), format),
             Shape::Integer { bits: 32, unsigned: false } => {
                 from.cast::<i32>().read_unaligned().into()
             }
@@ -78,6 +80,13 @@ unsafe fn number(shape: &Shape, from: *const u8) -> Option<f64> {
 }
 
 /// # Safety
+/// A value of that shape lies at `from`.
+unsafe fn complex(shape: &Shape, from: *const u8) -> Option<[f64; 2]> {
+    let Shape::Complex { part, stride } = shape else { return None };
+    unsafe { Some([number(part, from)?, number(part, from.add(*stride))?]) }
+}
+
+/// # Safety
 /// A null pointer, or one to a NUL-terminated string, lies at `from`.
 unsafe fn text<'a>(from: *const u8) -> Option<&'a [u8]> {
     let start = unsafe { from.cast::<*const c_char>().read_unaligned() };
@@ -85,6 +94,24 @@ unsafe fn text<'a>(from: *const u8) -> Option<&'a [u8]> {
 }
 
 impl Reader<'_> {
+    /// # Safety
+    /// `frame` is that of a call, now over, of a routine with this result.
+    pub unsafe fn result(&self, result: &Returned, frame: *const u8) -> Result<Sexp> {
+        unsafe {
+            match result.passing {
+                Passing::Direct => self.value(&result.shape, frame),
+                Passing::Memory { .. } => {
+                    self.value(&result.shape, frame.cast::<*const u8>().read_unaligned())
+                }
+                Passing::Registers { size, skip, length } => {
+                    let mut bytes = vec![0; size.max(skip + length)];
+                    frame.copy_to_nonoverlapping(bytes[skip..].as_mut_ptr(), length);
+                    self.value(&result.shape, bytes.as_ptr())
+                }
+            }
+        }
+    }
+
     /// # Safety
     /// A value of that shape lies at `from`.
     pub unsafe fn value(&self, shape: &Shape, from: *const u8) -> Result<Sexp> {
@@ -98,21 +125,20 @@ impl Reader<'_> {
         let address = || unsafe { from.cast::<usize>().read_unaligned() };
         Ok(match shape {
             Shape::Void => Sexp::null(),
-            Shape::Struct { members, .. } => {
-                let list = Protected::new(Sexp::vector(Kind::List, members.len()));
-                for (at, member) in members.iter().enumerate() {
-                    list.set_element(at, unsafe {
-                        self.value(&member.shape, from.add(member.offset))
-                    }?);
-                }
-                if members.iter().any(|member| !member.name.is_empty()) {
-                    list.set_attribute(
-                        c"names",
-                        Sexp::strings(members.iter().map(|it| Some(&it.name))),
-                    );
-                }
-                *list
+            Shape::Complex { .. } => Sexp::complexes(unsafe { complex(shape, from) }.as_slice()),
+            Shape::Struct { members } => unsafe { self.members(members, from) }?,
+            // Which member is in use is not known, so no pointer is followed.
+            Shape::Union { members, .. } => {
+                unsafe { Reader { as_pointer: true, ..*self }.members(members, from) }?
             }
+            &Shape::BitField { shift, bits, ref value } => {
+                let mut word = [0; 16];
+                let used = (shift + bits).div_ceil(8) as usize;
+                unsafe { from.copy_to_nonoverlapping(word.as_mut_ptr(), used) };
+                let field = (u128::from_le_bytes(word) >> shift).to_le_bytes();
+                unsafe { self.value(value, field.as_ptr()) }?
+            }
+            &Shape::Bytes(size) => Sexp::raws(unsafe { std::slice::from_raw_parts(from, size) }),
             Shape::Array { element, stride, count } => {
                 unsafe { self.several(element, *stride, *count, from) }?
             }
@@ -123,6 +149,19 @@ impl Reader<'_> {
             }
             _ => Sexp::pointer(address(), Sexp::null(), *Protected::new((self.owners)())),
         })
+    }
+
+    /// # Safety
+    /// A struct or union with these members lies at `from`.
+    unsafe fn members(&self, members: &[Member], from: *const u8) -> Result<Sexp> {
+        let list = Protected::new(Sexp::vector(Kind::List, members.len()));
+        for (at, member) in members.iter().enumerate() {
+            list.set_element(at, unsafe { self.value(&member.shape, from.add(member.offset)) }?);
+        }
+        if members.iter().any(|member| !member.name.is_empty()) {
+            list.set_attribute(c"names", Sexp::strings(members.iter().map(|it| Some(&it.name))));
+        }
+        Ok(*list)
     }
 
     /// # Safety
@@ -144,8 +183,12 @@ impl Reader<'_> {
             _ if is_small(shape) => {
                 Sexp::integers(&numbers.map(|number| number as i32).collect::<Vec<_>>())
             }
-            Shape::Integer { .. } | Shape::Float | Shape::Double => {
+            Shape::Integer { .. } | Shape::Float | Shape::Double | Shape::Extended(_) => {
                 Sexp::doubles(&numbers.collect::<Vec<_>>())
+            }
+            Shape::Complex { .. } => {
+                let numbers = places.filter_map(|place| unsafe { complex(shape, place) });
+                Sexp::complexes(&numbers.collect::<Vec<_>>())
             }
             _ if shape.is_text() && !self.as_pointer => {
                 Sexp::strings(places.map(|place| unsafe { text(place) }))
@@ -162,13 +205,18 @@ impl Reader<'_> {
 
     /// An argument after the call, and its role: "pointer", "string" or "other". `passed` is what
     /// stood in for `given`: itself, a copy or a buffer.
-    pub fn argument(
+    ///
+    /// # Safety
+    /// `slot` is the parameter's place in the frame of the call.
+    pub unsafe fn argument(
         &self,
         parameter: &Parameter,
         given: Sexp,
         passed: Sexp,
+        slot: *const u8,
     ) -> Result<(&'static str, Sexp)> {
-        let pointee = match &parameter.shape {
+        let pointee = match shape_for(parameter, given) {
+            _ if parameter.passing != Passing::Direct => return Ok(("other", given)),
             shape
                 if given.kind() == Kind::Character
                     && (shape.is_text() || matches!(shape, Shape::Pointer(None))) =>
@@ -180,20 +228,26 @@ impl Reader<'_> {
             }
             Shape::Text if given.is_null() => return Ok(("other", given)),
             Shape::Text => None,
-            Shape::Pointer(pointee) if !parameter.by_value => pointee.as_deref(),
+            Shape::Pointer(pointee) => pointee.as_deref(),
             _ => return Ok(("other", given)),
         };
-        let converted = pointee
-            .filter(|(shape, _)| passed != given && !lies_as(given.kind(), shape))
-            .zip(passed.bytes());
-        let Some(((shape, size), buffer)) = converted else { return Ok(("pointer", passed)) };
-        // The buffer was filled with values of this shape.
-        if is_single(shape, Arg::new("", given)) {
-            return Ok(("pointer", unsafe { self.value(shape, buffer.as_ptr()) }?));
+        let is_same_type = passed.kind() == given.kind() && passed.length() == given.length();
+        if passed == given || is_same_type {
+            return Ok(("pointer", passed));
         }
-        let values = Protected::new(unsafe {
-            self.several(shape, *size, buffer.len() / size, buffer.as_ptr())
-        }?);
+        // `passed` is a buffer, and the routine was given this address within it.
+        let start = unsafe { slot.cast::<*const u8>().read_unaligned() };
+        let Some(pointee) = pointee.filter(|pointee| !lies_as(given.kind(), pointee)) else {
+            let copy = Protected::new(given.duplicate());
+            if let Some((data, size)) = copy.data(true).zip(copy.data_size()) {
+                unsafe { data.copy_from_nonoverlapping(start, size) };
+            }
+            return Ok(("pointer", *copy));
+        };
+        let Run::Several { shape, stride, count } = Run::of(pointee, Arg::new("", given)) else {
+            return Ok(("pointer", unsafe { self.value(&pointee.shape, start) }?));
+        };
+        let values = Protected::new(unsafe { self.several(shape, stride, count, start) }?);
         for name in [c"dim", c"dimnames", c"names"] {
             let is_implied =
                 name == c"names" && values.attribute(Sexp::symbol(c"dim")).length() == 1;

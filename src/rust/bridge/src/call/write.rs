@@ -1,72 +1,11 @@
 //! R's values into native memory.
 
-use crate::r::{Arg, Kind, Protected, Scalar, Sexp};
-use llvmr_ir::{Result, bail};
-use llvmr_jit::{Parameter, Shape};
-
-/// Converted copies are refused beyond this, well before R would fail to allocate them.
-const LARGEST_BUFFER: usize = 1 << 36;
-
-/// What must outlive a call: per argument its copy or buffer, and then a pairlist of the rest.
-/// Most calls need none of it, so the list is made on first use.
-pub struct Keep {
-    count: usize,
-    list: Option<Protected>,
-}
-
-impl Keep {
-    pub fn new(count: usize) -> Self {
-        Self { count, list: None }
-    }
-
-    pub fn into_sexp(self) -> Sexp {
-        self.list.map_or(Sexp::null(), |list| *list)
-    }
-
-    /// Keeps what `make` allocates, as the stand-in of an argument if `index` is given.
-    fn store(&mut self, index: Option<usize>, make: impl FnOnce() -> Sexp) -> Sexp {
-        let list = **self
-            .list
-            .get_or_insert_with(|| Protected::new(Sexp::vector(Kind::List, self.count + 1)));
-        let made = make();
-        match index {
-            Some(index) => list.set_element(index, made),
-            None => list.set_element(
-                self.count,
-                Sexp::pair(made, list.element(self.count).unwrap_or(Sexp::null())),
-            ),
-        }
-        made
-    }
-
-    /// `size` bytes of zeros.
-    pub fn buffer(&mut self, index: Option<usize>, size: usize) -> *mut u8 {
-        let data =
-            self.store(index, || Sexp::vector(Kind::Raw, size)).data(true).unwrap_or_default();
-        if size > 0 {
-            unsafe { data.write_bytes(0, size) };
-        }
-        data
-    }
-}
-
-/// The address in an external pointer or a handle of native code or data. The pointers in llvmr's
-/// other handles, and R's records of registered routines, are not addresses that code could use.
-pub fn foreign_address(arg: Arg<'_>) -> Option<usize> {
-    let (address, tag) = arg.sexp.handle_pointer().unwrap_or(arg.sexp).address_and_tag()?;
-    (!tag.is_private_tag() && tag != Sexp::symbol(c"registered native symbol")).then_some(address)
-}
-
-/// How a pointer's target is used.
-#[derive(Clone, Copy)]
-struct Access {
-    writes: bool,
-    /// Whether the user asked for a copy, or for none.
-    duplicate: Option<bool>,
-    dereferenced: bool,
-    /// The argument, unless the pointer lies inside one.
-    index: Option<usize>,
-}
+use super::extended::widen;
+use super::keep::Keep;
+use super::pointer::{Access, address, foreign_address, shape_for};
+use crate::r::{Arg, Kind, Scalar, Sexp};
+use llvmr_ir::{Error, ErrorKind, Result};
+use llvmr_jit::{Member, Parameter, Passing, Shape};
 
 /// # Safety
 /// `to` has room for the parameter's shape.
@@ -79,18 +18,47 @@ pub unsafe fn argument(
     to: *mut u8,
     keep: &mut Keep,
 ) -> Result<()> {
-    if unsafe { common_argument(&parameter.shape, arg.sexp, to) }.is_some() {
+    let is_direct = parameter.passing == Passing::Direct;
+    if is_direct && unsafe { common_argument(&parameter.shape, arg.sexp, to) }.is_some() {
         return Ok(());
     }
-    let Parameter { writes, dereferenced, .. } = *parameter;
+    let Parameter { writes, dereferenced, alignment, ignores_other_names, .. } = *parameter;
+    let index = Some(index);
+    let access = Access { writes, duplicate, dereferenced, alignment, index, ignores_other_names };
+    let shape = shape_for(parameter, arg.sexp);
     unsafe {
-        value(
-            &parameter.shape,
-            arg,
-            Access { writes, duplicate, dereferenced, index: Some(index) },
-            to,
-            keep,
-        )
+        match parameter.passing {
+            Passing::Direct => value(shape, arg, access, to, keep)?,
+            Passing::Registers { size, skip, length } => {
+                let mut bytes = vec![0; size.max(skip + length)];
+                match arg.sexp.bytes().filter(|raw| raw.len() == size && shape.is_record()) {
+                    Some(raw) => bytes[..size].copy_from_slice(raw),
+                    None => value(shape, arg, access, bytes.as_mut_ptr(), keep)?,
+                }
+                to.copy_from_nonoverlapping(bytes[skip..].as_ptr(), length);
+            }
+            Passing::Memory { size, alignment } => {
+                let copy = keep.buffer(None, size, alignment)?;
+                match bytes_to_copy(arg, size)? {
+                    Some(original) => copy.copy_from_nonoverlapping(original, size),
+                    None => value(shape, arg, access, copy, keep)?,
+                }
+                to.cast::<*mut u8>().write_unaligned(copy);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Where a value that is passed in memory lies already: in a raw vector, or at a native address.
+fn bytes_to_copy(arg: Arg<'_>, size: usize) -> Result<Option<*const u8>> {
+    if matches!(arg.sexp.kind(), Kind::Pointer | Kind::S4) {
+        let address = foreign_address(arg).filter(|&address| address != 0);
+        return Ok(Some(address.ok_or_else(|| arg.refuse("a list or a native address"))? as _));
+    }
+    match arg.sexp.bytes() {
+        Some(raw) if raw.len() < size => Err(arg.refuse(&format!("at least {size} bytes long"))),
+        raw => Ok(raw.map(<[u8]>::as_ptr)),
     }
 }
 
@@ -117,7 +85,7 @@ unsafe fn common_argument(shape: &Shape, given: Sexp, to: *mut u8) -> Option<()>
 
 /// # Safety
 /// `to` has room for `shape`.
-unsafe fn value(
+pub unsafe fn value(
     shape: &Shape,
     arg: Arg<'_>,
     access: Access,
@@ -125,12 +93,18 @@ unsafe fn value(
     keep: &mut Keep,
 ) -> Result<()> {
     let number = || arg.first().and_then(Scalar::number).ok_or_else(|| arg.refuse("a number"));
-    let inner = Access { writes: true, dereferenced: false, index: None, ..access };
+    let inner = access.within();
     unsafe {
         match shape {
             Shape::Void => {}
             Shape::Double => to.cast::<f64>().write_unaligned(number()?),
             Shape::Float => to.cast::<f32>().write_unaligned(number()? as f32),
+            &Shape::Extended(format) => to.cast::<u128>().write_unaligned(widen(number()?, format)),
+            Shape::Complex { part, stride } => {
+                let [real, imaginary] = complex(arg)?;
+                floating(part, real, to);
+                floating(part, imaginary, to.add(*stride));
+            }
             Shape::Bool => match number()? {
                 flag if flag.is_nan() => return Err(arg.refuse("TRUE or FALSE")),
                 flag => to.write((flag != 0.0).into()),
@@ -147,35 +121,37 @@ unsafe fn value(
             Shape::Text | Shape::Pointer(_) => {
                 to.cast::<usize>().write_unaligned(address(shape, arg, access, keep)?)
             }
-            Shape::Struct { members, .. } => {
-                let names = arg.sexp.attribute(Sexp::symbol(c"names"));
-                let position = |name: &str| {
-                    (0..names.length()).find(|&at| {
-                        names.string(at).is_some_and(|it| it.to_bytes() == name.as_bytes())
-                    })
-                };
-                let by_name =
-                    !names.is_null() && members.iter().all(|member| !member.name.is_empty());
-                if arg.elements().len() != members.len()
-                    || (by_name && members.iter().any(|it| position(&it.name).is_none()))
-                {
-                    let fields: Vec<&str> = members
-                        .iter()
-                        .map(|member| &*member.name)
-                        .filter(|it| !it.is_empty())
-                        .collect();
-                    return Err(arg.refuse(
-                        format!("a list of {} fields {}", members.len(), fields.join(", "))
-                            .trim_end(),
-                    ));
+            Shape::Struct { members } => match arg.sexp.complex(arg.position.unwrap_or(0)) {
+                Some(parts) if is_pair_of_doubles(shape) && arg.length() == 1 => {
+                    to.cast::<[f64; 2]>().write_unaligned(parts)
                 }
-                let fields: Vec<Arg<'_>> = arg.elements().collect();
-                for (at, member) in members.iter().enumerate() {
-                    let at = by_name.then(|| position(&member.name)).flatten().unwrap_or(at);
-                    value(&member.shape, fields[at], inner, to.add(member.offset), keep)?;
+                _ => {
+                    for (member, given) in members.iter().zip(fields(members, arg, access)?) {
+                        field(member, given, inner, to, keep)?;
+                    }
+                }
+            },
+            Shape::Union { members, widest } => {
+                let (member, given) = chosen_member(members, *widest, arg)?;
+                field(member, given, inner, to, keep)?;
+            }
+            &Shape::BitField { shift, bits, ref value } => {
+                let mask = ((1 << bits) - 1) << shift;
+                let field = (bit_field(value, bits, arg)? as u128) << shift & mask;
+                for at in 0..(shift + bits).div_ceil(8) as usize {
+                    *to.add(at) = *to.add(at) & !mask.to_le_bytes()[at] | field.to_le_bytes()[at];
                 }
             }
             &Shape::Array { ref element, stride, count } => {
+                if let (Shape::Integer { bits: 8, .. }, Some(Scalar::Text(Some(text)))) =
+                    (&**element, arg.scalar())
+                {
+                    if text.count_bytes() >= count {
+                        return Err(arg.refuse(&format!("a string of fewer than {count} bytes")));
+                    }
+                    to.copy_from_nonoverlapping(text.as_ptr().cast(), text.count_bytes() + 1);
+                    return Ok(());
+                }
                 if arg.elements().len() != count {
                     return Err(arg.refuse(&format!("of length {count}")));
                 }
@@ -183,9 +159,139 @@ unsafe fn value(
                     value(element, item, inner, to.add(at * stride), keep)?;
                 }
             }
+            &Shape::Bytes(size) => {
+                let raw = arg.sexp.bytes().filter(|raw| raw.len() == size);
+                let expected = || format!("a raw vector of {size} bytes, as R has no such type");
+                to.copy_from(raw.ok_or_else(|| arg.refuse(&expected()))?.as_ptr(), size);
+            }
         }
     }
     Ok(())
+}
+
+/// # Safety
+/// `to` has room for `shape`, which is a part of a complex number.
+unsafe fn floating(shape: &Shape, number: f64, to: *mut u8) {
+    unsafe {
+        match *shape {
+            Shape::Float => to.cast::<f32>().write_unaligned(number as f32),
+            Shape::Extended(format) => to.cast::<u128>().write_unaligned(widen(number, format)),
+            _ => to.cast::<f64>().write_unaligned(number),
+        }
+    }
+}
+
+/// A complex number, a real one, or the real and the imaginary part.
+fn complex(arg: Arg<'_>) -> Result<[f64; 2]> {
+    let number = |part: Arg<'_>| part.scalar().and_then(Scalar::number);
+    let from_parts = || {
+        let names = arg.sexp.attribute(Sexp::symbol(c"names"));
+        let starts_imaginary = |name: &std::ffi::CStr| matches!(name.to_bytes(), [b'i' | b'I', ..]);
+        let mut parts = arg.elements().map(number);
+        match parts.len() {
+            1 => Some([number(arg)?, 0.0]),
+            2 if !names.string(0).is_some_and(starts_imaginary) => {
+                Some([parts.next()??, parts.next()??])
+            }
+            _ => None,
+        }
+    };
+    let given = arg.sexp.complex(arg.position.unwrap_or(0));
+    given.or_else(from_parts).ok_or_else(|| arg.refuse("a complex number"))
+}
+
+/// Whether a struct lies as R's complex numbers do.
+pub fn is_pair_of_doubles(shape: &Shape) -> bool {
+    let Shape::Struct { members } = shape else { return false };
+    let is_double_at =
+        |it: &Member, offset| matches!(it.shape, Shape::Double) && it.offset == offset;
+    matches!(&**members, [first, second] if is_double_at(first, 0) && is_double_at(second, 8))
+}
+
+fn bit_field(shape: &Shape, bits: u32, arg: Arg<'_>) -> Result<i128> {
+    let number = arg.first().and_then(Scalar::number).filter(|number| !number.is_nan());
+    let (least, limit) = match shape {
+        Shape::Bool => {
+            return Ok((number.ok_or_else(|| arg.refuse("TRUE or FALSE"))? != 0.0).into());
+        }
+        Shape::Integer { unsigned: false, .. } => (-1_i128 << (bits - 1), 1_i128 << (bits - 1)),
+        _ => (0, 1 << bits),
+    };
+    let whole = number.map(|number| number as i128).filter(|it| (least..limit).contains(it));
+    whole.ok_or_else(|| arg.refuse(&format!("a number from {least} to {}", limit - 1)))
+}
+
+/// # Safety
+/// `record` has room for the struct or union of which this is a member.
+unsafe fn field(
+    member: &Member,
+    arg: Arg<'_>,
+    access: Access,
+    record: *mut u8,
+    keep: &mut Keep,
+) -> Result<()> {
+    let name_field = |error: Error| match &*member.name {
+        "" => error,
+        name => {
+            let (whole, part) = (format!("`{}", arg.label), format!("`{}${name}", arg.label));
+            Error { message: error.message.replacen(&whole, &part, 1), ..error }
+        }
+    };
+    unsafe { value(&member.shape, arg, access, record.add(member.offset), keep) }
+        .map_err(name_field)
+}
+
+/// The name of each element of `arg`; empty where it has none.
+fn element_names<'a>(arg: Arg<'a>) -> Vec<&'a [u8]> {
+    let names = arg.position.is_none().then(|| arg.sexp.attribute(Sexp::symbol(c"names")));
+    let name = |at| names.and_then(|it| it.string(at)).map_or(&[][..], |it| it.to_bytes());
+    (0..arg.elements().len()).map(name).collect()
+}
+
+fn list_names(members: &[Member]) -> String {
+    let names = members.iter().map(|member| &*member.name).filter(|name| !name.is_empty());
+    names.collect::<Vec<_>>().join(", ")
+}
+
+/// A value for each member. As in a call in R, names are matched first and the rest go in order.
+fn fields<'a>(members: &[Member], arg: Arg<'a>, access: Access) -> Result<Vec<Arg<'a>>> {
+    let expected = || format!("a list of {} fields {}", members.len(), list_names(members));
+    if arg.elements().len() != members.len() {
+        return Err(arg.refuse(expected().trim_end()));
+    }
+    let names = element_names(arg);
+    let member_named =
+        |name: &[u8]| members.iter().position(|it| !name.is_empty() && it.name.as_bytes() == name);
+    let in_order = members.iter().all(|member| member.name.is_empty())
+        || (access.ignores_other_names && names.iter().all(|name| member_named(name).is_none()));
+    let (mut by_name, mut unnamed) = (vec![None; members.len()], Vec::new());
+    for (name, given) in names.into_iter().zip(arg.elements()) {
+        match member_named(name) {
+            _ if in_order || name.is_empty() => unnamed.push(given),
+            Some(at) if by_name[at].is_none() => by_name[at] = Some(given),
+            found => {
+                let fault = if found.is_some() { "a second" } else { "a field" };
+                let given = format!("one with {fault} `{}`", String::from_utf8_lossy(name));
+                return Err(Error::mismatch(ErrorKind::Argument, arg.label, &expected(), &given));
+            }
+        }
+    }
+    let mut unnamed = unnamed.into_iter();
+    Ok(by_name.into_iter().filter_map(|named| named.or_else(|| unnamed.next())).collect())
+}
+
+fn chosen_member<'m, 'a>(
+    members: &'m [Member],
+    widest: usize,
+    arg: Arg<'a>,
+) -> Result<(&'m Member, Arg<'a>)> {
+    let only = arg.elements().next().filter(|_| arg.elements().len() == 1);
+    let member = only.and_then(|_| match element_names(arg)[0] {
+        [] => members.iter().find(|it| it.name.is_empty()).or(members.get(widest)),
+        name => members.iter().find(|member| member.name.as_bytes() == name),
+    });
+    let expected = || format!("a list of one of the union's members {}", list_names(members));
+    member.zip(only).ok_or_else(|| arg.refuse(&expected()))
 }
 
 /// The number without its fraction, if it is in the signed or unsigned range of `bits`.
@@ -207,136 +313,4 @@ fn write_integer(mut whole: f64, bits: u32, bytes: &mut [u8]) {
     if let Some(last) = bytes.last_mut() {
         *last &= u8::MAX >> (bits.next_multiple_of(8) - bits);
     }
-}
-
-/// Whether the numbers of an R vector already lie as `shape` says.
-pub fn lies_as(kind: Kind, shape: &Shape) -> bool {
-    match (kind, shape) {
-        (Kind::Raw, _) | (Kind::Double | Kind::Complex, Shape::Double) => true,
-        (Kind::Integer | Kind::Logical, Shape::Integer { bits: 32, .. }) => true,
-        // A pointer to i8 is also C's `void *`.
-        (
-            Kind::Logical | Kind::Integer | Kind::Double | Kind::Complex,
-            Shape::Integer { bits: 8, .. },
-        ) => true,
-        (_, Shape::Array { element, .. }) => lies_as(kind, element),
-        _ => false,
-    }
-}
-
-fn address(shape: &Shape, arg: Arg<'_>, access: Access, keep: &mut Keep) -> Result<usize> {
-    let kind = arg.sexp.kind();
-    let pointee = if let Shape::Pointer(pointee) = shape { pointee.as_deref() } else { None };
-    let address = match kind {
-        Kind::Null => 0,
-        Kind::Pointer | Kind::S4 => {
-            foreign_address(arg).ok_or_else(|| arg.refuse("a vector or a native address"))?
-        }
-        Kind::Character if shape.is_text() || pointee.is_none() => text(arg, access, keep)?,
-        _ if matches!(shape, Shape::Text) && kind != Kind::Raw => {
-            return Err(arg.refuse("a string or NULL"));
-        }
-        _ if arg.position.is_some() || matches!(kind, Kind::Other | Kind::Expression) => {
-            return Err(arg.refuse("a vector, an external pointer or NULL"));
-        }
-        _ if arg.length() == 0 && access.dereferenced => 0,
-        _ => match pointee {
-            Some((pointee, size)) if !lies_as(kind, pointee) => {
-                converted(pointee, *size, arg, access, keep)?
-            }
-            _ => in_place(arg, pointee.map_or(0, |it| it.1), access, keep)?,
-        },
-    };
-    if address == 0 && access.dereferenced {
-        return Err(
-            arg.refuse("something to point to, since the routine always reads or writes it")
-        );
-    }
-    Ok(address)
-}
-
-/// R's strings are shared by all who have them, so one that may be written is always copied.
-fn text(arg: Arg<'_>, access: Access, keep: &mut Keep) -> Result<usize> {
-    let Some(Scalar::Text(Some(text))) = arg.first() else { return Err(arg.refuse("a string")) };
-    if !access.writes {
-        return Ok(text.as_ptr() as usize);
-    }
-    Ok(keep
-        .store(access.index, || Sexp::raws(text.to_bytes_with_nul()))
-        .data(true)
-        .unwrap_or_default() as usize)
-}
-
-fn in_place(arg: Arg<'_>, pointee_size: usize, access: Access, keep: &mut Keep) -> Result<usize> {
-    let width = match arg.sexp.kind() {
-        Kind::Raw => 1,
-        Kind::Logical | Kind::Integer => 4,
-        Kind::Double => 8,
-        Kind::Complex => 16,
-        _ => {
-            return Err(arg.refuse(
-                "a logical, numeric or raw vector, a string, an external pointer or NULL",
-            ));
-        }
-    };
-    if arg.length() * width > LARGEST_BUFFER {
-        bail!(Limit, "`{}` is too long to pass.", arg.label);
-    }
-    if (1..pointee_size).contains(&(arg.length() * width)) {
-        return Err(arg.refuse(&format!("at least {pointee_size} bytes long")));
-    }
-    let copy = access.duplicate.unwrap_or(access.writes);
-    let vector = if copy { keep.store(access.index, || arg.sexp.duplicate()) } else { arg.sexp };
-    Ok(vector.data(access.writes).unwrap_or_default() as usize)
-}
-
-/// Whether `arg` stands for one struct or array, and not for several in a row.
-pub fn is_single(pointee: &Shape, arg: Arg<'_>) -> bool {
-    match pointee {
-        Shape::Struct { members, .. } => {
-            let starts_with_list =
-                arg.sexp.element(0).is_some_and(|first| first.kind() == Kind::List);
-            !starts_with_list
-                || members.first().is_some_and(|first| matches!(first.shape, Shape::Struct { .. }))
-        }
-        other => matches!(other, Shape::Array { .. }),
-    }
-}
-
-/// A buffer with the elements of `arg` as `pointee`s.
-fn converted(
-    pointee: &Shape,
-    size: usize,
-    arg: Arg<'_>,
-    access: Access,
-    keep: &mut Keep,
-) -> Result<usize> {
-    if access.writes && access.duplicate == Some(false) {
-        return Err(arg.refuse("of the very type that the routine writes, to be changed in place"));
-    }
-    let single = is_single(pointee, arg);
-    let count = if single { 1 } else { arg.length() };
-    let Some(bytes) = count.checked_mul(size).filter(|&bytes| bytes <= LARGEST_BUFFER) else {
-        bail!(Limit, "`{}` is too long to convert.", arg.label);
-    };
-    let buffer = keep.buffer(access.index, bytes);
-    let inner = Access { writes: true, dereferenced: false, index: None, ..access };
-    for (at, item) in arg.elements().take(count).enumerate() {
-        let item = if single { arg } else { item };
-        let is_number =
-            !matches!(pointee, Shape::Sexp | Shape::Text | Shape::Pointer(_)) && !single;
-        let has_fraction =
-            || item.first().and_then(Scalar::number).is_some_and(|it| it.fract().abs() > 0.0);
-        if matches!(pointee, Shape::Integer { .. }) && has_fraction() {
-            return Err(item.refuse("made of whole numbers"));
-        }
-        if (matches!(pointee, Shape::Sexp) && item.position.is_some())
-            || (is_number && item.length() != 1 && !matches!(pointee, Shape::Struct { .. }))
-        {
-            return Err(arg.refuse("a vector or list of what the parameter points to"));
-        }
-        // The buffer has `size` bytes for each of `count` elements.
-        unsafe { value(pointee, item, inner, buffer.add(at * size), keep) }?;
-    }
-    Ok(buffer as usize)
 }

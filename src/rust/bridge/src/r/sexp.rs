@@ -104,6 +104,12 @@ impl Sexp {
         self.has(Kind::Double, index).then(|| unsafe { REAL_ELT(self.0, index as R_xlen_t) })
     }
 
+    /// The real and the imaginary part.
+    pub fn complex(self, index: usize) -> Option<[f64; 2]> {
+        let read = || unsafe { COMPLEX_ELT(self.0, index as R_xlen_t) };
+        self.has(Kind::Complex, index).then(read).map(|number| [number.r, number.i])
+    }
+
     /// # Safety
     /// The object is a double vector.
     #[inline]
@@ -141,7 +147,15 @@ impl Sexp {
         (self.kind() == Kind::Raw).then(read)
     }
 
-    /// Where the numbers of an atomic vector are.
+    /// The vectors that an ALTREP object is made of now; none for any other object.
+    pub fn altrep_parts(self) -> impl Iterator<Item = Sexp> {
+        let altrep = |object: SEXP| (unsafe { ALTREP(object) } != 0).then_some(object);
+        std::iter::successors(altrep(self.0), move |&it| altrep(unsafe { R_altrep_data1(it) }))
+            .flat_map(|it| unsafe { [R_altrep_data1(it), R_altrep_data2(it)] }.map(Self))
+    }
+
+    /// Where the numbers of an atomic vector are. Once R code has run, an ALTREP object may have
+    /// moved them: keep its [`altrep_parts`](Self::altrep_parts) for as long as the address.
     pub fn data(self, for_writing: bool) -> Option<*mut u8> {
         unsafe {
             Some(match self.kind() {
@@ -156,6 +170,18 @@ impl Sexp {
                 _ => return None,
             })
         }
+    }
+
+    /// How many bytes lie at [`data`](Self::data).
+    pub fn data_size(self) -> Option<usize> {
+        let width = match self.kind() {
+            Kind::Raw => 1,
+            Kind::Logical | Kind::Integer => 4,
+            Kind::Double => 8,
+            Kind::Complex => 16,
+            _ => return None,
+        };
+        Some(self.length() * width)
     }
 
     /// Of `names`, `class` or a slot: R allocates for none of these on a vector or S4 object.
@@ -188,6 +214,7 @@ impl Sexp {
             Kind::Logical => SEXPTYPE::LGLSXP,
             Kind::Integer => SEXPTYPE::INTSXP,
             Kind::Double => SEXPTYPE::REALSXP,
+            Kind::Complex => SEXPTYPE::CPLXSXP,
             Kind::Character => SEXPTYPE::STRSXP,
             Kind::Expression => SEXPTYPE::EXPRSXP,
             Kind::Raw => SEXPTYPE::RAWSXP,
@@ -224,6 +251,10 @@ impl Sexp {
             [only] => Self(unsafe { Rf_ScalarReal(only) }),
             _ => Self::filled(Kind::Double, items),
         }
+    }
+
+    pub fn complexes(items: &[[f64; 2]]) -> Sexp {
+        Self::filled(Kind::Complex, items)
     }
 
     pub fn raws(items: &[u8]) -> Sexp {
