@@ -52,7 +52,8 @@
 #' * A C++ object that needs its copy constructor or destructor is an `LLVMUnsupportedError`.
 #'
 #' A routine that is only declared is looked up as [llvmAddSymbol()] describes, and must be declared
-#' with its true types. It takes and returns structs as C does on x86-64; elsewhere that is an error.
+#' with its true types. On x86-64 it takes and returns structs as C does; elsewhere a struct by
+#' value is an error.
 #'
 #' @param .x,func A `Function`.
 #' @param ...,.args The arguments, which are matched by position. `run()` also takes the options.

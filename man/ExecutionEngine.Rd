@@ -101,6 +101,9 @@ Code is optimised for the host's CPU: at \code{-O3} for \code{CodeGenOpt_Default
 \code{CodeGenOpt_Aggressive}, at \code{-O1} for \code{CodeGenOpt_Less}, and not at all for \code{CodeGenOpt_None}.
 Static constructors run before the first call; static destructors never run.
 
+On x86-64, \code{a * b + c} in C is rounded twice, as in R and in R's usual build of the same code. To
+allow a fused multiply-add, give \code{\link[=compileToIR]{compileToIR()}} the flag \code{-mfma} or \code{-march=native}.
+
 \code{ee$f} and \code{findRoutine()} give a routine of the engine's modules, and \code{ee[["g"]]} a routine or a
 global. \code{lljit()} is the same engine under the class \code{LLJIT}, whose \code{$} is \code{jitLookup()}.
 }

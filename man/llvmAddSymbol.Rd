@@ -29,9 +29,9 @@ They hold for all code that is compiled afterwards.}
 \description{
 JIT code finds a routine that it only declares in the engine's other modules, among the symbols
 given to \code{llvmAddSymbol()}, in the process (R's C API, the C and maths libraries, BLAS), and then
-in the libraries of loaded packages and in LAPACK. So \code{llvmAddSymbol()} is needed only to give an
-address another name. A missing symbol is an \code{ExecutionEngineError} for the routines that can
-reach it.
+in the libraries of loaded packages, in LAPACK and in the C compiler's support libraries. So
+\code{llvmAddSymbol()} is needed only to give an address another name. A missing symbol is an
+\code{ExecutionEngineError} for the routines that can reach it.
 }
 \details{
 A library stays loaded for as long as compiled code uses it, even after \code{\link[=dyn.unload]{dyn.unload()}}.

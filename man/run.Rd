@@ -65,30 +65,60 @@ process.
 \details{
 \tabular{lll}{
    Type \tab Takes \tab Gives \cr
-   double, float \tab The first element of a numeric or logical vector \tab double \cr
+   float, double, \verb{long double} \tab The first element of a numeric or logical vector \tab double \cr
    i8, i16, i32 \tab The same, truncated; it must fit. \code{NA} only for i32 \tab integer \cr
    i64 and other widths \tab The same \tab double, or integer below 32 bits \cr
-   i1 \tab A logical or a number, not \code{NA} \tab logical \cr
-   \code{StringType} \tab A string, in UTF-8, or \code{NULL} \tab character, empty for null \cr
+   i1, \code{bool} \tab A logical or a number, not \code{NA} \tab logical \cr
+   \verb{_Complex}, \code{std::complex}, \code{Rcomplex} \tab A complex or real number \tab complex \cr
+   \code{StringType}, \verb{char *} \tab A string, in UTF-8, or \code{NULL} \tab character, empty for null \cr
    \code{SEXPType} \tab Any R object, unchanged \tab The R object \cr
    Other pointers \tab A vector or matrix, an external pointer or \code{NULL} \tab An external pointer \cr
-   Struct \tab A list, by name or by position \tab A list \cr
-   Array, SIMD vector \tab A vector of that length \tab A vector \cr
+   Struct \tab A list, by name or by position \tab A list, named if the fields are \cr
+   Union \tab A list of one member, as in \code{list(i = 1)} \tab A list of all members \cr
+   Array, SIMD vector \tab A vector of that length; for \code{char}s also a string \tab A vector \cr
    void \tab  \tab \code{NULL} \cr
 }
 
 
-A vector is passed without a copy if it has the pointee's type and the routine provably only
-reads it. If the routine may write, it gets a copy, which \code{.all = TRUE} returns. A vector of
-another type is converted, as is a list for a pointer to structs, strings or R objects. A raw
-vector is passed as it is.
-
-An \code{unsigned} result of 32 bits or more is a double. A routine from C source can take a struct
-by value only if it is too large for registers, and cannot return one: use a pointer.
+An \code{unsigned} of 32 bits or more is read as a double. A \verb{long double} is rounded to the nearest
+double.
 
 An R error in the routine is an ordinary error, and so is a C++ exception that it lets out. As
 in C, the routine answers for staying within the vectors that it is given.
 }
+\section{Pointers}{
+
+A vector is passed without a copy if it has the pointee's type and the routine provably only
+reads it. If the routine may write, it gets a copy, which \code{.all = TRUE} returns. A vector of
+another type is converted, as is a list for a pointer to structs, strings or R objects. A raw
+vector is passed as it is. So is any vector for \verb{void *}, and for a pointer to i8 that no debug
+information shows to be \verb{bool *}, \verb{signed char *} or the like.
+
+R aligns a vector to 8 bytes. Where the pointee's type or an \code{align} attribute asks for more, the
+routine gets an aligned copy, unless \code{.duplicate} is \code{FALSE}. The compiled code itself assumes no
+more than 8 bytes, so SIMD loads and stores are safe on any of R's vectors.
+}
+
+\section{Structs by value}{
+
+A routine from \code{\link[=compileToIR]{compileToIR()}} is called as its source declares it. Structs, unions and complex
+numbers go in registers or in memory as the ABI says, on x86-64 and arm64. That takes debug
+information: without it the arguments are those of the IR, less an \code{sret} pointer if you wish.
+\itemize{
+\item Names in the list are matched first, and the other elements fill the other fields in order.
+For a struct that is passed in memory, a list that names no field at all goes by position.
+\item A bit-field takes a number in its range. A base class or an anonymous struct is one field.
+\item A union's value without a name is for its anonymous or else its widest member. Its pointers
+come back as external pointers.
+\item A raw vector can stand for a whole struct. A field of a type that R lacks is a raw vector.
+\item A C++ object that needs its copy constructor or destructor is an \code{LLVMUnsupportedError}.
+}
+
+A routine that is only declared is looked up as \code{\link[=llvmAddSymbol]{llvmAddSymbol()}} describes, and must be declared
+with its true types. On x86-64 it takes and returns structs as C does; elsewhere a struct by
+value is an error.
+}
+
 \examples{
 fun <- Function("double_first", VoidType, list(x = DoublePtrType))
 ir <- IRBuilder(fun)
@@ -98,4 +128,6 @@ ir$createReturn()
 
 fast <- as(fun, "function")
 fast(c(1, 2), .all = TRUE)$inputs
+
+run(declareFunction(list(DoubleType, DoubleType), "cbrt", Module()), 27)
 }

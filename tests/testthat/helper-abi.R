@@ -54,7 +54,8 @@ fieldPaths <- function(value, path = "") {
 
 # The numbers before a struct: none, or enough to leave it one register of each kind, or none.
 abiPrefixes <- list(
-  alone = list(), tight = c(as.list(1:5), as.list(1:7 / 2)), spilt = c(as.list(1:8), as.list(1:8 / 2))
+  alone = list(), tight = c(as.list(1:5), as.list(1:7 / 2)),
+  spilt = c(as.list(1:8), as.list(1:8 / 2))
 )
 
 # For each prefix, a function that changes a struct by all of its other arguments, and a caller in

@@ -6,9 +6,11 @@ test_that("structs of every class are passed and returned as clang's own callers
     numbers <- as.numeric(unlist(value))
     for (kind in names(abiPrefixes)) {
       id <- paste0(name, "_", kind)
-      result <- .llvm(module[[id]], .args = c(abiPrefixes[[kind]], list(value, 3, 0.5)), .ee = engine)
+      arguments <- c(abiPrefixes[[kind]], list(value, 3, 0.5))
+      result <- .llvm(module[[id]], .args = arguments, .ee = engine)
       inC <- run(module[[paste0("call_", id)]], numbers, out = numbers, .all = TRUE, .ee = engine)
-      expect_identical(list(as.numeric(unlist(result)), result), list(inC$out, stepped(value)), info = id)
+      expect_identical(as.numeric(unlist(result)), inC$out, info = id)
+      expect_identical(result, stepped(value), info = id)
     }
   }
 })
@@ -26,7 +28,8 @@ test_that("optimised source, restored bitcode and R functions pass structs too",
 })
 
 test_that("the parameters of code for arm64 are matched to its source", {
-  module <- sourceModule(unlist(lapply(names(abiStructs), abiSource)), flags = "--target=aarch64-linux")
+  source <- unlist(lapply(names(abiStructs), abiSource))
+  module <- sourceModule(source, flags = "--target=aarch64-linux")
   for (name in names(abiStructs)) {
     fun <- makeRFunction(module[[paste0(name, "_alone")]])
     expect_named(formals(fun), c("s", "n", "y", "..."), info = name)
@@ -34,12 +37,14 @@ test_that("the parameters of code for arm64 are matched to its source", {
 })
 
 test_that("a list is matched to the fields, or refused with the cause", {
-  module <- sourceModule(abiSource("threeInts"), abiSource("nested"), abiSource("bits"), abiSource("large"))
+  module <- sourceModule(unlist(lapply(c("threeInts", "nested", "bits", "large"), abiSource)))
   call <- function(name, value) run(module[[paste0(name, "_alone")]], value, 3, 0.5)
   for (value in list(list(c = 3, 1, 2), 1:3, c(b = 2, c = 3, a = 1), writeBin(1:3, raw()))) {
     expect_identical(call("threeInts", value), list(a = 2L, b = 3L, c = 4L))
   }
-  refused <- function(code, text) expect_error(code, text, fixed = TRUE, class = "LLVMArgumentError")
+  refused <- function(code, text) {
+    expect_error(code, text, fixed = TRUE, class = "LLVMArgumentError")
+  }
   refused(call("threeInts", list(1, 2)), "`s` must be a list of 3 fields a, b, c")
   refused(call("threeInts", NULL), "3 fields")
   refused(call("threeInts", list(a = 1, b = 2, z = 3)), "a field `z`")
@@ -95,14 +100,16 @@ test_that("a union takes one member and gives them all", {
 
 test_that("complex numbers of each width are R's", {
   types <- c(f = "float", d = "double", l = "long double")
-  module <- sourceModule("#include <R_ext/Complex.h>", gsub("T", "%1$s _Complex", paste(
+  template <- gsub("T", "%1$s _Complex", paste(
     "T times_%2$s(T a, T b) { return a * b; }",
     "T over_%2$s(double a, double b, double c, double d, double e, double f, double g, T x, T y)",
     "{ return x / y + g; }",
     "void square_%2$s(T *z, int n) { while (n--) z[n] *= z[n]; }"
-  )) |> sprintf(types, names(types)),
-  "Rcomplex swap(Rcomplex z) { double r = z.r; z.r = z.i; z.i = r; return z; }",
-  "typedef struct { float _Complex z; int n; } counted;", "counted same(counted c) { return c; }"
+  ))
+  module <- sourceModule(
+    "#include <R_ext/Complex.h>", sprintf(template, types, names(types)),
+    "Rcomplex swap(Rcomplex z) { double r = z.r; z.r = z.i; z.i = r; return z; }",
+    "typedef struct { float _Complex z; int n; } counted;", "counted same(counted c) { return c; }"
   )
   for (type in names(types)) {
     times <- makeRFunction(module[[paste0("times_", type)]])
@@ -142,7 +149,8 @@ test_that("long double converts as C's casts do", {
 test_that("vectors and 128-bit integers go by value", {
   module <- sourceModule(
     "typedef float two __attribute__((vector_size(8)));", "two twice(two x) { return x + x; }",
-    "typedef double four __attribute__((vector_size(32)));", "four square(four x) { return x * x; }",
+    "typedef double four __attribute__((vector_size(32)));",
+    "four square(four x) { return x * x; }",
     "unsigned __int128 third(unsigned __int128 x, int n) { return x / n; }"
   )
   expect_identical(run(module$twice, c(1, 2.5)), c(2, 5))
@@ -161,7 +169,8 @@ test_that("plain C++ classes go by value, and others are refused", {
     'extern "C" Owner own() { return {}; }',
     extension = ".cpp"
   )
-  expect_identical(run(module[["next"]], list(), list(list(1), 2)), list(Base = list(a = 2L), b = 3))
+  result <- run(module[["next"]], list(), list(list(1), 2))
+  expect_identical(result, list(Base = list(a = 2L), b = 3))
   expect_identical(run(module$negate, 1 + 2i), -1 - 2i)
   expect_error(run(module$own), "C++ object", fixed = TRUE, class = "LLVMUnsupportedError")
 })

@@ -5,7 +5,8 @@ test_that("a pointer has the alignment of its type", {
   module <- sourceModule(
     "#include <stdint.h>", "typedef double four __attribute__((vector_size(32)));",
     "typedef struct { _Alignas(64) double x[8]; } line;",
-    "static int rest(const void *p, int n) { volatile uintptr_t at = (uintptr_t)p; return at % n; }",
+    "static int rest(const void *p, int n) {",
+    "  volatile uintptr_t at = (uintptr_t)p; return at % n; }",
     "double sum(const four *p) { four v = *p * *p; return v[0] + v[1] + v[2] + v[3]; }",
     "int square(four *p, int n) { while (n--) p[n] *= p[n]; return rest(p, 32); }",
     "int place(line *p) { return rest(p, 64); }",
@@ -15,7 +16,9 @@ test_that("a pointer has the alignment of its type", {
     after <- run(module$square, x = x, ncol(x), .all = TRUE)
     converted <- run(module$square, x = `storage.mode<-`(x, "integer"), ncol(x), .all = TRUE)
     rests <- c(after$value, converted$value, run(module$place, x), run(module$held, list(x)))
-    expect_identical(list(run(module$sum, x), after$x, converted$x, rests), list(30, x^2, x^2, integer(4)))
+    expect_identical(
+      list(run(module$sum, x), after$x, converted$x, rests), list(30, x^2, x^2, integer(4))
+    )
     run(module$square, x, ncol(x), .duplicate = FALSE)
     expect_identical(x, after$x)
   }
@@ -34,7 +37,8 @@ test_that("code that assumes more alignment than its types show takes R's vector
     "  %r = call ptr @llvm.ptrmask.p0.i64(ptr %q, i64 -1) call void @twice(ptr %r) ret void }",
     "declare ptr @llvm.ptrmask.p0.i64(ptr, i64)",
     "define double @sum(ptr %p) { %v = load <4 x double>, ptr %p",
-    "  %s = call double @llvm.vector.reduce.fadd.v4f64(double 0.0, <4 x double> %v) ret double %s }",
+    "  %s = call double @llvm.vector.reduce.fadd.v4f64(double 0.0, <4 x double> %v)",
+    "  ret double %s }",
     "define <4 x double> @first(ptr %x) { %p = call ptr @REAL(ptr %x)",
     '  call void @llvm.assume(i1 true) ["align"(ptr %p, i64 32)]',
     "  %v = load <4 x double>, ptr %p, align 8 ret <4 x double> %v }"
@@ -62,7 +66,9 @@ test_that("a vector is converted to the type in the source, but never for void *
     "typedef struct { double x, y; } point;",
     "double second(const point *p) { return ((const double *)p)[3]; }"
   )
-  after <- function(type, x) run(module[[paste0("next_", type)]], x = x, length(x), .all = TRUE)[-2L]
+  after <- function(type, x) {
+    run(module[[paste0("next_", type)]], x = x, length(x), .all = TRUE)[-2L]
+  }
   expect_identical(after("b", c(TRUE, FALSE, TRUE)), list(value = 2L, x = rep(TRUE, 3)))
   expect_identical(after("c", c(-5, 2)), list(value = -3L, x = c(-4L, 3L)))
   expect_identical(after("u", c(200L, 2L)), list(value = 202L, x = c(201L, 3L)))
@@ -90,7 +96,9 @@ test_that("a wrapped vector stays where it is while the routine runs R code", {
   )
   wrapped <- function() {
     holder <- list(v = rep(1, 5e6))
-    `dim<-`(holder$v, c(1250000, 4))
+    shared <- holder$v
+    dim(shared) <- c(1250000, 4)
+    shared
   }
   x <- wrapped()
   expect_identical(run(module$sum, x, x, length(x)), 2)

@@ -33,7 +33,7 @@ test_that("code can ask what the CPU has, and have a version chosen for it", {
   skip_if_not(R.version$arch == "x86_64" && file.exists("/proc/cpuinfo"))
   features <- c("sse2", "avx2", "avx512f", "gfni")
   module <- sourceModule(
-    sprintf('int %1$s(void) { __builtin_cpu_init(); return !!__builtin_cpu_supports("%1$s"); }', features),
+    sprintf('int %1$s(void) { return !!__builtin_cpu_supports("%1$s"); }', features),
     "typedef struct { long a, b, c; } big;",
     '__attribute__((target_clones("avx2", "default"))) big last(big x) { x.a = x.c; return x; }',
     "long chosen(long n) { return last((big){1, 2, n}).a; }"
