@@ -52,6 +52,8 @@ test_that("memory stays flat over modules that are built, run, refused and dropp
 test_that("running out of memory in llvmr's own code is an R error", {
   skip_on_cran()
   skip_if(Sys.which("prlimit") == "")
+  # A backtrace would take the little memory that is left.
+  withr::local_envvar(RUST_BACKTRACE = "0")
   outcome <- inNewProcess({
     kept <- Module("kept")
     name <- strrep("x", 1e8)
