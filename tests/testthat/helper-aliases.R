@@ -8,10 +8,13 @@ aliasLibrary <- local({
 })
 
 # The value of `code` in a new R process that can load the aliases. A warning there is an error.
+# `code` calls attachPackage("name") for library(name): R CMD check would look for the packages
+# that these tests make in DESCRIPTION.
 withAliases <- function(code, ..., libraries = character()) {
   callr::r(
     function(code, values) {
       options(warn = 2)
+      values$attachPackage <- function(name, ...) library(name, character.only = TRUE, ...)
       eval(code, list2env(values, globalenv()))
     },
     list(substitute(code), list(...)),

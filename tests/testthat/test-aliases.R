@@ -7,7 +7,7 @@ test_that("every export of llvmr is reached through either alias", {
       Filter(function(name) !identical(get(name, ...), getExportedValue("llvmr", name)), names)
     }
     before <- search()
-    library(NativeCodeAnalysis)
+    attachPackage("NativeCodeAnalysis")
     list(
       attached = setdiff(search(), before),
       analysis = differing(getExportedValue, ns = "NativeCodeAnalysis"),
@@ -26,7 +26,7 @@ test_that("every export of llvmr is reached through either alias", {
 test_that("Rllvm's programs run with library(Rllvm)", {
   programs <- normalizePath(list.files(test_path("programs"), full.names = TRUE))
   output <- withAliases(programs = programs, capture.output(type = "message", {
-    library(Rllvm)
+    attachPackage("Rllvm")
     for (program in programs) sys.source(program, new.env(parent = globalenv()))
   }))
   expect_identical(output, character())
@@ -34,7 +34,7 @@ test_that("Rllvm's programs run with library(Rllvm)", {
 
 test_that("a client works however it depends on Rllvm, alone or beside others", {
   lib <- withr::local_tempdir()
-  code <- readLines(test_path("rllvm-client.R"))
+  code <- readLines(test_path("aliases", "client.R"))
   common <- c("import(methods)", "export(report, scaler)", "exportMethods(arity)")
   clients <- list(
     depends = list("Depends: Rllvm (>= 0.14)", NULL),
@@ -53,13 +53,14 @@ test_that("a client works however it depends on Rllvm, alone or beside others", 
     expect_false(grepl("Warning|No methods|more than one", log), info = log)
     found <- withAliases(name = name, libraries = lib, {
       said <- capture.output(type = "message", {
-        library(name, character.only = TRUE, quietly = TRUE)
+        attachPackage(name, quietly = TRUE)
         alone <- report()
         library(llvmr, warn.conflicts = FALSE, pos = "package:stats")
-        library(NativeCodeAnalysis, quietly = TRUE)
+        attachPackage("NativeCodeAnalysis", quietly = TRUE)
         together <- report()
       })
-      list(said, alone, together, Rllvm::getName(scaler(1)), getName(Function("f", VoidType)))
+      qualified <- getExportedValue("Rllvm", "getName")
+      list(said, alone, together, qualified(scaler(1)), getName(Function("f", VoidType)))
     })
     expect_identical(found, list(character(), expected, expected, "kernel scale", "f"), info = name)
   }
@@ -71,9 +72,9 @@ test_that("a name that Rllvm lacked does not displace another package's", {
   installClient("other", lib, code, NULL, "export(callGraph, compileFunction)")
   found <- withAliases(libraries = lib, {
     imports <- new.env()
-    namespaceImport(imports, "other", loadNamespace("Rllvm"))
-    library(other)
-    library(Rllvm)
+    namespaceImport(imports, "other", asNamespace("Rllvm"))
+    attachPackage("other")
+    attachPackage("Rllvm")
     c(callGraph(), compileFunction(), imports$callGraph(), imports$compileFunction())
   })
   expect_identical(found, rep("theirs", 4L))
@@ -82,7 +83,7 @@ test_that("a name that Rllvm lacked does not displace another package's", {
 test_that("library() still reports a real conflict", {
   said <- withAliases({
     attach(list(binOp = identity), name = "theirs")
-    capture.output(library(Rllvm), type = "message")
+    capture.output(attachPackage("Rllvm"), type = "message")
   })
   expect_match(paste(said, collapse = " "), "masked from .theirs.: +binOp")
 })
@@ -92,10 +93,10 @@ test_that("unloading an alias leaves llvmr whole, and it loads again", {
     library(llvmr)
     fun <- parseIR(I("define i32 @f(i32 %x) { ret i32 %x }"))$f
     said <- capture.output(type = "message", {
-      library(Rllvm)
+      attachPackage("Rllvm")
       unloadNamespace("Rllvm")
       without <- list(getName(fun$x), names(fun), is(fun, "Value"), run(fun, 2L))
-      library(Rllvm)
+      attachPackage("Rllvm")
     })
     list(said, without, is(formattedRawOstream(), "raw_ostream"))
   })
@@ -104,19 +105,20 @@ test_that("unloading an alias leaves llvmr whole, and it loads again", {
 
 test_that("Rllvm has the internal names that clients use", {
   found <- withAliases({
-    library(Rllvm)
-    guess <- function(val) as(Rllvm:::guessType(val), "character")
+    attachPackage("Rllvm")
+    internal <- asNamespace("Rllvm")
+    guess <- function(val) as(internal$guessType(val), "character")
     fun <- parseIR(I("define i32 @f(i32 %x) { ret i32 %x }"))$f
     restored <- unserialize(serialize(fun, NULL))
     handles <- list(fun, fun@ref, Int32Type, passManager(), restored, new("externalptr"))
     list(
       types = vapply(list(1L, integer(), 1:2, 1, c(1, 2), "a", c("a", "b")), guess, ""),
       refused = class(tryCatch(guess(TRUE), error = identity))[[1L]],
-      codes = Rllvm:::asciiCode(list("Ab", "z", 7, "")),
-      null = vapply(handles, Rllvm:::isNativeNull, NA),
-      tables = list(Rllvm:::FuncAttributes, Rllvm:::AttrKind),
-      ids = c(Rllvm:::PointerTyID, Rllvm:::FunctionTyID),
-      result = Rllvm:::.llvmFFI(fun, 3L),
+      codes = internal$asciiCode(list("Ab", "z", 7, "")),
+      null = vapply(handles, internal$isNativeNull, NA),
+      tables = list(internal$FuncAttributes, internal$AttrKind),
+      ids = c(internal$PointerTyID, internal$FunctionTyID),
+      result = internal$.llvmFFI(fun, 3L),
       exported = exists("guessType")
     )
   })
@@ -138,7 +140,7 @@ test_that("Rllvm has the internal names that clients use", {
 
 test_that("Rllvm's quirks are in the alias, and not in llvmr", {
   found <- withAliases({
-    library(Rllvm)
+    attachPackage("Rllvm")
     fun <- Function("f", VoidType, list(x = DoublePtrType), Module(), FALSE, "NoCapture", "Cold")
     setFuncAttributes(fun, LLVMAttributes[c("NoCapture", "NoUnwind")])
     setFuncAttributes(fun, LLVMAttributes[["NoCapture"]], "nocapture", key = "NoCapture")
@@ -185,7 +187,7 @@ test_that("the dropped pass makers give the passes that replaced them", {
     ScalarReplAggregates = "sroa", CodeGenPrepare = "verify", GlobalMerge = "verify"
   )
   found <- withAliases(text = text, makers = paste0("create", names(passes), "Pass"), {
-    library(Rllvm)
+    attachPackage("Rllvm")
     vapply(makers, USE.NAMES = FALSE, FUN.VALUE = "", function(maker) {
       mod <- parseIR(I(text))
       mgr <- functionPassManager(mod)
@@ -206,7 +208,7 @@ test_that("code is emitted to a file through Rllvm's streams", {
   text <- "define i32 @f(i32 %x) { ret i32 %x }"
   file <- withr::local_tempfile(lines = "replaced")
   found <- withAliases(text = text, file = file, {
-    library(Rllvm)
+    attachPackage("Rllvm")
     mod <- parseIR(I(text))
     machine <- createTargetMachine()
     mgr <- passManager(NULL, FALSE)

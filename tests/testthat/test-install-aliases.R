@@ -81,7 +81,7 @@ test_that("installed aliases follow an upgrade of llvmr", {
   quirks <- file.path(lib, "llvmr", "aliases", "Rllvm-exports.R")
   cat("newQuirk <- function() 7\n", file = quirks, append = TRUE)
   found <- withAliases(libraries = lib, {
-    library(Rllvm)
+    attachPackage("Rllvm")
     list(checkFlag(1), newQuirk(), exists("getHostCPUName"))
   })
   expect_identical(found, list(TRUE, 7, FALSE))
