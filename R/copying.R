@@ -3,7 +3,8 @@
 #' `copyFunction()` declares a routine like `fun` and, with `body = TRUE`, copies its code too.
 #' `clone(fun)` does that in the routine's own module. A copy in another module brings copies of
 #' the internal routines and variables that it needs, and declares the others, so give both modules
-#' to the engine.
+#' to the engine. A routine whose labels are kept in a static table, for a computed goto, can be
+#' copied only to another module.
 #'
 #' A copy keeps its debug information: lines, variables and source types, under the name that the
 #' routine has in its source. In another module it adds a compile unit that describes only what was

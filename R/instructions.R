@@ -90,7 +90,8 @@ isa <- function(obj, classname = class(obj), x, what) {
   }
   if (!missing(what)) classname <- what
   force(classname)
-  isValue <- isS4(obj) && is(obj, "Value")
+  # Another package's class may be called Value too.
+  isValue <- isS4(obj) && is(obj, "Value") && .hasSlot(obj, "ref")
   if (isValue && is.character(classname) && checkString(classname) %in% llvmClasses) {
     return(llvmISA(obj, classname))
   }

@@ -32,7 +32,9 @@
 #' reads it. If the routine may write, it gets a copy, which `.all = TRUE` returns. A vector of
 #' another type is converted, as is a list for a pointer to structs, strings or R objects. A raw
 #' vector is passed as it is. So is any vector for `void *`, and for a pointer to i8 that no debug
-#' information shows to be `bool *`, `signed char *` or the like.
+#' information shows to be `bool *`, `signed char *` or the like. A complex vector for
+#' `double *` is passed as its parts, in pairs. A copy of an integer vector for `unsigned *`
+#' comes back as doubles if an element is too large for R's integers.
 #'
 #' R aligns a vector to 8 bytes. Where the pointee's type or an `align` attribute asks for more, the
 #' routine gets an aligned copy, unless `.duplicate` is `FALSE`. The compiled code itself assumes no

@@ -92,7 +92,9 @@ A vector is passed without a copy if it has the pointee's type and the routine p
 reads it. If the routine may write, it gets a copy, which \code{.all = TRUE} returns. A vector of
 another type is converted, as is a list for a pointer to structs, strings or R objects. A raw
 vector is passed as it is. So is any vector for \verb{void *}, and for a pointer to i8 that no debug
-information shows to be \verb{bool *}, \verb{signed char *} or the like.
+information shows to be \verb{bool *}, \verb{signed char *} or the like. A complex vector for
+\verb{double *} is passed as its parts, in pairs. A copy of an integer vector for \verb{unsigned *}
+comes back as doubles if an element is too large for R's integers.
 
 R aligns a vector to 8 bytes. Where the pointee's type or an \code{align} attribute asks for more, the
 routine gets an aligned copy, unless \code{.duplicate} is \code{FALSE}. The compiled code itself assumes no

@@ -131,3 +131,32 @@ test_that("a module can be cloned while its blocks are unfinished", {
   expect_identical(showModule(clone(getModule(fun)), TRUE), before)
   expect_identical(showModule(getModule(fun), TRUE), before)
 })
+
+test_that("a table of labels goes with its routine, or the copy is refused", {
+  from <- sourceModule(
+    "int jump(int i) { static void *to[] = {&&a, &&b}; goto *to[i]; a: return 1; b: return 2; }",
+    "int local(int i) { void *volatile to = i ? &&b : &&a; goto *to; a: return 3; b: return 4; }",
+    "int caller(void) { return jump(1) + 5; }",
+    "int one(void) { return 1; }"
+  )
+  before <- as(from, "character")
+  expect_error(clone(from$jump), "another module", class = "LLVMUnsupportedError")
+  expect_identical(run(copyFunction(from$one, Module(), body = TRUE)), 1L)
+  to <- Module()
+  expect_identical(run(copyFunction(from$jump, to, body = TRUE), 1), 2L)
+  expect_identical(run(copyFunction(from$caller, to, body = TRUE)), 7L)
+  expect_identical(as(from, "character"), before)
+  expect_identical(run(clone(from$local), 1), 4L)
+
+  for (linkage in c("internal", "")) {
+    shared <- irModule(c(
+      sprintf("@table = %s global ptr blockaddress(@jump, %%end)", linkage),
+      "define void @jump() { %to = load ptr, ptr @table",
+      "indirectbr ptr %to, [label %end]", "end: ret void }",
+      "define ptr @peek() { %to = load ptr, ptr @table ret ptr %to }"
+    ))
+    parted <- if (linkage == "internal") shared$peek else shared$jump
+    expect_error(copyFunction(parted, Module(), body = TRUE), "holds its labels")
+    expect_true(verifyModule(shared))
+  }
+})

@@ -35,3 +35,12 @@ test_that("a value is asked for LLVM's classes under either set of names, and fo
   expect_true(isa(add, "RNativeReference"))
   expect_true(isa(add, getClass("Instruction")))
 })
+
+test_that("a user's own class called Value is not taken for LLVM's", {
+  answer <- callr::r(function() {
+    library(llvmr)
+    setClass("Value", representation(a = "numeric"), where = globalenv())
+    isa(new("Value"), "Value")
+  })
+  expect_true(answer)
+})

@@ -103,3 +103,18 @@ test_that("a wrapped vector stays where it is while the routine runs R code", {
   x <- wrapped()
   expect_identical(run(module$sum, x, x, length(x)), 2)
 })
+
+test_that("integers used as unsigned come back with the values that the routine left", {
+  module <- sourceModule(
+    "void add(unsigned *x, unsigned by) { x[0] += by; }",
+    "void rows(unsigned (*x)[2], unsigned by) { x[0][0] += by; }",
+    "typedef unsigned wide __attribute__((aligned(64)));",
+    "void aligned(wide *x, unsigned by) { x[0] += by; }"
+  )
+  for (name in c("add", "rows", "aligned")) {
+    after <- function(by) run(module[[name]], x = c(a = 1L, b = 2L), by, .all = TRUE)$x
+    expect_identical(after(5), c(a = 6L, b = 2L))
+    expect_identical(after(2^31 - 1), c(a = 2^31, b = 2))
+    expect_identical(after(4e9), c(a = 4e9 + 1, b = 2))
+  }
+})

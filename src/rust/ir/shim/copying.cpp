@@ -85,6 +85,30 @@ void prune(Module &module) {
       module.addModuleFlag(flag.Behavior, flag.Key->getString(), flag.Val);
 }
 
+// The variables and other functions that hold the address of one of the function's blocks, as the
+// table of a computed goto does. Such an address means nothing to any other copy of the function.
+SmallPtrSet<const GlobalValue *, 4> labelHolders(Function &function) {
+  std::vector<User *> pending;
+  for (BasicBlock &block : function)
+    if (BlockAddress *label = BlockAddress::lookup(&block)) pending.push_back(label);
+  SmallPtrSet<User *, 16> seen;
+  SmallPtrSet<const GlobalValue *, 4> holders;
+  while (!pending.empty()) {
+    User *user = pending.back();
+    pending.pop_back();
+    if (auto *global = dyn_cast<GlobalValue>(user)) {
+      holders.insert(global);
+    } else if (auto *instruction = dyn_cast<Instruction>(user)) {
+      BasicBlock *block = instruction->getParent();
+      if (block && block->getParent()) holders.insert(block->getParent());
+    } else if (seen.insert(user).second) {
+      pending.insert(pending.end(), user->user_begin(), user->user_end());
+    }
+  }
+  holders.erase(&function);
+  return holders;
+}
+
 } // namespace
 
 extern "C" {
@@ -106,6 +130,8 @@ LLVMModuleRef llvmr_clone_module(LLVMModuleRef source) {
   return wrap(copy.release());
 }
 
+bool llvmr_shares_labels(LLVMValueRef function) { return !labelHolders(*unwrap<Function>(function)).empty(); }
+
 // `target` is a declaration of the same type, in the same module.
 void llvmr_copy_body(LLVMValueRef source, LLVMValueRef target) {
   Function *from = unwrap<Function>(source), *to = unwrap<Function>(target);
@@ -117,11 +143,19 @@ void llvmr_copy_body(LLVMValueRef source, LLVMValueRef target) {
 }
 
 // A module that exports only a copy of the function. It declares what other modules can refer to,
-// and defines the rest of what the function needs.
+// and defines the rest of what the function needs. Null if that would part a function from what
+// holds its labels.
 LLVMModuleRef llvmr_extract_function(LLVMValueRef source, const char *name) {
   Function *function = unwrap<Function>(source);
+  auto comesAlong = [&](const GlobalValue *global) { return global == function || global->isDiscardableIfUnused(); };
+  SmallPtrSet<const GlobalValue *, 4> parted;
+  for (Function &owner : *function->getParent())
+    for (const GlobalValue *holder : labelHolders(owner))
+      if (comesAlong(holder) != comesAlong(&owner)) parted.insert(holder);
+  if (parted.contains(function)) return nullptr;
+
   ValueToValueMapTy copies;
-  auto isNeeded = [&](const GlobalValue *global) { return global == function || global->isDiscardableIfUnused(); };
+  auto isNeeded = [&](const GlobalValue *global) { return comesAlong(global) && !parted.contains(global); };
   std::unique_ptr<Module> module = CloneModule(*function->getParent(), copies, isNeeded);
   module->setModuleInlineAsm("");
   for (GlobalVariable &variable : make_early_inc_range(module->globals()))
@@ -137,6 +171,7 @@ LLVMModuleRef llvmr_extract_function(LLVMValueRef source, const char *name) {
   }
   copy->setName(name);
   prune(*module);
+  if (any_of(parted, [&](const GlobalValue *holder) { return copies[holder].pointsToAliveValue(); })) return nullptr;
   return wrap(module.release());
 }
 

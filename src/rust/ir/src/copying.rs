@@ -9,6 +9,7 @@ use crate::{Function, Module, OwnedContext, OwnedModule, Result, Value, bail, ff
 use std::ffi::c_char;
 
 unsafe extern "C" {
+    fn llvmr_shares_labels(function: LLVMValueRef) -> bool;
     fn llvmr_copy_body(source: LLVMValueRef, target: LLVMValueRef);
     fn llvmr_extract_function(source: LLVMValueRef, name: *const c_char) -> LLVMModuleRef;
     fn llvmr_yield_flags(source: LLVMModuleRef, target: LLVMModuleRef);
@@ -29,6 +30,13 @@ impl Module {
         }
         if home == self {
             self.verify_part(Some(function))?;
+            if unsafe { llvmr_shares_labels(function.raw()) } {
+                bail!(
+                    Unsupported,
+                    "a global holds labels of `fun`, so a copy would jump into the original. \
+                     Copy it to another module."
+                );
+            }
             let copy = self.declare_like(function, name)?;
             let work = || unsafe { llvmr_copy_body(function.raw(), copy.edit()) };
             self.watch(guarded(self.context(), work))?;
@@ -46,6 +54,12 @@ impl Module {
         let c_name = ffi::c_string(name);
         let work = || unsafe { llvmr_extract_function(function.raw(), c_name.as_ptr()) };
         let extract = home.watch(guarded(home.context(), work))?;
+        if extract.is_null() {
+            bail!(
+                Unsupported,
+                "a copy of `fun` would part a routine from a global that holds its labels."
+            );
+        }
         let extract = unsafe { OwnedModule::adopt(extract) }?;
         self.require_compatible(extract.get())?;
         let copy = read::trusted_bitcode(&extract.get().bitcode()?, "linked", self.context())?;

@@ -4,7 +4,7 @@ use super::extended::narrow;
 use super::pointer::{Run, lies_as, shape_for};
 use crate::r::{Arg, Kind, Protected, Sexp, ToR};
 use llvmr_ir::{Result, bail};
-use llvmr_jit::{Member, Parameter, Passing, Returned, Shape};
+use llvmr_jit::{Member, Parameter, Passing, Pointee, Returned, Shape};
 use std::ffi::{CStr, c_char};
 
 const LONGEST_ARRAY: usize = 1 << 31;
@@ -91,6 +91,34 @@ unsafe fn complex(shape: &Shape, from: *const u8) -> Option<[f64; 2]> {
 unsafe fn text<'a>(from: *const u8) -> Option<&'a [u8]> {
     let start = unsafe { from.cast::<*const c_char>().read_unaligned() };
     (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) }.to_bytes())
+}
+
+fn copy_layout(from: Sexp, to: Sexp) {
+    for name in [c"dim", c"dimnames", c"names"] {
+        let is_implied = name == c"names" && to.attribute(Sexp::symbol(c"dim")).length() == 1;
+        if !is_implied {
+            to.set_attribute(name, from.attribute(Sexp::symbol(name)));
+        }
+    }
+}
+
+fn holds_unsigned(shape: &Shape) -> bool {
+    match shape {
+        Shape::Array { element, .. } => holds_unsigned(element),
+        other => matches!(other, Shape::Integer { bits: 32, unsigned: true }),
+    }
+}
+
+/// R's integers that a routine used as `unsigned`s, as doubles if any has outgrown them.
+fn widen_unsigned(vector: Sexp, pointee: Option<&Pointee>) -> Sexp {
+    let words = || (0..vector.length()).filter_map(|at| vector.integer(at));
+    if !pointee.is_some_and(|it| holds_unsigned(&it.shape)) || words().all(|word| word >= 0) {
+        return vector;
+    }
+    let numbers: Vec<f64> = words().map(|word| word.cast_unsigned().into()).collect();
+    let widened = Protected::new(Sexp::doubles(&numbers));
+    copy_layout(vector, *widened);
+    *widened
 }
 
 impl Reader<'_> {
@@ -232,8 +260,11 @@ impl Reader<'_> {
             _ => return Ok(("other", given)),
         };
         let is_same_type = passed.kind() == given.kind() && passed.length() == given.length();
-        if passed == given || is_same_type {
+        if passed == given {
             return Ok(("pointer", passed));
+        }
+        if is_same_type {
+            return Ok(("pointer", widen_unsigned(passed, pointee)));
         }
         // `passed` is a buffer, and the routine was given this address within it.
         let start = unsafe { slot.cast::<*const u8>().read_unaligned() };
@@ -242,19 +273,13 @@ impl Reader<'_> {
             if let Some((data, size)) = copy.data(true).zip(copy.data_size()) {
                 unsafe { data.copy_from_nonoverlapping(start, size) };
             }
-            return Ok(("pointer", *copy));
+            return Ok(("pointer", widen_unsigned(*copy, pointee)));
         };
         let Run::Several { shape, stride, count } = Run::of(pointee, Arg::new("", given)) else {
             return Ok(("pointer", unsafe { self.value(&pointee.shape, start) }?));
         };
         let values = Protected::new(unsafe { self.several(shape, stride, count, start) }?);
-        for name in [c"dim", c"dimnames", c"names"] {
-            let is_implied =
-                name == c"names" && values.attribute(Sexp::symbol(c"dim")).length() == 1;
-            if !is_implied {
-                values.set_attribute(name, given.attribute(Sexp::symbol(name)));
-            }
-        }
+        copy_layout(given, *values);
         Ok(("pointer", *values))
     }
 }
