@@ -160,3 +160,19 @@ test_that("a table of labels goes with its routine, or the copy is refused", {
     expect_true(verifyModule(shared))
   }
 })
+
+test_that("a module's copy has labels of its own, which outlive the original", {
+  original <- irModule(
+    "@table = internal global [1 x ptr] [ptr blockaddress(@jump, %two)]",
+    "define ptr @early() { ret ptr blockaddress(@jump, %one) }",
+    "define i32 @jump(i1 %direct) { %given = call ptr @early() %kept = load ptr, ptr @table",
+    "%to = select i1 %direct, ptr %given, ptr %kept indirectbr ptr %to, [label %one, label %two]",
+    "one: ret i32 1", "two: ret i32 2 }"
+  )
+  copy <- clone(original)
+  expect_identical(run(original$jump, FALSE), 2L)
+  rm(original)
+  gc()
+  expect_no_match(as(copy, "character"), "inttoptr")
+  expect_identical(c(run(copy$jump, TRUE), run(copy$jump, FALSE)), 1:2)
+})

@@ -109,6 +109,36 @@ SmallPtrSet<const GlobalValue *, 4> labelHolders(Function &function) {
   return holders;
 }
 
+// CloneModule leaves a label pointing into the original if it meets it before the label's function,
+// so what holds labels is mapped again once all blocks exist.
+std::unique_ptr<Module> cloneWithLabels(Module &module, ValueToValueMapTy &copies,
+                                        function_ref<bool(const GlobalValue *)> isCopied) {
+  std::unique_ptr<Module> copy = CloneModule(module, copies, isCopied);
+  SmallPtrSet<const GlobalValue *, 4> holders;
+  for (Function &function : module)
+    for (const GlobalValue *holder : labelHolders(function))
+      if (isCopied(&function) && isCopied(holder)) holders.insert(holder);
+  if (holders.empty()) return copy;
+
+  // Without the constants, whose wrong copies `copies` remembers.
+  ValueToValueMapTy places;
+  for (auto entry : copies)
+    if (isa<GlobalValue, BasicBlock>(entry.first)) places[entry.first] = entry.second;
+  auto mapAgain = [&](const User &original) {
+    for (const Use &operand : original.operands())
+      if (isa<Constant>(operand))
+        cast<User>(copies[&original])->setOperand(operand.getOperandNo(), MapValue(operand.get(), places));
+  };
+  for (const GlobalValue *holder : holders) {
+    if (auto *function = dyn_cast<Function>(holder))
+      for_each(instructions(*function), mapAgain);
+    else
+      mapAgain(*holder);
+  }
+  for (Function &function : *copy) function.removeDeadConstantUsers();
+  return copy;
+}
+
 } // namespace
 
 extern "C" {
@@ -122,7 +152,7 @@ LLVMModuleRef llvmr_clone_module(LLVMModuleRef source) {
       if (block.empty() || !block.back().isTerminator())
         stopgaps.push_back(new UnreachableInst(module.getContext(), &block));
   ValueToValueMapTy copies;
-  std::unique_ptr<Module> copy = CloneModule(module, copies);
+  std::unique_ptr<Module> copy = cloneWithLabels(module, copies, [](const GlobalValue *) { return true; });
   for (Instruction *stopgap : stopgaps) {
     cast<Instruction>(copies[stopgap])->eraseFromParent();
     stopgap->eraseFromParent();
@@ -156,7 +186,7 @@ LLVMModuleRef llvmr_extract_function(LLVMValueRef source, const char *name) {
 
   ValueToValueMapTy copies;
   auto isNeeded = [&](const GlobalValue *global) { return comesAlong(global) && !parted.contains(global); };
-  std::unique_ptr<Module> module = CloneModule(*function->getParent(), copies, isNeeded);
+  std::unique_ptr<Module> module = cloneWithLabels(*function->getParent(), copies, isNeeded);
   module->setModuleInlineAsm("");
   for (GlobalVariable &variable : make_early_inc_range(module->globals()))
     if (variable.getName().starts_with("llvm.") && variable.use_empty()) variable.eraseFromParent();
