@@ -109,33 +109,27 @@ SmallPtrSet<const GlobalValue *, 4> labelHolders(Function &function) {
   return holders;
 }
 
-// CloneModule leaves a label pointing into the original if it meets it before the label's function,
-// so what holds labels is mapped again once all blocks exist.
+// If CloneModule meets a label before the label's function, it crashes or leaves it pointing into
+// the original. So each label has a placeholder until all blocks exist.
 std::unique_ptr<Module> cloneWithLabels(Module &module, ValueToValueMapTy &copies,
                                         function_ref<bool(const GlobalValue *)> isCopied) {
-  std::unique_ptr<Module> copy = CloneModule(module, copies, isCopied);
-  SmallPtrSet<const GlobalValue *, 4> holders;
-  for (Function &function : module)
-    for (const GlobalValue *holder : labelHolders(function))
-      if (isCopied(&function) && isCopied(holder)) holders.insert(holder);
-  if (holders.empty()) return copy;
-
-  // Without the constants, whose wrong copies `copies` remembers.
-  ValueToValueMapTy places;
-  for (auto entry : copies)
-    if (isa<GlobalValue, BasicBlock>(entry.first)) places[entry.first] = entry.second;
-  auto mapAgain = [&](const User &original) {
-    for (const Use &operand : original.operands())
-      if (isa<Constant>(operand))
-        cast<User>(copies[&original])->setOperand(operand.getOperandNo(), MapValue(operand.get(), places));
+  struct Label {
+    BasicBlock *block;
+    std::unique_ptr<GlobalVariable> placeholder;
   };
-  for (const GlobalValue *holder : holders) {
-    if (auto *function = dyn_cast<Function>(holder))
-      for_each(instructions(*function), mapAgain);
-    else
-      mapAgain(*holder);
-  }
-  for (Function &function : *copy) function.removeDeadConstantUsers();
+  std::vector<Label> labels;
+  for (Function &function : module)
+    for (BasicBlock &block : function)
+      if (BlockAddress *address = BlockAddress::lookup(&block); address && isCopied(&function)) {
+        auto placeholder = std::make_unique<GlobalVariable>(
+            Type::getInt8Ty(module.getContext()), true, GlobalValue::ExternalLinkage, nullptr, "",
+            GlobalValue::NotThreadLocal, function.getAddressSpace());
+        copies[address] = placeholder.get();
+        labels.push_back({&block, std::move(placeholder)});
+      }
+  std::unique_ptr<Module> copy = CloneModule(module, copies, isCopied);
+  for (Label &label : labels)
+    label.placeholder->replaceAllUsesWith(BlockAddress::get(cast<BasicBlock>(copies[label.block])));
   return copy;
 }
 
