@@ -37,10 +37,10 @@ test_that("a value is asked for LLVM's classes under either set of names, and fo
 })
 
 test_that("a user's own class called Value is not taken for LLVM's", {
-  answer <- callr::r(function() {
-    library(llvmr)
-    setClass("Value", representation(a = "numeric"), where = globalenv())
-    isa(new("Value"), "Value")
+  result <- inNewProcess({
+    setClass("Value", representation(a = "numeric"))
+    dput(isa(new("Value"), "Value"))
   })
-  expect_true(answer)
+  expect_identical(result$status, 0L)
+  expect_identical(result$stdout, "TRUE\n")
 })
