@@ -35,7 +35,7 @@ userCall <- function() {
   frame <- sys.nframe()
   isOurs <- function(frame) identical(topenv(environment(sys.function(frame))), topenv())
   # C calls these, so their parent frame says nothing.
-  fromC <- c("runCompiled", "stopChangingEnvironment", "compileSite", "abortThrown")
+  fromC <- c("compileSite", "abortThrown")
   repeat {
     if (parents[[frame]] %in% seq_len(frame - 1L) && isOurs(parents[[frame]])) {
       frame <- parents[[frame]]

@@ -9,7 +9,7 @@ mod builder;
 mod call;
 mod call_sites;
 mod checks;
-mod compile;
+mod compiler;
 mod constants;
 mod editing;
 mod engine;
@@ -34,8 +34,8 @@ const TOPICS: &[fn() -> Vec<r::Routine>] = &[
     builder::routines,
     call::routines,
     checks::routines,
-    compile::c_routines,
-    compile::routines,
+    compiler::c_routines,
+    compiler::routines,
     call_sites::routines,
     constants::routines,
     editing::routines,

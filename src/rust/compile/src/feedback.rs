@@ -1,97 +1,143 @@
-//! What earlier runs taught: which assumptions failed, and what types turned up instead.
+//! What running a region has taught: the types of its variables, and the guards that failed.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::expr::Site;
-use crate::syntax::Name;
+use crate::abi::{Handle, Purpose};
+use crate::syntax::NodeId;
 use crate::types::Type;
 
-/// After this many failed assumptions, no site keeps its boldest ones.
-const PATIENCE: usize = 12;
-/// After this many, everything is left to R, which bounds the number of restarts.
-const LAST_STRAW: usize = 60;
-
-/// How much a site may assume.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
-    /// Only the common case is compiled.
-    #[default]
-    Bold,
-    /// The less common cases are compiled too, or handed to R when they come up.
-    Careful,
-    /// R's own function does the work.
-    Generic,
+/// What a guard takes for granted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Assumption {
+    /// Not a guard, but the planned end of a run.
+    Finishes,
+    /// The type of a variable: when the region starts, before a loop, and where it is read.
+    EntryType,
+    LoopType,
+    Type,
+    Bindings,
+    Unreached,
+    NoError,
+    NoMissing,
+    Whole,
+    NoOverflow,
+    InBounds,
+    SameLength,
+    Shape,
+    Direction,
+    Domain,
+    Forced,
+    Memory,
+    Depth,
+    HelperReturns,
 }
+
+impl Assumption {
+    /// What happened, for a user to read, when a guard of this kind failed.
+    pub fn failure(self) -> &'static str {
+        match self {
+            Self::Finishes | Self::HelperReturns => "",
+            Self::EntryType | Self::LoopType | Self::Type => "a variable had another type",
+            Self::Bindings => "a function or a binding was changed",
+            Self::Unreached => "code that only R runs was reached",
+            Self::NoError => "an error was raised",
+            Self::NoMissing => "a value was NA or NaN",
+            Self::Whole => "a number was not whole",
+            Self::NoOverflow => "an integer overflowed",
+            Self::InBounds => "an index was out of range",
+            Self::SameLength => "a vector was recycled",
+            Self::Shape => "a length or a dimension was not as expected",
+            Self::Direction => "a sequence ran the other way",
+            Self::Domain => "an argument was outside the usual range",
+            Self::Forced => "an argument had not been evaluated yet",
+            Self::Memory => "memory could not be had",
+            Self::Depth => "recursion went too deep",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Trust {
+    Holds,
+    /// It has failed. More general code is used if there is any; otherwise the guard stays.
+    Doubtful,
+    /// It fails so often that the operation is better left to R.
+    Fails,
+}
+
+/// A variable, by how it is reached. Its scope is left out, so that it outlasts one plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct VariableKey {
+    pub purpose: Purpose,
+    pub symbol: Handle,
+}
+
+/// The types that a read of a variable met, when it expected another.
+#[derive(Clone, Default)]
+struct Surprises {
+    ty: Option<Type>,
+    /// How often `ty` had to be replaced rather than widened.
+    conflicts: u32,
+}
+
+const MOST_CONFLICTS: u32 = 2;
 
 #[derive(Default)]
 pub struct Feedback {
-    levels: FxHashMap<Site, Level>,
-    observed: FxHashMap<Site, (Type, usize)>,
-    /// Sites where R gave numbers with names or dimnames, and the type that is left without those.
-    pub unlabelled: FxHashMap<Site, Type>,
-    /// Sites with a hunch, and whether it has failed. That costs no level.
-    hunches: FxHashMap<Site, bool>,
-    /// The number of columns that each matrix argument had at first.
-    pub columns: FxHashMap<Name, usize>,
-    failures: usize,
-    surprises: usize,
-    /// Loop variables that are read after an empty loop, which leaves them `NULL`.
-    pub nulled: FxHashSet<Name>,
+    trust: FxHashMap<(NodeId, Assumption), Trust>,
+    observed: FxHashMap<VariableKey, Type>,
+    surprises: FxHashMap<NodeId, Surprises>,
+    /// The variables that have been seen to be promises.
+    pub promises: FxHashSet<VariableKey>,
 }
 
 impl Feedback {
-    pub fn level(&self, site: Site) -> Level {
-        let floor = match self.failures {
-            0..PATIENCE => Level::Bold,
-            PATIENCE..LAST_STRAW => Level::Careful,
-            _ => Level::Generic,
+    pub fn trust(&self, node: NodeId, assumption: Assumption) -> Trust {
+        self.trust.get(&(node, assumption)).copied().unwrap_or(Trust::Holds)
+    }
+
+    pub fn distrust(&mut self, node: NodeId, assumption: Assumption, level: Trust) {
+        let trust = self.trust.entry((node, assumption)).or_insert(level);
+        *trust = level.max(*trust);
+    }
+
+    /// Notes a variable's type now, and gives one that also fits what it was before, if any does.
+    pub fn observe(&mut self, variable: VariableKey, now: &Type) -> Type {
+        let joined = self.observed.get(&variable).and_then(|before| before.join(now));
+        let ty = joined.unwrap_or_else(|| now.clone());
+        self.observed.insert(variable, ty.clone());
+        ty
+    }
+
+    /// The same for the sequence of the region's own loop, whose length is never taken as given.
+    pub fn observe_sequence(&mut self, now: &Type) -> Type {
+        let any_length = match *now {
+            Type::Numbers { mode, .. } | Type::Vector { mode, .. } => Type::Vector { mode, length: None, dims: Vec::new() },
+            ref other => other.clone(),
         };
-        self.levels.get(&site).copied().unwrap_or_default().max(floor)
+        self.observe(VariableKey { purpose: Purpose::Unused, symbol: Handle::default() }, &any_length)
     }
 
-    /// The type to expect of R's answer at `site`.
-    pub fn expectation(&self, site: Site, guess: &Type) -> Type {
-        if let Some(plain) = self.unlabelled.get(&site) {
-            return plain.clone();
-        }
-        match self.observed.get(&site) {
-            _ if self.surprises >= LAST_STRAW => Type::ANY,
-            None => guess.unboxable(),
-            Some((seen, 1..=3)) => seen.unboxable(),
-            Some(_) => Type::ANY,
-        }
+    pub fn observed(&self, variable: VariableKey) -> Option<&Type> {
+        self.observed.get(&variable)
     }
 
-    /// Whether to act on a hunch at `site`: a guess that has an alternative just as bold.
-    pub fn follows_hunch(&mut self, site: Site) -> bool {
-        self.level(site) == Level::Bold && !*self.hunches.entry(site).or_default()
+    pub fn surprise(&mut self, node: NodeId, met: Option<Type>) {
+        let surprises = self.surprises.entry(node).or_default();
+        let joined = surprises.ty.as_ref().zip(met.as_ref()).and_then(|(old, new)| old.join(new));
+        surprises.conflicts += u32::from(joined.is_none());
+        surprises.ty = joined.or(met).or(surprises.ty.take());
     }
 
-    /// Records that an assumption failed. False if the site has none left to give up.
-    pub fn failed(&mut self, site: Site) -> bool {
-        if self.hunches.get_mut(&site).is_some_and(|failed| !std::mem::replace(failed, true)) {
-            return true;
+    /// What a read should expect, given the builder's own guess. `None` if no one type will do.
+    pub fn expectation(&self, node: NodeId, guess: Option<Type>) -> Option<Type> {
+        let Some(surprises) = self.surprises.get(&node) else { return guess };
+        if surprises.conflicts > MOST_CONFLICTS {
+            return None;
         }
-        let level = self.level(site);
-        self.failures += 1;
-        self.levels
-            .insert(site, if level == Level::Bold { Level::Careful } else { Level::Generic });
-        level != Level::Generic
-    }
-
-    /// Records that R's answer at `site` was not of the type expected.
-    pub fn observed(&mut self, site: Site, description: &str) {
-        self.surprises += 1;
-        let ty = &Type::from_description(description);
-        self.unlabelled.remove(&site);
-        if !self.observed.contains_key(&site) {
-            self.unlabelled.extend(Type::without_labels(description).map(|plain| (site, plain)));
-        }
-        let (seen, count) = self.observed.entry(site).or_insert((Type::Never, 0));
-        *seen = seen.join(ty);
-        *count += 1;
-        if self.level(site) == Level::Careful {
-            self.levels.insert(site, Level::Generic);
+        match (guess, &surprises.ty) {
+            (Some(guess), Some(met)) => Some(guess.join(met).unwrap_or_else(|| met.clone())),
+            (guess, met) => guess.or_else(|| met.clone()),
         }
     }
 }

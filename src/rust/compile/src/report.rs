@@ -1,64 +1,83 @@
-//! What `summary()` tells of a compiled function.
+//! What `summary()` and `getModule()` tell of a region.
 
-use llvmr_ir::guard::{Remark, RemarkKind};
+use std::collections::BTreeMap;
 
-use crate::expr::{Site, is_temporary};
-use crate::source::Source;
-use crate::syntax::{Name, ObjectId};
-use crate::typed::{Op, Typed};
-use crate::types::{Elem, Type};
+use llvmr_ir::Result;
+use llvmr_ir::guard::RemarkKind;
+use llvmr_ir::inkwell::module::Module;
 
-#[derive(Default)]
-pub struct Report {
-    /// The function, the variable, and a type that holds all its values.
-    pub variables: Vec<(Name, Name, String)>,
-    /// Each loop of the source, and each vector expression whose loop was vectorised.
-    pub loops: Vec<(ObjectId, bool)>,
-    /// The calls that R evaluates.
-    pub delegated: Vec<ObjectId>,
+use crate::backend::Optimised;
+use crate::plan::Plan;
+use crate::region::{Outlook, Region};
+use crate::syntax::NodeId;
+
+pub struct Status {
+    /// How often native code has run.
+    pub runs: u64,
+    /// Why there is none to run, or else nothing.
+    pub reason: String,
 }
 
-fn add<T: PartialEq>(items: &mut Vec<T>, item: T) {
-    if !items.contains(&item) {
-        items.push(item);
+pub struct FailedGuard {
+    pub node: NodeId,
+    pub what: &'static str,
+    pub count: u64,
+}
+
+pub struct LoopReport {
+    pub node: NodeId,
+    pub vectorised: bool,
+}
+
+impl Region {
+    /// The plan of the newest live code, or else the one that would be compiled.
+    pub fn shown_plan(&self) -> Option<&Plan> {
+        let live = self.versions.iter().rev().find(|version| version.is_live);
+        live.map(|version| &version.plan).or(self.latest_plan())
     }
-}
 
-impl Report {
-    pub fn new(typed: &Typed, source: &Source, remarks: &[Remark]) -> Self {
-        let vectorised: Vec<_> = (remarks.iter())
-            .filter(|remark| {
-                matches!(remark.kind, RemarkKind::Passed)
-                    && remark.message.starts_with("vectorized loop")
-            })
-            .filter_map(|remark| source.origin(Site(remark.line.checked_sub(1)?)))
-            .collect();
-        let mut report = Self::default();
-        for id in typed.reachable() {
-            let instance = &typed.instances[id.0];
-            let function = &instance.function;
-            for (index, (name, ty)) in function.locals.iter().zip(&instance.variables).enumerate() {
-                let is_table = typed.tables.contains(&function.local(index));
-                let ty = if is_table { &Type::Vector(Elem::Whole) } else { ty };
-                if function.scope.is_some() && !is_temporary(name) && *ty != Type::Never {
-                    add(
-                        &mut report.variables,
-                        (function.name.clone(), name.clone(), ty.to_string()),
-                    );
-                }
+    pub fn status(&self) -> Status {
+        let reason = match &self.outlook {
+            Outlook::Failed(message) => message,
+            _ if self.live_code(0).is_some() => "",
+            Outlook::Unplanned | Outlook::Warming { .. } => "it has not run for long enough",
+            Outlook::Compiled => "native code lost more time than it saved",
+            Outlook::Unprofitable => "native code would gain too little",
+            Outlook::Obstructed(obstacle) => &obstacle.why,
+        };
+        Status { runs: self.versions.iter().map(|version| version.runs).sum(), reason: reason.to_owned() }
+    }
+
+    pub fn failed_guards(&self) -> Vec<FailedGuard> {
+        let mut counts = BTreeMap::<_, u64>::new();
+        for version in &self.versions {
+            for (&reason, failures) in &version.failures {
+                let reason = version.plan.reasons[reason as usize];
+                *counts.entry((reason.node, reason.assumption.failure())).or_default() += failures.count;
             }
-            let Some(body) = &instance.body else { continue };
-            body.visit(&mut |node| match (&node.op, source.origin(node.site)) {
-                (Op::For | Op::Repeat, Some(origin)) => {
-                    add(&mut report.loops, (origin, vectorised.contains(&origin)))
-                }
-                (Op::Generic(_), Some(origin)) if node.ty != Type::Never => {
-                    add(&mut report.delegated, origin)
-                }
-                _ => {}
-            });
         }
-        vectorised.into_iter().for_each(|origin| add(&mut report.loops, (origin, true)));
-        report
+        counts.into_iter().map(|((node, what), count)| FailedGuard { node, what, count }).collect()
+    }
+
+    /// Each loop of the source, and each vector operation whose loop is vectorised.
+    pub fn loops(&self, plan: &Plan) -> Result<Vec<LoopReport>> {
+        let (code, ()) = Optimised::new(plan)?.compile(&self.options, true, |_| ())?;
+        let mut loops: BTreeMap<_, _> = plan.loops.iter().map(|&node| (node, false)).collect();
+        for remark in code.remarks() {
+            if matches!(remark.kind, RemarkKind::Passed) && remark.message.starts_with("vectorized loop") {
+                loops.extend(remark.line.checked_sub(1).map(|site| (NodeId(site), true)));
+            }
+        }
+        Ok(loops.into_iter().map(|(node, vectorised)| LoopReport { node, vectorised }).collect())
+    }
+
+    pub fn bitcode(&self, plan: &Plan) -> Result<Vec<u8>> {
+        let write = |module: &Module<'_>| module.write_bitcode_to_memory().as_slice().to_vec();
+        Ok(Optimised::new(plan)?.compile(&self.options, false, write)?.1)
+    }
+
+    /// The mid-level IR as it was built, or else as LLVM gets it.
+    pub fn mid_level_ir(plan: &Plan, optimised: bool) -> Result<String> {
+        Ok(if optimised { Optimised::new(plan)?.program.to_string() } else { plan.program.to_string() })
     }
 }

@@ -1,124 +1,182 @@
-//! What the compiler is told about R: syntax trees, and what names are bound to.
+//! R code as a tree. One tree holds a region and the helpers that it calls.
 
 use std::rc::Rc;
 
-use llvmr_ir::Result;
+use crate::abi::Handle;
+use crate::types::Mode;
 
-use crate::types::{Elem, Type};
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct NodeId(pub u32);
 
-pub type Name = Rc<str>;
-
-/// An R object that the [`World`] keeps: a constant, a call, a closure or an environment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ObjectId(pub u32);
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Name {
+    pub symbol: Handle,
+    /// The `CHARSXP` of the symbol.
+    pub chars: Handle,
+    pub text: Rc<str>,
+}
 
 #[derive(Clone, Debug)]
-pub enum Syntax {
-    Null,
-    /// A logical, integer or double scalar. `NA` is any NaN, or for a double R's own.
-    Number(Elem, f64),
-    Text(Name),
-    /// Any other constant.
-    Object(ObjectId, Type),
-    Symbol(Name),
-    /// The gap in `x[, 1]`, or a parameter with no default.
-    Empty,
-    Call(Rc<Call>),
-    Function(Rc<Lambda>),
+pub struct Argument {
+    pub name: Option<Name>,
+    pub node: NodeId,
 }
 
 #[derive(Debug)]
 pub struct Call {
-    pub callee: Syntax,
-    pub args: Vec<(Option<Name>, Syntax)>,
-    pub origin: ObjectId,
+    pub callee: NodeId,
+    pub args: Vec<Argument>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Expr {
+    Null,
+    /// An `NA` of any mode is the double `NA`.
+    Number { mode: Mode, value: f64 },
+    /// One string in ASCII, by its `CHARSXP`. R keeps just one for each such string.
+    Text { chars: Handle, text: Rc<str> },
+    Symbol(Name),
+    /// An argument that was left out, as in `x[, 1]`.
+    Empty,
+    Call(Rc<Call>),
+    /// Any other constant, or a function literal.
+    Other,
+}
+
+/// Where a node is.
+#[derive(Clone, Copy, Debug)]
+pub enum Place {
+    /// It is the whole of this R expression.
+    Root(Handle),
+    /// It is the element of a call at this position, from 0.
+    Within { parent: NodeId, position: u32 },
+}
+
+/// A node, as R finds it: `root[[path]]`.
+pub struct Location {
+    pub root: Handle,
+    pub path: Vec<u32>,
 }
 
 #[derive(Debug)]
+pub struct Formal {
+    pub name: Name,
+    pub default: NodeId,
+}
+
+/// The code of a closure.
+#[derive(Debug)]
 pub struct Lambda {
-    pub params: Vec<(Name, Syntax)>,
-    pub body: Syntax,
-    pub origin: ObjectId,
+    pub formals: Vec<Formal>,
+    pub body: NodeId,
 }
 
-/// The function that a name stands for.
-#[derive(Clone, Debug)]
-pub enum Found {
-    /// One of R's own, under the name that R gives it.
-    Base(Name),
-    Closure(ObjectId),
-    /// Something that compiled code would not use as R does, with the reason.
-    Refused(Name),
-    Nothing,
+#[derive(Default)]
+pub struct Tree {
+    exprs: Vec<Expr>,
+    places: Vec<Place>,
 }
 
-/// A variable outside every compiled function. Its value is read afresh at each call.
-#[derive(Clone, Debug)]
-pub struct Global {
-    /// Its place among the inputs of a call, which start with the arguments.
-    pub input: usize,
-    /// [`Type::Never`] if it does not exist.
-    pub ty: Type,
-}
+impl Tree {
+    /// Adds a node whose expression is `set` once its parts have been added.
+    pub fn add(&mut self, place: Place) -> NodeId {
+        self.exprs.push(Expr::Other);
+        self.places.push(place);
+        NodeId(self.exprs.len() as u32 - 1)
+    }
 
-/// The R session. Whatever it answers about a name, it checks again before each call.
-pub trait World {
-    fn function(&mut self, scope: ObjectId, name: &str) -> Result<Found>;
-    /// The function `package::name`.
-    fn exported(&mut self, package: &str, name: &str) -> Result<Found>;
-    /// The function that is the value of an input, if it is one.
-    fn input_function(&mut self, input: usize) -> Result<Found>;
-    fn global(&mut self, scope: ObjectId, name: &str) -> Result<Global>;
-    /// The source and environment of a closure.
-    fn closure(&mut self, closure: ObjectId) -> Result<(Rc<Lambda>, ObjectId)>;
-    fn parse(&mut self, source: &str) -> Result<Syntax>;
-}
+    pub fn set(&mut self, node: NodeId, expr: Expr) {
+        self.exprs[node.0 as usize] = expr;
+    }
 
-/// Matches arguments to parameters as R does: by exact name, by prefix, then by position.
-/// Gives the parameter of each argument, or `None` where R would complain.
-pub fn match_arguments(params: &[&str], names: &[Option<&str>]) -> Option<Vec<usize>> {
-    let dots = params.iter().position(|&param| param == "...");
-    let before_dots = dots.unwrap_or(params.len());
-    let mut matched: Vec<Option<usize>> =
-        names.iter().map(|name| params.iter().position(|param| Some(*param) == *name)).collect();
-    let exact = matched.clone();
-    for (slot, name) in matched.iter_mut().zip(names) {
-        if let (None, Some(name)) = (&slot, name) {
-            let mut fits = (0..before_dots)
-                .filter(|&p| params[p].starts_with(name) && !exact.contains(&Some(p)));
-            *slot = match (fits.next(), fits.next()) {
-                (Some(param), None) => Some(param),
-                (None, _) => Some(dots?),
-                _ => return None,
-            };
+    pub fn size(&self) -> usize {
+        self.exprs.len()
+    }
+
+    pub fn expr(&self, node: NodeId) -> &Expr {
+        &self.exprs[node.0 as usize]
+    }
+
+    pub fn symbol(&self, node: NodeId) -> Option<&Name> {
+        if let Expr::Symbol(name) = self.expr(node) { Some(name) } else { None }
+    }
+
+    pub fn call(&self, node: NodeId) -> Option<&Rc<Call>> {
+        if let Expr::Call(call) = self.expr(node) { Some(call) } else { None }
+    }
+
+    /// The name of the function, if the node calls one by name.
+    pub fn head(&self, node: NodeId) -> Option<&str> {
+        Some(&self.symbol(self.call(node)?.callee)?.text)
+    }
+
+    pub fn is_constant(&self, node: NodeId) -> bool {
+        matches!(self.expr(node), Expr::Null | Expr::Number { .. } | Expr::Text { .. })
+    }
+
+    pub fn locate(&self, mut node: NodeId) -> Location {
+        let mut path = Vec::new();
+        loop {
+            match self.places[node.0 as usize] {
+                Place::Within { parent, position } => {
+                    path.insert(0, position + 1);
+                    node = parent;
+                }
+                Place::Root(root) => return Location { root, path },
+            }
         }
     }
-    let mut taken = vec![false; params.len()];
-    for &param in matched.iter().flatten() {
-        if std::mem::replace(&mut taken[param], true) && Some(param) != dots {
-            return None;
+
+    fn args(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        self.call(node).into_iter().flat_map(|call| call.args.iter().map(|arg| arg.node))
+    }
+
+    /// The variable that an assignment to `target` changes.
+    pub fn assigned_by(&self, mut target: NodeId) -> Option<&Name> {
+        while let Some(object) = self.args(target).next() {
+            target = object;
+        }
+        self.symbol(target)
+    }
+
+    /// Adds the local variables that `node` assigns, each once.
+    pub fn collect_assigned(&self, node: NodeId, names: &mut Vec<Name>) {
+        if matches!(self.head(node), Some("<-" | "=" | "for"))
+            && let Some(name) = self.args(node).next().and_then(|target| self.assigned_by(target))
+            && !names.contains(name)
+        {
+            names.push(name.clone());
+        }
+        self.args(node).for_each(|arg| self.collect_assigned(arg, names));
+    }
+
+    /// Adds the names in `node` that do not stand for its functions, each once.
+    pub fn collect_mentioned(&self, node: NodeId, names: &mut Vec<Name>) {
+        names.extend(self.symbol(node).filter(|&name| !names.contains(name)).cloned());
+        self.args(node).for_each(|arg| self.collect_mentioned(arg, names));
+    }
+
+    pub fn has_call(&self, node: NodeId, head: &str) -> bool {
+        self.head(node) == Some(head) || self.args(node).any(|arg| self.has_call(arg, head))
+    }
+
+    /// Whether `node` has a call of one of `heads` that is not in a loop of its own.
+    pub fn has_outside_loops(&self, node: NodeId, heads: &[&str]) -> bool {
+        match self.head(node) {
+            Some(head) if heads.contains(&head) => true,
+            Some("while" | "repeat") => false,
+            Some("for") => self.args(node).take(2).any(|arg| self.has_outside_loops(arg, heads)),
+            _ => self.args(node).any(|arg| self.has_outside_loops(arg, heads)),
         }
     }
-    let mut free = (0..before_dots).filter(|&param| !taken[param]);
-    matched.into_iter().map(|slot| slot.or_else(|| free.next()).or(dots)).collect()
-}
 
-#[cfg(test)]
-mod tests {
-    use super::match_arguments;
-
-    #[test]
-    fn matches_by_name_then_prefix_then_position() {
-        let params = ["data", "nrow", "ncol"];
-        assert_eq!(match_arguments(&params, &[Some("nc"), None, None]), Some(vec![2, 0, 1]));
-        assert_eq!(match_arguments(&params, &[Some("n")]), None);
-        assert_eq!(match_arguments(&params, &[Some("nrow"), Some("n")]), Some(vec![1, 2]));
-        assert_eq!(match_arguments(&params, &[None; 4]), None);
-    }
-
-    #[test]
-    fn needs_exact_names_after_dots() {
-        let names = [None, Some("na"), Some("na.rm")];
-        assert_eq!(match_arguments(&["...", "na.rm"], &names), Some(vec![0, 0, 1]));
+    /// Whether byte code runs a loop with this body without a context of its own: it has `break`
+    /// and `next` only as statements, and evaluates no code that might have them.
+    pub fn jumps_plainly(&self, body: NodeId) -> bool {
+        match self.head(body) {
+            Some("break" | "next") => true,
+            Some("{" | "(" | "if" | "switch") => self.args(body).all(|arg| self.jumps_plainly(arg)),
+            _ => !self.has_outside_loops(body, &["break", "next", "eval", "evalq", "source"]),
+        }
     }
 }

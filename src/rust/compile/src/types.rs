@@ -1,298 +1,222 @@
-//! The types of R values, and how they join where paths meet.
+//! What the compiler knows, or speculates, about an R value.
 
 use std::fmt;
-use std::rc::Rc;
 
-use crate::expr::FunctionId;
-use crate::syntax::Name;
-use crate::table::{Builtin, Effect};
-use crate::typed::InstanceId;
+use crate::abi::{self, Form, Slot};
+use crate::ir::{Kind, Storage};
 
-/// The longest vector that is kept in registers.
-pub const LONGEST_TUPLE: usize = 6;
-/// The longest vector of known length whose elements get code of their own.
-pub const LONGEST_UNROLLED: usize = 9;
-/// Lists nested deeper than this stay R objects, which also keeps the lattice finite.
-const DEEPEST_LIST: usize = 4;
+/// The most elements of a vector that is held in registers.
+pub const MOST_NUMBERS: usize = abi::PAYLOAD_WORDS as usize;
+pub const MOST_DIMENSIONS: usize = MOST_NUMBERS - 2;
+/// Lengths and dimensions up to this are speculated to stay as they are, so that loops unroll.
+const LARGEST_CONSTANT_EXTENT: i64 = 16;
+/// Doubles hold every whole number of this many bits.
+pub const WHOLE_BITS: u8 = 53;
 
-/// The type of one number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Elem {
+/// R's type of a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Mode {
     Logical,
     Integer,
-    /// A double that is a whole number, held in an integer register. Never `NA` or -0.
-    Whole,
-    Double,
-    /// Logical, integer or whole: a tag says which at run time.
-    MixedWhole,
-    /// Logical, integer or double, held as a double, with a tag.
+    /// An integer or a double, as a flag beside it says. Only a single number can be that.
     Mixed,
+    Double,
 }
 
-/// The largest whole double that is held in an integer register. The room left below 2^53 lets
-/// small steps go unchecked: it would take R months to use it up.
-pub const LARGEST_WHOLE: i64 = 1 << 52;
-
-impl Elem {
-    pub fn of_double(value: f64) -> Self {
-        let exact = (value as i64 as f64).to_bits() == value.to_bits();
-        if exact && value.abs() <= LARGEST_WHOLE as f64 { Self::Whole } else { Self::Double }
-    }
-
-    pub fn is_float(self) -> bool {
-        matches!(self, Self::Double | Self::Mixed)
-    }
-
-    /// Whether R's type is known to be double.
-    pub fn is_double(self) -> bool {
-        matches!(self, Self::Whole | Self::Double)
-    }
-
-    pub fn is_mixed(self) -> bool {
-        matches!(self, Self::MixedWhole | Self::Mixed)
-    }
-
-    /// The type of a value that is one or the other.
-    pub fn join(self, other: Self) -> Self {
-        match (self, other) {
-            _ if self == other => self,
-            _ if self.is_double() && other.is_double() => Self::Double,
-            _ if self.is_float() || other.is_float() => Self::Mixed,
-            _ => Self::MixedWhole,
-        }
-    }
-
-    /// The type that R coerces both to, as `c()` does.
-    pub fn promote(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::Whole, Self::Whole) => Self::Whole,
-            _ if self.is_double() || other.is_double() => Self::Double,
-            (Self::Logical, Self::Integer) | (Self::Integer, Self::Logical) => Self::Integer,
-            _ => self.join(other),
-        }
-    }
-
-    /// The type of an element in memory.
-    pub fn stored(self) -> Self {
-        match self {
-            Self::Whole => Self::Double,
-            Self::MixedWhole => Self::Mixed,
-            _ => self,
-        }
-    }
-}
-
-/// A function as a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Callee {
-    Builtin(Builtin),
-    /// With the instance whose variables it sees, unless it was defined outside compiled code.
-    Defined(FunctionId, Option<InstanceId>),
+/// How the machine holds a number, whatever its mode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Held {
+    /// As a 64-bit integer. It is whole, and neither `NA` nor -0.
+    Int,
+    /// As a double. A logical or an integer is `NA` when that is a NaN.
+    Float,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
-    /// No value: the code does not get here, or the variable is not set.
-    Never,
     Null,
-    Scalar(Elem),
-    /// A short vector of known length.
-    Tuple(Elem, usize),
-    /// An arithmetic sequence.
-    Range(Elem),
-    /// A vector or matrix with no other attribute. A mixed one may also be `NULL`.
-    Vector(Elem),
-    /// A list of known length and names, with no other attribute.
-    Record(Rc<[(Name, Type)]>),
-    /// Any R object, with a guess at the type of its elements.
-    Boxed(Option<Rc<Type>>),
-    Function(Callee),
-    /// One of several functions, which are in order.
-    Choice(Rc<[Callee]>),
+    /// One number, or a few, without attributes.
+    Numbers { mode: Mode, held: Held, count: usize },
+    /// Whole numbers at equal steps.
+    Range { mode: Mode, step: Option<i64> },
+    /// Numbers in memory, with no attribute but dimensions. An extent may be known.
+    Vector { mode: Mode, length: Option<i64>, dims: Vec<Option<i64>> },
+    Text,
+    Function,
+    /// Anything else. Native code can only pass it on, or take a named element of a list.
+    Object,
+}
+
+impl Mode {
+    pub fn code(self) -> i64 {
+        match self {
+            Self::Logical => abi::MODE_LOGICAL,
+            Self::Integer => abi::MODE_INTEGER,
+            Self::Mixed => abi::MODE_MIXED,
+            Self::Double => abi::MODE_DOUBLE,
+        }
+    }
+
+    pub fn storage(self) -> Storage {
+        match self {
+            Self::Logical | Self::Integer => Storage::Int32,
+            Self::Mixed | Self::Double => Storage::Float64,
+        }
+    }
+}
+
+impl Held {
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::Int => Kind::Int,
+            Self::Float => Kind::Float,
+        }
+    }
+}
+
+pub fn is_whole(number: f64) -> bool {
+    (number as i64 as f64).to_bits() == number.to_bits() && number.abs() < 2f64.powi(WHOLE_BITS.into())
+}
+
+fn common<T: PartialEq + Copy>(one: Option<T>, other: Option<T>) -> Option<T> {
+    one.filter(|_| one == other)
 }
 
 impl Type {
-    pub const ANY: Self = Self::Boxed(None);
-
-    pub fn boxed_of(element: &Self) -> Self {
-        Self::Boxed((element.depth() < DEEPEST_LIST).then(|| Rc::new(element.unboxable())))
-    }
-
-    pub fn record(fields: Vec<(Name, Self)>) -> Self {
-        let record = Self::Record(fields.into());
-        if record.depth() > DEEPEST_LIST { Self::ANY } else { record }
-    }
-
-    pub fn elem(&self) -> Option<Elem> {
-        match self {
-            Self::Scalar(elem) | Self::Tuple(elem, _) | Self::Range(elem) | Self::Vector(elem) => {
-                Some(*elem)
+    /// The narrowest type of the value in a slot; `None` if it has none that native code can use.
+    pub fn of(slot: &Slot) -> Option<Self> {
+        let mode = match slot.tag >> abi::MODE_SHIFT & abi::MODE_MASK {
+            abi::MODE_LOGICAL => Mode::Logical,
+            abi::MODE_INTEGER => Mode::Integer,
+            _ => Mode::Double,
+        };
+        let count = (slot.tag >> abi::COUNT_SHIFT) as usize;
+        let constant = |extent| (2..=LARGEST_CONSTANT_EXTENT).contains(&extent).then_some(extent);
+        Some(match Form::ALL.get((slot.tag & abi::FORM_MASK) as usize)? {
+            Form::Unbound | Form::Unavailable => return None,
+            Form::Null => Self::Null,
+            Form::Numbers => {
+                let words = slot.payload.get(..count)?;
+                let whole = slot.tag & abi::TAG_FLOAT == 0
+                    || words.iter().all(|&word| is_whole(f64::from_bits(word as u64)));
+                // Several doubles are seldom counts, and often start as whole numbers.
+                let counts = whole && (count == 1 || mode != Mode::Double);
+                Self::Numbers { mode, held: if counts { Held::Int } else { Held::Float }, count }
             }
-            _ => None,
-        }
-    }
-
-    pub fn is_scalar(&self) -> bool {
-        matches!(self, Self::Scalar(_))
-    }
-
-    pub fn known_length(&self) -> Option<usize> {
-        match self {
-            Self::Null => Some(0),
-            Self::Scalar(_) => Some(1),
-            Self::Tuple(_, length) => Some(*length),
-            Self::Record(fields) => Some(fields.len()),
-            _ => None,
-        }
-    }
-
-    /// A vector of `elem`, in registers if it is known to be short.
-    pub fn sized(elem: Elem, length: Option<usize>) -> Self {
-        match length {
-            Some(1) => Self::Scalar(elem),
-            Some(length @ 2..=LONGEST_TUPLE) => Self::Tuple(elem, length),
-            _ => Self::Vector(elem.stored()),
-        }
-    }
-
-    fn depth(&self) -> usize {
-        match self {
-            Self::Record(fields) => 1 + fields.iter().map(|f| f.1.depth()).max().unwrap_or(0),
-            Self::Boxed(Some(element)) => 1 + element.depth(),
-            _ => 0,
-        }
-    }
-
-    /// The functions that this may be.
-    pub fn callees(&self) -> &[Callee] {
-        match self {
-            Self::Function(callee) => std::slice::from_ref(callee),
-            Self::Choice(callees) => callees,
-            _ => &[],
-        }
-    }
-
-    /// Whether this is or holds a function that R cannot be left to call.
-    pub fn holds_closure(&self) -> bool {
-        match self {
-            Self::Function(Callee::Builtin(builtin)) => builtin.effect != Effect::None,
-            Self::Record(fields) => fields.iter().any(|field| field.1.holds_closure()),
-            _ => !self.callees().is_empty(),
-        }
-    }
-
-    /// What `[[` is likely to give.
-    pub fn element_guess(&self) -> Self {
-        match self {
-            Self::Record(fields) => {
-                fields.iter().fold(Self::Never, |all, field| all.join(&field.1))
-            }
-            Self::Boxed(Some(element)) => (**element).clone(),
-            _ => self.elem().map_or(Self::ANY, Self::Scalar),
-        }
-    }
-
-    /// The instances whose variables a value of this type can reach.
-    pub fn frames(&self) -> Vec<InstanceId> {
-        match self {
-            Self::Function(Callee::Defined(_, Some(parent))) => vec![*parent],
-            Self::Choice(callees) => {
-                callees.iter().flat_map(|&callee| Self::Function(callee).frames()).collect()
-            }
-            Self::Record(fields) => fields.iter().flat_map(|field| field.1.frames()).collect(),
-            _ => Vec::new(),
-        }
-    }
-
-    /// The nearest type that an R object can be tested for.
-    pub fn unboxable(&self) -> Self {
-        match self {
-            Self::Scalar(elem) => Self::Scalar(elem.stored()),
-            Self::Tuple(elem, _) | Self::Range(elem) => Self::Vector(elem.stored()),
-            Self::Record(fields) => Self::Record(
-                fields.iter().map(|(name, ty)| (name.clone(), ty.unboxable())).collect(),
-            ),
-            Self::Function(_) | Self::Choice(_) | Self::Never => Self::ANY,
-            _ => self.clone(),
-        }
-    }
-
-    pub fn join(&self, other: &Self) -> Self {
-        match (self, other) {
-            _ if self == other => self.clone(),
-            (Self::Never, ty) | (ty, Self::Never) => ty.clone(),
-            (Self::Scalar(a), Self::Scalar(b)) => Self::Scalar(a.join(*b)),
-            (Self::Range(a), Self::Range(b)) => Self::Range(a.join(*b)),
-            (Self::Tuple(a, n), Self::Tuple(b, m)) if n == m => Self::Tuple(a.join(*b), *n),
-            (Self::Record(a), Self::Record(b))
-                if a.iter().map(|f| &f.0).eq(b.iter().map(|f| &f.0)) =>
-            {
-                let pairs = a.iter().zip(b.iter());
-                Self::Record(pairs.map(|(a, b)| (a.0.clone(), a.1.join(&b.1))).collect())
-            }
-            (Self::Function(_) | Self::Choice(_), Self::Function(_) | Self::Choice(_)) => {
-                let mut callees = [self.callees(), other.callees()].concat();
-                callees.sort();
-                callees.dedup();
-                Self::Choice(callees.into())
-            }
-            (Self::Boxed(Some(a)), Self::Boxed(Some(b))) => Self::boxed_of(&a.join(b)),
-            (hinted @ Self::Boxed(Some(_)), _) | (_, hinted @ Self::Boxed(Some(_))) => {
-                hinted.clone()
-            }
-            (Self::Null, ty) | (ty, Self::Null) if ty.elem().is_some() => Self::Vector(Elem::Mixed),
-            _ => match (self.elem(), other.elem()) {
-                (Some(a), Some(b)) => Self::Vector(a.join(b).stored()),
-                _ => Self::ANY,
-            },
-        }
-    }
-
-    /// Reads what the C runtime says of an R object; see `describe()` there.
-    pub fn from_description(description: &str) -> Self {
-        Self::read(&mut description.chars())
-    }
-
-    /// The type of numbers that are plain but for their names or dimnames, without those.
-    pub fn without_labels(description: &str) -> Option<Self> {
-        Self::from_description(description.strip_prefix('~')?).elem().map(Self::Vector)
-    }
-
-    fn read(text: &mut std::str::Chars<'_>) -> Self {
-        match text.next() {
-            Some('u') => Self::Never,
-            Some('n') => Self::Null,
-            Some('l') => Self::Scalar(Elem::Logical),
-            Some('i') => Self::Scalar(Elem::Integer),
-            Some('#') => Self::Scalar(Elem::Whole),
-            Some('d') => Self::Scalar(Elem::Double),
-            Some('L') => Self::Vector(Elem::Logical),
-            Some('I') => Self::Vector(Elem::Integer),
-            Some('D') => Self::Vector(Elem::Double),
-            Some('[' | '~') => Self::boxed_of(&Self::read(text)),
-            Some('{') => {
-                let mut fields = Vec::new();
-                while !text.as_str().is_empty() && !text.as_str().starts_with('\x1e') {
-                    let name: String = text.take_while(|&c| c != '\x1f').collect();
-                    fields.push((name.into(), Self::read(text)));
+            Form::Range => Self::Range { mode, step: Some(slot.payload[1]) },
+            Form::Vector => match slot.payload[1] as usize {
+                length @ 1..=MOST_NUMBERS if count == 0 && mode == Mode::Double => {
+                    Self::Numbers { mode, held: Held::Float, count: length }
                 }
-                text.next();
-                Self::record(fields)
+                _ => Self::Vector {
+                    mode,
+                    length: constant(slot.payload[1]).filter(|_| count == 0),
+                    dims: slot.payload.get(2..2 + count)?.iter().copied().map(constant).collect(),
+                },
+            },
+            Form::Text => Self::Text,
+            Form::Function => Self::Function,
+            Form::Object => Self::Object,
+        })
+    }
+
+    /// The tag of a slot that holds such a value, and is not clean.
+    pub fn tag(&self) -> i64 {
+        let numeric = |form: Form, mode: &Mode, count: usize| {
+            form as i64 | mode.code() << abi::MODE_SHIFT | (count as i64) << abi::COUNT_SHIFT
+        };
+        match self {
+            Self::Null => Form::Null as i64,
+            Self::Numbers { mode, held: Held::Int, count } => numeric(Form::Numbers, mode, *count),
+            Self::Numbers { mode, held: Held::Float, count } => {
+                numeric(Form::Numbers, mode, *count) | abi::TAG_FLOAT
             }
-            _ => Self::ANY,
+            Self::Range { mode, .. } => numeric(Form::Range, mode, 0),
+            Self::Vector { mode, dims, .. } => numeric(Form::Vector, mode, dims.len()),
+            Self::Text => Form::Text as i64,
+            Self::Function => Form::Function as i64,
+            Self::Object => Form::Object as i64,
+        }
+    }
+
+    /// A type for both, that registers can be converted to without touching memory.
+    pub fn join_in_registers(&self, other: &Self) -> Option<Self> {
+        use Type::{Numbers, Range, Vector};
+        match (self, other) {
+            (&Numbers { mode, held, count }, &Numbers { mode: other_mode, held: other_held, count: other_count })
+                if count == other_count =>
+            {
+                let mixes = count == 1 && mode.min(other_mode) != Mode::Logical;
+                let mode = common(Some(mode), Some(other_mode)).or(mixes.then_some(Mode::Mixed))?;
+                Some(Numbers { mode, held: held.max(other_held), count })
+            }
+            (&Range { mode, step }, &Range { mode: other_mode, step: other_step })
+                if mode == other_mode =>
+            {
+                Some(Range { mode, step: common(step, other_step) })
+            }
+            (Vector { mode, length, dims }, Vector { mode: other_mode, length: other_length, dims: other_dims })
+                if mode == other_mode && dims.len() == other_dims.len() =>
+            {
+                let dims = dims.iter().zip(other_dims).map(|(&one, &other)| common(one, other));
+                Some(Vector { mode: *mode, length: common(*length, *other_length), dims: dims.collect() })
+            }
+            (Self::Null, Self::Null) => Some(Self::Null),
+            _ => None,
+        }
+    }
+
+    /// A type that the runtime can convert a slot of either type to.
+    pub fn join(&self, other: &Self) -> Option<Self> {
+        if self == other {
+            return Some(self.clone());
+        }
+        self.join_in_registers(other)
+            .or_else(|| self.as_vector()?.join_in_registers(&other.as_vector()?))
+    }
+
+    fn as_vector(&self) -> Option<Self> {
+        let plain = |mode, length| Self::Vector { mode, length, dims: Vec::new() };
+        match *self {
+            Self::Numbers { mode: Mode::Mixed, .. } => None,
+            Self::Numbers { mode, count, .. } => Some(plain(mode, Some(count as i64))),
+            Self::Range { mode, .. } => Some(plain(mode, None)),
+            Self::Vector { .. } => Some(self.clone()),
+            Self::Null | Self::Text | Self::Function | Self::Object => None,
+        }
+    }
+
+    /// The SSA values that a value of this type consists of, less those that the type fixes.
+    pub fn part_kinds(&self) -> Vec<Kind> {
+        let unknown = |word: &Option<i64>| word.is_none().then_some(Kind::Int);
+        match self {
+            Self::Numbers { mode: Mode::Mixed, held, .. } => vec![held.kind(), Kind::Bool],
+            Self::Numbers { held, count, .. } => vec![held.kind(); *count],
+            Self::Range { step, .. } => [Kind::Int; 2].into_iter().chain(unknown(step)).collect(),
+            Self::Vector { length, dims, .. } => {
+                let extents = [length].into_iter().chain(dims).filter_map(unknown);
+                [Kind::Pointer].into_iter().chain(extents).collect()
+            }
+            Self::Null | Self::Text | Self::Function | Self::Object => Vec::new(),
+        }
+    }
+
+    /// Whether a slot that holds it may also hold memory.
+    pub fn has_buffer(&self) -> bool {
+        match self {
+            Self::Null | Self::Numbers { .. } | Self::Range { .. } => false,
+            Self::Vector { .. } | Self::Text | Self::Function | Self::Object => true,
         }
     }
 }
 
-impl fmt::Display for Elem {
+impl fmt::Display for Mode {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(match self {
             Self::Logical => "logical",
             Self::Integer => "integer",
-            Self::Whole => "whole double",
-            Self::Double => "double",
-            Self::MixedWhole => "integer or whole double",
             Self::Mixed => "integer or double",
+            Self::Double => "double",
         })
     }
 }
@@ -300,48 +224,15 @@ impl fmt::Display for Elem {
 impl fmt::Display for Type {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Never => write!(out, "none"),
             Self::Null => write!(out, "NULL"),
-            Self::Scalar(elem) => write!(out, "{elem}"),
-            Self::Tuple(elem, length) => write!(out, "{elem}[{length}]"),
-            Self::Range(elem) => write!(out, "{elem} sequence"),
-            Self::Vector(elem) => write!(out, "{elem}[]"),
-            Self::Record(fields) => {
-                let show = |(name, ty): &(Name, Self)| match &**name {
-                    "" => ty.to_string(),
-                    _ => format!("{name} = {ty}"),
-                };
-                write!(out, "list({})", fields.iter().map(show).collect::<Vec<_>>().join(", "))
+            Self::Numbers { mode, count: 1, .. } => write!(out, "{mode}"),
+            Self::Numbers { mode, .. } | Self::Range { mode, .. } => write!(out, "{mode}[]"),
+            Self::Vector { mode, dims, .. } => {
+                write!(out, "{mode}[{}]", ",".repeat(dims.len().saturating_sub(1)))
             }
-            Self::Boxed(_) => write!(out, "R object"),
-            Self::Function(_) | Self::Choice(_) => write!(out, "function"),
+            Self::Text => write!(out, "string"),
+            Self::Function => write!(out, "function"),
+            Self::Object => write!(out, "R object"),
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn join_is_commutative_and_absorbing() {
-        let mut types: Vec<_> =
-            ["u", "n", "l", "i", "#", "d", "I", "D", "a", "[d", "{x\x1fib\x1fD\x1e"]
-                .map(Type::from_description)
-                .into();
-        types.extend([Type::Range(Elem::Integer), Type::Tuple(Elem::Whole, 2)]);
-        for a in &types {
-            for b in &types {
-                let both = a.join(b);
-                assert_eq!(both, b.join(a));
-                assert_eq!(both, both.join(a), "{a} and {b}");
-            }
-        }
-    }
-
-    #[test]
-    fn reads_nested_descriptions() {
-        let ty = Type::from_description("{x\x1fDinner\x1f{\x1f#\x1fn\x1e\x1e");
-        assert_eq!(ty.to_string(), "list(x = double[], inner = list(whole double, NULL))");
     }
 }

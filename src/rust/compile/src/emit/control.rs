@@ -1,159 +1,199 @@
-//! Branches and loops.
+//! Branches, loops and the ways out of a function.
 
-use super::values::BufferField;
-use super::variables::Flag;
+use llvmr_ir::inkwell::IntPredicate;
+use llvmr_ir::inkwell::basic_block::BasicBlock;
+use llvmr_ir::inkwell::values::{AggregateValueEnum, PhiValue};
+
 use super::*;
-use crate::analysis::loops::{self, Plan};
+use crate::abi::Routine;
+use crate::ir::{Exit, Looping};
 
-/// An innermost loop with no other bound checks for an interrupt once in this many turns.
-const POLL_INTERVAL: i64 = 1 << 14;
+/// A block that jumps go to, with a phi for each of their arguments.
+#[derive(Clone)]
+pub struct Label<'ctx> {
+    block: BasicBlock<'ctx>,
+    phis: Vec<PhiValue<'ctx>>,
+}
 
-impl Emitter<'_, '_> {
-    pub(super) fn conditional(&self, node: &Node) -> Value {
-        let test = self.ne(self.num(&node.args[0]).v, self.int(0));
-        let (yes, no, after) = (self.block("then"), self.block("else"), self.block(""));
-        let (result, polled) = (self.words(kinds(&node.ty).len(), ""), self.polled.get());
-        self.branch(test, yes, no);
-        for (branch, next) in node.args[1..].iter().zip([no, after]) {
-            self.put(result, &self.eval(branch));
-            self.jump(after, next);
-            self.polled.set(polled);
-        }
-        self.fetch(result, &node.ty)
+impl<'ctx> Label<'ctx> {
+    fn values(&self) -> Vec<BasicValueEnum<'ctx>> {
+        self.phis.iter().map(|phi| phi.as_basic_value()).collect()
+    }
+}
+
+/// Nothing jumps to a function's first block, so its label stands for the way out.
+const WAY_OUT: BlockId = Function::ENTRY;
+
+impl<'ctx> Emitter<'_, 'ctx> {
+    fn current(&self) -> Result<BasicBlock<'ctx>> {
+        self.builder.get_insert_block().ok_or_else(|| fault("there is no current block"))
     }
 
-    pub(super) fn control(&self, node: &Node) {
-        let target = match node.op {
-            Op::Repeat => return self.repeat_loop(node),
-            Op::For => return self.for_loop(node),
-            Op::Return => {
-                let value = self.eval(&node.args[0]);
-                let (Some(id), Some((exit, result))) = ({
-                    let body = self.body.borrow();
-                    (body.instance, body.exit)
-                }) else {
-                    return;
-                };
-                self.put(result, &self.widen(value, &self.typed.instances[id.0].result, node.site));
-                Some(exit)
+    fn new_block(&self) -> BasicBlock<'ctx> {
+        self.context.append_basic_block(self.function, "")
+    }
+
+    fn new_label(&self, types: impl IntoIterator<Item = BasicTypeEnum<'ctx>>) -> Result<Label<'ctx>> {
+        let (from, block) = (self.current()?, self.new_block());
+        self.builder.position_at_end(block);
+        let phis: std::result::Result<_, _> = types.into_iter().map(|ty| self.builder.build_phi(ty, "")).collect();
+        self.builder.position_at_end(from);
+        Ok(Label { block, phis: phis? })
+    }
+
+    fn pass(&self, label: &Label<'ctx>, args: &[BasicValueEnum<'ctx>]) -> Result<()> {
+        let from = self.current()?;
+        label.phis.iter().zip(args).for_each(|(phi, arg)| phi.add_incoming(&[(arg, from)]));
+        Ok(())
+    }
+
+    fn go_to(&self, label: &Label<'ctx>, args: &[BasicValueEnum<'ctx>]) -> Result<()> {
+        self.pass(label, args)?;
+        self.builder.build_unconditional_branch(label.block)?;
+        Ok(())
+    }
+
+    fn label(&self, block: BlockId) -> Result<&Label<'ctx>> {
+        self.labels.get(&block).ok_or_else(|| fault("a label is undefined"))
+    }
+
+    pub(super) fn jump(&self, to: BlockId, args: &[BasicValueEnum<'ctx>]) -> Result<()> {
+        self.go_to(self.label(to)?, args)
+    }
+
+    pub(super) fn exit(&self, exit: Exit) -> Result<()> {
+        self.jump(WAY_OUT, &[self.int(exit.encode()).into()])
+    }
+
+    /// Goes on in a new block if `condition` holds, as it nearly always does.
+    fn expect(&self, condition: IntValue<'ctx>, otherwise: BasicBlock<'ctx>) -> Result<BasicBlock<'ctx>> {
+        let (context, next) = (self.context, self.new_block());
+        let [likely, unlikely] = [2000, 1].map(|weight| context.i32_type().const_int(weight, false).into());
+        let weights = context.metadata_node(&[context.metadata_string("branch_weights").into(), likely, unlikely]);
+        let branch = self.builder.build_conditional_branch(condition, next, otherwise)?;
+        branch.set_metadata(weights, context.get_kind_id("prof")).map_err(fault)?;
+        self.builder.position_at_end(next);
+        Ok(next)
+    }
+
+    pub(super) fn guard(&self, exit: Exit, condition: IntValue<'ctx>) -> Result<()> {
+        let way_out = self.label(WAY_OUT)?;
+        self.pass(way_out, &[self.int(exit.encode()).into()])?;
+        self.expect(condition, way_out.block).map(drop)
+    }
+
+    /// Gives the fuel that is left.
+    pub(super) fn charge(&self, amount: IntValue<'ctx>) -> Result<IntValue<'ctx>> {
+        let fuel = self.builder.build_load(self.ty(Kind::Int), self.fuel, "")?.into_int_value();
+        let left = self.builder.build_int_sub(fuel, amount, "")?;
+        self.builder.build_store(self.fuel, left)?;
+        Ok(left)
+    }
+
+    pub(super) fn poll(&self, amount: IntValue<'ctx>) -> Result<()> {
+        let (left, empty) = (self.charge(amount)?, self.new_block());
+        let enough = self.builder.build_int_compare(IntPredicate::SGE, left, self.int(0), "")?;
+        let next = self.expect(enough, empty)?;
+        self.builder.position_at_end(empty);
+        let refilled = self.runtime(Routine::Poll, &[left.into()])?.ok_or_else(|| fault("no fuel"))?;
+        self.builder.build_store(self.fuel, refilled)?;
+        self.builder.build_unconditional_branch(next)?;
+        self.builder.position_at_end(next);
+        Ok(())
+    }
+
+    /// Fuel is kept in a register, and in the run while another function has control.
+    pub(super) fn copy_fuel(&self, from: PointerValue<'ctx>, to: PointerValue<'ctx>) -> Result<()> {
+        self.builder.build_store(to, self.builder.build_load(self.ty(Kind::Int), from, "")?)?;
+        Ok(())
+    }
+
+    /// An `If`, or with no condition a `Scope`.
+    pub(super) fn branch(
+        &mut self,
+        blocks: &[BlockId],
+        condition: Option<&BasicValueEnum<'ctx>>,
+        results: &[Kind],
+    ) -> Result<Vec<BasicValueEnum<'ctx>>> {
+        let end = self.new_label(results.iter().map(|&kind| self.ty(kind)))?;
+        self.labels.insert(blocks[0], end.clone());
+        if let Some(condition) = condition {
+            let arms = [self.new_block(), self.new_block()];
+            self.builder.build_conditional_branch(condition.into_int_value(), arms[0], arms[1])?;
+            for (arm, &block) in arms.into_iter().zip(blocks) {
+                self.builder.position_at_end(arm);
+                self.block(block)?;
             }
-            Op::Next => self.body.borrow().loops.last().map(|targets| targets.0),
-            _ => self.body.borrow().loops.last().map(|targets| targets.1),
-        };
-        target.into_iter().for_each(|target| self.jump(target, self.block("dead")));
-    }
-
-    /// Copies shared vectors before the loop, so that it need not ask in each turn.
-    fn own_stored(&self, body: &Node) {
-        for (place, ty) in loops::stored_in_place(self.typed, body) {
-            let slot = self.slot(place, ty);
-            self.when(self.is(slot, Flag::Set), || _ = self.own(slot, ty));
-            self.raise(slot, Flag::Owned, true);
+        } else {
+            self.block(blocks[0])?;
         }
+        self.builder.position_at_end(end.block);
+        Ok(end.values())
     }
 
-    /// Emits one turn, the `turn`th, and goes on at its end.
-    fn turn(&self, body: &Node, turn: Option<V>, after: Block) {
-        match turn {
-            Some(turn) if loops::is_innermost(body) => {
-                let last = self.int(POLL_INTERVAL - 1);
-                self.poll(self.eq(self.bit_and(turn, last), last));
-            }
-            Some(_) => self.poll(self.lt(self.spend(self.int(1)), self.int(0))),
-            None => {}
+    /// Enters a loop's header with `args`, and binds the parameters of its body.
+    fn header(&mut self, looping: Looping, body: BlockId, args: &[BasicValueEnum<'ctx>]) -> Result<Label<'ctx>> {
+        self.trace(looping.site);
+        let header = self.new_label(args.iter().map(|arg| arg.get_type()))?;
+        self.go_to(&header, args)?;
+        self.builder.position_at_end(header.block);
+        self.values.extend(self.source[body].params.iter().copied().zip(header.values()));
+        Ok(header)
+    }
+
+    pub(super) fn repeated(&mut self, looping: Looping, body: BlockId, args: &[BasicValueEnum<'ctx>]) -> Result<()> {
+        let header = self.header(looping, body, args)?;
+        self.labels.insert(body, header);
+        self.block(body)
+    }
+
+    pub(super) fn counted(&mut self, looping: Looping, body: BlockId, args: &[BasicValueEnum<'ctx>]) -> Result<Vec<BasicValueEnum<'ctx>>> {
+        let header = self.header(looping, body, &[&args[..1], &args[2..]].concat())?;
+        let values = header.values();
+        let latch = self.new_label(values[1..].iter().map(|value| value.get_type()))?;
+        let (counter, inside, after) = (values[0].into_int_value(), self.new_block(), self.new_block());
+        let goes_on = self.builder.build_int_compare(IntPredicate::SLT, counter, args[1].into_int_value(), "")?;
+        self.builder.build_conditional_branch(goes_on, inside, after)?;
+        self.builder.position_at_end(inside);
+        self.labels.insert(body, latch.clone());
+        self.block(body)?;
+
+        self.builder.position_at_end(latch.block);
+        self.trace(looping.site);
+        let next = self.builder.build_int_nsw_add(counter, self.int(1), "")?;
+        self.go_to(&header, &[vec![next.into()], latch.values()].concat())?;
+        self.builder.position_at_end(after);
+        Ok(values[1..].to_vec())
+    }
+
+    /// Returns from a helper.
+    pub(super) fn give(&self, status: IntValue<'ctx>, results: &[BasicValueEnum<'ctx>]) -> Result<()> {
+        self.copy_fuel(self.fuel, self.run)?;
+        let mut all: AggregateValueEnum<'_> = result_type(self.context, self.unit.options, self.source).const_zero().into();
+        for (index, &value) in [status.into()].iter().chain(results).enumerate() {
+            all = self.builder.build_insert_value(all, value, index as u32, "")?;
         }
-        let (next, polled) = (self.block("next"), self.polled.get());
-        self.body.borrow_mut().loops.push((next, after));
-        self.discard(body);
-        self.body.borrow_mut().loops.pop();
-        self.polled.set(polled);
-        self.jump(next, next);
+        self.builder.build_return(Some(&all))?;
+        Ok(())
     }
 
-    fn repeat_loop(&self, node: &Node) {
-        self.own_stored(&node.args[0]);
-        let (turns, head, after) = (self.local(self.int(0)), self.block("repeat"), self.block(""));
-        self.jump(head, head);
-        let turn = self.get(turns);
-        self.set(turns, self.offset(turn, self.int(1)));
-        self.turn(&node.args[0], Some(turn), after);
-        self.mark(node.site);
-        self.jump(head, after);
-        self.spend(self.get(turns));
-    }
+    pub(super) fn function_body(&mut self, is_region: bool) -> Result<()> {
+        self.begin_tracing();
+        self.locals = self.allocate_locals(is_region)?;
+        self.copy_fuel(self.run, self.fuel)?;
+        let way_out = self.new_label([self.ty(Kind::Int)])?;
+        self.labels.insert(WAY_OUT, way_out.clone());
+        self.block(Function::ENTRY)?;
 
-    fn for_loop(&self, node: &Node) {
-        let (sequence, body) = (&node.args[0], &node.args[2]);
-        let mut held = Vec::new();
-        let value = self.borrow(sequence, &node.args[1..], &mut held);
-        // A `return` within the loop must release the sequence too.
-        let slots: Vec<_> =
-            held.iter().map(|value| (self.new_slot(&value.ty, "sequence"), value)).collect();
-        slots.iter().for_each(|(slot, value)| self.update(*slot, value));
-        self.discard(&node.args[1]);
-
-        let numbers = value.ty.elem().map(|_| self.stream_of(&value, Vec::new()));
-        let len = numbers
-            .as_ref()
-            .map_or_else(|| self.buffer_field(value.parts[0], BufferField::Length), |s| s.len);
-        let item_type = loops::item(body).map_or(Type::ANY, |item| item.ty.clone());
-        let select = |k: V| {
-            let item = match &numbers {
-                Some(numbers) => self.scalar(numbers.at(self, Position::flat(k))),
-                None => self.unbox_checked(
-                    self.pointer("item", &[value.parts[0], k]),
-                    &item_type,
-                    node.site,
-                ),
-            };
-            self.body.borrow_mut().item = Some(item);
-        };
-        let plan = match value.ty {
-            Type::Range(_) => loops::plan(self.typed, body),
-            _ => Plan::default(),
-        };
-        let after = self.block("");
-        self.when(self.lt(self.int(0), len), || {
-            self.own_stored(body);
-            for end in [self.int(0), self.sub(len, self.int(1))]
-                .into_iter()
-                .filter(|_| !plan.bounds.is_empty())
-            {
-                select(end);
-                self.check_ahead(&plan);
-            }
-            self.proven
-                .borrow_mut()
-                .extend(plan.proven.iter().map(|&index| std::ptr::from_ref(index)));
-            // A loop along a vector is as long as one of R's own operations, and needs no polling.
-            let bounded = loops::is_innermost(body)
-                && plan.is_light
-                && (plan.walks_vector || !matches!(value.ty, Type::Range(_)));
-            let turns = || {
-                self.mark(node.site);
-                self.counted_loop(len, true, |k| {
-                    select(k);
-                    self.turn(body, (!bounded).then_some(k), after);
-                    self.mark(node.site);
-                });
-            };
-            if bounded && plan.is_straight { self.deferring(turns) } else { turns() }
-        });
-        self.jump(after, after);
-        self.spend(len);
-        slots.iter().for_each(|(slot, value)| self.release(&self.empty(*slot, &value.ty)));
-    }
-
-    /// Checks the planned indices for the current item.
-    fn check_ahead(&self, plan: &Plan<'_>) {
-        plan.definitions.iter().for_each(|definition| self.discard(definition));
-        for bound in &plan.bounds {
-            let slot = self.slot(bound.place, bound.ty);
-            self.assume(bound.site, self.is(slot, Flag::Set));
-            let vector = self.vector(&self.contents(slot, bound.ty));
-            let extent = self.extents([vector.len, vector.rows, vector.cols], bound.dimensions)
-                [bound.dimension];
-            self.position(bound.site, self.num(bound.index), extent);
+        self.builder.position_at_end(way_out.block);
+        let code = way_out.values()[0];
+        if !is_region {
+            let count = self.int(self.source.locals.into());
+            self.runtime(Routine::SaveLocals, &[self.locals.into(), count.into(), code])?;
+            return self.give(code.into_int_value(), &[]);
         }
+        self.copy_fuel(self.fuel, self.run)?;
+        self.builder.build_return(Some(&code))?;
+        Ok(())
     }
 }

@@ -1,316 +1,184 @@
-//! Stage four: the typed form to LLVM IR.
-//!
-//! Code assumes the common case and checks that it holds. A failed check leaves the call, which
-//! is then compiled again and run from its start. So a check may be made early, or late: anywhere
-//! before memory is misused or something is seen to happen.
+//! Turns the mid-level IR into LLVM IR, one instruction at a time. The passes have decided all.
 
-mod arithmetic;
-mod boxing;
+mod calls;
 mod control;
-mod functions;
-mod index;
-mod ir;
-mod natives;
-mod near_zero;
-mod power;
-mod reduce;
-mod stream;
-mod values;
-mod variables;
+mod memory;
+mod primitives;
+mod tracing;
+pub mod vector_maths;
 
-use std::cell::{Cell, RefCell};
-use std::ops::Deref;
+use llvmr_ir::inkwell::AddressSpace;
+use llvmr_ir::inkwell::builder::Builder;
+use llvmr_ir::inkwell::context::ContextRef;
+use llvmr_ir::inkwell::module::{Linkage, Module};
+use llvmr_ir::inkwell::types::{BasicMetadataTypeEnum, BasicTypeEnum, FloatType, StructType};
+use llvmr_ir::inkwell::values::{BasicValueEnum, FunctionValue, IntValue, PointerValue};
+use llvmr_ir::{Error, ErrorKind, Result};
+use rustc_hash::FxHashMap;
 
-use llvmr_ir::inkwell::module::Module;
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::Options;
+use crate::abi::Slot;
+use crate::ir::{BlockId, Function, Instruction, Kind, Op, Operand, Program, ValueId};
+use control::Label;
+use tracing::Tracer;
 
-use crate::expr::Site;
-use crate::typed::*;
-use crate::types::{Elem, Type};
-use crate::{Options, table::Effect};
-use ir::{Block, Ir, Kind, Local, Region, V};
-use stream::{Position, Stream};
-use values::{Num, Value, Vector, kinds};
+/// The region's own function. It takes the run and the slots, and gives the code of an exit.
+pub const ENTRY: &str = "region";
 
-pub use functions::{ENTRY, WRITE_BACK};
-
-/// What the C runtime needs to know of a module.
-#[derive(Default)]
-pub struct Needs {
-    pub constants: Vec<Constant>,
-    pub random: bool,
-    /// Whether it can warn, so that warnings must be counted in case it is run again.
-    pub warns: bool,
-    /// A closure that would have to become an R object.
-    pub escaping_closure: Option<Site>,
+pub struct Unit<'a> {
+    pub program: &'a Program,
+    /// The region's local slots come after this many.
+    pub variable_slots: u32,
+    pub options: &'a Options,
+    /// Whether to mark each loop with its site, as a line, for the optimiser's remarks.
+    pub traced: bool,
 }
 
-/// The words at the start of the runtime's `Run`.
-#[derive(Clone, Copy)]
-enum RunField {
-    Fuel,
-    DepthMark,
-    Globals,
-    RandomIsLive,
-    Tag,
+struct Emitter<'a, 'ctx> {
+    unit: &'a Unit<'a>,
+    context: ContextRef<'ctx>,
+    module: &'a Module<'ctx>,
+    builder: Builder<'ctx>,
+    functions: &'a [FunctionValue<'ctx>],
+    tracer: Option<&'a Tracer<'ctx>>,
+    source: &'a Function,
+    function: FunctionValue<'ctx>,
+    run: PointerValue<'ctx>,
+    variables: PointerValue<'ctx>,
+    locals: PointerValue<'ctx>,
+    fuel: PointerValue<'ctx>,
+    values: FxHashMap<ValueId, BasicValueEnum<'ctx>>,
+    labels: FxHashMap<BlockId, Label<'ctx>>,
 }
 
-/// The state of the function that is being emitted.
-#[derive(Default)]
-struct Body {
-    instance: Option<InstanceId>,
-    /// The run, the depth of recursion, and this function's frame.
-    run: Option<V>,
-    depth: Option<V>,
-    frame: Option<V>,
-    slots: FxHashMap<(usize, Type), V>,
-    /// Every slot that may hold a buffer when the function ends.
-    owners: Vec<(V, Type)>,
-    failures: FxHashMap<Site, Block>,
-    /// Where `next` and `break` go.
-    loops: Vec<(Block, Block)>,
-    item: Option<Value>,
-    exit: Option<(Block, V)>,
-    scope: Option<llvmr_ir::llvm_sys::prelude::LLVMMetadataRef>,
+fn fault(what: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Internal, format!("could not generate IR: {what}"))
 }
 
-pub struct Emitter<'a, 'c> {
-    ir: Ir<'a, 'c>,
-    typed: &'a Typed,
-    options: &'a Options,
-    needs: RefCell<Needs>,
-    constants: RefCell<FxHashMap<Constant, usize>>,
-    functions: FxHashMap<InstanceId, V>,
-    body: RefCell<Body>,
-    /// Flags for the checks that are put off until the end of a loop.
-    deferred: RefCell<Option<Vec<(Site, Local)>>>,
-    rescue: Cell<Option<Block>>,
-    /// Indices that were checked before their loop.
-    proven: RefCell<FxHashSet<*const Node>>,
-    /// Set while such an index is emitted.
-    trusting: Cell<bool>,
-    /// Whether every path to here has checked the depth of recursion.
-    polled: Cell<bool>,
-}
-
-impl<'a, 'c> Deref for Emitter<'a, 'c> {
-    type Target = Ir<'a, 'c>;
-
-    fn deref(&self) -> &Self::Target {
-        &self.ir
+fn wide_type<'ctx>(context: ContextRef<'ctx>, options: &Options) -> FloatType<'ctx> {
+    match options.habits.long_double_digits {
+        64 => context.x86_f80_type(),
+        113 => context.f128_type(),
+        _ => context.f64_type(),
     }
 }
 
-pub fn emit(module: &Module<'_>, typed: &Typed, options: &Options, traced: bool) -> Needs {
-    let mut emitter = Emitter {
-        ir: Ir::new(module),
-        typed,
-        options,
-        needs: RefCell::default(),
-        constants: RefCell::default(),
-        functions: FxHashMap::default(),
-        body: RefCell::default(),
-        deferred: RefCell::default(),
-        rescue: Cell::new(None),
-        proven: RefCell::default(),
-        trusting: Cell::new(false),
-        polled: Cell::new(false),
-    };
-    emitter.relaxed.set(options.fast_math);
-    emitter.program(module, traced);
-    emitter.needs.into_inner()
+fn llvm_type<'ctx>(context: ContextRef<'ctx>, options: &Options, kind: Kind) -> BasicTypeEnum<'ctx> {
+    match kind {
+        Kind::Bool => context.bool_type().into(),
+        Kind::Int => context.i64_type().into(),
+        Kind::Float => context.f64_type().into(),
+        Kind::Wide => wide_type(context, options).into(),
+        Kind::Pointer => context.ptr_type(AddressSpace::default()).into(),
+    }
 }
 
-impl Emitter<'_, '_> {
-    fn run(&self) -> V {
-        self.body.borrow().run.unwrap_or_else(|| self.zero(Kind::Ptr))
-    }
+/// A helper gives 0 or the code of an exit, and then its results.
+fn result_type<'ctx>(context: ContextRef<'ctx>, options: &Options, function: &Function) -> StructType<'ctx> {
+    let kinds = [Kind::Int].iter().chain(&function.results);
+    context.struct_type(&kinds.map(|&kind| llvm_type(context, options, kind)).collect::<Vec<_>>(), false)
+}
 
-    fn run_field(&self, field: RunField, kind: Kind) -> V {
-        self.load(kind, self.word(self.run(), field as usize), Region::Runtime)
+fn declare<'ctx>(module: &Module<'ctx>, unit: &Unit<'_>, index: usize) -> FunctionValue<'ctx> {
+    let (context, source) = (module.get_context(), &unit.program.functions[index]);
+    let kinds = [vec![Kind::Pointer; 2], source.kinds_of(&source[Function::ENTRY].params)].concat();
+    let params: Vec<BasicMetadataTypeEnum<'_>> =
+        kinds.into_iter().map(|kind| llvm_type(context, unit.options, kind).into()).collect();
+    if index > 0 {
+        let ty = result_type(context, unit.options, source).fn_type(&params, false);
+        return module.add_function(&format!("helper{index}"), ty, Some(Linkage::Internal));
     }
+    let function = module.add_function(ENTRY, context.i64_type().fn_type(&params, false), None);
+    // The runtime is handed the slots whenever it may touch them, so stores to them can be sunk.
+    let bytes = u64::from(unit.variable_slots + source.locals) * size_of::<Slot>() as u64;
+    calls::describe_param(function, 1, &[("noalias", 0), ("writable", 0), ("align", 8), ("dereferenceable", bytes)]);
+    function
+}
 
-    /// Calls `llvmr_{name}` of the C runtime.
-    fn runtime(&self, name: &str, result: &[Kind], args: &[V]) -> Vec<V> {
-        let attributes: &[&str] = match name {
-            "fail" => &["nounwind", "cold", "noreturn"],
-            "poll" | "resize" | "start_random" => &["nounwind", "cold"],
-            _ => &["nounwind"],
+pub fn emit(module: &Module<'_>, unit: &Unit<'_>) -> Result<()> {
+    let functions: Vec<_> = (0..unit.program.functions.len()).map(|it| declare(module, unit, it)).collect();
+    let tracer = unit.traced.then(|| Tracer::new(module));
+    let context = module.get_context();
+    for (index, (source, &function)) in unit.program.functions.iter().zip(&functions).enumerate() {
+        calls::describe(function, &[("nounwind", 0)]);
+        let builder = context.create_builder();
+        builder.position_at_end(context.append_basic_block(function, ""));
+        let params = function.get_params();
+        let (run, variables) = (params[0].into_pointer_value(), params[1].into_pointer_value());
+        let own_params = source[Function::ENTRY].params.iter().copied();
+        let mut emitter = Emitter {
+            unit,
+            context,
+            module,
+            fuel: builder.build_alloca(context.i64_type(), "fuel")?,
+            builder,
+            functions: &functions,
+            tracer: tracer.as_ref(),
+            source,
+            function,
+            run,
+            variables,
+            locals: variables,
+            values: own_params.zip(params[2..].iter().copied()).collect(),
+            labels: FxHashMap::default(),
         };
-        self.external(&format!("llvmr_{name}"), result, &[&[self.run()], args].concat(), attributes)
+        emitter.function_body(index == 0)?;
+    }
+    tracer.inspect(Tracer::finish);
+    Ok(())
+}
+
+impl<'ctx> Emitter<'_, 'ctx> {
+    fn ty(&self, kind: Kind) -> BasicTypeEnum<'ctx> {
+        llvm_type(self.context, self.unit.options, kind)
     }
 
-    fn pointer(&self, name: &str, args: &[V]) -> V {
-        self.runtime(name, &[Kind::Ptr], args)[0]
+    fn int(&self, number: i64) -> IntValue<'ctx> {
+        self.context.i64_type().const_int(number as u64, true)
     }
 
-    fn site(&self, site: Site) -> V {
-        self.int(site.0.into())
+    fn operand(&self, operand: Operand) -> Result<BasicValueEnum<'ctx>> {
+        Ok(match operand {
+            Operand::Value(value) => *self.values.get(&value).ok_or_else(|| fault("a value is undefined"))?,
+            Operand::Bool(truth) => self.context.bool_type().const_int(truth.into(), false).into(),
+            Operand::Int(number) => self.int(number).into(),
+            // Going through the bits keeps the payload of an `NA`.
+            Operand::Float(bits) => self.builder.build_bit_cast(self.int(bits as i64), self.ty(Kind::Float), "")?,
+            Operand::Slot(slot) => self.slot(slot)?.into(),
+        })
     }
 
-    /// Goes on only if `holds`.
-    fn assume(&self, site: Site, holds: V) {
-        if self.trusting.get() || self.known(holds).is_some_and(|known| known != 0) {
-            return;
-        }
-        let known = self.rescue.get().or_else(|| self.body.borrow().failures.get(&site).copied());
-        let failure = known.unwrap_or_else(|| {
-            let (here, failure) = (self.current(), self.block("failed"));
-            self.go_to(failure);
-            self.runtime("fail", &[], &[self.site(site)]);
-            self.unreachable();
-            self.go_to(here);
-            self.body.borrow_mut().failures.insert(site, failure);
-            failure
-        });
-        self.branch(holds, self.block(""), failure);
+    fn block(&mut self, block: BlockId) -> Result<()> {
+        self.source[block].instructions.iter().try_for_each(|instruction| self.instruction(instruction))
     }
 
-    /// Like [`Self::assume`], where going on for a while gives only wrong numbers.
-    fn check(&self, site: Site, holds: V) {
-        let mut deferred = self.deferred.borrow_mut();
-        let open = self.known(holds).is_none() && !self.trusting.get();
-        let Some(flags) = deferred.as_mut().filter(|_| open) else {
-            return self.assume(site, holds);
+    fn instruction(&mut self, instruction: &Instruction) -> Result<()> {
+        let args: Vec<_> = instruction.args.iter().map(|&arg| self.operand(arg)).collect::<Result<_>>()?;
+        let kinds = self.source.kinds_of(&instruction.results);
+        let none = |()| Vec::new();
+        let results = match instruction.op {
+            Op::Pure(primitive) => vec![self.primitive(primitive, &args)?],
+            Op::Math(name) => vec![self.math(name, &args)?],
+            Op::Rmath(name) | Op::Draw(name) => vec![self.rmath(name, &args)?],
+            Op::Runtime(routine) => self.runtime(routine, &args)?.into_iter().collect(),
+            Op::Read(field) => vec![self.read(args[0], field, kinds[0])?],
+            Op::Write(field) => self.write(args[0], field, args[1]).map(none)?,
+            Op::Element(storage) => vec![self.element(storage, &args)?],
+            Op::Store(storage) => self.store(storage, &args).map(none)?,
+            Op::Guard(exit) | Op::Check(exit) => self.guard(exit, args[0].into_int_value()).map(none)?,
+            Op::Poll => self.poll(args[0].into_int_value()).map(none)?,
+            Op::Charge => self.charge(args[0].into_int_value()).map(|_| Vec::new())?,
+            Op::Call(callee) => self.call(callee, &args)?,
+            Op::If | Op::Scope => self.branch(&instruction.blocks, args.first(), &kinds)?,
+            Op::For(looping) => self.counted(looping, instruction.blocks[0], &args)?,
+            Op::Loop(looping) => self.repeated(looping, instruction.blocks[0], &args).map(none)?,
+            Op::Jump(label) => self.jump(label, &args).map(none)?,
+            Op::Exit(exit) => self.exit(exit).map(none)?,
+            Op::Return => self.give(self.int(0), &args).map(none)?,
+            Op::Unreachable => self.builder.build_unreachable().map(|_| Vec::new())?,
+            Op::Map { .. } => return Err(fault("a map was not expanded")),
         };
-        if !flags.iter().any(|flag| flag.0 == site) {
-            flags.push((site, self.flag()));
-        }
-        for &(_, flag) in flags.iter().filter(|flag| flag.0 == site) {
-            self.set(flag, self.or(self.get(flag), self.not(holds)));
-        }
-    }
-
-    /// Puts off the checks within `body`, which leaves its loop with one exit, fit to vectorise.
-    fn deferring(&self, body: impl FnOnce()) {
-        let outer = self.deferred.replace(Some(Vec::new()));
-        body();
-        for (site, flag) in self.deferred.replace(outer).unwrap_or_default() {
-            self.assume(site, self.not(self.get(flag)));
-            self.set(flag, self.bit(false));
-        }
-    }
-
-    /// Counts work towards the next check for an interrupt, and gives what is left.
-    fn spend(&self, work: V) -> V {
-        let left = self.sub(self.run_field(RunField::Fuel, Kind::I64), work);
-        self.store(self.run(), left, Region::Runtime);
-        left
-    }
-
-    fn poll(&self, due: V) {
-        let depth = self.body.borrow().depth.unwrap_or_else(|| self.int(0));
-        self.when(due, || drop(self.runtime("poll", &[], &[depth])));
-    }
-
-    fn start_random(&self) {
-        self.needs.borrow_mut().random = true;
-        let asleep = self.eq(self.run_field(RunField::RandomIsLive, Kind::I64), self.int(0));
-        self.when(asleep, || drop(self.runtime("start_random", &[], &[])));
-    }
-
-    fn constant_index(&self, constant: &Constant) -> V {
-        let mut needs = self.needs.borrow_mut();
-        if let Constant::Call(template) = constant {
-            needs.random |= template.function.effect == Effect::Random;
-            needs.warns |=
-                template.function.effect != Effect::Stop && template.function.name != "list";
-        }
-        let index = *self.constants.borrow_mut().entry(constant.clone()).or_insert_with(|| {
-            needs.constants.push(constant.clone());
-            needs.constants.len() - 1
-        });
-        self.int(index as i64)
-    }
-
-    /// Evaluates `node`. The caller owns the value.
-    fn eval(&self, node: &Node) -> Value {
-        self.mark(node.site);
-        let args = &node.args;
-        let parts = match &node.op {
-            Op::Null => Vec::new(),
-            Op::Number(bits) => {
-                return self.scalar(self.literal(node.elem(), f64::from_bits(*bits)));
-            }
-            Op::Constant(constant) => {
-                vec![self.pointer("constant", &[self.constant_index(constant)])]
-            }
-            Op::Closure => {
-                node.ty.frames().into_iter().map(|owner| self.frame_of(Some(owner))).collect()
-            }
-            Op::IsChosen(place) => {
-                let chosen = self.eq(self.eval(&args[0]).parts[0], self.int(*place as i64));
-                return self.scalar(self.logical(chosen, self.bit(false)));
-            }
-            Op::Chosen => self.eval(&args[0]).parts[1..][..kinds(&node.ty).len()].to_vec(),
-            Op::Item => {
-                return self.body.borrow().item.clone().unwrap_or_else(|| self.blank(&node.ty));
-            }
-            Op::Block => {
-                let Some((last, first)) = args.split_last() else { return self.blank(&node.ty) };
-                first.iter().for_each(|statement| self.discard(statement));
-                return self.eval(last);
-            }
-            Op::Widen => return self.widen(self.eval(&args[0]), &node.ty, node.site),
-            Op::Unbox => {
-                return self.answer(node);
-            }
-            Op::Native(native) => return self.native(node, native),
-            Op::Call(instance, params) => self.call_instance(node, *instance, params),
-            Op::Generic(template) => {
-                let boxed = args.iter().map(|arg| self.boxed(self.eval(arg), node.site));
-                vec![self.call_r(template, &boxed.collect::<Vec<_>>())]
-            }
-            Op::Rescue(template) => return self.rescued(&args[0], template),
-            Op::If => return self.conditional(node),
-            Op::Repeat | Op::For | Op::Break | Op::Next | Op::Return => {
-                self.control(node);
-                Vec::new()
-            }
-            _ => return self.variable_operation(node),
-        };
-        if node.ty == Type::Never {
-            self.unreachable();
-            self.go_to(self.block("dead"));
-            return self.blank(&Type::Never);
-        }
-        Value { ty: node.ty.clone(), parts }
-    }
-
-    fn discard(&self, node: &Node) {
-        match node.op {
-            Op::Read { .. } => drop(self.peek(node)),
-            _ => self.release(&self.eval(node)),
-        }
-    }
-
-    /// Evaluates `node` for use while `during` is evaluated. A variable is borrowed if that is
-    /// safe; any other value is added to `held`, which the caller releases.
-    fn borrow(&self, node: &Node, during: &[Tree], held: &mut Vec<Value>) -> Value {
-        match node.op {
-            Op::Read { place, .. }
-                if !during.iter().any(|other| self.typed.may_change(other, place)) =>
-            {
-                self.peek(node)
-            }
-            Op::Native(Native::Field(index)) => {
-                self.borrow(&node.args[0], during, held).field(index)
-            }
-            _ => {
-                let value = self.eval(node);
-                held.push(value.clone());
-                value
-            }
-        }
-    }
-
-    fn release_all(&self, held: &[Value]) {
-        held.iter().for_each(|value| self.release(value));
-    }
-
-    fn mark(&self, site: Site) {
-        if let Some(scope) = self.body.borrow().scope {
-            self.locate(scope, site.0 + 1);
-        }
+        self.values.extend(instruction.results.iter().copied().zip(results));
+        Ok(())
     }
 }

@@ -1,0 +1,146 @@
+# Units and regions. A unit is what one call of compileFunction() makes; a region is a loop or a
+# function body in it. Both are environments that are saved with the byte code, in format 2. What
+# they have in this process only, native code included, hangs on their `state`, and is never saved.
+
+compiledFormat <- 2L
+
+newState <- function() .Call(C_new_site, NULL)
+
+startCompiler <- function() {
+  stack <- Cstack_info()
+  # Without a limit that R knows of, the usual one is assumed.
+  room <- if (anyNA(stack[c("size", "current")])) 4e6 else stack[["size"]] - stack[["current"]]
+  .Call(C_start_compiler, topenv(), methodsTable(), list(1:2, as.double(1:2)), room)
+}
+
+methodsTable <- function() baseenv()[[".__S3MethodsTable__."]]
+
+# `root` is the unit whose calls led to this one, if it is a twin's.
+newUnit <- function(fastMath, home, root = NULL) {
+  list2env(parent = emptyenv(), list(
+    format = compiledFormat, fastMath = fastMath, top = topenv(home, NULL), root = root,
+    regions = NULL, callSites = 0L, state = newState()
+  ))
+}
+
+# Byte code tests a flag before each offer. Its attributes also keep it apart from other constants.
+addRegion <- function(unit, fields) {
+  region <- list2env(c(fields, unit = unit), parent = emptyenv())
+  region$flag <- structure(TRUE, state = newState(), region = region)
+  unit$regions <- c(unit$regions, region)
+  region
+}
+
+findRegion <- function(unit, code, kind) {
+  Find(function(region) region$kind == kind && identical(region$code, code), unit$regions)
+}
+
+callSiteFlag <- function(unit) {
+  unit$callSites <- unit$callSites + 1L
+  structure(TRUE, state = newState(), unit = unit, number = unit$callSites)
+}
+
+# NULL until the region's first offer.
+sessionOf <- function(region) .Call(C_local_state, attr(region$flag, "state"), FALSE)[[2L]]
+
+# Called from C at a region's first offer.
+openRegion <- function(region) {
+  if (!identical(region$unit$format, compiledFormat)) {
+    return(NULL)
+  }
+  digits <- if (capabilities("long.double")) .Machine$longdouble.digits else 53L
+  kept <- pairlist(region$code, builtinFunctions())
+  made <- native(.Call(C_new_region, kept, region$kind == "loop", region$unit$fastMath, digits, arithmeticHabits()))
+  outer <- if (!is.null(region$outer)) sessionOf(region$outer)
+  session <- list2env(c(made, list(region = region, outer = outer, templates = list(), steps = list())), parent = emptyenv())
+  list(session, made$address, outer$address, region$hasPlainCopy)
+}
+
+builtinTable <- function() native(.Call(C_builtin_table))
+
+# R's own function for each builtin, or NULL where a tracer or a mock stands in its place.
+builtinFunctions <- function() {
+  genuine <- function(name, package) {
+    home <- asNamespace(package)
+    f <- home[[name]]
+    # A registered method may be a promise, which native code would not force.
+    get0(name, methodsTable(), inherits = FALSE)
+    if (is.primitive(f) || is.function(f) && !isS4(f) && identical(environment(f), home)) f
+  }
+  if (is.null(process$builtins)) {
+    table <- builtinTable()
+    process$builtins <- Map(genuine, table$name, table$package)
+  }
+  process$builtins
+}
+
+# Where versions and builds of R compute differently, which ways this one takes. The numbers are
+# many enough that each way gives other last digits for some.
+arithmeticHabits <- function() {
+  if (is.null(process$habits)) {
+    z <- seq_len(100L) / 11
+    tiny <- z * 1e-9
+    process$habits <- as.character(names(which(c(
+      seqKeepsIntegers = is.integer(seq(1L, 9, by = 2L)),
+      multipliesSmallPowers = identical(z^3, z * z * z),
+      hasSeriesNearZero = identical(exp(tiny), 1 + tiny)
+    ))))
+  }
+  process$habits
+}
+
+unitOf <- function(f) .Call(C_body_region, f)$unit
+
+# R's compiler fails on code that nests very deeply or is malformed. R's interpreter still runs it.
+compiledClosure <- function(f, unit) {
+  tryCatch(byteCompileClosure(f, unit), error = function(error) f)
+}
+
+isOwnClosure <- function(f, top) {
+  home <- if (typeof(f) == "closure") topenv(environment(f), NULL)
+  identical(home, top) || identical(home, globalenv())
+}
+
+# Whether `f` has a loop or recurses, or calls a function of the user's that does.
+mayGain <- function(f, top) {
+  seen <- list()
+  search <- function(f, callers) {
+    code <- body(f)
+    isIn <- function(bodies) any(vapply(bodies, identical, NA, code))
+    names <- unique(all.names(code))
+    if (isIn(callers) || any(c("for", "while", "repeat") %in% names)) {
+      return(TRUE)
+    }
+    if (isIn(seen)) {
+      return(FALSE)
+    }
+    seen <<- c(seen, list(code))
+    callees <- lapply(names, function(name) .Call(C_peek_function, as.name(name), environment(f), TRUE))
+    gains <- function(callee) isOwnClosure(callee, top) && search(callee, c(callers, list(code)))
+    !is.null(Find(gains, callees))
+  }
+  search(f, list())
+}
+
+twinsOf <- function(unit) .Call(C_local_state, unit$state, TRUE)$twins
+
+# Called from C. Gives NULL, or list(twin, the symbols that it takes to be base's).
+twinOf <- function(f, unit) {
+  root <- if (is.null(unit$root)) unit else unit$root
+  if (!identical(root$format, compiledFormat) || !isOwnClosure(f, root$top) || !is.null(unitOf(f)) || isdebugged(f)) {
+    return(NULL)
+  }
+  key <- list(formals(f), body(f), topenv(environment(f), NULL))
+  known <- Find(function(twin) identical(twin$key, key), twinsOf(root))
+  if (is.null(known)) {
+    known <- list(key = key, unit = newUnit(root$fastMath, environment(f), root))
+    twin <- if (mayGain(f, root$top)) compiledClosure(f, known$unit)
+    if (!is.null(unitOf(twin))) {
+      attributes(twin) <- NULL
+      known$found <- list(rehomed(twin, emptyenv()), lapply(inlinedNames(f), as.name))
+    }
+    state <- .Call(C_local_state, root$state, TRUE)
+    state$twins <- c(state$twins, list(known))
+  }
+  known$found
+}

@@ -1,0 +1,184 @@
+#' What became of a compiled function
+#'
+#' `summary()` tells, by source line, what has run natively, what went to R and why, and which guards
+#' failed. Lines are known where R keeps the source, as it does in an interactive session. A region
+#' that has not run for long enough is described as it would be compiled.
+#'
+#' `getModule(f, region = )` gives the optimised LLVM IR of the region in that row of
+#' `summary(f)$regions`. By default that is the first that has run natively, or else the first loop.
+#'
+#' @param object,x A function from [compileFunction()] that has been called, or for `print()` also
+#'   its summary.
+#' @param ir Whether to print the mid-level IR too.
+#' @param ... Not used.
+#' @returns `summary()` gives a list of data frames:
+#' * `regions`: each loop and function body that has been reached, how many `runs` native code has
+#'   made of it, and the `reason` if it is byte code now.
+#' * `variables`, with their types.
+#' * `loops`, and whether each was vectorised.
+#' * `delegated`: the statements and conditions that R itself evaluates, with the `reason`.
+#' * `guards`: where native code left for R, with the `failure` and its `count`.
+#' * `ir`: for each region, the mid-level IR as it was `built` and as it was `optimised`.
+#' @examples
+#' countTo <- compileFunction(function(n) {
+#'   total <- 0
+#'   for (i in seq_len(n)) {
+#'     total <- total + 1 / i
+#'     if (i == n) message("done")
+#'   }
+#'   total
+#' })
+#' countTo(1e7)
+#' summary(countTo)
+#' @export
+summary.CompiledFunction <- function(object, ...) {
+  regions <- reachedRegions(object, "object")
+  detailed <- detailedRegions(regions)
+  reports <- lapply(detailed, function(region) c(region, native(.Call(C_region_report, region$owner))))
+  irOf <- function(optimised) vapply(detailed, function(it) native(.Call(C_region_ir, it$owner, optimised)), "")
+  ownPlace <- function(region) list(list(root = region$region$code, path = integer()))
+  structure(class = "CompiledFunctionSummary", list(
+    regions = placesTable(regions, ownPlace, runs = "runs", reason = "reason", distinct = FALSE),
+    variables = variablesTable(reports),
+    loops = placesTable(reports, function(report) report$loops, vectorised = "vectorised"),
+    delegated = placesTable(reports, function(report) report$delegated, reason = "reasons"),
+    guards = placesTable(regions, function(region) region$guards, failure = "failures", count = "counts", distinct = FALSE),
+    ir = cbind(placesTable(detailed, ownPlace, distinct = FALSE), built = irOf(FALSE), optimised = irOf(TRUE))
+  ))
+}
+
+# The regions of a function and of the helpers that it has called, as their sessions with their status.
+reachedRegions <- function(compiled, argument) {
+  unit <- unitOf(inCurrentFormat(compiled))
+  units <- c(unit, if (!is.null(unit)) lapply(twinsOf(unit), `[[`, "unit"))
+  sessions <- Filter(Negate(is.null), lapply(unlist(lapply(units, `[[`, "regions")), sessionOf))
+  if (length(sessions) == 0L && !is.null(unit) && unit$regions[[1L]]$isOffered) {
+    abortLLVM(
+      "LLVMArgumentError",
+      paste0("`", argument, "` has no code yet. Call it once, so that the types are known.")
+    )
+  }
+  lapply(sessions, function(session) c(as.list(session), native(.Call(C_region_status, session$owner))))
+}
+
+# Those that have run natively come first. Of the others, an outermost loop stands for those in it,
+# and the loops for their function: its body was planned before it had any variables.
+detailedRegions <- function(regions) {
+  regions <- Filter(function(region) region$hasPlan, regions)
+  hasRun <- vapply(regions, function(region) region$runs > 0, NA)
+  isLoop <- vapply(regions, function(region) region$region$kind == "loop", NA)
+  isOutermost <- vapply(regions, function(region) is.null(region$outer), NA)
+  hasLoops <- vapply(regions, function(region) any(c("for", "while", "repeat") %in% all.names(region$region$code)), NA)
+  isCovered <- any(hasRun & !isLoop)
+  isShown <- !hasRun & !isCovered & ifelse(isLoop, isOutermost, !hasLoops | !any(isLoop))
+  c(regions[hasRun], regions[isShown & isLoop], regions[isShown & !isLoop])
+}
+
+showCode <- function(code) {
+  lines <- deparse(code, nlines = 2L)
+  paste0(trimws(strtrim(lines[[1L]], 80L)), if (length(lines) > 1L) " ...")
+}
+
+lineOf <- function(place, region) {
+  srcref <- if (identical(place$root, region$code)) region$srcref
+  srcref <- srcrefAt(place$root, place$path, srcref)
+  if (is.null(srcref)) NA_integer_ else srcref[[1L]]
+}
+
+# A row for each of the `places` of each region. `...` names the other columns' fields.
+placesTable <- function(regions, places, ..., distinct = TRUE) {
+  column <- function(field) unlist(lapply(regions, `[[`, field))
+  each <- function(describe, type) {
+    unlist(c(list(type), lapply(regions, function(region) lapply(places(region), describe, region$region))))
+  }
+  empty <- list(runs = double(), count = double(), vectorised = logical(), reason = character(), failure = character())
+  fields <- c(...)
+  table <- list2DF(c(
+    list(
+      line = each(lineOf, integer()),
+      expression = each(function(place, region) showCode(partAt(place$root, place$path)), character())
+    ),
+    Map(c, empty[names(fields)], lapply(fields, column))
+  ))
+  if (distinct) table <- unique(table)
+  rownames(table) <- NULL
+  table
+}
+
+variablesTable <- function(reports) {
+  column <- function(field) as.character(unlist(lapply(reports, `[[`, field)))
+  within <- column("within")
+  table <- unique(data.frame(within = replace(within, within == "", "f"), name = column("variables"), type = column("types")))
+  rownames(table) <- NULL
+  table
+}
+
+setOldClass(c("CompiledFunction", "function"))
+
+setMethod("getModule", "CompiledFunction", function(obj, region = NULL, ...) {
+  regions <- reachedRegions(obj, "obj")
+  if (!is.null(region) && !(is.numeric(region) && length(region) == 1L && region %in% seq_along(regions))) {
+    abortArgument("region", "the number of a row of `summary(obj)$regions`", region)
+  }
+  chosen <- if (is.null(region)) detailedRegions(regions) else Filter(function(it) it$hasPlan, regions[region])
+  if (length(chosen) == 0L) {
+    abortLLVM("LLVMArgumentError", "R runs all of that code itself; summary() tells why.")
+  }
+  afterAllocating(native(.Call(C_region_module, chosen[[1L]]$owner)))
+})
+
+#' @rdname summary.CompiledFunction
+#' @export
+print.CompiledFunctionSummary <- function(x, ir = FALSE, ...) {
+  titles <- c(
+    regions = "Regions", variables = "Variables", loops = "Loops", delegated = "Evaluated by R",
+    guards = "Failed guards"
+  )
+  for (part in names(titles)[vapply(x[names(titles)], NROW, 0L) > 0L]) {
+    cat(titles[[part]], ":\n", sep = "")
+    print(x[[part]], right = FALSE, row.names = FALSE)
+  }
+  if (checkFlag(ir)) cat(sprintf("\n# %s\n%s", x$ir$expression, x$ir$optimised), sep = "")
+  invisible(x)
+}
+
+#' @rdname summary.CompiledFunction
+#' @export
+print.CompiledFunction <- function(x, ...) {
+  compiled <- source <- inCurrentFormat(x)
+  class(source) <- setdiff(oldClass(source), c("CompiledFunction", "function"))
+  print(source, ...)
+  cat("<compiled by llvmr", if (isTRUE(unitOf(compiled)$fastMath)) ", with fast maths", ">\n", sep = "")
+  invisible(x)
+}
+
+#' What has native code
+#'
+#' @description
+#' [compileFunction()] takes any function. This page says which parts of one can run natively; R
+#' evaluates each statement that has anything else in it.
+#'
+#' Native code works on logical, integer and double scalars, vectors, and arrays of up to four
+#' dimensions, with no attribute but `dim`. It reads such values from plain lists by name, and
+#' compares a string with a constant. It runs any control flow, and your own functions if they need
+#' nothing else, with recursion, named and default arguments, and `<<-`.
+#'
+#' Values with names or a class, other strings, `...`, and the making of lists and closures are R's.
+#' A loop that mostly works on those stays byte code, and is as fast as it was. `summary()` of the
+#' compiled function shows where.
+#' @eval rdCompilable()
+#' @seealso [compileFunction()]
+#' @name compilable
+NULL
+
+rdCompilable <- function() {
+  table <- as.data.frame(builtinTable())
+  table <- table[table$isListed, ]
+  code <- paste0("\\verb{", gsub("([%{}])", "\\\\\\1", table$name), "}")
+  items <- tapply(code, factor(table$group, unique(table$group)), paste, collapse = ", ")
+  c(
+    "@section Base functions:",
+    "The less common uses of these are left to R too.",
+    "\\describe{", paste0("\\item{", names(items), "}{", items, "}"), "}"
+  )
+}

@@ -1,0 +1,283 @@
+/* Made from src/rust/compile/src/abi/mod.rs by `LLVMR_BLESS=1 cargo test`. */
+
+typedef struct Run Run;
+typedef union {
+    int64_t whole;
+    double real;
+    void *pointer;
+} Word;
+
+/* The most numbers that a slot holds in itself. */
+#define PAYLOAD_WORDS (6)
+/* A tag is a `Form`, plus these parts. */
+#define FORM_MASK (15)
+#define MODE_SHIFT (4)
+#define MODE_MASK (3)
+/* The numbers are held as doubles, whatever their mode. */
+#define TAG_FLOAT (64)
+/* The variable is as R has it. */
+#define TAG_CLEAN (128)
+/* How many numbers there are, or how many dimensions a vector has. */
+#define COUNT_SHIFT (8)
+/* An integer or a double. Only the tag that code asks for may have it. */
+#define MODE_MIXED (0)
+#define MODE_LOGICAL (1)
+#define MODE_INTEGER (2)
+#define MODE_DOUBLE (3)
+/* The slots of variables start with those of the region's own sequence, counter and value, and one that says how deep helpers may recurse. */
+#define SEQUENCE_SLOT (0)
+#define COUNTER_SLOT (1)
+#define RESULT_SLOT (2)
+#define DEPTH_SLOT (3)
+#define RESERVED_SLOTS (4)
+/* A scope is the index of a helper's look-up, for its environment, or one of these. */
+#define SCOPE_FRAME (-1)
+#define SCOPE_METHODS (-2)
+/* What `llvmr_call_r()` gives: the truth of a condition, and whether the look-ups still hold. */
+#define CALL_TRUE (1)
+#define CALL_IMPORTED (2)
+/* How often one region may be compiled. */
+#define MOST_VERSIONS (16)
+/* The fuel between two polls. A unit is about a nanosecond of R's time. */
+#define FULL_TANK (16777216)
+
+/* What a slot holds. */
+typedef int64_t Form;
+enum {
+    FORM_UNBOUND,
+    /* A missing argument, an active binding, or a promise that only R can force. */
+    FORM_UNAVAILABLE,
+    FORM_NULL,
+    /* A few numbers without attributes, in the payload. */
+    FORM_NUMBERS,
+    /* The payload has the first number, the step and the length. */
+    FORM_RANGE,
+    /* The payload has the data, the length and the dimensions. */
+    FORM_VECTOR,
+    /* One string that is not `NA`. The payload has its `CHARSXP`. */
+    FORM_TEXT,
+    FORM_FUNCTION,
+    FORM_OBJECT,
+};
+
+/* What a look-up finds, and what must be true of it. */
+typedef int64_t Purpose;
+enum {
+    /* No longer needed. */
+    LOOKUP_UNUSED,
+    /* A variable of the frame itself. */
+    LOOKUP_LOCAL,
+    /* A variable of the scope or of one around it. */
+    LOOKUP_VARIABLE,
+    /* The target of `<<-`. */
+    LOOKUP_SUPER,
+    /* The element of that name in the list that the look-up `scope` found. */
+    LOOKUP_FIELD,
+    /* A function that is `expected`, or none if that is `NULL`. */
+    LOOKUP_BUILTIN,
+    /* A closure with these `formals`, and with `expected` as its body. */
+    LOOKUP_HELPER,
+    /* An argument for R to force before the region starts. */
+    LOOKUP_LEADING,
+};
+
+/* Where a binding has its value from. */
+typedef int64_t Origin;
+enum {
+    ORIGIN_DIRECT,
+    ORIGIN_FORCED_PROMISE,
+    /* A promise that is not forced. If it has a value, forcing it would do nothing but give that. */
+    ORIGIN_DELAYED_PROMISE,
+};
+
+/* How a run ended. */
+typedef int64_t Ending;
+enum {
+    /* The code does not suit the frame, and nothing was done. */
+    ENDING_UNSUITABLE,
+    /* R is to go on from the start of an iteration. */
+    ENDING_BETWEEN_ITERATIONS,
+    /* R is to finish an iteration, or a body. */
+    ENDING_DEOPTIMISED,
+    ENDING_FINISHED,
+    ENDING_RETURNED_VISIBLY,
+    ENDING_RETURNED_INVISIBLY,
+    /* The value is that of the last call to R. */
+    ENDING_RETURNED_FROM_R,
+};
+
+/* When byte code offers a region. */
+typedef int64_t Moment;
+enum {
+    AT_START,
+    AT_MIDDLE,
+    AT_END,
+};
+
+typedef int64_t Advice;
+enum {
+    ADVICE_INTERPRET,
+    /* Make no offers for a while. */
+    ADVICE_SLEEP,
+    /* Nothing is to be gained in this run. */
+    ADVICE_DECLINE,
+    /* There is new code to try. */
+    ADVICE_RUN,
+    /* Have R run the body, and show the variables that it leaves. */
+    ADVICE_WATCH,
+};
+
+/* How R is to evaluate a piece of a region. */
+typedef int64_t PieceKind;
+enum {
+    PIECE_STATEMENT,
+    PIECE_CONDITION,
+    /* Its value is the function's. */
+    PIECE_RESULT,
+};
+
+/* One R value, as native code and the runtime both see it. */
+typedef struct {
+    int64_t tag;
+    /* Whether R would by now have forced the promise, if this stands for one. */
+    int64_t forced;
+    /* Whether nothing else can see the vector. */
+    int64_t writable;
+    /* The runtime's record of the vector's memory, or 0. */
+    void *buffer;
+    Word payload[PAYLOAD_WORDS];
+} Slot;
+_Static_assert(sizeof(Slot) == 80, "Rust has another layout");
+
+/* A name that is looked up at each entry, and again after each call to R. */
+typedef struct {
+    Purpose purpose;
+    SEXP symbol;
+    int64_t scope;
+    SEXP expected;
+    SEXP formals;
+    /* The scope that a helper's environment must be. It may be the helper's own. */
+    int64_t environment;
+    int64_t slot;
+    /* For a variable that native code assigns, its place in the order of those, from 1. */
+    int64_t written;
+    /* Whether the frame has, or is about to get, a variable of this name. */
+    int64_t shadowed;
+    /* The last look-up before this one that has the same symbol, or -1. */
+    int64_t namesake;
+    /* Whether the value may be that of a promise that is not forced yet. */
+    int64_t may_peek;
+} Lookup;
+_Static_assert(sizeof(Lookup) == 88, "Rust has another layout");
+
+/* What a look-up found. */
+typedef struct {
+    /* `Unbound`, `Unavailable`, or else `Object`. */
+    Form form;
+    SEXP home;
+    SEXP value;
+    Origin origin;
+} Found;
+_Static_assert(sizeof(Found) == 32, "Rust has another layout");
+
+/* One compiled version of a region. */
+typedef struct {
+    int64_t id;
+    void *entry;
+    const Lookup *lookups;
+    int64_t lookup_count;
+    /* The region's local slots follow those of the variables. */
+    int64_t variable_count;
+    int64_t slot_count;
+    /* A bound on the stack that one level of recursion takes. */
+    int64_t frame_bytes;
+    int64_t recurses;
+    int64_t piece_count;
+} Code;
+_Static_assert(sizeof(Code) == 72, "Rust has another layout");
+
+/* The part of a run that native code reads and writes. It comes first. */
+typedef struct {
+    int64_t fuel;
+} Meter;
+_Static_assert(sizeof(Meter) == 8, "Rust has another layout");
+
+/* What a run did. Times are estimates, in nanoseconds. */
+typedef struct {
+    /* 0 if a look-up failed. */
+    int64_t exit;
+    /* The exit of the innermost helper. */
+    int64_t cause;
+    int64_t saved;
+    int64_t overhead;
+    int64_t calls;
+    int64_t iterations;
+    const Slot *slots;
+} Tally;
+_Static_assert(sizeof(Tally) == 56, "Rust has another layout");
+
+/* An offer that no code has taken. */
+typedef struct {
+    Moment moment;
+    SEXP frame;
+    /* The sequence of a `for` loop, or `NULL`. */
+    SEXP sequence;
+    /* The enclosing loop's region, or 0. */
+    void *parent;
+    double threshold;
+    /* The time that R has spent since the last offer, and the iterations that it made. */
+    int64_t elapsed;
+    int64_t iterations;
+    /* The iterations still to come, where that is known. */
+    int64_t remaining;
+    /* Whether so little time went into this run that the offers slowed it. */
+    int64_t brief;
+} Visit;
+_Static_assert(sizeof(Visit) == 72, "Rust has another layout");
+
+typedef struct {
+    Advice advice;
+    /* The time in byte code that has just paid for a compilation. */
+    int64_t spent;
+} Verdict;
+_Static_assert(sizeof(Verdict) == 16, "Rust has another layout");
+
+/* Makes room for a vector, whose data is then the slot's first word. */
+int64_t llvmr_allocate(Run *run, Slot *slots, Slot *slot, int64_t mode, int64_t length);
+/* Hands a vector's memory over. `from` may get memory to reuse. */
+void llvmr_move(Run *run, Slot *slots, Slot *to, Slot *from);
+void llvmr_share(Run *run, Slot *slots, Slot *to, Slot *from);
+void llvmr_release(Run *run, Slot *slots, Slot *slot);
+/* Makes a vector writable, and at least `length` long. */
+int64_t llvmr_unshare(Run *run, Slot *slots, Slot *slot, int64_t length);
+/* Holds the same value as `tag` says, if it can. */
+int64_t llvmr_convert(Run *run, Slot *slots, Slot *slot, int64_t tag);
+/* Fixes the order of the variables defined so far, for the frame to list them in. */
+void llvmr_note_definitions(Run *run, Slot *slots);
+int64_t llvmr_start_drawing(Run *run, Slot *slots);
+/* Positions from 1 to `count`. It fails before its first draw or not at all. */
+int64_t llvmr_sample(Run *run, Slot *slots, Slot *slot, int64_t count, int64_t size, int64_t replace);
+int64_t llvmr_sample_weighted(Run *run, Slot *slots, Slot *slot, int64_t count, int64_t size, int64_t replace, const double *weights);
+int64_t llvmr_product(Run *run, Slot *slots, Slot *slot, const double *x, const double *y, int64_t rows, int64_t inner, int64_t columns);
+/* Writes the variables out, has R evaluate a piece of the region, and reads them in again. */
+int64_t llvmr_call_r(Run *run, Slot *slots, int64_t piece);
+/* Gives the fuel to go on with. */
+int64_t llvmr_poll(Run *run, Slot *slots, int64_t fuel);
+/* Keeps a function's local slots for R to resume from. */
+void llvmr_save_locals(Run *run, Slot *slots, Slot *locals, int64_t count, int64_t exit);
+
+#define EACH_ROUTINE(X) \
+    X(llvmr_allocate) \
+    X(llvmr_move) \
+    X(llvmr_share) \
+    X(llvmr_release) \
+    X(llvmr_unshare) \
+    X(llvmr_convert) \
+    X(llvmr_note_definitions) \
+    X(llvmr_start_drawing) \
+    X(llvmr_sample) \
+    X(llvmr_sample_weighted) \
+    X(llvmr_product) \
+    X(llvmr_call_r) \
+    X(llvmr_poll) \
+    X(llvmr_save_locals)

@@ -1,0 +1,191 @@
+/* Looks at bindings, promises and closures without running any R code. */
+
+#include <Rversion.h>
+#include <string.h>
+
+#include "compiler.h"
+
+/* How many promises may stand between an argument and its value. */
+enum { LONGEST_CHAIN = 8 };
+
+#if R_VERSION < R_Version(4, 5, 0)
+#define R_ParentEnv ENCLOS
+#define R_ClosureFormals FORMALS
+#define R_ClosureBody BODY
+#define R_ClosureEnv CLOENV
+
+static SEXP R_mkClosure(SEXP formals, SEXP body, SEXP environment)
+{
+    SEXP closure = Rf_allocSExp(CLOSXP);
+    SET_FORMALS(closure, formals);
+    SET_BODY(closure, body);
+    SET_CLOENV(closure, environment);
+    return closure;
+}
+#endif
+
+SEXP llvmr_parent(SEXP environment) { return R_ParentEnv(environment); }
+SEXP llvmr_formals(SEXP closure) { return R_ClosureFormals(closure); }
+SEXP llvmr_body(SEXP closure) { return R_ClosureBody(closure); }
+SEXP llvmr_environment(SEXP closure) { return R_ClosureEnv(closure); }
+
+/* A closure with the formals and attributes of another. */
+SEXP llvmr_closure_like(SEXP closure, SEXP body, SEXP environment)
+{
+    SEXP result = PROTECT(R_mkClosure(R_ClosureFormals(closure), body, environment));
+    SHALLOW_DUPLICATE_ATTRIB(result, closure);
+    UNPROTECT(1);
+    return result;
+}
+
+R_xlen_t llvmr_attribute_count(SEXP object)
+{
+#if R_VERSION >= R_Version(4, 6, 0)
+    return ANY_ATTRIB(object) ? R_getAttribCount(object) : 0;
+#else
+    return Rf_length(ATTRIB(object));
+#endif
+}
+
+typedef enum { UNBOUND, OPAQUE, DIRECT, FORCED, DELAYED } BindingKind;
+
+typedef struct {
+    BindingKind kind;
+    /* For a delayed promise, its expression and environment. */
+    SEXP value, environment;
+} Binding;
+
+static Binding inspect(SEXP symbol, SEXP environment)
+{
+    /* The look-ups of such an environment are code of a package. */
+    if (Rf_isObject(environment) && Rf_inherits(environment, "UserDefinedDatabase"))
+        return (Binding){OPAQUE, NULL, NULL};
+#if R_VERSION >= R_Version(4, 6, 0)
+    switch (R_GetBindingType(symbol, environment)) {
+    case R_BindingTypeUnbound:
+        return (Binding){UNBOUND, NULL, NULL};
+    case R_BindingTypeValue:
+        return (Binding){DIRECT, R_getVar(symbol, environment, FALSE), NULL};
+    case R_BindingTypeForced:
+        return (Binding){FORCED, R_getVar(symbol, environment, FALSE), NULL};
+    case R_BindingTypeDelayed:
+        return (Binding){DELAYED, R_DelayedBindingExpression(symbol, environment),
+                         R_DelayedBindingEnvironment(symbol, environment)};
+    default:
+        return (Binding){OPAQUE, NULL, NULL};
+    }
+#else
+    if (!R_existsVarInFrame(environment, symbol))
+        return (Binding){UNBOUND, NULL, NULL};
+    SEXP value = R_BindingIsActive(symbol, environment) ? R_MissingArg
+                                                        : Rf_findVarInFrame(environment, symbol);
+    if (value == R_MissingArg || value == R_UnboundValue)
+        return (Binding){OPAQUE, NULL, NULL};
+    if (TYPEOF(value) != PROMSXP)
+        return (Binding){DIRECT, value, NULL};
+#if R_VERSION >= R_Version(4, 5, 0)
+    /* This release has no API for promises. They are laid out as pairs, and lose their
+     * environment when they are forced. */
+    if (TAG(value) == R_NilValue)
+        return (Binding){FORCED, R_getVar(symbol, environment, FALSE), NULL};
+    return (Binding){DELAYED, R_BytecodeExpr(CDR(value)), TAG(value)};
+#else
+    if (PRVALUE(value) != R_UnboundValue)
+        return (Binding){FORCED, PRVALUE(value), NULL};
+    return (Binding){DELAYED, R_PromiseExpr(value), PRENV(value)};
+#endif
+#endif
+}
+
+bool llvmr_is_active(SEXP symbol, SEXP home)
+{
+    return Rf_inherits(home, "UserDefinedDatabase") || R_BindingIsActive(symbol, home);
+}
+
+/* Whether native code may assign a variable of this name, in the frame if `sees_frame`. */
+static bool may_assign(const Code *code, SEXP symbol, bool sees_frame)
+{
+    for (int64_t at = 0; code && at < code->lookup_count; at++) {
+        const Lookup *lookup = &code->lookups[at];
+        if (lookup->written && lookup->symbol == symbol && (sees_frame || lookup->purpose != LOOKUP_LOCAL))
+            return true;
+    }
+    return false;
+}
+
+/* The value of a promise that is a constant, or a name that native code leaves alone; else NULL. */
+static SEXP peek(Binding promise, SEXP frame, const Code *code)
+{
+    for (int links = 0; links < LONGEST_CHAIN; links++) {
+        SEXP symbol = promise.value, environment = promise.environment;
+        int type = TYPEOF(symbol);
+        if (type == LANGSXP || type == PROMSXP || type == BCODESXP || type == DOTSXP)
+            return NULL;
+        if (type != SYMSXP)
+            return symbol;
+        if (symbol == R_MissingArg || !strncmp(CHAR(PRINTNAME(symbol)), ".", 1))
+            return NULL;
+        bool sees_frame = false;
+        for (promise.kind = UNBOUND; promise.kind == UNBOUND; environment = R_ParentEnv(environment)) {
+            if (environment == R_EmptyEnv)
+                return NULL;
+            sees_frame |= environment == frame;
+            promise = inspect(symbol, environment);
+        }
+        if (promise.kind == OPAQUE || may_assign(code, symbol, sees_frame))
+            return NULL;
+        if (promise.kind != DELAYED)
+            return promise.value;
+    }
+    return NULL;
+}
+
+/* Where only a partial match would find an element, `$` and `[[` differ. */
+static void find_element(SEXP symbol, SEXP list, Found *found)
+{
+    found->form = FORM_UNAVAILABLE;
+    if (!list || TYPEOF(list) != VECSXP || Rf_isObject(list))
+        return;
+    SEXP names = Rf_getAttrib(list, R_NamesSymbol), wanted = PRINTNAME(symbol), value = R_NilValue;
+    R_xlen_t count = Rf_xlength(names), at = 0;
+    while (at < count && STRING_ELT(names, at) != wanted)
+        at++;
+    if (at < count)
+        value = VECTOR_ELT(list, at);
+    for (R_xlen_t other = 0; at == count && other < count; other++)
+        if (!strncmp(CHAR(STRING_ELT(names, other)), CHAR(wanted), (size_t)LENGTH(wanted)))
+            return;
+    *found = (Found){FORM_OBJECT, NULL, value, ORIGIN_DIRECT};
+}
+
+/* `code`, if given, is what will use the value. */
+void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *code, Found *found)
+{
+    *found = (Found){FORM_UNBOUND, NULL, NULL, ORIGIN_DIRECT};
+    if (lookup->purpose == LOOKUP_FIELD) {
+        find_element(lookup->symbol, scope, found);
+        return;
+    }
+    bool wants_function = lookup->purpose == LOOKUP_BUILTIN || lookup->purpose == LOOKUP_HELPER;
+    bool stops_at_frame = lookup->purpose == LOOKUP_LOCAL || lookup->purpose == LOOKUP_LEADING ||
+                          (lookup->shadowed && !wants_function);
+    SEXP home = lookup->purpose == LOOKUP_SUPER && scope != R_EmptyEnv ? R_ParentEnv(scope) : scope;
+    for (; home != R_EmptyEnv; home = R_ParentEnv(home)) {
+        Binding binding = inspect(lookup->symbol, home);
+        bool has_value = binding.kind == DIRECT || binding.kind == FORCED;
+        if (binding.kind == UNBOUND && home == frame && stops_at_frame) {
+            found->home = frame;
+            return;
+        }
+        if (binding.kind == UNBOUND || (wants_function && has_value && !Rf_isFunction(binding.value)))
+            continue;
+        SEXP value = has_value ? binding.value : NULL;
+        if (binding.kind == DELAYED && lookup->may_peek && !wants_function)
+            value = peek(binding, frame, code);
+        Origin origin = binding.kind == DELAYED  ? ORIGIN_DELAYED_PROMISE
+                        : binding.kind == FORCED ? ORIGIN_FORCED_PROMISE
+                                                 : ORIGIN_DIRECT;
+        *found = (Found){value ? FORM_OBJECT : FORM_UNAVAILABLE, home, value, origin};
+        return;
+    }
+}

@@ -1,0 +1,257 @@
+/* The memory of vectors. All of it is R's, so a jump out of native code leaks none. */
+
+#include <R_ext/Arith.h>
+#include <limits.h>
+#include <string.h>
+
+#include "compiler.h"
+
+enum {
+    /* Each takes a place on R's protection stack, which has 50,000. */
+    MOST_BUFFERS = 10000,
+    /* A vector up to this long is kept for reuse when nothing holds it. */
+    LONGEST_SPARE = 1 << 16,
+    SPARES_TRIED = 4,
+    /* From this length an allocation may well fail, and R is to raise that error in its own place. */
+    DOUBTFUL_LENGTH = 1 << 22,
+    /* Up to this length a copy costs less than asking R whether one is needed. */
+    LONGEST_COPIED_UNASKED = 512
+};
+
+SEXPTYPE llvmr_vector_type(int64_t mode)
+{
+    return mode == MODE_DOUBLE ? REALSXP : mode == MODE_INTEGER ? INTSXP : LGLSXP;
+}
+
+size_t llvmr_element_size(int64_t mode) { return mode == MODE_DOUBLE ? sizeof(double) : sizeof(int); }
+
+static void *data_of(SEXP vector)
+{
+    return TYPEOF(vector) == REALSXP ? (void *)REAL(vector) : (void *)INTEGER(vector);
+}
+
+static void fill(Buffer *buffer, SEXP object, void *data, bool owned)
+{
+    REPROTECT(buffer->object = object, buffer->protection);
+    buffer->data = data;
+    buffer->owned = owned;
+    buffer->capacity = owned ? XLENGTH(object) : 0;
+}
+
+/* It may leave an entry on the protection stack, so the caller must have none of its own there. */
+static Buffer *empty_buffer(Run *run)
+{
+    Buffer *buffer = run->free_buffers;
+    if (buffer) {
+        run->free_buffers = buffer->next_free;
+    } else if (run->buffer_count < MOST_BUFFERS) {
+        buffer = run->buffer_count < INLINE_BUFFERS ? &run->inline_buffers[run->buffer_count]
+                                                    : (Buffer *)R_alloc(1, sizeof(Buffer));
+        *buffer = (Buffer){.object = R_NilValue, .next = run->buffers};
+        PROTECT_WITH_INDEX(R_NilValue, &buffer->protection);
+        run->buffers = buffer;
+        run->buffer_count++;
+    } else {
+        return NULL;
+    }
+    buffer->holders = 1;
+    return buffer;
+}
+
+/* Something else must keep `object` alive until this returns. */
+Buffer *llvmr_hold(Run *run, SEXP object, void *data)
+{
+    Buffer *buffer = empty_buffer(run);
+    if (buffer)
+        fill(buffer, object, data, false);
+    return buffer;
+}
+
+void llvmr_let_go(Run *run, Buffer *buffer)
+{
+    if (!buffer || --buffer->holders > 0)
+        return;
+    if (!buffer->owned || buffer->capacity > LONGEST_SPARE)
+        fill(buffer, R_NilValue, NULL, false);
+    buffer->next_free = run->free_buffers;
+    run->free_buffers = buffer;
+}
+
+static bool suits(const Buffer *buffer, SEXPTYPE type, int64_t length)
+{
+    return buffer->owned && buffer->capacity >= length && buffer->capacity <= 2 * length + 64 &&
+           (SEXPTYPE)TYPEOF(buffer->object) == type;
+}
+
+typedef struct {
+    SEXPTYPE type;
+    int64_t length;
+} Wanted;
+
+static SEXP allocate_wanted(void *wanted)
+{
+    return Rf_allocVector(((Wanted *)wanted)->type, ((Wanted *)wanted)->length);
+}
+
+static SEXP give_null(SEXP condition, void *unused) { return R_NilValue; }
+
+static Buffer *new_buffer(Run *run, SEXPTYPE type, int64_t length)
+{
+    Buffer **link = &run->free_buffers;
+    for (int tried = 0; *link && tried < SPARES_TRIED; tried++, link = &(*link)->next_free) {
+        Buffer *spare = *link;
+        if (suits(spare, type, length)) {
+            *link = spare->next_free;
+            spare->holders = 1;
+            return spare;
+        }
+    }
+    Buffer *buffer = empty_buffer(run);
+    if (!buffer)
+        return NULL;
+    Wanted wanted = {type, length};
+    SEXP vector = length < DOUBTFUL_LENGTH ? allocate_wanted(&wanted)
+                                           : R_tryCatchError(allocate_wanted, &wanted, give_null, NULL);
+    if (vector == R_NilValue) {
+        llvmr_let_go(run, buffer);
+        return NULL;
+    }
+    fill(buffer, vector, data_of(vector), true);
+    return buffer;
+}
+
+int64_t llvmr_allocate(Run *run, Slot *slots, Slot *slot, int64_t mode, int64_t length)
+{
+    Buffer *buffer = slot->buffer;
+    SEXPTYPE type = llvmr_vector_type(mode);
+    if (!buffer || buffer->holders > 1 || !suits(buffer, type, length)) {
+        llvmr_release(run, slots, slot);
+        if (length < 0 || length >= INT_MAX || !(buffer = new_buffer(run, type, length)))
+            return false;
+    }
+    slot->buffer = buffer;
+    slot->payload[0].pointer = buffer->data;
+    slot->writable = 1;
+    return true;
+}
+
+void llvmr_release(Run *run, Slot *slots, Slot *slot)
+{
+    llvmr_let_go(run, slot->buffer);
+    slot->buffer = NULL;
+    slot->writable = 0;
+}
+
+void llvmr_move(Run *run, Slot *slots, Slot *to, Slot *from)
+{
+    Buffer *moved = from->buffer, *old = to->buffer;
+    if (old && (old->holders > 1 || !old->owned)) {
+        llvmr_let_go(run, old);
+        old = NULL;
+    }
+    from->buffer = old;
+    to->buffer = moved;
+    to->writable = moved->owned && moved->holders == 1;
+}
+
+void llvmr_share(Run *run, Slot *slots, Slot *to, Slot *from)
+{
+    Buffer *shared = from->buffer;
+    shared->holders++;
+    llvmr_let_go(run, to->buffer);
+    to->buffer = shared;
+    to->writable = from->writable = 0;
+}
+
+/* The look-up by which a slot's variable is assigned, if it is bound to this very object. */
+static const Import *binding_of(Run *run, const Slot *slot, SEXP *symbol)
+{
+    for (int64_t at = 0; at < run->written_count; at++) {
+        const Lookup *lookup = &run->code->lookups[run->written[at]];
+        const Import *import = &run->imports[run->written[at]];
+        *symbol = lookup->symbol;
+        if (slot == &run->slots[lookup->slot] && import->found.origin == ORIGIN_DIRECT &&
+            import->found.value == ((Buffer *)slot->buffer)->object)
+            return import;
+    }
+    return NULL;
+}
+
+static SEXP base_function(const char *name) { return Rf_findFun(Rf_install(name), R_BaseEnv); }
+
+/* `x[[1]] <<- x[[1]]`, for an environment that is given base's own operators. */
+static SEXP self_assignment(SEXP symbol, SEXP inside)
+{
+    Rf_defineVar(Rf_install("[[<-"), base_function("[[<-"), inside);
+    SEXP one = PROTECT(Rf_ScalarInteger(1));
+    SEXP target = PROTECT(Rf_lang3(R_Bracket2Symbol, symbol, one));
+    SEXP element = PROTECT(Rf_lang3(base_function("[["), symbol, one));
+    SEXP call = Rf_lang3(base_function("<<-"), target, element);
+    UNPROTECT(3);
+    return call;
+}
+
+/* A count of references does not tell whether a vector may be changed in place: it may also be an
+ * operand on R's stack, or the target of an assignment under way. So R is asked, by having it
+ * assign the first element to itself. */
+static bool take_over(Run *run, Slot *slot)
+{
+    Buffer *buffer = slot->buffer;
+    SEXP symbol;
+    const Import *import = slot->tag & TAG_CLEAN ? binding_of(run, slot, &symbol) : NULL;
+    if (!import || buffer->holders > 1 || MAYBE_SHARED(buffer->object))
+        return false;
+    SEXP inside = PROTECT(R_NewEnv(import->found.home, FALSE, 0));
+    llvmr_eval_quietly(PROTECT(self_assignment(symbol, inside)), inside);
+    Lookup again = {.purpose = LOOKUP_VARIABLE, .symbol = symbol};
+    Found found;
+    llvmr_resolve(&again, import->found.home, NULL, NULL, &found);
+    UNPROTECT(2);
+    SEXP vector = found.value;
+    if (!vector || ALTREP(vector) || MAYBE_SHARED(vector) || TYPEOF(vector) != TYPEOF(buffer->object) ||
+        XLENGTH(vector) != slot->payload[1].whole)
+        return false;
+    fill(buffer, vector, data_of(vector), true);
+    run->tally.overhead += 2000;
+    return true;
+}
+
+static void fill_with_na(Slot *slot, int64_t from, int64_t to)
+{
+    for (int64_t at = from; at < to; at++) {
+        if (mode_of(slot->tag) == MODE_DOUBLE)
+            ((double *)slot->payload[0].pointer)[at] = NA_REAL;
+        else
+            ((int *)slot->payload[0].pointer)[at] = NA_INTEGER;
+    }
+}
+
+int64_t llvmr_unshare(Run *run, Slot *slots, Slot *slot, int64_t length)
+{
+    Buffer *buffer = slot->buffer;
+    int64_t mode = mode_of(slot->tag), before = slot->payload[1].whole;
+    bool grows = length > before, is_own = buffer->owned && buffer->holders == 1;
+    if (!is_own && !grows && before > LONGEST_COPIED_UNASKED)
+        is_own = take_over(run, slot);
+    if (!is_own || length > buffer->capacity) {
+        llvmr_spend(run, before);
+        /* Room to spare makes growth by one element take constant time on average. */
+        int64_t roomy = before + before / 4 + 8;
+        int64_t capacity = !grows ? before : length < roomy && roomy < INT_MAX ? roomy : length;
+        Buffer *copy = new_buffer(run, llvmr_vector_type(mode), capacity);
+        if (!copy)
+            return false;
+        if (before > 0)
+            memcpy(copy->data, slot->payload[0].pointer, (size_t)before * llvmr_element_size(mode));
+        llvmr_let_go(run, buffer);
+        slot->buffer = buffer = copy;
+    }
+    slot->payload[0].pointer = buffer->data;
+    if (grows) {
+        fill_with_na(slot, before, length);
+        slot->payload[1].whole = length;
+    }
+    slot->tag &= ~TAG_CLEAN;
+    slot->writable = 1;
+    return true;
+}

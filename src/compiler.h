@@ -1,0 +1,151 @@
+/* The compiler's runtime: whatever may call R, and so may be jumped over. It is C for that reason.
+ * compiler-abi.h has what it shares with native code. */
+
+#define R_NO_REMAP
+#include <Rinternals.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "compiler-abi.h"
+
+/* The memory of a vector, or any R object in a slot. It is kept on R's protection stack, which
+ * does not count as a reference, so holding it never makes R copy it. */
+typedef struct Buffer {
+    SEXP object;
+    void *data;
+    int64_t capacity;
+    /* How many slots have it. */
+    int64_t holders;
+    /* R can reach it only through a variable that will be written out, so it may be changed. */
+    bool owned;
+    PROTECT_INDEX protection;
+    struct Buffer *next, *next_free;
+} Buffer;
+
+/* The local slots of a helper that has left, kept for R to resume from. */
+typedef struct SavedLocals {
+    int64_t exit;
+    Slot *slots;
+    struct SavedLocals *callee;
+} SavedLocals;
+
+/* What is known of a look-up since the last import. */
+typedef struct {
+    Found found;
+    /* A helper, and its environment. */
+    Buffer *closure;
+    SEXP environment;
+    /* Its place among the frame's new variables is settled. */
+    bool is_ordered;
+} Import;
+
+/* A region's part of Rust's state. */
+typedef struct Region Region;
+
+/* What a region has in this process. It is never saved. */
+typedef struct {
+    Region *region, *outer;
+    /* R's side of it, and the byte code of the pieces of each version. */
+    SEXP session, pieces;
+    bool has_plain_copy;
+    int64_t first_chunk;
+} RegionState;
+
+enum { INLINE_BUFFERS = 12 };
+
+/* One entry of native code. */
+struct Run {
+    Meter meter;
+    const Code *code;
+    RegionState *state;
+    SEXP frame;
+    Slot *slots;
+    Import *imports;
+    /* The look-ups of the variables that are assigned: by their place in the text, and in the
+     * order that they are known to have been defined. */
+    int64_t *written, written_count, *defined, defined_count;
+    Buffer *buffers, *free_buffers, inline_buffers[INLINE_BUFFERS];
+    int buffer_count;
+    /* R's generator has been read in, so .Random.seed may be behind. */
+    bool is_drawing;
+    /* The value of a call to R that ends the function. */
+    SEXP result;
+    PROTECT_INDEX result_protection;
+    bool result_is_visible;
+    int64_t unpolled;
+    SavedLocals *saved;
+    Tally tally;
+};
+
+static inline Form form_of(const Slot *slot) { return slot->tag & FORM_MASK; }
+static inline int64_t mode_of(int64_t tag) { return tag >> MODE_SHIFT & MODE_MASK; }
+static inline int64_t count_of(int64_t tag) { return tag >> COUNT_SHIFT; }
+static inline bool is_dirty(const Slot *slot) { return form_of(slot) >= FORM_NULL && !(slot->tag & TAG_CLEAN); }
+
+/* compiler-bindings.c: what R's versions offer in different ways. */
+SEXP llvmr_parent(SEXP environment);
+SEXP llvmr_formals(SEXP closure);
+SEXP llvmr_body(SEXP closure);
+SEXP llvmr_environment(SEXP closure);
+SEXP llvmr_closure_like(SEXP closure, SEXP body, SEXP environment);
+R_xlen_t llvmr_attribute_count(SEXP object);
+bool llvmr_is_active(SEXP symbol, SEXP home);
+void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *code, Found *found);
+
+/* compiler-values.c: between R's objects and slots. */
+SEXP llvmr_view(SEXP value, Slot *slot);
+void llvmr_load(Run *run, Slot *slot, SEXP value);
+SEXP llvmr_box(Run *run, const Slot *slot, bool as_copy);
+SEXP llvmr_eval_quietly(SEXP call, SEXP environment);
+void llvmr_note_compact_classes(SEXP integers, SEXP doubles);
+
+/* compiler-buffers.c: who holds which memory. */
+Buffer *llvmr_hold(Run *run, SEXP object, void *data);
+void llvmr_let_go(Run *run, Buffer *buffer);
+SEXPTYPE llvmr_vector_type(int64_t mode);
+size_t llvmr_element_size(int64_t mode);
+
+/* compiler-frame.c: between R's frame and native code. */
+bool llvmr_import(Run *run);
+void llvmr_write_out(Run *run, bool goes_on);
+void llvmr_spend(Run *run, int64_t nanoseconds);
+SEXP llvmr_eval_for_result(SEXP code, SEXP frame, bool *visible);
+
+/* compiler-random.c */
+void llvmr_stop_drawing(Run *run);
+
+/* compiler-run.c: one entry. */
+typedef struct {
+    SEXP frame;
+    /* That of a `for` loop, with the index of its next element; or NULL. */
+    SEXP sequence;
+    int64_t position;
+    /* What a run leaves: the value that it returns, or the code that R is to resume with. */
+    SEXP result;
+    bool result_is_visible;
+} Entry;
+Ending llvmr_run(RegionState *state, Entry *entry);
+SEXP llvmr_eval_beneath(SEXP code, SEXP frame, bool *visible);
+bool llvmr_has_room(void);
+bool llvmr_is_nested_deeply(void);
+void llvmr_note_stack(double room);
+
+/* compiler-session.c: what lasts from call to call. */
+extern SEXP llvmr_namespace, llvmr_methods;
+SEXP llvmr_call_own(const char *name, int count, ...);
+RegionState *llvmr_region_state(SEXP flag);
+SEXP llvmr_hanging_on(SEXP pointer);
+void llvmr_hang_on(SEXP pointer, SEXP attachment);
+void llvmr_sleep(SEXP flag);
+int64_t llvmr_now(void);
+
+/* compiler-offers.c: how often native code has run or come closer to being made. */
+extern uint64_t llvmr_progress;
+
+/* In bridge/src/compiler/entry.rs. None of these calls R code or is jumped over. */
+const Code *llvmr_region_code(Region *region, int64_t index);
+const Lookup *llvmr_region_leading(Region *region, SEXP frame, int64_t *count);
+Ending llvmr_region_ran(Region *region, int64_t code, const Tally *tally);
+Verdict llvmr_region_review(Region *region, const Visit *visit);
+PieceKind llvmr_piece_kind(Region *region, int64_t code, int64_t piece);
+int64_t llvmr_checkpoint_slot(Region *region, int64_t code, int64_t exit, int64_t index);

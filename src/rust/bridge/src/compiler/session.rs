@@ -1,0 +1,205 @@
+//! The R session as the compiler sees it. Whatever R might jump out of runs in a context of its
+//! own, so that it cannot jump over Rust.
+
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::rc::Rc;
+
+use llvmr_compile::abi::{self, Code, Form, Found, Handle, Lookup, Origin, Slot};
+use llvmr_compile::syntax::{Argument, Call, Expr, Formal, Lambda, Name, NodeId, Place, Tree};
+use llvmr_compile::types::{Mode, Type};
+use llvmr_compile::world::{Closure, World};
+
+use crate::r::Sexp;
+
+/// How deep the calls of one region or helper may nest, and how many parts it may have.
+const DEEPEST: usize = 500;
+const MOST_NODES: usize = 20_000;
+
+const SYMBOL: c_int = 1;
+const CLOSURE: c_int = 3;
+const LANGUAGE: c_int = 6;
+
+unsafe extern "C" {
+    fn TYPEOF(object: Handle) -> c_int;
+    fn CAR(cell: Handle) -> Handle;
+    fn CDR(cell: Handle) -> Handle;
+    fn TAG(cell: Handle) -> Handle;
+    fn SETCDR(cell: Handle, rest: Handle) -> Handle;
+    fn PRINTNAME(symbol: Handle) -> Handle;
+    fn R_CHAR(chars: Handle) -> *const c_char;
+    fn Rf_isObject(object: Handle) -> c_int;
+    fn Rf_topenv(target: Handle, environment: Handle) -> Handle;
+    fn R_ClosureExpr(closure: Handle) -> Handle;
+    fn R_ToplevelExec(work: extern "C" fn(*mut c_void), data: *mut c_void) -> c_int;
+    fn llvmr_formals(closure: Handle) -> Handle;
+    fn llvmr_environment(closure: Handle) -> Handle;
+    fn llvmr_view(value: Handle, slot: *mut Slot) -> Handle;
+    fn llvmr_resolve(lookup: &Lookup, scope: Handle, frame: Handle, code: *const Code, found: *mut Found);
+    static llvmr_methods: Handle;
+    static R_GlobalEnv: Handle;
+}
+
+pub fn handle(object: Sexp) -> Handle {
+    Handle(object.raw() as usize)
+}
+
+/// Every handle that the compiler has is of an object that its region or the frame keeps alive.
+pub fn object(handle: Handle) -> Sexp {
+    unsafe { Sexp::from_raw(handle.0 as _) }
+}
+
+/// Gives whether `work`, which must own nothing that needs dropping, came to its end.
+fn at_top_level<F: FnMut()>(mut work: F) -> bool {
+    extern "C" fn run<F: FnMut()>(work: *mut c_void) {
+        // SAFETY: it is the closure below, which outlives the call.
+        unsafe { (*work.cast::<F>())() }
+    }
+    unsafe { R_ToplevelExec(run::<F>, (&raw mut work).cast()) != 0 }
+}
+
+fn text(chars: Handle) -> Rc<str> {
+    unsafe { CStr::from_ptr(R_CHAR(chars)) }.to_string_lossy().into()
+}
+
+fn name(symbol: Handle) -> Option<Name> {
+    let chars = unsafe { (TYPEOF(symbol) == SYMBOL).then(|| PRINTNAME(symbol)) }?;
+    Some(Name { symbol, chars, text: text(chars) })
+}
+
+/// The cells of a call or of a closure's formals.
+fn cells(list: Handle) -> impl Iterator<Item = Handle> {
+    std::iter::successors(Some(list), |&cell| Some(unsafe { CDR(cell) })).take_while(|&cell| !object(cell).is_null())
+}
+
+/// The R objects that a region has from its making.
+#[derive(Clone, Copy)]
+pub struct Context {
+    /// A pairlist that lives as long as the region.
+    pub kept: Sexp,
+    /// A list with R's own function, or `NULL`, for each builtin.
+    pub functions: Sexp,
+}
+
+pub struct Session {
+    context: Context,
+    frame: Handle,
+}
+
+impl Session {
+    pub fn new(context: Context, frame: Handle) -> Self {
+        Self { context, frame }
+    }
+
+    /// `None` once the tree has more than `limit` nodes.
+    fn node(&mut self, code: Handle, place: Place, tree: &mut Tree, limit: Limit) -> Option<NodeId> {
+        (tree.size() < limit.size && limit.depth > 0).then_some(())?;
+        let node = tree.add(place);
+        let is_call = unsafe { TYPEOF(code) } == LANGUAGE;
+        let expr = match name(code) {
+            Some(name) if name.text.is_empty() => Expr::Empty,
+            Some(name) => Expr::Symbol(name),
+            None if !is_call => self.constant(code),
+            None if name(unsafe { CAR(code) }).is_some_and(|head| &*head.text == "function") => Expr::Other,
+            None => {
+                let mut args = Vec::new();
+                for (position, cell) in (0..).zip(cells(code)) {
+                    let (tag, part) = unsafe { (TAG(cell), CAR(cell)) };
+                    let (place, limit) = (Place::Within { parent: node, position }, Limit { depth: limit.depth - 1, ..limit });
+                    args.push(Argument { name: name(tag), node: self.node(part, place, tree, limit)? });
+                }
+                Expr::Call(Rc::new(Call { callee: args.remove(0).node, args }))
+            }
+        };
+        tree.set(node, expr);
+        Some(node)
+    }
+
+    fn constant(&mut self, value: Handle) -> Expr {
+        let slot = self.view(value);
+        let chars = Handle(slot.payload[0] as usize);
+        match Type::of(&slot) {
+            Some(Type::Null) => Expr::Null,
+            Some(Type::Numbers { mode, count: 1, .. }) if mode != Mode::Mixed && slot.tag & abi::TAG_FLOAT != 0 => {
+                Expr::Number { mode, value: f64::from_bits(slot.payload[0] as u64) }
+            }
+            Some(Type::Text) if text(chars).is_ascii() => Expr::Text { chars, text: text(chars) },
+            _ => Expr::Other,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Limit {
+    size: usize,
+    depth: usize,
+}
+
+impl World for Session {
+    fn frame(&self) -> Handle {
+        self.frame
+    }
+
+    fn methods(&self) -> Handle {
+        unsafe { llvmr_methods }
+    }
+
+    fn resolve(&mut self, lookup: &Lookup, scope: Handle) -> Found {
+        let none = Handle::default();
+        let unavailable = Found { form: Form::Unavailable, home: none, value: none, origin: Origin::Direct };
+        let mut found = unavailable;
+        let done = at_top_level(|| unsafe { llvmr_resolve(lookup, scope, self.frame, std::ptr::null(), &raw mut found) });
+        if done { found } else { unavailable }
+    }
+
+    fn view(&mut self, value: Handle) -> Slot {
+        let other = Slot { tag: Form::Object as i64, forced: 0, writable: 0, buffer: 0, payload: [0; 6] };
+        let mut slot = other;
+        if at_top_level(|| _ = unsafe { llvmr_view(value, &raw mut slot) }) { slot } else { other }
+    }
+
+    fn name(&mut self, text: &str) -> Name {
+        let spelling = CString::new(text).ok().filter(|_| !text.is_empty()).unwrap_or_else(|| c"NA".into());
+        let symbol = handle(Sexp::symbol(&spelling));
+        Name { symbol, chars: unsafe { PRINTNAME(symbol) }, text: text.into() }
+    }
+
+    fn builtin(&self, index: usize) -> Option<Handle> {
+        self.context.functions.element(index).filter(|function| !function.is_null()).map(handle)
+    }
+
+    /// Packages' functions are left to R, but for those of the region's own package.
+    fn closure(&mut self, function: Handle) -> Option<Closure> {
+        // SAFETY: the accessors are used only on a closure.
+        unsafe {
+            (TYPEOF(function) == CLOSURE).then_some(())?;
+            let environment = llvmr_environment(function);
+            let [top, own_top] = [environment, self.frame].map(|it| Rf_topenv(handle(Sexp::null()), it));
+            let closure = Closure { formals: llvmr_formals(function), body: R_ClosureExpr(function), environment };
+            let is_plain = Rf_isObject(function) == 0 || is_compiled(function);
+            (is_plain && (top == own_top || top == R_GlobalEnv)).then_some(closure)
+        }
+    }
+
+    fn keep(&mut self, kept: Handle) {
+        let last = cells(handle(self.context.kept)).nth(1).unwrap_or(handle(self.context.kept));
+        unsafe { SETCDR(last, handle(Sexp::pair(object(kept), object(CDR(last))))) };
+    }
+
+    fn read(&mut self, code: Handle, tree: &mut Tree) -> Option<NodeId> {
+        self.node(code, Place::Root(code), tree, Limit { size: tree.size() + MOST_NODES, depth: DEEPEST })
+    }
+
+    fn read_lambda(&mut self, closure: Closure, tree: &mut Tree) -> Option<Lambda> {
+        let mut formals = Vec::new();
+        for cell in cells(closure.formals) {
+            let (tag, default) = unsafe { (TAG(cell), CAR(cell)) };
+            formals.push(Formal { name: name(tag)?, default: self.read(default, tree)? });
+        }
+        Some(Lambda { formals, body: self.read(closure.body, tree)? })
+    }
+}
+
+fn is_compiled(function: Handle) -> bool {
+    let class = object(function).attribute(Sexp::symbol(c"class"));
+    class.string(0) == Some(c"CompiledFunction")
+}

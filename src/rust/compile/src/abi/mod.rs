@@ -1,0 +1,293 @@
+//! The one table of what native code, the C runtime and the bridge share: codes, layouts and
+//! signatures. `src/compiler-abi.h` is made from it, and a test keeps that file up to date.
+
+#[macro_use]
+mod declare;
+#[cfg(test)]
+mod header;
+
+use crate::ir::{Effects, Kind};
+
+/// An R object that something else keeps alive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Handle(pub usize);
+
+constants! {
+    /// The most numbers that a slot holds in itself.
+    PAYLOAD_WORDS = 6;
+    /// A tag is a `Form`, plus these parts.
+    FORM_MASK = 15;
+    MODE_SHIFT = 4;
+    MODE_MASK = 3;
+    /// The numbers are held as doubles, whatever their mode.
+    TAG_FLOAT = 64;
+    /// The variable is as R has it.
+    TAG_CLEAN = 128;
+    /// How many numbers there are, or how many dimensions a vector has.
+    COUNT_SHIFT = 8;
+    /// An integer or a double. Only the tag that code asks for may have it.
+    MODE_MIXED = 0;
+    MODE_LOGICAL = 1;
+    MODE_INTEGER = 2;
+    MODE_DOUBLE = 3;
+    /// The slots of variables start with those of the region's own sequence, counter and value,
+    /// and one that says how deep helpers may recurse.
+    SEQUENCE_SLOT = 0;
+    COUNTER_SLOT = 1;
+    RESULT_SLOT = 2;
+    DEPTH_SLOT = 3;
+    RESERVED_SLOTS = 4;
+    /// A scope is the index of a helper's look-up, for its environment, or one of these.
+    SCOPE_FRAME = -1;
+    SCOPE_METHODS = -2;
+    /// What `llvmr_call_r()` gives: the truth of a condition, and whether the look-ups still hold.
+    CALL_TRUE = 1;
+    CALL_IMPORTED = 2;
+    /// How often one region may be compiled.
+    MOST_VERSIONS = 16;
+    /// The fuel between two polls. A unit is about a nanosecond of R's time.
+    FULL_TANK = 1 << 24;
+}
+
+codes! {
+    /// What a slot holds.
+    Form "FORM" {
+        Unbound,
+        /// A missing argument, an active binding, or a promise that only R can force.
+        Unavailable,
+        Null,
+        /// A few numbers without attributes, in the payload.
+        Numbers,
+        /// The payload has the first number, the step and the length.
+        Range,
+        /// The payload has the data, the length and the dimensions.
+        Vector,
+        /// One string that is not `NA`. The payload has its `CHARSXP`.
+        Text,
+        Function,
+        Object,
+    }
+
+    /// What a look-up finds, and what must be true of it.
+    Purpose "LOOKUP" {
+        /// No longer needed.
+        Unused,
+        /// A variable of the frame itself.
+        Local,
+        /// A variable of the scope or of one around it.
+        Variable,
+        /// The target of `<<-`.
+        Super,
+        /// The element of that name in the list that the look-up `scope` found.
+        Field,
+        /// A function that is `expected`, or none if that is `NULL`.
+        Builtin,
+        /// A closure with these `formals`, and with `expected` as its body.
+        Helper,
+        /// An argument for R to force before the region starts.
+        Leading,
+    }
+
+    /// Where a binding has its value from.
+    Origin "ORIGIN" {
+        Direct,
+        ForcedPromise,
+        /// A promise that is not forced. If it has a value, forcing it would do nothing but give that.
+        DelayedPromise,
+    }
+
+    /// How a run ended.
+    Ending "ENDING" {
+        /// The code does not suit the frame, and nothing was done.
+        Unsuitable,
+        /// R is to go on from the start of an iteration.
+        BetweenIterations,
+        /// R is to finish an iteration, or a body.
+        Deoptimised,
+        Finished,
+        ReturnedVisibly,
+        ReturnedInvisibly,
+        /// The value is that of the last call to R.
+        ReturnedFromR,
+    }
+
+    /// When byte code offers a region.
+    Moment "AT" {
+        Start,
+        Middle,
+        End,
+    }
+
+    Advice "ADVICE" {
+        Interpret,
+        /// Make no offers for a while.
+        Sleep,
+        /// Nothing is to be gained in this run.
+        Decline,
+        /// There is new code to try.
+        Run,
+        /// Have R run the body, and show the variables that it leaves.
+        Watch,
+    }
+
+    /// How R is to evaluate a piece of a region.
+    PieceKind "PIECE" {
+        Statement,
+        Condition,
+        /// Its value is the function's.
+        Result,
+    }
+}
+
+records! {
+    /// One R value, as native code and the runtime both see it.
+    Slot {
+        tag: i64,
+        /// Whether R would by now have forced the promise, if this stands for one.
+        forced: i64,
+        /// Whether nothing else can see the vector.
+        writable: i64,
+        /// The runtime's record of the vector's memory, or 0.
+        buffer: usize,
+        payload: [i64; 6],
+    }
+
+    /// A name that is looked up at each entry, and again after each call to R.
+    Lookup {
+        purpose: Purpose,
+        symbol: Handle,
+        scope: i64,
+        expected: Handle,
+        formals: Handle,
+        /// The scope that a helper's environment must be. It may be the helper's own.
+        environment: i64,
+        slot: i64,
+        /// For a variable that native code assigns, its place in the order of those, from 1.
+        written: i64,
+        /// Whether the frame has, or is about to get, a variable of this name.
+        shadowed: i64,
+        /// The last look-up before this one that has the same symbol, or -1.
+        namesake: i64,
+        /// Whether the value may be that of a promise that is not forced yet.
+        may_peek: i64,
+    }
+
+    /// What a look-up found.
+    Found {
+        /// `Unbound`, `Unavailable`, or else `Object`.
+        form: Form,
+        home: Handle,
+        value: Handle,
+        origin: Origin,
+    }
+
+    /// One compiled version of a region.
+    Code {
+        id: i64,
+        entry: usize,
+        lookups: *const Lookup,
+        lookup_count: i64,
+        /// The region's local slots follow those of the variables.
+        variable_count: i64,
+        slot_count: i64,
+        /// A bound on the stack that one level of recursion takes.
+        frame_bytes: i64,
+        recurses: i64,
+        piece_count: i64,
+    }
+
+    /// The part of a run that native code reads and writes. It comes first.
+    Meter {
+        fuel: i64,
+    }
+
+    /// What a run did. Times are estimates, in nanoseconds.
+    Tally {
+        /// 0 if a look-up failed.
+        exit: i64,
+        /// The exit of the innermost helper.
+        cause: i64,
+        saved: i64,
+        overhead: i64,
+        calls: i64,
+        iterations: i64,
+        slots: *const Slot,
+    }
+
+    /// An offer that no code has taken.
+    Visit {
+        moment: Moment,
+        frame: Handle,
+        /// The sequence of a `for` loop, or `NULL`.
+        sequence: Handle,
+        /// The enclosing loop's region, or 0.
+        parent: usize,
+        threshold: f64,
+        /// The time that R has spent since the last offer, and the iterations that it made.
+        elapsed: i64,
+        iterations: i64,
+        /// The iterations still to come, where that is known.
+        remaining: i64,
+        /// Whether so little time went into this run that the offers slowed it.
+        brief: i64,
+    }
+
+    Verdict {
+        advice: Advice,
+        /// The time in byte code that has just paid for a compilation.
+        spent: i64,
+    }
+}
+
+routines! {
+    /// Makes room for a vector, whose data is then the slot's first word.
+    Allocate llvmr_allocate(slot: Pointer, mode: Int, length: Int) -> Bool: Effects::ALLOCATES;
+    /// Hands a vector's memory over. `from` may get memory to reuse.
+    Move llvmr_move(to: Pointer, from: Pointer): Effects::WRITES_SLOTS;
+    Share llvmr_share(to: Pointer, from: Pointer): Effects::WRITES_SLOTS;
+    Release llvmr_release(slot: Pointer): Effects::WRITES_SLOTS;
+    /// Makes a vector writable, and at least `length` long.
+    Unshare llvmr_unshare(slot: Pointer, length: Int) -> Bool: RESHAPES;
+    /// Holds the same value as `tag` says, if it can.
+    Convert llvmr_convert(slot: Pointer, tag: Int) -> Bool: RESHAPES;
+    /// Fixes the order of the variables defined so far, for the frame to list them in.
+    NoteDefinitions llvmr_note_definitions(): Effects::WRITES_SLOTS;
+    StartDrawing llvmr_start_drawing() -> Bool: Effects::DRAWS;
+    /// Positions from 1 to `count`. It fails before its first draw or not at all.
+    Sample llvmr_sample(slot: Pointer, count: Int, size: Int, replace: Int) -> Bool: SAMPLES;
+    SampleWeighted llvmr_sample_weighted(
+        slot: Pointer, count: Int, size: Int, replace: Int, weights: Pointer
+    ) -> Bool: SAMPLES;
+    Product llvmr_product(
+        slot: Pointer, x: Pointer, y: Pointer, rows: Int, inner: Int, columns: Int
+    ) -> Bool: Effects::ALLOCATES.and(Effects::READS);
+    /// Writes the variables out, has R evaluate a piece of the region, and reads them in again.
+    CallR llvmr_call_r(piece: Int) -> Int: Effects::ALL;
+    /// Gives the fuel to go on with.
+    Poll llvmr_poll(fuel: Int) -> Int: Effects::ALL;
+    /// Keeps a function's local slots for R to resume from.
+    SaveLocals llvmr_save_locals(locals: Pointer, count: Int, exit: Int): Effects::ALL;
+}
+
+const RESHAPES: Effects = Effects::ALLOCATES.and(Effects::WRITES_SLOTS);
+const SAMPLES: Effects = Effects::ALLOCATES.and(Effects::READS).and(Effects::DRAWS);
+
+/// A routine of the C runtime. Each also takes the run and the slots of its variables, first.
+pub struct Signature {
+    pub name: &'static str,
+    pub params: &'static [Param],
+    pub result: Option<Kind>,
+    pub effects: Effects,
+}
+
+pub struct Param {
+    pub name: &'static str,
+    pub kind: Kind,
+}
+
+impl Signature {
+    pub fn kinds(&self) -> Vec<Kind> {
+        self.params.iter().map(|param| param.kind).collect()
+    }
+}

@@ -1,0 +1,302 @@
+//! Builds a region's IR from its syntax, by running it on types in place of values.
+//!
+//! A pass through the code starts from hopeful guesses: no variable changes in a loop, no helper has
+//! an effect, R is never needed. Each guess that turns out wrong is corrected in [`Learnt`], which
+//! only ever grows, and the pass is made again. The first pass that learns nothing is the plan.
+
+mod calls;
+mod checkpoints;
+mod code;
+mod control;
+mod delegate;
+mod loops;
+mod merge;
+mod names;
+mod promises;
+mod recursion;
+mod slots;
+mod state;
+mod value;
+mod variables;
+
+use std::collections::BTreeSet;
+use std::convert::Infallible;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Options;
+use crate::abi::{self, Ending, Handle};
+use crate::feedback::Feedback;
+use crate::ir::{Function, Instruction, Op, Operand, Program, SlotId};
+use crate::plan::{
+    Checkpoint, Delegation, Estimate, Obstacle, Piece, Plan, Reason, TypedVariable,
+};
+use crate::syntax::{Expr, Lambda, Name, NodeId, Tree};
+use crate::types::Type;
+use crate::world::World;
+pub use names::observe;
+pub use promises::Forcing;
+use state::Body;
+pub use value::{Number, Range, Value, Vector};
+pub use variables::Assignment;
+
+const MOST_PASSES: usize = 100;
+
+/// A region's code, and that of the helpers met so far.
+pub struct Source {
+    pub tree: Tree,
+    pub root: NodeId,
+    pub is_loop: bool,
+    /// The variables that the region assigns in its frame.
+    assigned: Vec<Name>,
+    mentioned: Vec<Name>,
+    /// By formals and body.
+    lambdas: FxHashMap<[Handle; 2], Option<Rc<Lambda>>>,
+}
+
+impl Source {
+    pub fn new(tree: Tree, root: NodeId, is_loop: bool) -> Self {
+        let mut assigned = Vec::new();
+        tree.collect_assigned(root, &mut assigned);
+        let mut mentioned = Vec::new();
+        tree.collect_mentioned(root, &mut mentioned);
+        Self { tree, root, is_loop, assigned, mentioned, lambdas: FxHashMap::default() }
+    }
+}
+
+/// Why building an expression gave no value.
+pub enum Stop {
+    /// Control has gone elsewhere.
+    Diverged,
+    Unsupported(Obstacle),
+}
+
+pub type Built<T> = Result<T, Stop>;
+/// The result of building code that never falls through.
+pub type Diverging = Built<Infallible>;
+
+/// What is wanted of an expression.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Use {
+    Value,
+    Discard,
+    /// Its value is what the region's function returns.
+    Result,
+}
+
+/// A node, in one inlined copy of its function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Site {
+    copy: u32,
+    node: NodeId,
+}
+
+/// What earlier passes have found out.
+#[derive(Default)]
+struct Learnt {
+    names: names::Names,
+    /// The number of the copy that each call of a helper makes.
+    copies: FxHashMap<Site, u32>,
+    obstacles: FxHashMap<Site, Obstacle>,
+    /// The copies of helpers that have effects, and so must be resumable half-way.
+    resumable: FxHashSet<u32>,
+    headers: FxHashMap<Site, merge::Header>,
+    preparations: FxHashMap<Site, loops::Preparation>,
+    /// The variables of a body whose types are guarded at its entry.
+    wanted_at_entry: BTreeSet<SlotId>,
+    /// The loop variables of pure helpers that are read after their loops.
+    outliving: FxHashSet<(u32, Handle)>,
+    recursion: recursion::Recursion,
+}
+
+impl Learnt {
+    /// A number that no copy has yet. The region's own code is copy 0.
+    fn next_copy(&self) -> u32 {
+        (1 + self.copies.len() + self.recursion.instance_count()) as u32
+    }
+}
+
+/// What one pass makes.
+#[derive(Default)]
+struct Output {
+    functions: Vec<Option<Function>>,
+    checkpoints: Vec<Checkpoint>,
+    reasons: FxHashMap<Reason, u32>,
+    pieces: Vec<Piece>,
+    used_lookups: FxHashSet<usize>,
+    /// The variables that native code assigns, in order.
+    written: Vec<u32>,
+    delegations: Vec<Delegation>,
+    variables: Vec<TypedVariable>,
+    loops: Vec<NodeId>,
+    estimate: Estimate,
+    nodes_built: usize,
+    planned_exits: usize,
+}
+
+pub struct Builder<'a> {
+    source: &'a mut Source,
+    world: &'a mut dyn World,
+    feedback: &'a mut Feedback,
+    pub options: &'a Options,
+    /// The type of the region's own sequence, if it is a `for` loop.
+    sequence: Option<Type>,
+    learnt: &'a mut Learnt,
+    /// Something was learnt, so this pass is not the last.
+    changed: bool,
+    /// Code was built and then given up, so this pass is not the last either.
+    has_debris: bool,
+    /// What was learnt makes the headers of loops too general.
+    headers_are_stale: bool,
+    out: Output,
+    body: Body,
+}
+
+pub struct Request<'a> {
+    pub source: &'a mut Source,
+    pub world: &'a mut dyn World,
+    pub feedback: &'a mut Feedback,
+    pub options: &'a Options,
+    pub sequence: Option<Type>,
+}
+
+pub fn plan(request: Request<'_>) -> Result<Plan, Obstacle> {
+    let Request { source, world, feedback, options, sequence } = request;
+    let mut learnt = Learnt::default();
+    for _ in 0..MOST_PASSES {
+        let mut builder = Builder {
+            source,
+            world,
+            feedback,
+            options,
+            sequence: sequence.clone(),
+            learnt: &mut learnt,
+            changed: false,
+            has_debris: false,
+            headers_are_stale: false,
+            out: Output::default(),
+            body: Body::of_region(),
+        };
+        let Err(stop) = builder.region();
+        if builder.headers_are_stale {
+            builder.learnt.headers.clear();
+        }
+        match stop {
+            Stop::Unsupported(obstacle) if !builder.changed => return Err(obstacle),
+            Stop::Diverged if !builder.changed && !builder.has_debris => return Ok(builder.finish()),
+            Stop::Unsupported(_) | Stop::Diverged => {}
+        }
+    }
+    let why = "the types of its variables keep changing".to_owned();
+    Err(Obstacle { node: source.root, why, for_want_of_types: false })
+}
+
+impl Builder<'_> {
+    /// The most nodes, with helpers inlined, that one pass goes through.
+    const MOST_NODES: usize = 5000;
+
+    fn region(&mut self) -> Diverging {
+        let root = self.source.root;
+        self.new_checkpoint(Ending::Unsuitable, Vec::new());
+        if self.source.is_loop {
+            self.translate(root, Use::Discard)?;
+            return self.leave(root, Ending::Finished);
+        }
+        for slot in self.learnt.wanted_at_entry.clone() {
+            self.prepare_variable(root, slot)?;
+        }
+        self.eval(root, Use::Result)?;
+        self.unsupported(root, "it has no value")
+    }
+
+    fn finish(mut self) -> Plan {
+        let mut estimate = self.out.estimate;
+        if !self.source.is_loop {
+            let work = self.body.work;
+            (estimate.saved, estimate.calls) = (work.saved + work.on_vectors(), work.calls);
+            let charge = Instruction::plain(Op::Charge, &[Operand::Int(work.saved as i64)]);
+            self.body.function[Function::ENTRY].instructions.insert(0, charge);
+        }
+        let lookups = self.final_lookups();
+        let mut functions = vec![self.body.into_function()];
+        functions.extend(self.out.functions.into_iter().map(|it| it.unwrap_or_else(recursion::unused)));
+        let mut reasons: Vec<_> = self.out.reasons.into_iter().collect();
+        reasons.sort_by_key(|entry| entry.1);
+        Plan {
+            program: Program { functions },
+            lookups,
+            slot_count: abi::RESERVED_SLOTS as u32 + self.learnt.names.variable_count(),
+            checkpoints: self.out.checkpoints,
+            reasons: reasons.into_iter().map(|entry| entry.0).collect(),
+            pieces: self.out.pieces,
+            estimate,
+            delegations: self.out.delegations,
+            variables: self.out.variables,
+            loops: self.out.loops,
+        }
+    }
+
+    pub fn tree(&self) -> &Tree {
+        &self.source.tree
+    }
+
+    fn is_too_large(&self) -> bool {
+        self.out.nodes_built > Self::MOST_NODES
+    }
+
+    fn site(&self, node: NodeId) -> Site {
+        Site { copy: self.frame().copy, node }
+    }
+
+    pub fn unsupported<T>(&self, node: NodeId, why: impl Into<String>) -> Built<T> {
+        Err(Stop::Unsupported(Obstacle { node, why: why.into(), for_want_of_types: false }))
+    }
+
+    /// The value of an operand.
+    pub fn value(&mut self, node: NodeId) -> Built<Value> {
+        self.body.at.operand_depth += 1;
+        let value = self.eval(node, Use::Value);
+        self.body.at.operand_depth -= 1;
+        value
+    }
+
+    /// Builds a node, and leaves a checkpoint that is valid after it.
+    fn eval_natively(&mut self, node: NodeId, usage: Use) -> Built<Value> {
+        let (before, temporaries) = (self.body.at.state.checkpoint, self.body.at.locals);
+        let value = self.translate(node, usage)?;
+        match usage {
+            Use::Result => match self.give_result(node, &value)? {},
+            Use::Value if self.body.at.state.checkpoint.is_some() => Ok(value),
+            Use::Value => self.checkpoint_with_value(node, value),
+            Use::Discard => {
+                self.drop_locals_from(temporaries);
+                if self.body.at.state.checkpoint != before {
+                    self.checkpoint_after(node)?;
+                }
+                Ok(Value::Null)
+            }
+        }
+    }
+
+    fn translate(&mut self, node: NodeId, usage: Use) -> Built<Value> {
+        self.out.nodes_built += 1;
+        if self.is_too_large() {
+            return self.unsupported(node, "the region is too large");
+        }
+        self.set_visible(true);
+        match self.tree().expr(node).clone() {
+            Expr::Null => Ok(Value::Null),
+            Expr::Number { mode, value } => Ok(Number::constant(mode, value).into()),
+            Expr::Text { chars, .. } => Ok(Value::Text(chars)),
+            Expr::Symbol(name) => self.read_name(node, &name),
+            Expr::Call(call) => self.call(node, &call, usage),
+            Expr::Empty => self.unsupported(node, "an argument is missing"),
+            Expr::Other => self.unsupported(node, "it makes a function or a constant that is not a number"),
+        }
+    }
+
+    pub fn set_visible(&mut self, visible: bool) {
+        self.body.at.state.visible = Some(visible);
+    }
+}

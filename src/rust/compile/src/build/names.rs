@@ -1,0 +1,331 @@
+//! Finds what names mean, and records each look-up for the runtime to repeat.
+
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+
+use rustc_hash::FxHasher;
+
+use super::{Builder, Built, Source};
+use crate::abi::{self, Form, Found, Handle, Lookup, Origin, Purpose, Slot};
+use crate::builtins::{self, Builtin};
+use crate::feedback::{Feedback, VariableKey};
+use crate::ir::SlotId;
+use crate::syntax::{Lambda, Name, NodeId};
+use crate::types::Type;
+use crate::world::World;
+
+/// A binding in an R environment, or an element of a list there.
+pub struct Variable {
+    pub name: Name,
+    home: Handle,
+    /// The first look-up that found it.
+    lookup: usize,
+    pub key: VariableKey,
+    /// Its type when the region is entered.
+    pub at_entry: Option<Type>,
+    pub may_be_promise: bool,
+}
+
+struct Resolved {
+    lookup: Lookup,
+    found: Found,
+    /// A helper's environment.
+    environment: Handle,
+}
+
+#[derive(Default)]
+pub struct Names {
+    lookups: Vec<Resolved>,
+    variables: Vec<Variable>,
+    longest_vector: i64,
+}
+
+pub enum Callee {
+    Builtin(&'static Builtin),
+    Helper(Helper),
+}
+
+#[derive(Clone)]
+pub struct Helper {
+    pub name: Name,
+    pub lambda: Rc<Lambda>,
+    pub lookup: usize,
+    pub scope: i64,
+}
+
+impl Names {
+    pub fn variable_count(&self) -> u32 {
+        self.variables.len() as u32
+    }
+
+    /// `None` for a reserved slot.
+    pub fn variable(&self, slot: u32) -> Option<&Variable> {
+        self.variables.get(slot.checked_sub(abi::RESERVED_SLOTS as u32)? as usize)
+    }
+
+    pub fn lookups(&self) -> Vec<Lookup> {
+        self.lookups.iter().map(|resolved| resolved.lookup).collect()
+    }
+}
+
+impl Lookup {
+    pub fn new(purpose: Purpose, symbol: Handle, scope: i64) -> Self {
+        let none = Handle::default();
+        Self {
+            purpose,
+            symbol,
+            scope,
+            expected: none,
+            formals: none,
+            environment: scope,
+            slot: -1,
+            written: 0,
+            shadowed: 0,
+            namesake: -1,
+            may_peek: 1,
+        }
+    }
+}
+
+fn purpose_in_frame(source: &Source, name: &Name) -> Purpose {
+    if source.assigned.contains(name) { Purpose::Local } else { Purpose::Variable }
+}
+
+/// Records the types that the region's own variables have now. Gives a digest of their forms and
+/// of the orders of magnitude of their lengths.
+pub fn observe(source: &Source, world: &mut dyn World, feedback: &mut Feedback) -> u64 {
+    let mut digest = FxHasher::default();
+    for name in &source.mentioned {
+        let key = VariableKey { purpose: purpose_in_frame(source, name), symbol: name.symbol };
+        let found = world.resolve(&Lookup::new(key.purpose, key.symbol, abi::SCOPE_FRAME), world.frame());
+        let slot = note_type(&found, key, world, feedback).map(|_| world.view(found.value));
+        let is_vector = |slot: &&Slot| slot.tag & abi::FORM_MASK == Form::Vector as i64;
+        let size = slot.as_ref().filter(is_vector).map(|slot| slot.payload[1].max(1).ilog2() / 4);
+        (slot.map(|slot| slot.tag), size).hash(&mut digest);
+    }
+    digest.finish()
+}
+
+fn note_type(
+    found: &Found,
+    key: VariableKey,
+    world: &mut dyn World,
+    feedback: &mut Feedback,
+) -> Option<Type> {
+    if found.origin != Origin::Direct {
+        feedback.promises.insert(key);
+    }
+    let now = (found.form == Form::Object).then(|| Type::of(&world.view(found.value)))??;
+    Some(feedback.observe(key, &now))
+}
+
+impl Builder<'_> {
+    fn environment(&self, scope: i64) -> Handle {
+        match scope {
+            abi::SCOPE_FRAME => self.world.frame(),
+            abi::SCOPE_METHODS => self.world.methods(),
+            helper => self.learnt.names.lookups[helper as usize].environment,
+        }
+    }
+
+    /// The index of a look-up, which is made if it is new.
+    fn look_up(&mut self, purpose: Purpose, name: &Name, scope: i64) -> usize {
+        let is_function = |purpose| matches!(purpose, Purpose::Builtin | Purpose::Helper);
+        let known = self.learnt.names.lookups.iter().position(|Resolved { lookup, .. }| {
+            (lookup.symbol, lookup.scope) == (name.symbol, scope)
+                && (lookup.purpose == purpose || is_function(lookup.purpose) && is_function(purpose))
+        });
+        known.unwrap_or_else(|| {
+            let shadowed = self.source.assigned.contains(name).into();
+            let lookup = Lookup { shadowed, ..Lookup::new(purpose, name.symbol, scope) };
+            let within = match purpose {
+                Purpose::Field => self.learnt.names.lookups[scope as usize].found.value,
+                _ => self.environment(scope),
+            };
+            let found = self.world.resolve(&lookup, within);
+            self.learnt.names.lookups.push(Resolved { lookup, found, environment: Handle::default() });
+            self.learnt.names.lookups.len() - 1
+        })
+    }
+
+    /// Makes the runtime repeat a look-up, and those that it starts from.
+    fn depend_on(&mut self, index: usize) {
+        let Lookup { scope, environment, .. } = self.learnt.names.lookups[index].lookup;
+        if self.out.used_lookups.insert(index) {
+            for earlier in [scope, environment].into_iter().filter_map(|it| it.try_into().ok()) {
+                self.depend_on(earlier);
+            }
+        }
+    }
+
+    /// The slot of a name that is not a helper's own variable.
+    pub(super) fn free_variable(&mut self, name: &Name, is_super: bool) -> SlotId {
+        let scope = self.frame().scope;
+        if self.frame().body.is_some() {
+            // A helper's `<<-` starts in its environment, where the frame's would skip one.
+            return self.variable_slot(Purpose::Variable, name, scope);
+        }
+        let purpose = if is_super { Purpose::Super } else { purpose_in_frame(self.source, name) };
+        self.variable_slot(purpose, name, scope)
+    }
+
+    pub(super) fn field_slot(&mut self, list: u32, name: &Name) -> Option<SlotId> {
+        let scope = self.learnt.names.variable(list)?.lookup;
+        Some(self.variable_slot(Purpose::Field, name, scope as i64))
+    }
+
+    fn variable_slot(&mut self, purpose: Purpose, name: &Name, scope: i64) -> SlotId {
+        let index = self.look_up(purpose, name, scope);
+        self.depend_on(index);
+        if self.learnt.names.lookups[index].lookup.slot < 0 {
+            let slot = self.assign_slot(index, name);
+            self.learnt.names.lookups[index].lookup.slot = abi::RESERVED_SLOTS + slot as i64;
+        }
+        let slot = SlotId::Variable(self.learnt.names.lookups[index].lookup.slot as u32);
+        self.use_variable(slot);
+        slot
+    }
+
+    /// Has the runtime import a variable.
+    pub(super) fn use_variable(&mut self, slot: SlotId) {
+        if let SlotId::Variable(slot) = slot
+            && let Some(first) = self.learnt.names.variable(slot).map(|variable| variable.lookup)
+        {
+            self.depend_on(first);
+        }
+    }
+
+    /// Two look-ups that find one binding share its slot.
+    fn assign_slot(&mut self, index: usize, name: &Name) -> usize {
+        let names = &mut self.learnt.names;
+        let Resolved { lookup, found, .. } = names.lookups[index];
+        let is_binding = lookup.purpose != Purpose::Field && found.home != Handle::default();
+        let is_same = |other: &Variable| other.home == found.home && other.name == *name;
+        if is_binding && let Some(slot) = names.variables.iter().position(is_same) {
+            return slot;
+        }
+        let key = VariableKey { purpose: lookup.purpose, symbol: name.symbol };
+        let at_entry = note_type(&found, key, self.world, self.feedback);
+        if matches!(at_entry, Some(Type::Vector { .. })) {
+            names.longest_vector = names.longest_vector.max(self.world.view(found.value).payload[1]);
+        }
+        let may_be_promise = self.feedback.promises.contains(&key);
+        let home = if is_binding { found.home } else { Handle::default() };
+        let name = name.clone();
+        names.variables.push(Variable { name, home, lookup: index, key, at_entry, may_be_promise });
+        names.variables.len() - 1
+    }
+
+    pub(super) fn longest_vector(&self) -> f64 {
+        self.learnt.names.longest_vector as f64
+    }
+
+    /// The function that a call of `name` finds, from the scope that has `variable` if one is given.
+    pub(super) fn function(&mut self, node: NodeId, name: &Name, variable: Option<u32>) -> Built<Callee> {
+        let (name, scope) = match variable.and_then(|slot| self.learnt.names.variable(slot)) {
+            None => (name.clone(), self.frame().scope),
+            Some(variable) => {
+                let lookup = self.learnt.names.lookups[variable.lookup].lookup;
+                if !matches!(lookup.purpose, Purpose::Local | Purpose::Variable) {
+                    return self.unsupported(node, "it calls a function from a list");
+                }
+                (variable.name.clone(), lookup.scope)
+            }
+        };
+        let index = self.look_up(Purpose::Builtin, &name, scope);
+        let found = self.learnt.names.lookups[index].found;
+        if found.form != Form::Object {
+            return self.unsupported(node, format!("`{}()` is not known yet", name.text));
+        }
+        let own = builtins::position(&name.text).filter(|&at| self.world.builtin(at) == Some(found.value));
+        let Some(builtin) = own.map(|at| &builtins::table()[at]) else {
+            return self.helper(node, name, index).map(Callee::Helper);
+        };
+        self.learnt.names.lookups[index].lookup.expected = found.value;
+        // Byte code does not look the language's own operators up again either.
+        if !builtin.is_operator() {
+            self.depend_on(index);
+        }
+        if builtin.is_generic {
+            self.require_default_method(node, builtin.name, scope)?;
+        }
+        Ok(Callee::Builtin(builtin))
+    }
+
+    /// Whether `name` is R's own function here.
+    pub fn means_builtin(&mut self, node: NodeId, name: &str) -> bool {
+        let name = self.world.name(name);
+        !self.frame().variables.iter().any(|variable| variable.name == name)
+            && matches!(self.function(node, &name, None), Ok(Callee::Builtin(_)))
+    }
+
+    /// Plain numbers dispatch on their implicit class, for which a user may have written a method.
+    fn require_default_method(&mut self, node: NodeId, generic: &str, scope: i64) -> Built<()> {
+        for class in ["matrix", "array", "double", "integer", "logical", "numeric", "default"] {
+            let method = self.world.name(&format!("{generic}.{class}"));
+            let own = builtins::position(&method.text).and_then(|at| self.world.builtin(at));
+            for scope in [scope, abi::SCOPE_METHODS] {
+                let index = self.look_up(Purpose::Builtin, &method, scope);
+                let Resolved { lookup, found, .. } = &mut self.learnt.names.lookups[index];
+                if found.form != Form::Unbound && Some(found.value) != own {
+                    return self.unsupported(node, format!("there is a method `{}()`", method.text));
+                }
+                lookup.expected = found.value;
+                self.depend_on(index);
+            }
+        }
+        Ok(())
+    }
+
+    fn helper(&mut self, node: NodeId, name: Name, index: usize) -> Built<Helper> {
+        let function = self.learnt.names.lookups[index].found.value;
+        let Some(closure) = self.world.closure(function) else {
+            return self.unsupported(node, format!("`{}()` has no native code", name.text));
+        };
+        let Source { lambdas, tree, .. } = &mut *self.source;
+        let lambda = lambdas.entry([closure.formals, closure.body]).or_insert_with(|| {
+            [closure.formals, closure.body].into_iter().for_each(|part| self.world.keep(part));
+            self.world.read_lambda(closure, tree).map(Rc::new)
+        });
+        let Some(lambda) = lambda.clone() else {
+            return self.unsupported(node, format!("`{}()` is too large", name.text));
+        };
+        if self.learnt.names.lookups[index].lookup.purpose != Purpose::Helper {
+            // Helpers from one environment share a scope, which ends the look-ups of a recursion.
+            let earlier = (abi::SCOPE_FRAME..index as i64).find(|&it| self.environment(it) == closure.environment);
+            let resolved = &mut self.learnt.names.lookups[index];
+            resolved.environment = closure.environment;
+            resolved.lookup = Lookup {
+                purpose: Purpose::Helper,
+                expected: closure.body,
+                formals: closure.formals,
+                environment: earlier.unwrap_or(index as i64),
+                ..resolved.lookup
+            };
+        }
+        self.depend_on(index);
+        let scope = self.learnt.names.lookups[index].lookup.environment;
+        Ok(Helper { name, lambda, lookup: index, scope })
+    }
+
+    pub(super) fn final_lookups(&self) -> Vec<Lookup> {
+        let mut lookups = self.learnt.names.lookups();
+        for (index, lookup) in lookups.iter_mut().enumerate() {
+            if !self.out.used_lookups.contains(&index) {
+                *lookup = Lookup::new(Purpose::Unused, Handle::default(), abi::SCOPE_FRAME);
+            }
+            let slot = u32::try_from(lookup.slot).ok();
+            let order = self.out.written.iter().position(|&written| Some(written) == slot);
+            lookup.written = order.map_or(0, |order| order as i64 + 1);
+            let variable = slot.and_then(|slot| self.learnt.names.variable(slot));
+            lookup.may_peek = variable.is_some_and(|variable| variable.may_be_promise).into();
+        }
+        let is_binding = |lookup: &Lookup| !matches!(lookup.purpose, Purpose::Unused | Purpose::Field);
+        for index in 0..lookups.len() {
+            let own = lookups[index];
+            let is_namesake = |other: &Lookup| is_binding(&own) && is_binding(other) && other.symbol == own.symbol;
+            lookups[index].namesake = lookups[..index].iter().rposition(is_namesake).map_or(-1, |it| it as i64);
+        }
+        lookups
+    }
+}

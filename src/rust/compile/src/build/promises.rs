@@ -1,0 +1,193 @@
+//! Arguments that R evaluates late, and native code early.
+//!
+//! That is sound for an argument without effects, provided that nothing changes what it reads before
+//! R would have forced it, and that the promises which it reads count as forced only once it does.
+
+use super::state::{Binding, Content, FrameKind};
+use super::{Builder, Built, Value};
+use crate::feedback::Assumption;
+use crate::ir::{Field, Kind, Operand, SlotId};
+use crate::syntax::NodeId;
+
+/// When R forces an argument.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Forcing {
+    /// Certainly, and before anything else happens.
+    Now,
+    /// When the helper first reads the parameter.
+    AtFirstRead,
+    /// Perhaps not at all.
+    Unknown,
+}
+
+/// An argument that is being built.
+#[derive(Clone)]
+pub struct Promise {
+    forcing: Forcing,
+    frames: usize,
+    loops: usize,
+    first_local: u32,
+    /// Whether the code around it was conditional.
+    conditional: bool,
+    dependencies: Dependencies,
+}
+
+#[derive(Clone, Default)]
+pub struct Dependencies {
+    /// R's variables that the argument reads.
+    pub reads: Vec<SlotId>,
+    /// The promises that forcing it forces.
+    pub forces: Vec<SlotId>,
+    /// It may take any time, so it must not be evaluated in vain.
+    pub unbounded: bool,
+}
+
+#[derive(Clone)]
+pub struct Parameter {
+    pub slot: SlotId,
+    pub argument: Option<NodeId>,
+    pub default: NodeId,
+    pub dependencies: Dependencies,
+}
+
+impl Builder<'_> {
+    /// Builds an argument of a closure. It may have effects only if it is forced `Now`.
+    pub fn promise(&mut self, node: NodeId, forcing: Forcing) -> Built<(Value, Dependencies)> {
+        let (at, before) = (&mut self.body.at, self.body.counts);
+        at.promises.push(Promise {
+            forcing,
+            frames: at.frames.len(),
+            loops: at.loops.len(),
+            first_local: at.locals,
+            conditional: at.state.conditional,
+            dependencies: Dependencies::default(),
+        });
+        let conditional = std::mem::take(&mut at.state.conditional);
+        let value = self.value(node)?;
+        self.body.at.state.conditional = conditional;
+        let mut dependencies = self.body.at.promises.pop().map(|it| it.dependencies).unwrap_or_default();
+        dependencies.unbounded = self.body.counts.unbounded != before.unbounded;
+        if forcing != Forcing::Now && self.body.counts.effects != before.effects {
+            return self.unsupported(node, "an argument has an effect");
+        }
+        if forcing == Forcing::AtFirstRead && self.body.at.state.visible != Some(true) {
+            return self.unsupported(node, "an argument is invisible");
+        }
+        Ok((value, dependencies))
+    }
+
+    pub fn effect_count(&self) -> u32 {
+        self.body.counts.effects
+    }
+
+    pub fn write_count(&self) -> u32 {
+        self.body.counts.writes
+    }
+
+    pub(super) fn is_in_promise(&self) -> bool {
+        self.body.at.promises.last().is_some_and(|it| it.frames == self.body.at.frames.len())
+    }
+
+    pub(super) fn require_outside_promise(&self, node: NodeId) -> Built<()> {
+        match self.is_in_promise() {
+            true => self.unsupported(node, "an argument assigns a variable or jumps"),
+            false => Ok(()),
+        }
+    }
+
+    fn parameter(&self, slot: SlotId) -> Option<(FrameKind, Parameter)> {
+        self.body.at.frames.iter().find_map(|frame| {
+            Some((frame.kind, frame.parameters.iter().find(|it| it.slot == slot)?.clone()))
+        })
+    }
+
+    pub(super) fn note_reads(&mut self, variables: &[SlotId]) {
+        self.body.at.promises.iter_mut().for_each(|it| it.dependencies.reads.extend(variables));
+    }
+
+    /// Notes that R would have forced the promise in `slot` by now, if there is one.
+    pub(super) fn force(&mut self, node: NodeId, slot: SlotId) -> Built<()> {
+        let mut binding = self.binding(slot);
+        let parameter = self.parameter(slot).filter(|_| !binding.facts.forced);
+        let reads = match (slot, &parameter) {
+            (SlotId::Variable(_), _) => vec![slot],
+            (SlotId::Local(_), Some((_, parameter))) => parameter.dependencies.reads.clone(),
+            (SlotId::Local(_), None) => Vec::new(),
+        };
+        self.note_reads(&reads);
+        if binding.facts.forced {
+            return Ok(());
+        }
+        let at = &mut self.body.at;
+        let is_outside = |promise: &Promise| slot < SlotId::Local(promise.first_local);
+        let late = at.promises.iter().rposition(|it| it.forcing != Forcing::Now && is_outside(it));
+        if let Some(index) = late {
+            let conditional = at.state.conditional || at.promises[index + 1..].iter().any(|it| it.conditional);
+            let promise = &mut at.promises[index];
+            if promise.forcing == Forcing::AtFirstRead && !conditional && at.loops.len() == promise.loops {
+                promise.dependencies.forces.push(slot);
+                return Ok(());
+            }
+            return self.require_forced(node, slot);
+        }
+        binding.facts.forced = true;
+        self.bind(slot, binding);
+        if parameter.as_ref().is_none_or(|(frame, _)| *frame != FrameKind::Pure) {
+            self.write(Operand::Slot(slot), Field::Forced, Operand::Int(1));
+        }
+        let forces = parameter.map(|(_, it)| it.dependencies.forces).unwrap_or_default();
+        forces.into_iter().try_for_each(|inner| self.force(node, inner))
+    }
+
+    /// Guards that reading `slot` would force nothing, where it is not known whether R reads it.
+    pub(super) fn require_forced(&mut self, node: NodeId, slot: SlotId) -> Built<()> {
+        if self.binding(slot).facts.forced {
+            return Ok(());
+        }
+        if let Some((FrameKind::Pure, parameter)) = self.parameter(slot) {
+            let mut forces = parameter.dependencies.forces.into_iter();
+            return forces.try_for_each(|inner| self.require_forced(node, inner));
+        }
+        let flag = self.read(Operand::Slot(slot), Field::Forced, Kind::Int);
+        let forced = self.is_nonzero(flag);
+        self.guard(node, Assumption::Forced, forced)
+    }
+
+    pub(super) fn require_unread_by_promises(&self, node: NodeId, slot: SlotId) -> Built<()> {
+        let mut parameters = self.body.at.frames.iter().flat_map(|frame| &frame.parameters);
+        let would_differ = |parameter: &Parameter| {
+            parameter.dependencies.reads.contains(&slot) && !self.binding(parameter.slot).facts.forced
+        };
+        match parameters.any(would_differ) {
+            true => self.unsupported(node, "it changes a variable that an argument has yet to read"),
+            false => Ok(()),
+        }
+    }
+
+    /// Evaluates the default of a pure helper's parameter, at its first read.
+    pub(super) fn default_of(&mut self, node: NodeId, slot: SlotId) -> Built<Option<Value>> {
+        let frame = self.body.at.frames.len() - 1;
+        let parameters = &self.body.at.frames[frame].parameters;
+        let Some(index) = parameters.iter().position(|it| it.slot == slot && it.argument.is_none()) else {
+            return Ok(None);
+        };
+        if self.body.at.state.conditional
+            || self.body.at.loops.len() > self.frame().outer_loops
+            || self.is_in_promise()
+        {
+            return self.unsupported(node, "a default may or may not have been evaluated");
+        }
+        // Taking it off the list stops a default that needs itself.
+        let parameter = self.body.at.frames[frame].parameters.remove(index);
+        let (value, _) = self.promise(parameter.default, Forcing::Now)?;
+        self.bind(slot, Binding::of(value.clone()));
+        if value.holder().is_some() {
+            self.store(node, slot)?;
+        }
+        self.body.at.frames[frame].parameters.insert(index, parameter);
+        match self.binding(slot).content {
+            Content::Known(value) => Ok(Some(value)),
+            Content::InSlot(_) | Content::Unset => Ok(None),
+        }
+    }
+}

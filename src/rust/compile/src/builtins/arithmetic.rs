@@ -1,0 +1,361 @@
+//! Arithmetic, comparison and logic, with R's rules for `NA` and overflow.
+
+use super::Arguments;
+use super::numbers::{LARGEST_INTEGER, NA_REAL};
+use crate::build::{Builder, Built, Number, Range, Value};
+use crate::feedback::Assumption;
+use crate::ir::Operand::{Bool, Int};
+use crate::ir::{Operand, Primitive};
+use crate::syntax::NodeId;
+use crate::types::{Held, Mode, Type, WHOLE_BITS};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Modulo,
+    Quotient,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Comparison {
+    Less,
+    AtMost,
+    Equal,
+    Unequal,
+    AtLeast,
+    Greater,
+}
+
+impl Builder<'_> {
+    /// Applies `rule` to each pair of elements of the first two arguments.
+    pub(super) fn pairwise(
+        &mut self,
+        args: &Arguments,
+        rule: impl Fn(&mut Self, Number, Number) -> Built<Number>,
+    ) -> Built<Value> {
+        let operands = [self.numbers(args, 0)?, self.numbers(args, 1)?];
+        self.elementwise(args.node, &operands, |this, all| rule(this, all[0], all[1]))
+    }
+
+    pub(super) fn each(
+        &mut self,
+        args: &Arguments,
+        rule: impl Fn(&mut Self, Number) -> Built<Number>,
+    ) -> Built<Value> {
+        self.elementwise(args.node, &[self.numbers(args, 0)?], |this, all| rule(this, all[0]))
+    }
+
+    pub(super) fn arithmetic(&mut self, args: &Arguments, operator: Operator) -> Built<Value> {
+        match (operator, args.get(1)) {
+            (Operator::Subtract, None) => return self.each(args, |this, x| Ok(this.negated(x))),
+            (Operator::Add, None) => {
+                return self.each(args, |_, x| Ok(Number { mode: x.mode.max(Mode::Integer), ..x }));
+            }
+            _ => {}
+        }
+        if let Some(shifted) = self.shifted_range(args, operator)? {
+            return Ok(shifted);
+        }
+        self.pairwise(args, |this, x, y| this.operate(args.node, operator, x, y))
+    }
+
+    /// A range plus or minus a whole number is a range.
+    fn shifted_range(&mut self, args: &Arguments, operator: Operator) -> Built<Option<Value>> {
+        let (range, by) = match (operator, args.get(0), args.get(1)) {
+            (Operator::Add | Operator::Subtract, Some(Value::Range(range)), Some(by))
+            | (Operator::Add, Some(by), Some(Value::Range(range))) => (*range, by.as_scalar()),
+            _ => return Ok(None),
+        };
+        let by = by.filter(|by| by.held == Held::Int && by.mode != Mode::Mixed);
+        let Some(by) = by.filter(|_| self.speculates(args.node, Assumption::NoOverflow)) else {
+            return Ok(None);
+        };
+        let primitive = if operator == Operator::Add { Primitive::Add } else { Primitive::Sub };
+        let from = self.binary(primitive, range.from, by.value);
+        let shifted = Range { mode: range.mode.max(by.mode), from, ..range };
+        for end in [from, self.last_of(shifted)] {
+            let fits = self.between(end, -LARGEST_INTEGER, LARGEST_INTEGER);
+            self.guard(args.node, Assumption::NoOverflow, fits)?;
+        }
+        Ok(Some(Value::Range(shifted)))
+    }
+
+    fn negated(&mut self, x: Number) -> Number {
+        let mode = x.mode.max(Mode::Integer);
+        let stays_whole = mode == Mode::Integer || x.value.as_int().is_some_and(|it| it != 0);
+        if x.held == Held::Int && stays_whole {
+            return Number { mode, value: self.sub(Int(0), x.value), ..x };
+        }
+        let value = self.float(x);
+        let value = self.pure(Primitive::FloatNeg, &[value]);
+        Number { mode, held: Held::Float, value: self.without_integer_minus_zero(value, x.is_double), ..x }
+    }
+
+    /// Adding -0 changes nothing, and adding 0 turns -0, which no integer is, into 0.
+    fn without_integer_minus_zero(&mut self, value: Operand, is_double: Operand) -> Operand {
+        if is_double == Bool(true) {
+            return value;
+        }
+        let zero = self.select(is_double, Operand::float(-0.0), Operand::float(0.0));
+        self.binary(Primitive::FloatAdd, value, zero)
+    }
+
+    /// A number with the mode that arithmetic on these gives, and as yet the value of the first.
+    pub(super) fn result_of(&mut self, x: Number, y: Number) -> Number {
+        let mode = x.mode.max(y.mode).max(Mode::Integer);
+        Number { mode, is_double: self.or(x.is_double, y.is_double), ..x }
+    }
+
+    pub(super) fn operate(&mut self, node: NodeId, operator: Operator, x: Number, y: Number) -> Built<Number> {
+        let result = self.result_of(x, y);
+        if x.held == Held::Int && y.held == Held::Int && self.speculates(node, Assumption::Whole) {
+            return self.operate_on_ints(node, operator, result, x, y);
+        }
+        let (a, b) = (self.float(x), self.float(y));
+        let value = match operator {
+            Operator::Add => self.binary(Primitive::FloatAdd, a, b),
+            Operator::Subtract => self.binary(Primitive::FloatSub, a, b),
+            Operator::Multiply => self.binary(Primitive::FloatMul, a, b),
+            Operator::Modulo | Operator::Quotient => self.divide_floats(node, operator, a, b)?,
+        };
+        self.checked_float(node, Number { held: Held::Float, value, ..result })
+    }
+
+    /// A result that was computed as a double, but may be an integer to R.
+    pub(super) fn checked_float(&mut self, node: NodeId, number: Number) -> Built<Number> {
+        if number.mode == Mode::Double {
+            return Ok(number);
+        }
+        let magnitude = self.magnitude(number.value);
+        let overflows = self.binary(Primitive::FloatLess, Operand::float(LARGEST_INTEGER as f64), magnitude);
+        let fits = self.not(overflows);
+        let fine = self.or(number.is_double, fits);
+        self.check(node, Assumption::NoOverflow, fine)?;
+        Ok(Number { value: self.without_integer_minus_zero(number.value, number.is_double), ..number })
+    }
+
+    fn operate_on_ints(&mut self, node: NodeId, operator: Operator, result: Number, x: Number, y: Number) -> Built<Number> {
+        let (value, bits) = match operator {
+            Operator::Add => (self.add(x.value, y.value), x.bits.max(y.bits) + 1),
+            Operator::Subtract => (self.sub(x.value, y.value), x.bits.max(y.bits) + 1),
+            Operator::Multiply => (self.multiply_ints(node, result.is_double, x, y)?, x.bits + y.bits),
+            Operator::Modulo | Operator::Quotient => {
+                let positive = self.less(Int(0), y.value);
+                self.check(node, Assumption::Whole, positive)?;
+                // R warns of quotients from 2^52.
+                if x.bits >= WHOLE_BITS {
+                    let limit = (1 << (WHOLE_BITS - 1)) - 1;
+                    let accurate = self.between(x.value, -limit, limit);
+                    self.check(node, Assumption::Whole, accurate)?;
+                }
+                return Ok(match operator {
+                    Operator::Modulo => Number { value: self.binary(Primitive::Mod, x.value, y.value), bits: y.bits, ..result },
+                    _ => Number { value: self.binary(Primitive::Div, x.value, y.value), ..result },
+                });
+            }
+        };
+        self.checked_int(node, Number { value, bits, ..result })
+    }
+
+    /// Checks that a result is exact if it is a double, and has not overflowed if it is an integer.
+    pub(super) fn checked_int(&mut self, node: NodeId, mut number: Number) -> Built<Number> {
+        if number.mode != Mode::Integer && number.bits > WHOLE_BITS {
+            let exact = self.between(number.value, 1 - (1 << WHOLE_BITS), (1 << WHOLE_BITS) - 1);
+            self.check(node, Assumption::Whole, exact)?;
+        }
+        if number.mode != Mode::Double {
+            let fits = self.fits_integer(number);
+            let fine = self.or(number.is_double, fits);
+            self.check(node, Assumption::NoOverflow, fine)?;
+        }
+        number.bits = number.bits.min(Number::new(number.mode, Held::Int, number.value).bits);
+        Ok(number)
+    }
+
+    fn multiply_ints(&mut self, node: NodeId, is_double: Operand, x: Number, y: Number) -> Built<Operand> {
+        let product = if x.bits + y.bits < 63 {
+            self.mul(x.value, y.value)
+        } else {
+            let overflows = self.binary(Primitive::MulOverflows, x.value, y.value);
+            let fits = self.not(overflows);
+            self.check(node, Assumption::Whole, fits)?;
+            self.binary(Primitive::WrappingMul, x.value, y.value)
+        };
+        let positive = |factor: Number| factor.value.as_int().is_some_and(|it| it > 0);
+        if !positive(x) && !positive(y) && x.value != y.value && is_double != Bool(false) {
+            let signs = self.binary(Primitive::BitOr, x.value, y.value);
+            let (zero, negative) = (self.equal(product, Int(0)), self.less(signs, Int(0)));
+            let minus_zero = self.and(zero, negative);
+            let minus_zero = self.and(minus_zero, is_double);
+            let fine = self.not(minus_zero);
+            self.check(node, Assumption::Whole, fine)?;
+        }
+        Ok(product)
+    }
+
+    /// `%%` or `%/%`. R corrects its first estimate in ways that differ between versions, so this
+    /// checks that the estimate needs no correction.
+    fn divide_floats(&mut self, node: NodeId, operator: Operator, x: Operand, y: Operand) -> Built<Operand> {
+        let quotient = self.binary(Primitive::FloatDiv, x, y);
+        let floor = self.math("llvm.floor.f64", &[quotient]);
+        let [wide_x, wide_y, wide_floor] = [x, y, floor].map(|it| self.pure(Primitive::Widen, &[it]));
+        let taken = self.binary(Primitive::FloatMul, wide_floor, wide_y);
+        let rest = self.binary(Primitive::FloatSub, wide_x, taken);
+        let rest = self.pure(Primitive::Narrow, &[rest]);
+        let conditions = [
+            self.is_smaller_than(quotient, 2f64.powi(52)),
+            self.is_smaller_than(y, 2f64.powi(52)),
+            self.binary(Primitive::FloatLess, Operand::float(1e-200), y),
+            self.binary(Primitive::FloatAtMost, Operand::float(0.0), rest),
+            {
+                let nearly_y = self.binary(Primitive::FloatMul, y, Operand::float(1.0 - 4.0 * f64::EPSILON));
+                self.binary(Primitive::FloatLess, rest, nearly_y)
+            },
+        ];
+        let settled = conditions.into_iter().fold(Bool(true), |all, next| self.and(all, next));
+        self.check(node, Assumption::Domain, settled)?;
+        let result = if operator == Operator::Modulo { rest } else { floor };
+        Ok(self.without_integer_minus_zero(result, Bool(false)))
+    }
+
+    pub(super) fn divide(&mut self, args: &Arguments) -> Built<Value> {
+        let node = args.node;
+        self.pairwise(args, |this, x, y| {
+            let by_constant = x.held == Held::Int && y.value.as_int().is_some_and(|it| it > 1);
+            if by_constant && this.expects_whole() && this.speculates(node, Assumption::Whole) {
+                let rest = this.binary(Primitive::Mod, x.value, y.value);
+                let exact = this.equal(rest, Int(0));
+                this.check(node, Assumption::Whole, exact)?;
+                return Ok(Number { value: this.binary(Primitive::Div, x.value, y.value), ..x.in_mode(Mode::Double) });
+            }
+            let (x, y) = (this.float(x), this.float(y));
+            Ok(Number::double(this.binary(Primitive::FloatDiv, x, y)))
+        })
+    }
+
+    /// Whether `x` is below `y`; false if either is missing.
+    pub(super) fn is_less(&mut self, x: Number, y: Number) -> Operand {
+        self.relation(Primitive::Less, Primitive::FloatLess, x, y)
+    }
+
+    fn relation(&mut self, of_ints: Primitive, of_floats: Primitive, x: Number, y: Number) -> Operand {
+        let held = x.held.max(y.held);
+        let (x, y) = (self.held_as(x, held), self.held_as(y, held));
+        self.binary(if held == Held::Int { of_ints } else { of_floats }, x.value, y.value)
+    }
+
+    pub(super) fn are_present(&mut self, x: Number, y: Number) -> Operand {
+        match (x.held, y.held) {
+            (Held::Float, Held::Float) => self.binary(Primitive::Ordered, x.value, y.value),
+            (Held::Float, Held::Int) => self.is_present(x),
+            (Held::Int, _) => self.is_present(y),
+        }
+    }
+
+    pub(super) fn compare(&mut self, args: &Arguments, comparison: Comparison) -> Built<Value> {
+        use Primitive::{AtMost, Equal, FloatAtMost, FloatEqual};
+        if let (Some(x), Some(y), Comparison::Equal | Comparison::Unequal) = (args.get(0), args.get(1), comparison)
+            && [x, y].iter().all(|it| it.ty() == Type::Text)
+            && [x, y].iter().any(|it| matches!(it, Value::Text(_)))
+        {
+            let (x, y) = (self.chars_of(args.node, x)?, self.chars_of(args.node, y)?);
+            let same = self.equal(x, y);
+            let truth = if comparison == Comparison::Equal { same } else { self.not(same) };
+            return Ok(self.truth(truth).into());
+        }
+        self.pairwise(args, |this, x, y| {
+            let truth = match comparison {
+                Comparison::Less => this.is_less(x, y),
+                Comparison::Greater => this.is_less(y, x),
+                Comparison::AtMost => this.relation(AtMost, FloatAtMost, x, y),
+                Comparison::AtLeast => this.relation(AtMost, FloatAtMost, y, x),
+                Comparison::Equal => this.relation(Equal, FloatEqual, x, y),
+                Comparison::Unequal => {
+                    let same = this.relation(Equal, FloatEqual, x, y);
+                    this.not(same)
+                }
+            };
+            let present = this.are_present(x, y);
+            this.likely_truth(args.node, truth, present)
+        })
+    }
+
+    /// `|` if `settled_by` is true, and `&` if it is false: one such operand settles the result.
+    pub fn logic(&mut self, settled_by: bool, x: Number, y: Number) -> Number {
+        let [first, second] = [x, y].map(|number| {
+            let (truth, present) = (self.is_true(number), self.is_present(number));
+            let settles = if settled_by { truth } else { self.not(truth) };
+            self.and(present, settles)
+        });
+        let (settled, both) = (self.or(first, second), self.are_present(x, y));
+        let (truth, present) = (if settled_by { settled } else { self.not(settled) }, self.or(settled, both));
+        self.truth_or_na(truth, present)
+    }
+
+    pub(super) fn logical_not(&mut self, x: Number) -> Number {
+        let (truth, present) = (self.is_true(x), self.is_present(x));
+        let opposite = self.not(truth);
+        self.truth_or_na(opposite, present)
+    }
+
+    /// `isTRUE()` or `isFALSE()`.
+    pub(super) fn is_exactly(&mut self, args: &Arguments, wanted: bool) -> Built<Value> {
+        let value = self.numbers(args, 0)?;
+        if value.mode() != Some(Mode::Logical) {
+            return Ok(Number::logical(Int(0)).into());
+        }
+        let number = self.scalar(args.node, value)?;
+        let (truth, present) = (self.is_true(number), self.is_present(number));
+        let matches = if wanted { truth } else { self.not(truth) };
+        let truth = self.and(present, matches);
+        Ok(self.truth(truth).into())
+    }
+
+    /// The lesser of two numbers, or else the greater. Of equal ones it is the first.
+    pub(super) fn extreme_of(&mut self, node: NodeId, least: bool, x: Number, y: Number) -> Built<Number> {
+        let present = self.are_present(x, y);
+        self.check(node, Assumption::NoMissing, present)?;
+        let result = self.result_of(x, y);
+        let takes_second = if least { self.is_less(y, x) } else { self.is_less(x, y) };
+        Ok(Number { mode: result.mode, is_double: result.is_double, ..self.pick(takes_second, y, x) })
+    }
+
+    pub(super) fn bitwise(&mut self, args: &Arguments, primitive: Primitive) -> Built<Value> {
+        let node = args.node;
+        let operands = [self.numbers(args, 0)?, self.numbers(args, 1)?];
+        if operands.iter().any(|it| it.mode() == Some(Mode::Logical) || !it.dims().is_empty()) {
+            return self.unhandled(args);
+        }
+        self.pairwise(args, |this, x, y| {
+            let (mut x, y) = (this.truncated(node, x)?, this.truncated(node, y)?);
+            if matches!(primitive, Primitive::ShiftLeft | Primitive::ShiftRight) {
+                let in_range = this.between(y, 0, 31);
+                this.check(node, Assumption::Domain, in_range)?;
+                x = this.binary(Primitive::BitAnd, x, Int(u32::MAX.into()));
+            }
+            let value = this.binary(primitive, x, y);
+            let fits = this.between(value, -LARGEST_INTEGER, LARGEST_INTEGER);
+            this.check(node, Assumption::Domain, fits)?;
+            Ok(Number::integer(value))
+        })
+    }
+
+    /// `as.integer()` of one number.
+    pub(super) fn as_integer(&mut self, node: NodeId, x: Number) -> Built<Number> {
+        if x.mode <= Mode::Integer {
+            return Ok(x.in_mode(Mode::Integer));
+        }
+        let (fits, whole) = (self.fits_integer(x), Number::integer(self.toward_zero(x)));
+        if x.held == Held::Int || self.speculates(node, Assumption::NoMissing) {
+            self.check(node, Assumption::NoMissing, fits)?;
+            return Ok(whole);
+        }
+        let present = self.is_present(x);
+        let missing = self.not(present);
+        let fine = self.or(fits, missing);
+        self.check(node, Assumption::NoOverflow, fine)?;
+        Ok(self.pick(present, whole, Number::new(Mode::Integer, Held::Float, NA_REAL)))
+    }
+}

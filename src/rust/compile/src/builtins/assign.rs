@@ -1,0 +1,165 @@
+//! `<-` and `<<-`, to a variable or to elements of it.
+//!
+//! Every guard comes before the first store, so R can always do the whole assignment instead.
+
+use super::elements::Position;
+use super::index::{Index, Selection};
+use super::numbers::LARGEST_INTEGER;
+use crate::build::{Assignment, Builder, Built, Value, Vector};
+use crate::feedback::Assumption;
+use crate::ir::Operand::Int;
+use crate::ir::{LoopKind, Op, Operand};
+use crate::syntax::{Call, NodeId};
+use crate::types::Mode;
+
+impl Builder<'_> {
+    pub(super) fn assign_form(&mut self, node: NodeId, call: &Call, is_super: bool) -> Built<Value> {
+        let [target, source] = &call.args[..] else { return self.unsupported(node, "it is malformed") };
+        let to = self.assignment(node, target.node, is_super)?;
+        let value = match self.tree().call(target.node).cloned() {
+            Some(subset) => self.assign_elements(&to, target.node, &subset, source.node)?,
+            None => {
+                let value = self.value_for(&to, source.node)?;
+                self.assign(&to, value)?
+            }
+        };
+        self.set_visible(false);
+        Ok(value)
+    }
+
+    fn assign_elements(&mut self, to: &Assignment, target: NodeId, subset: &Call, source: NodeId) -> Built<Value> {
+        let (node, head) = (to.node, self.tree().head(target).unwrap_or("").to_owned());
+        let is_direct = subset.args.first().is_some_and(|it| it.name.is_none() && self.tree().symbol(it.node).is_some());
+        if !is_direct || !matches!(&*head, "[" | "[[") || !self.means_builtin(node, &format!("{head}<-")) {
+            return self.unsupported(node, "it assigns to a part that is not an element of a variable");
+        }
+        let value = self.value(source)?;
+        if value.mode().is_none() {
+            return self.unsupported(node, "it stores what is not a plain number");
+        }
+        let held = self.hold(source, value);
+        self.read_variable(subset.args[0].node, &to.name, to.slot)?;
+        let writes = self.write_count();
+        let pending = self.hold_indices(node, &subset.args[1..])?;
+        if self.write_count() != writes || self.has_assignment(target) {
+            return self.unsupported(node, "an index assigns a variable");
+        }
+        self.before_change(to)?;
+        let (indices, value) = (self.take_indices(pending)?, self.take_operand(source, held)?);
+        let indices = if head == "[[" { self.single_indices(node, indices)? } else { indices };
+        let x = self.read_variable(subset.args[0].node, &to.name, to.slot)?;
+        match &indices[..] {
+            [Index::Given(index)] if self.grows(node, target, &x, index, head == "[") => {
+                self.append(to, &x, index, &value)?;
+            }
+            _ => self.replace(to, &x, &indices, &value)?,
+        }
+        Ok(value.borrowed())
+    }
+
+    fn has_assignment(&self, node: NodeId) -> bool {
+        ["<-", "=", "for"].iter().any(|head| self.tree().has_call(node, head))
+    }
+
+    /// Whether to allow for an index past the end.
+    fn grows(&self, node: NodeId, target: NodeId, x: &Value, index: &Value, may_start: bool) -> bool {
+        let Some(index) = index.as_scalar().filter(|it| it.mode != Mode::Logical) else { return false };
+        let past_end = index.value.as_int().zip(x.length().as_int()).is_some_and(|(at, length)| at > length);
+        let appends = self.tree().has_call(target, "length") && self.tree().has_call(target, "+");
+        let expected = past_end || appends || x.length() == Int(0) || !self.speculates(node, Assumption::InBounds);
+        expected && x.dims().is_empty() && (x.mode().is_some() || *x == Value::Null && may_start)
+    }
+
+    /// The variable's vector in a mode that takes `value`, if that calls for a new one.
+    fn converted(&mut self, node: NodeId, x: &Value, value: &Value) -> Built<Option<Vector>> {
+        let mode = x.mode().max(value.mode()).unwrap_or(Mode::Logical);
+        match x {
+            _ if mode == Mode::Mixed => self.unsupported(node, "a vector is sometimes of integers"),
+            Value::Vector(vector) if vector.mode == mode => Ok(None),
+            _ => self.copy_in_mode(node, x, mode).map(Some),
+        }
+    }
+
+    fn append(&mut self, to: &Assignment, x: &Value, index: &Value, value: &Value) -> Built<()> {
+        let node = to.node;
+        let (index, number) = (self.scalar(node, index)?, self.scalar(node, value)?);
+        let length = self.toward_zero(index);
+        let valid = self.between(length, 1, LARGEST_INTEGER - 1);
+        self.guard(node, Assumption::Domain, valid)?;
+        let fresh = self.converted(node, x, value)?;
+        let vector = match &fresh {
+            Some(fresh) => self.lengthened(node, fresh.clone(), length)?,
+            None => self.writable(to, Some(length))?,
+        };
+        let position = self.sub(length, Int(1));
+        self.store_element(&vector, position, number);
+        self.finish_change(to, fresh.map(|_| vector))
+    }
+
+    fn finish_change(&mut self, to: &Assignment, fresh: Option<Vector>) -> Built<()> {
+        match fresh {
+            Some(vector) => self.assign(to, Value::Vector(vector)).map(drop),
+            None => {
+                self.after_change(to);
+                Ok(())
+            }
+        }
+    }
+
+    fn replace(&mut self, to: &Assignment, x: &Value, indices: &[Index], value: &Value) -> Built<()> {
+        let node = to.node;
+        let selection = self.selection(node, x, indices)?;
+        let shape = self.selected_shape(node, &selection)?;
+        if value.as_scalar().is_none() {
+            let same = self.equal(value.length(), shape.length);
+            self.guard(node, Assumption::Shape, same)?;
+        }
+        if value.mode() > x.mode() {
+            let selects_some = self.less(Int(0), shape.length);
+            self.guard(node, Assumption::Shape, selects_some)?;
+        }
+        self.guard_listed(node, &selection)?;
+        if let (Value::Numbers(_), Some(count)) = (x, shape.length.as_int().filter(|&it| it <= x.length().as_int().unwrap_or(0))) {
+            let changed = self.replace_in_registers(node, x, &selection, count, value)?;
+            return self.assign(to, changed).map(drop);
+        }
+        let fresh = self.converted(node, x, value)?;
+        let vector = fresh.clone().map_or_else(|| self.writable(to, None), Ok)?;
+        let source = Self::flattened(value);
+        self.fold(node, LoopKind::Update, &shape, &[], |this, position, _| {
+            let index = this.selected(None, &selection, position)?;
+            this.copy_element(&vector, index, &source, position.flat);
+            Ok(Vec::new())
+        })?;
+        self.finish_change(to, fresh)
+    }
+
+    pub(super) fn copy_element(&mut self, to: &Vector, index: Operand, from: &Value, at: Operand) {
+        let storage = to.mode.storage();
+        let stored = match from {
+            Value::Vector(from) if from.mode.storage() == storage => self.stored_element(from, Position::flat(at)),
+            _ => {
+                let number = self.element_with_na(from, Position::flat(at));
+                self.to_stored(number, storage)
+            }
+        };
+        self.effect_only(Op::Store(storage), &[to.data, index, stored]);
+    }
+
+    fn replace_in_registers(&mut self, node: NodeId, x: &Value, selection: &Selection, count: i64, value: &Value) -> Built<Value> {
+        let mode = x.mode().max(value.mode()).unwrap_or(Mode::Logical);
+        let (Value::Numbers(all), false) = (x, mode == Mode::Mixed) else {
+            return self.unsupported(node, "a vector is sometimes of integers");
+        };
+        let mut all: Vec<_> = all.iter().map(|number| number.in_mode(mode)).collect();
+        for at in (0..count).map(Int) {
+            let index = self.selected(None, selection, Position::flat(at))?;
+            let new = self.element_at(node, value, at)?.in_mode(mode);
+            for (position, old) in all.iter_mut().enumerate() {
+                let is_it = self.equal(index, Int(position as i64));
+                *old = self.pick(is_it, new, *old);
+            }
+        }
+        self.few_numbers(node, &all)
+    }
+}

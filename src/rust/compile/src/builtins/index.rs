@@ -1,0 +1,297 @@
+//! Subscripts, and reading through them.
+
+use super::elements::{Position, Shape};
+use crate::build::{Builder, Built, Number, Range, Value, Vector};
+use crate::cost;
+use crate::feedback::Assumption;
+use crate::ir::Operand::Int;
+use crate::ir::{LoopKind, Operand, Primitive, SlotId};
+use crate::syntax::{Argument, Call, Expr, NodeId};
+use crate::types::Mode;
+
+/// An index as it was given.
+pub(super) enum Index {
+    Empty,
+    Given(Value),
+    /// It was written with a minus sign.
+    Negated(Value),
+}
+
+/// The positions along one dimension, from 0.
+pub(super) enum Subscript {
+    One(Operand),
+    Span(Range),
+    /// All of `length + 1` but one.
+    Without { left_out: Operand, length: Operand },
+    /// Positions from 1, each of which is yet to be guarded.
+    Listed { indices: Value, extent: Operand },
+    /// Positions that are known to be in range.
+    Chosen(Vector),
+}
+
+/// What some subscripts select of a value.
+pub(super) struct Selection {
+    pub subscripts: Vec<Subscript>,
+    /// The extents that the subscripts range over.
+    extents: Vec<Operand>,
+    /// The lengths of those that are not `One`.
+    pub lengths: Vec<Operand>,
+}
+
+/// An index that waits for later operands.
+pub(super) struct PendingIndex {
+    node: NodeId,
+    slot: Option<SlotId>,
+}
+
+impl Subscript {
+    fn length(&self) -> Option<Operand> {
+        match self {
+            Self::One(_) => None,
+            Self::Span(Range { length, .. }) | Self::Without { length, .. } => Some(*length),
+            Self::Listed { indices, .. } => Some(indices.length()),
+            Self::Chosen(positions) => Some(positions.length),
+        }
+    }
+}
+
+impl Builder<'_> {
+    pub(super) fn hold_indices(&mut self, node: NodeId, args: &[Argument]) -> Built<Vec<PendingIndex>> {
+        let mut pending = Vec::new();
+        for arg in args {
+            if arg.name.is_some() {
+                return self.unsupported(node, "an index has a name");
+            }
+            let value = match self.tree().expr(arg.node) {
+                Expr::Empty => None,
+                _ => Some(self.value(arg.node)?),
+            };
+            pending.push(PendingIndex { node: arg.node, slot: value.map(|it| self.hold(arg.node, it)) });
+        }
+        Ok(pending)
+    }
+
+    pub(super) fn take_indices(&mut self, pending: Vec<PendingIndex>) -> Built<Vec<Index>> {
+        let take = |PendingIndex { node, slot }| {
+            let Some(slot) = slot else { return Ok(Index::Empty) };
+            let value = self.take_operand(node, slot)?;
+            let is_unary = self.tree().call(node).is_some_and(|call| call.args.len() == 1);
+            let is_negated = is_unary && self.tree().head(node) == Some("-");
+            Ok(if is_negated { Index::Negated(value) } else { Index::Given(value) })
+        };
+        pending.into_iter().map(take).collect()
+    }
+
+    /// A position from 0, guarded to be below `extent`.
+    pub(super) fn bounded(&mut self, node: NodeId, index: Number, extent: Operand) -> Built<Operand> {
+        let index = self.toward_zero(index);
+        let position = self.sub(index, Int(1));
+        let in_range = self.binary(Primitive::Below, position, extent);
+        self.guard(node, Assumption::InBounds, in_range)?;
+        Ok(position)
+    }
+
+    fn subscript(&mut self, node: NodeId, index: &Index, extent: Operand) -> Built<Subscript> {
+        let value = match index {
+            Index::Empty => {
+                return Ok(Subscript::Span(Range { mode: Mode::Integer, from: Int(0), step: Int(1), length: extent }));
+            }
+            Index::Negated(value) => {
+                let number = self.scalar(node, value)?;
+                let negative = self.truncated(node, number)?;
+                let positive = Number::integer(self.sub(Int(0), negative));
+                let left_out = self.bounded(node, positive, extent)?;
+                return Ok(Subscript::Without { left_out, length: self.sub(extent, Int(1)) });
+            }
+            Index::Given(value) => value,
+        };
+        match (value, value.mode()) {
+            (_, Some(Mode::Logical)) => {
+                let same = self.equal(value.length(), extent);
+                self.guard(node, Assumption::SameLength, same)?;
+                self.positions_of(node, value, 0, false).map(Subscript::Chosen)
+            }
+            (Value::Numbers(all), _) if all.len() == 1 => self.bounded(node, all[0], extent).map(Subscript::One),
+            (&Value::Range(range), _) => self.span(node, range, extent),
+            (_, Some(_)) if value.dims().is_empty() => Ok(Subscript::Listed { indices: value.clone(), extent }),
+            _ => self.unsupported(node, "an index is not a vector of plain numbers"),
+        }
+    }
+
+    fn span(&mut self, node: NodeId, range: Range, extent: Operand) -> Built<Subscript> {
+        let span = Range { from: self.sub(range.from, Int(1)), ..range };
+        let is_empty = self.equal(range.length, Int(0));
+        for end in [span.from, self.last_of(span)] {
+            let in_range = self.binary(Primitive::Below, end, extent);
+            let fine = self.or(in_range, is_empty);
+            self.guard(node, Assumption::InBounds, fine)?;
+        }
+        Ok(Subscript::Span(span))
+    }
+
+    pub(super) fn selection(&mut self, node: NodeId, x: &Value, indices: &[Index]) -> Built<Selection> {
+        let extents = if indices.len() == 1 { vec![x.length()] } else { x.dims().to_vec() };
+        if x.mode().is_none() || x.dims().len() == 1 || indices.is_empty() || extents.len() != indices.len() {
+            return self.unsupported(node, "it indexes what is not a plain vector or array");
+        }
+        self.saves(cost::OPERATION * indices.len() as f64);
+        let subscripts = indices.iter().zip(&extents).map(|(index, &extent)| self.subscript(node, index, extent));
+        let subscripts = subscripts.collect::<Built<Vec<_>>>()?;
+        let lengths: Vec<_> = subscripts.iter().filter_map(Subscript::length).collect();
+        if lengths.len() > 2 {
+            return self.unsupported(node, "it selects more than two dimensions");
+        }
+        Ok(Selection { subscripts, extents, lengths })
+    }
+
+    pub(super) fn selected_shape(&mut self, node: NodeId, selection: &Selection) -> Built<Shape> {
+        let [rows, columns] = selection.lengths[..] else {
+            return Ok(Shape::plain(selection.lengths.first().copied().unwrap_or(Int(1))));
+        };
+        let shape = self.matrix_shape(rows, columns);
+        self.limited(node, shape.length)?;
+        Ok(shape)
+    }
+
+    /// Guards every listed index, for a loop that could not leave half-way or might skip some.
+    pub(super) fn guard_listed(&mut self, node: NodeId, selection: &Selection) -> Built<()> {
+        for subscript in &selection.subscripts {
+            let Subscript::Listed { indices, extent } = subscript else { continue };
+            self.fold(node, LoopKind::Transaction, &Self::shape_of(indices), &[], |this, position, _| {
+                let index = this.listed_index(indices, position.flat);
+                this.bounded(node, index, *extent).map(|_| Vec::new())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// An `NA` comes out as some number that is out of range.
+    fn listed_index(&mut self, indices: &Value, at: Operand) -> Number {
+        match indices {
+            Value::Vector(vector) if vector.mode == Mode::Integer => {
+                Number::integer(self.stored_element(vector, Position::flat(at)))
+            }
+            _ => self.element_with_na(indices, Position::flat(at)),
+        }
+    }
+
+    /// The index, in the whole value, of a selected element. `unguarded` has listed ones guarded here.
+    pub(super) fn selected(&mut self, unguarded: Option<NodeId>, selection: &Selection, position: Position) -> Built<Operand> {
+        let mut along = position.cell.map_or(vec![position.flat], Vec::from).into_iter();
+        let (mut index, mut stride) = (Int(0), Int(1));
+        for (subscript, &extent) in selection.subscripts.iter().zip(&selection.extents) {
+            let at = subscript.length().and_then(|_| along.next()).unwrap_or(Int(0));
+            let offset = match subscript {
+                Subscript::One(offset) => *offset,
+                Subscript::Span(span) => self.range_element(*span, at),
+                Subscript::Without { left_out, .. } => {
+                    let beyond = self.binary(Primitive::AtMost, *left_out, at);
+                    let skipped = self.pure(Primitive::BoolToInt, &[beyond]);
+                    self.add(at, skipped)
+                }
+                Subscript::Listed { indices, extent } => {
+                    let listed = self.listed_index(indices, at);
+                    match unguarded {
+                        Some(node) => self.bounded(node, listed, *extent)?,
+                        None => {
+                            let from_one = self.toward_zero(listed);
+                            self.sub(from_one, Int(1))
+                        }
+                    }
+                }
+                Subscript::Chosen(positions) => self.stored_element(positions, Position::flat(at)),
+            };
+            let scaled = self.mul(offset, stride);
+            (index, stride) = (self.add(index, scaled), self.mul(stride, extent));
+        }
+        Ok(index)
+    }
+
+    /// `x[...]`, or `x[[...]]` if `single`.
+    pub(super) fn subset(&mut self, node: NodeId, call: &Call, single: bool) -> Built<Value> {
+        let Some((object, mut indices)) = call.args.split_first().filter(|it| it.0.name.is_none()) else {
+            return self.unsupported(node, "it is malformed");
+        };
+        let mut drops = true;
+        if let [before @ .., last] = indices
+            && last.name.as_ref().is_some_and(|name| &*name.text == "drop" && !single)
+            && let Expr::Number { mode: Mode::Logical, value: flag @ (0.0 | 1.0) } = *self.tree().expr(last.node)
+        {
+            (indices, drops) = (before, flag == 1.0);
+        }
+        let x = self.value(object.node)?;
+        if let (true, [index]) = (single, indices)
+            && let (None, Expr::Text { text, .. }) = (&index.name, self.tree().expr(index.node).clone())
+        {
+            return self.read_field(node, &x, &text);
+        }
+        let held = self.hold(object.node, x);
+        let pending = self.hold_indices(node, indices)?;
+        let (indices, x) = (self.take_indices(pending)?, self.take_operand(object.node, held)?);
+        self.set_visible(true);
+        if matches!(indices[..], [Index::Empty]) {
+            return self.unsupported(node, "it has no index");
+        }
+        let indices = if single { self.single_indices(node, indices)? } else { indices };
+        let selection = self.selection(node, &x, &indices)?;
+        let shape = self.subset_shape(node, &selection, drops)?;
+        if shape.dims.is_empty() && selection.lengths.is_empty() {
+            let index = self.selected(None, &selection, Position::flat(Int(0)))?;
+            return self.element_at(node, &x, index).map(Value::from);
+        }
+        let is_flat = selection.subscripts.len() == 1;
+        if !is_flat {
+            self.guard_listed(node, &selection)?;
+        }
+        self.generate(node, &shape, |this, mut position| {
+            if selection.lengths.len() < 2 {
+                position.cell = None;
+            }
+            let index = this.selected(is_flat.then_some(node), &selection, position)?;
+            this.element_at(node, &x, index)
+        })
+    }
+
+    /// `[[` takes one positive number for each dimension.
+    pub(super) fn single_indices(&mut self, node: NodeId, indices: Vec<Index>) -> Built<Vec<Index>> {
+        let single = |index| match index {
+            Index::Given(value) if value.mode() != Some(Mode::Logical) => {
+                Ok(Index::Given(self.scalar(node, &value)?.into()))
+            }
+            Index::Given(_) | Index::Empty | Index::Negated(_) => self.unsupported(node, "`[[` has an unusual index"),
+        };
+        indices.into_iter().map(single).collect()
+    }
+
+    fn subset_shape(&mut self, node: NodeId, selection: &Selection, drops: bool) -> Built<Shape> {
+        let shape = self.selected_shape(node, selection)?;
+        match (&selection.subscripts[..], drops) {
+            ([_], _) => Ok(shape),
+            (_, true) => {
+                for &extent in &shape.dims {
+                    let dropped = self.equal(extent, Int(1));
+                    let kept = self.not(dropped);
+                    self.guard(node, Assumption::Shape, kept)?;
+                }
+                Ok(shape)
+            }
+            ([rows, columns], false) => {
+                let dims = [rows, columns].map(|it| it.length().unwrap_or(Int(1)));
+                Ok(Shape { dims: dims.to_vec(), ..shape })
+            }
+            (_, false) => self.unsupported(node, "it keeps more than two dimensions"),
+        }
+    }
+
+    pub(super) fn dollar(&mut self, node: NodeId, call: &Call) -> Built<Value> {
+        let [object, name] = &call.args[..] else { return self.unsupported(node, "it is malformed") };
+        let name = match self.tree().expr(name.node) {
+            Expr::Symbol(name) if name.text.is_ascii() => name.text.clone(),
+            Expr::Text { text, .. } => text.clone(),
+            _ => return self.unsupported(node, "the name is unusual"),
+        };
+        let list = self.value(object.node)?;
+        self.saves(2.0 * cost::OPERATION);
+        self.read_field(node, &list, &name)
+    }
+}

@@ -1,0 +1,82 @@
+//! Functions of whole matrices.
+
+use super::Arguments;
+use super::elements::Shape;
+use crate::abi::Routine;
+use crate::build::{Builder, Built, Number, Value, Vector};
+use crate::cost;
+use crate::feedback::Assumption;
+use crate::ir::Operand::Int;
+use crate::ir::{LoopKind, Operand};
+use crate::types::Mode;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Margin {
+    Rows,
+    Columns,
+}
+
+impl Builder<'_> {
+    pub(super) fn transpose(&mut self, args: &Arguments) -> Built<Value> {
+        let x = self.numbers(args, 0)?;
+        let [rows, columns] = match *x.dims() {
+            [rows, columns] => [rows, columns],
+            [] => [x.length(), Int(1)],
+            _ => return self.unhandled(args),
+        };
+        let shape = self.matrix_shape(columns, rows);
+        self.generate(args.node, &shape, |this, position| {
+            let [column, row] = position.cell.unwrap_or([Int(0); 2]);
+            let source = this.cell(row, column, rows);
+            Ok(this.element_with_na(x, source))
+        })
+    }
+
+    /// The sums, or the means, of the rows or of the columns.
+    pub(super) fn margin_totals(&mut self, args: &Arguments, margin: Margin, averages: bool) -> Built<Value> {
+        let (node, x) = (args.node, self.numbers(args, 0)?);
+        let [rows, columns] = *x.dims() else { return self.unhandled(args) };
+        let skips_na = self.flag(node, args.get(1), false)?;
+        let (lines, each) = if margin == Margin::Rows { (rows, columns) } else { (columns, rows) };
+        let line_total = |this: &mut Self, line: Operand| {
+            let total = this.total(node, &Shape::plain(each), skips_na, None, |this, along| {
+                let (row, column) = if margin == Margin::Rows { (line, along.flat) } else { (along.flat, line) };
+                let cell = this.cell(row, column, rows);
+                this.element_with_na(x, cell)
+            })?;
+            let result = if averages { this.average(&total) } else { total.sum };
+            Ok(Number::double(this.narrowed(result)))
+        };
+        let totals = self.new_vector(node, LoopKind::Transaction, &Shape::plain(lines), |this, at| line_total(this, at.flat));
+        totals.map(Value::Vector)
+    }
+
+    pub(super) fn doubles_in_memory(&mut self, args: &Arguments, formal: usize) -> Built<Vector> {
+        match self.numbers(args, formal)? {
+            Value::Vector(vector) if vector.mode == Mode::Double => Ok(vector.clone()),
+            other => self.copy_in_mode(args.node, other, Mode::Double),
+        }
+    }
+
+    /// `%*%`, where a plain vector is a row on the left and a column on the right.
+    pub(super) fn matrix_product(&mut self, args: &Arguments) -> Built<Value> {
+        let node = args.node;
+        let (x, y) = (self.doubles_in_memory(args, 0)?, self.doubles_in_memory(args, 1)?);
+        let as_matrix = |vector: &Vector, plain: [Operand; 2]| match vector.dims[..] {
+            [rows, columns] => Some([rows, columns]),
+            [] => Some(plain),
+            _ => None,
+        };
+        let shapes = as_matrix(&x, [Int(1), x.length]).zip(as_matrix(&y, [y.length, Int(1)]));
+        let Some(([rows, inner], [matching, columns])) = shapes else { return self.unhandled(args) };
+        let conforms = self.equal(inner, matching);
+        self.guard(node, Assumption::Shape, conforms)?;
+        let shape = self.matrix_shape(rows, columns);
+        self.limited(node, shape.length)?;
+        let holder = self.new_holder();
+        let done = self.runtime(Routine::Product, &[holder, x.data, y.data, rows, inner, columns]);
+        self.guard(node, Assumption::Domain, done)?;
+        self.saves(3.0 * cost::VECTOR_OPERATION);
+        Ok(Value::Vector(self.vector_in(holder, Mode::Double, shape)))
+    }
+}

@@ -1,0 +1,256 @@
+//! Sums and other summaries, with the precision and the order that R uses.
+
+use super::Arguments;
+use super::elements::{Position, Shape};
+use crate::build::{Builder, Built, Number, Value};
+use crate::feedback::Assumption;
+use crate::ir::LoopKind::Transaction;
+use crate::ir::Operand::{Bool, Int};
+use crate::ir::{Kind, Operand, Primitive};
+use crate::syntax::NodeId;
+use crate::types::{Held, Mode};
+
+/// A sum in the precision that R accumulates in, and how many terms it has.
+pub(super) struct Total {
+    pub sum: Operand,
+    pub count: Operand,
+}
+
+impl Builder<'_> {
+    pub(super) fn extended(&mut self, x: Operand) -> Operand {
+        if self.options.fast_math { x } else { self.pure(Primitive::Widen, &[x]) }
+    }
+
+    pub(super) fn narrowed(&mut self, x: Operand) -> Operand {
+        if self.kind(x) == Kind::Wide { self.pure(Primitive::Narrow, &[x]) } else { x }
+    }
+
+    /// An accumulator as a result. Just past the largest double, R does not round back to it.
+    fn total_as_double(&mut self, node: NodeId, total: Operand) -> Built<Operand> {
+        let result = self.narrowed(total);
+        let magnitude = self.magnitude(result);
+        let largest = self.binary(Primitive::FloatEqual, magnitude, Operand::float(f64::MAX));
+        let fine = self.not(largest);
+        self.check(node, Assumption::Domain, fine)?;
+        Ok(result)
+    }
+
+    /// Whether an element counts, when missing ones are left out if `skips_na`.
+    fn counts(&mut self, x: Number, skips_na: Operand) -> Operand {
+        let (present, keeps_na) = (self.is_present(x), self.not(skips_na));
+        self.or(present, keeps_na)
+    }
+
+    /// Adds up the elements that count, each less `centre`.
+    pub(super) fn total(
+        &mut self,
+        node: NodeId,
+        shape: &Shape,
+        skips_na: Operand,
+        centre: Option<Operand>,
+        mut element: impl FnMut(&mut Self, Position) -> Number,
+    ) -> Built<Total> {
+        let zero = self.extended(Operand::float(0.0));
+        let totals = self.fold(node, Transaction, shape, &[zero, Int(0)], |this, position, totals| {
+            let x = element(this, position);
+            let (counts, float) = (this.counts(x, skips_na), this.float(x));
+            let add = |this: &mut Self| {
+                let term = this.extended(float);
+                let term = centre.map_or(term, |centre| this.binary(Primitive::FloatSub, term, centre));
+                Ok(vec![this.binary(Primitive::FloatAdd, totals[0], term), this.add(totals[1], Int(1))])
+            };
+            this.choose(counts, add, totals)
+        })?;
+        Ok(Total { sum: totals[0], count: if skips_na == Bool(false) { shape.length } else { totals[1] } })
+    }
+
+    /// The one vector in `...`, and `na.rm`.
+    fn summarised<'a>(&mut self, args: &'a Arguments) -> Built<(&'a Value, Operand)> {
+        let [x] = self.numeric_dots(args)? else { return self.unhandled(args) };
+        Ok((x, self.flag(args.node, args.get(1), false)?))
+    }
+
+    pub(super) fn sum(&mut self, args: &Arguments) -> Built<Value> {
+        let (node, (x, skips_na)) = (args.node, self.summarised(args)?);
+        let (shape, mode) = (Self::shape_of(x), x.mode().unwrap_or(Mode::Double).max(Mode::Integer));
+        if mode == Mode::Mixed {
+            return self.unhandled(args);
+        }
+        if mode == Mode::Integer && self.elements_held(node, x) == Held::Int {
+            let total = self.fold(node, Transaction, &shape, &[Int(0)], |this, position, total| {
+                let term = this.element(node, x, position)?;
+                Ok(vec![this.add(total[0], term.value)])
+            })?;
+            return self.checked_int(node, Number { bits: 62, ..Number::integer(total[0]) }).map(Value::from);
+        }
+        let total = self.total(node, &shape, skips_na, None, |this, at| this.element_with_na(x, at))?;
+        let value = self.total_as_double(node, total.sum)?;
+        self.checked_float(node, Number::new(mode, Held::Float, value)).map(Value::from)
+    }
+
+    pub(super) fn product(&mut self, args: &Arguments) -> Built<Value> {
+        let (node, (x, skips_na)) = (args.node, self.summarised(args)?);
+        let one = self.extended(Operand::float(1.0));
+        let product = self.fold(node, Transaction, &Self::shape_of(x), &[one], |this, position, product| {
+            let factor = this.element_with_na(x, position);
+            let (counts, factor) = (this.counts(factor, skips_na), this.float(factor));
+            let factor = this.select(counts, factor, Operand::float(1.0));
+            let factor = this.extended(factor);
+            Ok(vec![this.binary(Primitive::FloatMul, product[0], factor)])
+        })?;
+        let product = Number::double(self.total_as_double(node, product[0])?);
+        if x.mode() != Some(Mode::Double) {
+            // R stops at an integer `NA`, whatever came before it.
+            let present = self.is_present(product);
+            self.check(node, Assumption::NoMissing, present)?;
+        }
+        Ok(product.into())
+    }
+
+    pub(super) fn average(&mut self, total: &Total) -> Operand {
+        let count = self.pure(Primitive::IntToFloat, &[total.count]);
+        let count = self.extended(count);
+        self.binary(Primitive::FloatDiv, total.sum, count)
+    }
+
+    /// R corrects the mean of doubles by a second pass.
+    pub(super) fn mean(&mut self, args: &Arguments) -> Built<Value> {
+        let (node, x) = (args.node, self.numbers(args, 0)?);
+        if args.get(1).is_some() {
+            return self.unhandled(args);
+        }
+        let (shape, skips_na) = (Self::shape_of(x), self.flag(node, args.get(2), false)?);
+        let element = |this: &mut Self, position| this.element_with_na(x, position);
+        let total = self.total(node, &shape, skips_na, None, element)?;
+        let rough = self.average(&total);
+        let result = self.narrowed(rough);
+        let corrects = x.mode() == Some(Mode::Double) && !self.options.fast_math;
+        let finite = if corrects { self.is_smaller_than(result, f64::INFINITY) } else { Bool(false) };
+        let correct = |this: &mut Self| {
+            let errors = this.total(node, &shape, skips_na, Some(rough), element)?;
+            let error = this.average(&errors);
+            let mean = this.binary(Primitive::FloatAdd, rough, error);
+            Ok(vec![this.narrowed(mean)])
+        };
+        Ok(Number::double(self.choose(finite, correct, &[result])?[0]).into())
+    }
+
+    /// `min()` if `least`, or else `max()`.
+    pub(super) fn extreme(&mut self, args: &Arguments, least: bool) -> Built<Value> {
+        let (node, mut best) = (args.node, None);
+        let skips_na = self.flag(node, args.get(1), false)?;
+        for x in self.numeric_dots(args)? {
+            let own = match x.as_scalar() {
+                Some(number) => number,
+                None => self.search(node, x, least, skips_na)?.0,
+            };
+            best = Some(self.extreme_of(node, least, best.unwrap_or(own), own)?);
+        }
+        best.map_or_else(|| self.unhandled(args), |best| Ok(best.into()))
+    }
+
+    pub(super) fn which_extreme(&mut self, args: &Arguments, least: bool) -> Built<Value> {
+        let (_, index) = self.search(args.node, self.numbers(args, 0)?, least, Bool(true))?;
+        Ok(Number::integer(self.add(index, Int(1))).into())
+    }
+
+    /// The least or the greatest element, and its first index. If there is none, or it is the
+    /// farthest infinity, R takes over.
+    fn search(&mut self, node: NodeId, x: &Value, least: bool, skips_na: Operand) -> Built<(Number, Operand)> {
+        let (x, sign) = (&Self::flattened(x), if least { 1 } else { -1 });
+        let (mode, held) = (x.mode().unwrap_or(Mode::Double), self.elements_held(node, x));
+        let worst = match held {
+            Held::Int => Int(sign * i64::MAX),
+            Held::Float => Operand::float(sign as f64 * f64::INFINITY),
+        };
+        let found = self.fold(node, Transaction, &Self::shape_of(x), &[worst, Int(-1)], |this, position, best| {
+            let (number, so_far) = (this.element(node, x, position)?, Number::new(mode, held, best[0]));
+            let present = this.is_present(number);
+            let fine = this.or(present, skips_na);
+            this.check(node, Assumption::NoMissing, fine)?;
+            let better = if least { this.is_less(number, so_far) } else { this.is_less(so_far, number) };
+            Ok(vec![this.select(better, number.value, best[0]), this.select(better, position.flat, best[1])])
+        })?;
+        let best = Number::new(mode, held, found[0]);
+        let unbeaten = self.binary(if held == Held::Int { Primitive::Equal } else { Primitive::FloatEqual }, found[0], worst);
+        let beaten = self.not(unbeaten);
+        self.guard(node, Assumption::Shape, beaten)?;
+        Ok((best, found[1]))
+    }
+
+    /// `any()` if `settled_by` is true, and `all()` if it is false.
+    pub(super) fn quantify(&mut self, args: &Arguments, settled_by: bool) -> Built<Value> {
+        let (node, (x, skips_na)) = (args.node, self.summarised(args)?);
+        if x.mode() != Some(Mode::Logical) {
+            return self.unhandled(args);
+        }
+        let flags = self.fold(node, Transaction, &Self::shape_of(x), &[Bool(false), Bool(true)], |this, at, flags| {
+            let number = this.element(node, x, at)?;
+            let (present, truth) = (this.is_present(number), this.is_true(number));
+            let settles = if settled_by { truth } else { this.not(truth) };
+            let settles = this.and(present, settles);
+            Ok(vec![this.or(flags[0], settles), this.and(flags[1], present)])
+        })?;
+        let truth = if settled_by { flags[0] } else { self.not(flags[0]) };
+        let complete = if self.elements_held(node, x) == Held::Int { Bool(true) } else { self.or(flags[1], skips_na) };
+        let present = self.or(flags[0], complete);
+        Ok(self.truth_or_na(truth, present).into())
+    }
+
+    pub(super) fn stop_if_not(&mut self, args: &Arguments) -> Built<Value> {
+        for x in self.numeric_dots(args)? {
+            if x.mode() != Some(Mode::Logical) {
+                return self.unhandled(args);
+            }
+            self.fold(args.node, Transaction, &Self::shape_of(x), &[], |this, position, _| {
+                let number = this.element_with_na(x, position);
+                let (present, truth) = (this.is_present(number), this.is_true(number));
+                let holds = this.and(present, truth);
+                this.check(args.node, Assumption::NoError, holds).map(|()| Vec::new())
+            })?;
+        }
+        self.set_visible(false);
+        Ok(Value::Null)
+    }
+
+    pub(super) fn which(&mut self, args: &Arguments) -> Built<Value> {
+        let mask = self.numbers(args, 0)?;
+        if mask.mode() != Some(Mode::Logical) {
+            return self.unhandled(args);
+        }
+        self.positions_of(args.node, mask, 1, true).map(Value::Vector)
+    }
+
+    pub(super) fn cumulative_sum(&mut self, args: &Arguments) -> Built<Value> {
+        let (node, x) = (args.node, &Self::flattened(self.numbers(args, 0)?));
+        let mode = x.mode().unwrap_or(Mode::Double).max(Mode::Integer);
+        if mode == Mode::Mixed {
+            return self.unhandled(args);
+        }
+        let (result, zero) = (self.allocate(node, mode, x.length())?, self.extended(Operand::float(0.0)));
+        self.fold(node, Transaction, &Self::shape_of(x), &[zero], |this, position, total| {
+            let term = this.element_with_na(x, position);
+            let term = this.float(term);
+            let term = this.extended(term);
+            let total = this.binary(Primitive::FloatAdd, total[0], term);
+            let sum = Number::new(mode, Held::Float, this.narrowed(total));
+            let present = this.is_present(sum);
+            this.check(node, Assumption::NoMissing, present)?;
+            let sum = this.checked_float(node, sum)?;
+            this.store_element(&result, position.flat, sum);
+            Ok(vec![total])
+        })?;
+        Ok(Value::Vector(result))
+    }
+
+    /// `pmin()` if `least`, or else `pmax()`.
+    pub(super) fn parallel_extreme(&mut self, args: &Arguments, least: bool) -> Built<Value> {
+        let operands: Vec<_> = self.numeric_dots(args)?.iter().collect();
+        if operands.iter().any(|it| it.mode() == Some(Mode::Logical) || !it.dims().is_empty()) {
+            return self.unhandled(args);
+        }
+        self.elementwise(args.node, &operands, |this, all| {
+            all.iter().try_fold(all[0], |best, &next| this.extreme_of(args.node, least, best, next))
+        })
+    }
+}

@@ -1,0 +1,243 @@
+//! The table itself. To add a function, add a line.
+
+use super::arithmetic::{Comparison, Operator};
+use super::distributions::Parameter as P;
+use super::math::Property;
+use super::math::Undefined::{BelowZero, Nowhere, Somewhere};
+use super::matrices::Margin::{Columns, Rows};
+use super::{Builtin, Calling, Form, Rule, Strict};
+use crate::build::{Number, Use, Value};
+use crate::ir::Operand::Int;
+use crate::ir::Primitive;
+use crate::types::Mode::{Double, Integer, Logical};
+
+pub struct Group {
+    pub name: &'static str,
+    pub builtins: &'static [Builtin],
+}
+
+const fn entry(name: &'static str, formals: &'static str, calling: Calling, rule: Rule) -> Builtin {
+    Builtin { name, package: "base", group: "", formals, calling, is_generic: false, rule }
+}
+
+const fn syntax(name: &'static str, rule: Form) -> Builtin {
+    entry(name, "", Calling::Operator, Rule::Form(rule))
+}
+
+const fn operator(name: &'static str, rule: Strict) -> Builtin {
+    entry(name, "e1 e2", Calling::Operator, Rule::Strict(rule))
+}
+
+const fn primitive(name: &'static str, formals: &'static str, rule: Strict) -> Builtin {
+    entry(name, formals, Calling::Primitive, Rule::Strict(rule))
+}
+
+const fn unary(name: &'static str, rule: Strict) -> Builtin {
+    primitive(name, "x", rule)
+}
+
+const fn special(name: &'static str, formals: &'static str, rule: Strict) -> Builtin {
+    entry(name, formals, Calling::Special, Rule::Strict(rule))
+}
+
+const fn closure(name: &'static str, formals: &'static str, rule: Strict) -> Builtin {
+    entry(name, formals, Calling::Closure, Rule::Strict(rule))
+}
+
+const fn lazy(name: &'static str, rule: Form) -> Builtin {
+    entry(name, "", Calling::Closure, Rule::Form(rule))
+}
+
+const fn generic(name: &'static str, formals: &'static str, rule: Strict) -> Builtin {
+    Builtin { is_generic: true, ..closure(name, formals, rule) }
+}
+
+const fn method(name: &'static str) -> Builtin {
+    entry(name, "", Calling::Closure, Rule::Method)
+}
+
+const fn stats(name: &'static str, formals: &'static str, rule: Strict) -> Builtin {
+    Builtin { package: "stats", ..closure(name, formals, rule) }
+}
+
+const LOG: &[bool] = &[false];
+const TAIL: &[bool] = &[true, false];
+const NORMAL: P = P::SPREAD.or(1.0);
+const GAMMA_ARGUMENT: P = P::within(1e-100, 170.0);
+
+#[rustfmt::skip]
+pub static GROUPS: &[Group] = &[
+    Group { name: "Language", builtins: &[
+        syntax("{", |b, node, call, usage| b.block(node, call, usage)),
+        syntax("if", |b, node, call, usage| b.branch(node, call, usage)),
+        syntax("switch", |b, node, call, usage| b.switch(node, call, usage)),
+        syntax("for", |b, node, call, _| b.for_loop(node, call)),
+        syntax("while", |b, node, call, _| b.while_loop(node, call)),
+        syntax("repeat", |b, node, call, _| b.repeat_loop(node, call)),
+        syntax("break", |b, node, _, _| match b.jump_in_loop(node, true)? {}),
+        syntax("next", |b, node, _, _| match b.jump_in_loop(node, false)? {}),
+        syntax("return", |b, node, call, _| match b.return_from(node, call)? {}),
+        syntax("<-", |b, node, call, _| b.assign_form(node, call, false)),
+        syntax("=", |b, node, call, _| b.assign_form(node, call, false)),
+        syntax("<<-", |b, node, call, _| b.assign_form(node, call, true)),
+        syntax("&&", |b, node, call, _| b.short_circuit(node, call, false)),
+        syntax("||", |b, node, call, _| b.short_circuit(node, call, true)),
+        entry("(", "x", Calling::Operator, Rule::Strict(|b, a| a.get(0).cloned().map_or_else(|| b.unhandled(a), Ok))),
+        entry("missing", "", Calling::Special, Rule::Form(|b, node, call, _: Use| b.is_missing(node, call))),
+        unary("invisible", |b, a| {
+            b.set_visible(false);
+            Ok(a.get(0).cloned().unwrap_or(Value::Null))
+        }),
+        lazy("stop", |b, node, _, _| b.raise(node)),
+        closure("stopifnot", "...", |b, a| b.stop_if_not(a)),
+    ]},
+    Group { name: "Arithmetic and logic", builtins: &[
+        operator("+", |b, a| b.arithmetic(a, Operator::Add)),
+        operator("-", |b, a| b.arithmetic(a, Operator::Subtract)),
+        operator("*", |b, a| b.arithmetic(a, Operator::Multiply)),
+        operator("%%", |b, a| b.arithmetic(a, Operator::Modulo)),
+        operator("%/%", |b, a| b.arithmetic(a, Operator::Quotient)),
+        operator("/", |b, a| b.divide(a)),
+        operator("^", |b, a| b.pairwise(a, |b, x, y| b.power(a.node, x, y))),
+        operator("<", |b, a| b.compare(a, Comparison::Less)),
+        operator("<=", |b, a| b.compare(a, Comparison::AtMost)),
+        operator("==", |b, a| b.compare(a, Comparison::Equal)),
+        operator("!=", |b, a| b.compare(a, Comparison::Unequal)),
+        operator(">=", |b, a| b.compare(a, Comparison::AtLeast)),
+        operator(">", |b, a| b.compare(a, Comparison::Greater)),
+        operator("&", |b, a| b.pairwise(a, |b, x, y| Ok(b.logic(false, x, y)))),
+        operator("|", |b, a| b.pairwise(a, |b, x, y| Ok(b.logic(true, x, y)))),
+        entry("!", "x", Calling::Operator, Rule::Strict(|b, a| b.each(a, |b, x| Ok(b.logical_not(x))))),
+        closure("isTRUE", "x", |b, a| b.is_exactly(a, true)),
+        closure("isFALSE", "x", |b, a| b.is_exactly(a, false)),
+        lazy("ifelse", |b, node, call, _| b.ifelse(node, call)),
+        closure("bitwAnd", "a b", |b, a| b.bitwise(a, Primitive::BitAnd)),
+        closure("bitwOr", "a b", |b, a| b.bitwise(a, Primitive::BitOr)),
+        closure("bitwXor", "a b", |b, a| b.bitwise(a, Primitive::BitXor)),
+        closure("bitwShiftL", "a n", |b, a| b.bitwise(a, Primitive::ShiftLeft)),
+        closure("bitwShiftR", "a n", |b, a| b.bitwise(a, Primitive::ShiftRight)),
+    ]},
+    Group { name: "Mathematics", builtins: &[
+        unary("abs", |b, a| b.each(a, |b, x| Ok(b.absolute(x)))),
+        unary("sign", |b, a| b.sign(a)),
+        unary("floor", |b, a| b.rounding(a, "llvm.floor.f64")),
+        unary("ceiling", |b, a| b.rounding(a, "llvm.ceil.f64")),
+        unary("trunc", |b, a| b.rounding(a, "llvm.trunc.f64")),
+        special("round", "x digits", |b, a| b.round(a)),
+        unary("sqrt", |b, a| b.c_function(a, BelowZero)), unary("log", |b, a| b.c_function(a, BelowZero)),
+        unary("log2", |b, a| b.c_function(a, BelowZero)), unary("log10", |b, a| b.c_function(a, BelowZero)),
+        unary("exp", |b, a| b.c_function(a, Nowhere)), unary("expm1", |b, a| b.c_function(a, Nowhere)),
+        unary("log1p", |b, a| b.c_function(a, Somewhere)), unary("cos", |b, a| b.c_function(a, Somewhere)),
+        unary("sin", |b, a| b.c_function(a, Somewhere)), unary("tan", |b, a| b.c_function(a, Somewhere)),
+        unary("acos", |b, a| b.c_function(a, Somewhere)), unary("asin", |b, a| b.c_function(a, Somewhere)),
+        unary("atan", |b, a| b.c_function(a, Nowhere)), unary("cosh", |b, a| b.c_function(a, Nowhere)),
+        unary("sinh", |b, a| b.c_function(a, Nowhere)), unary("tanh", |b, a| b.c_function(a, Nowhere)),
+        unary("acosh", |b, a| b.c_function(a, Somewhere)), unary("asinh", |b, a| b.c_function(a, Nowhere)),
+        unary("atanh", |b, a| b.c_function(a, Somewhere)),
+        closure("atan2", "y x", |b, a| b.rmath(a, "atan2", &[P::ANY, P::ANY], &[])),
+        unary("gamma", |b, a| b.rmath(a, "Rf_gammafn", &[GAMMA_ARGUMENT], &[])),
+        unary("lgamma", |b, a| b.rmath(a, "Rf_lgammafn", &[P::POSITIVE], &[])),
+        unary("digamma", |b, a| b.rmath(a, "Rf_digamma", &[P::POSITIVE], &[])),
+        unary("trigamma", |b, a| b.rmath(a, "Rf_trigamma", &[P::POSITIVE], &[])),
+        closure("lbeta", "a b", |b, a| b.rmath(a, "Rf_lbeta", &[P::POSITIVE, P::POSITIVE], &[])),
+        closure("choose", "n k", |b, a| b.rmath(a, "Rf_choose", &[P::COUNT, P::COUNT], &[])),
+        closure("lchoose", "n k", |b, a| b.rmath(a, "Rf_lchoose", &[P::COUNT, P::COUNT], &[])),
+        unary("cumsum", |b, a| b.cumulative_sum(a)),
+        closure("pmin", "...", |b, a| b.parallel_extreme(a, true)),
+        closure("pmax", "...", |b, a| b.parallel_extreme(a, false)),
+    ]},
+    Group { name: "Summaries", builtins: &[
+        primitive("sum", "... na.rm", |b, a| b.sum(a)),
+        primitive("prod", "... na.rm", |b, a| b.product(a)),
+        primitive("min", "... na.rm", |b, a| b.extreme(a, true)),
+        primitive("max", "... na.rm", |b, a| b.extreme(a, false)),
+        primitive("any", "... na.rm", |b, a| b.quantify(a, true)),
+        primitive("all", "... na.rm", |b, a| b.quantify(a, false)),
+        generic("mean", "x trim na.rm", |b, a| b.mean(a)), method("mean.default"),
+        closure("which", "x", |b, a| b.which(a)),
+        closure("which.min", "x", |b, a| b.which_extreme(a, true)),
+        closure("which.max", "x", |b, a| b.which_extreme(a, false)),
+        closure("rowSums", "x na.rm", |b, a| b.margin_totals(a, Rows, false)),
+        closure("colSums", "x na.rm", |b, a| b.margin_totals(a, Columns, false)),
+        closure("rowMeans", "x na.rm", |b, a| b.margin_totals(a, Rows, true)),
+        closure("colMeans", "x na.rm", |b, a| b.margin_totals(a, Columns, true)),
+    ]},
+    Group { name: "Making vectors", builtins: &[
+        primitive("c", "...", |b, a| b.concatenate(a)),
+        closure("numeric", "length", |b, a| b.zeros(a, Double)),
+        closure("double", "length", |b, a| b.zeros(a, Double)),
+        closure("integer", "length", |b, a| b.zeros(a, Integer)),
+        closure("logical", "length", |b, a| b.zeros(a, Logical)),
+        closure("matrix", "data nrow ncol byrow", |b, a| b.matrix(a)),
+        special("rep", "x times length.out each", |b, a| b.replicate(a)),
+        operator(":", |b, a| b.colon(a)),
+        generic("seq", "from to by", |b, a| b.sequence(a)), method("seq.default"),
+        unary("seq_len", |b, a| b.seq_len(a)),
+        unary("seq_along", |b, a| b.seq_along(a)),
+        generic("rev", "x", |b, a| b.reverse(a)), method("rev.default"),
+        generic("t", "x", |b, a| b.transpose(a)), method("t.default"),
+        operator("%*%", |b, a| b.matrix_product(a)),
+    ]},
+    Group { name: "Indexing", builtins: &[
+        syntax("[", |b, node, call, _| b.subset(node, call, false)),
+        syntax("[[", |b, node, call, _| b.subset(node, call, true)),
+        syntax("$", |b, node, call, _| b.dollar(node, call)),
+        syntax("[<-", |b, node, _, _| b.unsupported(node, "it calls a replacement function by its name")),
+        syntax("[[<-", |b, node, _, _| b.unsupported(node, "it calls a replacement function by its name")),
+    ]},
+    Group { name: "Shapes and types", builtins: &[
+        unary("length", |b, a| b.length(a)),
+        unary("dim", |b, a| b.dim(a)),
+        closure("nrow", "x", |b, a| b.extent(a, 0)),
+        closure("ncol", "x", |b, a| b.extent(a, 1)),
+        unary("is.null", |b, a| match a.get(0) {
+            Some(value) => Ok(Number::logical(Int((*value == Value::Null).into())).into()),
+            None => b.unhandled(a),
+        }),
+        unary("is.na", |b, a| b.has_property(a, Property::Missing)),
+        unary("is.nan", |b, a| b.has_property(a, Property::NotANumber)),
+        unary("is.finite", |b, a| b.has_property(a, Property::Finite)),
+        unary("is.infinite", |b, a| b.has_property(a, Property::Infinite)),
+        unary("as.logical", |b, a| b.coerce(a, Logical)),
+        unary("as.integer", |b, a| b.coerce(a, Integer)),
+        unary("as.numeric", |b, a| b.coerce(a, Double)),
+        unary("as.double", |b, a| b.coerce(a, Double)),
+    ]},
+    Group { name: "Random numbers", builtins: &[
+        stats("runif", "n min max", |b, a| b.random(a, "Rf_runif", &[P::LOCATION, P::UPPER], Double)),
+        stats("rnorm", "n mean sd", |b, a| b.random(a, "Rf_rnorm", &[P::LOCATION, NORMAL], Double)),
+        stats("rexp", "n rate", |b, a| b.random(a, "Rf_rexp", &[P::RATE], Double)),
+        stats("rgamma", "n shape rate scale", |b, a| b.random(a, "Rf_rgamma", &[P::POSITIVE, P::RATE_OR_SCALE], Double)),
+        stats("rbeta", "n shape1 shape2", |b, a| b.random(a, "Rf_rbeta", &[P::POSITIVE, P::POSITIVE], Double)),
+        stats("rchisq", "n df", |b, a| b.random(a, "Rf_rchisq", &[P::POSITIVE], Double)),
+        stats("rt", "n df", |b, a| b.random(a, "Rf_rt", &[P::within(0.1, 1e100)], Double)),
+        stats("rcauchy", "n location scale", |b, a| b.random(a, "Rf_rcauchy", &[P::LOCATION, P::SCALE], Double)),
+        stats("rlogis", "n location scale", |b, a| b.random(a, "Rf_rlogis", &[P::LOCATION, P::SCALE], Double)),
+        stats("rlnorm", "n meanlog sdlog", |b, a| b.random(a, "Rf_rlnorm", &[P::LOCATION, NORMAL], Double)),
+        stats("rweibull", "n shape scale", |b, a| b.random(a, "Rf_rweibull", &[P::POSITIVE, P::SCALE], Double)),
+        stats("rbinom", "n size prob", |b, a| b.random(a, "Rf_rbinom", &[P::COUNT, P::PROBABILITY], Integer)),
+        stats("rpois", "n lambda", |b, a| b.random(a, "Rf_rpois", &[P::within(0.0, 1e9)], Integer)),
+        stats("rgeom", "n prob", |b, a| b.random(a, "Rf_rgeom", &[P::within(1e-6, 1.0)], Integer)),
+        closure("sample", "x size replace prob", |b, a| b.sample(a, false)),
+        closure("sample.int", "n size replace prob", |b, a| b.sample(a, true)),
+    ]},
+    Group { name: "Distributions", builtins: &[
+        stats("dnorm", "x mean sd log", |b, a| b.rmath(a, "Rf_dnorm4", &[P::ANY, P::LOCATION, NORMAL], LOG)),
+        stats("pnorm", "q mean sd lower.tail log.p", |b, a| b.rmath(a, "Rf_pnorm5", &[P::ANY, P::LOCATION, NORMAL], TAIL)),
+        stats("qnorm", "p mean sd lower.tail log.p", |b, a| b.rmath(a, "Rf_qnorm5", &[P::ANY, P::LOCATION, NORMAL], TAIL)),
+        stats("dunif", "x min max log", |b, a| b.rmath(a, "Rf_dunif", &[P::ANY, P::LOCATION, P::UPPER], LOG)),
+        stats("dexp", "x rate log", |b, a| b.rmath(a, "Rf_dexp", &[P::ANY, P::RATE], LOG)),
+        stats("pexp", "q rate lower.tail log.p", |b, a| b.rmath(a, "Rf_pexp", &[P::ANY, P::RATE], TAIL)),
+        stats("dgamma", "x shape rate scale log", |b, a| b.rmath(a, "Rf_dgamma", &[P::FINITE, P::POSITIVE, P::RATE_OR_SCALE], LOG)),
+        stats("dbeta", "x shape1 shape2 ncp log", |b, a| b.rmath(a, "Rf_dbeta", &[P::FINITE, P::POSITIVE, P::POSITIVE], LOG)),
+        stats("dt", "x df ncp log", |b, a| b.rmath(a, "Rf_dt", &[P::ANY, P::POSITIVE], LOG)),
+        stats("dcauchy", "x location scale log", |b, a| b.rmath(a, "Rf_dcauchy", &[P::ANY, P::LOCATION, P::SCALE], LOG)),
+        stats("dlogis", "x location scale log", |b, a| b.rmath(a, "Rf_dlogis", &[P::ANY, P::LOCATION, P::SCALE], LOG)),
+        stats("plogis", "q location scale lower.tail log.p", |b, a| b.rmath(a, "Rf_plogis", &[P::ANY, P::LOCATION, P::SCALE], TAIL)),
+        stats("qlogis", "p location scale lower.tail log.p", |b, a| b.rmath(a, "Rf_qlogis", &[P::ANY, P::LOCATION, P::SCALE], TAIL)),
+        stats("dlnorm", "x meanlog sdlog log", |b, a| b.rmath(a, "Rf_dlnorm", &[P::ANY, P::LOCATION, P::SCALE], LOG)),
+        stats("dweibull", "x shape scale log", |b, a| b.rmath(a, "Rf_dweibull", &[P::ANY, P::POSITIVE, P::SCALE], LOG)),
+        stats("dbinom", "x size prob log", |b, a| b.rmath(a, "Rf_dbinom", &[P::COUNT, P::COUNT, P::PROBABILITY], LOG)),
+        stats("dpois", "x lambda log", |b, a| b.rmath(a, "Rf_dpois", &[P::COUNT, P::SPREAD], LOG)),
+    ]},
+];

@@ -1,0 +1,157 @@
+//! Computes a map's elements where they are read, so that the vector is never stored.
+//!
+//! The map must be read in just one place, by a transaction later in the same block, at that loop's
+//! own indices. Nothing between them may have an effect, so both leave to the same checkpoint. If
+//! the map has guards, the reader must visit every element, since R would have.
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::{
+    BlockId, Effects, Function, Instruction, LoopKind, Op, Operand, Primitive, ValueId,
+};
+
+pub fn run(function: &mut Function) {
+    let mut uses = vec![0; function.value_count()];
+    function.visit(Function::ENTRY, &mut |instruction| {
+        for value in instruction.args.iter().filter_map(|arg| arg.as_value()) {
+            uses[value.0 as usize] += 1;
+        }
+    });
+    for block in function.innermost_first() {
+        let mut code = function.take(block);
+        // From the last map to the first, so that a chain ends up in its last loop.
+        for at in (0..code.len()).rev() {
+            let read_once = matches!(code[at].op, Op::Map { .. })
+                && uses[code[at].results[0].0 as usize] == 1;
+            if read_once && let Some(reading) = find_reading(function, &code, at) {
+                let map = code.remove(at);
+                inline(function, map, &mut code[at + reading.distance], &reading);
+            }
+        }
+        function[block].instructions = code;
+    }
+}
+
+/// Where a map is read.
+struct Reading {
+    /// How many instructions lie between the map and the loop that reads it.
+    distance: usize,
+    /// The innermost block of that loop, and the position of the `Element` in it.
+    body: BlockId,
+    position: usize,
+}
+
+/// The iterations of a transaction: a map, a loop from 0, or such a loop directly in another.
+struct Space {
+    extents: Vec<Operand>,
+    indices: Vec<Operand>,
+    body: BlockId,
+}
+
+fn space(function: &Function, instruction: &Instruction) -> Option<Space> {
+    let (Op::For(looping) | Op::Map { looping, .. }) = instruction.op else { return None };
+    if looping.kind != LoopKind::Transaction {
+        return None;
+    }
+    let body = instruction.blocks[0];
+    let mut indices: Vec<_> = function[body].params.iter().copied().map(Operand::Value).collect();
+    if matches!(instruction.op, Op::Map { .. }) {
+        return Some(Space { extents: instruction.args[1..].to_vec(), indices, body });
+    }
+    if instruction.args[0] != Operand::Int(0) {
+        return None;
+    }
+    indices.truncate(1);
+    let extents = vec![instruction.args[1]];
+    if let [inner, _jump] = &function[body].instructions[..]
+        && matches!(inner.op, Op::For(_))
+    {
+        let mut inner = space(function, inner)?;
+        inner.extents.extend(extents);
+        inner.indices.extend(indices);
+        return Some(inner);
+    }
+    Some(Space { extents, indices, body })
+}
+
+/// Whether two extents are one value, or `code` guards that they are equal.
+fn are_equal(code: &[Instruction], one: Operand, other: Operand) -> bool {
+    let compares = |test: &&Instruction| {
+        test.op == Op::Pure(Primitive::Equal) && (test.args == [one, other] || test.args == [other, one])
+    };
+    let is_guarded = |test: &Instruction| {
+        let condition = [Operand::Value(test.results[0])];
+        code.iter().any(|guard| matches!(guard.op, Op::Guard(_)) && guard.args == condition)
+    };
+    one == other || code.iter().filter(compares).any(is_guarded)
+}
+
+fn find_reading(function: &Function, block: &[Instruction], at: usize) -> Option<Reading> {
+    let (map, later) = (&block[at], &block[at + 1..]);
+    let harmless = Effects::READS.and(Effects::FAILS).and(Effects::ALLOCATES);
+    let effects = function.effects(map);
+    if !effects.within(harmless) {
+        return None;
+    }
+    // Were a guard to fail, R would warn before it forced a later promise.
+    let guarded = effects.has(Effects::FAILS);
+    let may_lie_between = if guarded { harmless } else { harmless.and(Effects::FORCES) };
+    for (distance, instruction) in later.iter().enumerate() {
+        if !function.effects(instruction).within(may_lie_between) || function.escapes(instruction) {
+            return None;
+        }
+        let Some(space) = space(function, instruction) else { continue };
+        let reads_map = |inner: &Instruction| {
+            matches!(inner.op, Op::Element(_)) && inner.args[0] == Operand::Value(map.results[0])
+        };
+        let code = &function[space.body].instructions;
+        if let Some(position) = code.iter().position(reads_map) {
+            let extents = &map.args[1..];
+            // A cell is also given the number of rows.
+            let rows = &extents[..extents.len() - 1];
+            let in_step = code[position].args[1..] == [&space.indices[..], rows].concat();
+            let equal = |(&one, &other)| are_equal(&block[..=at + distance], one, other);
+            let visits_all = || space.extents.iter().zip(extents).all(equal);
+            let reading = Reading { distance, body: space.body, position };
+            return (in_step && (!guarded || visits_all())).then_some(reading);
+        }
+    }
+    None
+}
+
+fn inline(function: &mut Function, map: Instruction, reader: &mut Instruction, reading: &Reading) {
+    let Op::Map { looping: producer, .. } = map.op else { return };
+    let mut code = function.take(reading.body);
+    let element = code.remove(reading.position);
+    let mut body = function.take(map.blocks[0]);
+    let Some(jump) = body.pop() else { return };
+    let indices = function[map.blocks[0]].params.iter().copied().zip(element.args[1..].to_vec());
+    let renaming: FxHashMap<_, _> = indices.collect();
+    // The element's own value is kept, as a copy that `simplify` folds away.
+    let either = [Operand::Bool(true), jump.args[0], jump.args[0]];
+    let copy = Instruction::plain(Op::Pure(Primitive::Select), &either);
+    body.push(Instruction { results: element.results, ..copy });
+    rename(function, &mut body, &renaming);
+    code.splice(reading.position..reading.position, body);
+    function[reading.body].instructions = code;
+
+    let outer = reader.blocks[0];
+    let innermost =
+        if outer == reading.body { reader } else { &mut function[outer].instructions[0] };
+    if let Op::For(looping) | Op::Map { looping, .. } = &mut innermost.op {
+        looping.cost += producer.cost;
+    }
+}
+
+fn rename(function: &mut Function, code: &mut [Instruction], to: &FxHashMap<ValueId, Operand>) {
+    for instruction in code {
+        for arg in &mut instruction.args {
+            *arg = arg.as_value().and_then(|value| to.get(&value)).copied().unwrap_or(*arg);
+        }
+        for &block in &instruction.blocks {
+            let mut inner = function.take(block);
+            rename(function, &mut inner, to);
+            function[block].instructions = inner;
+        }
+    }
+}

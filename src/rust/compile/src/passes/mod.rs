@@ -1,0 +1,48 @@
+//! The passes over the mid-level IR. Each has text tests in the crate's `filetests` folder.
+
+mod defer;
+mod expand;
+mod fuse;
+mod hoist;
+pub mod poll;
+mod simplify;
+#[cfg(test)]
+mod tests;
+
+use llvmr_ir::{Result, bail};
+
+use crate::ir::{Function, Program, verify};
+
+struct Pass {
+    name: &'static str,
+    run: fn(&mut Function),
+}
+
+const PIPELINE: &[Pass] = &[
+    Pass { name: "simplify", run: simplify::run },
+    Pass { name: "fuse", run: fuse::run },
+    Pass { name: "expand", run: expand::run },
+    Pass { name: "simplify", run: simplify::run },
+    Pass { name: "hoist", run: hoist::run },
+    Pass { name: "defer", run: defer::run },
+    Pass { name: "poll", run: poll::run },
+    Pass { name: "simplify", run: simplify::run },
+];
+
+/// Runs every pass. The verifier costs little beside LLVM, so it always runs after each.
+pub fn optimise(program: &mut Program) -> Result<()> {
+    require_valid(program, "building")?;
+    for pass in PIPELINE {
+        program.functions.iter_mut().for_each(pass.run);
+        require_valid(program, pass.name)?;
+    }
+    Ok(())
+}
+
+fn require_valid(program: &Program, stage: &str) -> Result<()> {
+    let faults = verify::faults(program);
+    if !faults.is_empty() {
+        bail!(Internal, "the mid-level IR is not valid after {stage}: {}", faults.join("; "));
+    }
+    Ok(())
+}

@@ -1,0 +1,151 @@
+//! A region's mid-level IR, with the tables that the runtime and R need to run it.
+
+use crate::abi::{Ending, Lookup, PieceKind};
+use crate::feedback::Assumption;
+use crate::ir::{Program, SlotId};
+use crate::syntax::{Name, NodeId};
+use crate::types::Type;
+
+/// A part of the code that has been done, on the way from a region's start to a checkpoint.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    /// The value of `node` is in `slot`.
+    Evaluated { node: NodeId, slot: SlotId },
+    /// It is done, and nothing needs its value.
+    Finished { node: NodeId },
+    /// The first `count` statements of the block `node` are done.
+    Advanced { node: NodeId, count: usize },
+    /// The condition of an `if` or a `while` has come out as `truth`.
+    Tested { node: NodeId, truth: bool },
+    /// A `switch()` has come to this arm.
+    Switched { node: NodeId, arm: NodeId },
+    /// The loop has begun. With no step after this one, an iteration is about to start.
+    Iterating { node: NodeId, position: Option<LoopPosition> },
+    /// The helper that `lookup` found has been called, with these arguments.
+    Calling { node: NodeId, lookup: usize, arguments: Vec<Passed> },
+    /// The steps that follow are in that helper, whose body is `node`.
+    Entered { node: NodeId, variables: Vec<LocalVariable> },
+}
+
+/// Where a `for` loop is: its sequence, and the index of the current iteration, from 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LoopPosition {
+    pub sequence: SlotId,
+    pub counter: SlotId,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Passed {
+    pub node: NodeId,
+    pub parameter: Name,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct LocalVariable {
+    pub name: Name,
+    pub slot: SlotId,
+}
+
+/// A state of the program that R can take over from. All that R needs of it is in slots.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Checkpoint {
+    pub ending: Ending,
+    pub steps: Vec<Step>,
+}
+
+impl Step {
+    pub fn slots(&self) -> Vec<SlotId> {
+        match self {
+            Self::Evaluated { slot, .. } => vec![*slot],
+            Self::Iterating { position, .. } => {
+                position.iter().flat_map(|position| [position.sequence, position.counter]).collect()
+            }
+            Self::Entered { variables, .. } => variables.iter().map(|it| it.slot).collect(),
+            Self::Finished { .. }
+            | Self::Advanced { .. }
+            | Self::Tested { .. }
+            | Self::Switched { .. }
+            | Self::Calling { .. } => Vec::new(),
+        }
+    }
+}
+
+impl Checkpoint {
+    /// The slots that the steps name, in order.
+    pub fn slots(&self) -> Vec<SlotId> {
+        self.steps.iter().flat_map(Step::slots).collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Reason {
+    pub node: NodeId,
+    pub assumption: Assumption,
+    /// The variable whose type is assumed.
+    pub variable: Option<u32>,
+}
+
+/// Why native code cannot do something.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Obstacle {
+    pub node: NodeId,
+    pub why: String,
+    /// Seeing more of the variables' types may remove it.
+    pub for_want_of_types: bool,
+}
+
+/// A statement or a condition that R evaluates.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Piece {
+    pub node: NodeId,
+    pub kind: PieceKind,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Delegation {
+    pub node: NodeId,
+    pub obstacle: Obstacle,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TypedVariable {
+    /// The helper that has it, if one does.
+    pub within: Option<Name>,
+    pub name: Name,
+    pub ty: Type,
+}
+
+/// What one iteration, or one call, is expected to gain. Times are in nanoseconds.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Estimate {
+    /// R's time for what is native here.
+    pub saved: f64,
+    /// How often R is called.
+    pub calls: f64,
+    /// It has loops, so that `saved` may be far too low.
+    pub open_ended: bool,
+    /// It leaves if it comes to code that only R runs.
+    pub has_traps: bool,
+    /// Some path through it does not leave.
+    pub completes: bool,
+}
+
+pub struct Plan {
+    pub program: Program,
+    pub lookups: Vec<Lookup>,
+    pub slot_count: u32,
+    pub checkpoints: Vec<Checkpoint>,
+    pub reasons: Vec<Reason>,
+    pub pieces: Vec<Piece>,
+    pub estimate: Estimate,
+    pub delegations: Vec<Delegation>,
+    pub variables: Vec<TypedVariable>,
+    /// The loops of the source that are native.
+    pub loops: Vec<NodeId>,
+}
+
+impl Plan {
+    pub fn gives_same_code(&self, other: &Self) -> bool {
+        self.program == other.program && self.lookups == other.lookups
+    }
+}

@@ -1,0 +1,43 @@
+//! The R session, as the compiler sees it. Asking changes nothing there and runs none of the
+//! user's code.
+
+use crate::abi::{Found, Handle, Lookup, Slot};
+use crate::syntax::{Lambda, Name, NodeId, Tree};
+
+/// The parts of a closure.
+#[derive(Clone, Copy)]
+pub struct Closure {
+    pub formals: Handle,
+    pub body: Handle,
+    pub environment: Handle,
+}
+
+pub trait World {
+    /// The environment that the region runs in.
+    fn frame(&self) -> Handle;
+
+    /// The registry of base's S3 methods.
+    fn methods(&self) -> Handle;
+
+    /// Makes a look-up just as an entry will, from the environment or in the list `scope`.
+    fn resolve(&mut self, lookup: &Lookup, scope: Handle) -> Found;
+
+    /// A value as a slot would describe it.
+    fn view(&mut self, value: Handle) -> Slot;
+
+    fn name(&mut self, text: &str) -> Name;
+
+    /// R's own function for this entry of [`crate::builtins::table`], unless it has been replaced.
+    fn builtin(&self, index: usize) -> Option<Handle>;
+
+    /// `None` for a primitive, and for a closure that only R should call.
+    fn closure(&mut self, function: Handle) -> Option<Closure>;
+
+    /// Keeps an object alive for as long as the region.
+    fn keep(&mut self, object: Handle);
+
+    /// `None` if the code is too large or nests too deeply.
+    fn read(&mut self, code: Handle, tree: &mut Tree) -> Option<NodeId>;
+
+    fn read_lambda(&mut self, closure: Closure, tree: &mut Tree) -> Option<Lambda>;
+}
