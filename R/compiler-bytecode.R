@@ -22,7 +22,7 @@ newPrivateCompiler <- function() {
     private[[table]] <- rehomingHandlers(public[[table]], private)
   }
   private$original <- sapply(
-    c("genCode", "make.functionContext", "cmpCallSymFun", "cmpCallExprFun", "tryInline"), own
+    c("genCode", "make.functionContext", "cmpCallSymFun", "cmpCallExprFun", "tryInline", "getInlineInfo"), own
   )
   private$original$getInlineHandler <- private$getInlineHandler
   # These serve only the compiler's notes, and would force the promises of a live frame.
@@ -49,6 +49,16 @@ compilerReplacements <- function(private, own) {
         return(handler)
       }
       function(e, cb, cntxt) emitLoop(e, cb, cntxt) || handler(e, cb, cntxt)
+    },
+    # The search for a name is a fifth of the compiler's time, and ends the same way each time.
+    getInlineInfo = function(name, cntxt, guardOK = FALSE) {
+      if (name %in% localsOf(cntxt)) {
+        return(original$getInlineInfo(name, cntxt, guardOK))
+      }
+      key <- paste(name, guardOK)
+      known <- private$job$inlining
+      if (is.null(known[[key]])) known[[key]] <- list(original$getInlineInfo(name, cntxt, guardOK))
+      known[[key]][[1L]]
     },
     make.functionContext = function(cntxt, forms, body) {
       inner <- original$make.functionContext(cntxt, forms, body)
@@ -96,7 +106,7 @@ withUnit <- function(unit, code, isPiece = FALSE, isTemplate = FALSE) {
   private <- rCompiler()
   outer <- private$job
   on.exit(private$job <- outer)
-  private$job <- list(unit = unit, isPiece = isPiece, isTemplate = isTemplate)
+  private$job <- list(unit = unit, isPiece = isPiece, isTemplate = isTemplate, inlining = new.env())
   code
 }
 
@@ -127,7 +137,7 @@ helperContext <- function(helper) {
   allowingOffers(private$original$make.functionContext(outer, formals(helper), body(helper)), body(helper))
 }
 
-localsOf <- function(cntxt) as.character(unlist(cntxt$env$extra))
+localsOf <- function(cntxt) as.character(unlist(.subset2(.subset2(cntxt, "env"), "extra")))
 
 # Native code takes the operators to be base's, and a tail call could not get out from beneath it.
 allowingOffers <- function(cntxt, code) {

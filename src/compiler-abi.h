@@ -75,6 +75,8 @@ enum {
     LOOKUP_FIELD,
     /* A function that is `expected`, or none if that is `NULL`. */
     LOOKUP_BUILTIN,
+    /* The same for an S3 method, which R does not look for in attached packages. */
+    LOOKUP_METHOD,
     /* A closure with these `formals`, and with `expected` as its body. */
     LOOKUP_HELPER,
     /* An argument for R to force before the region starts. */

@@ -158,6 +158,11 @@ static void find_element(SEXP symbol, SEXP list, Found *found)
     *found = (Found){FORM_OBJECT, NULL, value, ORIGIN_DIRECT};
 }
 
+static SEXP next_with_methods(SEXP environment)
+{
+    return environment == R_GlobalEnv ? R_BaseEnv : environment == llvmr_methods ? R_EmptyEnv : R_ParentEnv(environment);
+}
+
 /* `code`, if given, is what will use the value. */
 void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *code, Found *found)
 {
@@ -166,11 +171,12 @@ void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *cod
         find_element(lookup->symbol, scope, found);
         return;
     }
-    bool wants_function = lookup->purpose == LOOKUP_BUILTIN || lookup->purpose == LOOKUP_HELPER;
+    bool is_method = lookup->purpose == LOOKUP_METHOD;
+    bool wants_function = is_method || lookup->purpose == LOOKUP_BUILTIN || lookup->purpose == LOOKUP_HELPER;
     bool stops_at_frame = lookup->purpose == LOOKUP_LOCAL || lookup->purpose == LOOKUP_LEADING ||
                           (lookup->shadowed && !wants_function);
     SEXP home = lookup->purpose == LOOKUP_SUPER && scope != R_EmptyEnv ? R_ParentEnv(scope) : scope;
-    for (; home != R_EmptyEnv; home = R_ParentEnv(home)) {
+    for (; home != R_EmptyEnv; home = is_method ? next_with_methods(home) : R_ParentEnv(home)) {
         Binding binding = inspect(lookup->symbol, home);
         bool has_value = binding.kind == DIRECT || binding.kind == FORCED;
         if (binding.kind == UNBOUND && home == frame && stops_at_frame) {

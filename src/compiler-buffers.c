@@ -35,6 +35,7 @@ static void fill(Buffer *buffer, SEXP object, void *data, bool owned)
     REPROTECT(buffer->object = object, buffer->protection);
     buffer->data = data;
     buffer->owned = owned;
+    buffer->type = owned ? (SEXPTYPE)TYPEOF(object) : NILSXP;
     buffer->capacity = owned ? XLENGTH(object) : 0;
 }
 
@@ -80,7 +81,7 @@ void llvmr_let_go(Run *run, Buffer *buffer)
 static bool suits(const Buffer *buffer, SEXPTYPE type, int64_t length)
 {
     return buffer->owned && buffer->capacity >= length && buffer->capacity <= 2 * length + 64 &&
-           (SEXPTYPE)TYPEOF(buffer->object) == type;
+           buffer->type == type;
 }
 
 typedef struct {

@@ -84,7 +84,7 @@ bool llvmr_import(Run *run)
                                                      : scope_of(run, lookup->scope);
         llvmr_resolve(lookup, scope, run->frame, run->code, &import->found);
         bool holds = lookup->purpose == LOOKUP_HELPER ? import_helper(run, lookup, import)
-                     : lookup->purpose == LOOKUP_BUILTIN
+                     : lookup->purpose == LOOKUP_BUILTIN || lookup->purpose == LOOKUP_METHOD
                          ? found->form != FORM_UNAVAILABLE && found->value == lookup->expected
                          : import_variable(run, lookup, found);
         if (!holds || !aliases_as_planned(run, at))

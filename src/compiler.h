@@ -18,6 +18,7 @@ typedef struct Buffer {
     int64_t holders;
     /* R can reach it only through a variable that will be written out, so it may be changed. */
     bool owned;
+    SEXPTYPE type;
     PROTECT_INDEX protection;
     struct Buffer *next, *next_free;
 } Buffer;

@@ -32,9 +32,17 @@ unsafe extern "C" {
 }
 
 /// `kept` is a pairlist that keeps `code`, `functions` and whatever is added to it alive.
-fn new_region(kept: Sexp, is_loop: bool, fast_math: bool, digits: u32, habits: Vec<&str>) -> Result<Robj> {
+fn new_region(
+    kept: Sexp,
+    is_loop: bool,
+    fast_math: bool,
+    digits: u32,
+    habits: Vec<&str>,
+) -> Result<Robj> {
     let parts: Vec<_> = kept.pairlist_items().collect();
-    let [code, functions] = parts[..] else { bail!(Internal, "a region needs its code and R's functions") };
+    let [code, functions] = parts[..] else {
+        bail!(Internal, "a region needs its code and R's functions")
+    };
     let habits = Habits {
         long_double_digits: digits,
         seq_keeps_integers: habits.contains(&"seqKeepsIntegers"),
@@ -45,20 +53,31 @@ fn new_region(kept: Sexp, is_loop: bool, fast_math: bool, digits: u32, habits: V
     let region = RefCell::new(Region::new(session::handle(code), is_loop, options));
     let compiler = Object::new(Compiler { region, context: Context { kept, functions } }, kept);
     let owner = Protected::new(compiler.pointer());
-    let address = Sexp::pointer(std::ptr::from_ref::<Compiler>(&compiler) as usize, Sexp::null(), *owner);
+    let address =
+        Sexp::pointer(std::ptr::from_ref::<Compiler>(&compiler) as usize, Sexp::null(), *owner);
     record!(address = address, owner = *owner).to_robj()
 }
 
 fn with_region<T>(owner: Sexp, work: impl FnOnce(&Region) -> Result<T>) -> Result<T> {
-    let Some(compiler) = Object::<Compiler>::at(owner) else { bail!(Stale, "the function's compiler is gone") };
-    let Ok(region) = compiler.region.try_borrow() else { bail!(Unsupported, "the function is being compiled") };
+    let Some(compiler) = Object::<Compiler>::at(owner) else {
+        bail!(Stale, "the function's compiler is gone")
+    };
+    let Ok(region) = compiler.region.try_borrow() else {
+        bail!(Unsupported, "the function is being compiled")
+    };
     work(&region)
 }
 
-fn with_plan<T>(owner: Sexp, version: Option<u32>, work: impl FnOnce(&Region, &Tree, &Plan) -> Result<T>) -> Result<T> {
+fn with_plan<T>(
+    owner: Sexp,
+    version: Option<u32>,
+    work: impl FnOnce(&Region, &Tree, &Plan) -> Result<T>,
+) -> Result<T> {
     with_region(owner, |region| {
         let plan = version.map_or(region.shown_plan(), |version| region.plan_of(version as usize));
-        let Some((tree, plan)) = region.tree().zip(plan) else { bail!(Argument, "the region has no code") };
+        let Some((tree, plan)) = region.tree().zip(plan) else {
+            bail!(Argument, "the region has no code")
+        };
         work(region, tree, plan)
     })
 }
@@ -75,7 +94,9 @@ fn place(tree: &Tree, node: NodeId) -> Result<Robj> {
 
 fn region_piece(owner: Sexp, version: u32, index: u32) -> Result<Robj> {
     with_plan(owner, Some(version), |_, tree, plan| {
-        let Some(piece) = plan.pieces.get(index as usize) else { bail!(Internal, "there is no such piece") };
+        let Some(piece) = plan.pieces.get(index as usize) else {
+            bail!(Internal, "there is no such piece")
+        };
         let kind = match piece.kind {
             PieceKind::Statement => "statement",
             PieceKind::Condition => "condition",
@@ -98,16 +119,26 @@ fn describe_step(tree: &Tree, step: &Step) -> Result<Robj> {
             let helper = record!(
                 helper = *lookup as i32 + 1,
                 positions = arguments.iter().map(|passed| last(passed.node)).collect::<Vec<_>>(),
-                parameters = arguments.iter().map(|it| session::object(it.parameter.symbol)).collect::<Vec<_>>(),
+                parameters = arguments
+                    .iter()
+                    .map(|it| session::object(it.parameter.symbol))
+                    .collect::<Vec<_>>(),
             );
             ("calling", node, helper.to_robj())
         }
         Step::Entered { node, variables } => {
-            let symbols: Vec<_> = variables.iter().map(|it| session::object(it.name.symbol)).collect();
+            let symbols: Vec<_> =
+                variables.iter().map(|it| session::object(it.name.symbol)).collect();
             ("entered", node, symbols.to_robj())
         }
     };
-    record!(kind = kind, path = path(tree, *node), detail = detail?, slots = step.slots().len() as i32).to_robj()
+    record!(
+        kind = kind,
+        path = path(tree, *node),
+        detail = detail?,
+        slots = step.slots().len() as i32
+    )
+    .to_robj()
 }
 
 /// `exit` is the low half of the code that a function left with.
@@ -141,7 +172,8 @@ fn region_status(owner: Sexp) -> Result<Robj> {
 fn region_report(owner: Sexp) -> Result<Robj> {
     with_plan(owner, None, |region, tree, plan| {
         let (loops, variables) = (region.loops(plan)?, plan.variables.iter());
-        let within = variables.clone().map(|it| it.within.as_ref().map_or("", |name| &name.text).to_owned());
+        let within =
+            variables.clone().map(|it| it.within.as_ref().map_or("", |name| &name.text).to_owned());
         record!(
             within = within.collect::<Vec<_>>(),
             variables = variables.clone().map(|it| it.name.text.to_string()).collect::<Vec<_>>(),
@@ -203,10 +235,22 @@ pub fn c_routines() -> Vec<r::Routine> {
     vec![
         r::Routine::new("start_compiler", llvmr_start_compiler as *const u8, &start),
         r::Routine::new("local_state", llvmr_local_state as *const u8, &["pointer", "creates"]),
-        r::Routine::new("remake_closure", llvmr_remake_closure as *const u8, &["closure", "body", "environment"]),
+        r::Routine::new(
+            "remake_closure",
+            llvmr_remake_closure as *const u8,
+            &["closure", "body", "environment"],
+        ),
         r::Routine::new("body_region", llvmr_body_region as *const u8, &["closure"]),
-        r::Routine::new("peek_function", llvmr_peek_function as *const u8, &["symbol", "environment", "inherits"]),
-        r::Routine::new("replace_locked", llvmr_replace_locked as *const u8, &["symbol", "closure", "environment"]),
+        r::Routine::new(
+            "peek_function",
+            llvmr_peek_function as *const u8,
+            &["symbol", "environment", "inherits"],
+        ),
+        r::Routine::new(
+            "replace_locked",
+            llvmr_replace_locked as *const u8,
+            &["symbol", "closure", "environment"],
+        ),
         r::Routine::new("call_compiled", llvmr_call_compiled as *const u8, &["site", "arguments"]),
         r::Routine::new("site_state", llvmr_site_state as *const u8, &["site"]),
     ]

@@ -16,7 +16,7 @@ const LONGEST_OPTIMISATION: f64 = 0.6e9;
 const MOST_INSTRUCTIONS: usize = 30_000;
 
 const OPTIMISING: &str = "default<O2>";
-const QUICK: &str = "function(sroa,simplifycfg)";
+const QUICK: &str = "";
 
 /// A plan's program, ready for LLVM.
 pub struct Optimised {
@@ -42,16 +42,25 @@ impl Optimised {
     }
 
     /// Gives the code, and what `read` makes of the optimised module.
-    pub fn compile<T>(&self, options: &Options, traced: bool, read: impl FnOnce(&Module<'_>) -> T) -> Result<(Code, T)> {
-        let unit = Unit { program: &self.program, variable_slots: self.variable_slots, options, traced };
+    pub fn compile<T>(
+        &self,
+        options: &Options,
+        traced: bool,
+        read: impl FnOnce(&Module<'_>) -> T,
+    ) -> Result<(Code, T)> {
+        let unit =
+            Unit { program: &self.program, variable_slots: self.variable_slots, options, traced };
         let names = Routine::ALL.iter().map(|routine| routine.signature().name.to_owned());
         let mut symbols: Vec<_> = names.zip(options.routines.iter().copied()).collect();
         if options.fast_math {
             symbols.extend(vector_maths::ROUTINES.iter().cloned());
         }
+        // Long runs of random programs set this, since their aim is llvmr's code and not LLVM's.
+        let is_quick = self.is_large || std::env::var_os("LLVMR_QUICK_CODE").is_some();
         let code_options = CodeOptions {
-            pipeline: std::env::var("LLVMR_PIPE").unwrap_or(if self.is_large { QUICK } else { OPTIMISING }.to_owned()),
-            codegen_level: if self.is_large { 0 } else { 2 },
+            pipeline: std::env::var("LLVMR_PIPE")
+                .unwrap_or(if is_quick { QUICK } else { OPTIMISING }.to_owned()),
+            codegen_level: if is_quick { 0 } else { 2 },
             symbols,
             remarks: traced,
         };

@@ -4,11 +4,14 @@ use crate::abi::{Lookup, Purpose};
 use crate::ir::{Op, Program};
 
 /// In byte code: an operation on single numbers, and one that allocates a short vector.
-pub const OPERATION: f64 = 12.0;
+pub const OPERATION: f64 = 15.0;
 pub const VECTOR_OPERATION: f64 = 80.0;
 /// What each element of a vector operation adds.
 pub const ELEMENT: f64 = 2.0;
-pub const CLOSURE_CALL: f64 = 350.0;
+pub const CLOSURE_CALL: f64 = 500.0;
+/// What a generic's dispatch adds, and reading and writing the generator's state.
+pub const DISPATCH: f64 = 1500.0;
+pub const SEEDING: f64 = 1200.0;
 pub const MATH_FUNCTION: f64 = 15.0;
 
 /// An offer that native code takes, before any look-up.
@@ -20,7 +23,7 @@ pub const DEOPTIMISATION: f64 = 10_000.0;
 pub fn importing(lookups: &[Lookup]) -> f64 {
     let each = |lookup: &Lookup| match lookup.purpose {
         Purpose::Unused => 0.0,
-        Purpose::Local | Purpose::Field | Purpose::Leading => 50.0,
+        Purpose::Local | Purpose::Field | Purpose::Leading | Purpose::Method => 50.0,
         Purpose::Variable | Purpose::Super | Purpose::Helper => 80.0,
         Purpose::Builtin => 200.0,
     };

@@ -112,10 +112,15 @@ impl Feedback {
     /// The same for the sequence of the region's own loop, whose length is never taken as given.
     pub fn observe_sequence(&mut self, now: &Type) -> Type {
         let any_length = match *now {
-            Type::Numbers { mode, .. } | Type::Vector { mode, .. } => Type::Vector { mode, length: None, dims: Vec::new() },
+            Type::Numbers { mode, .. } | Type::Vector { mode, .. } => {
+                Type::Vector { mode, length: None, dims: Vec::new() }
+            }
             ref other => other.clone(),
         };
-        self.observe(VariableKey { purpose: Purpose::Unused, symbol: Handle::default() }, &any_length)
+        self.observe(
+            VariableKey { purpose: Purpose::Unused, symbol: Handle::default() },
+            &any_length,
+        )
     }
 
     pub fn observed(&self, variable: VariableKey) -> Option<&Type> {

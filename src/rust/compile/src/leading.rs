@@ -43,7 +43,8 @@ impl Walk<'_> {
         let name = self.tree.symbol(call.callee)?;
         let position = builtins::position(&name.text)?;
         let (builtin, expected) = (&builtins::table()[position], self.world.builtin(position)?);
-        let lookup = Lookup { expected, ..Lookup::new(Purpose::Builtin, name.symbol, abi::SCOPE_FRAME) };
+        let lookup =
+            Lookup { expected, ..Lookup::new(Purpose::Builtin, name.symbol, abi::SCOPE_FRAME) };
         (self.world.resolve(&lookup, self.world.frame()).value == expected).then_some(())?;
         self.lookups.extend((!builtin.is_operator()).then_some(lookup));
         let nth = |index: usize| Some(call.args.get(index)?.node);
@@ -51,7 +52,9 @@ impl Walk<'_> {
             "{" | "return" => self.call(nth(0)?)?,
             "if" | "while" | "&&" | "||" | "[" | "[[" | "$" => _ = self.operand(nth(0)?),
             "<-" | "=" | "for" => _ = self.operand(nth(1)?),
-            _ if builtin.is_strict_primitive() => _ = call.args.iter().all(|arg| self.operand(arg.node)),
+            _ if builtin.is_strict_primitive() => {
+                _ = call.args.iter().all(|arg| self.operand(arg.node))
+            }
             _ => {}
         }
         Some(())

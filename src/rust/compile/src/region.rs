@@ -39,7 +39,9 @@ thread_local! {
 pub enum Outlook {
     Unplanned,
     /// It would gain, once it is hot enough to pay this many nanoseconds.
-    Warming { price: f64 },
+    Warming {
+        price: f64,
+    },
     /// There is code for it already.
     Compiled,
     Unprofitable,
@@ -108,7 +110,13 @@ impl Region {
 
     /// The code to try at an entry, newest first.
     pub fn live_code(&self, index: usize) -> Option<&Code> {
-        self.versions.iter().rev().filter(|it| it.is_live).take(MOST_LIVE_VERSIONS).nth(index).map(|it| &it.code)
+        self.versions
+            .iter()
+            .rev()
+            .filter(|it| it.is_live)
+            .take(MOST_LIVE_VERSIONS)
+            .nth(index)
+            .map(|it| &it.code)
     }
 
     pub fn plan_of(&self, version: usize) -> Option<&Plan> {
@@ -139,7 +147,12 @@ impl Region {
     }
 
     /// `type_of` gives the type of the variable in a slot, as the run left it.
-    pub fn ran(&mut self, id: usize, tally: &Tally, type_of: impl FnOnce(u32) -> Option<Type>) -> Ending {
+    pub fn ran(
+        &mut self,
+        id: usize,
+        tally: &Tally,
+        type_of: impl FnOnce(u32) -> Option<Type>,
+    ) -> Ending {
         let Some(version) = self.versions.get_mut(id) else { return Ending::Unsuitable };
         let met = version.reason(tally).and_then(|reason| reason.variable).and_then(type_of);
         let ending = version.ran(tally, met, &mut self.feedback, self.options.eager);
@@ -155,7 +168,12 @@ impl Region {
         Some(price * SLOWNESS.get() * (1.0 + self.versions.len() as f64 / 2.0))
     }
 
-    pub fn review(&mut self, visit: &Visit, outer_price: Option<f64>, world: &mut dyn World) -> Verdict {
+    pub fn review(
+        &mut self,
+        visit: &Visit,
+        outer_price: Option<f64>,
+        world: &mut dyn World,
+    ) -> Verdict {
         self.options.eager = visit.threshold == 0.0;
         self.note(visit);
         if self.is_due(visit, outer_price, world) {
@@ -172,7 +190,10 @@ impl Region {
 
     fn note(&mut self, visit: &Visit) {
         let mut time = visit.elapsed as f64;
-        let failures = self.blamed.filter(|_| time > 0.0).and_then(|(id, reason)| self.versions[id].failures.get_mut(&reason));
+        let failures = self
+            .blamed
+            .filter(|_| time > 0.0)
+            .and_then(|(id, reason)| self.versions[id].failures.get_mut(&reason));
         if let Some(failures) = failures {
             failures.lost += time;
             self.blamed = None;
@@ -182,7 +203,10 @@ impl Region {
             self.since_plan.runs += 1.0;
             // Nothing tells when a body ends, so its time is an estimate.
             if !self.is_loop {
-                time += self.latest_plan().map_or(0.0, |plan| plan.estimate.saved).max(cost::CLOSURE_CALL);
+                time += self
+                    .latest_plan()
+                    .map_or(0.0, |plan| plan.estimate.saved)
+                    .max(cost::CLOSURE_CALL);
             }
         }
         self.heat += time;
@@ -209,14 +233,20 @@ impl Region {
             (self.has_news, self.outlook) = (true, Outlook::Unplanned);
         }
         // At a loop's start its variables have not settled, and after a body they are not its entry's.
-        let is_typical = if self.is_loop { visit.moment != Moment::Start } else { visit.moment == Moment::Start };
+        let is_typical = if self.is_loop {
+            visit.moment != Moment::Start
+        } else {
+            visit.moment == Moment::Start
+        };
         let unplanned = matches!(self.outlook, Outlook::Unplanned);
         if self.source.is_none() || self.versions.len() == abi::MOST_VERSIONS as usize {
             return false;
         }
         if eager {
-            let is_waiting = matches!(self.outlook, Outlook::Warming { .. } | Outlook::Unprofitable);
-            return visit.moment != Moment::End && (unplanned || is_waiting || self.has_news || self.looks_new(world));
+            let is_waiting =
+                matches!(self.outlook, Outlook::Warming { .. } | Outlook::Unprofitable);
+            return visit.moment != Moment::End
+                && (unplanned || is_waiting || self.has_news || self.looks_new(world));
         }
         if !is_typical {
             if self.visits <= 1 || self.visits % SAMPLING_INTERVAL == 0 {
@@ -226,7 +256,8 @@ impl Region {
         }
         let is_sampled = self.price().is_none() || !self.is_loop && self.visits < SAMPLING_INTERVAL;
         let is_stale = self.since_plan.time > PLANNING_INTERVAL * self.planning_time;
-        let looks_new = (unplanned || is_sampled && self.versions.is_empty()) && self.looks_new(world);
+        let looks_new =
+            (unplanned || is_sampled && self.versions.is_empty()) && self.looks_new(world);
         unplanned || looks_new || is_stale || self.can_pay(visit, outer_price)
     }
 
@@ -251,19 +282,30 @@ impl Region {
     /// Gives the program if it is new and would gain.
     fn replan(&mut self, visit: &Visit, world: &mut dyn World) -> Option<Optimised> {
         let start = Instant::now();
-        let sequence = (visit.sequence != Handle::default()).then(|| Type::of(&world.view(visit.sequence))).flatten();
+        let sequence = (visit.sequence != Handle::default())
+            .then(|| Type::of(&world.view(visit.sequence)))
+            .flatten();
         let (source, feedback) = (self.source.as_mut()?, &mut self.feedback);
         let sequence = sequence.map(|ty| feedback.observe_sequence(&ty));
-        let outcome = build::plan(Request { source, world, feedback, options: &self.options, sequence });
+        let outcome =
+            build::plan(Request { source, world, feedback, options: &self.options, sequence });
         let mut optimised = None;
         (self.outlook, self.plan) = match outcome {
             Err(obstacle) => (Outlook::Obstructed(obstacle), None),
-            Ok(plan) if self.versions.iter().any(|it| it.plan.gives_same_code(&plan) && (it.is_live || !self.options.eager)) => {
+            Ok(plan)
+                if self.versions.iter().any(|it| {
+                    it.plan.gives_same_code(&plan) && (it.is_live || !self.options.eager)
+                }) =>
+            {
                 (Outlook::Compiled, None)
             }
-            Ok(plan) if !self.options.eager && !self.would_gain(&plan) => (Outlook::Unprofitable, Some(plan)),
+            Ok(plan) if !self.options.eager && !self.would_gain(&plan) => {
+                (Outlook::Unprofitable, Some(plan))
+            }
             Ok(plan) => match Optimised::new(&plan) {
-                Ok(program) => (Outlook::Warming { price: optimised.insert(program).price() }, Some(plan)),
+                Ok(program) => {
+                    (Outlook::Warming { price: optimised.insert(program).price() }, Some(plan))
+                }
                 Err(error) => (Outlook::Failed(error.message), None),
             },
         };
@@ -274,7 +316,8 @@ impl Region {
         // What is kept of the sample gives the time of an iteration, and no longer counts as recent.
         let Sample { time, iterations, runs } = self.since_plan;
         let kept = (self.planning_time / time.max(1.0)).min(1.0);
-        self.since_plan = Sample { time: time * kept, iterations: iterations * kept, runs: runs * kept };
+        self.since_plan =
+            Sample { time: time * kept, iterations: iterations * kept, runs: runs * kept };
         optimised
     }
 
@@ -289,7 +332,9 @@ impl Region {
         let Sample { time, iterations, runs } = self.since_plan;
         let is_all_native = calls == 0.0 && (open_ended || !has_traps);
         let share = if calls == 0.0 { 0.15 } else { 0.3 };
-        time > 3.0 * entry * runs && (is_all_native || saved - overhead > share * time / iterations.max(f64::MIN_POSITIVE))
+        time > 3.0 * entry * runs
+            && (is_all_native
+                || saved - overhead > share * time / iterations.max(f64::MIN_POSITIVE))
     }
 
     fn compile(&mut self, optimised: &Optimised) -> bool {
@@ -316,7 +361,10 @@ impl Region {
                 true => Advice::Interpret,
                 false => Advice::Watch,
             },
-            Outlook::Compiled | Outlook::Unprofitable | Outlook::Obstructed(_) | Outlook::Failed(_) => Advice::Sleep,
+            Outlook::Compiled
+            | Outlook::Unprofitable
+            | Outlook::Obstructed(_)
+            | Outlook::Failed(_) => Advice::Sleep,
         }
     }
 }

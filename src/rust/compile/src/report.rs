@@ -45,7 +45,10 @@ impl Region {
             Outlook::Unprofitable => "native code would gain too little",
             Outlook::Obstructed(obstacle) => &obstacle.why,
         };
-        Status { runs: self.versions.iter().map(|version| version.runs).sum(), reason: reason.to_owned() }
+        Status {
+            runs: self.versions.iter().map(|version| version.runs).sum(),
+            reason: reason.to_owned(),
+        }
     }
 
     pub fn failed_guards(&self) -> Vec<FailedGuard> {
@@ -53,7 +56,8 @@ impl Region {
         for version in &self.versions {
             for (&reason, failures) in &version.failures {
                 let reason = version.plan.reasons[reason as usize];
-                *counts.entry((reason.node, reason.assumption.failure())).or_default() += failures.count;
+                *counts.entry((reason.node, reason.assumption.failure())).or_default() +=
+                    failures.count;
             }
         }
         counts.into_iter().map(|((node, what), count)| FailedGuard { node, what, count }).collect()
@@ -64,7 +68,9 @@ impl Region {
         let (code, ()) = Optimised::new(plan)?.compile(&self.options, true, |_| ())?;
         let mut loops: BTreeMap<_, _> = plan.loops.iter().map(|&node| (node, false)).collect();
         for remark in code.remarks() {
-            if matches!(remark.kind, RemarkKind::Passed) && remark.message.starts_with("vectorized loop") {
+            if matches!(remark.kind, RemarkKind::Passed)
+                && remark.message.starts_with("vectorized loop")
+            {
                 loops.extend(remark.line.checked_sub(1).map(|site| (NodeId(site), true)));
             }
         }
@@ -78,6 +84,10 @@ impl Region {
 
     /// The mid-level IR as it was built, or else as LLVM gets it.
     pub fn mid_level_ir(plan: &Plan, optimised: bool) -> Result<String> {
-        Ok(if optimised { Optimised::new(plan)?.program.to_string() } else { plan.program.to_string() })
+        Ok(if optimised {
+            Optimised::new(plan)?.program.to_string()
+        } else {
+            plan.program.to_string()
+        })
     }
 }

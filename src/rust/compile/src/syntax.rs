@@ -32,9 +32,15 @@ pub struct Call {
 pub enum Expr {
     Null,
     /// An `NA` of any mode is the double `NA`.
-    Number { mode: Mode, value: f64 },
+    Number {
+        mode: Mode,
+        value: f64,
+    },
     /// One string in ASCII, by its `CHARSXP`. R keeps just one for each such string.
-    Text { chars: Handle, text: Rc<str> },
+    Text {
+        chars: Handle,
+        text: Rc<str>,
+    },
     Symbol(Name),
     /// An argument that was left out, as in `x[, 1]`.
     Empty,
@@ -154,6 +160,10 @@ impl Tree {
     pub fn collect_mentioned(&self, node: NodeId, names: &mut Vec<Name>) {
         names.extend(self.symbol(node).filter(|&name| !names.contains(name)).cloned());
         self.args(node).for_each(|arg| self.collect_mentioned(arg, names));
+    }
+
+    pub fn count_nodes(&self, node: NodeId) -> usize {
+        1 + self.args(node).map(|arg| self.count_nodes(arg)).sum::<usize>()
     }
 
     pub fn has_call(&self, node: NodeId, head: &str) -> bool {

@@ -36,11 +36,22 @@ pub enum Held {
 pub enum Type {
     Null,
     /// One number, or a few, without attributes.
-    Numbers { mode: Mode, held: Held, count: usize },
+    Numbers {
+        mode: Mode,
+        held: Held,
+        count: usize,
+    },
     /// Whole numbers at equal steps.
-    Range { mode: Mode, step: Option<i64> },
+    Range {
+        mode: Mode,
+        step: Option<i64>,
+    },
     /// Numbers in memory, with no attribute but dimensions. An extent may be known.
-    Vector { mode: Mode, length: Option<i64>, dims: Vec<Option<i64>> },
+    Vector {
+        mode: Mode,
+        length: Option<i64>,
+        dims: Vec<Option<i64>>,
+    },
     Text,
     Function,
     /// Anything else. Native code can only pass it on, or take a named element of a list.
@@ -75,7 +86,8 @@ impl Held {
 }
 
 pub fn is_whole(number: f64) -> bool {
-    (number as i64 as f64).to_bits() == number.to_bits() && number.abs() < 2f64.powi(WHOLE_BITS.into())
+    (number as i64 as f64).to_bits() == number.to_bits()
+        && number.abs() < 2f64.powi(WHOLE_BITS.into())
 }
 
 fn common<T: PartialEq + Copy>(one: Option<T>, other: Option<T>) -> Option<T> {
@@ -143,9 +155,10 @@ impl Type {
     pub fn join_in_registers(&self, other: &Self) -> Option<Self> {
         use Type::{Numbers, Range, Vector};
         match (self, other) {
-            (&Numbers { mode, held, count }, &Numbers { mode: other_mode, held: other_held, count: other_count })
-                if count == other_count =>
-            {
+            (
+                &Numbers { mode, held, count },
+                &Numbers { mode: other_mode, held: other_held, count: other_count },
+            ) if count == other_count => {
                 let mixes = count == 1 && mode.min(other_mode) != Mode::Logical;
                 let mode = common(Some(mode), Some(other_mode)).or(mixes.then_some(Mode::Mixed))?;
                 Some(Numbers { mode, held: held.max(other_held), count })
@@ -155,11 +168,16 @@ impl Type {
             {
                 Some(Range { mode, step: common(step, other_step) })
             }
-            (Vector { mode, length, dims }, Vector { mode: other_mode, length: other_length, dims: other_dims })
-                if mode == other_mode && dims.len() == other_dims.len() =>
-            {
+            (
+                Vector { mode, length, dims },
+                Vector { mode: other_mode, length: other_length, dims: other_dims },
+            ) if mode == other_mode && dims.len() == other_dims.len() => {
                 let dims = dims.iter().zip(other_dims).map(|(&one, &other)| common(one, other));
-                Some(Vector { mode: *mode, length: common(*length, *other_length), dims: dims.collect() })
+                Some(Vector {
+                    mode: *mode,
+                    length: common(*length, *other_length),
+                    dims: dims.collect(),
+                })
             }
             (Self::Null, Self::Null) => Some(Self::Null),
             _ => None,

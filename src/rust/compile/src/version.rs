@@ -45,7 +45,9 @@ impl Version {
         let (native, ()) = optimised.compile(options, false, |_| ())?;
         let functions = &optimised.program.functions;
         // No value takes more than a word or two of the stack.
-        let stack = |function: &Function| function.locals as usize * size_of::<Slot>() + 16 * function.value_count();
+        let stack = |function: &Function| {
+            function.locals as usize * size_of::<Slot>() + 16 * function.value_count()
+        };
         let code = abi::Code {
             id: id as i64,
             entry: native.address(emit::ENTRY)?,
@@ -73,17 +75,30 @@ impl Version {
 
     /// Why the run ended; `None` if it could not even start.
     pub fn reason(&self, tally: &Tally) -> Option<Reason> {
-        self.plan.reasons.get(Exit::decode(tally.cause).reason.0 as usize).copied().filter(|_| tally.exit != 0)
+        self.plan
+            .reasons
+            .get(Exit::decode(tally.cause).reason.0 as usize)
+            .copied()
+            .filter(|_| tally.exit != 0)
     }
 
     /// Takes stock of a run, and learns from the guard that ended it. `met` is its variable's type.
-    pub fn ran(&mut self, tally: &Tally, met: Option<Type>, feedback: &mut Feedback, eager: bool) -> Ending {
+    pub fn ran(
+        &mut self,
+        tally: &Tally,
+        met: Option<Type>,
+        feedback: &mut Feedback,
+        eager: bool,
+    ) -> Ending {
         // A run that leaves has not paid for all its iterations yet.
         self.saved += (tally.saved as f64).max(tally.iterations as f64 * self.plan.estimate.saved);
-        self.overhead += self.entry_cost + tally.overhead as f64 + tally.calls as f64 * self.call_cost;
+        self.overhead +=
+            self.entry_cost + tally.overhead as f64 + tally.calls as f64 * self.call_cost;
         let checkpoint = self.plan.checkpoints.get(Exit::decode(tally.exit).checkpoint.0 as usize);
         let ending = match (self.reason(tally), checkpoint.map(|it| it.ending)) {
-            (None | Some(Reason { assumption: Assumption::EntryType, .. }), _) | (_, None) => Ending::Unsuitable,
+            (None | Some(Reason { assumption: Assumption::EntryType, .. }), _) | (_, None) => {
+                Ending::Unsuitable
+            }
             (Some(Reason { assumption: Assumption::Finishes, .. }), Some(ending)) => ending,
             (Some(reason), Some(ending)) => {
                 self.learn(Exit::decode(tally.cause), reason, met, feedback, eager);
@@ -96,7 +111,14 @@ impl Version {
         ending
     }
 
-    fn learn(&mut self, exit: Exit, reason: Reason, met: Option<Type>, feedback: &mut Feedback, eager: bool) {
+    fn learn(
+        &mut self,
+        exit: Exit,
+        reason: Reason,
+        met: Option<Type>,
+        feedback: &mut Feedback,
+        eager: bool,
+    ) {
         let failures = self.failures.entry(exit.reason.0).or_default();
         failures.count += 1;
         let lost = failures.lost + failures.count as f64 * cost::DEOPTIMISATION;

@@ -13,17 +13,25 @@ use super::session::Session;
 use crate::r;
 
 fn ask<T>(compiler: &Compiler, otherwise: T, question: impl FnOnce(&mut Region) -> Option<T>) -> T {
-    let answer = r::attempt(|| Ok(compiler.region.try_borrow_mut().ok().and_then(|mut it| question(&mut it))));
+    let answer = r::attempt(|| {
+        Ok(compiler.region.try_borrow_mut().ok().and_then(|mut it| question(&mut it)))
+    });
     answer.ok().flatten().unwrap_or(otherwise)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn llvmr_region_code(compiler: &Compiler, index: i64) -> *const Code {
-    ask(compiler, std::ptr::null(), |region| region.live_code(index as usize).map(std::ptr::from_ref))
+    ask(compiler, std::ptr::null(), |region| {
+        region.live_code(index as usize).map(std::ptr::from_ref)
+    })
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn llvmr_region_leading(compiler: &Compiler, frame: Handle, count: &mut i64) -> *const Lookup {
+extern "C" fn llvmr_region_leading(
+    compiler: &Compiler,
+    frame: Handle,
+    count: &mut i64,
+) -> *const Lookup {
     *count = 0;
     ask(compiler, std::ptr::null(), |region| {
         region.open(&mut Session::new(compiler.context, frame));
@@ -57,13 +65,20 @@ extern "C" fn llvmr_region_review(compiler: &Compiler, visit: &Visit) -> Verdict
 
 #[unsafe(no_mangle)]
 extern "C" fn llvmr_piece_kind(compiler: &Compiler, version: i64, piece: i64) -> PieceKind {
-    ask(compiler, PieceKind::Statement, |region| Some(region.plan_of(version as usize)?.pieces.get(piece as usize)?.kind))
+    ask(compiler, PieceKind::Statement, |region| {
+        Some(region.plan_of(version as usize)?.pieces.get(piece as usize)?.kind)
+    })
 }
 
 /// The local slot at `index` among those of an exit's checkpoint, or -1 for another kind of slot.
 /// With an `index` of -1, how many slots there are.
 #[unsafe(no_mangle)]
-extern "C" fn llvmr_checkpoint_slot(compiler: &Compiler, version: i64, exit: i64, index: i64) -> i64 {
+extern "C" fn llvmr_checkpoint_slot(
+    compiler: &Compiler,
+    version: i64,
+    exit: i64,
+    index: i64,
+) -> i64 {
     ask(compiler, 0, |region| {
         let checkpoints = &region.plan_of(version as usize)?.checkpoints;
         let slots = checkpoints.get(Exit::decode(exit).checkpoint.0 as usize)?.slots();

@@ -34,7 +34,13 @@ unsafe extern "C" {
     fn llvmr_formals(closure: Handle) -> Handle;
     fn llvmr_environment(closure: Handle) -> Handle;
     fn llvmr_view(value: Handle, slot: *mut Slot) -> Handle;
-    fn llvmr_resolve(lookup: &Lookup, scope: Handle, frame: Handle, code: *const Code, found: *mut Found);
+    fn llvmr_resolve(
+        lookup: &Lookup,
+        scope: Handle,
+        frame: Handle,
+        code: *const Code,
+        found: *mut Found,
+    );
     static llvmr_methods: Handle;
     static R_GlobalEnv: Handle;
 }
@@ -68,7 +74,8 @@ fn name(symbol: Handle) -> Option<Name> {
 
 /// The cells of a call or of a closure's formals.
 fn cells(list: Handle) -> impl Iterator<Item = Handle> {
-    std::iter::successors(Some(list), |&cell| Some(unsafe { CDR(cell) })).take_while(|&cell| !object(cell).is_null())
+    std::iter::successors(Some(list), |&cell| Some(unsafe { CDR(cell) }))
+        .take_while(|&cell| !object(cell).is_null())
 }
 
 /// The R objects that a region has from its making.
@@ -91,7 +98,13 @@ impl Session {
     }
 
     /// `None` once the tree has more than `limit` nodes.
-    fn node(&mut self, code: Handle, place: Place, tree: &mut Tree, limit: Limit) -> Option<NodeId> {
+    fn node(
+        &mut self,
+        code: Handle,
+        place: Place,
+        tree: &mut Tree,
+        limit: Limit,
+    ) -> Option<NodeId> {
         (tree.size() < limit.size && limit.depth > 0).then_some(())?;
         let node = tree.add(place);
         let is_call = unsafe { TYPEOF(code) } == LANGUAGE;
@@ -99,13 +112,21 @@ impl Session {
             Some(name) if name.text.is_empty() => Expr::Empty,
             Some(name) => Expr::Symbol(name),
             None if !is_call => self.constant(code),
-            None if name(unsafe { CAR(code) }).is_some_and(|head| &*head.text == "function") => Expr::Other,
+            None if name(unsafe { CAR(code) }).is_some_and(|head| &*head.text == "function") => {
+                Expr::Other
+            }
             None => {
                 let mut args = Vec::new();
                 for (position, cell) in (0..).zip(cells(code)) {
                     let (tag, part) = unsafe { (TAG(cell), CAR(cell)) };
-                    let (place, limit) = (Place::Within { parent: node, position }, Limit { depth: limit.depth - 1, ..limit });
-                    args.push(Argument { name: name(tag), node: self.node(part, place, tree, limit)? });
+                    let (place, limit) = (
+                        Place::Within { parent: node, position },
+                        Limit { depth: limit.depth - 1, ..limit },
+                    );
+                    args.push(Argument {
+                        name: name(tag),
+                        node: self.node(part, place, tree, limit)?,
+                    });
                 }
                 Expr::Call(Rc::new(Call { callee: args.remove(0).node, args }))
             }
@@ -119,7 +140,9 @@ impl Session {
         let chars = Handle(slot.payload[0] as usize);
         match Type::of(&slot) {
             Some(Type::Null) => Expr::Null,
-            Some(Type::Numbers { mode, count: 1, .. }) if mode != Mode::Mixed && slot.tag & abi::TAG_FLOAT != 0 => {
+            Some(Type::Numbers { mode, count: 1, .. })
+                if mode != Mode::Mixed && slot.tag & abi::TAG_FLOAT != 0 =>
+            {
                 Expr::Number { mode, value: f64::from_bits(slot.payload[0] as u64) }
             }
             Some(Type::Text) if text(chars).is_ascii() => Expr::Text { chars, text: text(chars) },
@@ -145,20 +168,25 @@ impl World for Session {
 
     fn resolve(&mut self, lookup: &Lookup, scope: Handle) -> Found {
         let none = Handle::default();
-        let unavailable = Found { form: Form::Unavailable, home: none, value: none, origin: Origin::Direct };
+        let unavailable =
+            Found { form: Form::Unavailable, home: none, value: none, origin: Origin::Direct };
         let mut found = unavailable;
-        let done = at_top_level(|| unsafe { llvmr_resolve(lookup, scope, self.frame, std::ptr::null(), &raw mut found) });
+        let done = at_top_level(|| unsafe {
+            llvmr_resolve(lookup, scope, self.frame, std::ptr::null(), &raw mut found)
+        });
         if done { found } else { unavailable }
     }
 
     fn view(&mut self, value: Handle) -> Slot {
-        let other = Slot { tag: Form::Object as i64, forced: 0, writable: 0, buffer: 0, payload: [0; 6] };
+        let other =
+            Slot { tag: Form::Object as i64, forced: 0, writable: 0, buffer: 0, payload: [0; 6] };
         let mut slot = other;
         if at_top_level(|| _ = unsafe { llvmr_view(value, &raw mut slot) }) { slot } else { other }
     }
 
     fn name(&mut self, text: &str) -> Name {
-        let spelling = CString::new(text).ok().filter(|_| !text.is_empty()).unwrap_or_else(|| c"NA".into());
+        let spelling =
+            CString::new(text).ok().filter(|_| !text.is_empty()).unwrap_or_else(|| c"NA".into());
         let symbol = handle(Sexp::symbol(&spelling));
         Name { symbol, chars: unsafe { PRINTNAME(symbol) }, text: text.into() }
     }
@@ -173,8 +201,13 @@ impl World for Session {
         unsafe {
             (TYPEOF(function) == CLOSURE).then_some(())?;
             let environment = llvmr_environment(function);
-            let [top, own_top] = [environment, self.frame].map(|it| Rf_topenv(handle(Sexp::null()), it));
-            let closure = Closure { formals: llvmr_formals(function), body: R_ClosureExpr(function), environment };
+            let [top, own_top] =
+                [environment, self.frame].map(|it| Rf_topenv(handle(Sexp::null()), it));
+            let closure = Closure {
+                formals: llvmr_formals(function),
+                body: R_ClosureExpr(function),
+                environment,
+            };
             let is_plain = Rf_isObject(function) == 0 || is_compiled(function);
             (is_plain && (top == own_top || top == R_GlobalEnv)).then_some(closure)
         }
@@ -186,7 +219,12 @@ impl World for Session {
     }
 
     fn read(&mut self, code: Handle, tree: &mut Tree) -> Option<NodeId> {
-        self.node(code, Place::Root(code), tree, Limit { size: tree.size() + MOST_NODES, depth: DEEPEST })
+        self.node(
+            code,
+            Place::Root(code),
+            tree,
+            Limit { size: tree.size() + MOST_NODES, depth: DEEPEST },
+        )
     }
 
     fn read_lambda(&mut self, closure: Closure, tree: &mut Tree) -> Option<Lambda> {

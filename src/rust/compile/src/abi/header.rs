@@ -12,7 +12,8 @@ pub fn constant(doc: &[&str], name: &str, value: i64) -> String {
 
 pub fn variant(doc: &[&str], prefix: &str, name: &str) -> String {
     let word_break = |letter: char| letter.is_uppercase().then_some('_');
-    let snake: String = name.chars().flat_map(|it| word_break(it).into_iter().chain([it])).collect();
+    let snake: String =
+        name.chars().flat_map(|it| word_break(it).into_iter().chain([it])).collect();
     format!("{}    {prefix}{},\n", comment(doc, "    "), snake.to_uppercase())
 }
 

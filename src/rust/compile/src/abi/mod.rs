@@ -83,6 +83,8 @@ codes! {
         Field,
         /// A function that is `expected`, or none if that is `NULL`.
         Builtin,
+        /// The same for an S3 method, which R does not look for in attached packages.
+        Method,
         /// A closure with these `formals`, and with `expected` as its body.
         Helper,
         /// An argument for R to force before the region starts.

@@ -57,16 +57,23 @@ impl Builder<'_> {
             Callee::Builtin(builtin) if own.is_some() && builtin.is_operator() => {
                 self.unsupported(node, "a variable hides the operator")
             }
-            Callee::Builtin(builtin) if variable.is_none() => builtin.build(self, node, call, usage),
+            Callee::Builtin(builtin) if variable.is_none() => {
+                builtin.build(self, node, call, usage)
+            }
             // R would resume such a call by the parameter's name, which is not the builtin's.
             Callee::Builtin(builtin) => {
-                let (effects, value) = (self.effect_count(), builtin.build(self, node, call, Use::Value)?);
-                if self.effect_count() == effects { Ok(value) } else { self.unsupported(node, "it has an effect") }
+                let (effects, value) =
+                    (self.effect_count(), builtin.build(self, node, call, Use::Value)?);
+                if self.effect_count() == effects {
+                    Ok(value)
+                } else {
+                    self.unsupported(node, "it has an effect")
+                }
             }
             Callee::Helper(helper) => {
                 let invocation = self.pass_arguments(node, call, helper)?;
                 self.saves(cost::CLOSURE_CALL);
-                if self.is_recursive(&invocation.helper) {
+                if self.is_recursive(&invocation.helper) && !self.unrolls(&invocation.helper) {
                     return self.call_recursive(&invocation, usage);
                 }
                 self.inline(&invocation, usage)
@@ -76,14 +83,20 @@ impl Builder<'_> {
 
     fn pass_arguments(&mut self, node: NodeId, call: &Call, helper: Helper) -> Built<Invocation> {
         let names: Vec<_> = helper.lambda.formals.iter().map(|formal| &*formal.name.text).collect();
-        let matched = match_arguments(self.tree(), &names, call).filter(|_| !names.contains(&"..."));
+        let matched =
+            match_arguments(self.tree(), &names, call).filter(|_| !names.contains(&"..."));
         let Some(matched) = matched else {
-            return self.unsupported(node, format!("only R can match the arguments of `{}()`", helper.name.text));
+            return self.unsupported(
+                node,
+                format!("only R can match the arguments of `{}()`", helper.name.text),
+            );
         };
         let first_local = self.body.at.locals;
         let slots: Vec<_> = names.iter().map(|_| self.new_local()).collect();
         let mut parameters = Vec::new();
-        for ((formal, argument), slot) in helper.lambda.formals.iter().zip(matched.formals).zip(slots) {
+        for ((formal, argument), slot) in
+            helper.lambda.formals.iter().zip(matched.formals).zip(slots)
+        {
             let mut dependencies = Dependencies::default();
             if let Some(argument) = argument {
                 let value;
@@ -113,13 +126,20 @@ impl Builder<'_> {
         let outcome = self.run_helper(invocation, copy, usage);
         self.body.at.progress.truncate(depth);
         self.body.at.frames.truncate(frames);
-        if matches!(outcome, Err(Stop::Diverged)) && self.out.planned_exits == exits && !self.changed {
-            return self.unsupported(node, format!("only R can finish `{}()`", invocation.helper.name.text));
+        if matches!(outcome, Err(Stop::Diverged))
+            && self.out.planned_exits == exits
+            && !self.changed
+        {
+            return self.unsupported(
+                node,
+                format!("only R can finish `{}()`", invocation.helper.name.text),
+            );
         }
         let value = outcome?;
         for parameter in &invocation.parameters {
             if parameter.dependencies.unbounded && !self.binding(parameter.slot).facts.forced {
-                return self.unsupported(node, "an argument may be a long computation that is not needed");
+                return self
+                    .unsupported(node, "an argument may be a long computation that is not needed");
             }
         }
         let value = self.free_helper_slots(invocation.first_local, value);
@@ -146,7 +166,12 @@ impl Builder<'_> {
     }
 
     /// Builds a helper's body, whose parameters are bound already.
-    pub(super) fn run_helper(&mut self, invocation: &Invocation, copy: u32, usage: Use) -> Built<Value> {
+    pub(super) fn run_helper(
+        &mut self,
+        invocation: &Invocation,
+        copy: u32,
+        usage: Use,
+    ) -> Built<Value> {
         let Invocation { node, helper, parameters, .. } = invocation;
         let body = helper.lambda.body;
         let mut names: Vec<_> = helper.lambda.formals.iter().map(|it| it.name.clone()).collect();
@@ -191,7 +216,12 @@ impl Builder<'_> {
     }
 
     /// Puts a helper's variables where R could make a frame of them. A clean slot is a promise's.
-    fn set_up_slots(&mut self, node: NodeId, variables: &[LocalVariable], parameters: &[Parameter]) -> Built<()> {
+    fn set_up_slots(
+        &mut self,
+        node: NodeId,
+        variables: &[LocalVariable],
+        parameters: &[Parameter],
+    ) -> Built<()> {
         for (index, variable) in variables.iter().enumerate() {
             let (slot, binding) = (Operand::Slot(variable.slot), self.binding(variable.slot));
             let tag = match &binding.content {
@@ -222,10 +252,16 @@ impl Builder<'_> {
 
     /// `missing()` of a helper's parameter.
     pub fn is_missing(&mut self, node: NodeId, call: &Call) -> Built<Value> {
-        let name = call.args.first().and_then(|arg| self.tree().symbol(arg.node)).filter(|_| call.args.len() == 1);
+        let name = call
+            .args
+            .first()
+            .and_then(|arg| self.tree().symbol(arg.node))
+            .filter(|_| call.args.len() == 1);
         let slot = name.and_then(|name| self.helper_variable(name));
         let parameter = self.frame().parameters.iter().find(|it| Some(it.slot) == slot);
-        let missing = match parameter.map(|it| it.argument.map(|argument| self.tree().expr(argument))) {
+        let missing = match parameter
+            .map(|it| it.argument.map(|argument| self.tree().expr(argument)))
+        {
             _ if name.is_some_and(|name| self.helper_assigns(name)) || !self.body.is_region => None,
             // A symbol is missing if it is so in the caller.
             None | Some(Some(Expr::Symbol(_))) => None,

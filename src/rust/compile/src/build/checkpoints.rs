@@ -44,7 +44,11 @@ impl Builder<'_> {
         let Some(checkpoint) = self.body.at.state.checkpoint.filter(|&it| it != UNRESUMABLE) else {
             return self.unsupported(node, "R could not take over in the middle of it");
         };
-        Ok(Exit { reason: self.reason(Reason { node, assumption, variable }), checkpoint, placement })
+        Ok(Exit {
+            reason: self.reason(Reason { node, assumption, variable }),
+            checkpoint,
+            placement,
+        })
     }
 
     /// Leaves for R unless `condition` holds.

@@ -6,7 +6,8 @@ use crate::cost;
 use crate::feedback::Assumption;
 use crate::ir::Operand::{Bool, Int};
 use crate::ir::{
-    BlockId, CheckpointId, Field, Instruction, Kind, LoopKind, Looping, Op, Operand, Primitive, fold,
+    BlockId, CheckpointId, Field, Instruction, Kind, LoopKind, Looping, Op, Operand, Primitive,
+    fold,
 };
 use crate::passes::poll;
 use crate::syntax::NodeId;
@@ -66,7 +67,9 @@ impl Builder<'_> {
                 let offset = self.offset(x);
                 args = vec![offset.base, Int(offset.by.wrapping_add(by))];
             }
-            (Sub | Less | AtMost | Equal, &[x, y]) if self.offset(x).base == self.offset(y).base => {
+            (Sub | Less | AtMost | Equal, &[x, y])
+                if self.offset(x).base == self.offset(y).base =>
+            {
                 args = vec![Int(self.offset(x).by), Int(self.offset(y).by)];
             }
             (Equal, &[x, Int(0)]) if self.arguments_of(x, BoolToInt).is_some() => {
@@ -189,13 +192,21 @@ impl Builder<'_> {
         let jump = Op::Jump(blocks[0]);
         self.in_block(blocks[0], |this| build(this).map(|values| this.effect_only(jump, &values)))?;
         self.in_block(blocks[1], |this| this.effect_only(jump, otherwise));
-        Ok(self.with_results(Instruction { blocks, ..Instruction::plain(Op::If, &[condition]) }, otherwise))
+        Ok(self.with_results(
+            Instruction { blocks, ..Instruction::plain(Op::If, &[condition]) },
+            otherwise,
+        ))
     }
 
     /// Appends an instruction whose results have the kinds of `like`.
-    pub(super) fn with_results(&mut self, mut instruction: Instruction, like: &[Operand]) -> Vec<Operand> {
+    pub(super) fn with_results(
+        &mut self,
+        mut instruction: Instruction,
+        like: &[Operand],
+    ) -> Vec<Operand> {
         let function = &mut self.body.function;
-        instruction.results = function.kinds(like).into_iter().map(|it| function.new_value(it)).collect();
+        instruction.results =
+            function.kinds(like).into_iter().map(|it| function.new_value(it)).collect();
         let results = instruction.results.iter().copied().map(Operand::Value).collect();
         self.push(instruction);
         results
@@ -255,7 +266,8 @@ impl Builder<'_> {
         let no_memory = self.exit(node, Assumption::Memory, None)?;
         let function = &mut self.body.function;
         let block = function.new_block();
-        let indices: Vec<_> = extents.iter().map(|_| function.add_param(block, Kind::Int)).collect();
+        let indices: Vec<_> =
+            extents.iter().map(|_| function.add_param(block, Kind::Int)).collect();
         let (mode, looping) = self.vector_loop(node, kind, extents[0], block, |this| {
             let (mode, stored) = element(this, &indices)?;
             this.effect_only(Op::Jump(block), &[stored]);

@@ -1,13 +1,12 @@
 //! Blocks, branches and `return()`.
 
-use super::merge::Header;
 use super::state::{Binding, Content, Cursor, Destination, Edge, FrameKind, Target};
 use super::{Builder, Built, Diverging, Number, Stop, Use, Value};
 use crate::abi::PieceKind;
 use crate::cost;
 use crate::feedback::Assumption;
 use crate::ir::Operand::{Bool, Int};
-use crate::ir::{Field, Instruction, Kind, Op, Operand, SlotId};
+use crate::ir::{Field, Instruction, Kind, Op, Operand, SlotId, ValueId};
 use crate::plan::Step;
 use crate::syntax::{Call, Expr, Name, NodeId};
 use crate::types::{Held, Mode, Type};
@@ -54,8 +53,12 @@ impl Builder<'_> {
         Err(Stop::Diverged)
     }
 
-    /// Goes back to before a path, but for the slots that the path may have left sharing a vector.
+    /// Goes back to before a path, but for what it may have left to do: slots that share a vector,
+    /// and what the arguments being built have read.
     pub(super) fn wind_back(&mut self, mut before: Cursor) {
+        let open = before.promises.len();
+        before.promises = std::mem::take(&mut self.body.at.promises);
+        before.promises.truncate(open);
         before.sharing.extend(self.body.at.sharing.range(..before.locals));
         self.body.at = before;
     }
@@ -73,9 +76,11 @@ impl Builder<'_> {
     ) -> Built<Value> {
         let result = (usage == Use::Value).then(|| self.new_local());
         let (before, jumps_out) = (self.body.at.clone(), self.edge_count());
-        let index = self.open_target();
+        let (index, first_inner) =
+            (self.open_target(), ValueId(self.body.function.value_count() as u32));
         let label = self.body.targets[index].label;
-        let outcome = self.in_block(label, |this| build(this, Destination { target: index, result }));
+        let outcome =
+            self.in_block(label, |this| build(this, Destination { target: index, result }));
         let Err(Stop::Diverged) = outcome else { return outcome.map(|never| match never {}) };
         let Some(mut target) = self.body.targets.pop() else { return Err(Stop::Diverged) };
         let conditional = before.state.conditional;
@@ -88,14 +93,16 @@ impl Builder<'_> {
         if let Some(result) = result {
             self.unify_results(node, &mut target, result)?;
         }
-        let (mut header, first) = (Header::new(), target.edges[0].state.clone());
+        let first = target.edges[0].state.clone();
+        let mut header = Self::leaving_scope(&first, first_inner);
         self.settle(node, &mut target, &first, &mut header)?;
         let arguments = self.close_edges(node, &mut target, &header)?;
         let values = self.with_results(scope, &arguments);
 
         let states = || target.edges.iter().map(|edge| &edge.state);
         let mut state = first;
-        state.checkpoint = state.checkpoint.filter(|&it| states().all(|other| other.checkpoint == Some(it)));
+        state.checkpoint =
+            state.checkpoint.filter(|&it| states().all(|other| other.checkpoint == Some(it)));
         state.visible = state.visible.filter(|&it| states().all(|other| other.visible == Some(it)));
         state.called_r = states().any(|other| other.called_r);
         state.conditional = conditional || self.edge_count() != jumps_out;
@@ -115,12 +122,16 @@ impl Builder<'_> {
 
     /// Converts the values of the paths, if only a vector in memory can stand for all of them.
     fn unify_results(&mut self, node: NodeId, target: &mut Target, result: SlotId) -> Built<()> {
-        let contents: Vec<_> = target.edges.iter().map(|it| self.binding_in(&it.state, result)).collect();
+        let contents: Vec<_> =
+            target.edges.iter().map(|it| self.binding_in(&it.state, result)).collect();
         if contents.iter().all(|binding| binding.content == contents[0].content) {
             return Ok(());
         }
-        let joined = contents.iter().map(Binding::ty).reduce(|one, other| one?.join(&other?)).flatten();
-        let Some(joined) = joined.filter(|ty| !matches!(ty, Type::Text | Type::Function | Type::Object)) else {
+        let joined =
+            contents.iter().map(Binding::ty).reduce(|one, other| one?.join(&other?)).flatten();
+        let Some(joined) =
+            joined.filter(|ty| !matches!(ty, Type::Text | Type::Function | Type::Object))
+        else {
             return self.unsupported(node, "its value has several types");
         };
         if joined.has_buffer() {
@@ -180,7 +191,10 @@ impl Builder<'_> {
         let (depth, mut value) = (self.body.at.progress.len(), Ok(Value::Null));
         for (count, statement) in call.args.iter().enumerate() {
             self.body.at.progress.push(Step::Advanced { node, count });
-            value = self.eval(statement.node, if count + 1 == call.args.len() { usage } else { Use::Discard });
+            value = self.eval(
+                statement.node,
+                if count + 1 == call.args.len() { usage } else { Use::Discard },
+            );
             self.body.at.progress.truncate(depth);
             if value.is_err() {
                 break;
@@ -206,7 +220,9 @@ impl Builder<'_> {
     }
 
     pub fn branch(&mut self, node: NodeId, call: &Call, usage: Use) -> Built<Value> {
-        let [condition, _, ..] = &call.args[..] else { return self.unsupported(node, "it is malformed") };
+        let [condition, _, ..] = &call.args[..] else {
+            return self.unsupported(node, "it is malformed");
+        };
         let test = self.test(node, condition.node, usage)?;
         let path = |this: &mut Self, truth: bool| {
             this.after_test(node, test, truth)?;
@@ -220,7 +236,9 @@ impl Builder<'_> {
             return path(self, truth);
         }
         self.scope(node, usage, |this, end| {
-            this.divert(test.truth, |this| path(this, true).and_then(|it| this.end_arm(node, end, usage, it)))?;
+            this.divert(test.truth, |this| {
+                path(this, true).and_then(|it| this.end_arm(node, end, usage, it))
+            })?;
             path(this, false).and_then(|value| this.end_arm(node, end, usage, value))
         })
     }
@@ -243,7 +261,9 @@ impl Builder<'_> {
             return build(self, truth);
         }
         self.scope(node, Use::Value, |this, end| {
-            this.divert(condition, |this| build(this, true).and_then(|it| this.jump_with(node, end, it)))?;
+            this.divert(condition, |this| {
+                build(this, true).and_then(|it| this.jump_with(node, end, it))
+            })?;
             this.body.at.state.conditional = true;
             build(this, false).and_then(|value| this.jump_with(node, end, value))
         })
@@ -251,7 +271,9 @@ impl Builder<'_> {
 
     /// `&&` if `settled_by` is false, and `||` if it is true.
     pub fn short_circuit(&mut self, node: NodeId, call: &Call, settled_by: bool) -> Built<Value> {
-        let [left, right] = &call.args[..] else { return self.unsupported(node, "it is malformed") };
+        let [left, right] = &call.args[..] else {
+            return self.unsupported(node, "it is malformed");
+        };
         let first = self.value(left.node)?;
         let first = self.scalar(node, &first)?;
         let first = self.as_logical(node, first)?;
@@ -268,7 +290,8 @@ impl Builder<'_> {
             this.take_operand(left.node, held)?;
             let second = this.scalar(node, &second)?;
             let second = this.as_logical(node, second)?;
-            Ok(if first.held == Held::Int { second } else { this.logic(settled_by, first, second) }.into())
+            Ok(if first.held == Held::Int { second } else { this.logic(settled_by, first, second) }
+                .into())
         })?;
         self.set_visible(true);
         Ok(value)
@@ -276,7 +299,8 @@ impl Builder<'_> {
 
     pub fn switch(&mut self, node: NodeId, call: &Call, usage: Use) -> Built<Value> {
         let is_selector = |name: &Option<Name>| name.as_ref().is_none_or(|it| &*it.text == "EXPR");
-        let Some((selector, arms)) = call.args.split_first().filter(|it| is_selector(&it.0.name)) else {
+        let Some((selector, arms)) = call.args.split_first().filter(|it| is_selector(&it.0.name))
+        else {
             return self.unsupported(node, "it is malformed");
         };
         let selector = self.value(selector.node)?;
@@ -303,8 +327,15 @@ impl Builder<'_> {
     }
 
     /// For each arm, whether it is the one.
-    fn numbered_cases(&mut self, node: NodeId, selector: &Value, call: &Call) -> Built<Vec<Operand>> {
-        if call.args.len() < 2 || call.args.iter().any(|arg| matches!(self.tree().expr(arg.node), Expr::Empty)) {
+    fn numbered_cases(
+        &mut self,
+        node: NodeId,
+        selector: &Value,
+        call: &Call,
+    ) -> Built<Vec<Operand>> {
+        if call.args.len() < 2
+            || call.args.iter().any(|arg| matches!(self.tree().expr(arg.node), Expr::Empty))
+        {
             return self.unsupported(node, "a numbered alternative is missing");
         }
         let number = self.scalar(node, selector)?;
@@ -315,9 +346,11 @@ impl Builder<'_> {
     fn named_cases(&mut self, node: NodeId, selector: &Value, call: &Call) -> Built<Vec<Operand>> {
         let (arms, chars) = (&call.args[1..], self.chars_of(node, selector)?);
         let defaults: Vec<_> = (0..arms.len()).filter(|&at| arms[at].name.is_none()).collect();
-        let is_empty = |this: &Self, at: usize| matches!(this.tree().expr(arms[at].node), Expr::Empty);
-        let ordinary = arms.iter().flat_map(|arm| &arm.name).all(|it| it.text.is_ascii() && &*it.text != "NA")
-            && defaults.iter().all(|&at| at > 0 && at + 1 == arms.len());
+        let is_empty =
+            |this: &Self, at: usize| matches!(this.tree().expr(arms[at].node), Expr::Empty);
+        let ordinary =
+            arms.iter().flat_map(|arm| &arm.name).all(|it| it.text.is_ascii() && &*it.text != "NA")
+                && defaults.iter().all(|&at| at > 0 && at + 1 == arms.len());
         if arms.is_empty() || !ordinary || is_empty(self, arms.len() - 1) {
             return self.unsupported(node, "its alternatives are unusual");
         }
@@ -328,7 +361,11 @@ impl Builder<'_> {
                 None => Bool(true),
             };
             falls_through = self.or(falls_through, matches);
-            cases.push(if is_empty(self, at) { Bool(false) } else { std::mem::replace(&mut falls_through, Bool(false)) });
+            cases.push(if is_empty(self, at) {
+                Bool(false)
+            } else {
+                std::mem::replace(&mut falls_through, Bool(false))
+            });
         }
         Ok(cases)
     }
@@ -337,9 +374,11 @@ impl Builder<'_> {
     pub fn chars_of(&mut self, node: NodeId, value: &Value) -> Built<Operand> {
         match *value {
             Value::Text(chars) => Ok(Int(chars.0 as i64)),
-            Value::Imported { variable, ty: Type::Text } => {
-                Ok(self.read(Operand::Slot(SlotId::Variable(variable)), Field::Payload(0), Kind::Int))
-            }
+            Value::Imported { variable, ty: Type::Text } => Ok(self.read(
+                Operand::Slot(SlotId::Variable(variable)),
+                Field::Payload(0),
+                Kind::Int,
+            )),
             _ => self.unsupported(node, "it needs one number or one string"),
         }
     }

@@ -56,7 +56,8 @@ impl Builder<'_> {
         if let Some(obstacle) = self.learnt.obstacles.get(&site) {
             return Ok(Err(obstacle.clone()));
         }
-        let (before, targets, work) = (self.body.at.clone(), self.body.targets.len(), self.body.work);
+        let (before, targets, work) =
+            (self.body.at.clone(), self.body.targets.len(), self.body.work);
         match native(self) {
             Err(Stop::Unsupported(obstacle)) if !self.is_too_large() => {
                 (self.body.at, self.body.work) = (before, work);

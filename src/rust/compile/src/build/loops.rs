@@ -44,15 +44,17 @@ impl Builder<'_> {
     }
 
     pub fn for_loop(&mut self, node: NodeId, call: &Call) -> Built<Value> {
-        let [name, sequence, body] = &call.args[..] else { return self.unsupported(node, "it is malformed") };
+        let [name, sequence, body] = &call.args[..] else {
+            return self.unsupported(node, "it is malformed");
+        };
         if self.tree().symbol(name.node).is_none() {
             return self.unsupported(node, "it is malformed");
         }
         let variable = self.assignment(node, name.node, false)?;
         let iteration = match self.sequence.clone().filter(|_| self.is_root_loop(node)) {
             Some(ty) => {
-                let [sequence, counter] =
-                    [abi::SEQUENCE_SLOT, abi::COUNTER_SLOT].map(|slot| SlotId::Variable(slot as u32));
+                let [sequence, counter] = [abi::SEQUENCE_SLOT, abi::COUNTER_SLOT]
+                    .map(|slot| SlotId::Variable(slot as u32));
                 let guard = Expectation { node, assumption: Assumption::EntryType, hot: false };
                 Iteration {
                     variable,
@@ -119,7 +121,9 @@ impl Builder<'_> {
         }
         let unshared = self.prepare(node, control)?;
         let depth = self.body.at.progress.len();
-        let outcome = if matches!(control, Control::For(_)) && !self.tree().has_outside_loops(body, &["break"]) {
+        let outcome = if matches!(control, Control::For(_))
+            && !self.tree().has_outside_loops(body, &["break"])
+        {
             self.iterate(node, control, body, None, &unshared).map(|()| Value::Null)
         } else {
             self.scope(node, Use::Discard, |this, end| {
@@ -141,20 +145,24 @@ impl Builder<'_> {
         let site = self.site(node);
         let preparation = self.learnt.preparations.get(&site).cloned().unwrap_or_default();
         let header = self.learnt.headers.get(&site).cloned().unwrap_or_default();
-        for &slot in preparation.typed.iter().filter(|it| header.get(it).is_none_or(Joined::is_in_registers)) {
+        for &slot in
+            preparation.typed.iter().filter(|it| header.get(it).is_none_or(Joined::is_in_registers))
+        {
             self.prepare_variable(node, slot)?;
         }
         let mut unshared = Vec::new();
         if let Control::For(iteration) = control {
             let runs = self.less(iteration.start, iteration.sequence.length());
             for &slot in &preparation.writable {
-                let stays = header.get(&slot).is_none_or(|it| it.keeps_shape() && it.facts.writable);
+                let stays =
+                    header.get(&slot).is_none_or(|it| it.keeps_shape() && it.facts.writable);
                 let mut binding = self.binding(slot);
                 if let (Content::Known(Value::Vector(vector)), true) = (&binding.content, stays)
                     && binding.facts.stored
                 {
                     self.protect_readers_of(node, slot)?;
-                    binding.content = Content::Known(Value::Vector(self.unshare(node, vector, None, runs)?));
+                    binding.content =
+                        Content::Known(Value::Vector(self.unshare(node, vector, None, runs)?));
                     binding.facts.writable = true;
                     self.bind(slot, binding);
                     unshared.push(slot);
@@ -222,18 +230,29 @@ impl Builder<'_> {
         let known = header.clone();
         let initial = self.arguments(node, &header)?;
         let (before, outer_work) = (self.body.at.clone(), self.body.work);
-        let Some(entry) = before.state.checkpoint else { return self.unsupported(node, "it has no start") };
+        let Some(entry) = before.state.checkpoint else {
+            return self.unsupported(node, "it has no start");
+        };
 
         let next = self.open_target();
         let label = self.body.targets[next].label;
         let function = &mut self.body.function;
-        let counter = matches!(control, Control::For(_)).then(|| function.add_param(label, Kind::Int));
-        let params: Vec<_> = function.kinds(&initial).into_iter().map(|it| function.add_param(label, it)).collect();
+        let counter =
+            matches!(control, Control::For(_)).then(|| function.add_param(label, Kind::Int));
+        let params: Vec<_> =
+            function.kinds(&initial).into_iter().map(|it| function.add_param(label, it)).collect();
         self.receive(&header, &params);
         let at_header = self.body.at.state.clone();
         let is_counted = counter.is_some();
-        self.body.at.loops.push(OpenLoop { site, next, after, is_counted, header: at_header.bindings.clone() });
-        (self.body.work, self.body.at.weight, self.body.at.state.conditional) = (Work::default(), 1.0, false);
+        self.body.at.loops.push(OpenLoop {
+            site,
+            next,
+            after,
+            is_counted,
+            header: at_header.bindings.clone(),
+        });
+        (self.body.work, self.body.at.weight, self.body.at.state.conditional) =
+            (Work::default(), 1.0, false);
 
         let Err(stop) = self.in_block(label, |this| this.iteration(node, control, counter, body));
         let Stop::Diverged = stop else { return Err(stop) };
@@ -248,13 +267,22 @@ impl Builder<'_> {
         let work = std::mem::replace(&mut self.body.work, outer_work);
         self.account(node, work, !target.edges.is_empty())?;
 
-        let looping = Looping { kind: LoopKind::Source, site: node.0, cost: work.saved.max(1.0) as u32, entry };
+        let looping = Looping {
+            kind: LoopKind::Source,
+            site: node.0,
+            cost: work.saved.max(1.0) as u32,
+            entry,
+        };
         let Control::For(iteration) = control else {
-            self.push(Instruction { blocks: vec![label], ..Instruction::plain(Op::Loop(looping), &initial) });
+            self.push(Instruction {
+                blocks: vec![label],
+                ..Instruction::plain(Op::Loop(looping), &initial)
+            });
             return Err(Stop::Diverged);
         };
         let args = [&[iteration.start, iteration.sequence.length()], &initial[..]].concat();
-        let counted = Instruction { blocks: vec![label], ..Instruction::plain(Op::For(looping), &args) };
+        let counted =
+            Instruction { blocks: vec![label], ..Instruction::plain(Op::For(looping), &args) };
         let finals = self.with_results(counted, &initial);
         self.receive(&known, &finals);
         self.body.at.state.called_r |= target.edges.iter().any(|edge| edge.state.called_r);
@@ -280,7 +308,13 @@ impl Builder<'_> {
         Ok(header)
     }
 
-    fn iteration(&mut self, node: NodeId, control: &Control, counter: Option<Operand>, body: NodeId) -> Diverging {
+    fn iteration(
+        &mut self,
+        node: NodeId,
+        control: &Control,
+        counter: Option<Operand>,
+        body: NodeId,
+    ) -> Diverging {
         let Some(open) = self.body.at.loops.last().cloned() else { return Err(Stop::Diverged) };
         self.saves(cost::OPERATION);
         let start = self.body.at.state.checkpoint;
@@ -326,7 +360,12 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn want(&mut self, site: Site, slot: SlotId, set: fn(&mut Preparation) -> &mut BTreeSet<SlotId>) -> bool {
+    fn want(
+        &mut self,
+        site: Site,
+        slot: SlotId,
+        set: fn(&mut Preparation) -> &mut BTreeSet<SlotId>,
+    ) -> bool {
         let new = set(self.learnt.preparations.entry(site).or_default()).insert(slot);
         self.changed |= new;
         new
@@ -341,8 +380,13 @@ impl Builder<'_> {
                 self.headers_are_stale |= self.want(open.site, slot, |it| &mut it.typed);
             }
         }
-        let untouched = !self.body.at.state.called_r && !self.body.at.state.bindings.contains_key(&slot);
-        if self.body.is_region && !self.source.is_loop && untouched && self.learnt.wanted_at_entry.insert(slot) {
+        let untouched =
+            !self.body.at.state.called_r && !self.body.at.state.bindings.contains_key(&slot);
+        if self.body.is_region
+            && !self.source.is_loop
+            && untouched
+            && self.learnt.wanted_at_entry.insert(slot)
+        {
             (self.changed, self.headers_are_stale) = (true, true);
         }
     }

@@ -6,7 +6,7 @@ use super::state::{Binding, Content, Edge, Facts, State, Target};
 use super::{Builder, Built, Number, Range, Value, Vector};
 use crate::abi;
 use crate::ir::Operand::Int;
-use crate::ir::{Op, Operand, SlotId};
+use crate::ir::{Op, Operand, SlotId, ValueId};
 use crate::syntax::NodeId;
 use crate::types::{Mode, Type};
 
@@ -16,7 +16,10 @@ enum Passage {
     /// It is the same on all paths.
     Same,
     /// As arguments of the jumps. A vector of the `same_shape` passes just its data.
-    Arguments { ty: Type, same_shape: bool },
+    Arguments {
+        ty: Type,
+        same_shape: bool,
+    },
     InSlot(Option<Type>),
     Unset,
 }
@@ -58,6 +61,20 @@ impl Joined {
         matches!(self.passage, Passage::Same | Passage::Arguments { same_shape: true, .. })
     }
 
+    /// Passes as arguments what was computed within a scope, from the value `first_inner` on.
+    fn carry_out(&mut self, binding: &Binding, first_inner: ValueId) {
+        let Content::Known(value) = &binding.content else { return };
+        let any_inner =
+            |operands: &[Operand]| operands.iter().any(|it| it.as_value() >= Some(first_inner));
+        if self.passage == Passage::Same && any_inner(&value.operands()) {
+            self.passage =
+                Passage::Arguments { ty: value.ty(), same_shape: value.holder().is_some() };
+        }
+        if let Passage::Arguments { same_shape, .. } = &mut self.passage {
+            *same_shape &= !any_inner(&[value.length()]) && !any_inner(value.dims());
+        }
+    }
+
     /// Takes in one more path. `first` is the binding that `Same` refers to.
     pub fn widen(&mut self, first: &Binding, other: &Binding) {
         self.facts = self.facts.and(other.facts);
@@ -94,7 +111,8 @@ impl Builder<'_> {
         let unknown = |word: Operand, known: Option<i64>| known.is_none().then_some(word);
         match (value, ty) {
             (Value::Numbers(all), &Type::Numbers { mode, held, .. }) => {
-                let mut parts: Vec<_> = all.iter().map(|&it| self.held_as(it, held).value).collect();
+                let mut parts: Vec<_> =
+                    all.iter().map(|&it| self.held_as(it, held).value).collect();
                 parts.extend((mode == Mode::Mixed).then_some(all[0].is_double));
                 parts
             }
@@ -103,8 +121,13 @@ impl Builder<'_> {
             }
             (Value::Vector(vector), Type::Vector { .. }) if same_shape => vec![vector.data],
             (Value::Vector(vector), Type::Vector { length, dims, .. }) => {
-                let extents = vector.dims.iter().zip(dims).filter_map(|(&it, &known)| unknown(it, known));
-                [vector.data].into_iter().chain(unknown(vector.length, *length)).chain(extents).collect()
+                let extents =
+                    vector.dims.iter().zip(dims).filter_map(|(&it, &known)| unknown(it, known));
+                [vector.data]
+                    .into_iter()
+                    .chain(unknown(vector.length, *length))
+                    .chain(extents)
+                    .collect()
             }
             _ => Vec::new(),
         }
@@ -117,10 +140,12 @@ impl Builder<'_> {
         holder: Operand,
         shaped_like: Option<&Value>,
     ) -> Value {
-        let mut next = |known: Option<i64>| known.map(Int).or_else(|| parts.next()).unwrap_or(Int(0));
+        let mut next =
+            |known: Option<i64>| known.map(Int).or_else(|| parts.next()).unwrap_or(Int(0));
         match *ty {
             Type::Numbers { mode, held, count } => {
-                let mut all: Vec<_> = (0..count).map(|_| Number::new(mode, held, next(None))).collect();
+                let mut all: Vec<_> =
+                    (0..count).map(|_| Number::new(mode, held, next(None))).collect();
                 if mode == Mode::Mixed {
                     all[0].is_double = next(None);
                 }
@@ -208,6 +233,16 @@ impl Builder<'_> {
         }
     }
 
+    /// The header for the end of a scope, as far as one path to it tells.
+    pub(super) fn leaving_scope(first: &State, first_inner: ValueId) -> Header {
+        let carried = |(&slot, binding): (&SlotId, &Binding)| {
+            let mut joined = Joined::of(binding);
+            joined.carry_out(binding, first_inner);
+            (joined != Joined::of(binding)).then_some((slot, joined))
+        };
+        first.bindings.iter().filter_map(carried).collect()
+    }
+
     /// Builds at the end of an edge.
     pub(super) fn on_edge<T>(&mut self, edge: &mut Edge, build: impl FnOnce(&mut Self) -> T) -> T {
         std::mem::swap(&mut self.body.at.state, &mut edge.state);
@@ -217,7 +252,12 @@ impl Builder<'_> {
     }
 
     /// Ends each edge in its jump. Gives the arguments of the last one, whose kinds all have.
-    pub(super) fn close_edges(&mut self, node: NodeId, target: &mut Target, header: &Header) -> Built<Vec<Operand>> {
+    pub(super) fn close_edges(
+        &mut self,
+        node: NodeId,
+        target: &mut Target,
+        header: &Header,
+    ) -> Built<Vec<Operand>> {
         let (jump, mut last) = (Op::Jump(target.label), Vec::new());
         for edge in &mut target.edges {
             last = self.on_edge(edge, |this| {
@@ -231,7 +271,13 @@ impl Builder<'_> {
 
     /// Stores on each edge what `header` needs in slots. That may share a vector that was writable,
     /// so the header is then widened again.
-    pub(super) fn settle(&mut self, node: NodeId, target: &mut Target, first: &State, header: &mut Header) -> Built<()> {
+    pub(super) fn settle(
+        &mut self,
+        node: NodeId,
+        target: &mut Target,
+        first: &State,
+        header: &mut Header,
+    ) -> Built<()> {
         for edge in &target.edges {
             self.widen(header, first, &edge.state);
         }

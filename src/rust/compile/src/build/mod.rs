@@ -29,9 +29,7 @@ use crate::Options;
 use crate::abi::{self, Ending, Handle};
 use crate::feedback::Feedback;
 use crate::ir::{Function, Instruction, Op, Operand, Program, SlotId};
-use crate::plan::{
-    Checkpoint, Delegation, Estimate, Obstacle, Piece, Plan, Reason, TypedVariable,
-};
+use crate::plan::{Checkpoint, Delegation, Estimate, Obstacle, Piece, Plan, Reason, TypedVariable};
 use crate::syntax::{Expr, Lambda, Name, NodeId, Tree};
 use crate::types::Type;
 use crate::world::World;
@@ -184,7 +182,9 @@ pub fn plan(request: Request<'_>) -> Result<Plan, Obstacle> {
         }
         match stop {
             Stop::Unsupported(obstacle) if !builder.changed => return Err(obstacle),
-            Stop::Diverged if !builder.changed && !builder.has_debris => return Ok(builder.finish()),
+            Stop::Diverged if !builder.changed && !builder.has_debris => {
+                return Ok(builder.finish());
+            }
             Stop::Unsupported(_) | Stop::Diverged => {}
         }
     }
@@ -220,7 +220,8 @@ impl Builder<'_> {
         }
         let lookups = self.final_lookups();
         let mut functions = vec![self.body.into_function()];
-        functions.extend(self.out.functions.into_iter().map(|it| it.unwrap_or_else(recursion::unused)));
+        functions
+            .extend(self.out.functions.into_iter().map(|it| it.unwrap_or_else(recursion::unused)));
         let mut reasons: Vec<_> = self.out.reasons.into_iter().collect();
         reasons.sort_by_key(|entry| entry.1);
         Plan {
@@ -292,7 +293,9 @@ impl Builder<'_> {
             Expr::Symbol(name) => self.read_name(node, &name),
             Expr::Call(call) => self.call(node, &call, usage),
             Expr::Empty => self.unsupported(node, "an argument is missing"),
-            Expr::Other => self.unsupported(node, "it makes a function or a constant that is not a number"),
+            Expr::Other => {
+                self.unsupported(node, "it makes a function or a constant that is not a number")
+            }
         }
     }
 

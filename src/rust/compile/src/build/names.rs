@@ -97,7 +97,8 @@ pub fn observe(source: &Source, world: &mut dyn World, feedback: &mut Feedback) 
     let mut digest = FxHasher::default();
     for name in &source.mentioned {
         let key = VariableKey { purpose: purpose_in_frame(source, name), symbol: name.symbol };
-        let found = world.resolve(&Lookup::new(key.purpose, key.symbol, abi::SCOPE_FRAME), world.frame());
+        let found =
+            world.resolve(&Lookup::new(key.purpose, key.symbol, abi::SCOPE_FRAME), world.frame());
         let slot = note_type(&found, key, world, feedback).map(|_| world.view(found.value));
         let is_vector = |slot: &&Slot| slot.tag & abi::FORM_MASK == Form::Vector as i64;
         let size = slot.as_ref().filter(is_vector).map(|slot| slot.payload[1].max(1).ilog2() / 4);
@@ -133,7 +134,8 @@ impl Builder<'_> {
         let is_function = |purpose| matches!(purpose, Purpose::Builtin | Purpose::Helper);
         let known = self.learnt.names.lookups.iter().position(|Resolved { lookup, .. }| {
             (lookup.symbol, lookup.scope) == (name.symbol, scope)
-                && (lookup.purpose == purpose || is_function(lookup.purpose) && is_function(purpose))
+                && (lookup.purpose == purpose
+                    || is_function(lookup.purpose) && is_function(purpose))
         });
         known.unwrap_or_else(|| {
             let shadowed = self.source.assigned.contains(name).into();
@@ -143,7 +145,11 @@ impl Builder<'_> {
                 _ => self.environment(scope),
             };
             let found = self.world.resolve(&lookup, within);
-            self.learnt.names.lookups.push(Resolved { lookup, found, environment: Handle::default() });
+            self.learnt.names.lookups.push(Resolved {
+                lookup,
+                found,
+                environment: Handle::default(),
+            });
             self.learnt.names.lookups.len() - 1
         })
     }
@@ -207,7 +213,8 @@ impl Builder<'_> {
         let key = VariableKey { purpose: lookup.purpose, symbol: name.symbol };
         let at_entry = note_type(&found, key, self.world, self.feedback);
         if matches!(at_entry, Some(Type::Vector { .. })) {
-            names.longest_vector = names.longest_vector.max(self.world.view(found.value).payload[1]);
+            names.longest_vector =
+                names.longest_vector.max(self.world.view(found.value).payload[1]);
         }
         let may_be_promise = self.feedback.promises.contains(&key);
         let home = if is_binding { found.home } else { Handle::default() };
@@ -221,7 +228,12 @@ impl Builder<'_> {
     }
 
     /// The function that a call of `name` finds, from the scope that has `variable` if one is given.
-    pub(super) fn function(&mut self, node: NodeId, name: &Name, variable: Option<u32>) -> Built<Callee> {
+    pub(super) fn function(
+        &mut self,
+        node: NodeId,
+        name: &Name,
+        variable: Option<u32>,
+    ) -> Built<Callee> {
         let (name, scope) = match variable.and_then(|slot| self.learnt.names.variable(slot)) {
             None => (name.clone(), self.frame().scope),
             Some(variable) => {
@@ -237,7 +249,8 @@ impl Builder<'_> {
         if found.form != Form::Object {
             return self.unsupported(node, format!("`{}()` is not known yet", name.text));
         }
-        let own = builtins::position(&name.text).filter(|&at| self.world.builtin(at) == Some(found.value));
+        let own = builtins::position(&name.text)
+            .filter(|&at| self.world.builtin(at) == Some(found.value));
         let Some(builtin) = own.map(|at| &builtins::table()[at]) else {
             return self.helper(node, name, index).map(Callee::Helper);
         };
@@ -265,10 +278,11 @@ impl Builder<'_> {
             let method = self.world.name(&format!("{generic}.{class}"));
             let own = builtins::position(&method.text).and_then(|at| self.world.builtin(at));
             for scope in [scope, abi::SCOPE_METHODS] {
-                let index = self.look_up(Purpose::Builtin, &method, scope);
+                let index = self.look_up(Purpose::Method, &method, scope);
                 let Resolved { lookup, found, .. } = &mut self.learnt.names.lookups[index];
                 if found.form != Form::Unbound && Some(found.value) != own {
-                    return self.unsupported(node, format!("there is a method `{}()`", method.text));
+                    return self
+                        .unsupported(node, format!("there is a method `{}()`", method.text));
                 }
                 lookup.expected = found.value;
                 self.depend_on(index);
@@ -292,7 +306,8 @@ impl Builder<'_> {
         };
         if self.learnt.names.lookups[index].lookup.purpose != Purpose::Helper {
             // Helpers from one environment share a scope, which ends the look-ups of a recursion.
-            let earlier = (abi::SCOPE_FRAME..index as i64).find(|&it| self.environment(it) == closure.environment);
+            let earlier = (abi::SCOPE_FRAME..index as i64)
+                .find(|&it| self.environment(it) == closure.environment);
             let resolved = &mut self.learnt.names.lookups[index];
             resolved.environment = closure.environment;
             resolved.lookup = Lookup {
@@ -320,11 +335,15 @@ impl Builder<'_> {
             let variable = slot.and_then(|slot| self.learnt.names.variable(slot));
             lookup.may_peek = variable.is_some_and(|variable| variable.may_be_promise).into();
         }
-        let is_binding = |lookup: &Lookup| !matches!(lookup.purpose, Purpose::Unused | Purpose::Field);
+        let is_binding =
+            |lookup: &Lookup| !matches!(lookup.purpose, Purpose::Unused | Purpose::Field);
         for index in 0..lookups.len() {
             let own = lookups[index];
-            let is_namesake = |other: &Lookup| is_binding(&own) && is_binding(other) && other.symbol == own.symbol;
-            lookups[index].namesake = lookups[..index].iter().rposition(is_namesake).map_or(-1, |it| it as i64);
+            let is_namesake = |other: &Lookup| {
+                is_binding(&own) && is_binding(other) && other.symbol == own.symbol
+            };
+            lookups[index].namesake =
+                lookups[..index].iter().rposition(is_namesake).map_or(-1, |it| it as i64);
         }
         lookups
     }

@@ -65,7 +65,8 @@ impl Builder<'_> {
         let conditional = std::mem::take(&mut at.state.conditional);
         let value = self.value(node)?;
         self.body.at.state.conditional = conditional;
-        let mut dependencies = self.body.at.promises.pop().map(|it| it.dependencies).unwrap_or_default();
+        let mut dependencies =
+            self.body.at.promises.pop().map(|it| it.dependencies).unwrap_or_default();
         dependencies.unbounded = self.body.counts.unbounded != before.unbounded;
         if forcing != Forcing::Now && self.body.counts.effects != before.effects {
             return self.unsupported(node, "an argument has an effect");
@@ -122,9 +123,13 @@ impl Builder<'_> {
         let is_outside = |promise: &Promise| slot < SlotId::Local(promise.first_local);
         let late = at.promises.iter().rposition(|it| it.forcing != Forcing::Now && is_outside(it));
         if let Some(index) = late {
-            let conditional = at.state.conditional || at.promises[index + 1..].iter().any(|it| it.conditional);
+            let conditional =
+                at.state.conditional || at.promises[index + 1..].iter().any(|it| it.conditional);
             let promise = &mut at.promises[index];
-            if promise.forcing == Forcing::AtFirstRead && !conditional && at.loops.len() == promise.loops {
+            if promise.forcing == Forcing::AtFirstRead
+                && !conditional
+                && at.loops.len() == promise.loops
+            {
                 promise.dependencies.forces.push(slot);
                 return Ok(());
             }
@@ -156,10 +161,13 @@ impl Builder<'_> {
     pub(super) fn require_unread_by_promises(&self, node: NodeId, slot: SlotId) -> Built<()> {
         let mut parameters = self.body.at.frames.iter().flat_map(|frame| &frame.parameters);
         let would_differ = |parameter: &Parameter| {
-            parameter.dependencies.reads.contains(&slot) && !self.binding(parameter.slot).facts.forced
+            parameter.dependencies.reads.contains(&slot)
+                && !self.binding(parameter.slot).facts.forced
         };
         match parameters.any(would_differ) {
-            true => self.unsupported(node, "it changes a variable that an argument has yet to read"),
+            true => {
+                self.unsupported(node, "it changes a variable that an argument has yet to read")
+            }
             false => Ok(()),
         }
     }
@@ -168,7 +176,8 @@ impl Builder<'_> {
     pub(super) fn default_of(&mut self, node: NodeId, slot: SlotId) -> Built<Option<Value>> {
         let frame = self.body.at.frames.len() - 1;
         let parameters = &self.body.at.frames[frame].parameters;
-        let Some(index) = parameters.iter().position(|it| it.slot == slot && it.argument.is_none()) else {
+        let Some(index) = parameters.iter().position(|it| it.slot == slot && it.argument.is_none())
+        else {
             return Ok(None);
         };
         if self.body.at.state.conditional

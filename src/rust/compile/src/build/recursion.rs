@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::calls::Invocation;
 use super::names::Helper;
 use super::promises::{Dependencies, Parameter};
-use super::state::{Binding, Body, Content, State};
+use super::state::{Binding, Body, Content, FrameKind, State};
 use super::{Builder, Built, Stop, Use, Value, Vector};
 use crate::abi::{self, Ending};
 use crate::feedback::Assumption;
@@ -15,6 +15,7 @@ use crate::syntax::NodeId;
 use crate::types::Type;
 
 const MOST_INSTANCES: usize = 12;
+const LARGEST_UNROLLED: usize = 50;
 
 #[derive(Clone, PartialEq)]
 enum Argument {
@@ -75,7 +76,9 @@ pub fn unused() -> Function {
 
 fn join(one: &Argument, other: &Argument) -> Option<Argument> {
     match (one, other) {
-        (Argument::Typed(one), Argument::Typed(other)) => one.join_in_registers(other).map(Argument::Typed),
+        (Argument::Typed(one), Argument::Typed(other)) => {
+            one.join_in_registers(other).map(Argument::Typed)
+        }
         _ => (one == other).then(|| one.clone()),
     }
 }
@@ -87,6 +90,15 @@ impl Builder<'_> {
             self.changed |= self.learnt.recursion.bodies.insert(body);
         }
         self.learnt.recursion.bodies.contains(&body)
+    }
+
+    /// A small pure function takes in one level of itself, so that its base case costs no call.
+    pub(super) fn unrolls(&self, helper: &Helper) -> bool {
+        let is_own_body =
+            matches!(&self.body.at.frames[..], [only] if only.body == Some(helper.lambda.body));
+        is_own_body
+            && self.frame().kind == FrameKind::Pure
+            && self.tree().count_nodes(helper.lambda.body) <= LARGEST_UNROLLED
     }
 
     pub(super) fn note_access(&mut self, slot: SlotId) {
@@ -119,19 +131,24 @@ impl Builder<'_> {
     }
 
     fn instance_for(&mut self, invocation: &Invocation, usage: Use) -> Built<usize> {
-        let argument = |parameter: &Parameter| match (self.binding(parameter.slot).content, parameter.argument) {
+        let argument = |parameter: &Parameter| match (
+            self.binding(parameter.slot).content,
+            parameter.argument,
+        ) {
             (Content::Known(value), Some(_)) if value.is_storable() => Argument::Typed(value.ty()),
             (Content::Known(value), Some(_)) => Argument::Fixed(value),
             (Content::Known(default), None) => Argument::Absent(Some(default)),
             (Content::InSlot(_) | Content::Unset, _) => Argument::Absent(None),
         };
         let arguments: Vec<_> = invocation.parameters.iter().map(argument).collect();
-        let (body, scope, copy) = (invocation.helper.lambda.body, invocation.helper.scope, self.learnt.next_copy());
+        let (body, scope, copy) =
+            (invocation.helper.lambda.body, invocation.helper.scope, self.learnt.next_copy());
         let instances = &mut self.learnt.recursion.instances;
         for (index, instance) in instances.iter_mut().enumerate() {
             let pairs = instance.arguments.iter().zip(&arguments);
             if (instance.body, instance.scope, instance.usage) == (body, scope, usage)
-                && let Some(joined) = pairs.map(|(one, other)| join(one, other)).collect::<Option<Vec<_>>>()
+                && let Some(joined) =
+                    pairs.map(|(one, other)| join(one, other)).collect::<Option<Vec<_>>>()
             {
                 self.changed |= joined != instance.arguments;
                 instance.arguments = joined;
@@ -139,7 +156,8 @@ impl Builder<'_> {
             }
         }
         if instances.len() == MOST_INSTANCES {
-            return self.unsupported(invocation.node, "a recursion has arguments of ever new types");
+            return self
+                .unsupported(invocation.node, "a recursion has arguments of ever new types");
         }
         let strict = vec![true; arguments.len()];
         instances.push(Instance { body, scope, usage, copy, arguments, returns: None, strict });
@@ -148,7 +166,8 @@ impl Builder<'_> {
 
     pub(super) fn call_recursive(&mut self, invocation: &Invocation, usage: Use) -> Built<Value> {
         let node = invocation.node;
-        let index = self.instance_for(invocation, if usage == Use::Discard { usage } else { Use::Value })?;
+        let index =
+            self.instance_for(invocation, if usage == Use::Discard { usage } else { Use::Value })?;
         self.body.counts.unbounded += 1;
         self.out.estimate.open_ended = true;
         for slot in self.learnt.recursion.accessed.clone() {
@@ -162,15 +181,22 @@ impl Builder<'_> {
         let forced_by_callee = self.settle_promises(invocation, &instance, has_effects)?;
 
         let returns_vector = instance.returns.as_ref().is_some_and(|it| it.ty.has_buffer());
-        let result = if returns_vector { self.new_holder() } else { Operand::Slot(self.new_local()) };
+        let result =
+            if returns_vector { self.new_holder() } else { Operand::Slot(self.new_local()) };
         let depth = self.body.depth.unwrap_or_else(|| {
-            self.read(Operand::Slot(SlotId::Variable(abi::DEPTH_SLOT as u32)), Field::Payload(0), Kind::Int)
+            self.read(
+                Operand::Slot(SlotId::Variable(abi::DEPTH_SLOT as u32)),
+                Field::Payload(0),
+                Kind::Int,
+            )
         });
         let has_room = self.less(Int(0), depth);
         self.guard(node, Assumption::Depth, has_room)?;
         let mut args = vec![self.sub(depth, Int(1)), result];
         for (parameter, argument) in invocation.parameters.iter().zip(&instance.arguments) {
-            if let (Content::Known(value), Argument::Typed(ty)) = (self.binding(parameter.slot).content, argument) {
+            if let (Content::Known(value), Argument::Typed(ty)) =
+                (self.binding(parameter.slot).content, argument)
+            {
                 args.extend(value.holder());
                 value.holder().inspect(|&holder| self.forget_writable(holder));
                 args.extend(self.parts(&value, ty, false));
@@ -184,7 +210,8 @@ impl Builder<'_> {
         }
         let kinds = instance.returns.as_ref().map_or(Vec::new(), Returns::kinds);
         let function = &mut self.body.function;
-        let results: Vec<_> = [Kind::Int].into_iter().chain(kinds).map(|it| function.new_value(it)).collect();
+        let results: Vec<_> =
+            [Kind::Int].into_iter().chain(kinds).map(|it| function.new_value(it)).collect();
         let call = Instruction::plain(Op::Call(FunctionId(index as u32 + 1)), &args);
         self.push(Instruction { results: results.clone(), ..call });
         let returned = self.equal(Operand::Value(results[0]), Int(0));
@@ -199,7 +226,12 @@ impl Builder<'_> {
         self.body.at.state.visible = visible;
         let Operand::Slot(slot @ SlotId::Local(local)) = result else { return Ok(Value::Null) };
         if !ty.has_buffer() {
-            return Ok(Self::assemble(&ty, &mut results[1..].iter().copied().map(Operand::Value), result, None));
+            return Ok(Self::assemble(
+                &ty,
+                &mut results[1..].iter().copied().map(Operand::Value),
+                result,
+                None,
+            ));
         }
         self.body.at.sharing.insert(local);
         Ok(match self.read_value(node, slot, &ty)? {
@@ -210,18 +242,25 @@ impl Builder<'_> {
 
     /// A function cannot reach its caller's promises. Gives those that count as forced once it
     /// returns; all others that the arguments read must be forced already.
-    fn settle_promises(&mut self, invocation: &Invocation, instance: &Instance, has_effects: bool) -> Built<Vec<SlotId>> {
+    fn settle_promises(
+        &mut self,
+        invocation: &Invocation,
+        instance: &Instance,
+        has_effects: bool,
+    ) -> Built<Vec<SlotId>> {
         let (node, mut forced) = (invocation.node, Vec::new());
         for slot in self.learnt.recursion.written.keys().copied().collect::<Vec<_>>() {
             self.require_unread_by_promises(node, slot)?;
             if invocation.parameters.iter().any(|it| it.dependencies.reads.contains(&slot)) {
-                return self.unsupported(node, "a recursion changes a variable that an argument reads");
+                return self
+                    .unsupported(node, "a recursion changes a variable that an argument reads");
             }
         }
         for (parameter, &strict) in invocation.parameters.iter().zip(&instance.strict) {
             let dependencies = &parameter.dependencies;
             if dependencies.unbounded && !strict {
-                return self.unsupported(node, "an argument may be a long computation that is not needed");
+                return self
+                    .unsupported(node, "an argument may be a long computation that is not needed");
             }
             if strict && !has_effects {
                 forced.extend(&dependencies.forces);
@@ -276,10 +315,16 @@ impl Builder<'_> {
                 binding.facts.forced = outer.argument.is_none();
                 self.bind(slot, binding);
             }
-            parameters.push(Parameter { slot, dependencies: Dependencies::default(), ..outer.clone() });
+            parameters.push(Parameter {
+                slot,
+                dependencies: Dependencies::default(),
+                ..outer.clone()
+            });
         }
-        let own = Invocation { node, helper: invocation.helper.clone(), parameters, first_local: 0 };
-        let (mut value, mut updated) = (self.run_helper(&own, instance.copy, instance.usage)?, instance.clone());
+        let own =
+            Invocation { node, helper: invocation.helper.clone(), parameters, first_local: 0 };
+        let (mut value, mut updated) =
+            (self.run_helper(&own, instance.copy, instance.usage)?, instance.clone());
 
         for (strict, parameter) in updated.strict.iter_mut().zip(&own.parameters) {
             *strict &= self.binding(parameter.slot).facts.forced;
@@ -289,7 +334,10 @@ impl Builder<'_> {
         let Some(ty) = before.ty.join(&now.ty).filter(|_| value.is_storable()) else {
             return self.unsupported(node, "a recursion gives values of several types");
         };
-        updated.returns = Some(Returns { ty: ty.clone(), visible: before.visible.filter(|_| before.visible == now.visible) });
+        updated.returns = Some(Returns {
+            ty: ty.clone(),
+            visible: before.visible.filter(|_| before.visible == now.visible),
+        });
         let known = &mut self.learnt.recursion.instances[index];
         self.changed |= (&known.returns, &known.strict) != (&updated.returns, &updated.strict);
         (known.returns, known.strict) = (updated.returns, updated.strict);
@@ -314,7 +362,8 @@ impl Builder<'_> {
         };
         let function = &mut self.body.function;
         let holder = ty.has_buffer().then(|| function.add_param(Function::ENTRY, Kind::Pointer));
-        let mut parts = ty.part_kinds().into_iter().map(|it| function.add_param(Function::ENTRY, it));
+        let mut parts =
+            ty.part_kinds().into_iter().map(|it| function.add_param(Function::ENTRY, it));
         Some(Self::assemble(ty, &mut parts, holder.unwrap_or(Int(0)), None))
     }
 }

@@ -68,7 +68,8 @@ impl Builder<'_> {
     pub(super) fn store(&mut self, node: NodeId, slot: SlotId) -> Built<()> {
         let mut binding = self.binding(slot);
         if let (Content::Known(value), false) = (&binding.content, binding.facts.stored) {
-            binding.content = Content::Known(self.write_value(node, Operand::Slot(slot), value.clone())?);
+            binding.content =
+                Content::Known(self.write_value(node, Operand::Slot(slot), value.clone())?);
             binding.facts.stored = true;
             self.bind(slot, binding);
         }
@@ -76,7 +77,12 @@ impl Builder<'_> {
     }
 
     /// Gives the value as the slot now holds it.
-    pub(super) fn write_value(&mut self, node: NodeId, slot: Operand, mut value: Value) -> Built<Value> {
+    pub(super) fn write_value(
+        &mut self,
+        node: NodeId,
+        slot: Operand,
+        mut value: Value,
+    ) -> Built<Value> {
         let mut tag = Int(value.ty().tag());
         let payload = match &mut value {
             Value::Null => Vec::new(),
@@ -128,12 +134,12 @@ impl Builder<'_> {
 
     /// Before a slot changes, makes every operand and argument that reads its vector hold it too.
     pub(super) fn protect_readers_of(&mut self, node: NodeId, slot: SlotId) -> Built<()> {
-        let reads_it = |binding: &Binding| {
-            matches!(&binding.content, Content::Known(it) if it.holder() == Some(Operand::Slot(slot)))
-        };
+        let reads_it = |binding: &Binding| matches!(&binding.content, Content::Known(it) if it.holder() == Some(Operand::Slot(slot)));
         let bindings = self.body.at.state.bindings.iter();
-        let readers: Vec<_> =
-            bindings.filter(|entry| *entry.0 != slot && reads_it(entry.1)).map(|it| *it.0).collect();
+        let readers: Vec<_> = bindings
+            .filter(|entry| *entry.0 != slot && reads_it(entry.1))
+            .map(|it| *it.0)
+            .collect();
         readers.into_iter().try_for_each(|reader| self.store(node, reader))
     }
 
@@ -160,7 +166,9 @@ impl Builder<'_> {
         let known_words = match ty {
             Type::Range { step, .. } => vec![None, *step],
             Type::Vector { length, dims, .. } => [&[None, *length], &dims[..]].concat(),
-            Type::Null | Type::Numbers { .. } | Type::Text | Type::Function | Type::Object => Vec::new(),
+            Type::Null | Type::Numbers { .. } | Type::Text | Type::Function | Type::Object => {
+                Vec::new()
+            }
         };
         for (index, known) in known_words.into_iter().enumerate() {
             let Some(known) = known else { continue };
@@ -179,9 +187,9 @@ impl Builder<'_> {
         };
         Ok(match *ty {
             Type::Null => Value::Null,
-            Type::Numbers { mode, held, count } => {
-                Value::Numbers((0..count).map(|at| self.read_number(address, at, mode, held)).collect())
-            }
+            Type::Numbers { mode, held, count } => Value::Numbers(
+                (0..count).map(|at| self.read_number(address, at, mode, held)).collect(),
+            ),
             Type::Range { mode, step } => {
                 let (from, step) = (word(self, 0, None), word(self, 1, step));
                 Value::Range(Range { mode, from, step, length: word(self, 2, None) })
@@ -190,19 +198,26 @@ impl Builder<'_> {
                 mode,
                 data: self.read(address, Field::Payload(0), Kind::Pointer),
                 length: word(self, 1, length),
-                dims: dims.iter().enumerate().map(|(at, &known)| word(self, 2 + at, known)).collect(),
+                dims: dims
+                    .iter()
+                    .enumerate()
+                    .map(|(at, &known)| word(self, 2 + at, known))
+                    .collect(),
                 holder: address,
                 temporary: false,
             }),
             Type::Text | Type::Function | Type::Object => match slot {
                 SlotId::Variable(variable) => Value::Imported { variable, ty: ty.clone() },
-                SlotId::Local(_) => return self.unsupported(node, "it is not always the same object"),
+                SlotId::Local(_) => {
+                    return self.unsupported(node, "it is not always the same object");
+                }
             },
         })
     }
 
     fn read_number(&mut self, slot: Operand, index: usize, mode: Mode, held: Held) -> Number {
-        let mut number = Number::new(mode, held, self.read(slot, Field::Payload(index as u8), held.kind()));
+        let mut number =
+            Number::new(mode, held, self.read(slot, Field::Payload(index as u8), held.kind()));
         if mode == Mode::Mixed {
             let tag = self.read(slot, Field::Tag, Kind::Int);
             let mode = self.binary(Primitive::BitAnd, tag, Int(abi::MODE_MASK << abi::MODE_SHIFT));
@@ -231,7 +246,8 @@ impl Builder<'_> {
         })?;
         Ok(Vector {
             data: self.read(slot, Field::Payload(0), Kind::Pointer),
-            length: length.map_or(vector.length, |it| self.binary(Primitive::Max, vector.length, it)),
+            length: length
+                .map_or(vector.length, |it| self.binary(Primitive::Max, vector.length, it)),
             ..vector.clone()
         })
     }

@@ -46,7 +46,10 @@ pub enum Value {
     /// A constant string in ASCII, by its `CHARSXP`.
     Text(Handle),
     /// Whatever a variable that native code never assigns has in its slot.
-    Imported { variable: u32, ty: Type },
+    Imported {
+        variable: u32,
+        ty: Type,
+    },
 }
 
 impl Number {
@@ -114,7 +117,11 @@ impl Value {
     }
 
     pub fn as_scalar(&self) -> Option<Number> {
-        if let Self::Numbers(all) = self { all.first().copied().filter(|_| all.len() == 1) } else { None }
+        if let Self::Numbers(all) = self {
+            all.first().copied().filter(|_| all.len() == 1)
+        } else {
+            None
+        }
     }
 
     /// The mode of numbers.
@@ -141,6 +148,17 @@ impl Value {
 
     pub fn holder(&self) -> Option<Operand> {
         if let Self::Vector(vector) = self { Some(vector.holder) } else { None }
+    }
+
+    pub fn operands(&self) -> Vec<Operand> {
+        match self {
+            Self::Numbers(all) => {
+                all.iter().flat_map(|number| [number.value, number.is_double]).collect()
+            }
+            Self::Range(range) => vec![range.from, range.step, range.length],
+            Self::Vector(vector) => [&[vector.data, vector.length], &vector.dims[..]].concat(),
+            Self::Null | Self::Text(_) | Self::Imported { .. } => Vec::new(),
+        }
     }
 
     /// Whether a slot can hold it.

@@ -38,7 +38,10 @@ impl Builder<'_> {
                 false => variable.at_entry.clone(),
             });
             let forced = !variable.is_some_and(|variable| variable.may_be_promise);
-            Binding { content: Content::InSlot(guess), facts: Facts { stored: true, forced, ..Facts::default() } }
+            Binding {
+                content: Content::InSlot(guess),
+                facts: Facts { stored: true, forced, ..Facts::default() },
+            }
         })
     }
 
@@ -94,7 +97,9 @@ impl Builder<'_> {
     }
 
     fn read_unset(&mut self, node: NodeId, name: &Name, slot: SlotId) -> Built<Value> {
-        if !self.helper_assigns(name) && let Some(default) = self.default_of(node, slot)? {
+        if !self.helper_assigns(name)
+            && let Some(default) = self.default_of(node, slot)?
+        {
             return Ok(default);
         }
         if self.learnt.outliving.insert((self.frame().copy, name.symbol)) {
@@ -127,8 +132,10 @@ impl Builder<'_> {
     }
 
     fn report(&mut self, name: &Name, value: &Value) {
-        let variable = TypedVariable { within: self.frame().name.clone(), name: name.clone(), ty: value.ty() };
-        let same = |other: &&mut TypedVariable| other.within == variable.within && other.name == *name;
+        let variable =
+            TypedVariable { within: self.frame().name.clone(), name: name.clone(), ty: value.ty() };
+        let same =
+            |other: &&mut TypedVariable| other.within == variable.within && other.name == *name;
         match self.out.variables.iter_mut().find(same) {
             Some(earlier) => earlier.ty = earlier.ty.join(&variable.ty).unwrap_or(variable.ty),
             None => self.out.variables.push(variable),
@@ -136,7 +143,12 @@ impl Builder<'_> {
     }
 
     /// The variable that `<-` or `<<-` changes when `target` is its left side.
-    pub fn assignment(&mut self, node: NodeId, target: NodeId, is_super: bool) -> Built<Assignment> {
+    pub fn assignment(
+        &mut self,
+        node: NodeId,
+        target: NodeId,
+        is_super: bool,
+    ) -> Built<Assignment> {
         let Some(name) = self.tree().assigned_by(target).cloned() else {
             return self.unsupported(node, "it does not assign to a name");
         };
@@ -154,12 +166,17 @@ impl Builder<'_> {
     fn require_existing(&mut self, node: NodeId, name: &Name, slot: SlotId) -> Built<()> {
         let SlotId::Variable(index) = slot else { return Ok(()) };
         let exists = self.learnt.names.variable(index).is_some_and(|it| it.at_entry.is_some());
-        if exists { Ok(()) } else { self.unsupported(node, format!("`{}` has no value yet", name.text)) }
+        if exists {
+            Ok(())
+        } else {
+            self.unsupported(node, format!("`{}` has no value yet", name.text))
+        }
     }
 
     /// Builds the value of an assignment.
     pub fn value_for(&mut self, to: &Assignment, node: NodeId) -> Built<Value> {
-        let variable = if let SlotId::Variable(at) = to.slot { self.learnt.names.variable(at) } else { None };
+        let variable =
+            if let SlotId::Variable(at) = to.slot { self.learnt.names.variable(at) } else { None };
         let observed = variable.and_then(|variable| self.feedback.observed(variable.key));
         let whole = matches!(observed, Some(Type::Numbers { held: Held::Int, count: 1, .. }));
         let outer = std::mem::replace(&mut self.body.at.expects_whole, whole);
@@ -231,7 +248,8 @@ impl Builder<'_> {
     /// the order of their first assignments in the text, unless it is told in time.
     fn keep_definition_order(&mut self, slot: SlotId, before: Facts) -> Built<()> {
         let SlotId::Variable(index) = slot else { return Ok(()) };
-        let is_local = self.learnt.names.variable(index).is_some_and(|it| it.key.purpose == Purpose::Local);
+        let is_local =
+            self.learnt.names.variable(index).is_some_and(|it| it.key.purpose == Purpose::Local);
         if before.defined || !is_local {
             return Ok(());
         }

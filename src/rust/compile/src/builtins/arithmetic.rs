@@ -90,7 +90,12 @@ impl Builder<'_> {
         }
         let value = self.float(x);
         let value = self.pure(Primitive::FloatNeg, &[value]);
-        Number { mode, held: Held::Float, value: self.without_integer_minus_zero(value, x.is_double), ..x }
+        Number {
+            mode,
+            held: Held::Float,
+            value: self.without_integer_minus_zero(value, x.is_double),
+            ..x
+        }
     }
 
     /// Adding -0 changes nothing, and adding 0 turns -0, which no integer is, into 0.
@@ -108,7 +113,13 @@ impl Builder<'_> {
         Number { mode, is_double: self.or(x.is_double, y.is_double), ..x }
     }
 
-    pub(super) fn operate(&mut self, node: NodeId, operator: Operator, x: Number, y: Number) -> Built<Number> {
+    pub(super) fn operate(
+        &mut self,
+        node: NodeId,
+        operator: Operator,
+        x: Number,
+        y: Number,
+    ) -> Built<Number> {
         let result = self.result_of(x, y);
         if x.held == Held::Int && y.held == Held::Int && self.speculates(node, Assumption::Whole) {
             return self.operate_on_ints(node, operator, result, x, y);
@@ -129,18 +140,31 @@ impl Builder<'_> {
             return Ok(number);
         }
         let magnitude = self.magnitude(number.value);
-        let overflows = self.binary(Primitive::FloatLess, Operand::float(LARGEST_INTEGER as f64), magnitude);
+        let overflows =
+            self.binary(Primitive::FloatLess, Operand::float(LARGEST_INTEGER as f64), magnitude);
         let fits = self.not(overflows);
         let fine = self.or(number.is_double, fits);
         self.check(node, Assumption::NoOverflow, fine)?;
-        Ok(Number { value: self.without_integer_minus_zero(number.value, number.is_double), ..number })
+        Ok(Number {
+            value: self.without_integer_minus_zero(number.value, number.is_double),
+            ..number
+        })
     }
 
-    fn operate_on_ints(&mut self, node: NodeId, operator: Operator, result: Number, x: Number, y: Number) -> Built<Number> {
+    fn operate_on_ints(
+        &mut self,
+        node: NodeId,
+        operator: Operator,
+        result: Number,
+        x: Number,
+        y: Number,
+    ) -> Built<Number> {
         let (value, bits) = match operator {
             Operator::Add => (self.add(x.value, y.value), x.bits.max(y.bits) + 1),
             Operator::Subtract => (self.sub(x.value, y.value), x.bits.max(y.bits) + 1),
-            Operator::Multiply => (self.multiply_ints(node, result.is_double, x, y)?, x.bits + y.bits),
+            Operator::Multiply => {
+                (self.multiply_ints(node, result.is_double, x, y)?, x.bits + y.bits)
+            }
             Operator::Modulo | Operator::Quotient => {
                 let positive = self.less(Int(0), y.value);
                 self.check(node, Assumption::Whole, positive)?;
@@ -151,7 +175,11 @@ impl Builder<'_> {
                     self.check(node, Assumption::Whole, accurate)?;
                 }
                 return Ok(match operator {
-                    Operator::Modulo => Number { value: self.binary(Primitive::Mod, x.value, y.value), bits: y.bits, ..result },
+                    Operator::Modulo => Number {
+                        value: self.binary(Primitive::Mod, x.value, y.value),
+                        bits: y.bits,
+                        ..result
+                    },
                     _ => Number { value: self.binary(Primitive::Div, x.value, y.value), ..result },
                 });
             }
@@ -174,7 +202,13 @@ impl Builder<'_> {
         Ok(number)
     }
 
-    fn multiply_ints(&mut self, node: NodeId, is_double: Operand, x: Number, y: Number) -> Built<Operand> {
+    fn multiply_ints(
+        &mut self,
+        node: NodeId,
+        is_double: Operand,
+        x: Number,
+        y: Number,
+    ) -> Built<Operand> {
         let product = if x.bits + y.bits < 63 {
             self.mul(x.value, y.value)
         } else {
@@ -197,10 +231,17 @@ impl Builder<'_> {
 
     /// `%%` or `%/%`. R corrects its first estimate in ways that differ between versions, so this
     /// checks that the estimate needs no correction.
-    fn divide_floats(&mut self, node: NodeId, operator: Operator, x: Operand, y: Operand) -> Built<Operand> {
+    fn divide_floats(
+        &mut self,
+        node: NodeId,
+        operator: Operator,
+        x: Operand,
+        y: Operand,
+    ) -> Built<Operand> {
         let quotient = self.binary(Primitive::FloatDiv, x, y);
         let floor = self.math("llvm.floor.f64", &[quotient]);
-        let [wide_x, wide_y, wide_floor] = [x, y, floor].map(|it| self.pure(Primitive::Widen, &[it]));
+        let [wide_x, wide_y, wide_floor] =
+            [x, y, floor].map(|it| self.pure(Primitive::Widen, &[it]));
         let taken = self.binary(Primitive::FloatMul, wide_floor, wide_y);
         let rest = self.binary(Primitive::FloatSub, wide_x, taken);
         let rest = self.pure(Primitive::Narrow, &[rest]);
@@ -210,7 +251,8 @@ impl Builder<'_> {
             self.binary(Primitive::FloatLess, Operand::float(1e-200), y),
             self.binary(Primitive::FloatAtMost, Operand::float(0.0), rest),
             {
-                let nearly_y = self.binary(Primitive::FloatMul, y, Operand::float(1.0 - 4.0 * f64::EPSILON));
+                let nearly_y =
+                    self.binary(Primitive::FloatMul, y, Operand::float(1.0 - 4.0 * f64::EPSILON));
                 self.binary(Primitive::FloatLess, rest, nearly_y)
             },
         ];
@@ -228,7 +270,10 @@ impl Builder<'_> {
                 let rest = this.binary(Primitive::Mod, x.value, y.value);
                 let exact = this.equal(rest, Int(0));
                 this.check(node, Assumption::Whole, exact)?;
-                return Ok(Number { value: this.binary(Primitive::Div, x.value, y.value), ..x.in_mode(Mode::Double) });
+                return Ok(Number {
+                    value: this.binary(Primitive::Div, x.value, y.value),
+                    ..x.in_mode(Mode::Double)
+                });
             }
             let (x, y) = (this.float(x), this.float(y));
             Ok(Number::double(this.binary(Primitive::FloatDiv, x, y)))
@@ -240,7 +285,13 @@ impl Builder<'_> {
         self.relation(Primitive::Less, Primitive::FloatLess, x, y)
     }
 
-    fn relation(&mut self, of_ints: Primitive, of_floats: Primitive, x: Number, y: Number) -> Operand {
+    fn relation(
+        &mut self,
+        of_ints: Primitive,
+        of_floats: Primitive,
+        x: Number,
+        y: Number,
+    ) -> Operand {
         let held = x.held.max(y.held);
         let (x, y) = (self.held_as(x, held), self.held_as(y, held));
         self.binary(if held == Held::Int { of_ints } else { of_floats }, x.value, y.value)
@@ -256,7 +307,8 @@ impl Builder<'_> {
 
     pub(super) fn compare(&mut self, args: &Arguments, comparison: Comparison) -> Built<Value> {
         use Primitive::{AtMost, Equal, FloatAtMost, FloatEqual};
-        if let (Some(x), Some(y), Comparison::Equal | Comparison::Unequal) = (args.get(0), args.get(1), comparison)
+        if let (Some(x), Some(y), Comparison::Equal | Comparison::Unequal) =
+            (args.get(0), args.get(1), comparison)
             && [x, y].iter().all(|it| it.ty() == Type::Text)
             && [x, y].iter().any(|it| matches!(it, Value::Text(_)))
         {
@@ -290,7 +342,8 @@ impl Builder<'_> {
             self.and(present, settles)
         });
         let (settled, both) = (self.or(first, second), self.are_present(x, y));
-        let (truth, present) = (if settled_by { settled } else { self.not(settled) }, self.or(settled, both));
+        let (truth, present) =
+            (if settled_by { settled } else { self.not(settled) }, self.or(settled, both));
         self.truth_or_na(truth, present)
     }
 
@@ -314,12 +367,22 @@ impl Builder<'_> {
     }
 
     /// The lesser of two numbers, or else the greater. Of equal ones it is the first.
-    pub(super) fn extreme_of(&mut self, node: NodeId, least: bool, x: Number, y: Number) -> Built<Number> {
+    pub(super) fn extreme_of(
+        &mut self,
+        node: NodeId,
+        least: bool,
+        x: Number,
+        y: Number,
+    ) -> Built<Number> {
         let present = self.are_present(x, y);
         self.check(node, Assumption::NoMissing, present)?;
         let result = self.result_of(x, y);
         let takes_second = if least { self.is_less(y, x) } else { self.is_less(x, y) };
-        Ok(Number { mode: result.mode, is_double: result.is_double, ..self.pick(takes_second, y, x) })
+        Ok(Number {
+            mode: result.mode,
+            is_double: result.is_double,
+            ..self.pick(takes_second, y, x)
+        })
     }
 
     pub(super) fn bitwise(&mut self, args: &Arguments, primitive: Primitive) -> Built<Value> {

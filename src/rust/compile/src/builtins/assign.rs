@@ -13,8 +13,15 @@ use crate::syntax::{Call, NodeId};
 use crate::types::Mode;
 
 impl Builder<'_> {
-    pub(super) fn assign_form(&mut self, node: NodeId, call: &Call, is_super: bool) -> Built<Value> {
-        let [target, source] = &call.args[..] else { return self.unsupported(node, "it is malformed") };
+    pub(super) fn assign_form(
+        &mut self,
+        node: NodeId,
+        call: &Call,
+        is_super: bool,
+    ) -> Built<Value> {
+        let [target, source] = &call.args[..] else {
+            return self.unsupported(node, "it is malformed");
+        };
         let to = self.assignment(node, target.node, is_super)?;
         let value = match self.tree().call(target.node).cloned() {
             Some(subset) => self.assign_elements(&to, target.node, &subset, source.node)?,
@@ -27,11 +34,24 @@ impl Builder<'_> {
         Ok(value)
     }
 
-    fn assign_elements(&mut self, to: &Assignment, target: NodeId, subset: &Call, source: NodeId) -> Built<Value> {
+    fn assign_elements(
+        &mut self,
+        to: &Assignment,
+        target: NodeId,
+        subset: &Call,
+        source: NodeId,
+    ) -> Built<Value> {
         let (node, head) = (to.node, self.tree().head(target).unwrap_or("").to_owned());
-        let is_direct = subset.args.first().is_some_and(|it| it.name.is_none() && self.tree().symbol(it.node).is_some());
-        if !is_direct || !matches!(&*head, "[" | "[[") || !self.means_builtin(node, &format!("{head}<-")) {
-            return self.unsupported(node, "it assigns to a part that is not an element of a variable");
+        let is_direct = subset
+            .args
+            .first()
+            .is_some_and(|it| it.name.is_none() && self.tree().symbol(it.node).is_some());
+        if !is_direct
+            || !matches!(&*head, "[" | "[[")
+            || !self.means_builtin(node, &format!("{head}<-"))
+        {
+            return self
+                .unsupported(node, "it assigns to a part that is not an element of a variable");
         }
         let value = self.value(source)?;
         if value.mode().is_none() {
@@ -62,11 +82,24 @@ impl Builder<'_> {
     }
 
     /// Whether to allow for an index past the end.
-    fn grows(&self, node: NodeId, target: NodeId, x: &Value, index: &Value, may_start: bool) -> bool {
-        let Some(index) = index.as_scalar().filter(|it| it.mode != Mode::Logical) else { return false };
-        let past_end = index.value.as_int().zip(x.length().as_int()).is_some_and(|(at, length)| at > length);
+    fn grows(
+        &self,
+        node: NodeId,
+        target: NodeId,
+        x: &Value,
+        index: &Value,
+        may_start: bool,
+    ) -> bool {
+        let Some(index) = index.as_scalar().filter(|it| it.mode != Mode::Logical) else {
+            return false;
+        };
+        let past_end =
+            index.value.as_int().zip(x.length().as_int()).is_some_and(|(at, length)| at > length);
         let appends = self.tree().has_call(target, "length") && self.tree().has_call(target, "+");
-        let expected = past_end || appends || x.length() == Int(0) || !self.speculates(node, Assumption::InBounds);
+        let expected = past_end
+            || appends
+            || x.length() == Int(0)
+            || !self.speculates(node, Assumption::InBounds);
         expected && x.dims().is_empty() && (x.mode().is_some() || *x == Value::Null && may_start)
     }
 
@@ -106,7 +139,13 @@ impl Builder<'_> {
         }
     }
 
-    fn replace(&mut self, to: &Assignment, x: &Value, indices: &[Index], value: &Value) -> Built<()> {
+    fn replace(
+        &mut self,
+        to: &Assignment,
+        x: &Value,
+        indices: &[Index],
+        value: &Value,
+    ) -> Built<()> {
         let node = to.node;
         let selection = self.selection(node, x, indices)?;
         let shape = self.selected_shape(node, &selection)?;
@@ -119,7 +158,9 @@ impl Builder<'_> {
             self.guard(node, Assumption::Shape, selects_some)?;
         }
         self.guard_listed(node, &selection)?;
-        if let (Value::Numbers(_), Some(count)) = (x, shape.length.as_int().filter(|&it| it <= x.length().as_int().unwrap_or(0))) {
+        if let (Value::Numbers(_), Some(count)) =
+            (x, shape.length.as_int().filter(|&it| it <= x.length().as_int().unwrap_or(0)))
+        {
             let changed = self.replace_in_registers(node, x, &selection, count, value)?;
             return self.assign(to, changed).map(drop);
         }
@@ -137,7 +178,9 @@ impl Builder<'_> {
     pub(super) fn copy_element(&mut self, to: &Vector, index: Operand, from: &Value, at: Operand) {
         let storage = to.mode.storage();
         let stored = match from {
-            Value::Vector(from) if from.mode.storage() == storage => self.stored_element(from, Position::flat(at)),
+            Value::Vector(from) if from.mode.storage() == storage => {
+                self.stored_element(from, Position::flat(at))
+            }
             _ => {
                 let number = self.element_with_na(from, Position::flat(at));
                 self.to_stored(number, storage)
@@ -146,7 +189,14 @@ impl Builder<'_> {
         self.effect_only(Op::Store(storage), &[to.data, index, stored]);
     }
 
-    fn replace_in_registers(&mut self, node: NodeId, x: &Value, selection: &Selection, count: i64, value: &Value) -> Built<Value> {
+    fn replace_in_registers(
+        &mut self,
+        node: NodeId,
+        x: &Value,
+        selection: &Selection,
+        count: i64,
+        value: &Value,
+    ) -> Built<Value> {
         let mode = x.mode().max(value.mode()).unwrap_or(Mode::Logical);
         let (Value::Numbers(all), false) = (x, mode == Mode::Mixed) else {
             return self.unsupported(node, "a vector is sometimes of integers");

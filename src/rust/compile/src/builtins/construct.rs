@@ -2,8 +2,8 @@
 
 use super::Arguments;
 use super::elements::{Position, Shape};
-use super::numbers::{LARGEST_INTEGER, NA_REAL};
 use super::match_arguments;
+use super::numbers::{LARGEST_INTEGER, NA_REAL};
 use crate::build::{Builder, Built, Forcing, Number, Range, Value};
 use crate::cost;
 use crate::feedback::Assumption;
@@ -26,13 +26,16 @@ impl Builder<'_> {
 
     pub(super) fn concatenate(&mut self, args: &Arguments) -> Built<Value> {
         let node = args.node;
-        let parts: Vec<_> = args.dots.iter().filter(|&it| *it != Value::Null).map(Self::flattened).collect();
+        let parts: Vec<_> =
+            args.dots.iter().filter(|&it| *it != Value::Null).map(Self::flattened).collect();
         let modes: Option<Vec<_>> = parts.iter().map(Value::mode).collect();
         let Some(modes) = modes else { return self.unhandled(args) };
         let Some(mode) = modes.into_iter().max() else { return Ok(Value::Null) };
         let length = parts.iter().fold(Int(0), |total, part| self.add(total, part.length()));
-        let lengths: Option<Vec<_>> = parts.iter().map(|part| part.length().as_int().filter(|&it| it > 0)).collect();
-        if let Some(lengths) = lengths.filter(|all| all.iter().sum::<i64>() <= MOST_NUMBERS as i64) {
+        let lengths: Option<Vec<_>> =
+            parts.iter().map(|part| part.length().as_int().filter(|&it| it > 0)).collect();
+        if let Some(lengths) = lengths.filter(|all| all.iter().sum::<i64>() <= MOST_NUMBERS as i64)
+        {
             let mut all = Vec::new();
             for (part, length) in parts.iter().zip(lengths) {
                 for index in 0..length {
@@ -47,11 +50,17 @@ impl Builder<'_> {
         let length = self.limited(node, length)?;
         let (result, mut offset) = (self.allocate(node, mode, length)?, Int(0));
         for part in &parts {
-            self.fold(node, LoopKind::Transaction, &Self::shape_of(part), &[], |this, position, _| {
-                let index = this.add(offset, position.flat);
-                this.copy_element(&result, index, part, position.flat);
-                Ok(Vec::new())
-            })?;
+            self.fold(
+                node,
+                LoopKind::Transaction,
+                &Self::shape_of(part),
+                &[],
+                |this, position, _| {
+                    let index = this.add(offset, position.flat);
+                    this.copy_element(&result, index, part, position.flat);
+                    Ok(Vec::new())
+                },
+            )?;
             offset = self.add(offset, part.length());
         }
         Ok(Value::Vector(result))
@@ -87,11 +96,13 @@ impl Builder<'_> {
                 let (from, step) = (self.last_of(range), self.sub(Int(0), range.step));
                 Ok(Value::Range(Range { from, step, ..range }))
             }
-            ref x if x.dims().is_empty() => self.generate(args.node, &Self::shape_of(x), |this, position| {
-                let last = this.sub(x.length(), Int(1));
-                let index = this.sub(last, position.flat);
-                Ok(this.element_with_na(x, Position::flat(index)))
-            }),
+            ref x if x.dims().is_empty() => {
+                self.generate(args.node, &Self::shape_of(x), |this, position| {
+                    let last = this.sub(x.length(), Int(1));
+                    let index = this.sub(last, position.flat);
+                    Ok(this.element_with_na(x, Position::flat(index)))
+                })
+            }
             _ => self.unhandled(args),
         }
     }
@@ -105,8 +116,11 @@ impl Builder<'_> {
         let falls = self.is_less(to, from);
         // `1:n` mostly rises and `n:1` mostly falls, and a known step lets a loop vectorise.
         let is_low = |end: Number| end.as_constant().is_some_and(|it| it <= 2.0);
-        let likely = [Bool(false), Bool(true)].into_iter().zip([from, to]).find(|guess| is_low(guess.1));
-        let falls = match likely.filter(|_| !matches!(falls, Bool(_)) && self.speculates(node, Assumption::Direction)) {
+        let likely =
+            [Bool(false), Bool(true)].into_iter().zip([from, to]).find(|guess| is_low(guess.1));
+        let falls = match likely
+            .filter(|_| !matches!(falls, Bool(_)) && self.speculates(node, Assumption::Direction))
+        {
             Some((guess, _)) => {
                 let against = if guess == Bool(true) { self.is_less(from, to) } else { falls };
                 let as_guessed = self.not(against);
@@ -146,19 +160,23 @@ impl Builder<'_> {
         let mut ends = Vec::new();
         for formal in 0..if args.get(2).is_some() { 3 } else { 2 } {
             let number = self.numbers(args, formal)?.as_scalar();
-            let Some(number) = number.filter(|it| matches!(it.mode, Mode::Integer | Mode::Double)) else {
+            let Some(number) = number.filter(|it| matches!(it.mode, Mode::Integer | Mode::Double))
+            else {
                 return self.unhandled(args);
             };
             ends.push(self.whole(node, number)?);
         }
         let [from, to, by] = ends[..] else { return self.colon(args) };
-        let (start, end, step) = (self.truncated(node, from)?, self.truncated(node, to)?, self.truncated(node, by)?);
+        let (start, end, step) =
+            (self.truncated(node, from)?, self.truncated(node, to)?, self.truncated(node, by)?);
         let (rises, distance) = (self.less(Int(0), step), self.sub(end, start));
         let (back, down) = (self.sub(Int(0), distance), self.sub(Int(0), step));
-        let (distance, stride) = (self.select(rises, distance, back), self.select(rises, step, down));
+        let (distance, stride) =
+            (self.select(rises, distance, back), self.select(rises, step, down));
         // With equal ends R gives one of them, in its own mode.
         let least = i64::from(from.mode != to.mode || to.mode != by.mode);
-        let (reaches, moves) = (self.between(distance, least, LARGEST_INTEGER - 2), self.less(Int(0), stride));
+        let (reaches, moves) =
+            (self.between(distance, least, LARGEST_INTEGER - 2), self.less(Int(0), stride));
         let valid = self.and(reaches, moves);
         self.guard(node, Assumption::Domain, valid)?;
         let steps = self.binary(Primitive::Div, distance, stride);
@@ -172,7 +190,11 @@ impl Builder<'_> {
     }
 
     fn length_of(&self, args: &Arguments) -> Built<Operand> {
-        if args.get(0) == Some(&Value::Null) { Ok(Int(0)) } else { self.numbers(args, 0).map(Value::length) }
+        if args.get(0) == Some(&Value::Null) {
+            Ok(Int(0))
+        } else {
+            self.numbers(args, 0).map(Value::length)
+        }
     }
 
     pub(super) fn seq_along(&mut self, args: &Arguments) -> Built<Value> {
@@ -191,7 +213,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn dim(&mut self, args: &Arguments) -> Built<Value> {
-        let extents: Vec<_> = self.numbers(args, 0)?.dims().iter().copied().map(Number::integer).collect();
+        let extents: Vec<_> =
+            self.numbers(args, 0)?.dims().iter().copied().map(Number::integer).collect();
         if extents.is_empty() { Ok(Value::Null) } else { self.few_numbers(args.node, &extents) }
     }
 
@@ -211,7 +234,11 @@ impl Builder<'_> {
         let by_row = self.flag(node, args.get(3), false)?;
         let shape = self.matrix_shape(rows, columns);
         let has_cells = self.between(shape.length, 1, LARGEST_INTEGER - 1);
-        let fills = if data.as_scalar().is_some() { Bool(true) } else { self.equal(data.length(), shape.length) };
+        let fills = if data.as_scalar().is_some() {
+            Bool(true)
+        } else {
+            self.equal(data.length(), shape.length)
+        };
         let fine = self.and(has_cells, fills);
         self.guard(node, Assumption::Shape, fine)?;
         self.generate(node, &shape, |this, position| {
@@ -228,7 +255,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn ifelse(&mut self, node: NodeId, call: &Call) -> Built<Value> {
-        let matched = match_arguments(self.tree(), &["test", "yes", "no"], call).map(|it| it.formals);
+        let matched =
+            match_arguments(self.tree(), &["test", "yes", "no"], call).map(|it| it.formals);
         let Some(&[Some(test), Some(yes), Some(no)]) = matched.as_deref() else {
             return self.unsupported(node, "only R can match the arguments of `ifelse()`");
         };
@@ -238,7 +266,8 @@ impl Builder<'_> {
             Some(_) => {
                 let truth = self.truth_of(node, &test)?;
                 self.either(node, truth, |this, chosen| {
-                    let (value, _) = this.promise(if chosen { yes } else { no }, Forcing::Unknown)?;
+                    let (value, _) =
+                        this.promise(if chosen { yes } else { no }, Forcing::Unknown)?;
                     this.scalar(node, &value).map(Value::from)
                 })?
             }
@@ -250,10 +279,17 @@ impl Builder<'_> {
 
     /// The result's type would depend on which choices are made, unless both have the same.
     fn choose_each(&mut self, node: NodeId, test: &Value, choices: [NodeId; 2]) -> Built<Value> {
-        let (yes, no) = (self.promise(choices[0], Forcing::Unknown)?, self.promise(choices[1], Forcing::Unknown)?);
+        let (yes, no) = (
+            self.promise(choices[0], Forcing::Unknown)?,
+            self.promise(choices[1], Forcing::Unknown)?,
+        );
         let unbounded = yes.1.unbounded || no.1.unbounded;
         let (yes, no) = (Self::flattened(&yes.0), Self::flattened(&no.0));
-        if test.mode().is_none() || yes.mode().is_none_or(|it| it == Mode::Mixed) || yes.mode() != no.mode() || unbounded {
+        if test.mode().is_none()
+            || yes.mode().is_none_or(|it| it == Mode::Mixed)
+            || yes.mode() != no.mode()
+            || unbounded
+        {
             return self.unsupported(node, "`ifelse` has no native code for these arguments");
         }
         let has_elements = self.less(Int(0), test.length());
@@ -266,7 +302,8 @@ impl Builder<'_> {
             let test = this.element(node, test, position)?;
             let (present, truth) = (this.is_present(test), this.is_true(test));
             this.check(node, Assumption::NoMissing, present)?;
-            let (yes, no) = (this.element_with_na(&yes, position), this.element_with_na(&no, position));
+            let (yes, no) =
+                (this.element_with_na(&yes, position), this.element_with_na(&no, position));
             Ok(this.pick(truth, yes, no))
         })
     }

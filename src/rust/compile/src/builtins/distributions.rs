@@ -69,16 +69,24 @@ struct Given {
 
 impl Builder<'_> {
     /// The arguments for `parameters`, which start at the formal `first`, and the formal after them.
-    fn given(&mut self, args: &Arguments, first: usize, parameters: &[Parameter]) -> Built<(Vec<Given>, usize)> {
+    fn given(
+        &mut self,
+        args: &Arguments,
+        first: usize,
+        parameters: &[Parameter],
+    ) -> Built<(Vec<Given>, usize)> {
         let (mut all, mut formal) = (Vec::new(), first);
         for parameter in parameters {
             let scale = args.get(formal + 1).filter(|_| parameter.form == Form::RateOrScale);
             let value = match (args.get(formal), scale, parameter.default) {
-                (Some(value), None, _) | (None, Some(value), _) if value.mode().is_some() => value.clone(),
+                (Some(value), None, _) | (None, Some(value), _) if value.mode().is_some() => {
+                    value.clone()
+                }
                 (None, None, Some(default)) => Number::constant(Mode::Double, default).into(),
                 _ => return self.unhandled(args),
             };
-            let inverts = matches!(parameter.form, Form::Rate | Form::RateOrScale) && scale.is_none();
+            let inverts =
+                matches!(parameter.form, Form::Rate | Form::RateOrScale) && scale.is_none();
             all.push(Given { value, inverts });
             formal += if parameter.form == Form::RateOrScale { 2 } else { 1 };
         }
@@ -86,12 +94,22 @@ impl Builder<'_> {
     }
 
     /// Guards numbers to be in range, and gives them as Rmath takes them.
-    fn in_domain(&mut self, node: NodeId, parameters: &[Parameter], given: &[Given], numbers: &[Number]) -> Built<Vec<Operand>> {
+    fn in_domain(
+        &mut self,
+        node: NodeId,
+        parameters: &[Parameter],
+        given: &[Given],
+        numbers: &[Number],
+    ) -> Built<Vec<Operand>> {
         let mut floats: Vec<Operand> = Vec::new();
         for ((parameter, given), &number) in parameters.iter().zip(given).zip(numbers) {
             let x = self.float(number);
             let low = floats.last().copied().filter(|_| parameter.form == Form::Upper);
-            let above = self.binary(Primitive::FloatAtMost, low.unwrap_or(Operand::float(parameter.low)), x);
+            let above = self.binary(
+                Primitive::FloatAtMost,
+                low.unwrap_or(Operand::float(parameter.low)),
+                x,
+            );
             let below = self.binary(Primitive::FloatAtMost, x, Operand::float(parameter.high));
             let mut fine = self.and(above, below);
             if parameter.is_whole && number.held == Held::Float {
@@ -100,13 +118,23 @@ impl Builder<'_> {
                 fine = self.and(fine, whole);
             }
             self.guard(node, Assumption::Domain, fine)?;
-            floats.push(if given.inverts { self.binary(Primitive::FloatDiv, Operand::float(1.0), x) } else { x });
+            floats.push(if given.inverts {
+                self.binary(Primitive::FloatDiv, Operand::float(1.0), x)
+            } else {
+                x
+            });
         }
         Ok(floats)
     }
 
     /// A function whose parameters are followed by options with these defaults.
-    pub(super) fn rmath(&mut self, args: &Arguments, function: &'static str, parameters: &[Parameter], options: &[bool]) -> Built<Value> {
+    pub(super) fn rmath(
+        &mut self,
+        args: &Arguments,
+        function: &'static str,
+        parameters: &[Parameter],
+        options: &[bool],
+    ) -> Built<Value> {
         let node = args.node;
         let (given, mut formal) = self.given(args, 0, parameters)?;
         if args.is_named(formal, "ncp") {
@@ -117,11 +145,14 @@ impl Builder<'_> {
         }
         // R takes the attributes of the first argument that is as long as the result.
         if given.iter().skip(1).any(|it| !it.value.dims().is_empty())
-            || !given[0].value.dims().is_empty() && given.iter().skip(1).any(|it| it.value.as_scalar().is_none())
+            || !given[0].value.dims().is_empty()
+                && given.iter().skip(1).any(|it| it.value.as_scalar().is_none())
         {
             return self.unhandled(args);
         }
-        if let [x, ..] = &given[..] && !x.value.dims().is_empty() {
+        if let [x, ..] = &given[..]
+            && !x.value.dims().is_empty()
+        {
             let has_elements = self.less(Int(0), x.value.length());
             self.guard(node, Assumption::Shape, has_elements)?;
         }
@@ -134,7 +165,11 @@ impl Builder<'_> {
         self.elementwise(node, &operands, |this, numbers| {
             this.saves(2.0 * cost::MATH_FUNCTION);
             let floats = this.in_domain(node, parameters, &given, numbers)?;
-            let result = Number::double(this.compute(Op::Rmath(function), &[floats, flags.clone()].concat(), Kind::Float));
+            let result = Number::double(this.compute(
+                Op::Rmath(function),
+                &[floats, flags.clone()].concat(),
+                Kind::Float,
+            ));
             let present = this.is_present(result);
             this.check(node, Assumption::Domain, present)?;
             Ok(result)
@@ -142,12 +177,18 @@ impl Builder<'_> {
     }
 
     fn start_drawing(&mut self, node: NodeId) -> Built<()> {
-        self.saves(2.0 * cost::CLOSURE_CALL);
+        self.saves(cost::SEEDING);
         let started = self.runtime(Routine::StartDrawing, &[]);
         self.guard(node, Assumption::Bindings, started)
     }
 
-    pub(super) fn random(&mut self, args: &Arguments, function: &'static str, parameters: &[Parameter], mode: Mode) -> Built<Value> {
+    pub(super) fn random(
+        &mut self,
+        args: &Arguments,
+        function: &'static str,
+        parameters: &[Parameter],
+        mode: Mode,
+    ) -> Built<Value> {
         let node = args.node;
         let count = self.count(node, self.numbers(args, 0)?)?;
         let (given, _) = self.given(args, 1, parameters)?;
@@ -159,7 +200,11 @@ impl Builder<'_> {
         let drawn = self.generate_as(node, LoopKind::Update, &Shape::plain(count), |this, _| {
             this.saves(5.0 * cost::MATH_FUNCTION);
             let number = Number::double(this.compute(Op::Draw(function), &floats, Kind::Float));
-            Ok(if mode == Mode::Double { number } else { Number::integer(this.toward_zero(number)) })
+            Ok(if mode == Mode::Double {
+                number
+            } else {
+                Number::integer(this.toward_zero(number))
+            })
         })?;
         self.note_effect();
         Ok(drawn)
@@ -168,7 +213,8 @@ impl Builder<'_> {
     /// `sample()`, or `sample.int()` if the first argument is only ever a `size_of_population`.
     pub(super) fn sample(&mut self, args: &Arguments, size_of_population: bool) -> Built<Value> {
         let (node, x) = (args.node, self.numbers(args, 0)?);
-        let population = (!size_of_population && x.as_scalar().is_none()).then(|| Self::flattened(x));
+        let population =
+            (!size_of_population && x.as_scalar().is_none()).then(|| Self::flattened(x));
         if x.dims().len() == 1 || x.mode() == Some(Mode::Logical) && population.is_none() {
             return self.unhandled(args);
         }
@@ -186,8 +232,10 @@ impl Builder<'_> {
         let draws_some = self.between(size, 1, LARGEST_INTEGER);
         self.guard(node, Assumption::Shape, draws_some)?;
         let replace = self.flag(node, args.get(2), false)?;
+        self.saves(3.0 * cost::CLOSURE_CALL);
         let result = population.as_ref().filter(|_| size != Int(1));
-        let result = result.and_then(Value::mode).map(|mode| self.allocate(node, mode, size)).transpose()?;
+        let result =
+            result.and_then(Value::mode).map(|mode| self.allocate(node, mode, size)).transpose()?;
 
         let positions = self.draw_positions(args, count, size, replace)?;
         self.note_effect();
@@ -211,21 +259,34 @@ impl Builder<'_> {
         Ok(Value::Vector(result))
     }
 
-    fn draw_positions(&mut self, args: &Arguments, count: Operand, size: Operand, replace: Operand) -> Built<Value> {
+    fn draw_positions(
+        &mut self,
+        args: &Arguments,
+        count: Operand,
+        size: Operand,
+        replace: Operand,
+    ) -> Built<Value> {
         let node = args.node;
-        let weights = args.get(3).filter(|&it| *it != Value::Null).map(|_| self.doubles_in_memory(args, 3)).transpose()?;
+        let weights = args
+            .get(3)
+            .filter(|&it| *it != Value::Null)
+            .map(|_| self.doubles_in_memory(args, 3))
+            .transpose()?;
         let matches = weights.as_ref().map_or(Bool(true), |it| self.equal(it.length, count));
         self.guard(node, Assumption::Shape, matches)?;
         self.start_drawing(node)?;
         if size == Int(1) && weights.is_none() {
             let count = self.pure(Primitive::IntToFloat, &[count]);
-            let index = Number::double(self.compute(Op::Draw("R_unif_index"), &[count], Kind::Float));
+            let index =
+                Number::double(self.compute(Op::Draw("R_unif_index"), &[count], Kind::Float));
             let index = self.toward_zero(index);
             return Ok(Number::integer(self.add(index, Int(1))).into());
         }
         let (holder, replace) = (self.new_holder(), self.pure(Primitive::BoolToInt, &[replace]));
         let done = match weights {
-            Some(weights) => self.runtime(Routine::SampleWeighted, &[holder, count, size, replace, weights.data]),
+            Some(weights) => {
+                self.runtime(Routine::SampleWeighted, &[holder, count, size, replace, weights.data])
+            }
             None => self.runtime(Routine::Sample, &[holder, count, size, replace]),
         };
         self.guard(node, Assumption::Domain, done)?;

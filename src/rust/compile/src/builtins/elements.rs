@@ -35,7 +35,9 @@ impl Shape {
     }
 
     fn few(&self) -> Option<i64> {
-        self.length.as_int().filter(|&length| self.dims.is_empty() && (1..=MOST_NUMBERS as i64).contains(&length))
+        self.length
+            .as_int()
+            .filter(|&length| self.dims.is_empty() && (1..=MOST_NUMBERS as i64).contains(&length))
     }
 }
 
@@ -77,9 +79,11 @@ impl Builder<'_> {
     pub(super) fn stored_element(&mut self, vector: &Vector, position: Position) -> Operand {
         let storage = vector.mode.storage();
         match (position.cell, &vector.dims[..]) {
-            (Some([row, column]), &[rows, _]) => {
-                self.compute(Op::Element(storage), &[vector.data, row, column, rows], storage.kind())
-            }
+            (Some([row, column]), &[rows, _]) => self.compute(
+                Op::Element(storage),
+                &[vector.data, row, column, rows],
+                storage.kind(),
+            ),
             _ => self.compute(Op::Element(storage), &[vector.data, position.flat], storage.kind()),
         }
     }
@@ -95,13 +99,16 @@ impl Builder<'_> {
                 }
                 chosen
             }
-            Value::Range(range) => Number::integer(self.range_element(*range, position.flat)).in_mode(range.mode),
+            Value::Range(range) => {
+                Number::integer(self.range_element(*range, position.flat)).in_mode(range.mode)
+            }
             Value::Vector(vector) => {
                 let stored = self.stored_element(vector, position);
                 if vector.mode == Mode::Double {
                     return Number::double(stored);
                 }
-                let (missing, float) = (self.equal(stored, NA_INTEGER), self.pure(Primitive::IntToFloat, &[stored]));
+                let (missing, float) =
+                    (self.equal(stored, NA_INTEGER), self.pure(Primitive::IntToFloat, &[stored]));
                 Number::new(vector.mode, Held::Float, self.select(missing, NA_REAL, float))
             }
             Value::Null | Value::Text(_) | Value::Imported { .. } => Number::double(NA_REAL),
@@ -112,7 +119,9 @@ impl Builder<'_> {
     pub(super) fn elements_held(&self, node: NodeId, value: &Value) -> Held {
         match value {
             Value::Numbers(all) => all[0].held,
-            Value::Vector(vector) if vector.mode == Mode::Double || !self.speculates(node, Assumption::NoMissing) => {
+            Value::Vector(vector)
+                if vector.mode == Mode::Double || !self.speculates(node, Assumption::NoMissing) =>
+            {
                 Held::Float
             }
             _ => Held::Int,
@@ -120,7 +129,12 @@ impl Builder<'_> {
     }
 
     /// An element. One of integers or logicals is speculated not to be `NA`.
-    pub(super) fn element(&mut self, node: NodeId, value: &Value, position: Position) -> Built<Number> {
+    pub(super) fn element(
+        &mut self,
+        node: NodeId,
+        value: &Value,
+        position: Position,
+    ) -> Built<Number> {
         let (Value::Vector(vector), Held::Int) = (value, self.elements_held(node, value)) else {
             return Ok(self.element_with_na(value, position));
         };
@@ -155,7 +169,9 @@ impl Builder<'_> {
             _ if mode == Mode::Mixed => self.unsupported(node, "a vector is sometimes of integers"),
             _ => {
                 self.saves(cost::VECTOR_OPERATION);
-                Ok(Value::Numbers(all.iter().map(|&it| self.held_as(it.in_mode(mode), held)).collect()))
+                Ok(Value::Numbers(
+                    all.iter().map(|&it| self.held_as(it.in_mode(mode), held)).collect(),
+                ))
             }
         }
     }
@@ -180,7 +196,8 @@ impl Builder<'_> {
         let Some(length) = shape.few() else {
             return self.new_vector(node, kind, shape, element).map(Value::Vector);
         };
-        let all: Built<Vec<_>> = (0..length).map(|index| element(self, Position::flat(Int(index)))).collect();
+        let all: Built<Vec<_>> =
+            (0..length).map(|index| element(self, Position::flat(Int(index)))).collect();
         self.few_numbers(node, &all?)
     }
 
@@ -205,11 +222,23 @@ impl Builder<'_> {
             }
             Ok((number.mode, this.to_stored(number, number.mode.storage())))
         })?;
-        Ok(Vector { mode, data, length: shape.length, dims: shape.dims.clone(), holder, temporary: true })
+        Ok(Vector {
+            mode,
+            data,
+            length: shape.length,
+            dims: shape.dims.clone(),
+            holder,
+            temporary: true,
+        })
     }
 
     /// A new vector with the same elements, in a mode that is no narrower.
-    pub(super) fn copy_in_mode(&mut self, node: NodeId, value: &Value, mode: Mode) -> Built<Vector> {
+    pub(super) fn copy_in_mode(
+        &mut self,
+        node: NodeId,
+        value: &Value,
+        mode: Mode,
+    ) -> Built<Vector> {
         self.new_vector(node, LoopKind::Transaction, &Self::shape_of(value), |this, position| {
             Ok(this.element_with_na(value, position).in_mode(mode))
         })
@@ -224,7 +253,12 @@ impl Builder<'_> {
     }
 
     /// A new vector whose elements the caller goes on to store. It has room for `capacity`.
-    pub(super) fn allocate(&mut self, node: NodeId, mode: Mode, capacity: Operand) -> Built<Vector> {
+    pub(super) fn allocate(
+        &mut self,
+        node: NodeId,
+        mode: Mode,
+        capacity: Operand,
+    ) -> Built<Vector> {
         self.saves(cost::VECTOR_OPERATION);
         let holder = self.new_holder();
         let allocated = self.runtime(Routine::Allocate, &[holder, Int(mode.code()), capacity]);
@@ -272,14 +306,24 @@ impl Builder<'_> {
 
     /// The shape of an operation on each element, and whether some operand must be recycled to it.
     fn common_shape(&mut self, node: NodeId, operands: &[&Value]) -> Built<(Shape, bool)> {
-        let longer: Vec<_> = operands.iter().copied().filter(|it| it.as_scalar().is_none()).collect();
-        let leader = longer.iter().find(|it| !it.dims().is_empty()).or(longer.iter().find(|it| it.length().as_int().is_some()));
-        let Some(&leader) = leader.or(longer.first()) else { return Ok((Shape::plain(Int(1)), false)) };
+        let longer: Vec<_> =
+            operands.iter().copied().filter(|it| it.as_scalar().is_none()).collect();
+        let leader = longer
+            .iter()
+            .find(|it| !it.dims().is_empty())
+            .or(longer.iter().find(|it| it.length().as_int().is_some()));
+        let Some(&leader) = leader.or(longer.first()) else {
+            return Ok((Shape::plain(Int(1)), false));
+        };
         let mut shape = Self::shape_of(leader);
-        let differs = |it: &&Value| it.length().as_int().zip(shape.length.as_int()).is_some_and(|(a, b)| a != b);
+        let differs = |it: &&Value| {
+            it.length().as_int().zip(shape.length.as_int()).is_some_and(|(a, b)| a != b)
+        };
         let recycles = !self.speculates(node, Assumption::SameLength) || longer.iter().any(differs);
         if recycles && shape.dims.is_empty() {
-            shape.length = longer.iter().fold(Int(0), |most, it| self.binary(Primitive::Max, most, it.length()));
+            shape.length = longer
+                .iter()
+                .fold(Int(0), |most, it| self.binary(Primitive::Max, most, it.length()));
         }
         for operand in longer {
             if !operand.dims().is_empty() {
@@ -293,7 +337,10 @@ impl Builder<'_> {
             } else if recycles {
                 let rest = self.binary(Primitive::Mod, shape.length, operand.length());
                 let before_end = self.sub(operand.length(), Int(1));
-                let (divides, fits) = (self.equal(rest, Int(0)), self.binary(Primitive::Below, before_end, shape.length));
+                let (divides, fits) = (
+                    self.equal(rest, Int(0)),
+                    self.binary(Primitive::Below, before_end, shape.length),
+                );
                 let fine = self.and(divides, fits);
                 self.guard(node, Assumption::Shape, fine)?;
             } else {
@@ -316,7 +363,11 @@ impl Builder<'_> {
             for operand in operands {
                 let mut position = position;
                 if recycles && operand.dims().is_empty() {
-                    position = Position::flat(this.binary(Primitive::Mod, position.flat, operand.length()));
+                    position = Position::flat(this.binary(
+                        Primitive::Mod,
+                        position.flat,
+                        operand.length(),
+                    ));
                 }
                 numbers.push(this.element(node, operand, position)?);
             }
@@ -325,7 +376,13 @@ impl Builder<'_> {
     }
 
     /// The positions, from `first`, of the elements that are true. An `NA` is left out if `skips_na`.
-    pub(super) fn positions_of(&mut self, node: NodeId, mask: &Value, first: i64, skips_na: bool) -> Built<Vector> {
+    pub(super) fn positions_of(
+        &mut self,
+        node: NodeId,
+        mask: &Value,
+        first: i64,
+        skips_na: bool,
+    ) -> Built<Vector> {
         let (mask, kind) = (Self::flattened(mask), LoopKind::Transaction);
         let is_chosen = |this: &mut Self, position| {
             let stored = match &mask {

@@ -22,9 +22,15 @@ pub(super) enum Subscript {
     One(Operand),
     Span(Range),
     /// All of `length + 1` but one.
-    Without { left_out: Operand, length: Operand },
+    Without {
+        left_out: Operand,
+        length: Operand,
+    },
     /// Positions from 1, each of which is yet to be guarded.
-    Listed { indices: Value, extent: Operand },
+    Listed {
+        indices: Value,
+        extent: Operand,
+    },
     /// Positions that are known to be in range.
     Chosen(Vector),
 }
@@ -56,7 +62,11 @@ impl Subscript {
 }
 
 impl Builder<'_> {
-    pub(super) fn hold_indices(&mut self, node: NodeId, args: &[Argument]) -> Built<Vec<PendingIndex>> {
+    pub(super) fn hold_indices(
+        &mut self,
+        node: NodeId,
+        args: &[Argument],
+    ) -> Built<Vec<PendingIndex>> {
         let mut pending = Vec::new();
         for arg in args {
             if arg.name.is_some() {
@@ -66,7 +76,10 @@ impl Builder<'_> {
                 Expr::Empty => None,
                 _ => Some(self.value(arg.node)?),
             };
-            pending.push(PendingIndex { node: arg.node, slot: value.map(|it| self.hold(arg.node, it)) });
+            pending.push(PendingIndex {
+                node: arg.node,
+                slot: value.map(|it| self.hold(arg.node, it)),
+            });
         }
         Ok(pending)
     }
@@ -83,7 +96,12 @@ impl Builder<'_> {
     }
 
     /// A position from 0, guarded to be below `extent`.
-    pub(super) fn bounded(&mut self, node: NodeId, index: Number, extent: Operand) -> Built<Operand> {
+    pub(super) fn bounded(
+        &mut self,
+        node: NodeId,
+        index: Number,
+        extent: Operand,
+    ) -> Built<Operand> {
         let index = self.toward_zero(index);
         let position = self.sub(index, Int(1));
         let in_range = self.binary(Primitive::Below, position, extent);
@@ -94,7 +112,12 @@ impl Builder<'_> {
     fn subscript(&mut self, node: NodeId, index: &Index, extent: Operand) -> Built<Subscript> {
         let value = match index {
             Index::Empty => {
-                return Ok(Subscript::Span(Range { mode: Mode::Integer, from: Int(0), step: Int(1), length: extent }));
+                return Ok(Subscript::Span(Range {
+                    mode: Mode::Integer,
+                    from: Int(0),
+                    step: Int(1),
+                    length: extent,
+                }));
             }
             Index::Negated(value) => {
                 let number = self.scalar(node, value)?;
@@ -111,9 +134,13 @@ impl Builder<'_> {
                 self.guard(node, Assumption::SameLength, same)?;
                 self.positions_of(node, value, 0, false).map(Subscript::Chosen)
             }
-            (Value::Numbers(all), _) if all.len() == 1 => self.bounded(node, all[0], extent).map(Subscript::One),
+            (Value::Numbers(all), _) if all.len() == 1 => {
+                self.bounded(node, all[0], extent).map(Subscript::One)
+            }
             (&Value::Range(range), _) => self.span(node, range, extent),
-            (_, Some(_)) if value.dims().is_empty() => Ok(Subscript::Listed { indices: value.clone(), extent }),
+            (_, Some(_)) if value.dims().is_empty() => {
+                Ok(Subscript::Listed { indices: value.clone(), extent })
+            }
             _ => self.unsupported(node, "an index is not a vector of plain numbers"),
         }
     }
@@ -129,13 +156,25 @@ impl Builder<'_> {
         Ok(Subscript::Span(span))
     }
 
-    pub(super) fn selection(&mut self, node: NodeId, x: &Value, indices: &[Index]) -> Built<Selection> {
+    pub(super) fn selection(
+        &mut self,
+        node: NodeId,
+        x: &Value,
+        indices: &[Index],
+    ) -> Built<Selection> {
         let extents = if indices.len() == 1 { vec![x.length()] } else { x.dims().to_vec() };
-        if x.mode().is_none() || x.dims().len() == 1 || indices.is_empty() || extents.len() != indices.len() {
+        if x.mode().is_none()
+            || x.dims().len() == 1
+            || indices.is_empty()
+            || extents.len() != indices.len()
+        {
             return self.unsupported(node, "it indexes what is not a plain vector or array");
         }
         self.saves(cost::OPERATION * indices.len() as f64);
-        let subscripts = indices.iter().zip(&extents).map(|(index, &extent)| self.subscript(node, index, extent));
+        let subscripts = indices
+            .iter()
+            .zip(&extents)
+            .map(|(index, &extent)| self.subscript(node, index, extent));
         let subscripts = subscripts.collect::<Built<Vec<_>>>()?;
         let lengths: Vec<_> = subscripts.iter().filter_map(Subscript::length).collect();
         if lengths.len() > 2 {
@@ -157,10 +196,16 @@ impl Builder<'_> {
     pub(super) fn guard_listed(&mut self, node: NodeId, selection: &Selection) -> Built<()> {
         for subscript in &selection.subscripts {
             let Subscript::Listed { indices, extent } = subscript else { continue };
-            self.fold(node, LoopKind::Transaction, &Self::shape_of(indices), &[], |this, position, _| {
-                let index = this.listed_index(indices, position.flat);
-                this.bounded(node, index, *extent).map(|_| Vec::new())
-            })?;
+            self.fold(
+                node,
+                LoopKind::Transaction,
+                &Self::shape_of(indices),
+                &[],
+                |this, position, _| {
+                    let index = this.listed_index(indices, position.flat);
+                    this.bounded(node, index, *extent).map(|_| Vec::new())
+                },
+            )?;
         }
         Ok(())
     }
@@ -176,7 +221,12 @@ impl Builder<'_> {
     }
 
     /// The index, in the whole value, of a selected element. `unguarded` has listed ones guarded here.
-    pub(super) fn selected(&mut self, unguarded: Option<NodeId>, selection: &Selection, position: Position) -> Built<Operand> {
+    pub(super) fn selected(
+        &mut self,
+        unguarded: Option<NodeId>,
+        selection: &Selection,
+        position: Position,
+    ) -> Built<Operand> {
         let mut along = position.cell.map_or(vec![position.flat], Vec::from).into_iter();
         let (mut index, mut stride) = (Int(0), Int(1));
         for (subscript, &extent) in selection.subscripts.iter().zip(&selection.extents) {
@@ -209,19 +259,22 @@ impl Builder<'_> {
 
     /// `x[...]`, or `x[[...]]` if `single`.
     pub(super) fn subset(&mut self, node: NodeId, call: &Call, single: bool) -> Built<Value> {
-        let Some((object, mut indices)) = call.args.split_first().filter(|it| it.0.name.is_none()) else {
+        let Some((object, mut indices)) = call.args.split_first().filter(|it| it.0.name.is_none())
+        else {
             return self.unsupported(node, "it is malformed");
         };
         let mut drops = true;
         if let [before @ .., last] = indices
             && last.name.as_ref().is_some_and(|name| &*name.text == "drop" && !single)
-            && let Expr::Number { mode: Mode::Logical, value: flag @ (0.0 | 1.0) } = *self.tree().expr(last.node)
+            && let Expr::Number { mode: Mode::Logical, value: flag @ (0.0 | 1.0) } =
+                *self.tree().expr(last.node)
         {
             (indices, drops) = (before, flag == 1.0);
         }
         let x = self.value(object.node)?;
         if let (true, [index]) = (single, indices)
-            && let (None, Expr::Text { text, .. }) = (&index.name, self.tree().expr(index.node).clone())
+            && let (None, Expr::Text { text, .. }) =
+                (&index.name, self.tree().expr(index.node).clone())
         {
             return self.read_field(node, &x, &text);
         }
@@ -253,12 +306,18 @@ impl Builder<'_> {
     }
 
     /// `[[` takes one positive number for each dimension.
-    pub(super) fn single_indices(&mut self, node: NodeId, indices: Vec<Index>) -> Built<Vec<Index>> {
+    pub(super) fn single_indices(
+        &mut self,
+        node: NodeId,
+        indices: Vec<Index>,
+    ) -> Built<Vec<Index>> {
         let single = |index| match index {
             Index::Given(value) if value.mode() != Some(Mode::Logical) => {
                 Ok(Index::Given(self.scalar(node, &value)?.into()))
             }
-            Index::Given(_) | Index::Empty | Index::Negated(_) => self.unsupported(node, "`[[` has an unusual index"),
+            Index::Given(_) | Index::Empty | Index::Negated(_) => {
+                self.unsupported(node, "`[[` has an unusual index")
+            }
         };
         indices.into_iter().map(single).collect()
     }
@@ -284,7 +343,9 @@ impl Builder<'_> {
     }
 
     pub(super) fn dollar(&mut self, node: NodeId, call: &Call) -> Built<Value> {
-        let [object, name] = &call.args[..] else { return self.unsupported(node, "it is malformed") };
+        let [object, name] = &call.args[..] else {
+            return self.unsupported(node, "it is malformed");
+        };
         let name = match self.tree().expr(name.node) {
             Expr::Symbol(name) if name.text.is_ascii() => name.text.clone(),
             Expr::Text { text, .. } => text.clone(),

@@ -39,8 +39,10 @@ impl Builder<'_> {
     /// A function that has the same name in C.
     pub(super) fn c_function(&mut self, args: &Arguments, undefined: Undefined) -> Built<Value> {
         let intrinsic = INTRINSICS.iter().find(|pair| pair[0] == args.name);
-        let (function, value) = (intrinsic.map_or(args.name, |pair| pair[1]), self.numbers(args, 0)?);
-        let is_single = if value.dims().is_empty() { self.equal(value.length(), Int(1)) } else { Bool(false) };
+        let (function, value) =
+            (intrinsic.map_or(args.name, |pair| pair[1]), self.numbers(args, 0)?);
+        let is_single =
+            if value.dims().is_empty() { self.equal(value.length(), Int(1)) } else { Bool(false) };
         self.each(args, |this, x| {
             this.saves(cost::MATH_FUNCTION);
             let argument = this.float(x);
@@ -48,9 +50,12 @@ impl Builder<'_> {
             let fails = match undefined {
                 Undefined::Nowhere => Bool(false),
                 // Testing the argument keeps the call off the check's path.
-                Undefined::BelowZero => this.binary(Primitive::FloatLess, argument, Operand::float(0.0)),
+                Undefined::BelowZero => {
+                    this.binary(Primitive::FloatLess, argument, Operand::float(0.0))
+                }
                 Undefined::Somewhere => {
-                    let (given, got) = (this.is_present(x), this.is_present(Number::double(result)));
+                    let (given, got) =
+                        (this.is_present(x), this.is_present(Number::double(result)));
                     let lost = this.not(got);
                     this.and(given, lost)
                 }
@@ -101,14 +106,20 @@ impl Builder<'_> {
                 return Ok(x);
             }
             let rounded = Number::double(this.math(intrinsic, &[x.value]));
-            if counts && args.name != "round" { this.whole(args.node, rounded) } else { Ok(rounded) }
+            if counts && args.name != "round" {
+                this.whole(args.node, rounded)
+            } else {
+                Ok(rounded)
+            }
         })
     }
 
     pub(super) fn round(&mut self, args: &Arguments) -> Built<Value> {
         let Some(digits) = args.get(1) else { return self.rounding(args, "llvm.nearbyint.f64") };
         let digits = digits.as_scalar().filter(|it| it.held == Held::Int);
-        let Some(digits) = digits.filter(|_| args.get(0).and_then(Value::mode) == Some(Mode::Double)) else {
+        let Some(digits) =
+            digits.filter(|_| args.get(0).and_then(Value::mode) == Some(Mode::Double))
+        else {
             return self.unhandled(args);
         };
         self.each(args, |this, x| {
@@ -134,7 +145,8 @@ impl Builder<'_> {
         }
         self.each(args, |this, x| {
             let [minus, zero, plus] = [-1.0, 0.0, 1.0].map(|it| Number::constant(Mode::Double, it));
-            let (below, above, present) = (this.is_less(x, zero), this.is_less(zero, x), this.is_present(x));
+            let (below, above, present) =
+                (this.is_less(x, zero), this.is_less(zero, x), this.is_present(x));
             let sign = this.pick(below, minus, zero);
             let sign = this.pick(above, plus, sign);
             Ok(this.pick(present, sign, x))
@@ -147,7 +159,11 @@ impl Builder<'_> {
         self.generate(args.node, &shape, |this, position| {
             let x = this.element_with_na(value, position);
             let (present, float) = (this.is_present(x), this.float(x));
-            let finite = if x.held == Held::Int { Bool(true) } else { this.is_smaller_than(float, f64::INFINITY) };
+            let finite = if x.held == Held::Int {
+                Bool(true)
+            } else {
+                this.is_smaller_than(float, f64::INFINITY)
+            };
             let (missing, not_finite) = (this.not(present), this.not(finite));
             let truth = match property {
                 Property::Missing => missing,

@@ -33,21 +33,30 @@ impl Builder<'_> {
     }
 
     /// The sums, or the means, of the rows or of the columns.
-    pub(super) fn margin_totals(&mut self, args: &Arguments, margin: Margin, averages: bool) -> Built<Value> {
+    pub(super) fn margin_totals(
+        &mut self,
+        args: &Arguments,
+        margin: Margin,
+        averages: bool,
+    ) -> Built<Value> {
         let (node, x) = (args.node, self.numbers(args, 0)?);
         let [rows, columns] = *x.dims() else { return self.unhandled(args) };
         let skips_na = self.flag(node, args.get(1), false)?;
         let (lines, each) = if margin == Margin::Rows { (rows, columns) } else { (columns, rows) };
         let line_total = |this: &mut Self, line: Operand| {
             let total = this.total(node, &Shape::plain(each), skips_na, None, |this, along| {
-                let (row, column) = if margin == Margin::Rows { (line, along.flat) } else { (along.flat, line) };
+                let (row, column) =
+                    if margin == Margin::Rows { (line, along.flat) } else { (along.flat, line) };
                 let cell = this.cell(row, column, rows);
                 this.element_with_na(x, cell)
             })?;
             let result = if averages { this.average(&total) } else { total.sum };
             Ok(Number::double(this.narrowed(result)))
         };
-        let totals = self.new_vector(node, LoopKind::Transaction, &Shape::plain(lines), |this, at| line_total(this, at.flat));
+        let totals =
+            self.new_vector(node, LoopKind::Transaction, &Shape::plain(lines), |this, at| {
+                line_total(this, at.flat)
+            });
         totals.map(Value::Vector)
     }
 
@@ -68,7 +77,9 @@ impl Builder<'_> {
             _ => None,
         };
         let shapes = as_matrix(&x, [Int(1), x.length]).zip(as_matrix(&y, [y.length, Int(1)]));
-        let Some(([rows, inner], [matching, columns])) = shapes else { return self.unhandled(args) };
+        let Some(([rows, inner], [matching, columns])) = shapes else {
+            return self.unhandled(args);
+        };
         let conforms = self.equal(inner, matching);
         self.guard(node, Assumption::Shape, conforms)?;
         let shape = self.matrix_shape(rows, columns);

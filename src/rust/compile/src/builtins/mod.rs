@@ -73,8 +73,9 @@ pub fn table() -> &'static [Builtin] {
 }
 
 pub fn position(name: &str) -> Option<usize> {
-    static POSITIONS: LazyLock<FxHashMap<&str, usize>> =
-        LazyLock::new(|| table().iter().enumerate().map(|(at, builtin)| (builtin.name, at)).collect());
+    static POSITIONS: LazyLock<FxHashMap<&str, usize>> = LazyLock::new(|| {
+        table().iter().enumerate().map(|(at, builtin)| (builtin.name, at)).collect()
+    });
     POSITIONS.get(name).copied()
 }
 
@@ -87,7 +88,9 @@ pub struct Matched {
 pub fn match_arguments(tree: &Tree, formals: &[&str], call: &Call) -> Option<Matched> {
     let mut matched = Matched { formals: vec![None; formals.len()], dots: Vec::new() };
     for arg in &call.args {
-        if matches!(tree.expr(arg.node), Expr::Empty) || tree.symbol(arg.node).is_some_and(|it| &*it.text == "...") {
+        if matches!(tree.expr(arg.node), Expr::Empty)
+            || tree.symbol(arg.node).is_some_and(|it| &*it.text == "...")
+        {
             return None;
         }
         if let Some(name) = &arg.name {
@@ -129,12 +132,17 @@ impl Arguments {
 
 impl Builder<'_> {
     fn unhandled<T>(&self, args: &Arguments) -> Built<T> {
-        self.unsupported(args.node, format!("`{}` has no native code for these arguments", args.name))
+        self.unsupported(
+            args.node,
+            format!("`{}` has no native code for these arguments", args.name),
+        )
     }
 
     /// An argument that must be given, and be plain numbers.
     fn numbers<'a>(&self, args: &'a Arguments, formal: usize) -> Built<&'a Value> {
-        args.get(formal).filter(|value| value.mode().is_some()).map_or_else(|| self.unhandled(args), Ok)
+        args.get(formal)
+            .filter(|value| value.mode().is_some())
+            .map_or_else(|| self.unhandled(args), Ok)
     }
 
     fn numeric_dots<'a>(&self, args: &'a Arguments) -> Built<&'a [Value]> {
@@ -155,10 +163,17 @@ impl Builtin {
 
     /// Whether it evaluates its arguments from left to right before it does anything else.
     pub fn is_strict_primitive(&self) -> bool {
-        matches!(self.rule, Rule::Strict(_)) && matches!(self.calling, Calling::Operator | Calling::Primitive)
+        matches!(self.rule, Rule::Strict(_))
+            && matches!(self.calling, Calling::Operator | Calling::Primitive)
     }
 
-    pub fn build(&self, builder: &mut Builder<'_>, node: NodeId, call: &Call, usage: Use) -> Built<Value> {
+    pub fn build(
+        &self,
+        builder: &mut Builder<'_>,
+        node: NodeId,
+        call: &Call,
+        usage: Use,
+    ) -> Built<Value> {
         let rule = match self.rule {
             Rule::Form(form) => return form(builder, node, call, usage),
             Rule::Strict(rule) => rule,
@@ -170,9 +185,13 @@ impl Builtin {
         let by_position = if self.calling == Calling::Special { 1 } else { formals.len() };
         let by_position = formals.iter().position(|&it| it == "...").unwrap_or(by_position);
         let misnamed = call.args.iter().take(by_position).any(|arg| arg.name.is_some());
-        let matched = match_arguments(builder.tree(), &formals, call).filter(|_| is_closure || !misnamed);
+        let matched =
+            match_arguments(builder.tree(), &formals, call).filter(|_| is_closure || !misnamed);
         let Some(matched) = matched else {
-            return builder.unsupported(node, format!("`{}` has no native code for these arguments", self.name));
+            return builder.unsupported(
+                node,
+                format!("`{}` has no native code for these arguments", self.name),
+            );
         };
         let nodes: Vec<_> = call.args.iter().map(|arg| arg.node).collect();
         let apply = |builder: &mut Builder<'_>| {
@@ -184,8 +203,12 @@ impl Builtin {
             let formals = matched.formals.iter().map(|&node| value_of(node?)).collect();
             let dots = matched.dots.iter().filter_map(|&node| value_of(node)).collect();
             builder.saves(if is_closure { cost::CLOSURE_CALL } else { cost::OPERATION });
+            builder.saves(if self.is_generic { cost::DISPATCH } else { 0.0 });
             builder.set_visible(true);
-            rule(builder, &Arguments { node, name: self.name, formal_names: self.formals, formals, dots })
+            rule(
+                builder,
+                &Arguments { node, name: self.name, formal_names: self.formals, formals, dots },
+            )
         };
         if self.calling == Calling::Special { builder.in_special(apply) } else { apply(builder) }
     }
@@ -201,7 +224,8 @@ impl Builder<'_> {
             let (value, _) = self.promise(node, Forcing::Now)?;
             let alone = nodes.iter().all(|&other| other == node || self.tree().is_constant(other));
             if self.effect_count() != effects && !alone && (index > 0 || first != Some(node)) {
-                return self.unsupported(node, "the order of its arguments' effects is R's to decide");
+                return self
+                    .unsupported(node, "the order of its arguments' effects is R's to decide");
             }
             slots.push(self.hold(node, value));
         }

@@ -40,7 +40,11 @@ impl Builder<'_> {
 
     /// The same number, held in a way that is no narrower.
     pub fn held_as(&mut self, number: Number, held: Held) -> Number {
-        if held == Held::Float { Number { held, value: self.float(number), ..number } } else { number }
+        if held == Held::Float {
+            Number { held, value: self.float(number), ..number }
+        } else {
+            number
+        }
     }
 
     /// Whether it is neither `NA` nor `NaN`.
@@ -74,7 +78,12 @@ impl Builder<'_> {
     }
 
     /// The same, but speculating that it is present for as long as that holds.
-    pub fn likely_truth(&mut self, node: NodeId, truth: Operand, present: Operand) -> Built<Number> {
+    pub fn likely_truth(
+        &mut self,
+        node: NodeId,
+        truth: Operand,
+        present: Operand,
+    ) -> Built<Number> {
         if !self.speculates(node, Assumption::NoMissing) {
             return Ok(self.truth_or_na(truth, present));
         }
@@ -134,7 +143,10 @@ impl Builder<'_> {
         let value = self.toward_zero(number);
         let back = self.pure(Primitive::IntToFloat, &[value]);
         let bits = [back, number.value].map(|it| self.pure(Primitive::FloatBits, &[it]));
-        let (same, small) = (self.equal(bits[0], bits[1]), self.is_smaller_than(back, 2f64.powi(WHOLE_BITS.into())));
+        let (same, small) = (
+            self.equal(bits[0], bits[1]),
+            self.is_smaller_than(back, 2f64.powi(WHOLE_BITS.into())),
+        );
         let exact = self.and(same, small);
         self.check(node, Assumption::Whole, exact)?;
         Ok(Number { is_double: number.is_double, ..Number::new(number.mode, Held::Int, value) })
@@ -172,6 +184,10 @@ impl Builder<'_> {
     pub fn pick(&mut self, condition: Operand, yes: Number, no: Number) -> Number {
         let held = yes.held.max(no.held);
         let (yes, no) = (self.held_as(yes, held), self.held_as(no, held));
-        Number { value: self.select(condition, yes.value, no.value), bits: yes.bits.max(no.bits), ..yes }
+        Number {
+            value: self.select(condition, yes.value, no.value),
+            bits: yes.bits.max(no.bits),
+            ..yes
+        }
     }
 }

@@ -4,7 +4,9 @@ use crate::build::{Builder, Built, Number};
 use crate::cost;
 use crate::feedback::Assumption;
 use crate::ir::Operand;
-use crate::ir::Primitive::{FloatAdd, FloatDiv, FloatEqual, FloatLess, FloatMul, FloatNeg, FloatSub};
+use crate::ir::Primitive::{
+    FloatAdd, FloatDiv, FloatEqual, FloatLess, FloatMul, FloatNeg, FloatSub,
+};
 use crate::syntax::NodeId;
 use crate::types::{Held, Mode, is_whole};
 
@@ -32,7 +34,8 @@ impl Builder<'_> {
     pub(super) fn power(&mut self, node: NodeId, base: Number, exponent: Number) -> Built<Number> {
         // A constant such as `2^31` is mostly a modulus, which is cheaper as a whole number.
         let constants = base.value.as_int().zip(exponent.value.as_int());
-        let exact = constants.and_then(|(base, exponent)| base.checked_pow(exponent.try_into().ok()?));
+        let exact =
+            constants.and_then(|(base, exponent)| base.checked_pow(exponent.try_into().ok()?));
         if let Some(power) = exact.filter(|&power| is_whole(power as f64)) {
             return Ok(Number::constant(Mode::Double, power as f64));
         }
@@ -48,10 +51,13 @@ impl Builder<'_> {
             return self.rounded_power(x, y).map(Number::double);
         };
         let first = self.binary(FloatAdd, x, Operand::float(0.0));
-        let product = (1..factors as u32).fold(first, |product, _| self.binary(FloatMul, product, first));
+        let product =
+            (1..factors as u32).fold(first, |product, _| self.binary(FloatMul, product, first));
         let small = self.is_smaller_than(x, LARGEST_MULTIPLIED.next_up());
         let large = self.not(small);
-        Ok(Number::double(self.choose(large, |this| Ok(vec![this.rounded_power(x, y)?]), &[product])?[0]))
+        Ok(Number::double(
+            self.choose(large, |this| Ok(vec![this.rounded_power(x, y)?]), &[product])?[0],
+        ))
     }
 
     /// What `pow()` gives, mostly without calling it.
@@ -99,7 +105,8 @@ impl Builder<'_> {
             factors -= 1;
         } else {
             high = self.math("llvm.sqrt.f64", &[x]);
-            let (negative, twice) = (self.pure(FloatNeg, &[high]), self.binary(FloatAdd, high, high));
+            let (negative, twice) =
+                (self.pure(FloatNeg, &[high]), self.binary(FloatAdd, high, high));
             let residual = self.fused(negative, high, x);
             low = self.binary(FloatDiv, residual, twice);
         }

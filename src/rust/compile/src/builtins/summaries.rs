@@ -51,17 +51,27 @@ impl Builder<'_> {
         mut element: impl FnMut(&mut Self, Position) -> Number,
     ) -> Built<Total> {
         let zero = self.extended(Operand::float(0.0));
-        let totals = self.fold(node, Transaction, shape, &[zero, Int(0)], |this, position, totals| {
-            let x = element(this, position);
-            let (counts, float) = (this.counts(x, skips_na), this.float(x));
-            let add = |this: &mut Self| {
-                let term = this.extended(float);
-                let term = centre.map_or(term, |centre| this.binary(Primitive::FloatSub, term, centre));
-                Ok(vec![this.binary(Primitive::FloatAdd, totals[0], term), this.add(totals[1], Int(1))])
-            };
-            this.choose(counts, add, totals)
-        })?;
-        Ok(Total { sum: totals[0], count: if skips_na == Bool(false) { shape.length } else { totals[1] } })
+        let totals =
+            self.fold(node, Transaction, shape, &[zero, Int(0)], |this, position, totals| {
+                let x = element(this, position);
+                let (counts, float) = (this.counts(x, skips_na), this.float(x));
+                // x87 takes a hundred times as long over a NaN, so it never sees one that is left out.
+                let float = this.select(counts, float, Operand::float(0.0));
+                let mut term = this.extended(float);
+                if let Some(centre) = centre {
+                    let distance = this.binary(Primitive::FloatSub, term, centre);
+                    term = this.select(counts, distance, zero);
+                }
+                let counted = this.pure(Primitive::BoolToInt, &[counts]);
+                Ok(vec![
+                    this.binary(Primitive::FloatAdd, totals[0], term),
+                    this.add(totals[1], counted),
+                ])
+            })?;
+        Ok(Total {
+            sum: totals[0],
+            count: if skips_na == Bool(false) { shape.length } else { totals[1] },
+        })
     }
 
     /// The one vector in `...`, and `na.rm`.
@@ -72,18 +82,23 @@ impl Builder<'_> {
 
     pub(super) fn sum(&mut self, args: &Arguments) -> Built<Value> {
         let (node, (x, skips_na)) = (args.node, self.summarised(args)?);
-        let (shape, mode) = (Self::shape_of(x), x.mode().unwrap_or(Mode::Double).max(Mode::Integer));
+        let (shape, mode) =
+            (Self::shape_of(x), x.mode().unwrap_or(Mode::Double).max(Mode::Integer));
         if mode == Mode::Mixed {
             return self.unhandled(args);
         }
         if mode == Mode::Integer && self.elements_held(node, x) == Held::Int {
-            let total = self.fold(node, Transaction, &shape, &[Int(0)], |this, position, total| {
-                let term = this.element(node, x, position)?;
-                Ok(vec![this.add(total[0], term.value)])
-            })?;
-            return self.checked_int(node, Number { bits: 62, ..Number::integer(total[0]) }).map(Value::from);
+            let total =
+                self.fold(node, Transaction, &shape, &[Int(0)], |this, position, total| {
+                    let term = this.element(node, x, position)?;
+                    Ok(vec![this.add(total[0], term.value)])
+                })?;
+            return self
+                .checked_int(node, Number { bits: 62, ..Number::integer(total[0]) })
+                .map(Value::from);
         }
-        let total = self.total(node, &shape, skips_na, None, |this, at| this.element_with_na(x, at))?;
+        let total =
+            self.total(node, &shape, skips_na, None, |this, at| this.element_with_na(x, at))?;
         let value = self.total_as_double(node, total.sum)?;
         self.checked_float(node, Number::new(mode, Held::Float, value)).map(Value::from)
     }
@@ -91,13 +106,14 @@ impl Builder<'_> {
     pub(super) fn product(&mut self, args: &Arguments) -> Built<Value> {
         let (node, (x, skips_na)) = (args.node, self.summarised(args)?);
         let one = self.extended(Operand::float(1.0));
-        let product = self.fold(node, Transaction, &Self::shape_of(x), &[one], |this, position, product| {
-            let factor = this.element_with_na(x, position);
-            let (counts, factor) = (this.counts(factor, skips_na), this.float(factor));
-            let factor = this.select(counts, factor, Operand::float(1.0));
-            let factor = this.extended(factor);
-            Ok(vec![this.binary(Primitive::FloatMul, product[0], factor)])
-        })?;
+        let product =
+            self.fold(node, Transaction, &Self::shape_of(x), &[one], |this, position, product| {
+                let factor = this.element_with_na(x, position);
+                let (counts, factor) = (this.counts(factor, skips_na), this.float(factor));
+                let factor = this.select(counts, factor, Operand::float(1.0));
+                let factor = this.extended(factor);
+                Ok(vec![this.binary(Primitive::FloatMul, product[0], factor)])
+            })?;
         let product = Number::double(self.total_as_double(node, product[0])?);
         if x.mode() != Some(Mode::Double) {
             // R stops at an integer `NA`, whatever came before it.
@@ -125,7 +141,8 @@ impl Builder<'_> {
         let rough = self.average(&total);
         let result = self.narrowed(rough);
         let corrects = x.mode() == Some(Mode::Double) && !self.options.fast_math;
-        let finite = if corrects { self.is_smaller_than(result, f64::INFINITY) } else { Bool(false) };
+        let finite =
+            if corrects { self.is_smaller_than(result, f64::INFINITY) } else { Bool(false) };
         let correct = |this: &mut Self| {
             let errors = this.total(node, &shape, skips_na, Some(rough), element)?;
             let error = this.average(&errors);
@@ -144,7 +161,11 @@ impl Builder<'_> {
                 Some(number) => number,
                 None => self.search(node, x, least, skips_na)?.0,
             };
-            best = Some(self.extreme_of(node, least, best.unwrap_or(own), own)?);
+            let is_alone = args.dots.len() == 1;
+            best = Some(match best {
+                None if !is_alone => own,
+                _ => self.extreme_of(node, least, best.unwrap_or(own), own)?,
+            });
         }
         best.map_or_else(|| self.unhandled(args), |best| Ok(best.into()))
     }
@@ -156,23 +177,44 @@ impl Builder<'_> {
 
     /// The least or the greatest element, and its first index. If there is none, or it is the
     /// farthest infinity, R takes over.
-    fn search(&mut self, node: NodeId, x: &Value, least: bool, skips_na: Operand) -> Built<(Number, Operand)> {
+    fn search(
+        &mut self,
+        node: NodeId,
+        x: &Value,
+        least: bool,
+        skips_na: Operand,
+    ) -> Built<(Number, Operand)> {
         let (x, sign) = (&Self::flattened(x), if least { 1 } else { -1 });
         let (mode, held) = (x.mode().unwrap_or(Mode::Double), self.elements_held(node, x));
         let worst = match held {
             Held::Int => Int(sign * i64::MAX),
             Held::Float => Operand::float(sign as f64 * f64::INFINITY),
         };
-        let found = self.fold(node, Transaction, &Self::shape_of(x), &[worst, Int(-1)], |this, position, best| {
-            let (number, so_far) = (this.element(node, x, position)?, Number::new(mode, held, best[0]));
-            let present = this.is_present(number);
-            let fine = this.or(present, skips_na);
-            this.check(node, Assumption::NoMissing, fine)?;
-            let better = if least { this.is_less(number, so_far) } else { this.is_less(so_far, number) };
-            Ok(vec![this.select(better, number.value, best[0]), this.select(better, position.flat, best[1])])
-        })?;
+        let found = self.fold(
+            node,
+            Transaction,
+            &Self::shape_of(x),
+            &[worst, Int(-1)],
+            |this, position, best| {
+                let (number, so_far) =
+                    (this.element(node, x, position)?, Number::new(mode, held, best[0]));
+                let present = this.is_present(number);
+                let fine = this.or(present, skips_na);
+                this.check(node, Assumption::NoMissing, fine)?;
+                let better =
+                    if least { this.is_less(number, so_far) } else { this.is_less(so_far, number) };
+                Ok(vec![
+                    this.select(better, number.value, best[0]),
+                    this.select(better, position.flat, best[1]),
+                ])
+            },
+        )?;
         let best = Number::new(mode, held, found[0]);
-        let unbeaten = self.binary(if held == Held::Int { Primitive::Equal } else { Primitive::FloatEqual }, found[0], worst);
+        let unbeaten = self.binary(
+            if held == Held::Int { Primitive::Equal } else { Primitive::FloatEqual },
+            found[0],
+            worst,
+        );
         let beaten = self.not(unbeaten);
         self.guard(node, Assumption::Shape, beaten)?;
         Ok((best, found[1]))
@@ -184,15 +226,25 @@ impl Builder<'_> {
         if x.mode() != Some(Mode::Logical) {
             return self.unhandled(args);
         }
-        let flags = self.fold(node, Transaction, &Self::shape_of(x), &[Bool(false), Bool(true)], |this, at, flags| {
-            let number = this.element(node, x, at)?;
-            let (present, truth) = (this.is_present(number), this.is_true(number));
-            let settles = if settled_by { truth } else { this.not(truth) };
-            let settles = this.and(present, settles);
-            Ok(vec![this.or(flags[0], settles), this.and(flags[1], present)])
-        })?;
+        let flags = self.fold(
+            node,
+            Transaction,
+            &Self::shape_of(x),
+            &[Bool(false), Bool(true)],
+            |this, at, flags| {
+                let number = this.element(node, x, at)?;
+                let (present, truth) = (this.is_present(number), this.is_true(number));
+                let settles = if settled_by { truth } else { this.not(truth) };
+                let settles = this.and(present, settles);
+                Ok(vec![this.or(flags[0], settles), this.and(flags[1], present)])
+            },
+        )?;
         let truth = if settled_by { flags[0] } else { self.not(flags[0]) };
-        let complete = if self.elements_held(node, x) == Held::Int { Bool(true) } else { self.or(flags[1], skips_na) };
+        let complete = if self.elements_held(node, x) == Held::Int {
+            Bool(true)
+        } else {
+            self.or(flags[1], skips_na)
+        };
         let present = self.or(flags[0], complete);
         Ok(self.truth_or_na(truth, present).into())
     }
@@ -227,7 +279,8 @@ impl Builder<'_> {
         if mode == Mode::Mixed {
             return self.unhandled(args);
         }
-        let (result, zero) = (self.allocate(node, mode, x.length())?, self.extended(Operand::float(0.0)));
+        let (result, zero) =
+            (self.allocate(node, mode, x.length())?, self.extended(Operand::float(0.0)));
         self.fold(node, Transaction, &Self::shape_of(x), &[zero], |this, position, total| {
             let term = this.element_with_na(x, position);
             let term = this.float(term);

@@ -2,7 +2,7 @@
 
 use llvmr_ir::inkwell::IntPredicate;
 use llvmr_ir::inkwell::basic_block::BasicBlock;
-use llvmr_ir::inkwell::values::{AggregateValueEnum, PhiValue};
+use llvmr_ir::inkwell::values::{AggregateValueEnum, InstructionValue, PhiValue};
 
 use super::*;
 use crate::abi::Routine;
@@ -33,10 +33,14 @@ impl<'ctx> Emitter<'_, 'ctx> {
         self.context.append_basic_block(self.function, "")
     }
 
-    fn new_label(&self, types: impl IntoIterator<Item = BasicTypeEnum<'ctx>>) -> Result<Label<'ctx>> {
+    fn new_label(
+        &self,
+        types: impl IntoIterator<Item = BasicTypeEnum<'ctx>>,
+    ) -> Result<Label<'ctx>> {
         let (from, block) = (self.current()?, self.new_block());
         self.builder.position_at_end(block);
-        let phis: std::result::Result<_, _> = types.into_iter().map(|ty| self.builder.build_phi(ty, "")).collect();
+        let phis: std::result::Result<_, _> =
+            types.into_iter().map(|ty| self.builder.build_phi(ty, "")).collect();
         self.builder.position_at_end(from);
         Ok(Label { block, phis: phis? })
     }
@@ -65,13 +69,30 @@ impl<'ctx> Emitter<'_, 'ctx> {
         self.jump(WAY_OUT, &[self.int(exit.encode()).into()])
     }
 
+    /// Stops LLVM from making branches of a selection, or of the parts of a branch's condition.
+    pub(super) fn keep_whole(&self, instruction: InstructionValue<'ctx>) -> Result<()> {
+        let (empty, kind) =
+            (self.context.metadata_node(&[]), self.context.get_kind_id("unpredictable"));
+        instruction.set_metadata(empty, kind).map_err(fault)
+    }
+
     /// Goes on in a new block if `condition` holds, as it nearly always does.
-    fn expect(&self, condition: IntValue<'ctx>, otherwise: BasicBlock<'ctx>) -> Result<BasicBlock<'ctx>> {
+    fn expect(
+        &self,
+        condition: IntValue<'ctx>,
+        otherwise: BasicBlock<'ctx>,
+    ) -> Result<BasicBlock<'ctx>> {
         let (context, next) = (self.context, self.new_block());
-        let [likely, unlikely] = [2000, 1].map(|weight| context.i32_type().const_int(weight, false).into());
-        let weights = context.metadata_node(&[context.metadata_string("branch_weights").into(), likely, unlikely]);
+        let [likely, unlikely] =
+            [2000, 1].map(|weight| context.i32_type().const_int(weight, false).into());
+        let weights = context.metadata_node(&[
+            context.metadata_string("branch_weights").into(),
+            likely,
+            unlikely,
+        ]);
         let branch = self.builder.build_conditional_branch(condition, next, otherwise)?;
         branch.set_metadata(weights, context.get_kind_id("prof")).map_err(fault)?;
+        self.keep_whole(branch)?;
         self.builder.position_at_end(next);
         Ok(next)
     }
@@ -95,7 +116,8 @@ impl<'ctx> Emitter<'_, 'ctx> {
         let enough = self.builder.build_int_compare(IntPredicate::SGE, left, self.int(0), "")?;
         let next = self.expect(enough, empty)?;
         self.builder.position_at_end(empty);
-        let refilled = self.runtime(Routine::Poll, &[left.into()])?.ok_or_else(|| fault("no fuel"))?;
+        let refilled =
+            self.runtime(Routine::Poll, &[left.into()])?.ok_or_else(|| fault("no fuel"))?;
         self.builder.build_store(self.fuel, refilled)?;
         self.builder.build_unconditional_branch(next)?;
         self.builder.position_at_end(next);
@@ -132,7 +154,12 @@ impl<'ctx> Emitter<'_, 'ctx> {
     }
 
     /// Enters a loop's header with `args`, and binds the parameters of its body.
-    fn header(&mut self, looping: Looping, body: BlockId, args: &[BasicValueEnum<'ctx>]) -> Result<Label<'ctx>> {
+    fn header(
+        &mut self,
+        looping: Looping,
+        body: BlockId,
+        args: &[BasicValueEnum<'ctx>],
+    ) -> Result<Label<'ctx>> {
         self.trace(looping.site);
         let header = self.new_label(args.iter().map(|arg| arg.get_type()))?;
         self.go_to(&header, args)?;
@@ -141,18 +168,34 @@ impl<'ctx> Emitter<'_, 'ctx> {
         Ok(header)
     }
 
-    pub(super) fn repeated(&mut self, looping: Looping, body: BlockId, args: &[BasicValueEnum<'ctx>]) -> Result<()> {
+    pub(super) fn repeated(
+        &mut self,
+        looping: Looping,
+        body: BlockId,
+        args: &[BasicValueEnum<'ctx>],
+    ) -> Result<()> {
         let header = self.header(looping, body, args)?;
         self.labels.insert(body, header);
         self.block(body)
     }
 
-    pub(super) fn counted(&mut self, looping: Looping, body: BlockId, args: &[BasicValueEnum<'ctx>]) -> Result<Vec<BasicValueEnum<'ctx>>> {
+    pub(super) fn counted(
+        &mut self,
+        looping: Looping,
+        body: BlockId,
+        args: &[BasicValueEnum<'ctx>],
+    ) -> Result<Vec<BasicValueEnum<'ctx>>> {
         let header = self.header(looping, body, &[&args[..1], &args[2..]].concat())?;
         let values = header.values();
         let latch = self.new_label(values[1..].iter().map(|value| value.get_type()))?;
-        let (counter, inside, after) = (values[0].into_int_value(), self.new_block(), self.new_block());
-        let goes_on = self.builder.build_int_compare(IntPredicate::SLT, counter, args[1].into_int_value(), "")?;
+        let (counter, inside, after) =
+            (values[0].into_int_value(), self.new_block(), self.new_block());
+        let goes_on = self.builder.build_int_compare(
+            IntPredicate::SLT,
+            counter,
+            args[1].into_int_value(),
+            "",
+        )?;
         self.builder.build_conditional_branch(goes_on, inside, after)?;
         self.builder.position_at_end(inside);
         self.labels.insert(body, latch.clone());
@@ -167,9 +210,14 @@ impl<'ctx> Emitter<'_, 'ctx> {
     }
 
     /// Returns from a helper.
-    pub(super) fn give(&self, status: IntValue<'ctx>, results: &[BasicValueEnum<'ctx>]) -> Result<()> {
+    pub(super) fn give(
+        &self,
+        status: IntValue<'ctx>,
+        results: &[BasicValueEnum<'ctx>],
+    ) -> Result<()> {
         self.copy_fuel(self.fuel, self.run)?;
-        let mut all: AggregateValueEnum<'_> = result_type(self.context, self.unit.options, self.source).const_zero().into();
+        let mut all: AggregateValueEnum<'_> =
+            result_type(self.context, self.unit.options, self.source).const_zero().into();
         for (index, &value) in [status.into()].iter().chain(results).enumerate() {
             all = self.builder.build_insert_value(all, value, index as u32, "")?;
         }

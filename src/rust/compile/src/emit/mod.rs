@@ -63,7 +63,11 @@ fn wide_type<'ctx>(context: ContextRef<'ctx>, options: &Options) -> FloatType<'c
     }
 }
 
-fn llvm_type<'ctx>(context: ContextRef<'ctx>, options: &Options, kind: Kind) -> BasicTypeEnum<'ctx> {
+fn llvm_type<'ctx>(
+    context: ContextRef<'ctx>,
+    options: &Options,
+    kind: Kind,
+) -> BasicTypeEnum<'ctx> {
     match kind {
         Kind::Bool => context.bool_type().into(),
         Kind::Int => context.i64_type().into(),
@@ -74,9 +78,16 @@ fn llvm_type<'ctx>(context: ContextRef<'ctx>, options: &Options, kind: Kind) -> 
 }
 
 /// A helper gives 0 or the code of an exit, and then its results.
-fn result_type<'ctx>(context: ContextRef<'ctx>, options: &Options, function: &Function) -> StructType<'ctx> {
+fn result_type<'ctx>(
+    context: ContextRef<'ctx>,
+    options: &Options,
+    function: &Function,
+) -> StructType<'ctx> {
     let kinds = [Kind::Int].iter().chain(&function.results);
-    context.struct_type(&kinds.map(|&kind| llvm_type(context, options, kind)).collect::<Vec<_>>(), false)
+    context.struct_type(
+        &kinds.map(|&kind| llvm_type(context, options, kind)).collect::<Vec<_>>(),
+        false,
+    )
 }
 
 fn declare<'ctx>(module: &Module<'ctx>, unit: &Unit<'_>, index: usize) -> FunctionValue<'ctx> {
@@ -91,16 +102,22 @@ fn declare<'ctx>(module: &Module<'ctx>, unit: &Unit<'_>, index: usize) -> Functi
     let function = module.add_function(ENTRY, context.i64_type().fn_type(&params, false), None);
     // The runtime is handed the slots whenever it may touch them, so stores to them can be sunk.
     let bytes = u64::from(unit.variable_slots + source.locals) * size_of::<Slot>() as u64;
-    calls::describe_param(function, 1, &[("noalias", 0), ("writable", 0), ("align", 8), ("dereferenceable", bytes)]);
+    calls::describe_param(
+        function,
+        1,
+        &[("noalias", 0), ("writable", 0), ("align", 8), ("dereferenceable", bytes)],
+    );
     function
 }
 
 pub fn emit(module: &Module<'_>, unit: &Unit<'_>) -> Result<()> {
-    let functions: Vec<_> = (0..unit.program.functions.len()).map(|it| declare(module, unit, it)).collect();
+    let functions: Vec<_> =
+        (0..unit.program.functions.len()).map(|it| declare(module, unit, it)).collect();
     let tracer = unit.traced.then(|| Tracer::new(module));
     let context = module.get_context();
     for (index, (source, &function)) in unit.program.functions.iter().zip(&functions).enumerate() {
         calls::describe(function, &[("nounwind", 0)]);
+        calls::avoid_gathers(function);
         let builder = context.create_builder();
         builder.position_at_end(context.append_basic_block(function, ""));
         let params = function.get_params();
@@ -139,21 +156,29 @@ impl<'ctx> Emitter<'_, 'ctx> {
 
     fn operand(&self, operand: Operand) -> Result<BasicValueEnum<'ctx>> {
         Ok(match operand {
-            Operand::Value(value) => *self.values.get(&value).ok_or_else(|| fault("a value is undefined"))?,
+            Operand::Value(value) => {
+                *self.values.get(&value).ok_or_else(|| fault("a value is undefined"))?
+            }
             Operand::Bool(truth) => self.context.bool_type().const_int(truth.into(), false).into(),
             Operand::Int(number) => self.int(number).into(),
             // Going through the bits keeps the payload of an `NA`.
-            Operand::Float(bits) => self.builder.build_bit_cast(self.int(bits as i64), self.ty(Kind::Float), "")?,
+            Operand::Float(bits) => {
+                self.builder.build_bit_cast(self.int(bits as i64), self.ty(Kind::Float), "")?
+            }
             Operand::Slot(slot) => self.slot(slot)?.into(),
         })
     }
 
     fn block(&mut self, block: BlockId) -> Result<()> {
-        self.source[block].instructions.iter().try_for_each(|instruction| self.instruction(instruction))
+        self.source[block]
+            .instructions
+            .iter()
+            .try_for_each(|instruction| self.instruction(instruction))
     }
 
     fn instruction(&mut self, instruction: &Instruction) -> Result<()> {
-        let args: Vec<_> = instruction.args.iter().map(|&arg| self.operand(arg)).collect::<Result<_>>()?;
+        let args: Vec<_> =
+            instruction.args.iter().map(|&arg| self.operand(arg)).collect::<Result<_>>()?;
         let kinds = self.source.kinds_of(&instruction.results);
         let none = |()| Vec::new();
         let results = match instruction.op {
@@ -165,7 +190,9 @@ impl<'ctx> Emitter<'_, 'ctx> {
             Op::Write(field) => self.write(args[0], field, args[1]).map(none)?,
             Op::Element(storage) => vec![self.element(storage, &args)?],
             Op::Store(storage) => self.store(storage, &args).map(none)?,
-            Op::Guard(exit) | Op::Check(exit) => self.guard(exit, args[0].into_int_value()).map(none)?,
+            Op::Guard(exit) | Op::Check(exit) => {
+                self.guard(exit, args[0].into_int_value()).map(none)?
+            }
             Op::Poll => self.poll(args[0].into_int_value()).map(none)?,
             Op::Charge => self.charge(args[0].into_int_value()).map(|_| Vec::new())?,
             Op::Call(callee) => self.call(callee, &args)?,

@@ -7,11 +7,17 @@ use super::*;
 use crate::ir::Primitive::{self, *};
 
 impl<'ctx> Emitter<'_, 'ctx> {
-    pub(super) fn primitive(&self, primitive: Primitive, args: &[BasicValueEnum<'ctx>]) -> Result<BasicValueEnum<'ctx>> {
+    pub(super) fn primitive(
+        &self,
+        primitive: Primitive,
+        args: &[BasicValueEnum<'ctx>],
+    ) -> Result<BasicValueEnum<'ctx>> {
         let builder = &self.builder;
-        let (int, float) = (|at: usize| args[at].into_int_value(), |at: usize| args[at].into_float_value());
+        let (int, float) =
+            (|at: usize| args[at].into_int_value(), |at: usize| args[at].into_float_value());
         let compare = |predicate| builder.build_int_compare(predicate, int(0), int(1), "");
-        let compare_floats = |predicate| builder.build_float_compare(predicate, float(0), float(1), "");
+        let compare_floats =
+            |predicate| builder.build_float_compare(predicate, float(0), float(1), "");
         let count = || builder.build_and(int(1), self.int(63), "");
         let (word, double) = (self.context.i64_type(), self.context.f64_type());
         Ok(match primitive {
@@ -36,7 +42,11 @@ impl<'ctx> Emitter<'_, 'ctx> {
             Equal => compare(IntPredicate::EQ)?.into(),
             Below => compare(IntPredicate::ULT)?.into(),
             Not => builder.build_not(int(0), "")?.into(),
-            Select => builder.build_select(int(0), args[1], args[2], "")?,
+            Select => {
+                let chosen = builder.build_select(int(0), args[1], args[2], "")?;
+                chosen.as_instruction_value().map_or(Ok(()), |select| self.keep_whole(select))?;
+                chosen
+            }
             FloatAdd => self.relaxed(builder.build_float_add(float(0), float(1), "")?)?,
             FloatSub => self.relaxed(builder.build_float_sub(float(0), float(1), "")?)?,
             FloatMul => self.relaxed(builder.build_float_mul(float(0), float(1), "")?)?,
@@ -50,7 +60,9 @@ impl<'ctx> Emitter<'_, 'ctx> {
             IntToFloat => builder.build_signed_int_to_float(int(0), double, "")?.into(),
             FloatToInt => self.intrinsic("llvm.fptosi.sat.i64.f64", word.into(), args)?,
             FloatBits => builder.build_bit_cast(float(0), word, "")?,
-            Widen => builder.build_float_cast(float(0), wide_type(self.context, self.unit.options), "")?.into(),
+            Widen => builder
+                .build_float_cast(float(0), wide_type(self.context, self.unit.options), "")?
+                .into(),
             Narrow => builder.build_float_cast(float(0), double, "")?.into(),
         })
     }
@@ -59,15 +71,24 @@ impl<'ctx> Emitter<'_, 'ctx> {
     fn relaxed(&self, result: FloatValue<'ctx>) -> Result<BasicValueEnum<'ctx>> {
         let may_relax = self.unit.options.fast_math && result.get_type() == self.context.f64_type();
         if let Some(instruction) = result.as_instruction_value().filter(|_| may_relax) {
-            instruction.set_fast_math_flags(FastMathFlags::AllowReassoc | FastMathFlags::AllowContract).map_err(fault)?;
+            instruction
+                .set_fast_math_flags(FastMathFlags::AllowReassoc | FastMathFlags::AllowContract)
+                .map_err(fault)?;
         }
         Ok(result.into())
     }
 
     /// The quotient rounded down, or what it leaves.
-    fn divide(&self, wants_rest: bool, x: IntValue<'ctx>, y: IntValue<'ctx>) -> Result<IntValue<'ctx>> {
+    fn divide(
+        &self,
+        wants_rest: bool,
+        x: IntValue<'ctx>,
+        y: IntValue<'ctx>,
+    ) -> Result<IntValue<'ctx>> {
         let builder = &self.builder;
-        if let Some(power) = y.get_sign_extended_constant().filter(|&it| it > 0 && it.count_ones() == 1) {
+        if let Some(power) =
+            y.get_sign_extended_constant().filter(|&it| it > 0 && it.count_ones() == 1)
+        {
             return Ok(match wants_rest {
                 true => builder.build_and(x, self.int(power - 1), "")?,
                 false => builder.build_right_shift(x, self.int(power.ilog2().into()), true, "")?,
@@ -78,7 +99,9 @@ impl<'ctx> Emitter<'_, 'ctx> {
         let rounded_up = builder.build_right_shift(rest, self.int(63), true, "")?;
         Ok(match wants_rest {
             true => builder.build_int_add(rest, builder.build_and(rounded_up, y, "")?, "")?,
-            false => builder.build_int_add(builder.build_int_signed_div(x, y, "")?, rounded_up, "")?,
+            false => {
+                builder.build_int_add(builder.build_int_signed_div(x, y, "")?, rounded_up, "")?
+            }
         })
     }
 }

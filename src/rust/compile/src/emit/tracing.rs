@@ -34,7 +34,8 @@ impl Emitter<'_, '_> {
         let Some(Tracer { builder, unit }) = self.tracer else { return };
         let (file, flags, scope) = (unit.get_file(), DIFlags::ZERO, unit.as_debug_info_scope());
         let ty = builder.create_subroutine_type(file, None, &[], flags);
-        let subprogram = builder.create_function(scope, "R", None, file, 0, ty, true, true, 0, flags, true);
+        let subprogram =
+            builder.create_function(scope, "R", None, file, 0, ty, true, true, 0, flags, true);
         self.function.set_subprogram(subprogram);
         self.set_line(0);
     }

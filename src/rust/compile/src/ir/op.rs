@@ -238,7 +238,12 @@ pub enum Op {
     Loop(Looping),
     /// `slot, length` or `slot, rows, columns`, and a block that takes the index or the row and
     /// column. A jump to it gives that element. It gives the data of a new vector in the slot.
-    Map { storage: Storage, logical: bool, looping: Looping, no_memory: Exit },
+    Map {
+        storage: Storage,
+        logical: bool,
+        looping: Looping,
+        no_memory: Exit,
+    },
     Jump(BlockId),
     Exit(Exit),
     Return,

@@ -161,9 +161,10 @@ impl<'a> Parser<'a> {
                 Op::Map { storage, logical, looping: looping(words), no_memory: exit(words) }
             }
             "jump" => Op::Jump(self.labels[detail]),
-            plain => {
-                named(plain, &[Op::Poll, Op::Charge, Op::If, Op::Scope, Op::Return, Op::Unreachable])
-            }
+            plain => named(
+                plain,
+                &[Op::Poll, Op::Charge, Op::If, Op::Scope, Op::Return, Op::Unreachable],
+            ),
         }
     }
 }

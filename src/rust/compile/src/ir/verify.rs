@@ -136,7 +136,8 @@ impl Verifier<'_> {
             blocks: Vec::new(),
         };
         let (args, results) = (&actual.args[..], &actual.results[..]);
-        let address: &[Kind] = if args.len() < 4 { &[Pointer, Int] } else { &[Pointer, Int, Int, Int] };
+        let address: &[Kind] =
+            if args.len() < 4 { &[Pointer, Int] } else { &[Pointer, Int, Int, Int] };
         Some(match op {
             Op::Pure(primitive) => plain(&primitive.params(args), &[primitive.result(args)]),
             Op::Math(_) | Op::Rmath(_) | Op::Draw(_) => {

@@ -1,9 +1,7 @@
 //! Spells out each map that is left as an allocation and loops that store its elements.
 
 use crate::abi::Routine;
-use crate::ir::{
-    Function, Instruction, Kind, Looping, Op, Operand, Primitive, Storage, Field,
-};
+use crate::ir::{Field, Function, Instruction, Kind, Looping, Op, Operand, Primitive, Storage};
 use crate::types::Mode;
 
 pub fn run(function: &mut Function) {

@@ -21,8 +21,8 @@ pub fn run(function: &mut Function) {
         let mut code = function.take(block);
         // From the last map to the first, so that a chain ends up in its last loop.
         for at in (0..code.len()).rev() {
-            let read_once = matches!(code[at].op, Op::Map { .. })
-                && uses[code[at].results[0].0 as usize] == 1;
+            let read_once =
+                matches!(code[at].op, Op::Map { .. }) && uses[code[at].results[0].0 as usize] == 1;
             if read_once && let Some(reading) = find_reading(function, &code, at) {
                 let map = code.remove(at);
                 inline(function, map, &mut code[at + reading.distance], &reading);
@@ -77,7 +77,8 @@ fn space(function: &Function, instruction: &Instruction) -> Option<Space> {
 /// Whether two extents are one value, or `code` guards that they are equal.
 fn are_equal(code: &[Instruction], one: Operand, other: Operand) -> bool {
     let compares = |test: &&Instruction| {
-        test.op == Op::Pure(Primitive::Equal) && (test.args == [one, other] || test.args == [other, one])
+        test.op == Op::Pure(Primitive::Equal)
+            && (test.args == [one, other] || test.args == [other, one])
     };
     let is_guarded = |test: &Instruction| {
         let condition = [Operand::Value(test.results[0])];

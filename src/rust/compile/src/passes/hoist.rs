@@ -75,10 +75,16 @@ fn hoist_from(
     let inner_results = kinds.into_iter().map(|kind| function.new_value(kind)).collect();
     let results = std::mem::replace(&mut counted.results, inner_results);
     let finals: Vec<_> = counted.results.iter().copied().map(Operand::Value).collect();
-    function[skipped].instructions = vec![Instruction::plain(Op::Jump(entered), &counted.args[2..])];
+    function[skipped].instructions =
+        vec![Instruction::plain(Op::Jump(entered), &counted.args[2..])];
     hoisted.extend([counted, Instruction::plain(Op::Jump(entered), &finals)]);
     function[entered].instructions = hoisted;
-    code.push(Instruction { results, op: Op::If, args: vec![runs], blocks: vec![entered, skipped] });
+    code.push(Instruction {
+        results,
+        op: Op::If,
+        args: vec![runs],
+        blocks: vec![entered, skipped],
+    });
 }
 
 /// A vector is stored to only while one slot holds it, so other data cannot be the same memory.
@@ -154,7 +160,9 @@ impl Hoister<'_> {
 
     /// Records a linear value or a convex condition.
     fn note_ends(&mut self, instruction: &Instruction) {
-        let (Op::Pure(primitive), &[a, b]) = (instruction.op, &instruction.args[..]) else { return };
+        let (Op::Pure(primitive), &[a, b]) = (instruction.op, &instruction.args[..]) else {
+            return;
+        };
         let (table, is_condition) = match primitive {
             Primitive::Add | Primitive::Sub => (&self.linear, false),
             Primitive::Mul if self.is_invariant(a) || self.is_invariant(b) => (&self.linear, false),

@@ -2,6 +2,7 @@
 
 mod defer;
 mod expand;
+mod flatten;
 mod fuse;
 mod hoist;
 pub mod poll;
@@ -20,6 +21,7 @@ struct Pass {
 
 const PIPELINE: &[Pass] = &[
     Pass { name: "simplify", run: simplify::run },
+    Pass { name: "flatten", run: flatten::run },
     Pass { name: "fuse", run: fuse::run },
     Pass { name: "expand", run: expand::run },
     Pass { name: "simplify", run: simplify::run },
@@ -40,9 +42,8 @@ pub fn optimise(program: &mut Program) -> Result<()> {
 }
 
 fn require_valid(program: &Program, stage: &str) -> Result<()> {
-    let faults = verify::faults(program);
-    if !faults.is_empty() {
-        bail!(Internal, "the mid-level IR is not valid after {stage}: {}", faults.join("; "));
+    if let Some(fault) = verify::faults(program).first() {
+        bail!(Internal, "llvmr has a fault; please report it: after {stage}, {fault}");
     }
     Ok(())
 }

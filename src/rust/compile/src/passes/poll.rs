@@ -73,7 +73,8 @@ fn in_strips(function: &mut Function, mut counted: Instruction, looping: Looping
     code.push(counted);
 
     let count = function.append(&mut code, Primitive::Sub, &[stop, start]);
-    let fuel = function.append(&mut code, Primitive::Mul, &[count, Operand::Int(looping.cost.into())]);
+    let fuel =
+        function.append(&mut code, Primitive::Mul, &[count, Operand::Int(looping.cost.into())]);
     code.push(Instruction::plain(Op::Poll, &[fuel]));
     let more = function.append(&mut code, Primitive::Less, &[stop, end]);
     code.push(Instruction { blocks: vec![again, done], ..Instruction::plain(Op::If, &[more]) });

@@ -2,13 +2,27 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{BlockId, Effects, Function, Instruction, Op, Operand, ValueId, fold};
+use crate::ir::{BlockId, Effects, Function, Instruction, Op, Operand, SlotId, ValueId, fold};
 
 pub fn run(function: &mut Function) {
     let mut numbering = Numbering::default();
     numbering.block(function, Function::ENTRY);
     let mut used = vec![false; function.value_count()];
     sweep(function, Function::ENTRY, &mut used);
+    function.locals = locals_in_use(function);
+}
+
+/// Most operands that are given a slot never have to be stored in it.
+fn locals_in_use(function: &Function) -> u32 {
+    let mut count = 0;
+    function.visit(Function::ENTRY, &mut |instruction| {
+        for arg in &instruction.args {
+            if let Operand::Slot(SlotId::Local(index)) = arg {
+                count = count.max(index + 1);
+            }
+        }
+    });
+    count
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]

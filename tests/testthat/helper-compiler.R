@@ -1,0 +1,62 @@
+# Evaluates `code` with every region compiled at its first entry.
+eagerly <- function(code) withr::with_options(list(llvmr.threshold = 0), code)
+
+# All that can be seen of a call: its value and visibility or its error, its conditions with their
+# calls, its output, and the random number stream after it.
+observe <- function(f, arguments) {
+  # R CMD check has R abort on a test of length two, which is among the things compared.
+  withr::local_envvar(`_R_CHECK_LENGTH_1_LOGIC2_` = NA, `_R_CHECK_LENGTH_1_CONDITION_` = NA)
+  set.seed(42L)
+  conditions <- character()
+  describe <- function(condition) paste(conditionMessage(condition), "in", deparse1(conditionCall(condition)))
+  note <- function(condition) {
+    conditions <<- c(conditions, describe(condition))
+    tryInvokeRestart(if (inherits(condition, "warning")) "muffleWarning" else "muffleMessage")
+  }
+  output <- utils::capture.output(invisible(result <- tryCatch(
+    withCallingHandlers(withVisible(do.call("f", arguments)), warning = note, message = note),
+    error = function(error) list(error = describe(error))
+  )))
+  c(result, list(conditions = conditions, output = output, nextDraw = runif(1L)))
+}
+
+# Why regions of a compiled function are byte code. It is quicker than summary().
+regionReasons <- function(compiled) {
+  regions <- tryCatch(llvmr:::reachedRegions(compiled, "f"), LLVMArgumentError = function(error) list())
+  vapply(regions, `[[`, "", "reason")
+}
+
+faultsOf <- function(compiled) grep("fault|could not", regionReasons(compiled), value = TRUE)
+
+# R's byte code is the oracle. Each of `...` is a list of arguments, and each is tried twice, since
+# the first call may change the code.
+expectLikeR <- function(f, ..., label = deparse1(body(f))) {
+  compiled <- compileFunction(f)
+  plain <- compiler::cmpfun(f)
+  for (arguments in if (...length() > 0L) list(...) else list(list())) {
+    untouched <- unserialize(serialize(arguments, NULL))
+    expected <- observe(plain, arguments)
+    for (call in 1:2) {
+      actual <- eagerly(observe(compiled, arguments))
+      testthat::expect(
+        identical(actual, expected, num.eq = FALSE),
+        paste0(label, "\ngave ", deparse1(actual), "\nnot  ", deparse1(expected))
+      )
+    }
+    data <- !vapply(arguments, is.function, NA)
+    testthat::expect_identical(arguments[data], untouched[data])
+  }
+  testthat::expect_identical(faultsOf(compiled), character())
+  invisible(compiled)
+}
+
+# Also that native code does all of it, and never leaves for R.
+expectNative <- function(f, ...) {
+  described <- summary(expectLikeR(f, ...))
+  testthat::expect_gt(described$regions$runs[[1L]], 0)
+  testthat::expect_identical(c(described$delegated$reason, described$guards$failure), character())
+  invisible(described)
+}
+
+# LLVMR_LONG_TESTS=true tries many more random programs and odd inputs.
+isLongRun <- function() identical(Sys.getenv("LLVMR_LONG_TESTS"), "true")
