@@ -58,7 +58,7 @@ impl Optimised {
         // Long runs of random programs set this, since their aim is llvmr's code and not LLVM's.
         let is_quick = self.is_large || std::env::var_os("LLVMR_QUICK_CODE").is_some();
         let code_options = CodeOptions {
-            pipeline: std::env::var("LLVMR_PIPE")
+            pipeline: if is_quick { QUICK } else { OPTIMISING }.to_owned(),
                 .unwrap_or(if is_quick { QUICK } else { OPTIMISING }.to_owned()),
             codegen_level: if is_quick { 0 } else { 2 },
             symbols,
