@@ -59,7 +59,6 @@ impl Optimised {
         let is_quick = self.is_large || std::env::var_os("LLVMR_QUICK_CODE").is_some();
         let code_options = CodeOptions {
             pipeline: if is_quick { QUICK } else { OPTIMISING }.to_owned(),
-                .unwrap_or(if is_quick { QUICK } else { OPTIMISING }.to_owned()),
             codegen_level: if is_quick { 0 } else { 2 },
             symbols,
             remarks: traced,
