@@ -66,6 +66,7 @@ pub struct Region {
     leading: Vec<Lookup>,
     feedback: Feedback,
     /// None is ever freed before the region, since a run of it may be under way.
+    #[expect(clippy::vec_box, reason = "a run points to its `code`, which must not move")]
     pub(crate) versions: Vec<Box<Version>>,
     /// The last plan that was not compiled.
     pub(crate) plan: Option<Plan>,
@@ -249,7 +250,7 @@ impl Region {
                 && (unplanned || is_waiting || self.has_news || self.looks_new(world));
         }
         if !is_typical {
-            if self.visits <= 1 || self.visits % SAMPLING_INTERVAL == 0 {
+            if self.visits <= 1 || self.visits.is_multiple_of(SAMPLING_INTERVAL) {
                 self.observe(world);
             }
             return false;

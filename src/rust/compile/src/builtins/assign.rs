@@ -183,7 +183,7 @@ impl Builder<'_> {
             }
             _ => {
                 let number = self.element_with_na(from, Position::flat(at));
-                self.to_stored(number, storage)
+                self.stored_form(number, storage)
             }
         };
         self.effect_only(Op::Store(storage), &[to.data, index, stored]);

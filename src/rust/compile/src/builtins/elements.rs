@@ -150,7 +150,7 @@ impl Builder<'_> {
     }
 
     /// A number as a vector of this storage holds it.
-    pub(super) fn to_stored(&mut self, number: Number, storage: Storage) -> Operand {
+    pub(super) fn stored_form(&mut self, number: Number, storage: Storage) -> Operand {
         match storage {
             Storage::Float64 => self.float(number),
             Storage::Int32 => {
@@ -220,7 +220,7 @@ impl Builder<'_> {
             if number.mode == Mode::Mixed {
                 return this.unsupported(node, "a vector is sometimes of integers");
             }
-            Ok((number.mode, this.to_stored(number, number.mode.storage())))
+            Ok((number.mode, this.stored_form(number, number.mode.storage())))
         })?;
         Ok(Vector {
             mode,
@@ -274,7 +274,7 @@ impl Builder<'_> {
 
     pub(super) fn store_element(&mut self, vector: &Vector, index: Operand, number: Number) {
         let storage = vector.mode.storage();
-        let stored = self.to_stored(number, storage);
+        let stored = self.stored_form(number, storage);
         self.effect_only(Op::Store(storage), &[vector.data, index, stored]);
     }
 
@@ -389,7 +389,7 @@ impl Builder<'_> {
                 Value::Vector(vector) => this.stored_element(vector, position),
                 few => {
                     let number = this.element_with_na(few, position);
-                    this.to_stored(number, Storage::Int32)
+                    this.stored_form(number, Storage::Int32)
                 }
             };
             let (missing, positive) = (this.equal(stored, NA_INTEGER), this.less(Int(0), stored));
