@@ -3,7 +3,8 @@
 #'
 #' | To | Use |
 #' |---|---|
-#' | Make R code fast | [compileFunction()]; [compilable] lists what it may use |
+#' | Make R code fast | [compileFunction()], [compileEnvironment()], [evalCompiled()] |
+#' | ... and see what runs natively | [summary()][summary.CompiledFunction], [compilable] |
 #' | Infer the signatures of a package's C and C++ | [analyzePackage()], [analyzePackages()] |
 #' | ... of one routine | [compReturnType()], [compParamTypes()], [compParamType()] |
 #' | ... and read them | [alternatives()], [getCallType()] |

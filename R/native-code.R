@@ -87,7 +87,8 @@ setAs("raw_ostream", "character", function(from) {
 #' loop was or was not vectorised. Neither changes the module.
 #'
 #' @param x A `Function`, a `Module`, or a function from [makeRFunction()]. `getNativeAssembly()`
-#'   also takes one from [compileFunction()], and gives the code for the types that it met last.
+#'   also takes one from [compileFunction()], and gives the code of the region that
+#'   [getModule()] chooses by default.
 #' @param optimizationLevel One of the `CodeGenOpt_` constants. A function from `makeRFunction()`
 #'   has its engine's by default.
 #' @param passes The passes to hear from, such as `"inline"`, `"licm"` or `"slp-vectorizer"`, or

@@ -19,10 +19,10 @@ longestCollatz <- function(limit) {
   longest
 }
 fast <- compileFunction(longestCollatz)
-invisible(fast(1))
 inR <- system.time(expected <- longestCollatz(1e5))[["elapsed"]]
 compiled <- system.time(result <- fast(1e5))[["elapsed"]]
-cat(sprintf("R: %g in %.2f s. Compiled: %g in %.3f s.\n\n", expected, inR, result, compiled))
+cat(sprintf("R: %g in %.2f s.\n", expected, inR))
+cat(sprintf("Compiled: %g in %.3f s, compiling included.\n\n", result, compiled))
 
 cli::cat_rule("Build, compile and call a routine")
 fun <- Function("hypotenuse", DoubleType, list(a = DoubleType, b = DoubleType), Module("demo"))
