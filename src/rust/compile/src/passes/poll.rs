@@ -3,13 +3,16 @@
 //! An innermost counted loop stays free of calls, for the vectoriser: it runs in strips, with a
 //! poll after each. Other loops poll in each iteration.
 
-use crate::ir::{Function, Instruction, Kind, LoopKind, Looping, Op, Operand, Primitive};
+use crate::ir::{BlockId, Function, Instruction, Kind, LoopKind, Looping, Op, Operand, Primitive};
 
 /// The most iterations between two polls.
 const STRIP: i64 = 1 << 16;
 
 /// A loop of no more iterations than this is counted in the cost of the code around it.
 pub const SHORT: i64 = 64;
+
+/// A loop whose inner loops are charged more fuel than this polls in each iteration.
+const MOST_CHARGED: i64 = 1 << 16;
 
 pub fn run(function: &mut Function) {
     for block in function.innermost_first() {
@@ -43,16 +46,34 @@ fn counted(
     if is_short && looping.kind != LoopKind::Source {
         return code.push(instruction);
     }
-    if is_short || looping.kind == LoopKind::Update {
+    let times = count.as_int().filter(|_| is_short).unwrap_or(1);
+    let is_heavy = charged(function, instruction.blocks[0]).saturating_mul(times) > MOST_CHARGED;
+    if is_short && !is_heavy || looping.kind == LoopKind::Update {
         let fuel = function.append(code, Primitive::Mul, &[count, cost]);
         return code.extend([Instruction::plain(Op::Charge, &[fuel]), instruction]);
     }
     let mut polls = false;
     function.visit(instruction.blocks[0], &mut |inner| polls |= inner.op == Op::Poll);
-    if polls || function.escapes(&instruction) {
+    if polls || is_heavy || function.escapes(&instruction) {
         return code.push(polling_each(function, instruction, looping));
     }
     code.push(in_strips(function, instruction, looping));
+}
+
+/// The most fuel that `block` is charged, for which it does not poll.
+fn charged(function: &Function, block: BlockId) -> i64 {
+    let each = |instruction: &Instruction| {
+        let inner = instruction.blocks.iter().map(|&inner| charged(function, inner));
+        let inner = inner.max().unwrap_or(0);
+        match (instruction.op, &instruction.args[..]) {
+            (Op::Charge, [fuel]) => fuel.as_int().unwrap_or(i64::MAX),
+            (Op::For(_), [Operand::Int(start), Operand::Int(end), ..]) => {
+                inner.saturating_mul(end - start)
+            }
+            _ => inner,
+        }
+    };
+    function[block].instructions.iter().map(each).fold(0, i64::saturating_add)
 }
 
 /// `scope { loop(start, values) { for start..stop; poll; if more, again, else leave } }`
