@@ -99,9 +99,8 @@ impl<'a> Parser<'a> {
     fn definitions(&mut self, text: &'a str) -> Vec<ValueId> {
         let mut define = |definition: &'a str| {
             let (name, kind_name) = definition.split_once(": ")?;
-            let value = self.function.new_value(kind(kind_name));
-            self.values.insert(name, value);
-            Some(value)
+            let new_value = || self.function.new_value(kind(kind_name));
+            Some(*self.values.entry(name).or_insert_with(new_value))
         };
         text.split(", ").filter_map(&mut define).collect()
     }

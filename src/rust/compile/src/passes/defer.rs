@@ -27,6 +27,10 @@ fn defer(function: &mut Function, counted: &mut Instruction) -> Vec<Instruction>
     if function[body].instructions.iter().any(|inner| matches!(inner.op, Op::Guard(_))) {
         return Vec::new();
     }
+    // A jump out of the loop would pass by the checks after it.
+    if function.escapes(counted) {
+        return Vec::new();
+    }
     let (mut code, mut flags, mut checks) = (Vec::new(), Vec::new(), Vec::new());
     for instruction in function.take(body) {
         if !matches!(instruction.op, Op::Check(_)) {

@@ -3,6 +3,9 @@
 //! The map must be read in just one place, by a transaction later in the same block, at that loop's
 //! own indices. Nothing between them may have an effect, so both leave to the same checkpoint. If
 //! the map has guards, the reader must visit every element, since R would have.
+//!
+//! An allocation may lie between them: local slots form a stack, so while the map's own slot is
+//! live, those of the vectors that it reads are not given out again.
 
 use rustc_hash::FxHashMap;
 

@@ -63,12 +63,10 @@ impl Numbering {
                 learnt.push(fact);
             }
             // A loop's later iterations come after its own writes.
-            let writes = u32::from(may_change_elements(function.effects(&instruction)));
-            self.writes += writes;
+            self.writes += u32::from(may_change_elements(function.effects(&instruction)));
             for &inner in &instruction.blocks {
                 self.block(function, inner);
             }
-            self.writes += writes;
             kept.push(instruction);
         }
         for fact in &learnt {
