@@ -22,7 +22,11 @@ newPrivateCompiler <- function() {
     private[[table]] <- rehomingHandlers(public[[table]], private)
   }
   private$original <- sapply(
-    c("genCode", "make.functionContext", "cmpCallSymFun", "cmpCallExprFun", "tryInline", "getInlineInfo"), own
+    c(
+      "genCode", "make.functionContext", "cmpCallSymFun", "cmpCallExprFun", "tryInline",
+      "getInlineInfo"
+    ),
+    own
   )
   private$original$getInlineHandler <- private$getInlineHandler
   # These serve only the compiler's notes, and would force the promises of a live frame.
@@ -80,7 +84,11 @@ compilerReplacements <- function(private, own) {
       emitCall(args, call, cb, cntxt)
     },
     cmpCallExprFun = function(fun, args, call, cb, cntxt) {
-      if (inherits(fun, "llvmrEmitter")) fun(cb, cntxt) else original$cmpCallExprFun(fun, args, call, cb, cntxt)
+      if (inherits(fun, "llvmrEmitter")) {
+        fun(cb, cntxt)
+      } else {
+        original$cmpCallExprFun(fun, args, call, cb, cntxt)
+      }
     },
     # Native code has seen that a rewritten call is base's. A guard would fall back on its text.
     tryInline = function(e, cb, cntxt) {
@@ -90,7 +98,9 @@ compilerReplacements <- function(private, own) {
       handler <- private$getInlineHandler(as.character(e[[1L]]))
       !is.null(handler) && handler(e, cb, cntxt)
     },
-    codeBufCode = function(cb, cntxt) if (private$job$isTemplate) finishTemplate(cb, cntxt) else finish(cb, cntxt),
+    codeBufCode = function(cb, cntxt) {
+      if (private$job$isTemplate) finishTemplate(cb, cntxt) else finish(cb, cntxt)
+    },
     finish = finish
   )
 }
@@ -120,13 +130,18 @@ byteCompileScript <- function(code, envir, unit, srcref) {
     cntxt <- frameContext(envir, character())
     cntxt$env <- private$addCenvVars(cntxt$env, private$findLocals(code, cntxt))
     loc <- list(expr = code, srcref = srcref)
-    if (private$mayCallBrowser(code, cntxt)) code else private$genCode(code, allowingOffers(cntxt, code), loc = loc)
+    if (private$mayCallBrowser(code, cntxt)) {
+      code
+    } else {
+      private$genCode(code, allowingOffers(cntxt, code), loc = loc)
+    }
   })
 }
 
 frameContext <- function(frame, locals) {
   private <- rCompiler()
-  cntxt <- private$make.toplevelContext(private$addCenvVars(private$makeCenv(frame), locals), compilerOptions)
+  variables <- private$addCenvVars(private$makeCenv(frame), locals)
+  cntxt <- private$make.toplevelContext(variables, compilerOptions)
   cntxt$mayOffer <- TRUE
   cntxt
 }
@@ -134,7 +149,8 @@ frameContext <- function(frame, locals) {
 helperContext <- function(helper) {
   private <- rCompiler()
   outer <- frameContext(environment(helper), character())
-  allowingOffers(private$original$make.functionContext(outer, formals(helper), body(helper)), body(helper))
+  inner <- private$original$make.functionContext(outer, formals(helper), body(helper))
+  allowingOffers(inner, body(helper))
 }
 
 localsOf <- function(cntxt) as.character(unlist(.subset2(.subset2(cntxt, "env"), "extra")))
@@ -150,12 +166,14 @@ allowingOffers <- function(cntxt, code) {
 inlinedNames <- function(f) {
   names <- unique(all.names(body(f)))
   inNamespace <- isNamespace(topenv(environment(f), NULL))
-  if (inNamespace) names[names %in% names(baseenv())] else intersect(names, rCompiler()$languageFuns)
+  intersect(names, if (inNamespace) names(baseenv()) else rCompiler()$languageFuns)
 }
 
 # ---- Instructions
 
-put <- function(cb, instruction, ...) cb$putcode(process$compiler[[paste0(instruction, ".OP")]], ...)
+put <- function(cb, instruction, ...) {
+  cb$putcode(process$compiler[[paste0(instruction, ".OP")]], ...)
+}
 
 putEach <- function(cb, ...) for (instruction in c(...)) put(cb, instruction)
 
@@ -198,7 +216,9 @@ putReturnOfResult <- function(cb, cntxt) {
   put(cb, if (cntxt$needRETURNJMP) "RETURNJMP" else "RETURN")
 }
 
-emitValue <- function(code, cb, cntxt) rCompiler()$cmp(code, cb, rCompiler()$make.nonTailCallContext(cntxt))
+emitValue <- function(code, cb, cntxt) {
+  rCompiler()$cmp(code, cb, rCompiler()$make.nonTailCallContext(cntxt))
+}
 
 emitConstant <- function(value, cb, cntxt) {
   putConstant(cb, value)
@@ -250,7 +270,8 @@ newLabels <- function(cb, ...) sapply(c(...), function(name) cb$makelabel(), sim
 # Gives FALSE for a loop that needs a context of its own, since an argument may leave it.
 emitLoop <- function(e, cb, cntxt) {
   kind <- as.character(e[[1L]])
-  isWellFormed <- length(e) == c("for" = 4L, "while" = 3L, "repeat" = 2L)[[kind]] && (kind != "for" || is.name(e[[2L]]))
+  isWellFormed <- length(e) == c("for" = 4L, "while" = 3L, "repeat" = 2L)[[kind]] &&
+    (kind != "for" || is.name(e[[2L]]))
   repeated <- if (isWellFormed) as.list(e)[if (kind == "for") 4L else -1L]
   isPlain <- function(code) rCompiler()$checkSkipLoopCntxt(code, cntxt)
   if (!isWellFormed || !isTRUE(cntxt$mayOffer) || !all(vapply(repeated, isPlain, NA))) {
@@ -266,7 +287,9 @@ emitLoop <- function(e, cb, cntxt) {
   TRUE
 }
 
-emitLoopValue <- function(cb, cntxt) putEach(cb, "LDNULL", if (cntxt$tailcall) c("INVISIBLE", "RETURN"))
+emitLoopValue <- function(cb, cntxt) {
+  putEach(cb, "LDNULL", if (cntxt$tailcall) c("INVISIBLE", "RETURN"))
+}
 
 loopContext <- function(cntxt, flag, nextLabel, breakLabel) {
   inner <- rCompiler()$make.loopContext(cntxt, nextLabel, breakLabel)
@@ -348,7 +371,8 @@ emitIteration <- function(e, cb, inner) {
 # The stack holds a cursor or NULL, and the count of iterations until the next offer.
 emitWhile <- function(e, cb, cntxt) {
   names <- all.names(e)[-1L]
-  isCopied <- length(names) <= largestCopiedLoop && !any(c("for", "while", "repeat", "function") %in% names)
+  isCopied <- length(names) <= largestCopiedLoop &&
+    !any(c("for", "while", "repeat", "function") %in% names)
   flag <- flagFor(e, "loop", cb, cntxt, isCopied)
   labels <- newLabels(cb, "asleep", "offer", "top", "step", "left", "over", "end")
   putConstant(cb, flag)
@@ -504,7 +528,8 @@ finishTemplate <- function(cb, cntxt) {
   cb$commitlocs()
   constants <- lapply(cb$const(), asWritten)
   open <- which(vapply(constants, inherits, NA, c("llvmrHole", "llvmrTemplate")))
-  template <- structure(list(code = cb$code(), constants = constants, open = open), class = "llvmrTemplate")
+  template <- list(code = cb$code(), constants = constants, open = open)
+  class(template) <- "llvmrTemplate"
   if (length(open) > 0L) template else fillTemplate(template, list())
 }
 
@@ -513,9 +538,14 @@ fillTemplate <- function(template, values) {
     return(template)
   }
   constants <- template$constants
-  fill <- function(open) if (inherits(open, "llvmrHole")) values[[open$name]] else fillTemplate(open, values)
+  fill <- function(open) {
+    if (inherits(open, "llvmrHole")) values[[open$name]] else fillTemplate(open, values)
+  }
   constants[template$open] <- lapply(constants[template$open], fill)
   nothing <- function(...) NULL
-  buffer <- list(patchlabels = nothing, commitlocs = nothing, code = function() template$code, const = function() constants)
+  buffer <- list(
+    patchlabels = nothing, commitlocs = nothing, code = function() template$code,
+    const = function() constants
+  )
   rCompiler()$finish(buffer, NULL)
 }

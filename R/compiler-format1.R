@@ -3,7 +3,8 @@
 # end of this file, by name. All of those now hand the call to the user's function, compiled afresh.
 
 format1Site <- function(f) {
-  site <- if (inherits(f, "CompiledFunction") && is.null(unitOf(f))) get0(".site", environment(f), inherits = FALSE)
+  isOld <- inherits(f, "CompiledFunction") && is.null(unitOf(f))
+  site <- if (isOld) get0(".site", environment(f), inherits = FALSE)
   if (typeof(site) == "externalptr") site
 }
 
@@ -44,7 +45,8 @@ callVariant <- function(frame, late) {
   # missing() is also true of an argument that is passed on from a default of the caller's.
   isGiven <- function(name) {
     written <- list(eval(as.call(list(substitute, as.name(name))), frame))
-    !eval(as.call(list(missing, as.name(name))), frame) || !identical(written, unname(defaults[name]))
+    !eval(as.call(list(missing, as.name(name))), frame) ||
+      !identical(written, unname(defaults[name]))
   }
   given <- sapply(Filter(isGiven, setdiff(names(defaults), "...")), as.name, simplify = FALSE)
   name <- utils::tail(make.unique(c(names(defaults), "f")), 1L)

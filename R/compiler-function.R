@@ -28,8 +28,8 @@
 #' is for tests; with `Inf` none is.
 #'
 #' @section Where it differs from R:
-#' It is byte code, as from [compiler::cmpfun()] or R's own JIT. Like those, it does not notice if an
-#' operator such as `+` or `if` is redefined after it was made. What inspects the code itself can
+#' It is byte code, as from [compiler::cmpfun()] or R's own JIT. Like those, it does not notice if
+#' an operator such as `+` or `if` is redefined after it was made. What inspects the code itself can
 #' tell: [compiler::disassemble()], the class that [sys.function()] has, and [debug()] or [Rprof()],
 #' which see no calls within native code. Where `NA` meets `NaN` in arithmetic, R itself does not
 #' say which results.
@@ -68,9 +68,11 @@ compileFunction <- function(f, fastMath = FALSE) {
   if (is.primitive(f)) {
     abortLLVM("LLVMArgumentError", "`f` is a primitive: it is native code already.", argument = "f")
   }
+  checkFlag(fastMath)
   checkThreshold()
   f <- inCurrentFormat(f)
-  compiled <- compiledClosure(f, newUnit(checkFlag(fastMath), environment(f)))
+  unit <- newUnit(fastMath, environment(f))
+  compiled <- compiledClosure(f, unit)
   if (!isS4(f)) class(compiled) <- unique(c("CompiledFunction", oldClass(f), "function"))
   compiled
 }
@@ -87,7 +89,8 @@ checkThreshold <- function() {
 compileEnvironment <- function(env = globalenv(), fastMath = FALSE) {
   if (!is.environment(env)) abortArgument("env", "an environment", env)
   if (identical(env, baseenv()) || identical(env, .BaseNamespaceEnv)) {
-    abortLLVM("LLVMArgumentError", "`env` cannot be base, which the compiler itself runs on.", argument = "env")
+    message <- "`env` cannot be base, which the compiler itself runs on."
+    abortLLVM("LLVMArgumentError", message, argument = "env")
   }
   checkFlag(fastMath)
   checkThreshold()
@@ -101,7 +104,8 @@ compileEnvironment <- function(env = globalenv(), fastMath = FALSE) {
   })
   for (name in names(compiled)) {
     for (home in homesOf(name, env)) {
-      if (identical(closureIn(name, home), originals[[name]])) replaceBinding(name, compiled[[name]], home)
+      isCopy <- identical(closureIn(name, home), originals[[name]])
+      if (isCopy) replaceBinding(name, compiled[[name]], home)
     }
   }
   invisible(sort(as.character(names(compiled))))
@@ -112,7 +116,8 @@ closureIn <- function(name, env) {
   if (!exists(name, env, inherits = FALSE) || bindingIsActive(name, env)) {
     return(NULL)
   }
-  isLoaded <- isNamespace(env) || startsWith(environmentName(env), "package:") || isMethodsTable(env)
+  isLoaded <- isNamespace(env) || startsWith(environmentName(env), "package:") ||
+    isMethodsTable(env)
   f <- if (isLoaded) env[[name]] else .Call(C_peek_function, as.name(name), env, FALSE)
   if (typeof(f) == "closure" && !isS4(f)) f
 }
@@ -157,7 +162,10 @@ evalCompiled <- function(expr, envir = parent.frame(), fastMath = FALSE) {
   # Each part is compiled when its turn comes, since those before it may define an operator.
   compilePart <- function(at) {
     code <- parts[[at]]
-    if (is.call(code)) tryCatch(byteCompileScript(code, envir, unit, srcrefs[[at]]), error = function(error) code) else code
+    if (!is.call(code)) {
+      return(code)
+    }
+    tryCatch(byteCompileScript(code, envir, unit, srcrefs[[at]]), error = function(error) code)
   }
   expr <- NULL
   for (at in seq_along(parts)) {

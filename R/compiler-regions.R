@@ -50,9 +50,13 @@ openRegion <- function(region) {
   }
   digits <- if (capabilities("long.double")) .Machine$longdouble.digits else 53L
   kept <- pairlist(region$code, builtinFunctions())
-  made <- native(.Call(C_new_region, kept, region$kind == "loop", region$unit$fastMath, digits, arithmeticHabits()))
+  isLoop <- region$kind == "loop"
+  made <- native(.Call(
+    C_new_region, kept, isLoop, region$unit$fastMath, digits, arithmeticHabits()
+  ))
   outer <- if (!is.null(region$outer)) sessionOf(region$outer)
-  session <- list2env(c(made, list(region = region, outer = outer, templates = list(), steps = list())), parent = emptyenv())
+  fields <- c(made, list(region = region, outer = outer, templates = list(), steps = list()))
+  session <- list2env(fields, parent = emptyenv())
   list(session, made$address, outer$address, region$hasPlainCopy)
 }
 
@@ -115,7 +119,8 @@ mayGain <- function(f, top) {
       return(FALSE)
     }
     seen <<- c(seen, list(code))
-    callees <- lapply(names, function(name) .Call(C_peek_function, as.name(name), environment(f), TRUE))
+    peek <- function(name) .Call(C_peek_function, as.name(name), environment(f), TRUE)
+    callees <- lapply(names, peek)
     gains <- function(callee) isOwnClosure(callee, top) && search(callee, c(callers, list(code)))
     !is.null(Find(gains, callees))
   }
@@ -127,7 +132,8 @@ twinsOf <- function(unit) .Call(C_local_state, unit$state, TRUE)$twins
 # Called from C. Gives NULL, or list(twin, the symbols that it takes to be base's).
 twinOf <- function(f, unit) {
   root <- if (is.null(unit$root)) unit else unit$root
-  if (!identical(root$format, compiledFormat) || !isOwnClosure(f, root$top) || !is.null(unitOf(f)) || isdebugged(f)) {
+  isCandidate <- identical(root$format, compiledFormat) && isOwnClosure(f, root$top)
+  if (!isCandidate || !is.null(unitOf(f)) || isdebugged(f)) {
     return(NULL)
   }
   key <- list(formals(f), body(f), topenv(environment(f), NULL))

@@ -27,7 +27,9 @@ compilePiece <- function(session, frame, path, kind) {
   code <- partAt(region$code, path)
   emit <- function(cb, cntxt) emitPiece(code, kind, cb, cntxt)
   srcref <- srcrefAt(region$code, path, region$srcref)
-  withUnit(region$unit, generate(code, srcref, frameContext(frame, region$locals), emit), isPiece = TRUE)
+  withUnit(
+    region$unit, generate(code, srcref, frameContext(frame, region$locals), emit), isPiece = TRUE
+  )
 }
 
 # These two are called from C.
@@ -51,7 +53,8 @@ asWritten <- function(constant) {
   if (!is.call(constant) || !is.null(attr(constant, "llvmrOriginal"))) {
     return(originalOf(constant))
   }
-  for (at in which(vapply(constant, function(part) is.call(part) && !is.null(attr(part, "llvmrOriginal")), NA))) {
+  isRewritten <- function(part) is.call(part) && !is.null(attr(part, "llvmrOriginal"))
+  for (at in which(vapply(constant, isRewritten, NA))) {
     constant[at] <- list(originalOf(constant[[at]]))
   }
   constant
@@ -63,7 +66,9 @@ standingFor <- function(new, code) {
 }
 
 # An expression that the compiler hands to `emit`, and that otherwise shows as `code`.
-emitting <- function(code, emit) standingFor(as.call(list(structure(emit, class = "llvmrEmitter"))), code)
+emitting <- function(code, emit) {
+  standingFor(as.call(list(structure(emit, class = "llvmrEmitter"))), code)
+}
 
 withParts <- function(code, positions, parts) {
   changed <- code
@@ -127,7 +132,10 @@ rewrite <- function(code, steps, callee, from = 1L) {
 stepsWithValues <- function(session, version, left) {
   key <- paste(version, left[[1L]])
   steps <- session$steps[[key]]
-  if (is.null(steps)) steps <- session$steps[[key]] <- native(.Call(C_checkpoint_steps, session$owner, version, left[[1L]]))
+  if (is.null(steps)) {
+    steps <- native(.Call(C_checkpoint_steps, session$owner, version, left[[1L]]))
+    session$steps[[key]] <- steps
+  }
   taken <- 0L
   lapply(seq_along(steps), function(at) {
     own <- taken + seq_len(steps[[at]]$slots)
@@ -144,7 +152,8 @@ restOfSequence <- function(sequence, done) {
   }
   first <- sequence[[done + 1L]]
   last <- sequence[[count]]
-  isRange <- is.integer(sequence) && count - done > 1000L && identical(abs(last - as.double(first)), count - done - 1) &&
+  isRange <- is.integer(sequence) && count - done > 1000L &&
+    identical(abs(last - as.double(first)), count - done - 1) &&
     (!is.unsorted(sequence, strictly = TRUE) || identical(sequence, sequence[[1L]]:last))
   if (isTRUE(isRange)) first:last else sequence[(done + 1L):count]
 }
@@ -169,7 +178,8 @@ helperFrame <- function(entered) {
   assigned <- hasState(entered$states, "isAssigned")
   forced <- hasState(entered$states, "isForced") & !assigned
   list(
-    values = stats::setNames(entered$values, names), assigned = names[assigned], forced = names[forced],
+    values = stats::setNames(entered$values, names), assigned = names[assigned],
+    forced = names[forced],
     passed = names[forced & hasState(entered$states, "hasValue")]
   )
 }
@@ -184,19 +194,23 @@ compileHelperFrame <- function(helper, frame, steps, callee) {
 compileRegionFrame <- function(region, frame, steps, callee) {
   isLoop <- region$kind == "loop"
   code <- rewrite(region$code, steps, callee, from = 1L + isLoop)
-  emit <- function(cb, cntxt) if (isLoop) emitResumedRegion(code, cb, cntxt) else emitInPlace(code, cb, cntxt)
+  emitRest <- if (isLoop) emitResumedRegion else emitInPlace
+  emit <- function(cb, cntxt) emitRest(code, cb, cntxt)
   generate(region$code, region$srcref, frameContext(frame, region$locals), emit)
 }
 
 # `compile` is evaluated only if there is no template yet for such frames.
 frameCode <- function(session, steps, own, callee, compile) {
-  key <- paste(c(steps[[length(steps)]]$key, own$assigned, "|", own$forced, "|", callee$passed), collapse = " ")
+  place <- steps[[length(steps)]]$key
+  key <- paste(c(place, own$assigned, "|", own$forced, "|", callee$passed), collapse = " ")
   template <- session$templates[[key]]
   if (is.null(template)) {
     template <- withUnit(session$region$unit, compile, isPiece = TRUE, isTemplate = TRUE)
     session$templates[[key]] <- template
   }
-  prefixed <- function(values, prefix) stats::setNames(as.list(values), sprintf("%s %s", prefix, names(values)))
+  prefixed <- function(values, prefix) {
+    stats::setNames(as.list(values), sprintf("%s %s", prefix, names(values)))
+  }
   fillTemplate(template, c(
     valuesOfSteps(steps), prefixed(own$values, "variable"), prefixed(callee$values, "argument"),
     list(callee = callee$closure)
@@ -205,7 +219,8 @@ frameCode <- function(session, steps, own, callee, compile) {
 
 # Called from C. `run` is list(version, what each native function left with, the helpers).
 resumptionCode <- function(session, frame, run) {
-  steps <- unlist(lapply(run[[2L]], stepsWithValues, session = session, version = run[[1L]]), recursive = FALSE)
+  steps <- lapply(run[[2L]], stepsWithValues, session = session, version = run[[1L]])
+  steps <- unlist(steps, recursive = FALSE)
   frames <- unname(split(steps, cumsum(vapply(steps, function(step) step$kind == "entered", NA))))
   callee <- NULL
   for (depth in rev(seq_along(frames)[-1L])) {
@@ -213,7 +228,9 @@ resumptionCode <- function(session, frame, run) {
     callers <- frames[[depth - 1L]]
     helper <- run[[3L]][[callers[[length(callers)]]$detail$helper]]
     variables <- helperFrame(own[[1L]])
-    code <- frameCode(session, own, variables, callee, compileHelperFrame(helper, variables, own, callee))
+    code <- frameCode(
+      session, own, variables, callee, compileHelperFrame(helper, variables, own, callee)
+    )
     callee <- c(variables, closure = .Call(C_remake_closure, helper, code, environment(helper)))
   }
   own <- frames[[1L]]

@@ -1,8 +1,8 @@
 #' What became of a compiled function
 #'
-#' `summary()` tells, by source line, what has run natively, what went to R and why, and which guards
-#' failed. Lines are known where R keeps the source, as it does in an interactive session. A region
-#' that has not run for long enough is described as it would be compiled.
+#' `summary()` tells, by source line, what has run natively, what went to R and why, and which
+#' guards failed. Lines are known where R keeps the source, as it does in an interactive session. A
+#' region that has not run for long enough is described as it would be compiled.
 #'
 #' `getModule(f, region = )` gives the optimised LLVM IR of the region in that row of
 #' `summary(f)$regions`. By default that is the first that has run natively, or else the first loop.
@@ -34,20 +34,27 @@
 summary.CompiledFunction <- function(object, ...) {
   regions <- reachedRegions(object, "object")
   detailed <- detailedRegions(regions)
-  reports <- lapply(detailed, function(region) c(region, native(.Call(C_region_report, region$owner))))
-  irOf <- function(optimised) vapply(detailed, function(it) native(.Call(C_region_ir, it$owner, optimised)), "")
+  reports <- lapply(detailed, function(it) c(it, native(.Call(C_region_report, it$owner))))
+  irOf <- function(optimised) {
+    vapply(detailed, function(it) native(.Call(C_region_ir, it$owner, optimised)), "")
+  }
   ownPlace <- function(region) list(list(root = region$region$code, path = integer()))
   structure(class = "CompiledFunctionSummary", list(
     regions = placesTable(regions, ownPlace, runs = "runs", reason = "reason", distinct = FALSE),
     variables = variablesTable(reports),
     loops = placesTable(reports, function(report) report$loops, vectorised = "vectorised"),
     delegated = placesTable(reports, function(report) report$delegated, reason = "reasons"),
-    guards = placesTable(regions, function(region) region$guards, failure = "failures", count = "counts", distinct = FALSE),
-    ir = cbind(placesTable(detailed, ownPlace, distinct = FALSE), built = irOf(FALSE), optimised = irOf(TRUE))
+    guards = placesTable(
+      regions, function(region) region$guards,
+      failure = "failures", count = "counts", distinct = FALSE
+    ),
+    ir = cbind(
+      placesTable(detailed, ownPlace, distinct = FALSE), built = irOf(FALSE), optimised = irOf(TRUE)
+    )
   ))
 }
 
-# The regions of a function and of the helpers that it has called, as their sessions with their status.
+# The regions of a function and of the helpers that it has called: their sessions and status.
 reachedRegions <- function(compiled, argument) {
   unit <- unitOf(inCurrentFormat(compiled))
   units <- c(unit, if (!is.null(unit)) lapply(twinsOf(unit), `[[`, "unit"))
@@ -58,7 +65,7 @@ reachedRegions <- function(compiled, argument) {
       paste0("`", argument, "` has no code yet. Call it once, so that the types are known.")
     )
   }
-  lapply(sessions, function(session) c(as.list(session), native(.Call(C_region_status, session$owner))))
+  lapply(sessions, function(it) c(as.list(it), native(.Call(C_region_status, it$owner))))
 }
 
 # Those that have run natively come first. Of the others, an outermost loop stands for those in it,
@@ -68,7 +75,8 @@ detailedRegions <- function(regions) {
   hasRun <- vapply(regions, function(region) region$runs > 0, NA)
   isLoop <- vapply(regions, function(region) region$region$kind == "loop", NA)
   isOutermost <- vapply(regions, function(region) is.null(region$outer), NA)
-  hasLoops <- vapply(regions, function(region) any(c("for", "while", "repeat") %in% all.names(region$region$code)), NA)
+  hasLoop <- function(region) any(c("for", "while", "repeat") %in% all.names(region$region$code))
+  hasLoops <- vapply(regions, hasLoop, NA)
   isCovered <- any(hasRun & !isLoop)
   isShown <- !hasRun & !isCovered & ifelse(isLoop, isOutermost, !hasLoops | !any(isLoop))
   c(regions[hasRun], regions[isShown & isLoop], regions[isShown & !isLoop])
@@ -89,15 +97,17 @@ lineOf <- function(place, region) {
 placesTable <- function(regions, places, ..., distinct = TRUE) {
   column <- function(field) unlist(lapply(regions, `[[`, field))
   each <- function(describe, type) {
-    unlist(c(list(type), lapply(regions, function(region) lapply(places(region), describe, region$region))))
+    describeAll <- function(region) lapply(places(region), describe, region$region)
+    unlist(c(list(type), lapply(regions, describeAll)))
   }
-  empty <- list(runs = double(), count = double(), vectorised = logical(), reason = character(), failure = character())
+  empty <- list(
+    runs = double(), count = double(), vectorised = logical(), reason = character(),
+    failure = character()
+  )
+  codeOf <- function(place, region) showCode(partAt(place$root, place$path))
   fields <- c(...)
   table <- list2DF(c(
-    list(
-      line = each(lineOf, integer()),
-      expression = each(function(place, region) showCode(partAt(place$root, place$path)), character())
-    ),
+    list(line = each(lineOf, integer()), expression = each(codeOf, character())),
     Map(c, empty[names(fields)], lapply(fields, column))
   ))
   if (distinct) table <- unique(table)
@@ -108,7 +118,9 @@ placesTable <- function(regions, places, ..., distinct = TRUE) {
 variablesTable <- function(reports) {
   column <- function(field) as.character(unlist(lapply(reports, `[[`, field)))
   within <- column("within")
-  table <- unique(data.frame(within = replace(within, within == "", "f"), name = column("variables"), type = column("types")))
+  table <- unique(data.frame(
+    within = replace(within, within == "", "f"), name = column("variables"), type = column("types")
+  ))
   rownames(table) <- NULL
   table
 }
@@ -117,10 +129,12 @@ setOldClass(c("CompiledFunction", "function"))
 
 setMethod("getModule", "CompiledFunction", function(obj, region = NULL, ...) {
   regions <- reachedRegions(obj, "obj")
-  if (!is.null(region) && !(is.numeric(region) && length(region) == 1L && region %in% seq_along(regions))) {
+  isRow <- is.numeric(region) && length(region) == 1L && region %in% seq_along(regions)
+  if (!is.null(region) && !isRow) {
     abortArgument("region", "the number of a row of `summary(obj)$regions`", region)
   }
-  chosen <- if (is.null(region)) detailedRegions(regions) else Filter(function(it) it$hasPlan, regions[region])
+  hasPlan <- function(it) it$hasPlan
+  chosen <- if (isRow) Filter(hasPlan, regions[region]) else detailedRegions(regions)
   if (length(chosen) == 0L) {
     abortLLVM("LLVMArgumentError", "R runs all of that code itself; summary() tells why.")
   }
@@ -148,7 +162,8 @@ print.CompiledFunction <- function(x, ...) {
   compiled <- source <- inCurrentFormat(x)
   class(source) <- setdiff(oldClass(source), c("CompiledFunction", "function"))
   print(source, ...)
-  cat("<compiled by llvmr", if (isTRUE(unitOf(compiled)$fastMath)) ", with fast maths", ">\n", sep = "")
+  isFast <- isTRUE(unitOf(compiled)$fastMath)
+  cat("<compiled by llvmr", if (isFast) ", with fast maths", ">\n", sep = "")
   invisible(x)
 }
 

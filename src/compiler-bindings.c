@@ -107,7 +107,8 @@ static bool may_assign(const Code *code, SEXP symbol, bool sees_frame)
 {
     for (int64_t at = 0; code && at < code->lookup_count; at++) {
         const Lookup *lookup = &code->lookups[at];
-        if (lookup->written && lookup->symbol == symbol && (sees_frame || lookup->purpose != LOOKUP_LOCAL))
+        if (lookup->written && lookup->symbol == symbol &&
+            (sees_frame || lookup->purpose != LOOKUP_LOCAL))
             return true;
     }
     return false;
@@ -126,7 +127,8 @@ static SEXP peek(Binding promise, SEXP frame, const Code *code)
         if (symbol == R_MissingArg || !strncmp(CHAR(PRINTNAME(symbol)), ".", 1))
             return NULL;
         bool sees_frame = false;
-        for (promise.kind = UNBOUND; promise.kind == UNBOUND; environment = R_ParentEnv(environment)) {
+        for (promise.kind = UNBOUND; promise.kind == UNBOUND;
+             environment = R_ParentEnv(environment)) {
             if (environment == R_EmptyEnv)
                 return NULL;
             sees_frame |= environment == frame;
@@ -160,7 +162,9 @@ static void find_element(SEXP symbol, SEXP list, Found *found)
 
 static SEXP next_with_methods(SEXP environment)
 {
-    return environment == R_GlobalEnv ? R_BaseEnv : environment == llvmr_methods ? R_EmptyEnv : R_ParentEnv(environment);
+    return environment == R_GlobalEnv     ? R_BaseEnv
+           : environment == llvmr_methods ? R_EmptyEnv
+                                          : R_ParentEnv(environment);
 }
 
 /* `code`, if given, is what will use the value. */
@@ -172,7 +176,8 @@ void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *cod
         return;
     }
     bool is_method = lookup->purpose == LOOKUP_METHOD;
-    bool wants_function = is_method || lookup->purpose == LOOKUP_BUILTIN || lookup->purpose == LOOKUP_HELPER;
+    bool wants_function =
+        is_method || lookup->purpose == LOOKUP_BUILTIN || lookup->purpose == LOOKUP_HELPER;
     bool stops_at_frame = lookup->purpose == LOOKUP_LOCAL || lookup->purpose == LOOKUP_LEADING ||
                           (lookup->shadowed && !wants_function);
     SEXP home = lookup->purpose == LOOKUP_SUPER && scope != R_EmptyEnv ? R_ParentEnv(scope) : scope;
@@ -183,7 +188,8 @@ void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *cod
             found->home = frame;
             return;
         }
-        if (binding.kind == UNBOUND || (wants_function && has_value && !Rf_isFunction(binding.value)))
+        if (binding.kind == UNBOUND ||
+            (wants_function && has_value && !Rf_isFunction(binding.value)))
             continue;
         SEXP value = has_value ? binding.value : NULL;
         if (binding.kind == DELAYED && lookup->may_peek && !wants_function)

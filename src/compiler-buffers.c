@@ -12,7 +12,8 @@ enum {
     /* A vector up to this long is kept for reuse when nothing holds it. */
     LONGEST_SPARE = 1 << 16,
     SPARES_TRIED = 4,
-    /* From this length an allocation may well fail, and R is to raise that error in its own place. */
+    /* From this length an allocation may well fail, and R is to raise that error in its own place.
+     */
     DOUBTFUL_LENGTH = 1 << 22,
     /* Up to this length a copy costs less than asking R whether one is needed. */
     LONGEST_COPIED_UNASKED = 512
@@ -23,7 +24,10 @@ SEXPTYPE llvmr_vector_type(int64_t mode)
     return mode == MODE_DOUBLE ? REALSXP : mode == MODE_INTEGER ? INTSXP : LGLSXP;
 }
 
-size_t llvmr_element_size(int64_t mode) { return mode == MODE_DOUBLE ? sizeof(double) : sizeof(int); }
+size_t llvmr_element_size(int64_t mode)
+{
+    return mode == MODE_DOUBLE ? sizeof(double) : sizeof(int);
+}
 
 static void *data_of(SEXP vector)
 {
@@ -111,8 +115,9 @@ static Buffer *new_buffer(Run *run, SEXPTYPE type, int64_t length)
     if (!buffer)
         return NULL;
     Wanted wanted = {type, length};
-    SEXP vector = length < DOUBTFUL_LENGTH ? allocate_wanted(&wanted)
-                                           : R_tryCatchError(allocate_wanted, &wanted, give_null, NULL);
+    SEXP vector = length < DOUBTFUL_LENGTH
+                      ? allocate_wanted(&wanted)
+                      : R_tryCatchError(allocate_wanted, &wanted, give_null, NULL);
     if (vector == R_NilValue) {
         llvmr_let_go(run, buffer);
         return NULL;
@@ -209,8 +214,8 @@ static bool take_over(Run *run, Slot *slot)
     llvmr_resolve(&again, import->found.home, NULL, NULL, &found);
     UNPROTECT(2);
     SEXP vector = found.value;
-    if (!vector || ALTREP(vector) || MAYBE_SHARED(vector) || TYPEOF(vector) != TYPEOF(buffer->object) ||
-        XLENGTH(vector) != slot->payload[1].whole)
+    if (!vector || ALTREP(vector) || MAYBE_SHARED(vector) ||
+        TYPEOF(vector) != TYPEOF(buffer->object) || XLENGTH(vector) != slot->payload[1].whole)
         return false;
     fill(buffer, vector, data_of(vector), true);
     run->tally.overhead += 2000;

@@ -71,7 +71,8 @@ static void forget_variables(Run *run)
     run->defined_count = 0;
 }
 
-/* Makes every look-up, into empty slots. Gives whether all that the code takes for granted holds. */
+/* Makes every look-up, into empty slots. Gives whether all that the code takes for granted holds.
+ */
 bool llvmr_import(Run *run)
 {
     for (int64_t at = 0; at < run->code->lookup_count; at++) {
@@ -97,7 +98,8 @@ void llvmr_note_definitions(Run *run, Slot *slots)
 {
     for (int64_t at = 0; at < run->written_count; at++) {
         int64_t index = run->written[at];
-        if (!run->imports[index].is_ordered && slots[run->code->lookups[index].slot].tag != FORM_UNBOUND) {
+        if (!run->imports[index].is_ordered &&
+            slots[run->code->lookups[index].slot].tag != FORM_UNBOUND) {
             run->imports[index].is_ordered = true;
             run->defined[run->defined_count++] = index;
         }
@@ -112,7 +114,8 @@ void llvmr_write_out(Run *run, bool goes_on)
     for (int64_t at = 0; at < run->code->lookup_count; at++) {
         const Lookup *lookup = &run->code->lookups[at];
         Found *found = &run->imports[at].found;
-        if (found->origin == ORIGIN_DELAYED_PROMISE && found->value && run->slots[lookup->slot].forced) {
+        if (found->origin == ORIGIN_DELAYED_PROMISE && found->value &&
+            run->slots[lookup->slot].forced) {
             found->origin = ORIGIN_FORCED_PROMISE;
             llvmr_eval_quietly(lookup->symbol, found->home);
         }
@@ -123,7 +126,8 @@ void llvmr_write_out(Run *run, bool goes_on)
         Slot *slot = &run->slots[lookup->slot];
         if (!is_dirty(slot))
             continue;
-        Rf_defineVar(lookup->symbol, PROTECT(llvmr_box(run, slot, goes_on)), run->imports[run->defined[at]].found.home);
+        Rf_defineVar(lookup->symbol, PROTECT(llvmr_box(run, slot, goes_on)),
+                     run->imports[run->defined[at]].found.home);
         UNPROTECT(1);
         slot->tag |= goes_on ? 0 : TAG_CLEAN;
     }
@@ -145,10 +149,14 @@ static SEXP piece_code(Run *run, int64_t piece)
 {
     SEXP pieces = VECTOR_ELT(run->state->pieces, run->code->id);
     if (pieces == R_NilValue)
-        SET_VECTOR_ELT(run->state->pieces, run->code->id, pieces = Rf_allocVector(VECSXP, run->code->piece_count));
+        SET_VECTOR_ELT(run->state->pieces, run->code->id,
+                       pieces = Rf_allocVector(VECSXP, run->code->piece_count));
     if (VECTOR_ELT(pieces, piece) == R_NilValue) {
-        SEXP version = PROTECT(Rf_ScalarInteger((int)run->code->id)), index = PROTECT(Rf_ScalarInteger((int)piece));
-        SET_VECTOR_ELT(pieces, piece, llvmr_call_own("pieceCode", 4, run->state->session, run->frame, version, index));
+        SEXP version = PROTECT(Rf_ScalarInteger((int)run->code->id)),
+             index = PROTECT(Rf_ScalarInteger((int)piece));
+        SET_VECTOR_ELT(
+            pieces, piece,
+            llvmr_call_own("pieceCode", 4, run->state->session, run->frame, version, index));
         UNPROTECT(2);
     }
     return VECTOR_ELT(pieces, piece);
@@ -171,7 +179,8 @@ int64_t llvmr_call_r(Run *run, Slot *slots, int64_t piece)
     run->tally.calls++;
     PieceKind kind = llvmr_piece_kind(run->state->region, run->code->id, piece);
     SEXP code = piece_code(run, piece), references = PROTECT(refer_to_held(run));
-    SEXP value = llvmr_eval_beneath(code, run->frame, kind == PIECE_RESULT ? &run->result_is_visible : NULL);
+    SEXP value =
+        llvmr_eval_beneath(code, run->frame, kind == PIECE_RESULT ? &run->result_is_visible : NULL);
     for (; references != R_NilValue; references = CDR(references))
         SETCAR(references, R_NilValue);
     UNPROTECT(1);

@@ -101,7 +101,8 @@ static void force_leading(RegionState *state, SEXP frame)
         llvmr_resolve(&lookup, frame, frame, NULL, &found);
         if (lookup.purpose == LOOKUP_LEADING && found.origin == ORIGIN_DELAYED_PROMISE)
             Rf_eval(lookup.symbol, frame);
-        else if (found.form != FORM_OBJECT || (lookup.purpose == LOOKUP_BUILTIN && found.value != lookup.expected))
+        else if (found.form != FORM_OBJECT ||
+                 (lookup.purpose == LOOKUP_BUILTIN && found.value != lookup.expected))
             return;
     }
 }
@@ -134,16 +135,19 @@ static Ending run_timed(RegionState *state, Entry *entry)
 /* Gives NULL if byte code is to run the body. */
 SEXP llvmr_offer_body(SEXP frame, SEXP flag)
 {
-    RegionState *state = llvmr_has_room() && !llvmr_is_nested_deeply() ? llvmr_region_state(flag) : NULL;
+    RegionState *state =
+        llvmr_has_room() && !llvmr_is_nested_deeply() ? llvmr_region_state(flag) : NULL;
     if (!state)
         return R_NilValue;
     force_leading(state, frame);
     Entry entry = {.frame = frame};
     Ending ending = run_timed(state, &entry);
     if (ending == ENDING_UNSUITABLE || ending == ENDING_BETWEEN_ITERATIONS) {
-        Advice advice = review(state, flag, (Visit){.moment = AT_START, .frame = frame, .brief = true});
+        Advice advice =
+            review(state, flag, (Visit){.moment = AT_START, .frame = frame, .brief = true});
         if (advice == ADVICE_WATCH)
-            return finish_body(state, flag, frame, llvmr_call_own("bodyCode", 2, state->session, frame));
+            return finish_body(state, flag, frame,
+                               llvmr_call_own("bodyCode", 2, state->session, frame));
         ending = advice == ADVICE_RUN ? run_timed(state, &entry) : ENDING_UNSUITABLE;
     }
     if (ending == ENDING_UNSUITABLE || ending == ENDING_BETWEEN_ITERATIONS)
@@ -196,9 +200,11 @@ SEXP llvmr_give_sequence(SEXP sequence, SEXP handle, SEXP variable)
         return R_NilValue;
     }
     cursor->length = XLENGTH(sequence);
-    if (cursor->length == 0 || (R_existsVarInFrame(frame, variable) && llvmr_is_active(variable, frame)))
+    if (cursor->length == 0 ||
+        (R_existsVarInFrame(frame, variable) && llvmr_is_active(variable, frame)))
         return R_NilValue;
-    SETCADR(handle, llvmr_attribute_count(sequence) ? slice(sequence, 0, cursor->length) : sequence);
+    SETCADR(handle,
+            llvmr_attribute_count(sequence) ? slice(sequence, 0, cursor->length) : sequence);
     cursor->entry.sequence = CADR(handle);
     return handle;
 }
@@ -208,8 +214,12 @@ static Advice review_loop(Cursor *cursor, Moment moment, int64_t elapsed, int64_
     const Entry *entry = &cursor->entry;
     elapsed = elapsed < 0 ? 0 : elapsed;
     cursor->time_in_r += elapsed;
-    Visit visit = {.moment = moment, .frame = entry->frame, .sequence = entry->sequence, .elapsed = elapsed,
-                   .iterations = iterations, .remaining = moment == AT_END ? 0 : cursor->length - entry->position,
+    Visit visit = {.moment = moment,
+                   .frame = entry->frame,
+                   .sequence = entry->sequence,
+                   .elapsed = elapsed,
+                   .iterations = iterations,
+                   .remaining = moment == AT_END ? 0 : cursor->length - entry->position,
                    .brief = moment == AT_END && cursor->time_in_r < BRIEF_RUN};
     return review(cursor->state, cursor->flag, visit);
 }
@@ -246,7 +256,8 @@ static SEXP hand_chunk(Cursor *cursor, int64_t count)
 
 static int64_t next_chunk(int64_t last, int64_t elapsed)
 {
-    int64_t count = elapsed * CHUNK_GROWTH <= CHUNK_TIME ? last * CHUNK_GROWTH : last * CHUNK_TIME / elapsed;
+    int64_t count =
+        elapsed * CHUNK_GROWTH <= CHUNK_TIME ? last * CHUNK_GROWTH : last * CHUNK_TIME / elapsed;
     return count < 1 ? 1 : count > LONGEST_CHUNK ? LONGEST_CHUNK : count;
 }
 
@@ -259,7 +270,8 @@ static bool is_at_end(const Cursor *cursor)
 static bool finish_iteration(Cursor *cursor)
 {
     int64_t start = own_time();
-    bool goes_on = Rf_asLogical(llvmr_eval_beneath(PROTECT(cursor->entry.result), cursor->entry.frame, NULL));
+    bool goes_on =
+        Rf_asLogical(llvmr_eval_beneath(PROTECT(cursor->entry.result), cursor->entry.frame, NULL));
     UNPROTECT(1);
     cursor->entry.position += cursor->entry.sequence != NULL;
     goes_on &= !is_at_end(cursor);
@@ -277,7 +289,8 @@ SEXP llvmr_offer_loop(SEXP handle)
     int64_t count = state->first_chunk;
     if (cursor->has_begun) {
         int64_t elapsed = own_time() - cursor->handed_at;
-        Advice advice = review_loop(cursor, is_at_end(cursor) ? AT_END : AT_MIDDLE, elapsed, cursor->chunk);
+        Advice advice =
+            review_loop(cursor, is_at_end(cursor) ? AT_END : AT_MIDDLE, elapsed, cursor->chunk);
         count = next_chunk(cursor->chunk, elapsed);
         state->first_chunk = count < LONGEST_FIRST_CHUNK ? count : LONGEST_FIRST_CHUNK;
         if (is_at_end(cursor))
@@ -289,14 +302,17 @@ SEXP llvmr_offer_loop(SEXP handle)
         int64_t from = entry->position;
         cursor->has_begun = true;
         Ending ending = run_timed(state, entry);
-        if (ending == ENDING_UNSUITABLE && is_start && review_loop(cursor, AT_START, 0, 0) == ADVICE_RUN)
+        if (ending == ENDING_UNSUITABLE && is_start &&
+            review_loop(cursor, AT_START, 0, 0) == ADVICE_RUN)
             continue;
         if (ending == ENDING_UNSUITABLE || ending == ENDING_BETWEEN_ITERATIONS) {
             /* Where there is code, one iteration in R may be all that it needs. */
-            bool nearly_ran = is_start ? llvmr_region_code(state->region, 0) != NULL : entry->position > from;
+            bool nearly_ran =
+                is_start ? llvmr_region_code(state->region, 0) != NULL : entry->position > from;
             return hand_chunk(cursor, nearly_ran ? 1 : count);
         }
-        if (ending == ENDING_FINISHED || (ending == ENDING_DEOPTIMISED && !finish_iteration(cursor)))
+        if (ending == ENDING_FINISHED ||
+            (ending == ENDING_DEOPTIMISED && !finish_iteration(cursor)))
             return end_loop(handle, R_NilValue);
         if (ending != ENDING_DEOPTIMISED)
             return end_loop(handle, returning(entry->result, entry->result_is_visible));

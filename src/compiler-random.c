@@ -27,7 +27,8 @@ int64_t llvmr_start_drawing(Run *run, Slot *slots)
     Lookup lookup = {.purpose = LOOKUP_LOCAL, .symbol = R_SeedsSymbol};
     Found seed;
     llvmr_resolve(&lookup, R_GlobalEnv, R_GlobalEnv, NULL, &seed);
-    if (seed.form != FORM_OBJECT || !is_ordinary_seed(seed.value) || R_BindingIsLocked(R_SeedsSymbol, R_GlobalEnv))
+    if (seed.form != FORM_OBJECT || !is_ordinary_seed(seed.value) ||
+        R_BindingIsLocked(R_SeedsSymbol, R_GlobalEnv))
         return false;
     GetRNGstate();
     return run->is_drawing = true;
@@ -51,13 +52,15 @@ static int *population(Run *run, Slot *slot, int64_t count)
     return all;
 }
 
-int64_t llvmr_sample(Run *run, Slot *slots, Slot *slot, int64_t count, int64_t size, int64_t replace)
+int64_t llvmr_sample(Run *run, Slot *slots, Slot *slot, int64_t count, int64_t size,
+                     int64_t replace)
 {
     llvmr_spend(run, 20 * size + (replace ? 0 : count));
     if ((!replace && size > count) || !llvmr_allocate(run, slots, slot, MODE_INTEGER, size))
         return false;
     Slot scratch = {0};
-    int *drawn = slot->payload[0].pointer, *left = replace ? NULL : population(run, &scratch, count);
+    int *drawn = slot->payload[0].pointer,
+        *left = replace ? NULL : population(run, &scratch, count);
     if (!replace && !left)
         return false;
     for (int64_t draw = 0; draw < size; draw++) {
@@ -88,7 +91,8 @@ static bool normalise(double *shares, const double *weights, int64_t count, int6
 }
 
 /* Inverts the distribution, heaviest first. */
-static void draw_weighted(int *drawn, int64_t size, int *left, double *shares, int count, bool replace)
+static void draw_weighted(int *drawn, int64_t size, int *left, double *shares, int count,
+                          bool replace)
 {
     revsort(shares, left, count);
     double mass = 1;
@@ -117,7 +121,8 @@ int64_t llvmr_sample_weighted(Run *run, Slot *slots, Slot *slot, int64_t count, 
                  llvmr_allocate(run, slots, slot, MODE_INTEGER, size) &&
                  normalise(shares.payload[0].pointer, weights, count, replace ? 1 : size);
     if (ready)
-        draw_weighted(slot->payload[0].pointer, size, left, shares.payload[0].pointer, (int)count, replace);
+        draw_weighted(slot->payload[0].pointer, size, left, shares.payload[0].pointer, (int)count,
+                      replace);
     llvmr_release(run, slots, &numbers);
     llvmr_release(run, slots, &shares);
     return ready;

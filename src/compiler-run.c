@@ -14,7 +14,8 @@ enum { HAS_VALUE = 1, IS_ASSIGNED = 2, IS_FORCED = 4 };
 enum {
     /* LLVM and R's error handling need this much stack. */
     SPARE_STACK = 1 << 20,
-    /* R code beneath native code takes more stack than in place, so only this many such runs nest. */
+    /* R code beneath native code takes more stack than in place, so only this many such runs nest.
+     */
     DEEPEST_NESTING = 24
 };
 
@@ -26,7 +27,10 @@ static int nesting;
 /* The stack grows downwards on every platform that llvmr supports. */
 static uintptr_t stack_position(void) { return (uintptr_t)__builtin_frame_address(0); }
 
-void llvmr_note_stack(double room) { stack_limit = stack_position() - (uintptr_t)room + SPARE_STACK; }
+void llvmr_note_stack(double room)
+{
+    stack_limit = stack_position() - (uintptr_t)room + SPARE_STACK;
+}
 
 bool llvmr_has_room(void) { return stack_position() > stack_limit; }
 
@@ -53,7 +57,8 @@ void llvmr_save_locals(Run *run, Slot *slots, Slot *locals, int64_t count, int64
 {
     if (!run->saved)
         run->tally.cause = exit;
-    SavedLocals *saved = (SavedLocals *)R_alloc(1, (int)(sizeof *saved + (size_t)count * sizeof *locals));
+    SavedLocals *saved =
+        (SavedLocals *)R_alloc(1, (int)(sizeof *saved + (size_t)count * sizeof *locals));
     *saved = (SavedLocals){exit, (Slot *)(saved + 1), run->saved};
     memcpy(saved->slots, locals, (size_t)count * sizeof *locals);
     run->saved = saved;
@@ -76,8 +81,9 @@ static SEXP describe_function(Run *run, int64_t exit, Slot *locals)
             continue;
         const Slot *slot = &locals[index];
         SET_VECTOR_ELT(values, at, llvmr_box(run, slot, false));
-        INTEGER(states)[at] = (form_of(slot) >= FORM_NULL ? HAS_VALUE : 0) | (is_dirty(slot) ? IS_ASSIGNED : 0) |
-                              (slot->forced == 1 ? IS_FORCED : 0);
+        INTEGER(states)
+        [at] = (form_of(slot) >= FORM_NULL ? HAS_VALUE : 0) | (is_dirty(slot) ? IS_ASSIGNED : 0) |
+               (slot->forced == 1 ? IS_FORCED : 0);
     }
     UNPROTECT(1);
     return description;
@@ -93,7 +99,8 @@ static SEXP describe_run(Run *run)
     SET_VECTOR_ELT(description, 0, Rf_ScalarInteger((int)run->code->id));
     SEXP functions = SET_VECTOR_ELT(description, 1, Rf_allocVector(VECSXP, count));
     SEXP helpers = SET_VECTOR_ELT(description, 2, Rf_allocVector(VECSXP, run->code->lookup_count));
-    SET_VECTOR_ELT(functions, 0, describe_function(run, run->tally.exit, run->slots + run->code->variable_count));
+    SET_VECTOR_ELT(functions, 0,
+                   describe_function(run, run->tally.exit, run->slots + run->code->variable_count));
     count = 1;
     for (const SavedLocals *saved = run->saved; saved; saved = saved->callee)
         SET_VECTOR_ELT(functions, count++, describe_function(run, saved->exit, saved->slots));
@@ -135,8 +142,15 @@ static Ending run_code(RegionState *state, const Code *code, Entry *entry)
     Slot slots[code->slot_count];
     Import imports[code->lookup_count + 1];
     int64_t written[code->lookup_count + 1], defined[code->lookup_count + 1];
-    Run run = {.meter = {FULL_TANK}, .code = code, .state = state, .frame = entry->frame, .slots = slots,
-               .imports = imports, .written = written, .defined = defined, .result = R_NilValue};
+    Run run = {.meter = {FULL_TANK},
+               .code = code,
+               .state = state,
+               .frame = entry->frame,
+               .slots = slots,
+               .imports = imports,
+               .written = written,
+               .defined = defined,
+               .result = R_NilValue};
     const void *allocations = vmaxget();
     PROTECT_WITH_INDEX(run.result, &run.result_protection);
     prepare(&run, entry);
@@ -155,10 +169,12 @@ static Ending run_code(RegionState *state, const Code *code, Entry *entry)
         llvmr_write_out(&run, false);
         entry->position += tally->iterations;
     }
-    entry->result_is_visible = ending == ENDING_RETURNED_FROM_R ? run.result_is_visible : ending == ENDING_RETURNED_VISIBLY;
+    entry->result_is_visible = ending == ENDING_RETURNED_FROM_R ? run.result_is_visible
+                                                                : ending == ENDING_RETURNED_VISIBLY;
     entry->result = ending == ENDING_DEOPTIMISED ? describe_run(&run)
-                    : ending == ENDING_RETURNED_FROM_R ? run.result
-                                                       : llvmr_box(&run, &slots[RESULT_SLOT], false);
+                    : ending == ENDING_RETURNED_FROM_R
+                        ? run.result
+                        : llvmr_box(&run, &slots[RESULT_SLOT], false);
     UNPROTECT(run.buffer_count + 1);
     vmaxset(allocations);
     return ending;
@@ -174,7 +190,8 @@ Ending llvmr_run(RegionState *state, Entry *entry)
         Ending ending = run_code(state, code, entry);
         if (ending == ENDING_DEOPTIMISED) {
             PROTECT(entry->result);
-            entry->result = llvmr_call_own("resumptionCode", 3, state->session, entry->frame, entry->result);
+            entry->result =
+                llvmr_call_own("resumptionCode", 3, state->session, entry->frame, entry->result);
             UNPROTECT(1);
         }
         if (ending != ENDING_UNSUITABLE)

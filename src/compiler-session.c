@@ -70,7 +70,8 @@ static void set_alarm(void)
     UNPROTECT(1);
 }
 
-/* Byte code tests a flag, which is one of its constants, before each offer. That is next to free. */
+/* Byte code tests a flag, which is one of its constants, before each offer. That is next to free.
+ */
 void llvmr_sleep(SEXP flag)
 {
     if (!LOGICAL(flag)[0])
@@ -85,17 +86,21 @@ void llvmr_sleep(SEXP flag)
 
 static SEXP open_region(SEXP flag, SEXP pointer)
 {
-    SEXP opened = PROTECT(llvmr_call_own("openRegion", 1, Rf_getAttrib(flag, Rf_install("region"))));
+    SEXP opened =
+        PROTECT(llvmr_call_own("openRegion", 1, Rf_getAttrib(flag, Rf_install("region"))));
     SEXP parts = PROTECT(Rf_allocVector(VECSXP, REGION_PARTS));
     if (opened != R_NilValue) {
-        SEXP session = SET_VECTOR_ELT(parts, SESSION, VECTOR_ELT(opened, 0)), outer = VECTOR_ELT(opened, 2);
-        RegionState state = {.region = R_ExternalPtrAddr(VECTOR_ELT(opened, 1)),
-                             .outer = outer == R_NilValue ? NULL : R_ExternalPtrAddr(outer),
-                             .session = session,
-                             .pieces = SET_VECTOR_ELT(parts, PIECES, Rf_allocVector(VECSXP, MOST_VERSIONS)),
-                             .has_plain_copy = Rf_asLogical(VECTOR_ELT(opened, 3)),
-                             .first_chunk = 1};
-        *(RegionState *)RAW(SET_VECTOR_ELT(parts, STATE, Rf_allocVector(RAWSXP, sizeof state))) = state;
+        SEXP session = SET_VECTOR_ELT(parts, SESSION, VECTOR_ELT(opened, 0)),
+             outer = VECTOR_ELT(opened, 2);
+        RegionState state = {
+            .region = R_ExternalPtrAddr(VECTOR_ELT(opened, 1)),
+            .outer = outer == R_NilValue ? NULL : R_ExternalPtrAddr(outer),
+            .session = session,
+            .pieces = SET_VECTOR_ELT(parts, PIECES, Rf_allocVector(VECSXP, MOST_VERSIONS)),
+            .has_plain_copy = Rf_asLogical(VECTOR_ELT(opened, 3)),
+            .first_chunk = 1};
+        *(RegionState *)RAW(SET_VECTOR_ELT(parts, STATE, Rf_allocVector(RAWSXP, sizeof state))) =
+            state;
     }
     llvmr_hang_on(pointer, parts);
     UNPROTECT(2);
@@ -106,7 +111,8 @@ static SEXP open_region(SEXP flag, SEXP pointer)
 RegionState *llvmr_region_state(SEXP flag)
 {
     static SEXP state_symbol;
-    SEXP pointer = Rf_getAttrib(flag, state_symbol ? state_symbol : (state_symbol = Rf_install("state")));
+    SEXP pointer =
+        Rf_getAttrib(flag, state_symbol ? state_symbol : (state_symbol = Rf_install("state")));
     SEXP parts = llvmr_hanging_on(pointer);
     SEXP state = VECTOR_ELT(parts == R_NilValue ? open_region(flag, pointer) : parts, STATE);
     if (state == R_NilValue)
@@ -117,7 +123,8 @@ RegionState *llvmr_region_state(SEXP flag)
 /* The environment that hangs on a pointer. It is made if there is none and `creates` is TRUE. */
 SEXP llvmr_local_state(SEXP pointer, SEXP creates)
 {
-    if (llvmr_hanging_on(pointer) == R_NilValue && TYPEOF(pointer) == EXTPTRSXP && Rf_asLogical(creates) == TRUE) {
+    if (llvmr_hanging_on(pointer) == R_NilValue && TYPEOF(pointer) == EXTPTRSXP &&
+        Rf_asLogical(creates) == TRUE) {
         llvmr_hang_on(pointer, PROTECT(R_NewEnv(R_EmptyEnv, FALSE, 0)));
         UNPROTECT(1);
     }
@@ -127,9 +134,11 @@ SEXP llvmr_local_state(SEXP pointer, SEXP creates)
 /* A closure like `closure`, with the byte code `body`, or its own if that is NULL. */
 SEXP llvmr_remake_closure(SEXP closure, SEXP body, SEXP environment)
 {
-    if (TYPEOF(closure) != CLOSXP || TYPEOF(environment) != ENVSXP || (body != R_NilValue && TYPEOF(body) != BCODESXP))
+    if (TYPEOF(closure) != CLOSXP || TYPEOF(environment) != ENVSXP ||
+        (body != R_NilValue && TYPEOF(body) != BCODESXP))
         Rf_error("a closure, byte code and an environment are needed");
-    return llvmr_closure_like(closure, body == R_NilValue ? llvmr_body(closure) : body, environment);
+    return llvmr_closure_like(closure, body == R_NilValue ? llvmr_body(closure) : body,
+                              environment);
 }
 
 /* The region of a closure's body, if llvmr made its byte code. That is a pair of the instructions
@@ -140,7 +149,8 @@ SEXP llvmr_body_region(SEXP closure)
     SEXP constants = TYPEOF(body) == BCODESXP ? CDR(body) : R_NilValue;
     for (R_xlen_t at = 1; at < Rf_xlength(constants) && at < 4; at++) {
         SEXP constant = VECTOR_ELT(constants, at);
-        SEXP region = TYPEOF(constant) == LGLSXP ? Rf_getAttrib(constant, Rf_install("region")) : R_NilValue;
+        SEXP region =
+            TYPEOF(constant) == LGLSXP ? Rf_getAttrib(constant, Rf_install("region")) : R_NilValue;
         if (TYPEOF(region) == ENVSXP)
             return region;
     }
@@ -152,7 +162,8 @@ SEXP llvmr_peek_function(SEXP symbol, SEXP environment, SEXP inherits)
 {
     if (TYPEOF(symbol) != SYMSXP || TYPEOF(environment) != ENVSXP)
         return R_NilValue;
-    Lookup lookup = {.purpose = Rf_asLogical(inherits) ? LOOKUP_BUILTIN : LOOKUP_LOCAL, .symbol = symbol};
+    Lookup lookup = {.purpose = Rf_asLogical(inherits) ? LOOKUP_BUILTIN : LOOKUP_LOCAL,
+                     .symbol = symbol};
     Found found;
     llvmr_resolve(&lookup, environment, environment, NULL, &found);
     return found.value && Rf_isFunction(found.value) ? found.value : R_NilValue;
@@ -189,7 +200,8 @@ SEXP llvmr_twin(SEXP function, SEXP flag);
 
 static void publish(const char *name, void (*routine)(void))
 {
-    SEXP address = PROTECT(R_MakeExternalPtrFn((DL_FUNC)routine, Rf_install("native symbol"), R_NilValue));
+    SEXP address =
+        PROTECT(R_MakeExternalPtrFn((DL_FUNC)routine, Rf_install("native symbol"), R_NilValue));
     Rf_defineVar(Rf_install(name), address, llvmr_namespace);
     UNPROTECT(1);
 }

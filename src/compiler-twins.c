@@ -23,7 +23,8 @@ static SEXP site_of(SEXP flag)
     SEXP pointer = Rf_getAttrib(flag, Rf_install("state")), site = llvmr_hanging_on(pointer);
     if (site == R_NilValue) {
         site = PROTECT(Rf_allocVector(VECSXP, SITE_PARTS));
-        *(Counters *)RAW(SET_VECTOR_ELT(site, COUNTERS, Rf_allocVector(RAWSXP, sizeof(Counters)))) = (Counters){0};
+        *(Counters *)RAW(SET_VECTOR_ELT(site, COUNTERS, Rf_allocVector(RAWSXP, sizeof(Counters)))) =
+            (Counters){0};
         llvmr_hang_on(pointer, site);
         UNPROTECT(1);
     }
@@ -32,7 +33,8 @@ static SEXP site_of(SEXP flag)
 
 static void find_twin(SEXP site, SEXP flag, SEXP closure, SEXP top)
 {
-    SEXP found = PROTECT(llvmr_call_own("twinOf", 2, closure, Rf_getAttrib(flag, Rf_install("unit"))));
+    SEXP found =
+        PROTECT(llvmr_call_own("twinOf", 2, closure, Rf_getAttrib(flag, Rf_install("unit"))));
     SET_VECTOR_ELT(site, BODY_SEEN, R_ClosureExpr(closure));
     SET_VECTOR_ELT(site, FORMALS_SEEN, llvmr_formals(closure));
     SET_VECTOR_ELT(site, TOP, top);
@@ -41,7 +43,8 @@ static void find_twin(SEXP site, SEXP flag, SEXP closure, SEXP top)
     UNPROTECT(1);
 }
 
-/* Whether a local environment has its own meaning for a function that the twin takes to be base's. */
+/* Whether a local environment has its own meaning for a function that the twin takes to be base's.
+ */
 static bool hides_any(SEXP environment, SEXP top, SEXP symbols)
 {
     for (; environment != top && environment != R_EmptyEnv; environment = llvmr_parent(environment))
@@ -57,7 +60,8 @@ static bool is_idle(Counters *counters)
     if (++counters->calls % CALLS_BETWEEN_LOOKS)
         return false;
     int64_t now = llvmr_now();
-    bool idle = counters->progress == llvmr_progress && now - counters->looked_at < CALLS_BETWEEN_LOOKS * QUICK_CALL;
+    bool idle = counters->progress == llvmr_progress &&
+                now - counters->looked_at < CALLS_BETWEEN_LOOKS * QUICK_CALL;
     counters->progress = llvmr_progress;
     counters->looked_at = now;
     return idle;
@@ -73,7 +77,8 @@ SEXP llvmr_twin(SEXP function, SEXP flag)
 {
     if (TYPEOF(function) != CLOSXP || Rf_isObject(function) || !llvmr_has_room())
         return decline(function, flag);
-    SEXP site = site_of(flag), environment = llvmr_environment(function), top = Rf_topenv(R_NilValue, environment);
+    SEXP site = site_of(flag), environment = llvmr_environment(function),
+         top = Rf_topenv(R_NilValue, environment);
     Counters *counters = (Counters *)RAW(VECTOR_ELT(site, COUNTERS));
     if (R_ClosureExpr(function) != VECTOR_ELT(site, BODY_SEEN) || top != VECTOR_ELT(site, TOP) ||
         llvmr_formals(function) != VECTOR_ELT(site, FORMALS_SEEN)) {
@@ -82,7 +87,8 @@ SEXP llvmr_twin(SEXP function, SEXP flag)
         find_twin(site, flag, function, top);
     }
     SEXP twin = VECTOR_ELT(site, TWIN);
-    if (twin == R_NilValue || is_idle(counters) || hides_any(environment, top, VECTOR_ELT(site, INLINED)))
+    if (twin == R_NilValue || is_idle(counters) ||
+        hides_any(environment, top, VECTOR_ELT(site, INLINED)))
         return decline(function, flag);
     return llvmr_closure_like(function, twin, environment);
 }

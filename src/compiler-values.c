@@ -118,7 +118,8 @@ SEXP llvmr_view(SEXP value, Slot *slot)
     case REALSXP:
         return view_numbers(value, MODE_DOUBLE, slot);
     case STRSXP:
-        if (!ALTREP(value) && XLENGTH(value) == 1 && rank_of(value) == 0 && STRING_ELT(value, 0) != NA_STRING) {
+        if (!ALTREP(value) && XLENGTH(value) == 1 && rank_of(value) == 0 &&
+            STRING_ELT(value, 0) != NA_STRING) {
             slot->tag = FORM_TEXT;
             slot->payload[0].pointer = STRING_ELT(value, 0);
         }
@@ -187,7 +188,8 @@ static bool convert_to_numbers(Slot *slot, int64_t tag)
         double number = number_at(slot, at);
         if (tag & TAG_FLOAT)
             words[at].real = number;
-        else if (fabs(number) <= LARGEST_WHOLE && number == floor(number) && (number || !signbit(number)))
+        else if (fabs(number) <= LARGEST_WHOLE && number == floor(number) &&
+                 (number || !signbit(number)))
             words[at].whole = (int64_t)number;
         else
             return false;
@@ -202,7 +204,8 @@ static bool convert_to_vector(Run *run, Slot *slot)
     enum { LONGEST_EXPANDED = 1 << 16 };
     Slot before = *slot;
     int64_t length = length_of(slot);
-    if (length > LONGEST_EXPANDED || !llvmr_allocate(run, run->slots, slot, mode_of(slot->tag), length))
+    if (length > LONGEST_EXPANDED ||
+        !llvmr_allocate(run, run->slots, slot, mode_of(slot->tag), length))
         return false;
     copy_numbers(slot->payload[0].pointer, &before);
     slot->payload[1].whole = length;
@@ -218,11 +221,13 @@ int64_t llvmr_convert(Run *run, Slot *slots, Slot *slot, int64_t tag)
         tag |= mode << MODE_SHIFT;
     if (slot->tag - clean == tag)
         return true;
-    bool is_plain = form == FORM_NUMBERS || form == FORM_RANGE || (form == FORM_VECTOR && !count_of(slot->tag));
+    bool is_plain =
+        form == FORM_NUMBERS || form == FORM_RANGE || (form == FORM_VECTOR && !count_of(slot->tag));
     if (!is_plain || mode != mode_of(tag))
         return false;
-    bool converted = wanted == FORM_NUMBERS ? convert_to_numbers(slot, tag)
-                                            : wanted == FORM_VECTOR && !count_of(tag) && convert_to_vector(run, slot);
+    bool converted = wanted == FORM_NUMBERS
+                         ? convert_to_numbers(slot, tag)
+                         : wanted == FORM_VECTOR && !count_of(tag) && convert_to_vector(run, slot);
     if (converted) {
         slot->tag = tag | clean;
         slot->writable = 0;
@@ -287,13 +292,15 @@ SEXP llvmr_box(Run *run, const Slot *slot, bool as_copy)
     if (form >= FORM_TEXT)
         return ((Buffer *)slot->buffer)->object;
     int64_t length = length_of(slot);
-    if (form == FORM_RANGE && length > 1 && (slot->payload[1].whole == 1 || slot->payload[1].whole == -1))
+    if (form == FORM_RANGE && length > 1 &&
+        (slot->payload[1].whole == 1 || slot->payload[1].whole == -1))
         return box_sequence(slot);
     SEXP vector = form == FORM_VECTOR && !as_copy ? hand_over(slot) : NULL;
     if (vector)
         return vector;
     vector = PROTECT(Rf_allocVector(llvmr_vector_type(mode_of(slot->tag)), length));
-    copy_numbers(mode_of(slot->tag) == MODE_DOUBLE ? (void *)REAL(vector) : (void *)INTEGER(vector), slot);
+    copy_numbers(mode_of(slot->tag) == MODE_DOUBLE ? (void *)REAL(vector) : (void *)INTEGER(vector),
+                 slot);
     set_dimensions(vector, slot);
     run->tally.overhead += length;
     UNPROTECT(1);

@@ -81,7 +81,10 @@ struct Run {
 static inline Form form_of(const Slot *slot) { return slot->tag & FORM_MASK; }
 static inline int64_t mode_of(int64_t tag) { return tag >> MODE_SHIFT & MODE_MASK; }
 static inline int64_t count_of(int64_t tag) { return tag >> COUNT_SHIFT; }
-static inline bool is_dirty(const Slot *slot) { return form_of(slot) >= FORM_NULL && !(slot->tag & TAG_CLEAN); }
+static inline bool is_dirty(const Slot *slot)
+{
+    return form_of(slot) >= FORM_NULL && !(slot->tag & TAG_CLEAN);
+}
 
 /* compiler-bindings.c: what R's versions offer in different ways. */
 SEXP llvmr_parent(SEXP environment);

@@ -170,6 +170,20 @@ impl Tree {
         self.head(node) == Some(head) || self.args(node).any(|arg| self.has_call(arg, head))
     }
 
+    /// Whether one of `names` stands anywhere in `node`, as in `name()` or `base::name()`.
+    pub fn mentions(&self, node: NodeId, names: &[&str]) -> bool {
+        match self.expr(node) {
+            Expr::Symbol(name) => names.contains(&&*name.text),
+            Expr::Call(call) => {
+                self.mentions(call.callee, names)
+                    || self.args(node).any(|arg| self.mentions(arg, names))
+            }
+            Expr::Null | Expr::Number { .. } | Expr::Text { .. } | Expr::Empty | Expr::Other => {
+                false
+            }
+        }
+    }
+
     /// Whether `node` has a call of one of `heads` that is not in a loop of its own.
     pub fn has_outside_loops(&self, node: NodeId, heads: &[&str]) -> bool {
         match self.head(node) {

@@ -15,6 +15,18 @@ use crate::types::{Held, Mode, Type};
 
 const DEEPEST_INLINING: usize = 10;
 
+/// These use the closure or the promises of the call that they are in. After a failed guard, a
+/// helper goes on in a stand-in for its closure, whose promises may not have their values.
+const NEED_REAL_CALL: [&str; 7] = [
+    "Recall",
+    "sys.function",
+    "UseMethod",
+    "NextMethod",
+    "standardGeneric",
+    "callNextMethod",
+    "callGeneric",
+];
+
 /// A call of a helper whose arguments have been built, each into its parameter's slot.
 pub struct Invocation {
     pub node: NodeId,
@@ -70,6 +82,9 @@ impl Builder<'_> {
                     self.unsupported(node, "it has an effect")
                 }
             }
+            Callee::Helper(helper) if self.asks_about_its_call(&helper) => {
+                self.unsupported(node, format!("`{}()` needs a frame of R's", helper.name.text))
+            }
             Callee::Helper(helper) => {
                 let invocation = self.pass_arguments(node, call, helper)?;
                 self.saves(cost::CLOSURE_CALL);
@@ -79,6 +94,12 @@ impl Builder<'_> {
                 self.inline(&invocation, usage)
             }
         }
+    }
+
+    fn asks_about_its_call(&self, helper: &Helper) -> bool {
+        let defaults = helper.lambda.formals.iter().map(|formal| formal.default);
+        let mut parts = defaults.chain([helper.lambda.body]);
+        parts.any(|part| self.tree().mentions(part, &NEED_REAL_CALL))
     }
 
     fn pass_arguments(&mut self, node: NodeId, call: &Call, helper: Helper) -> Built<Invocation> {
