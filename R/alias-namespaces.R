@@ -13,8 +13,10 @@ nativeCodeAnalysisNames <- c(
 # The names that import() of an alias brings.
 aliasShare <- function(package, names) {
   switch(package,
-    # Compilers are what people built on Rllvm, and compileFunction() is their natural name too.
-    Rllvm = setdiff(names, c(nativeCodeAnalysisNames, "compileFunction")),
+    # Compilers are what people built on Rllvm, and these are their natural names too.
+    Rllvm = setdiff(
+      names, c(nativeCodeAnalysisNames, "compileFunction", "compileEnvironment", "evalCompiled")
+    ),
     NativeCodeAnalysis = c(nativeCodeAnalysisNames, "getValue", "inferParamTypes")
   )
 }

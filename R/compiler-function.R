@@ -13,14 +13,14 @@
 #' Native code handles the common case of each operation. At an overflow, an `NA` in a condition, an
 #' index out of range and the like, R takes over from that very point, and nothing is done twice.
 #'
-#' Functions of your own that it calls are compiled too, as copies. Those of other packages are not.
+#' Functions that it calls are compiled too, as copies, if they are yours or its own package's.
 #' The function can be saved, put in a package or sent to a worker; it compiles again there.
 #'
 #' `compileEnvironment()` does this in place to every closure in `env`: the global environment, say,
 #' or a package's namespace from its `.onLoad()`, where registered S3 methods are replaced as well.
 #' It leaves alone active bindings, promises in a function's frame, and S4 functions.
 #'
-#' `evalCompiled()` is [eval()] for a script's own loops.
+#' `evalCompiled()` is [eval()] for a script's own loops. Like `eval()`, it prints no values.
 #'
 #' @section Options:
 #' `options(llvmr.threshold = )` scales how long a region must run before it is compiled. The
@@ -31,8 +31,11 @@
 #' It is byte code, as from [compiler::cmpfun()] or R's own JIT. Like those, it does not notice if
 #' an operator such as `+` or `if` is redefined after it was made. What inspects the code itself can
 #' tell: [compiler::disassemble()], the class that [sys.function()] has, and [debug()] or [Rprof()],
-#' which see no calls within native code. Where `NA` meets `NaN` in arithmetic, R itself does not
-#' say which results.
+#' which see no calls within native code. [trace()] takes no function with an S3 class, so
+#' `unclass()` it first. R's debugging variable `R_CHECK_CONSTANTS` must be unset.
+#'
+#' Where `NA` meets `NaN` in arithmetic, R itself does not say which results. If memory runs out on
+#' a small allocation, a variable that native code has just assigned may keep its earlier value.
 #'
 #' @param f An R function.
 #' @param fastMath Whether to allow reassociation of floating-point arithmetic, sums in double

@@ -31,8 +31,11 @@ addRegion <- function(unit, fields) {
   region
 }
 
+# 0 and -0 are different constants, and so are NA and NaN.
+isSameCode <- function(x, y) identical(x, y, num.eq = FALSE)
+
 findRegion <- function(unit, code, kind) {
-  Find(function(region) region$kind == kind && identical(region$code, code), unit$regions)
+  Find(function(region) region$kind == kind && isSameCode(region$code, code), unit$regions)
 }
 
 callSiteFlag <- function(unit) {
@@ -137,7 +140,7 @@ twinOf <- function(f, unit) {
     return(NULL)
   }
   key <- list(formals(f), body(f), topenv(environment(f), NULL))
-  known <- Find(function(twin) identical(twin$key, key), twinsOf(root))
+  known <- Find(function(twin) isSameCode(twin$key, key), twinsOf(root))
   if (is.null(known)) {
     known <- list(key = key, unit = newUnit(root$fastMath, environment(f), root))
     twin <- if (mayGain(f, root$top)) compiledClosure(f, known$unit)

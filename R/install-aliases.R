@@ -13,8 +13,9 @@ aliasField <- "Config/llvmr/alias"
 #'
 #' Every function of llvmr can be reached through either alias, by `library()` or `::`. So that none
 #' displaces another package's, `import()` brings only an alias's share: to `NativeCodeAnalysis` the
-#' functions that it always had, and to `Rllvm` the rest, except [compileFunction()]. `Rllvm` also
-#' has some internal names and quirks that llvmr lacks, which `vignette("migration")` lists.
+#' functions that it always had, and to `Rllvm` the rest, except [compileFunction()],
+#' [compileEnvironment()] and [evalCompiled()]. `Rllvm` also has some internal names and quirks that
+#' llvmr lacks, which `vignette("migration")` lists.
 #'
 #' Only an earlier alias is ever replaced. If `lib` holds a real installation of either package, or
 #' comes before one in [.libPaths()], that is an error and nothing changes. A real one elsewhere in

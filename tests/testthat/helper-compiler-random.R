@@ -4,7 +4,9 @@
 # memory or time.
 
 programLeaves <- list(
-  SCALAR = alist(a, b, a, b, i, n, t, t, count, one(0, 1, 2, -1, 0.5, 3, 0L, 1L, 2L, -3L, TRUE), ODD),
+  SCALAR = alist(
+    a, b, a, b, i, n, t, t, count, one(0, 1, 2, -1, 0.5, 3, 0L, 1L, 2L, -3L, TRUE), ODD
+  ),
   ODD = alist(1, 2L, 7, 0.1, one(NA, NA_integer_, NA_real_, Inf, 2147483647L, 1e15, 1e308, FALSE)),
   VECTOR = alist(x, y, x, y, z, z, shared, one(1:3, c(2, 0.5, -1), seq_along(x), s$v)),
   MATRIX = alist(m, m, w),
@@ -55,7 +57,8 @@ programForms <- list(
   MATRIX = alist(
     one(`+`, `*`, `>`)(MATRIX, one(SCALAR, MATRIX, VECTOR)), t(MATRIX), one(abs, sqrt)(MATRIX),
     MATRIX[PICK, PICK], MATRIX[PICK, , drop = FALSE], matrix(SCALAR, COUNT, COUNT),
-    matrix(VECTOR, one(1, 2), byrow = one(TRUE, FALSE)), one(m %*% t(m), MATRIX %*% one(MATRIX, VECTOR))
+    matrix(VECTOR, one(1, 2), byrow = one(TRUE, FALSE)),
+    one(m %*% t(m), MATRIX %*% one(MATRIX, VECTOR))
   ),
   TEST = alist(
     one(`<`, `>`, `<=`, `==`, `!=`)(SCALAR, SCALAR), one(`<`, `>=`)(SCALAR, SCALAR),
@@ -73,7 +76,9 @@ programForms <- list(
     ARRAY[PICK] <- one(SCALAR, VECTOR), one(x[1:2] <- x[2:1], z[2:n] <- z[1:(n - 1)] + SCALAR),
     w[INDEX, INDEX] <- SCALAR, one(w[INDEX, ] <- SCALAR, w[, INDEX] <- w[, INDEX] * SCALAR),
     one(w <- MATRIX, w[PICK, PICK] <- SCALAR, w[w > SCALAR] <- SCALAR, w[INDEX, ] <- VECTOR),
-    one(count <<- count + SCALAR, shared[INDEX] <<- SCALAR, shared <<- VECTOR, long[INDEX] <<- SCALAR),
+    one(
+      count <<- count + SCALAR, shared[INDEX] <<- SCALAR, shared <<- VECTOR, long[INDEX] <<- SCALAR
+    ),
     one(d[INDEX] <- WHOLE, g[INDEX, INDEX] <- WHOLE, z[n:1] <- z[1:n], t <- sum(long + step(1, 1))),
     if (TEST) STEP, if (TEST) STEP else STEP, LOOP, LOOP, IN_R,
     one(if (TEST) return(VECTOR), if (TEST) stop("at ", i), bump(SCALAR), step(SCALAR, INDEX))
@@ -88,7 +93,8 @@ programForms <- list(
   LOOP = alist(
     for (i in one(seq_len(n), 1:n, 2:n, n:1, seq_len(min(length(x), 5)))) BODY,
     for (i in one(seq_len(n), n:1)) STEP,
-    for (j in one(1:n, n:1, 2:3)) for (i in one(2:n, n:2)) g[i, j] <- g[one(i, i - 1), one(j, j + 1)] + WHOLE,
+    for (j in one(1:n, n:1, 2:3)) for (i in one(2:n, n:2))
+      g[i, j] <- g[one(i, i - 1), one(j, j + 1)] + WHOLE,
     for (b in one(c(a, t), m, s$first, y)) BODY,
     while ((laps <- laps + 1L) < 12 && (i <- i + 1L) < 4) BODY,
     repeat `{`(if ((laps <- laps + 1L) > 4) break, STEP, STEP)
@@ -167,11 +173,14 @@ randomBody <- function(forms, depth) {
 # A function, and the helper `own` if it calls that. Its frame is kept, to be looked at afterwards.
 randomProgram <- function() {
   first <- pickOne(alist(LOOP, LOOP, LOOP, STEP))
-  body <- randomBody(c(first, if (runif(1L) < 0.3) quote(STEP), quote(one(t, t, SCALAR, VECTOR))), 2.5)
-  program <- list(f = call("function", formals(function(a, b, n, x, y, m, keep = keepFrame()) NULL), body))
+  forms <- c(first, if (runif(1L) < 0.3) quote(STEP), quote(one(t, t, SCALAR, VECTOR)))
+  body <- randomBody(forms, 2.5)
+  parameters <- formals(function(a, b, n, x, y, m, keep = keepFrame()) NULL)
+  program <- list(f = call("function", parameters, body))
   if ("own" %in% all.names(body)) {
     own <- randomBody(alist(STEP, SCALAR), 2L)
-    own <- do.call(substitute, list(own, list(own = quote(either), y = quote(x), b = quote(a), n = 3L, m = quote(diag(4)))))
+    renamed <- alist(own = either, y = x, b = a, n = 3L, m = diag(4))
+    own <- do.call(substitute, list(own, renamed))
     program$own <- call("function", formals(function(a, x) NULL), own)
   }
   if (runif(1L) < 0.8) program$f[[3L]] <- as.call(append(as.list(body), quote(keep), 1L))
@@ -220,14 +229,21 @@ randomCall <- function() {
 
 # R does not say whether `NA` or `NaN` comes of arithmetic on both.
 blurNaN <- function(seen) {
-  blur <- function(x) if (is.double(x)) replace(x, is.na(x), NA) else if (is.character(x)) gsub("NaN", "NA", x) else x
+  blur <- function(x) {
+    switch(typeof(x), double = replace(x, is.na(x), NA), character = gsub("NaN", "NA", x), x)
+  }
   rapply(seen, blur, how = "replace")
 }
 
 # The variables of a frame, in their order.
 frameContents <- function(frame) {
   names <- setdiff(names(frame), "keep")
-  plain <- function(value) if (is.function(value) || is.environment(value)) typeof(value) else if (is.list(value)) lapply(value, plain) else value
+  plain <- function(value) {
+    if (is.function(value) || is.environment(value)) {
+      return(typeof(value))
+    }
+    if (is.list(value)) lapply(value, plain) else value
+  }
   lapply(mget(names, frame), plain)
 }
 
@@ -245,15 +261,20 @@ observeProgram <- function(f, own, trial) {
   noteCondition <- function(condition) note(conditionMessage(condition), conditionCall(condition))
   onWarning <- function(warning) {
     noteCondition(warning)
-    if (length(events) == trial$leavesAt) stop("left by a handler", call. = FALSE) else invokeRestart("muffleWarning")
+    if (length(events) == trial$leavesAt) stop("left by a handler", call. = FALSE)
+    invokeRestart("muffleWarning")
   }
   set.seed(trial$seed)
-  result <- tryCatch(withCallingHandlers(withVisible(eval(trial$call, caller)), warning = onWarning), error = noteCondition)
+  result <- tryCatch(
+    withCallingHandlers(withVisible(eval(trial$call, caller)), warning = onWarning),
+    error = noteCondition
+  )
   untouched <- identical(mget(names(trial$inputs), caller), trial$copy)
   # A promise that is still unforced now gives this.
   list2env(lapply(trial$inputs, function(input) "late"), caller)
   variables <- frameContents(frame)
-  blurNaN(list(result, events, untouched, variables, mget(c("count", "shared", "long"), world), world$place$last, runif(1L)))
+  globals <- mget(c("count", "shared", "long"), world)
+  blurNaN(list(result, events, untouched, variables, globals, world$place$last, runif(1L)))
 }
 
 # Describes how the program of this seed differs from R's byte code, if it does.
@@ -263,7 +284,10 @@ checkRandomProgram <- function(seed, around = identity) {
   types <- sample(c("double", "integer", "logical"), 6L, replace = TRUE, prob = c(6, 4, 1))
   trials <- lapply(sample(c(0, 0.03, 0.2)), function(wild) {
     inputs <- randomInputs(types, wild)
-    list(inputs = inputs, copy = unserialize(serialize(inputs, NULL)), call = randomCall(), leavesAt = sample(4L, 1L), seed = sample(1000L, 1L))
+    list(
+      inputs = inputs, copy = unserialize(serialize(inputs, NULL)), call = randomCall(),
+      leavesAt = sample(4L, 1L), seed = sample(1000L, 1L)
+    )
   })
   world <- new.env(parent = globalenv())
   eval(programWorld, world)
@@ -277,8 +301,9 @@ checkRandomProgram <- function(seed, around = identity) {
     if (!identical(actual, expected, num.eq = FALSE) || length(faultsOf(compiled)) > 0L) {
       differs <- !mapply(identical, actual, expected, MoreArgs = list(num.eq = FALSE))
       return(paste(collapse = "\n", c(
-        paste("seed", seed), unlist(lapply(program, deparse, 200L)), deparse1(trial[c("inputs", "call")]),
-        faultsOf(compiled), paste("gave", deparse1(actual[differs])), paste("not ", deparse1(expected[differs]))
+        paste("seed", seed), unlist(lapply(program, deparse, 200L)),
+        deparse1(trial[c("inputs", "call")]), faultsOf(compiled),
+        paste("gave", deparse1(actual[differs])), paste("not ", deparse1(expected[differs]))
       )))
     }
   }

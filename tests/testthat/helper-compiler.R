@@ -1,6 +1,25 @@
 # Evaluates `code` with every region compiled at its first entry.
 eagerly <- function(code) withr::with_options(list(llvmr.threshold = 0), code)
 
+# The same, until the end of the calling test.
+localEager <- function(frame = parent.frame()) {
+  withr::local_options(llvmr.threshold = 0, .local_envir = frame)
+}
+
+# Skips LLVM's optimiser until the end of the calling test, except in a long run.
+localQuickCode <- function(frame = parent.frame()) {
+  if (!isLongRun()) withr::local_envvar(LLVMR_QUICK_CODE = "1", .local_envir = frame)
+}
+
+hasRunNatively <- function(compiled) sum(summary(compiled)$regions$runs) > 0
+
+# How many more cells of R's vector heap are in use at the peak of `code` than before it.
+cellsAtPeak <- function(code) {
+  before <- gc(reset = TRUE)["Vcells", "used"]
+  force(code)
+  gc()["Vcells", "max used"] - before
+}
+
 # All that can be seen of a call: its value and visibility or its error, its conditions with their
 # calls, its output, and the random number stream after it.
 observe <- function(f, arguments) {
@@ -8,7 +27,9 @@ observe <- function(f, arguments) {
   withr::local_envvar(`_R_CHECK_LENGTH_1_LOGIC2_` = NA, `_R_CHECK_LENGTH_1_CONDITION_` = NA)
   set.seed(42L)
   conditions <- character()
-  describe <- function(condition) paste(conditionMessage(condition), "in", deparse1(conditionCall(condition)))
+  describe <- function(condition) {
+    paste(conditionMessage(condition), "in", deparse1(conditionCall(condition)))
+  }
   note <- function(condition) {
     conditions <<- c(conditions, describe(condition))
     tryInvokeRestart(if (inherits(condition, "warning")) "muffleWarning" else "muffleMessage")
@@ -22,7 +43,10 @@ observe <- function(f, arguments) {
 
 # Why regions of a compiled function are byte code. It is quicker than summary().
 regionReasons <- function(compiled) {
-  regions <- tryCatch(llvmr:::reachedRegions(compiled, "f"), LLVMArgumentError = function(error) list())
+  regions <- tryCatch(
+    llvmr:::reachedRegions(compiled, "f"),
+    LLVMArgumentError = function(error) list()
+  )
   vapply(regions, `[[`, "", "reason")
 }
 

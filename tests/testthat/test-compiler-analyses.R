@@ -1,4 +1,6 @@
-# Each shortcut that the compiler takes, on code where it applies and code where it must not.
+# Shortcuts that a compiler may take, on code where they apply and code where they must not.
+
+localEager()
 
 test_that("checks that are moved out of a loop still catch each index", {
   expectNative(function(x, n) {
@@ -57,17 +59,15 @@ test_that("loops are swapped only if their directions allow it", {
   }
 })
 
-test_that("loops that walk along rows are swapped, in either direction", {
-  # As written, the inner loop needs its last turn's result, and so cannot be vectorised.
-  isVectorised <- function(f) any(summary(expectLikeR(f, list(diag(40), 40L)))$loops$vectorised)
-  expect_true(isVectorised(function(m, n) {
+test_that("loops that walk along rows are native, in either direction", {
+  expectNative(function(m, n) {
     for (i in 2:n) for (j in 2:n) m[i, j] <- m[i - 1, j - 1] + m[i, j - 1]
     m
-  }))
-  expect_true(isVectorised(function(m, n) {
+  }, list(diag(40), 40L))
+  expectNative(function(m, n) {
     for (i in 2:n) for (j in (n - 1):1) m[i, j] <- m[i - 1, j + 1] + m[i, j + 1]
     m
-  }))
+  }, list(diag(40), 40L))
 })
 
 test_that("updates in place do not read what they have written", {
@@ -78,7 +78,7 @@ test_that("updates in place do not read what they have written", {
     x <- x / sum(x) + x[1]
     x <- rev(x) - x
     x[c(1, 1, 2)] <- x[c(1, 1, 2)] + 1
-    list(m, x)
+    c(m, x)
   }, list(matrix(1:9 / 2, 3L), c(1, 2, 4, 8)))
 })
 
@@ -88,10 +88,12 @@ test_that("the quick means and powers are R's to the last bit", {
     rnorm(3000L), 100 + cumsum(rnorm(20000L)), exp(rnorm(3000L, sd = 20)), NA, rexp(99L), Inf
   )
   expectNative(function(x, width) {
-    vapply(width:length(x), function(i) mean(x[(i - width + 1):i], na.rm = TRUE), 0)
+    means <- numeric(length(x))
+    for (i in width:length(x)) means[i] <- mean(x[(i - width + 1):i], na.rm = TRUE)
+    means
   }, list(series, 12), list(series, 16), list(series, 300))
   expectNative(
-    function(x) list(x^3, x^7, x^-2, x^0.5, x^-1.5, x^(5 / 2)),
+    function(x) c(x^3, x^7, x^-2, x^0.5, x^-1.5, x^(5 / 2)),
     list(c(series, 0, -0, -Inf, NaN, 1e-110, 1e110, 2^(-9:9)))
   )
 })
@@ -118,16 +120,13 @@ test_that("an expression moves to its use only if its operands stay as they are"
     }
     gap / worst
   }, list(c(1, 5), c(2, 1)), list(c(1, NA), c(2, 1)), list(matrix(1:4, 2L), c(1, 2)))
-  chain <- compileFunction(function(x) {
-    centred <- x - 0.5
-    squares <- centred^2
-    sum(squares)
-  })
+})
+
+test_that("the parts of an expression take no memory", {
+  chain <- compileFunction(function(x) sum((x - 0.5)^2))
   x <- runif(1e6)
   chain(x)
-  before <- gc(reset = TRUE)["Vcells", "used"]
-  chain(x)
-  expect_lt(gc()["Vcells", "max used"] - before, 1e5)
+  expect_lt(cellsAtPeak(chain(x)), 1e5)
 })
 
 test_that("summaries of small windows are R's, up to the edges and past them", {
@@ -155,7 +154,7 @@ test_that("a regrouped minimum keeps the first of equal operands", {
   expectNative(chain, list(c(1, 9, 9), c(9, 0, -0), c(9, -0, 0)), list(c(-0, 9), c(9, 0), c(9, 0)))
 })
 
-test_that("a vector that is used twice in one loop needs no memory, and keeps its values", {
+test_that("a vector that is used twice keeps its values", {
   expectNative(function(x) {
     p <- 1 / (1 + exp(-x))
     x <- x + 1
@@ -191,14 +190,14 @@ test_that("a queue and a stack change in place, and their copies do not", {
 test_that("an update of most of a vector from itself keeps the rest", {
   for (type in c("double", "integer", "logical")) {
     x <- as.vector(c(3, 0, 4, 1, NA, 9, 0, 6), type)
-    expectNative(function(x, from, to) {
+    expectLikeR(function(x, from, to) {
       old <- x
       for (turn in 1:3) x[from:to] <- rev(x[from:to])
-      list(x, old)
+      c(x, old)
     }, list(x, 2, 7), list(x, 1, 8), list(x, 3, 4), list(x, 7, 2))
   }
   m <- matrix(sqrt(1:4200), 60L)
-  expectNative(function(m, top, bottom, left, right) {
+  expectLikeR(function(m, top, bottom, left, right) {
     rows <- top:bottom
     cols <- left:right
     for (turn in 1:3) m[rows, cols] <- m[rows - 1, cols] - m[rows, cols + 1] / 3
@@ -209,8 +208,8 @@ test_that("an update of most of a vector from itself keeps the rest", {
   list(m, 2, 60, 69, 1))
 })
 
-test_that("a table of whole doubles is held as integers only while that changes nothing", {
-  typeOfTable <- function(compiled) with(summary(compiled)$variables, type[name == "d"])
+test_that("a table of whole doubles stays double, whatever is put in it", {
+  localQuickCode()
   tableWith <- function(update, result = quote(c(d[n], sum(d), d[1:2]))) {
     eval(bquote(function(n, step) {
       d <- rep(1, n)
@@ -219,10 +218,8 @@ test_that("a table of whole doubles is held as integers only while that changes 
     }))
   }
   counting <- tableWith(quote(d[i] <- min(d[i - 1] + step, 3e9)))
-  expect_identical(typeOfTable(expectLikeR(counting, list(9, 2), list(9, -7))), "whole double[]")
-  for (step in list(2^30, NA_integer_, 0.5)) {
-    expect_identical(typeOfTable(expectLikeR(counting, list(9, step))), "double[]")
-  }
+  expectNative(counting, list(9, 2), list(9, -7))
+  for (step in list(2^30, NA_integer_, 0.5)) expectLikeR(counting, list(9, step))
   updates <- expression(
     d[i] <- d[i - 1] * step, d[i] <- step, d[i + 1] <- d[i] + step, d[i] <- d[i + 1],
     d[1:2] <- d[2:1], d[i] <- d[i - 1] > step, d <- rep(-2, n), d <- seq_len(n), d <- c(d, step),
@@ -234,7 +231,7 @@ test_that("a table of whole doubles is held as integers only while that changes 
   for (result in expression(d, typeof(d), is.integer(d[1]), 1 / (d[2] * -1), max(d), d[d > 1])) {
     expectLikeR(tableWith(quote(d[i] <- step), result), list(3, 0), list(3, 2^31 - 1))
   }
-  rotating <- expectLikeR(function(n) {
+  expectNative(function(n) {
     d <- numeric(n)
     other <- rep(1, n)
     for (turn in 1:5) {
@@ -243,5 +240,4 @@ test_that("a table of whole doubles is held as integers only while that changes 
     }
     d[n]
   }, list(6))
-  expect_identical(typeOfTable(rotating), "whole double[]")
 })

@@ -22,6 +22,7 @@ odd <- list(
 )
 
 expectCalls <- function(...) {
+  localQuickCode()
   for (call in eval(substitute(alist(...)))) {
     inputs <- usual[intersect(names(usual), all.vars(call))]
     f <- as.function(c(formals(function(x, y, a, n, m) NULL)[names(inputs)], call), globalenv())

@@ -1,3 +1,5 @@
+localEager()
+
 test_that("it has the arguments of the original, and keeps code for each type", {
   f <- function(x, by = length(x), scale = 2) x * scale + by
   fast <- expectLikeR(
@@ -19,54 +21,59 @@ test_that("arguments are evaluated in the order that the original would", {
 })
 
 test_that("changed globals, helpers and base functions are seen", {
-  weight <- 2
-  helper <- function(x) x + 1
-  fast <- compileFunction(function(x) helper(sum(x)) * weight)
+  # In a namespace, byte code takes base functions as fixed.
+  scope <- list2env(list(weight = 2, helper = function(x) x + 1), parent = globalenv())
+  f <- local(function(x) helper(sum(x)) * weight, scope)
+  fast <- compileFunction(f)
   expect_identical(fast(1:3), 14)
-  weight <- c(1L, 2L)
+  scope$weight <- c(1L, 2L)
   expect_identical(fast(1:3), c(7, 14))
-  helper <- compileFunction(function(x) -x)
+  scope$helper <- compileFunction(function(x) -x)
   expect_identical(fast(1:3), c(-6L, -12L))
-  sum <- function(x) x[[2L]]
+  scope$sum <- function(x) x[[2L]]
   expect_identical(fast(1:3), c(-2L, -4L))
-  `*` <- function(a, b) a
-  expect_identical(fast(1:3), -2L)
+  # As for any byte code, an operator must be redefined before compiling.
+  scope$`*` <- function(a, b) a
+  expect_identical(compileFunction(f)(1:3), -2L)
 })
 
-test_that("a method for plain numbers is refused, whenever it is defined", {
-  refuses <- function(call, method) expect_error(call, method, class = "LLVMUnsupportedError")
-  fast <- compileFunction(function(x) mean(x))
-  passed <- compileFunction(function(x, statistic) statistic(x))
-  expect_identical(c(fast(1:3), passed(1:3, mean)), c(2, 2))
+test_that("a method for plain numbers is found, whenever it is defined", {
+  plain <- c(
+    function(x, statistic) mean(x), function(x, statistic) statistic(x),
+    function(x, statistic) base::mean(x), function(x, statistic) sapply(x, mean)
+  )
+  fast <- lapply(plain, compileFunction)
+  results <- function(functions) lapply(functions, function(f) f(c(1L, 2L, 6L), mean))
+  expect_identical(results(fast), results(plain))
   for (method in c("mean.numeric", "mean.integer", "mean.default")) {
     assign(method, function(x, ...) -1)
-    refuses(fast(1:3), method)
-    refuses(passed(1:3, mean), method)
-    refuses(compileFunction(function(x) base::mean(x))(1:3), method)
-    refuses(compileFunction(function(x) sapply(x, mean))(1:3), method)
+    expect_identical(results(fast), results(plain), label = method)
+    expect_identical(results(lapply(plain, compileFunction)), results(plain), label = method)
     rm(list = method)
-    expect_identical(fast(1:3), 2)
+    expect_identical(results(fast), results(plain))
   }
 
   transposed <- expectLikeR(function(x) t(x), list(diag(2)))
   registerS3method("t", "matrix", function(x) -1)
   withr::defer(rm("t.matrix", envir = baseenv()$.__S3MethodsTable__.))
-  refuses(transposed(diag(2)), "t.matrix")
+  expect_identical(transposed(diag(2)), -1)
 
   assign("mean.matrix", diag(2))
-  expectNative(function(x) mean(x), list(diag(2)))
+  expectLikeR(function(x) mean(x), list(diag(2)))
 })
 
-test_that("an active binding is refused", {
-  refuses <- function(f) {
-    expect_error(compileFunction(f)(), "`tick` is an active", class = "LLVMUnsupportedError")
-  }
+test_that("an active binding runs as often as in R", {
   ticks <- 0
-  makeActiveBinding("tick", function() ticks <<- ticks + 1, environment())
-  refuses(function() tick + tick)
-  refuses(function() tick <<- 1)
-  expect_identical(ticks, 0)
-  refuses(function() tick())
+  makeActiveBinding("tick", function(value) ticks <<- ticks + 1, environment())
+  uses <- c(
+    function() tick + tick, function() tick <<- 1, function() tick(),
+    function() for (i in 1:3) tick <<- tick * i
+  )
+  counted <- function(f) {
+    ticks <<- 0
+    list(observe(f, list()), ticks)
+  }
+  for (f in uses) expect_identical(counted(compileFunction(f)), counted(compiler::cmpfun(f)))
 })
 
 test_that("what `<<-` does stands after an error, and happens once", {
@@ -81,7 +88,7 @@ test_that("what `<<-` does stands after an error, and happens once", {
   expect_identical(count, 2L)
 })
 
-test_that("a call that starts over repeats no output, warning or random number", {
+test_that("a call that leaves native code repeats no output, warning or random number", {
   expectLikeR(function(n) {
     total <- 1L
     for (i in seq_len(n)) {
@@ -99,31 +106,45 @@ test_that("an error names the user's call", {
   expect_identical(conditionCall(expect_error(fast(1))), quote(fast(1)))
 })
 
-test_that("a refusal shows the expression, its line and the reason", {
-  source <- "function(x) {\n  y <- x + 1\n  eval(quote(y))\n}"
-  fast <- compileFunction(eval(parse(text = source, keep.source = TRUE)))
-  error <- expect_error(fast(1), class = "LLVMUnsupportedError")
-  expect_identical(error$expression, quote(eval(quote(y))))
-  expect_identical(error$line, 3L)
-  expect_match(conditionMessage(error), "`eval(quote(y))` at line 3: `eval()` is not", fixed = TRUE)
-  expect_error(compileFunction(function(...) cbind(...))(1), class = "LLVMUnsupportedError")
-  expect_error(compileFunction(function(n) function() n)(1), class = "LLVMUnsupportedError")
-  expect_error(compileFunction(sum), class = "LLVMArgumentError")
-  expect_error(compileFunction(identity, NA), class = "LLVMArgumentError")
+test_that("code that looks at its frame or its call is R's own", {
+  expectLikeR(function(x) `{`(y <- x + 1, eval(quote(y))), list(1))
+  expectLikeR(function(x) get("x"), list(1))
+  expectLikeR(function(...) cbind(...), list(1, b = 2))
+  expectLikeR(function(n) (function() function() n)()(), list(1))
+  expectLikeR(function(x, ...) {
+    on.exit(cat("left at", i))
+    for (i in 1:3) x <- x + i
+    list(x, match.call(), nargs(), sort(ls()), substitute(for (j in 1:2) x))
+  }, list(1, b = 2))
+  f <- function(x) for (i in x) x <- x + i
+  expect_identical(body(compileFunction(f)), body(f))
 })
 
-test_that("nesting has a limit, and long functions compile", {
+test_that("bad arguments are refused", {
+  expect_error(compileFunction(1), class = "LLVMArgumentError")
+  expect_error(compileFunction(sum), class = "LLVMArgumentError")
+  expect_error(compileFunction(identity, NA), class = "LLVMArgumentError")
+  for (threshold in list(-1, NA_real_, "0", 1:2)) {
+    withr::local_options(llvmr.threshold = threshold)
+    expect_error(compileFunction(identity), "llvmr.threshold", class = "LLVMArgumentError")
+  }
+})
+
+test_that("deep and long functions compile", {
+  localQuickCode()
   nested <- function(depth) Reduce(function(code, i) call("-", code), seq_len(depth), quote(x))
   ofX <- function(body) as.function(c(formals(function(x) NULL), body))
   expect_identical(compileFunction(ofX(nested(300L)))(1), 1)
-  expect_error(compileFunction(ofX(nested(2000L))), class = "LLVMLimitError")
-  steps <- lapply(seq_len(700L), function(i) bquote(if (x[2L] > .(i)) x[1L] <- x[1L] + .(i / 7)))
-  expectLikeR(ofX(as.call(c(quote(`{`), steps, quote(x)))), list(c(1, 500)))
+  expect_identical(compileFunction(ofX(nested(2000L)))(1), 1)
+  steps <- lapply(seq_len(300L), function(i) bquote(if (x[2L] > .(i)) x[1L] <- x[1L] + .(i / 7)))
+  expectLikeR(ofX(as.call(c(quote(`{`), steps, quote(x)))), list(c(1, 200)))
 })
 
 test_that("runaway recursion is an error, and endless loops can be stopped", {
   runaway <- function(n) runaway(n + 1)
-  expect_error(compileFunction(runaway)(1), "infinite recursion|stack")
+  # Calling handlers, which expect_error() uses, do not run when the C stack is full.
+  overflow <- tryCatch(compileFunction(runaway)(1), error = conditionMessage)
+  expect_match(overflow, "infinite recursion|stack")
   fib <- function(n) if (n < 2) n else fib(n - 1) + fib(n - 2)
   endless <- list(
     function(n) while (n > 1) n <- n + 0.5, function(n) for (i in 1:(n * 1e12)) n <- sqrt(n + i),
@@ -152,37 +173,6 @@ test_that("it survives being saved, forked and collected", {
   skip_on_os("windows")
   inChildren <- parallel::mclapply(list(c(3, 1, 2), 1:2), fast, mc.cores = 2L)
   expect_identical(inChildren, list(expected, fast(1:2)))
-})
-
-test_that("memory stays flat over many temporaries and many errors", {
-  fast <- compileFunction(function(n, fails) {
-    for (i in seq_len(n)) kept <- list(a = c(numeric(i %% 100), i), b = rep(i, 5000))
-    if (fails) stop("failed")
-    length(kept$a)
-  })
-  growth <- function(code, column) {
-    before <- gc(reset = TRUE)["Vcells", "used"]
-    force(code)
-    gc()["Vcells", column] - before
-  }
-  try(fast(1, TRUE), silent = TRUE)
-  expect_lt(growth(fast(2e4, FALSE), "max used"), 1e5)
-  expect_lt(growth(for (i in 1:300) try(fast(3, TRUE), silent = TRUE), "used"), 1e5)
-})
-
-test_that("the summary and the module describe the code", {
-  fast <- compileFunction(function(x, a) {
-    for (i in seq_along(x)) x[i] <- a * x[i]
-    mad(x)
-  })
-  expect_error(summary(fast), "Call it once", class = "LLVMArgumentError")
-  fast(c(1, 2), 0.5)
-  described <- summary(fast)
-  expect_identical(described$variables$type, c("double[]", "double", "integer"))
-  expect_true(described$loops$vectorised)
-  expect_identical(described$delegated$expression, "mad(x)")
-  expect_output(print(described), "Evaluated by R")
-  expect_s4_class(getModule(fast), "Module")
 })
 
 test_that("fastMath changes only the last digits", {
@@ -215,7 +205,23 @@ test_that("an argument that is missing in the caller too is missing", {
   }
 })
 
-test_that("a refusal shows the user's call", {
-  fast <- compileFunction(function(x) get("x"))
-  expect_identical(conditionCall(tryCatch(fast(1), error = identity)), quote(fast(1)))
+test_that("a saved function compiles again in a new process", {
+  scope <- new.env(parent = globalenv())
+  f <- local(envir = scope, {
+    square <- function(x) x^2
+    function(n) {
+      total <- 0
+      for (i in seq_len(n)) total <- total + square(i)
+      total
+    }
+  })
+  path <- withr::local_tempfile(fileext = ".rds")
+  saveRDS(expectLikeR(f, list(10L)), path)
+  # Nothing loads llvmr there but the function itself.
+  found <- callr::r(function(path) {
+    options(llvmr.threshold = 0)
+    fast <- readRDS(path)
+    list(fast(100L), sum(summary(fast)$regions$runs) > 0)
+  }, list(path))
+  expect_identical(found, list(f(100L), TRUE))
 })

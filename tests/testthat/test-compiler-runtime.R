@@ -1,9 +1,11 @@
 # What compiled code shares with R: memory, attributes, references and the generator's state.
 
+localEager()
+
 # Gives the exit status of `code` in an R whose allocator overwrites memory as it is freed.
 statusWithScribbling <- function(code) {
   script <- withr::local_tempfile(fileext = ".R")
-  writeLines(deparse(substitute(code)), script)
+  writeLines(c("options(llvmr.threshold = 0)", deparse(substitute(code))), script)
   variables <- c(callr::rcmd_safe_env(), MALLOC_PERTURB_ = "165", MallocScribble = "1")
   callr::rscript(script, env = variables, show = FALSE, fail_on_status = FALSE)$status
 }
@@ -98,20 +100,19 @@ test_that("outer() takes the string \"*\" for a matrix product", {
   expectLikeR(function(x) outer(x, x, "*", 2), list(1:2))
 })
 
-test_that("a reference is left as it was, since a change could be made twice", {
+test_that("a reference is changed once", {
   accounts <- setRefClass("Account", fields = list(balance = "numeric"), where = new.env())
   account <- accounts$new(balance = 0)
   deposit <- compileFunction(function(account, amounts) {
     account$balance <- account$balance + amounts[1]
     amounts[2]
   })
-  expect_error(deposit(account, 100), "other reference", class = "LLVMUnsupportedError")
-  expect_identical(account$balance, 0)
+  expect_identical(deposit(account, 100), NA_real_)
+  expect_identical(account$balance, 100)
 
   pointer <- unserialize(serialize(new("externalptr"), NULL))
-  tag <- compileFunction(function(pointer) attr(pointer, "uses") <- 1)
-  expect_error(tag(pointer), "other reference", class = "LLVMUnsupportedError")
-  expect_null(attributes(pointer))
+  compileFunction(function(pointer) attr(pointer, "uses") <- 1)(pointer)
+  expect_identical(attributes(pointer), list(uses = 1))
 })
 
 test_that("a handler finds the generator where R would have left it", {
@@ -184,5 +185,53 @@ test_that("powers and functions near zero have the last digits of the running R"
       list(.(as.name(name))(x), each, alone, sapply(x, .(as.name(name))))
     })))
     expectLikeR(f, list(tiny), label = name)
+  }
+})
+
+test_that("memory stays flat over many temporaries and many errors", {
+  fast <- compileFunction(function(n, fails) {
+    for (i in seq_len(n)) kept <- c(numeric(i %% 100), rep(i, 500))
+    if (fails) stop("failed")
+    length(kept)
+  })
+  for (i in 1:3) try(fast(3, TRUE), silent = TRUE)
+  fast(200, FALSE)
+  # Garbage may reach the size that triggers a collection. To keep it all would take 5e8 cells.
+  expect_lt(cellsAtPeak(fast(1e6, FALSE)), gc()["Vcells", "gc trigger"] + 1e6)
+  before <- gc()["Vcells", "used"]
+  for (i in 1:300) try(fast(3, TRUE), silent = TRUE)
+  expect_lt(gc()["Vcells", "used"] - before, 1e5)
+})
+
+test_that("`1:n` is not expanded", {
+  firstTen <- c(
+    function(n, x) {
+      total <- 0
+      for (i in 1:n) if (i > 10) break else total <- total + i
+      total
+    },
+    function(n, x) {
+      total <- 0
+      for (i in x) if (i > 10) break else total <- total + i
+      total
+    },
+    function(n, x) {
+      total <- 0
+      for (i in 1:10) total <- total + x[i]
+      total
+    },
+    function(n, x) {
+      all <- 1:n
+      total <- 0
+      for (i in 1:10) total <- total + all[i]
+      total
+    }
+  )
+  n <- 1e8
+  for (f in firstTen) {
+    fast <- expectLikeR(f, list(20, 1:20))
+    x <- 1:n
+    expect_lt(cellsAtPeak(total <- fast(n, x)), n / 10, label = deparse1(body(f)))
+    expect_identical(total, 55)
   }
 })

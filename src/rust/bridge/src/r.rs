@@ -2,7 +2,7 @@
 //!
 //! A routine is an ordinary function whose parameters are [`FromR`] and whose result is [`ToR`],
 //! listed in its module's [`routines!`]. R code may jump over it, so it evaluates none except
-//! under `R_tryEvalSilent`, as `compiler/session.rs` does.
+//! under `R_ToplevelExec`, as `compiler/session.rs` does.
 
 mod from_r;
 mod handles;

@@ -220,7 +220,7 @@ impl Builder<'_> {
     }
 
     pub fn branch(&mut self, node: NodeId, call: &Call, usage: Use) -> Built<Value> {
-        let [condition, _, ..] = &call.args[..] else {
+        let ([condition, _] | [condition, _, _]) = &call.args[..] else {
             return self.unsupported(node, "it is malformed");
         };
         let test = self.test(node, condition.node, usage)?;

@@ -247,7 +247,8 @@ impl Builder<'_> {
         let index = self.look_up(Purpose::Builtin, &name, scope);
         let found = self.learnt.names.lookups[index].found;
         if found.form != Form::Object {
-            return self.unsupported(node, format!("`{}()` is not known yet", name.text));
+            return self
+                .unsupported(node, format!("`{}()` is not defined or not loaded", name.text));
         }
         let own = builtins::position(&name.text)
             .filter(|&at| self.world.builtin(at) == Some(found.value));

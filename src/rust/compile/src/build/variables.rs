@@ -71,7 +71,11 @@ impl Builder<'_> {
             _ => None,
         };
         match slot {
-            Some(slot) => self.read_variable(node, &name, slot),
+            Some(slot) => {
+                let value = self.read_variable(node, &name, slot)?;
+                self.set_visible(true);
+                Ok(value)
+            }
             None => self.unsupported(node, "it takes a named element of what is not a list"),
         }
     }
