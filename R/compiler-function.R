@@ -29,7 +29,8 @@
 #'
 #' @section Where it differs from R:
 #' It is byte code, as from [compiler::cmpfun()] or R's own JIT. Like those, it does not notice if
-#' an operator such as `+` or `if` is redefined after it was made. What inspects the code itself can
+#' an operator such as `+` or `if` is redefined, for it or a function that it calls, after it was
+#' made. What inspects the code itself can
 #' tell: [compiler::disassemble()], the class that [sys.function()] has, and [debug()] or [Rprof()],
 #' which see no calls within native code. [trace()] takes no function with an S3 class, so
 #' `unclass()` it first. R's debugging variable `R_CHECK_CONSTANTS` must be unset.

@@ -112,6 +112,7 @@ enum {
 typedef int64_t Moment;
 enum {
     AT_START,
+    /* Between two chunks of a loop; or in a body, at a first loop that R took long to reach. */
     AT_MIDDLE,
     AT_END,
 };

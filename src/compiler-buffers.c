@@ -3,6 +3,7 @@
 #include <R_ext/Arith.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "compiler.h"
 
@@ -100,6 +101,17 @@ static SEXP allocate_wanted(void *wanted)
 
 static SEXP give_null(SEXP condition, void *unused) { return R_NilValue; }
 
+/* Filling a new vector takes less time than faulting its pages in one by one. This is only advice. */
+static void ask_for_huge_pages(void *data, size_t bytes)
+{
+#ifdef MADV_HUGEPAGE
+    const uintptr_t page = 2 << 20;
+    uintptr_t from = ((uintptr_t)data + page - 1) & -page, to = ((uintptr_t)data + bytes) & -page;
+    if (from < to)
+        madvise((void *)from, to - from, MADV_HUGEPAGE);
+#endif
+}
+
 static Buffer *new_buffer(Run *run, SEXPTYPE type, int64_t length)
 {
     Buffer **link = &run->free_buffers;
@@ -123,6 +135,7 @@ static Buffer *new_buffer(Run *run, SEXPTYPE type, int64_t length)
         return NULL;
     }
     fill(buffer, vector, data_of(vector), true);
+    ask_for_huge_pages(buffer->data, (size_t)length * (type == REALSXP ? sizeof(double) : sizeof(int)));
     return buffer;
 }
 

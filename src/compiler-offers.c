@@ -14,7 +14,9 @@ enum {
     CHUNK_GROWTH = 8,
     /* In nanoseconds: what a chunk should take, and a run beside which offers are not free. */
     CHUNK_TIME = 1000000,
-    BRIEF_RUN = 30000
+    BRIEF_RUN = 30000,
+    /* A body that takes this long to reach its first loop has long vectors, or calls slow code. */
+    SLOW_PROLOGUE = 100000
 };
 
 uint64_t llvmr_progress;
@@ -25,6 +27,13 @@ static int64_t accounted;
 /* The value that a region returns, between the offer that ends and llvmr_take_result(). */
 static SEXP result_cell;
 static bool result_is_visible;
+
+/* The body that byte code began last. Nothing tells when a body ends, but its first loop tells how
+ * long the part before it took. The frame is only ever compared. */
+static struct {
+    SEXP flag_cell, frame;
+    int64_t began_at;
+} prologue;
 
 /* One run of a loop. It lies on byte code's stack, as list(raw, sequence). */
 typedef struct {
@@ -132,6 +141,27 @@ static Ending run_timed(RegionState *state, Entry *entry)
     return ending;
 }
 
+static void begin_prologue(SEXP flag, SEXP frame)
+{
+    if (!prologue.flag_cell)
+        R_PreserveObject(prologue.flag_cell = Rf_list1(R_NilValue));
+    SETCAR(prologue.flag_cell, flag);
+    prologue.frame = frame;
+    prologue.began_at = own_time();
+}
+
+static void end_prologue(SEXP frame)
+{
+    if (prologue.frame != frame)
+        return;
+    prologue.frame = NULL;
+    SEXP flag = CAR(prologue.flag_cell);
+    Visit visit = {.moment = AT_MIDDLE, .frame = frame, .elapsed = own_time() - prologue.began_at};
+    if (visit.elapsed > SLOW_PROLOGUE &&
+        review(llvmr_region_state(flag), flag, visit) == ADVICE_INTERPRET)
+        llvmr_wake(flag);
+}
+
 /* Gives NULL if byte code is to run the body. */
 SEXP llvmr_offer_body(SEXP frame, SEXP flag)
 {
@@ -150,8 +180,10 @@ SEXP llvmr_offer_body(SEXP frame, SEXP flag)
                                llvmr_call_own("bodyCode", 2, state->session, frame));
         ending = advice == ADVICE_RUN ? run_timed(state, &entry) : ENDING_UNSUITABLE;
     }
-    if (ending == ENDING_UNSUITABLE || ending == ENDING_BETWEEN_ITERATIONS)
+    if (ending == ENDING_UNSUITABLE || ending == ENDING_BETWEEN_ITERATIONS) {
+        begin_prologue(flag, frame);
         return R_NilValue;
+    }
     if (ending == ENDING_DEOPTIMISED)
         return finish_body(state, flag, frame, entry.result);
     return returning(entry.result, entry.result_is_visible);
@@ -163,7 +195,10 @@ static Cursor *cursor_in(SEXP handle) { return (Cursor *)RAW(CAR(handle)); }
 SEXP llvmr_begin_loop(SEXP call, SEXP op, SEXP args, SEXP frame)
 {
     SEXP flag = CADR(args);
-    RegionState *state = llvmr_has_room() ? llvmr_region_state(flag) : NULL;
+    if (!llvmr_has_room())
+        return R_NilValue;
+    end_prologue(frame);
+    RegionState *state = llvmr_region_state(flag);
     if (!state)
         return R_NilValue;
     SEXP handle = Rf_list2(PROTECT(Rf_allocVector(RAWSXP, sizeof(Cursor))), R_NilValue);

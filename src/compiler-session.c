@@ -51,22 +51,25 @@ SEXP llvmr_hanging_on(SEXP pointer)
     return address ? address : R_NilValue;
 }
 
+void llvmr_wake(SEXP flag) { LOGICAL(flag)[0] = TRUE; }
+
 static void set_alarm(void);
 
-static void wake(SEXP alarm)
+static void wake_sleepers(SEXP alarm)
 {
     if (llvmr_now() - first_asleep_at < SHORTEST_SLEEP) {
         set_alarm();
         return;
     }
     for (SEXP cell = CDR(sleepers); cell != R_NilValue; cell = CDR(cell))
-        LOGICAL(CAR(cell))[0] = TRUE;
+        llvmr_wake(CAR(cell));
     SETCDR(sleepers, R_NilValue);
 }
 
 static void set_alarm(void)
 {
-    R_RegisterCFinalizerEx(PROTECT(R_MakeExternalPtr(NULL, R_NilValue, R_NilValue)), wake, FALSE);
+    SEXP alarm = PROTECT(R_MakeExternalPtr(NULL, R_NilValue, R_NilValue));
+    R_RegisterCFinalizerEx(alarm, wake_sleepers, FALSE);
     UNPROTECT(1);
 }
 

@@ -141,6 +141,7 @@ RegionState *llvmr_region_state(SEXP flag);
 SEXP llvmr_hanging_on(SEXP pointer);
 void llvmr_hang_on(SEXP pointer, SEXP attachment);
 void llvmr_sleep(SEXP flag);
+void llvmr_wake(SEXP flag);
 int64_t llvmr_now(void);
 
 /* compiler-offers.c: how often native code has run or come closer to being made. */

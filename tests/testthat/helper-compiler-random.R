@@ -74,6 +74,7 @@ programForms <- list(
     one(z <- z[-1], x <- x[-INDEX], grown <- c(grown, SCALAR), grown[INDEX] <- SCALAR),
     ARRAY[INDEX] <- SCALAR, ARRAY[INDEX] <- SCALAR, one(ARRAY[[INDEX]], z[length(z) + 1]) <- SCALAR,
     ARRAY[PICK] <- one(SCALAR, VECTOR), one(x[1:2] <- x[2:1], z[2:n] <- z[1:(n - 1)] + SCALAR),
+    one(z[2:n] <- z[one(2:n, n:2)] * 2, w[1:n, 2:3] <- w[1:n, one(2:3, 1:2)] + SCALAR),
     w[INDEX, INDEX] <- SCALAR, one(w[INDEX, ] <- SCALAR, w[, INDEX] <- w[, INDEX] * SCALAR),
     one(w <- MATRIX, w[PICK, PICK] <- SCALAR, w[w > SCALAR] <- SCALAR, w[INDEX, ] <- VECTOR),
     one(
@@ -95,7 +96,7 @@ programForms <- list(
     for (i in one(seq_len(n), n:1)) STEP,
     for (j in one(1:n, n:1, 2:3)) for (i in one(2:n, n:2))
       g[i, j] <- g[one(i, i - 1), one(j, j + 1)] + WHOLE,
-    for (b in one(c(a, t), m, s$first, y)) BODY,
+    for (b in one(c(a, t), m, s$first, y, 3e9:(3e9 + 2))) BODY,
     while ((laps <- laps + 1L) < 12 && (i <- i + 1L) < 4) BODY,
     repeat `{`(if ((laps <- laps + 1L) > 4) break, STEP, STEP)
   ),

@@ -82,16 +82,40 @@ test_that("updates in place do not read what they have written", {
   }, list(matrix(1:9 / 2, 3L), c(1, 2, 4, 8)))
 })
 
+test_that("an update computes its value as it stores, unless that would change the answer", {
+  repeating <- function(statement) {
+    eval(bquote(function(x, m, n) {
+      for (lap in 1:3) .(statement)
+      list(x, m)
+    }))
+  }
+  inputs <- list(sqrt(1:40), matrix(sqrt(1:1600), 40L), 30L)
+  allocates <- function(statement) {
+    grepl("llvmr_allocate", summary(expectLikeR(repeating(statement), inputs))$ir$optimised[[1L]])
+  }
+  expect_false(allocates(quote(x[2:n] <- x[2:n] * 2 + m[2:n, 1])))
+  expect_false(allocates(quote(m[2:n, 3:n] <- m[2:n, 3:n] / 3 - 1)))
+  for (statement in expression(
+    x[2:n] <- x[2:n - 1] * 2, x[1:n] <- x[n:1] + 1, m[2, ] <- m[, 2] + 1, x[] <- x + x[1],
+    m[c(1, 1), ] <- m[c(1, 1), ] + 1, m[c(n, n), 1:n] <- m[c(n, n), 1:n] + 1,
+    m[1:n, 1:n] <- t(m[1:n, 1:n]) + 1, m[1:n, 1:20] <- m[1:20, 1:n] + 1,
+    x[rep(1:2, n)] <- x[rep(1:2, n)] + 1
+  )) {
+    expectLikeR(repeating(statement), inputs)
+  }
+})
+
 test_that("the quick means and powers are R's to the last bit", {
   set.seed(2L)
   series <- c(
     rnorm(3000L), 100 + cumsum(rnorm(20000L)), exp(rnorm(3000L, sd = 20)), NA, rexp(99L), Inf
   )
-  expectNative(function(x, width) {
+  rolling <- expectNative(function(x, width) {
     means <- numeric(length(x))
     for (i in width:length(x)) means[i] <- mean(x[(i - width + 1):i], na.rm = TRUE)
     means
-  }, list(series, 12), list(series, 16), list(series, 300))
+  }, list(series, 12), list(series, 16), list(series, 300), list(series * 1e-310, 20))
+  expect_match(rolling$ir$optimised, "faccumulate", all = FALSE)
   expectNative(
     function(x) c(x^3, x^7, x^-2, x^0.5, x^-1.5, x^(5 / 2)),
     list(c(series, 0, -0, -Inf, NaN, 1e-110, 1e110, 2^(-9:9)))

@@ -453,7 +453,21 @@ test_that("random numbers come from R's stream", {
   expectLikeR(function(n) c(rnorm(3), sample(10, 2), n + 1L), list(1L), list(.Machine$integer.max))
 })
 
+test_that("`...` among the alternatives of switch() stands for all that it has", {
+  expectLikeR(function(k, ...) switch(k, ..., 7), list(2, 4, 5), list(1))
+  expectLikeR(function(k, ...) switch(k, a = 1, ...), list("b", b = 2, 3), list("c"))
+})
+
+test_that("an `if` with too many parts is R's to judge", {
+  expectLikeR(as.function(c(alist(x = ), quote(`if`(x, 1, 2, 3)))), list(TRUE), list(FALSE))
+})
+
 test_that("a result is as visible as R's", {
+  expectLikeR(function(p) invisible(p)$a, list(list(a = 1)))
+  expectLikeR(function(p) {
+    y <- 1
+    p[["a"]]
+  }, list(list(a = 1)))
   functions <- c(
     function(x) invisible(x), function(x) x <- 1, function(x) (x <- 1),
     function(x) if (x > 0) invisible(x) else y <- x, function(x) return(invisible(x))

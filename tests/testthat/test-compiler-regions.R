@@ -144,3 +144,58 @@ test_that("an interrupt ends a native loop, and leaves its variables whole", {
   session$wait(20000L)
   expect_identical(session$get_result(), c(TRUE, TRUE))
 })
+
+test_that("a loop runs over numbers that are not in memory", {
+  count <- function(from, to) {
+    seen <- c()
+    for (i in from:to) seen <- c(seen, i)
+    seen
+  }
+  expectLikeR(count, list(1, 3), list(3e9, 3e9 + 2), list(-3e9, -3e9 - 1))
+  expectLikeR(function(n) {
+    for (i in 1:n) if (i == 5) break
+    i
+  }, list(9), list(1e12))
+})
+
+test_that("a body turns native if it takes long to reach its first loop", {
+  withr::local_options(llvmr.threshold = 0.01)
+  primes <- function(n) {
+    isPrime <- rep(TRUE, n)
+    for (p in 2:3) isPrime[seq(p * p, n, by = p)] <- FALSE
+    which(isPrime)
+  }
+  fast <- compileFunction(primes)
+  for (call in 1:10) found <- fast(2e6)
+  expect_identical(found, primes(2e6))
+  expect_gt(summary(fast)$regions$runs[[1L]], 0)
+})
+
+test_that("a helper that uses its own call or closure has the real ones after a failed guard", {
+  countdown <- function(k, n) {
+    k <- k + 1L
+    if (n == 0) k else Recall(k, n - 1)
+  }
+  own <- function(k) {
+    k <- k + 1L
+    length(formals(sys.function()))
+  }
+  describe <- function(k) {
+    k <- k + 1L
+    UseMethod("describe")
+  }
+  describe.default <- function(k) k # nolint: object_name_linter.
+  for (helper in expression(countdown(k, 2), own(k), describe(k))) {
+    caller <- eval(bquote(function(k) {
+      for (i in 1:3) result <- .(helper)
+      result
+    }))
+    expectLikeR(caller, list(1L), list(.Machine$integer.max))
+  }
+})
+
+test_that("helpers that differ only in the sign of a zero have twins of their own", {
+  dividing <- function(zero) eval(bquote(function() for (i in 1:2) return(1 / .(zero))))
+  both <- function(one, other) list(format(one()), format(other()))
+  expectLikeR(both, list(dividing(0), dividing(-0)))
+})

@@ -81,6 +81,8 @@ pub struct Region {
     planned_for: FxHashSet<u64>,
     has_news: bool,
     has_watched: bool,
+    /// R has been seen to take long over the part of a body before its first loop.
+    has_slow_prologue: bool,
     /// The version and the reason of the last guard to fail, until its cost is known.
     blamed: Option<(usize, u32)>,
 }
@@ -105,6 +107,7 @@ impl Region {
             planned_for: FxHashSet::default(),
             has_news: false,
             has_watched: false,
+            has_slow_prologue: false,
             blamed: None,
         }
     }
@@ -177,7 +180,7 @@ impl Region {
     ) -> Verdict {
         self.options.eager = visit.threshold == 0.0;
         self.note(visit);
-        if self.is_due(visit, outer_price, world) {
+        if !self.ends_prologue(visit) && self.is_due(visit, outer_price, world) {
             let optimised = self.replan(visit, world);
             if let Some(optimised) = optimised.filter(|_| self.can_pay(visit, outer_price)) {
                 let spent = std::mem::take(&mut self.heat) as i64;
@@ -187,6 +190,10 @@ impl Region {
             }
         }
         Verdict { advice: self.advice(visit), spent: 0 }
+    }
+
+    fn ends_prologue(&self, visit: &Visit) -> bool {
+        visit.moment == Moment::Middle && !self.is_loop
     }
 
     fn note(&mut self, visit: &Visit) {
@@ -208,6 +215,12 @@ impl Region {
                     .latest_plan()
                     .map_or(0.0, |plan| plan.estimate.saved)
                     .max(cost::CLOSURE_CALL);
+            }
+        }
+        if self.ends_prologue(visit) && !self.has_slow_prologue {
+            self.has_slow_prologue = true;
+            if matches!(self.outlook, Outlook::Unprofitable) {
+                self.outlook = Outlook::Unplanned;
             }
         }
         self.heat += time;
@@ -328,7 +341,8 @@ impl Region {
         let overhead = calls * cost::calling_r(&plan.lookups);
         if !completes || !self.is_loop {
             let recurses = plan.program.functions.len() > 1;
-            return completes && (recurses || saved > 2.0 * (entry + overhead));
+            let has_long_vectors = self.has_slow_prologue && calls == 0.0;
+            return completes && (recurses || has_long_vectors || saved > 2.0 * (entry + overhead));
         }
         let Sample { time, iterations, runs } = self.since_plan;
         let is_all_native = calls == 0.0 && (open_ended || !has_traps);

@@ -117,6 +117,7 @@ codes! {
     /// When byte code offers a region.
     Moment "AT" {
         Start,
+        /// Between two chunks of a loop; or in a body, at a first loop that R took long to reach.
         Middle,
         End,
     }

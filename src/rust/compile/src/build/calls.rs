@@ -50,6 +50,10 @@ impl Builder<'_> {
         let Some(name) = self.tree().symbol(call.callee).cloned() else {
             return self.unsupported(node, "it calls a function that is not named");
         };
+        let is_dots = |node| self.tree().symbol(node).is_some_and(|it| &*it.text == "...");
+        if call.args.iter().any(|arg| is_dots(arg.node)) {
+            return self.unsupported(node, "it uses `...`");
+        }
         let own = self.helper_variable(&name);
         let variable = match own.map(|slot| (slot, self.binding(slot))) {
             None => None,

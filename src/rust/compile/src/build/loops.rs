@@ -56,9 +56,10 @@ impl Builder<'_> {
                 let [sequence, counter] = [abi::SEQUENCE_SLOT, abi::COUNTER_SLOT]
                     .map(|slot| SlotId::Variable(slot as u32));
                 let guard = Expectation { node, assumption: Assumption::EntryType, hot: false };
+                let elements = self.expect(guard, sequence, &ty)?;
                 Iteration {
                     variable,
-                    sequence: self.expect(guard, sequence, &ty)?,
+                    sequence: self.iterable(node, elements)?,
                     position: LoopPosition { sequence, counter },
                     start: self.read(Operand::Slot(counter), Field::Payload(0), Kind::Int),
                 }
@@ -68,11 +69,17 @@ impl Builder<'_> {
         self.source_loop(node, &Control::For(iteration), body.node)
     }
 
+    /// Numbers that are not in memory, such as `3e9:4e9`, are no more to native code than an object.
+    fn iterable(&self, node: NodeId, sequence: Value) -> Built<Value> {
+        match sequence.mode() {
+            Some(_) => Ok(sequence),
+            None => self.unsupported(node, "it loops over what is not plain numbers"),
+        }
+    }
+
     fn inner_iteration(&mut self, variable: Assignment, node: NodeId) -> Built<Iteration> {
         let sequence = self.value(node)?;
-        if sequence.mode().is_none() {
-            return self.unsupported(node, "it loops over what is not plain numbers");
-        }
+        let sequence = self.iterable(node, sequence)?;
         let position = LoopPosition { sequence: self.new_local(), counter: self.new_local() };
         // The temporary may be what the current checkpoint needs.
         let mut sequence = sequence.borrowed();

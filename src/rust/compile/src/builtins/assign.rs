@@ -2,7 +2,7 @@
 //!
 //! Every guard comes before the first store, so R can always do the whole assignment instead.
 
-use super::elements::Position;
+use super::elements::{Position, Shape};
 use super::index::{Index, Selection};
 use super::numbers::LARGEST_INTEGER;
 use crate::build::{Assignment, Builder, Built, Value, Vector};
@@ -164,25 +164,35 @@ impl Builder<'_> {
             let changed = self.replace_in_registers(node, x, &selection, count, value)?;
             return self.assign(to, changed).map(drop);
         }
+        let source = self.aligned(node, value, &shape)?;
         let fresh = self.converted(node, x, value)?;
         let vector = fresh.clone().map_or_else(|| self.writable(to, None), Ok)?;
-        let source = Self::flattened(value);
         self.fold(node, LoopKind::Update, &shape, &[], |this, position, _| {
             let index = this.selected(None, &selection, position)?;
-            this.copy_element(&vector, index, &source, position.flat);
+            this.copy_element(&vector, index, &source, position);
             Ok(Vec::new())
         })?;
         self.finish_change(to, fresh)
     }
 
-    pub(super) fn copy_element(&mut self, to: &Vector, index: Operand, from: &Value, at: Operand) {
+    /// A matrix mostly replaces one of its own shape. It can then be read by row and column, and fused.
+    fn aligned(&mut self, node: NodeId, value: &Value, shape: &Shape) -> Built<Value> {
+        match (value.dims(), &shape.dims[..]) {
+            (&[rows, _], &[wanted, _]) if self.speculates(node, Assumption::SameLength) => {
+                let same = self.equal(rows, wanted);
+                self.guard(node, Assumption::SameLength, same)?;
+                Ok(value.clone())
+            }
+            _ => Ok(Self::flattened(value)),
+        }
+    }
+
+    pub(super) fn copy_element(&mut self, to: &Vector, index: Operand, from: &Value, at: Position) {
         let storage = to.mode.storage();
         let stored = match from {
-            Value::Vector(from) if from.mode.storage() == storage => {
-                self.stored_element(from, Position::flat(at))
-            }
+            Value::Vector(from) if from.mode.storage() == storage => self.stored_element(from, at),
             _ => {
-                let number = self.element_with_na(from, Position::flat(at));
+                let number = self.element_with_na(from, at);
                 self.stored_form(number, storage)
             }
         };

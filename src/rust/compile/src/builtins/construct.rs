@@ -57,7 +57,7 @@ impl Builder<'_> {
                 &[],
                 |this, position, _| {
                     let index = this.add(offset, position.flat);
-                    this.copy_element(&result, index, part, position.flat);
+                    this.copy_element(&result, index, part, position);
                     Ok(Vec::new())
                 },
             )?;

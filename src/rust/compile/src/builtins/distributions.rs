@@ -253,7 +253,7 @@ impl Builder<'_> {
         };
         self.fold(node, LoopKind::Update, &Shape::plain(size), &[], |this, at, _| {
             let index = index_of(this, at);
-            this.copy_element(&result, at.flat, &population, index);
+            this.copy_element(&result, at.flat, &population, Position::flat(index));
             Ok(Vec::new())
         })?;
         Ok(Value::Vector(result))

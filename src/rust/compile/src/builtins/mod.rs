@@ -11,6 +11,7 @@ mod elements;
 mod index;
 mod math;
 mod matrices;
+mod mean;
 mod numbers;
 mod power;
 mod summaries;
@@ -88,9 +89,7 @@ pub struct Matched {
 pub fn match_arguments(tree: &Tree, formals: &[&str], call: &Call) -> Option<Matched> {
     let mut matched = Matched { formals: vec![None; formals.len()], dots: Vec::new() };
     for arg in &call.args {
-        if matches!(tree.expr(arg.node), Expr::Empty)
-            || tree.symbol(arg.node).is_some_and(|it| &*it.text == "...")
-        {
+        if matches!(tree.expr(arg.node), Expr::Empty) {
             return None;
         }
         if let Some(name) = &arg.name {

@@ -40,7 +40,7 @@ impl Builder<'_> {
             return Ok(Number::constant(Mode::Double, power as f64));
         }
         let (x, y) = (self.float(base), self.float(exponent));
-        if exponent.held == Held::Float {
+        if exponent.held == Held::Float && !y.as_float().is_some_and(|y| y.abs() < 1e15) {
             // R asks whether the exponent of -Inf is odd, and warns if it is too large to tell.
             let infinite = self.binary(FloatEqual, x, Operand::float(f64::NEG_INFINITY));
             let finite = self.not(infinite);

@@ -36,7 +36,7 @@ impl Builder<'_> {
     }
 
     /// Whether an element counts, when missing ones are left out if `skips_na`.
-    fn counts(&mut self, x: Number, skips_na: Operand) -> Operand {
+    pub(super) fn counts(&mut self, x: Number, skips_na: Operand) -> Operand {
         let (present, keeps_na) = (self.is_present(x), self.not(skips_na));
         self.or(present, keeps_na)
     }
@@ -127,29 +127,6 @@ impl Builder<'_> {
         let count = self.pure(Primitive::IntToFloat, &[total.count]);
         let count = self.extended(count);
         self.binary(Primitive::FloatDiv, total.sum, count)
-    }
-
-    /// R corrects the mean of doubles by a second pass.
-    pub(super) fn mean(&mut self, args: &Arguments) -> Built<Value> {
-        let (node, x) = (args.node, self.numbers(args, 0)?);
-        if args.get(1).is_some() {
-            return self.unhandled(args);
-        }
-        let (shape, skips_na) = (Self::shape_of(x), self.flag(node, args.get(2), false)?);
-        let element = |this: &mut Self, position| this.element_with_na(x, position);
-        let total = self.total(node, &shape, skips_na, None, element)?;
-        let rough = self.average(&total);
-        let result = self.narrowed(rough);
-        let corrects = x.mode() == Some(Mode::Double) && !self.options.fast_math;
-        let finite =
-            if corrects { self.is_smaller_than(result, f64::INFINITY) } else { Bool(false) };
-        let correct = |this: &mut Self| {
-            let errors = this.total(node, &shape, skips_na, Some(rough), element)?;
-            let error = this.average(&errors);
-            let mean = this.binary(Primitive::FloatAdd, rough, error);
-            Ok(vec![this.narrowed(mean)])
-        };
-        Ok(Number::double(self.choose(finite, correct, &[result])?[0]).into())
     }
 
     /// `min()` if `least`, or else `max()`.

@@ -48,6 +48,10 @@ impl<'ctx> Emitter<'_, 'ctx> {
                 chosen
             }
             FloatAdd => self.relaxed(builder.build_float_add(float(0), float(1), "")?)?,
+            FloatAccumulate => Self::flagged(
+                builder.build_float_add(float(0), float(1), "")?,
+                FastMathFlags::AllowReassoc,
+            )?,
             FloatSub => self.relaxed(builder.build_float_sub(float(0), float(1), "")?)?,
             FloatMul => self.relaxed(builder.build_float_mul(float(0), float(1), "")?)?,
             FloatDiv => builder.build_float_div(float(0), float(1), "")?.into(),
@@ -70,10 +74,17 @@ impl<'ctx> Emitter<'_, 'ctx> {
     /// With `fastMath`, arithmetic on doubles may be regrouped and fused.
     fn relaxed(&self, result: FloatValue<'ctx>) -> Result<BasicValueEnum<'ctx>> {
         let may_relax = self.unit.options.fast_math && result.get_type() == self.context.f64_type();
-        if let Some(instruction) = result.as_instruction_value().filter(|_| may_relax) {
-            instruction
-                .set_fast_math_flags(FastMathFlags::AllowReassoc | FastMathFlags::AllowContract)
-                .map_err(fault)?;
+        match may_relax {
+            true => {
+                Self::flagged(result, FastMathFlags::AllowReassoc | FastMathFlags::AllowContract)
+            }
+            false => Ok(result.into()),
+        }
+    }
+
+    fn flagged(result: FloatValue<'ctx>, flags: FastMathFlags) -> Result<BasicValueEnum<'ctx>> {
+        if let Some(instruction) = result.as_instruction_value() {
+            instruction.set_fast_math_flags(flags).map_err(fault)?;
         }
         Ok(result.into())
     }

@@ -154,6 +154,8 @@ primitives! {
     Not "not" (Bool) -> Bool;
     Select "select" (Bool, Any, Any) -> Any;
     FloatAdd "fadd" (Real, Real) -> Real;
+    /// A step of a sum whose terms may be added in any order.
+    FloatAccumulate "faccumulate" (Float, Float) -> Float;
     FloatSub "fsub" (Real, Real) -> Real;
     FloatMul "fmul" (Real, Real) -> Real;
     FloatDiv "fdiv" (Real, Real) -> Real;

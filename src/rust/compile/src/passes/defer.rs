@@ -3,6 +3,9 @@
 
 use crate::ir::{Function, Instruction, Kind, LoopKind, Op, Operand, Primitive};
 
+/// A shorter loop is unrolled, and there a branch is cheaper than a flag.
+const FEWEST_VECTORISED: i64 = 8;
+
 pub fn run(function: &mut Function) {
     for block in function.innermost_first() {
         let mut code = Vec::new();
@@ -23,6 +26,9 @@ pub fn run(function: &mut Function) {
 /// Gives the checks to make after the loop.
 fn defer(function: &mut Function, counted: &mut Instruction) -> Vec<Instruction> {
     let body = counted.blocks[0];
+    if counted.args[1].as_int().is_some_and(|end| end < FEWEST_VECTORISED) {
+        return Vec::new();
+    }
     // A guard would keep the loop scalar, and could fail only because a check had.
     if function[body].instructions.iter().any(|inner| matches!(inner.op, Op::Guard(_))) {
         return Vec::new();

@@ -6,9 +6,12 @@
 //!
 //! An allocation may lie between them: local slots form a stack, so while the map's own slot is
 //! live, those of the vectors that it reads are not given out again.
+//!
+//! The reader may also be an update, as in `x[2:n] <- x[2:n] * 2`, if `in_place.rs` finds that safe.
 
 use rustc_hash::FxHashMap;
 
+use super::in_place;
 use crate::ir::{
     BlockId, Effects, Function, Instruction, LoopKind, Op, Operand, Primitive, ValueId,
 };
@@ -44,8 +47,9 @@ struct Reading {
     position: usize,
 }
 
-/// The iterations of a transaction: a map, a loop from 0, or such a loop directly in another.
+/// The iterations of a vector operation: a map, a loop from 0, or such a loop directly in another.
 struct Space {
+    kind: LoopKind,
     extents: Vec<Operand>,
     indices: Vec<Operand>,
     body: BlockId,
@@ -53,13 +57,11 @@ struct Space {
 
 fn space(function: &Function, instruction: &Instruction) -> Option<Space> {
     let (Op::For(looping) | Op::Map { looping, .. }) = instruction.op else { return None };
-    if looping.kind != LoopKind::Transaction {
-        return None;
-    }
+    let kind = Some(looping.kind).filter(|&kind| kind != LoopKind::Source)?;
     let body = instruction.blocks[0];
     let mut indices: Vec<_> = function[body].params.iter().copied().map(Operand::Value).collect();
     if matches!(instruction.op, Op::Map { .. }) {
-        return Some(Space { extents: instruction.args[1..].to_vec(), indices, body });
+        return Some(Space { kind, extents: instruction.args[1..].to_vec(), indices, body });
     }
     if instruction.args[0] != Operand::Int(0) {
         return None;
@@ -74,7 +76,7 @@ fn space(function: &Function, instruction: &Instruction) -> Option<Space> {
         inner.indices.extend(indices);
         return Some(inner);
     }
-    Some(Space { extents, indices, body })
+    Some(Space { kind, extents, indices, body })
 }
 
 /// Whether two extents are one value, or `code` guards that they are equal.
@@ -101,15 +103,20 @@ fn find_reading(function: &Function, block: &[Instruction], at: usize) -> Option
     let guarded = effects.has(Effects::FAILS);
     let may_lie_between = if guarded { harmless } else { harmless.and(Effects::FORCES) };
     for (distance, instruction) in later.iter().enumerate() {
-        if !function.effects(instruction).within(may_lie_between) || function.escapes(instruction) {
-            return None;
-        }
-        let Some(space) = space(function, instruction) else { continue };
+        let is_harmless =
+            function.effects(instruction).within(may_lie_between) && !function.escapes(instruction);
         let reads_map = |inner: &Instruction| {
             matches!(inner.op, Op::Element(_)) && inner.args[0] == Operand::Value(map.results[0])
         };
-        let code = &function[space.body].instructions;
-        if let Some(position) = code.iter().position(reads_map) {
+        if let Some(space) = space(function, instruction)
+            && let code = &function[space.body].instructions
+            && let Some(position) = code.iter().position(reads_map)
+        {
+            let is_safe = match space.kind {
+                LoopKind::Transaction => is_harmless,
+                LoopKind::Update => in_place::is_safe(function, map, space.body, &space.indices),
+                LoopKind::Source => false,
+            };
             let extents = &map.args[1..];
             // A cell is also given the number of rows.
             let rows = &extents[..extents.len() - 1];
@@ -117,7 +124,10 @@ fn find_reading(function: &Function, block: &[Instruction], at: usize) -> Option
             let equal = |(&one, &other)| are_equal(&block[..=at + distance], one, other);
             let visits_all = || space.extents.iter().zip(extents).all(equal);
             let reading = Reading { distance, body: space.body, position };
-            return (in_step && (!guarded || visits_all())).then_some(reading);
+            return (is_safe && in_step && (!guarded || visits_all())).then_some(reading);
+        }
+        if !is_harmless {
+            return None;
         }
     }
     None

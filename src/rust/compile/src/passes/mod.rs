@@ -5,6 +5,7 @@ mod expand;
 mod flatten;
 mod fuse;
 mod hoist;
+mod in_place;
 pub mod poll;
 mod simplify;
 #[cfg(test)]
