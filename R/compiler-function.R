@@ -30,13 +30,15 @@
 #' @section Where it differs from R:
 #' It is byte code, as from [compiler::cmpfun()] or R's own JIT. Like those, it does not notice if
 #' an operator such as `+` or `if` is redefined, for it or a function that it calls, after it was
-#' made. What inspects the code itself can
-#' tell: [compiler::disassemble()], the class that [sys.function()] has, and [debug()] or [Rprof()],
-#' which see no calls within native code. [trace()] takes no function with an S3 class, so
-#' `unclass()` it first. R's debugging variable `R_CHECK_CONSTANTS` must be unset.
+#' made. What inspects the code itself can tell: [compiler::disassemble()], the class that
+#' [sys.function()] has, and [debug()] or [Rprof()], which see no calls within native code.
+#' [trace()] takes no function with an S3 class, so `unclass()` it first. R's debugging variable
+#' `R_CHECK_CONSTANTS` must be unset.
 #'
-#' Where `NA` meets `NaN` in arithmetic, R itself does not say which results. If memory runs out on
-#' a small allocation, a variable that native code has just assigned may keep its earlier value.
+#' A range such as `1:n + 1L` may stay compact where R would expand it, which shows only in the
+#' bytes from [serialize()]. Where `NA` meets `NaN` in arithmetic, R itself does not say which
+#' results. If memory runs out on a small allocation, a variable that native code has just assigned
+#' may keep its earlier value.
 #'
 #' @param f An R function.
 #' @param fastMath Whether to allow reassociation of floating-point arithmetic, sums in double

@@ -53,11 +53,13 @@ fn of_ints(primitive: Primitive, args: &[Operand]) -> Option<Operand> {
     })
 }
 
-/// Arithmetic is left to LLVM, which keeps the payload of an `NA` as the processor does.
+/// Most arithmetic is left to LLVM, which keeps the payload of an `NA` as the processor does.
+/// A fraction is folded, since the rules for a power ask what its exponent is.
 fn of_floats(primitive: Primitive, args: &[Operand]) -> Option<Operand> {
     let (x, y) = (args.first()?.as_float()?, args.last()?.as_float()?);
     Some(match primitive {
         FloatNeg => Operand::float(-x),
+        FloatDiv if (x / y).is_finite() => Operand::float(x / y),
         FloatLess => Bool(x < y),
         FloatAtMost => Bool(x <= y),
         FloatEqual => Bool(x == y),
