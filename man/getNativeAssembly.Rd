@@ -11,7 +11,8 @@ getOptimizationRemarks(x, passes = "loop-vectorize", optimizationLevel = NULL)
 }
 \arguments{
 \item{x}{A \code{Function}, a \code{Module}, or a function from \code{\link[=makeRFunction]{makeRFunction()}}. \code{getNativeAssembly()}
-also takes one from \code{\link[=compileFunction]{compileFunction()}}, and gives the code for the types that it met last.}
+also takes one from \code{\link[=compileFunction]{compileFunction()}}, and gives the code of the region that
+\code{\link[=getModule]{getModule()}} chooses by default.}
 
 \item{optimizationLevel}{One of the \code{CodeGenOpt_} constants. A function from \code{makeRFunction()}
 has its engine's by default.}

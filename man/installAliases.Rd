@@ -21,8 +21,9 @@ compiler. The aliases take their contents from llvmr as they load, so they follo
 \details{
 Every function of llvmr can be reached through either alias, by \code{library()} or \code{::}. So that none
 displaces another package's, \code{import()} brings only an alias's share: to \code{NativeCodeAnalysis} the
-functions that it always had, and to \code{Rllvm} the rest, except \code{\link[=compileFunction]{compileFunction()}}. \code{Rllvm} also
-has some internal names and quirks that llvmr lacks, which \code{vignette("migration")} lists.
+functions that it always had, and to \code{Rllvm} the rest, except \code{\link[=compileFunction]{compileFunction()}},
+\code{\link[=compileEnvironment]{compileEnvironment()}} and \code{\link[=evalCompiled]{evalCompiled()}}. \code{Rllvm} also has some internal names and quirks that
+llvmr lacks, which \code{vignette("migration")} lists.
 
 Only an earlier alias is ever replaced. If \code{lib} holds a real installation of either package, or
 comes before one in \code{\link[=.libPaths]{.libPaths()}}, that is an error and nothing changes. A real one elsewhere in

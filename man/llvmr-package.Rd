@@ -12,7 +12,8 @@ Compiles ordinary R functions and loop nests to native code. Makes, reads, inspe
 
 These few dozen functions are llvmr's own interface. Start here.\tabular{ll}{
    To \tab Use \cr
-   Make R code fast \tab \code{\link[=compileFunction]{compileFunction()}}; \link{compilable} lists what it may use \cr
+   Make R code fast \tab \code{\link[=compileFunction]{compileFunction()}}, \code{\link[=compileEnvironment]{compileEnvironment()}}, \code{\link[=evalCompiled]{evalCompiled()}} \cr
+   ... and see what runs natively \tab \link[=summary.CompiledFunction]{summary()}, \link{compilable} \cr
    Infer the signatures of a package's C and C++ \tab \code{\link[=analyzePackage]{analyzePackage()}}, \code{\link[=analyzePackages]{analyzePackages()}} \cr
    ... of one routine \tab \code{\link[=compReturnType]{compReturnType()}}, \code{\link[=compParamTypes]{compParamTypes()}}, \code{\link[=compParamType]{compParamType()}} \cr
    ... and read them \tab \code{\link[=alternatives]{alternatives()}}, \code{\link[=getCallType]{getCallType()}} \cr

@@ -17,9 +17,8 @@ buildTwin <- function(source) {
   copy <- tempfile(fileext = ".c")
   file.copy(source, copy)
   command <- file.path(R.home("bin"), "R")
-  time <- wallSeconds(system2(command, c("CMD", "SHLIB", copy), stdout = FALSE))
-  library <- dyn.load(sub("[.]c$", .Platform$dynlib.ext, copy))
-  list(time = time, routine = getNativeSymbolInfo("kernel", library))
+  system2(command, c("CMD", "SHLIB", copy), stdout = FALSE)
+  getNativeSymbolInfo("kernel", dyn.load(sub("[.]c$", .Platform$dynlib.ext, copy)))
 }
 
 seeded <- function(f, arguments) {
@@ -39,17 +38,18 @@ measure <- function(name) {
   sys.source(file.path(folder, paste0(name, ".R")), scope)
   arguments <- scope$inputs()
   twin <- buildTwin(file.path(folder, paste0(name, ".c")))
-  inC <- function(...) .Call(twin$routine, ...)
+  inC <- function(...) .Call(twin, ...)
   first <- wallSeconds(answer <- seeded(exact <- compileFunction(scope$kernel), arguments))
   relaxed <- compileFunction(scope$kernel, fastMath = TRUE)
   plain <- compiler::cmpfun(scope$kernel)
   inR <- wallSeconds(expected <- seeded(plain, arguments))
-  stopifnot(isTRUE(all.equal(seeded(relaxed, arguments), expected)))
   best <- bestTimes(lapply(c(inC, exact, relaxed), function(f) \() seeded(f, arguments)), 25L)
+  # The first call is partly byte code, so a later one is checked too.
+  stopifnot(isTRUE(all.equal(seeded(relaxed, arguments), expected)))
   data.frame(
-    identical = identical(answer, expected), cMs = 1000 * best[[1L]], r = inR / best[[1L]],
-    exact = best[[2L]] / best[[1L]], fastMath = best[[3L]] / best[[1L]],
-    compileMs = 1000 * (first - best[[2L]]), shlibMs = 1000 * twin$time,
+    identical = identical(answer, expected) && identical(seeded(exact, arguments), expected),
+    cMs = 1000 * best[[1L]], r = inR / best[[1L]],
+    exact = best[[2L]] / best[[1L]], fastMath = best[[3L]] / best[[1L]], firstOfR = first / inR,
     mb = peakMemory(exact, arguments), rMb = peakMemory(plain, arguments), row.names = name
   )
 }
@@ -60,7 +60,7 @@ callOverhead <- function() {
     c("#include <Rinternals.h>", "SEXP kernel(SEXP x) { return ScalarReal(asReal(x) + 1); }"),
     source
   )
-  routine <- buildTwin(source)$routine
+  routine <- buildTwin(source)
   inC <- compiler::cmpfun(function(x) .Call(routine, x))
   loop <- compiler::cmpfun(function(f) for (i in seq_len(2e5)) f(0.5))
   compiled <- compileFunction(function(x) x + 1)
@@ -78,7 +78,7 @@ cat(sprintf(
   geometricMean(results$exact), geometricMean(results$fastMath), geometricMean(results$r)
 ))
 cat(sprintf(
-  "Compiling, median: %.0f ms; R CMD SHLIB %.0f ms\n", median(results$compileMs),
-  median(results$shlibMs)
+  "First call, compiling included: %.2f x R's time; at worst %.2f x\n",
+  geometricMean(results$firstOfR), max(results$firstOfR)
 ))
 cat(sprintf("A trivial call: %.2f x a closure around .Call\n", callOverhead()))
