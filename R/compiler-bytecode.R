@@ -129,6 +129,7 @@ byteCompileScript <- function(code, envir, unit, srcref) {
   withUnit(unit, {
     cntxt <- frameContext(envir, character())
     cntxt$env <- private$addCenvVars(cntxt$env, private$findLocals(code, cntxt))
+    cntxt$needRETURNJMP <- TRUE
     loc <- list(expr = code, srcref = srcref)
     if (private$mayCallBrowser(code, cntxt)) {
       code

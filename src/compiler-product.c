@@ -10,10 +10,19 @@
 /* R keeps from BLAS whatever is not finite, or may overflow when two elements are added. */
 static bool suits_blas(const double *numbers, int64_t count)
 {
-    int64_t unfit = count == 0;
-    for (int64_t at = 0; at < count; at++)
-        unfit |= !(fabs(numbers[at]) < 1e300);
-    return !unfit;
+    /* Several sums at once are quicker than a test of each element. */
+    enum { LANES = 8 };
+    double sizes[LANES] = {0}, size = 0;
+    int64_t at = 0;
+    for (; at + LANES <= count; at += LANES)
+#pragma GCC unroll 8
+        for (int lane = 0; lane < LANES; lane++)
+            sizes[lane] += fabs(numbers[at + lane]);
+    for (; at < count; at++)
+        size += fabs(numbers[at]);
+    for (int lane = 0; lane < LANES; lane++)
+        size += sizes[lane];
+    return count > 0 && size < 1e300;
 }
 
 static bool r_uses_blas(void)

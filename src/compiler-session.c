@@ -181,6 +181,13 @@ SEXP llvmr_replace_locked(SEXP symbol, SEXP closure, SEXP environment)
     return R_NilValue;
 }
 
+/* For evalCompiled(), which fills in its own expression vector while eval() goes through it. */
+SEXP llvmr_replace_part(SEXP parts, SEXP position, SEXP code)
+{
+    SET_VECTOR_ELT(parts, Rf_asInteger(position) - 1, code);
+    return R_NilValue;
+}
+
 /* A function saved in format 1 calls this. */
 SEXP llvmr_call_compiled(SEXP site, SEXP arguments)
 {

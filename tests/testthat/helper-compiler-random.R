@@ -171,17 +171,22 @@ randomBody <- function(forms, depth) {
   as.call(c(quote(`{`), start, call("<-", quote(t), pickOne(list(0, 0L, 0.5))), steps))
 }
 
+programOutline <- list(
+  first = alist(LOOP, LOOP, LOOP, STEP),
+  parameters = formals(function(a, b, n, x, y, m, keep = keepFrame()) NULL),
+  helper = alist(STEP, SCALAR),
+  renamedInHelper = alist(own = either, y = x, b = a, n = 3L, m = diag(4))
+)
+
 # A function, and the helper `own` if it calls that. Its frame is kept, to be looked at afterwards.
 randomProgram <- function() {
-  first <- pickOne(alist(LOOP, LOOP, LOOP, STEP))
+  first <- pickOne(programOutline$first)
   forms <- c(first, if (runif(1L) < 0.3) quote(STEP), quote(one(t, t, SCALAR, VECTOR)))
   body <- randomBody(forms, 2.5)
-  parameters <- formals(function(a, b, n, x, y, m, keep = keepFrame()) NULL)
-  program <- list(f = call("function", parameters, body))
+  program <- list(f = call("function", programOutline$parameters, body))
   if ("own" %in% all.names(body)) {
-    own <- randomBody(alist(STEP, SCALAR), 2L)
-    renamed <- alist(own = either, y = x, b = a, n = 3L, m = diag(4))
-    own <- do.call(substitute, list(own, renamed))
+    own <- randomBody(programOutline$helper, 2L)
+    own <- do.call(substitute, list(own, programOutline$renamedInHelper))
     program$own <- call("function", formals(function(a, x) NULL), own)
   }
   if (runif(1L) < 0.8) program$f[[3L]] <- as.call(append(as.list(body), quote(keep), 1L))

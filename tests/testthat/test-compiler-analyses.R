@@ -265,3 +265,42 @@ test_that("a table of whole doubles stays double, whatever is put in it", {
     d[n]
   }, list(6))
 })
+
+test_that("roots of tiny numbers and means of huge ones are R's to the last bit", {
+  expectNative(function(x) c(x^0.5, x^-0.5), list(10^seq(-322, -305, length.out = 2000L)))
+  set.seed(1539L)
+  expectLikeR(function(x) mean(x), list(runif(2000L) * 1e307))
+})
+
+test_that("a search stops early only once its answer is settled", {
+  one <- function(value, at, among) list(replace(rep(among, 300L), at, value))
+  places <- c(1L, 128L, 129L, 300L)
+  flags <- c(
+    lapply(places, one, value = TRUE, among = FALSE), lapply(places, one, value = FALSE, among = NA),
+    list(one(c(TRUE, NA), c(1L, 200L), FALSE), one(c(NA, TRUE), c(1L, 200L), FALSE))
+  )
+  for (f in c(\(x) any(x), \(x) all(x), \(x) which.max(x), \(x) which.min(x), \(x) mean(x))) {
+    do.call(expectLikeR, c(f, flags, list(list(logical()))))
+    compiled <- expectLikeR(f, flags[[1L]])
+    expect_match(summary(compiled)$ir$built, "div %\\d+, 128", all = FALSE)
+  }
+  counts <- lapply(places, one, value = NA, among = 2L)
+  for (inputs in list(flags, counts)) {
+    do.call(expectLikeR, c(\(x) list(max(x), sum(x), sum(x, na.rm = length(x) > 0)), inputs))
+    do.call(expectLikeR, c(\(x) c(max(x), sum(x), mean(x, na.rm = length(x) > 0)), inputs))
+  }
+  m <- matrix(replace(1:600, c(5L, 599L), NA), 200L)
+  expectNative(function(m) c(colSums(m), rowMeans(m), colMeans(m, na.rm = TRUE)), list(m))
+})
+
+test_that("a long vector is not computed in vain", {
+  pick <- function(a, b) if (a > 0) a else b
+  compiled <- expectLikeR(function(x) pick(x[1], sum(exp(x))), list(runif(100L)))
+  expect_match(c(summary(compiled)$delegated$reason, regionReasons(compiled)), "not needed",
+    all = FALSE
+  )
+  fifth <- compileFunction(function(n) as.numeric(1:n)[5] + length(y <- as.numeric(1:n)))
+  eagerly(fifth(1e7))
+  expect_lt(cellsAtPeak(eagerly(expect_identical(fifth(1e7), 1e7 + 5))), 1e6)
+  expect_true(hasRunNatively(fifth))
+})

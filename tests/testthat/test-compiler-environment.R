@@ -95,6 +95,13 @@ test_that("evalCompiled() runs code where eval() would", {
   }
 })
 
+test_that("the parts of a script share one return() and one on.exit()", {
+  stopping <- expression(if (TRUE) return("stopped"), stop("went on"))
+  expect_identical(evalCompiled(stopping, new.env()), "stopped")
+  tidying <- expression(on.exit(cat("tidy")), cat("work "))
+  expect_output(evalCompiled(tidying, new.env()), "work tidy")
+})
+
 test_that("evalCompiled() takes a loop or a block as it is written", {
   total <- 0
   evalCompiled(for (i in 1:4) total <- total + i)

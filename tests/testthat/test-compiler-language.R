@@ -459,7 +459,7 @@ test_that("`...` among the alternatives of switch() stands for all that it has",
 })
 
 test_that("an `if` with too many parts is R's to judge", {
-  expectLikeR(as.function(c(alist(x = ), quote(`if`(x, 1, 2, 3)))), list(TRUE), list(FALSE))
+  expectLikeR(function(x) `if`(x, 1, 2, 3), list(TRUE), list(FALSE))
 })
 
 test_that("a result is as visible as R's", {

@@ -34,7 +34,7 @@ total <- function(x) {
 
 tree <- function(depth) if (depth > 0L) list(v = depth, l = tree(depth - 1L), r = tree(depth - 1L))
 
-ordinaryCases <- list(
+ordinaryCases <- list( # nolint: cyclocomp_linter. It is a table of programs.
   arrayRead = \() once(function(a, n) {
     s <- 0
     for (k in 1:n) for (j in 1:n) for (i in 1:n) s <- s + a[i, j, k]
@@ -135,6 +135,18 @@ ordinaryCases <- list(
     for (i in 1:500) s <- s + g(i)
     s
   }, 50L, \(k) list(compiler::cmpfun(function(x) x * k))),
+  settledEarly = \() once(function(n) {
+    done <- logical(n)
+    while (!all(done)) {
+      done[n] <- TRUE
+      n <- n - 1
+    }
+    n
+  }, 3e4),
+  missingIntegers = \() once(function(m) {
+    for (i in 1:500) s <- colSums(m)
+    s
+  }, matrix(c(NA, 1:99), 100L, 100L)),
   splitLists = \() repeatedly(total, 60L, \(k) list(split(1:1000 / 2, k * 1000L + 1:500))),
   changingLengths = \() repeatedly(function(a, b, c, d, e, f) {
     for (i in 1:50) s <- a + b + c + d + e + f

@@ -7,20 +7,19 @@ source("tools/bench/ordinary-cases.R")
 chosen <- commandArgs(TRUE)
 if (length(chosen) == 0L) chosen <- names(ordinaryCases)
 
-measure <- function(name) {
-  case <- ordinaryCases[[name]]()
+measure <- function(makeCase) {
+  case <- makeCase()
   drive <- compiler::cmpfun(case$drive)
   plain <- compiler::cmpfun(case$f)
   compiled <- compileFunction(case$f)
   best <- bestTimes(list(\() drive(plain), \() drive(compiled)), 15L)
   data.frame(
     identical = identical(drive(plain), drive(compiled)), rMs = 1000 * best[[1L]],
-    speed = best[[1L]] / best[[2L]], extraUsPerCall = 1e6 * (best[[2L]] - best[[1L]]) / case$calls,
-    row.names = name
+    speed = best[[1L]] / best[[2L]], extraUsPerCall = 1e6 * (best[[2L]] - best[[1L]]) / case$calls
   )
 }
 
-print(format(do.call(rbind, lapply(chosen, measure)), digits = 3L))
+print(format(do.call(rbind, lapply(ordinaryCases[chosen], measure)), digits = 3L))
 
 # Functions that are compiled and never called.
 cold <- Filter(\(f) typeof(f) == "closure", mget(ls(asNamespace("stats")), asNamespace("stats")))

@@ -228,6 +228,7 @@ pub fn c_routines() -> Vec<r::Routine> {
         fn llvmr_body_region();
         fn llvmr_peek_function();
         fn llvmr_replace_locked();
+        fn llvmr_replace_part();
         fn llvmr_call_compiled();
         fn llvmr_site_state();
     }
@@ -250,6 +251,11 @@ pub fn c_routines() -> Vec<r::Routine> {
             "replace_locked",
             llvmr_replace_locked as *const u8,
             &["symbol", "closure", "environment"],
+        ),
+        r::Routine::new(
+            "replace_part",
+            llvmr_replace_part as *const u8,
+            &["parts", "position", "code"],
         ),
         r::Routine::new("call_compiled", llvmr_call_compiled as *const u8, &["site", "arguments"]),
         r::Routine::new("site_state", llvmr_site_state as *const u8, &["site"]),

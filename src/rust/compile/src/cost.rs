@@ -16,6 +16,8 @@ pub const MATH_FUNCTION: f64 = 15.0;
 
 /// An offer that native code takes, before any look-up.
 pub const OFFER: f64 = 300.0;
+/// What a call loses to its twin and its offer while its body waits to be compiled.
+pub const WATCHING: f64 = 1500.0;
 /// What it takes to hand R the rest of an iteration.
 pub const DEOPTIMISATION: f64 = 10_000.0;
 

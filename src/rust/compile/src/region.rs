@@ -214,7 +214,8 @@ impl Region {
                 time += self
                     .latest_plan()
                     .map_or(0.0, |plan| plan.estimate.saved)
-                    .max(cost::CLOSURE_CALL);
+                    .max(cost::CLOSURE_CALL)
+                    + cost::WATCHING;
             }
         }
         if self.ends_prologue(visit) && !self.has_slow_prologue {

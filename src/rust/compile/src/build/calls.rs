@@ -148,6 +148,7 @@ impl Builder<'_> {
         let depth = self.body.at.progress.len();
         self.body.at.progress.push(invocation.step());
         let (frames, exits) = (self.body.at.frames.len(), self.out.planned_exits);
+        let wasteful_exits = self.out.wasteful_exits;
         let outcome = self.run_helper(invocation, copy, usage);
         self.body.at.progress.truncate(depth);
         self.body.at.frames.truncate(frames);
@@ -160,14 +161,14 @@ impl Builder<'_> {
                 format!("only R can finish `{}()`", invocation.helper.name.text),
             );
         }
-        let value = outcome?;
-        for parameter in &invocation.parameters {
-            if parameter.dependencies.unbounded && !self.binding(parameter.slot).facts.forced {
-                return self
-                    .unsupported(node, "an argument may be a long computation that is not needed");
-            }
+        let has_long_argument = invocation.parameters.iter().any(|it| it.dependencies.unbounded);
+        if has_long_argument && self.out.wasteful_exits != wasteful_exits
+            || outcome.is_ok() && invocation.parameters.iter().any(|it| self.may_be_wasted(it))
+        {
+            return self
+                .unsupported(node, "an argument may be a long computation that is not needed");
         }
-        let value = self.free_helper_slots(invocation.first_local, value);
+        let value = self.free_helper_slots(invocation.first_local, outcome?);
         if self.learnt.resumable.contains(&copy) {
             self.note_effect();
         }

@@ -80,6 +80,8 @@ impl Builder<'_> {
     pub(super) fn leave(&mut self, node: NodeId, ending: Ending) -> Diverging {
         self.out.estimate.completes |= !self.source.is_loop;
         self.out.planned_exits += 1;
+        let mut parameters = self.body.at.frames.iter().flat_map(|frame| &frame.parameters);
+        self.out.wasteful_exits += u32::from(parameters.any(|it| self.may_be_wasted(it)));
         self.new_checkpoint(ending, Vec::new());
         self.trap(node, Assumption::Finishes)
     }

@@ -228,7 +228,10 @@ impl Builder<'_> {
         self.body.work = before;
         match count.as_int() {
             Some(count @ 0..=poll::SHORT) => self.saves(each * count as f64),
-            _ => self.body.work.vector_operations += self.body.at.weight,
+            _ => {
+                self.body.work.vector_operations += self.body.at.weight;
+                self.body.counts.vector_loops += 1;
+            }
         }
         Ok((result, Looping { kind, site: node.0, cost: each as u32, entry: CheckpointId(0) }))
     }
@@ -252,6 +255,31 @@ impl Builder<'_> {
         })?;
         let counted = Instruction::plain(Op::For(looping), &[&[Int(0), count], values].concat());
         Ok(self.with_results(Instruction { blocks: vec![block], ..counted }, values))
+    }
+
+    /// Such a loop in a transaction, which ends as soon as the first of its values is true.
+    pub fn repeat_until(
+        &mut self,
+        node: NodeId,
+        count: Operand,
+        values: &[Operand],
+        step: impl FnOnce(&mut Self, Operand, &[Operand]) -> Built<Vec<Operand>>,
+    ) -> Built<Vec<Operand>> {
+        let [scope, ends, goes_on] = [(); 3].map(|()| self.body.function.new_block());
+        self.in_block(scope, |this| {
+            let last =
+                this.repeat(node, LoopKind::Transaction, count, values, |this, at, values| {
+                    let next = step(this, at, values)?;
+                    this.in_block(ends, |this| this.effect_only(Op::Jump(scope), &next));
+                    this.in_block(goes_on, |this| this.effect_only(Op::Jump(ends), &[]));
+                    let test = Instruction::plain(Op::If, &next[..1]);
+                    this.push(Instruction { blocks: vec![ends, goes_on], ..test });
+                    Ok(next)
+                });
+            last.map(|last| this.effect_only(Op::Jump(scope), &last))
+        })?;
+        let scope = Instruction { blocks: vec![scope], ..Instruction::plain(Op::Scope, &[]) };
+        Ok(self.with_results(scope, values))
     }
 
     /// A new vector in `slot`. `element` gives the mode and the stored form of the one at some indices.

@@ -131,6 +131,8 @@ struct Output {
     estimate: Estimate,
     nodes_built: usize,
     planned_exits: usize,
+    /// Those of them that may not have needed a long computation in an argument.
+    wasteful_exits: u32,
 }
 
 pub struct Builder<'a> {

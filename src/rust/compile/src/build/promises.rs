@@ -67,7 +67,10 @@ impl Builder<'_> {
         self.body.at.state.conditional = conditional;
         let mut dependencies =
             self.body.at.promises.pop().map(|it| it.dependencies).unwrap_or_default();
-        dependencies.unbounded = self.body.counts.unbounded != before.unbounded;
+        // The vectors in the arms of `ifelse()` are no longer than the one that it makes anyway.
+        let counts = self.body.counts;
+        dependencies.unbounded = counts.unbounded != before.unbounded
+            || forcing == Forcing::AtFirstRead && counts.vector_loops != before.vector_loops;
         if forcing != Forcing::Now && self.body.counts.effects != before.effects {
             return self.unsupported(node, "an argument has an effect");
         }
@@ -100,6 +103,11 @@ impl Builder<'_> {
         self.body.at.frames.iter().find_map(|frame| {
             Some((frame.kind, frame.parameters.iter().find(|it| it.slot == slot)?.clone()))
         })
+    }
+
+    /// Whether a long computation went into an argument that R may not have needed so far.
+    pub(super) fn may_be_wasted(&self, parameter: &Parameter) -> bool {
+        parameter.dependencies.unbounded && !self.binding(parameter.slot).facts.forced
     }
 
     pub(super) fn note_reads(&mut self, variables: &[SlotId]) {

@@ -192,6 +192,8 @@ pub struct Counts {
     pub writes: u32,
     /// Loops and recursive calls, which may take any time.
     pub unbounded: u32,
+    /// Loops over vectors that may be long.
+    pub vector_loops: u32,
 }
 
 /// The function of the IR that is being built.

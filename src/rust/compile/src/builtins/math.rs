@@ -1,7 +1,7 @@
 //! Mathematical functions and tests of each element.
 
 use super::Arguments;
-use crate::build::{Builder, Built, Number, Value};
+use crate::build::{Builder, Built, Number, Range, Value};
 use crate::cost;
 use crate::feedback::Assumption;
 use crate::ir::Operand::{Bool, Int};
@@ -187,6 +187,9 @@ impl Builder<'_> {
         let value = Self::flattened(self.numbers(args, 0)?);
         if value.mode() == Some(mode) {
             return Ok(value);
+        }
+        if let (Value::Range(range), Mode::Double) = (&value, mode) {
+            return Ok(Value::Range(Range { mode, ..*range }));
         }
         self.elementwise(args.node, &[&value], |this, all| match mode {
             Mode::Logical => this.as_logical(args.node, all[0]),

@@ -10,6 +10,9 @@ use crate::ir::Operand::Int;
 use crate::ir::{LoopKind, Operand};
 use crate::types::Mode;
 
+const MOST_COLUMNS_WALKED: i64 = 64;
+const MOST_CACHED: i64 = 1 << 17;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Margin {
     Rows,
@@ -43,13 +46,24 @@ impl Builder<'_> {
         let [rows, columns] = *x.dims() else { return self.unhandled(args) };
         let skips_na = self.flag(node, args.get(1), false)?;
         let (lines, each) = if margin == Margin::Rows { (rows, columns) } else { (columns, rows) };
+        if margin == Margin::Rows {
+            // A walk along the rows misses the cache where R's walk down the columns does not.
+            let is_narrow = self.less(columns, Int(MOST_COLUMNS_WALKED + 1));
+            let is_small = self.less(x.length(), Int(MOST_CACHED + 1));
+            let suits = self.or(is_narrow, is_small);
+            self.guard(node, Assumption::Domain, suits)?;
+        }
         let line_total = |this: &mut Self, line: Operand| {
-            let total = this.total(node, &Shape::plain(each), skips_na, None, |this, along| {
-                let (row, column) =
-                    if margin == Margin::Rows { (line, along.flat) } else { (along.flat, line) };
-                let cell = this.cell(row, column, rows);
-                this.element_with_na(x, cell)
-            })?;
+            let total =
+                this.total(node, x, &Shape::plain(each), skips_na, None, |this, along| {
+                    let (row, column) = if margin == Margin::Rows {
+                        (line, along.flat)
+                    } else {
+                        (along.flat, line)
+                    };
+                    let cell = this.cell(row, column, rows);
+                    this.element_with_na(x, cell)
+                })?;
             let result = if averages { this.average(&total) } else { total.sum };
             Ok(Number::double(this.narrowed(result)))
         };

@@ -19,6 +19,7 @@
 use super::Arguments;
 use super::elements::{Position, Shape};
 use crate::build::{Builder, Built, Number, Value};
+use crate::feedback::Assumption;
 use crate::ir::LoopKind::Transaction;
 use crate::ir::Operand::{self, Bool};
 use crate::ir::Primitive::{
@@ -66,13 +67,17 @@ impl Builder<'_> {
     fn wide_mean(&mut self, terms: &Terms<'_>, corrects: bool) -> Built<Operand> {
         let &Terms { node, x, ref shape, skips_na } = terms;
         let element = |this: &mut Self, position| this.element_with_na(x, position);
-        let total = self.total(node, shape, skips_na, None, element)?;
+        let total = self.total(node, x, shape, skips_na, None, element)?;
         let rough = self.average(&total);
         let result = self.narrowed(rough);
         let finite =
             if corrects { self.is_smaller_than(result, f64::INFINITY) } else { Bool(false) };
         let correct = |this: &mut Self| {
-            let errors = this.total(node, shape, skips_na, Some(rough), element)?;
+            // If the sum is too large for a double, R divides each term instead.
+            let sum = this.narrowed(total.sum);
+            let fits = this.is_smaller_than(sum, f64::INFINITY);
+            this.check(node, Assumption::Domain, fits)?;
+            let errors = this.total(node, x, shape, skips_na, Some(rough), element)?;
             let error = this.average(&errors);
             let mean = this.binary(FloatAdd, rough, error);
             Ok(vec![this.narrowed(mean)])

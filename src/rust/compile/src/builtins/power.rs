@@ -78,7 +78,9 @@ impl Builder<'_> {
         }
         let rounded = if fast_math { high } else { self.binary(FloatAdd, high, low) };
         let size = self.magnitude(rounded);
-        let not_tiny = self.binary(FloatLess, Operand::float(1e-200), size);
+        // The errors of tiny numbers underflow, and a root may be far larger than its base.
+        let smallest = if exponent.abs() < 1.0 { x } else { size };
+        let not_tiny = self.binary(FloatLess, Operand::float(1e-200), smallest);
         let not_huge = self.is_smaller_than(rounded, 1e200);
         let mut sure = self.and(not_tiny, not_huge);
         if !fast_math {

@@ -2,6 +2,7 @@
 
 use super::Arguments;
 use super::elements::{Position, Shape};
+use super::numbers::NA_REAL;
 use crate::build::{Builder, Built, Number, Value};
 use crate::feedback::Assumption;
 use crate::ir::LoopKind::Transaction;
@@ -9,6 +10,9 @@ use crate::ir::Operand::{Bool, Int};
 use crate::ir::{Kind, Operand, Primitive};
 use crate::syntax::NodeId;
 use crate::types::{Held, Mode};
+
+/// A search looks whether it can stop after so many elements, so that those can be vectorised.
+const SEARCHED_AT_ONCE: i64 = 128;
 
 /// A sum in the precision that R accumulates in, and how many terms it has.
 pub(super) struct Total {
@@ -41,36 +45,78 @@ impl Builder<'_> {
         self.or(present, keeps_na)
     }
 
-    /// Adds up the elements that count, each less `centre`.
+    /// Adds up the elements of `x` that count, each less `centre`.
     pub(super) fn total(
         &mut self,
         node: NodeId,
+        x: &Value,
         shape: &Shape,
         skips_na: Operand,
         centre: Option<Operand>,
         mut element: impl FnMut(&mut Self, Position) -> Number,
     ) -> Built<Total> {
         let zero = self.extended(Operand::float(0.0));
-        let totals =
-            self.fold(node, Transaction, shape, &[zero, Int(0)], |this, position, totals| {
-                let x = element(this, position);
-                let (counts, float) = (this.counts(x, skips_na), this.float(x));
-                // x87 takes a hundred times as long over a NaN, so it never sees one that is left out.
-                let float = this.select(counts, float, Operand::float(0.0));
-                let mut term = this.extended(float);
-                if let Some(centre) = centre {
-                    let distance = this.binary(Primitive::FloatSub, term, centre);
-                    term = this.select(counts, distance, zero);
-                }
-                let counted = this.pure(Primitive::BoolToInt, &[counts]);
-                Ok(vec![
-                    this.binary(Primitive::FloatAdd, totals[0], term),
-                    this.add(totals[1], counted),
-                ])
-            })?;
+        // R stops at the first `NA` among integers.
+        let stops =
+            matches!(x.mode(), Some(Mode::Logical | Mode::Integer)) && skips_na != Bool(true);
+        let step = |this: &mut Self, position, totals: &[Operand]| {
+            let x = element(this, position);
+            let counts = if stops { this.is_present(x) } else { this.counts(x, skips_na) };
+            // x87 takes a hundred times as long over a NaN, so it never sees one that is left out.
+            let float = this.float(x);
+            let float = this.select(counts, float, Operand::float(0.0));
+            let mut term = this.extended(float);
+            if let Some(centre) = centre {
+                let distance = this.binary(Primitive::FloatSub, term, centre);
+                term = this.select(counts, distance, zero);
+            }
+            let (counted, known) =
+                (this.pure(Primitive::BoolToInt, &[counts]), this.or(counts, skips_na));
+            let missing = this.not(known);
+            Ok(vec![
+                this.or(totals[0], missing),
+                this.binary(Primitive::FloatAdd, totals[1], term),
+                this.add(totals[2], counted),
+            ])
+        };
+        let start = [Bool(false), zero, Int(0)];
+        let totals = match stops {
+            true => self.fold_until_settled(node, x, shape, &start, step)?,
+            false => self.fold(node, Transaction, shape, &start, step)?,
+        };
+        let is_missing = if stops { totals[0] } else { Bool(false) };
+        let missing =
+            self.choose(is_missing, |this| Ok(vec![this.extended(NA_REAL)]), &totals[1..2]);
         Ok(Total {
-            sum: totals[0],
-            count: if skips_na == Bool(false) { shape.length } else { totals[1] },
+            sum: missing?[0],
+            count: if skips_na == Bool(false) { shape.length } else { totals[2] },
+        })
+    }
+
+    /// A `fold` that may stop once its first value is true, as R's does. If R had to compute all
+    /// of `x` anyway, a plain loop is no slower, and can be fused with that.
+    fn fold_until_settled(
+        &mut self,
+        node: NodeId,
+        x: &Value,
+        shape: &Shape,
+        values: &[Operand],
+        mut step: impl FnMut(&mut Self, Position, &[Operand]) -> Built<Vec<Operand>>,
+    ) -> Built<Vec<Operand>> {
+        let is_stored = matches!(x, Value::Vector(vector) if !vector.temporary);
+        if !is_stored || shape.length.as_int().is_some_and(|length| length <= SEARCHED_AT_ONCE) {
+            return self.fold(node, Transaction, shape, values, step);
+        }
+        let padded = self.add(shape.length, Int(SEARCHED_AT_ONCE - 1));
+        let strips = self.binary(Primitive::Div, padded, Int(SEARCHED_AT_ONCE));
+        self.repeat_until(node, strips, values, |this, strip, values| {
+            let start = this.mul(strip, Int(SEARCHED_AT_ONCE));
+            let rest = this.sub(shape.length, start);
+            let count = this.binary(Primitive::Min, rest, Int(SEARCHED_AT_ONCE));
+            this.repeat(node, Transaction, count, values, |this, index, values| {
+                let position = Position::flat(this.add(start, index));
+                step(this, position, values)
+            })
         })
     }
 
@@ -98,7 +144,7 @@ impl Builder<'_> {
                 .map(Value::from);
         }
         let total =
-            self.total(node, &shape, skips_na, None, |this, at| this.element_with_na(x, at))?;
+            self.total(node, x, &shape, skips_na, None, |this, at| this.element_with_na(x, at))?;
         let value = self.total_as_double(node, total.sum)?;
         self.checked_float(node, Number::new(mode, Held::Float, value)).map(Value::from)
     }
@@ -167,25 +213,32 @@ impl Builder<'_> {
             Held::Int => Int(sign * i64::MAX),
             Held::Float => Operand::float(sign as f64 * f64::INFINITY),
         };
-        let found = self.fold(
-            node,
-            Transaction,
-            &Self::shape_of(x),
-            &[worst, Int(-1)],
-            |this, position, best| {
-                let (number, so_far) =
-                    (this.element(node, x, position)?, Number::new(mode, held, best[0]));
-                let present = this.is_present(number);
-                let fine = this.or(present, skips_na);
-                this.check(node, Assumption::NoMissing, fine)?;
-                let better =
-                    if least { this.is_less(number, so_far) } else { this.is_less(so_far, number) };
-                Ok(vec![
-                    this.select(better, number.value, best[0]),
-                    this.select(better, position.flat, best[1]),
-                ])
-            },
-        )?;
+        // Nothing beats `TRUE`, or `FALSE`, unless an `NA` counts.
+        let stops = mode == Mode::Logical && skips_na == Bool(true);
+        let step = |this: &mut Self, position: Position, found: &[Operand]| {
+            let (number, so_far) =
+                (this.element(node, x, position)?, Number::new(mode, held, found[1]));
+            let present = this.is_present(number);
+            let fine = this.or(present, skips_na);
+            this.check(node, Assumption::NoMissing, fine)?;
+            let better =
+                if least { this.is_less(number, so_far) } else { this.is_less(so_far, number) };
+            let settles = match stops {
+                true => this.is_plainly(number, !least),
+                false => Bool(false),
+            };
+            Ok(vec![
+                this.or(found[0], settles),
+                this.select(better, number.value, found[1]),
+                this.select(better, position.flat, found[2]),
+            ])
+        };
+        let (shape, start) = (Self::shape_of(x), [Bool(false), worst, Int(-1)]);
+        let found = match stops {
+            true => self.fold_until_settled(node, x, &shape, &start, step)?,
+            false => self.fold(node, Transaction, &shape, &start, step)?,
+        };
+        let found = &found[1..];
         let best = Number::new(mode, held, found[0]);
         let unbeaten = self.binary(
             if held == Held::Int { Primitive::Equal } else { Primitive::FloatEqual },
@@ -197,22 +250,28 @@ impl Builder<'_> {
         Ok((best, found[1]))
     }
 
+    /// Whether a logical is `truth`, and so not `NA`.
+    fn is_plainly(&mut self, number: Number, truth: bool) -> Operand {
+        let (present, is_true) = (self.is_present(number), self.is_true(number));
+        let matches = if truth { is_true } else { self.not(is_true) };
+        self.and(present, matches)
+    }
+
     /// `any()` if `settled_by` is true, and `all()` if it is false.
     pub(super) fn quantify(&mut self, args: &Arguments, settled_by: bool) -> Built<Value> {
         let (node, (x, skips_na)) = (args.node, self.summarised(args)?);
         if x.mode() != Some(Mode::Logical) {
             return self.unhandled(args);
         }
-        let flags = self.fold(
+        let flags = self.fold_until_settled(
             node,
-            Transaction,
+            x,
             &Self::shape_of(x),
             &[Bool(false), Bool(true)],
             |this, at, flags| {
                 let number = this.element(node, x, at)?;
-                let (present, truth) = (this.is_present(number), this.is_true(number));
-                let settles = if settled_by { truth } else { this.not(truth) };
-                let settles = this.and(present, settles);
+                let (present, settles) =
+                    (this.is_present(number), this.is_plainly(number, settled_by));
                 Ok(vec![this.or(flags[0], settles), this.and(flags[1], present)])
             },
         )?;
