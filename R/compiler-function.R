@@ -173,7 +173,7 @@ evalCompiled <- function(expr, envir = parent.frame(), fastMath = FALSE) {
     }
     tryCatch(byteCompileScript(code, envir, unit, srcrefs[[at]]), error = function(error) code)
   }
-  # One eval() runs them all, for the sake of return() and on.exit(). A call before each fills it in.
+  # One eval() runs them all, for return() and on.exit(). A call before each part fills it in.
   fillIn <- function(at) .Call(C_replace_part, expr, 2L * at, compilePart(at))
   expr <- vector("expression", 2L * length(parts))
   for (at in seq_along(parts)) expr[[2L * at - 1L]] <- as.call(list(fillIn, at))

@@ -276,7 +276,8 @@ test_that("a search stops early only once its answer is settled", {
   one <- function(value, at, among) list(replace(rep(among, 300L), at, value))
   places <- c(1L, 128L, 129L, 300L)
   flags <- c(
-    lapply(places, one, value = TRUE, among = FALSE), lapply(places, one, value = FALSE, among = NA),
+    lapply(places, one, value = TRUE, among = FALSE),
+    lapply(places, one, value = FALSE, among = NA),
     list(one(c(TRUE, NA), c(1L, 200L), FALSE), one(c(NA, TRUE), c(1L, 200L), FALSE))
   )
   for (f in c(\(x) any(x), \(x) all(x), \(x) which.max(x), \(x) which.min(x), \(x) mean(x))) {
