@@ -199,3 +199,19 @@ test_that("helpers that differ only in the sign of a zero have twins of their ow
   both <- function(one, other) list(format(one()), format(other()))
   expectLikeR(both, list(dividing(0), dividing(-0)))
 })
+
+test_that("the default of switch() forces nothing unless it is chosen", {
+  same <- function(x) x
+  frameOf <- function(how, late, keep = (frame <<- environment())) {
+    keep
+    same(switch(how, up = 1, late))
+  }
+  for (g in list(compiler::cmpfun(frameOf), compileFunction(frameOf))) {
+    frame <- NULL
+    value <- 2
+    expect_identical(eagerly(g("up", value)), 1)
+    value <- 3
+    expect_identical(frame$late, 3)
+  }
+  expect_true(hasRunNatively(g))
+})

@@ -309,11 +309,12 @@ impl Builder<'_> {
             None => self.named_cases(node, &selector, call)?,
         };
         self.saves(cost::OPERATION);
+        let is_decided = cases.iter().all(|chosen| matches!(chosen, Bool(_)));
         self.scope(node, usage, |this, end| {
             for (arm, chosen) in arms.iter().zip(cases) {
                 let step = Step::Switched { node, arm: arm.node };
                 this.divert(chosen, |this| {
-                    let value = this.arm(arm.node, step, chosen == Bool(true), usage)?;
+                    let value = this.arm(arm.node, step, is_decided, usage)?;
                     this.end_arm(node, end, usage, value)
                 })?;
             }
