@@ -196,6 +196,13 @@ static const Import *binding_of(Run *run, const Slot *slot, SEXP *symbol)
     return NULL;
 }
 
+static void note_early_copy(Run *run, const Slot *slot)
+{
+    for (int64_t at = 0; at < run->written_count; at++)
+        if (slot == &run->slots[run->code->lookups[run->written[at]].slot])
+            run->imports[run->written[at]].early_copy = slot->buffer;
+}
+
 static SEXP base_function(const char *name) { return Rf_findFun(Rf_install(name), R_BaseEnv); }
 
 /* `x[[1]] <<- x[[1]]`, for an environment that is given base's own operators. */
@@ -270,6 +277,8 @@ int64_t llvmr_unshare(Run *run, Slot *slots, Slot *slot, int64_t length)
         fill_with_na(slot, before, length);
         slot->payload[1].whole = length;
     }
+    if (slot->tag & TAG_CLEAN && !slot->forced)
+        note_early_copy(run, slot);
     slot->tag &= ~TAG_CLEAN;
     slot->writable = 1;
     return true;

@@ -124,7 +124,8 @@ void llvmr_write_out(Run *run, bool goes_on)
     for (int64_t at = 0; at < run->defined_count; at++) {
         const Lookup *lookup = &run->code->lookups[run->defined[at]];
         Slot *slot = &run->slots[lookup->slot];
-        if (!is_dirty(slot))
+        const Buffer *early_copy = run->imports[run->defined[at]].early_copy;
+        if (!is_dirty(slot) || (early_copy && slot->buffer == early_copy && !slot->forced))
             continue;
         Rf_defineVar(lookup->symbol, PROTECT(llvmr_box(run, slot, goes_on)),
                      run->imports[run->defined[at]].found.home);

@@ -38,6 +38,8 @@ typedef struct {
     SEXP environment;
     /* Its place among the frame's new variables is settled. */
     bool is_ordered;
+    /* A copy of a promise's value, made ahead of a loop that has yet to force and change it. */
+    const Buffer *early_copy;
 } Import;
 
 /* A region's part of Rust's state. */

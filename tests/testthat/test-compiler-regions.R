@@ -215,3 +215,24 @@ test_that("the default of switch() forces nothing unless it is chosen", {
   }
   expect_true(hasRunNatively(g))
 })
+
+test_that("a loop that ends before its first store leaves the argument a promise", {
+  f <- function(x, m, at, keep = (frame <<- environment())) {
+    keep
+    for (i in 1:2) {
+      m[at, 1] <- 0
+      x[i] <- 0
+    }
+    x
+  }
+  for (g in list(compiler::cmpfun(f), compileFunction(f))) {
+    frame <- NULL
+    value <- seq_len(9L) / 2
+    m <- diag(3)
+    for (call in 1:3) expect_identical(eagerly(g(value, m, 1)), replace(value, 1:2, 0))
+    expect_error(eagerly(g(value, m, 4)), "out of bounds")
+    value <- 3
+    expect_identical(frame$x, 3)
+  }
+  expect_true(hasRunNatively(g))
+})
