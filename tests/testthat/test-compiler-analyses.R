@@ -294,6 +294,42 @@ test_that("a search stops early only once its answer is settled", {
   expectNative(function(m) c(colSums(m), rowMeans(m), colMeans(m, na.rm = TRUE)), list(m))
 })
 
+test_that("integers are summed in any order, unless that could round", {
+  margins <- function(m) c(colSums(m), rowMeans(m), colMeans(m, na.rm = TRUE), mean(m))
+  m <- matrix(replace(.Machine$integer.max - 1:600, c(5L, 599L), NA), 200L)
+  for (input in list(m, -m[6:9, ], m > 0L, m[0L, ], m[5L, 1L, drop = FALSE])) {
+    expectLikeR(margins, list(input))
+  }
+  built <- expectNative(function(m) colSums(m), list(m))$ir$built
+  expect_match(built, "= faccumulate", all = FALSE)
+
+  large <- .Machine$integer.max - seq_len(6e6) %% 1001L
+  cancelling <- c(large, -large, 1L)
+  average <- compileFunction(function(x) mean(x))
+  for (call in 1:2) expect_identical(eagerly(average(cancelling)), mean(cancelling))
+  expect_match(summary(average)$guards$failure, "outside the usual range")
+})
+
+test_that("integers are stored, accumulated and repeated without slow steps", {
+  largest <- .Machine$integer.max
+  edges <- c(NA, NaN, -0.9, largest + 0.9, -largest - 0.9, 1:20 / 3)
+  compiled <- expectLikeR(\(x) as.integer(x), list(edges), list(edges))
+  expect_match(summary(compiled)$ir$built, "float_to_integer", all = FALSE)
+  expectLikeR(\(x) as.integer(x), list(edges), list(c(edges, 2^31)), list(c(edges, -2^31)))
+
+  inputs <- list(
+    list(20:1 * 3L), list(c(1:9, largest, -largest)), list(c(1:9, NA, 0L)), list(1:9 > 4L),
+    list(c(rep(largest, 600L), 0L))
+  )
+  for (f in c(\(x) cumsum(x), \(x) prod(x), \(x) prod(x, na.rm = TRUE), \(x) rev(abs(x)))) {
+    do.call(expectLikeR, c(f, inputs))
+  }
+  expect_no_match(expectNative(\(x) cumsum(x), inputs[[1L]])$ir$built, "widen")
+  copies <- expectNative(\(x, n) rep(x, n), list(20:1 * 3L, 3L), list(20:1 * 3L, 0L))
+  expect_no_match(copies$ir$built, "= mod ")
+  expectLikeR(\(x, n) list(rep(x * 2, n), rep(x, n, each = 2L)), list(matrix(c(1:7, NA), 2L), 3L))
+})
+
 test_that("a long vector is not computed in vain", {
   pick <- function(a, b) if (a > 0) a else b
   compiled <- expectLikeR(function(x) pick(x[1], sum(exp(x))), list(runif(100L)))

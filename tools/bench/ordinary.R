@@ -12,10 +12,12 @@ measure <- function(makeCase) {
   drive <- compiler::cmpfun(case$drive)
   plain <- compiler::cmpfun(case$f)
   compiled <- compileFunction(case$f)
-  best <- bestTimes(list(\() drive(plain), \() drive(compiled)), 15L)
+  # The best round may be one from before a loop turned native, which would hide slow native code.
+  times <- roundTimes(list(\() drive(plain), \() drive(compiled)), 61L)
   data.frame(
-    identical = identical(drive(plain), drive(compiled)), rMs = 1000 * best[[1L]],
-    speed = best[[1L]] / best[[2L]], extraUsPerCall = 1e6 * (best[[2L]] - best[[1L]]) / case$calls
+    identical = identical(drive(plain), drive(compiled)), rMs = 1000 * median(times[1L, ]),
+    speed = median(times[1L, ] / times[2L, ]),
+    extraUsPerCall = 1e6 * median(times[2L, ] - times[1L, ]) / case$calls
   )
 }
 

@@ -9,10 +9,15 @@ wallSeconds <- function(code) {
   bench::hires_time() - start
 }
 
+# The times of a list of functions: a row for each, and a column for each round.
+roundTimes <- function(rivals, rounds, clock = wallSeconds) {
+  times <- replicate(rounds, vapply(rivals, function(rival) clock(rival()), 0))
+  matrix(times, length(rivals), dimnames = list(names(rivals)))
+}
+
 # The best time of each function in a named list.
 bestTimes <- function(rivals, rounds = 7L, clock = wallSeconds) {
-  times <- replicate(rounds, vapply(rivals, function(rival) clock(rival()), 0))
-  apply(matrix(times, length(rivals), dimnames = list(names(rivals))), 1L, min)
+  apply(roundTimes(rivals, rounds, clock), 1L, min)
 }
 
 # Compiles C as a package would be, or with `compiler` in place of R's; gives the loaded library.

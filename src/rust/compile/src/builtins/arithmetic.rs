@@ -410,15 +410,16 @@ impl Builder<'_> {
         if x.mode <= Mode::Integer {
             return Ok(x.in_mode(Mode::Integer));
         }
-        let (fits, whole) = (self.fits_integer(x), Number::integer(self.toward_zero(x)));
+        let fits = self.fits_integer(x);
         if x.held == Held::Int || self.speculates(node, Assumption::NoMissing) {
             self.check(node, Assumption::NoMissing, fits)?;
-            return Ok(whole);
+            return Ok(Number::integer(self.toward_zero(x)));
         }
         let present = self.is_present(x);
         let missing = self.not(present);
         let fine = self.or(fits, missing);
         self.check(node, Assumption::NoOverflow, fine)?;
+        let whole = Number::integer(self.pure(Primitive::FloatToInteger, &[x.value]));
         Ok(self.pick(present, whole, Number::new(Mode::Integer, Held::Float, NA_REAL)))
     }
 }

@@ -83,6 +83,19 @@ impl Builder<'_> {
         self.guard(node, Assumption::Shape, has_elements)?;
         let length = length.unwrap_or_else(|| self.mul(once, times.unwrap_or(Int(1))));
         let length = self.limited(node, length)?;
+        if let (Value::Vector(vector), Some(times), Int(1)) = (&x, times, each) {
+            // Whole copies need no division for each element.
+            let result = self.allocate(node, vector.mode, length)?;
+            self.repeat(node, LoopKind::Transaction, times, &[], |this, copy, _| {
+                let offset = this.mul(copy, vector.length);
+                this.repeat(node, LoopKind::Transaction, vector.length, &[], |this, index, _| {
+                    let target = this.add(offset, index);
+                    this.copy_element(&result, target, &x, Position::flat(index));
+                    Ok(Vec::new())
+                })
+            })?;
+            return Ok(Value::Vector(result));
+        }
         self.generate(node, &Shape::plain(length), |this, position| {
             let index = this.binary(Primitive::Div, position.flat, each);
             let index = this.binary(Primitive::Mod, index, x.length());

@@ -153,10 +153,10 @@ impl Builder<'_> {
     pub(super) fn stored_form(&mut self, number: Number, storage: Storage) -> Operand {
         match storage {
             Storage::Float64 => self.float(number),
-            Storage::Int32 => {
-                let (present, whole) = (self.is_present(number), self.toward_zero(number));
-                self.select(present, whole, NA_INTEGER)
-            }
+            Storage::Int32 => match number.held {
+                Held::Int => number.value,
+                Held::Float => self.pure(Primitive::FloatToInteger, &[number.value]),
+            },
         }
     }
 

@@ -55,13 +55,13 @@ impl Builder<'_> {
         centre: Option<Operand>,
         mut element: impl FnMut(&mut Self, Position) -> Number,
     ) -> Built<Total> {
+        if matches!(x.mode(), Some(Mode::Logical | Mode::Integer)) && centre.is_none() {
+            return self.integer_total(node, x, shape, skips_na, element);
+        }
         let zero = self.extended(Operand::float(0.0));
-        // R stops at the first `NA` among integers.
-        let stops =
-            matches!(x.mode(), Some(Mode::Logical | Mode::Integer)) && skips_na != Bool(true);
-        let step = |this: &mut Self, position, totals: &[Operand]| {
-            let x = element(this, position);
-            let counts = if stops { this.is_present(x) } else { this.counts(x, skips_na) };
+        let totals = self.fold(node, Transaction, shape, &[zero, Int(0)], |this, at, totals| {
+            let x = element(this, at);
+            let counts = this.counts(x, skips_na);
             // x87 takes a hundred times as long over a NaN, so it never sees one that is left out.
             let float = this.float(x);
             let float = this.select(counts, float, Operand::float(0.0));
@@ -70,26 +70,56 @@ impl Builder<'_> {
                 let distance = this.binary(Primitive::FloatSub, term, centre);
                 term = this.select(counts, distance, zero);
             }
-            let (counted, known) =
-                (this.pure(Primitive::BoolToInt, &[counts]), this.or(counts, skips_na));
+            let counted = this.pure(Primitive::BoolToInt, &[counts]);
+            Ok(vec![
+                this.binary(Primitive::FloatAdd, totals[0], term),
+                this.add(totals[1], counted),
+            ])
+        })?;
+        Ok(Total {
+            sum: totals[0],
+            count: if skips_na == Bool(false) { shape.length } else { totals[1] },
+        })
+    }
+
+    /// While the magnitudes of integers add up to less than 2^53, doubles hold every partial sum
+    /// exactly. So any order gives R's result, and the loop can be vectorised.
+    fn integer_total(
+        &mut self,
+        node: NodeId,
+        x: &Value,
+        shape: &Shape,
+        skips_na: Operand,
+        mut element: impl FnMut(&mut Self, Position) -> Number,
+    ) -> Built<Total> {
+        let zero = Operand::float(0.0);
+        let step = |this: &mut Self, position, totals: &[Operand]| {
+            let x = element(this, position);
+            let (present, float) = (this.is_present(x), this.float(x));
+            let term = this.select(present, float, zero);
+            let (magnitude, counted) =
+                (this.magnitude(term), this.pure(Primitive::BoolToInt, &[present]));
+            let known = this.or(present, skips_na);
             let missing = this.not(known);
             Ok(vec![
                 this.or(totals[0], missing),
-                this.binary(Primitive::FloatAdd, totals[1], term),
-                this.add(totals[2], counted),
+                this.binary(Primitive::FloatAccumulate, totals[1], term),
+                this.binary(Primitive::FloatAccumulate, totals[2], magnitude),
+                this.add(totals[3], counted),
             ])
         };
-        let start = [Bool(false), zero, Int(0)];
-        let totals = match stops {
-            true => self.fold_until_settled(node, x, shape, &start, step)?,
-            false => self.fold(node, Transaction, shape, &start, step)?,
+        let start = [Bool(false), zero, zero, Int(0)];
+        // R stops at the first `NA` that counts.
+        let totals = match skips_na == Bool(true) {
+            true => self.fold(node, Transaction, shape, &start, step)?,
+            false => self.fold_until_settled(node, x, shape, &start, step)?,
         };
-        let is_missing = if stops { totals[0] } else { Bool(false) };
-        let missing =
-            self.choose(is_missing, |this| Ok(vec![this.extended(NA_REAL)]), &totals[1..2]);
+        let exact = self.is_smaller_than(totals[2], 2f64.powi(f64::MANTISSA_DIGITS as i32));
+        self.check(node, Assumption::Domain, exact)?;
+        let sum = self.select(totals[0], NA_REAL, totals[1]);
         Ok(Total {
-            sum: missing?[0],
-            count: if skips_na == Bool(false) { shape.length } else { totals[2] },
+            sum: self.extended(sum),
+            count: if skips_na == Bool(false) { shape.length } else { totals[3] },
         })
     }
 
@@ -155,14 +185,21 @@ impl Builder<'_> {
         let product =
             self.fold(node, Transaction, &Self::shape_of(x), &[one], |this, position, product| {
                 let factor = this.element_with_na(x, position);
-                let (counts, factor) = (this.counts(factor, skips_na), this.float(factor));
+                let mut counts = this.counts(factor, skips_na);
+                if x.mode() != Some(Mode::Double) {
+                    // R stops at an integer `NA`, whatever came before it.
+                    counts = this.is_present(factor);
+                    let fine = this.or(counts, skips_na);
+                    this.guard(node, Assumption::NoMissing, fine)?;
+                }
+                let factor = this.float(factor);
                 let factor = this.select(counts, factor, Operand::float(1.0));
                 let factor = this.extended(factor);
                 Ok(vec![this.binary(Primitive::FloatMul, product[0], factor)])
             })?;
         let product = Number::double(self.total_as_double(node, product[0])?);
         if x.mode() != Some(Mode::Double) {
-            // R stops at an integer `NA`, whatever came before it.
+            // Integers can make a NaN too, as a zero after an overflow does.
             let present = self.is_present(product);
             self.check(node, Assumption::NoMissing, present)?;
         }
@@ -315,9 +352,19 @@ impl Builder<'_> {
         if mode == Mode::Mixed {
             return self.unhandled(args);
         }
-        let (result, zero) =
-            (self.allocate(node, mode, x.length())?, self.extended(Operand::float(0.0)));
-        self.fold(node, Transaction, &Self::shape_of(x), &[zero], |this, position, total| {
+        let (result, shape) = (self.allocate(node, mode, x.length())?, Self::shape_of(x));
+        if mode == Mode::Integer && self.elements_held(node, x) == Held::Int {
+            self.fold(node, Transaction, &shape, &[Int(0)], |this, position, total| {
+                let term = this.element(node, x, position)?;
+                let total = this.add(total[0], term.value);
+                let sum = this.checked_int(node, Number { bits: 62, ..Number::integer(total) })?;
+                this.store_element(&result, position.flat, sum);
+                Ok(vec![total])
+            })?;
+            return Ok(Value::Vector(result));
+        }
+        let zero = self.extended(Operand::float(0.0));
+        self.fold(node, Transaction, &shape, &[zero], |this, position, total| {
             let term = this.element_with_na(x, position);
             let term = this.float(term);
             let term = this.extended(term);

@@ -63,12 +63,29 @@ impl<'ctx> Emitter<'_, 'ctx> {
             BoolToInt => builder.build_int_z_extend(int(0), word, "")?.into(),
             IntToFloat => builder.build_signed_int_to_float(int(0), double, "")?.into(),
             FloatToInt => self.intrinsic("llvm.fptosi.sat.i64.f64", word.into(), args)?,
+            FloatToInteger => self.as_integer(float(0))?.into(),
             FloatBits => builder.build_bit_cast(float(0), word, "")?,
             Widen => builder
                 .build_float_cast(float(0), wide_type(self.context, self.unit.options), "")?
                 .into(),
             Narrow => builder.build_float_cast(float(0), double, "")?.into(),
         })
+    }
+
+    /// The conversion of what does not fit is poison, which the `select` never chooses.
+    fn as_integer(&self, x: FloatValue<'ctx>) -> Result<IntValue<'ctx>> {
+        let (builder, double, narrow) = (&self.builder, x.get_type(), self.context.i32_type());
+        let magnitude = self.intrinsic("llvm.fabs.f64", double.into(), &[x.into()])?;
+        let fits = builder.build_float_compare(
+            FloatPredicate::OLT,
+            magnitude.into_float_value(),
+            double.const_float(-f64::from(i32::MIN)),
+            "",
+        )?;
+        let converted = builder.build_float_to_signed_int(x, narrow, "")?;
+        let missing = narrow.const_int(i32::MIN.unsigned_abs().into(), false);
+        let chosen = builder.build_select(fits, converted, missing, "")?;
+        Ok(builder.build_int_s_extend(chosen.into_int_value(), self.context.i64_type(), "")?)
     }
 
     /// With `fastMath`, arithmetic on doubles may be regrouped and fused.

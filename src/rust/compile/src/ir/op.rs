@@ -170,6 +170,9 @@ primitives! {
     IntToFloat "int_to_float" (Int) -> Float;
     /// Rounds towards zero, saturates, and gives 0 for a NaN.
     FloatToInt "float_to_int" (Float) -> Int;
+    /// As `as.integer()`: rounds towards zero, and gives R's integer `NA` for what does not fit.
+    /// Unlike `FloatToInt`, it can be vectorised.
+    FloatToInteger "float_to_integer" (Float) -> Int;
     FloatBits "float_bits" (Float) -> Int;
     Widen "widen" (Float) -> Wide;
     Narrow "narrow" (Wide) -> Float;
