@@ -411,15 +411,15 @@ impl Builder<'_> {
             return Ok(x.in_mode(Mode::Integer));
         }
         let fits = self.fits_integer(x);
+        let whole = Number::integer(self.stored_form(x, Mode::Integer.storage()));
         if x.held == Held::Int || self.speculates(node, Assumption::NoMissing) {
             self.check(node, Assumption::NoMissing, fits)?;
-            return Ok(Number::integer(self.toward_zero(x)));
+            return Ok(whole);
         }
         let present = self.is_present(x);
         let missing = self.not(present);
         let fine = self.or(fits, missing);
         self.check(node, Assumption::NoOverflow, fine)?;
-        let whole = Number::integer(self.pure(Primitive::FloatToInteger, &[x.value]));
         Ok(self.pick(present, whole, Number::new(Mode::Integer, Held::Float, NA_REAL)))
     }
 }

@@ -9,7 +9,7 @@ use crate::ir::LoopKind::Transaction;
 use crate::ir::Operand::{Bool, Int};
 use crate::ir::{Kind, Operand, Primitive};
 use crate::syntax::NodeId;
-use crate::types::{Held, Mode};
+use crate::types::{Held, Mode, WHOLE_BITS};
 
 /// A search looks whether it can stop after so many elements, so that those can be vectorised.
 const SEARCHED_AT_ONCE: i64 = 128;
@@ -114,7 +114,7 @@ impl Builder<'_> {
             true => self.fold(node, Transaction, shape, &start, step)?,
             false => self.fold_until_settled(node, x, shape, &start, step)?,
         };
-        let exact = self.is_smaller_than(totals[2], 2f64.powi(f64::MANTISSA_DIGITS as i32));
+        let exact = self.is_smaller_than(totals[2], 2f64.powi(WHOLE_BITS.into()));
         self.check(node, Assumption::Domain, exact)?;
         let sum = self.select(totals[0], NA_REAL, totals[1]);
         Ok(Total {
@@ -185,13 +185,15 @@ impl Builder<'_> {
         let product =
             self.fold(node, Transaction, &Self::shape_of(x), &[one], |this, position, product| {
                 let factor = this.element_with_na(x, position);
-                let mut counts = this.counts(factor, skips_na);
-                if x.mode() != Some(Mode::Double) {
+                let counts = if x.mode() == Some(Mode::Double) {
+                    this.counts(factor, skips_na)
+                } else {
                     // R stops at an integer `NA`, whatever came before it.
-                    counts = this.is_present(factor);
-                    let fine = this.or(counts, skips_na);
+                    let present = this.is_present(factor);
+                    let fine = this.or(present, skips_na);
                     this.guard(node, Assumption::NoMissing, fine)?;
-                }
+                    present
+                };
                 let factor = this.float(factor);
                 let factor = this.select(counts, factor, Operand::float(1.0));
                 let factor = this.extended(factor);

@@ -65,6 +65,7 @@ fn of_floats(primitive: Primitive, args: &[Operand]) -> Option<Operand> {
         FloatEqual => Bool(x == y),
         Ordered => Bool(!x.is_nan() && !y.is_nan()),
         FloatToInt => Int(x as i64),
+        FloatToInteger if x.abs() < -f64::from(i32::MIN) => Int(x as i64),
         _ => return None,
     })
 }
