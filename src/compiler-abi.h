@@ -130,6 +130,14 @@ enum {
     ADVICE_WATCH,
 };
 
+/* Which factor of a product of matrices is transposed first. */
+typedef int64_t Transposed;
+enum {
+    TRANSPOSED_NEITHER,
+    TRANSPOSED_LEFT,
+    TRANSPOSED_RIGHT,
+};
+
 /* How R is to evaluate a piece of a region. */
 typedef int64_t PieceKind;
 enum {
@@ -261,7 +269,20 @@ int64_t llvmr_start_drawing(Run *run, Slot *slots);
 /* Positions from 1 to `count`. It fails before its first draw or not at all. */
 int64_t llvmr_sample(Run *run, Slot *slots, Slot *slot, int64_t count, int64_t size, int64_t replace);
 int64_t llvmr_sample_weighted(Run *run, Slot *slots, Slot *slot, int64_t count, int64_t size, int64_t replace, const double *weights);
-int64_t llvmr_product(Run *run, Slot *slots, Slot *slot, const double *x, const double *y, int64_t rows, int64_t inner, int64_t columns);
+int64_t llvmr_product(Run *run, Slot *slots, Slot *slot, const double *x, const double *y, int64_t rows, int64_t inner, int64_t columns, int64_t transposed);
+/* The product of a matrix and its transpose. */
+int64_t llvmr_symmetric_product(Run *run, Slot *slots, Slot *slot, const double *x, int64_t order, int64_t inner, int64_t transposed);
+int64_t llvmr_solve(Run *run, Slot *slots, Slot *slot, const double *x, const double *y, int64_t order, int64_t columns, double tolerance);
+int64_t llvmr_invert(Run *run, Slot *slots, Slot *slot, const double *x, int64_t order, double tolerance);
+/* Gives the sign, and the logarithm of the magnitude. */
+int64_t llvmr_determinant(Run *run, Slot *slots, Slot *slot, const double *x, int64_t order);
+int64_t llvmr_cholesky(Run *run, Slot *slots, Slot *slot, const double *x, int64_t order);
+int64_t llvmr_invert_cholesky(Run *run, Slot *slots, Slot *slot, const double *x, int64_t order);
+int64_t llvmr_solve_triangle(Run *run, Slot *slots, Slot *slot, const double *x, const double *y, int64_t order, int64_t columns, int64_t upper, int64_t transposes);
+int64_t llvmr_transpose(Run *run, Slot *slots, Slot *slot, const void *source, int64_t mode, int64_t rows, int64_t columns);
+/* Fills `runs` stretches of `width` elements, which start `stride` apart from `start`, with the `length` elements of `source`, recycled. The target's mode is no narrower. */
+void llvmr_fill_part(Run *run, Slot *slots, void *target, int64_t target_mode, int64_t start, int64_t runs, int64_t width, int64_t stride, const void *source, int64_t mode, int64_t length);
+int64_t llvmr_expand_range(Run *run, Slot *slots, Slot *slot, int64_t mode, int64_t from, int64_t step, int64_t length);
 /* Writes the variables out, has R evaluate a piece of the region, and reads them in again. */
 int64_t llvmr_call_r(Run *run, Slot *slots, int64_t piece);
 /* Gives the fuel to go on with. */
@@ -281,6 +302,16 @@ void llvmr_save_locals(Run *run, Slot *slots, Slot *locals, int64_t count, int64
     X(llvmr_sample) \
     X(llvmr_sample_weighted) \
     X(llvmr_product) \
+    X(llvmr_symmetric_product) \
+    X(llvmr_solve) \
+    X(llvmr_invert) \
+    X(llvmr_determinant) \
+    X(llvmr_cholesky) \
+    X(llvmr_invert_cholesky) \
+    X(llvmr_solve_triangle) \
+    X(llvmr_transpose) \
+    X(llvmr_fill_part) \
+    X(llvmr_expand_range) \
     X(llvmr_call_r) \
     X(llvmr_poll) \
     X(llvmr_save_locals)

@@ -75,6 +75,7 @@ static void forget_variables(Run *run)
  */
 bool llvmr_import(Run *run)
 {
+    run->settled = (Settled){0};
     for (int64_t at = 0; at < run->code->lookup_count; at++) {
         const Lookup *lookup = &run->code->lookups[at];
         Import *import = &run->imports[at];

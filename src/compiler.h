@@ -54,6 +54,10 @@ typedef struct {
     int64_t first_chunk;
 } RegionState;
 
+typedef struct {
+    bool uses_blas;
+} Settled;
+
 enum { INLINE_BUFFERS = 12 };
 
 /* One entry of native code. */
@@ -71,6 +75,8 @@ struct Run {
     int buffer_count;
     /* R's generator has been read in, so .Random.seed may be behind. */
     bool is_drawing;
+    /* What routines have found to hold of the session. Each import forgets it. */
+    Settled settled;
     /* The value of a call to R that ends the function. */
     SEXP result;
     PROTECT_INDEX result_protection;

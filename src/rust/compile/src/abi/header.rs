@@ -48,6 +48,9 @@ pub fn record(doc: &[&str], name: &str, size: usize, fields: &[String]) -> Strin
 pub fn routine(doc: &[&str], signature: &Signature) -> String {
     let param = |param: &Param| match (param.kind, param.name) {
         (Kind::Pointer, "x" | "y" | "weights") => format!(", const double *{}", param.name),
+        (Kind::Pointer, "target") => ", void *target".to_owned(),
+        (Kind::Pointer, "source" | "table") => format!(", const void *{}", param.name),
+        (Kind::Float, name) => format!(", double {name}"),
         (Kind::Pointer, name) => format!(", Slot *{name}"),
         (_, name) => format!(", int64_t {name}"),
     };

@@ -134,6 +134,13 @@ codes! {
         Watch,
     }
 
+    /// Which factor of a product of matrices is transposed first.
+    Transposed "TRANSPOSED" {
+        Neither,
+        Left,
+        Right,
+    }
+
     /// How R is to evaluate a piece of a region.
     PieceKind "PIECE" {
         Statement,
@@ -263,8 +270,35 @@ routines! {
         slot: Pointer, count: Int, size: Int, replace: Int, weights: Pointer
     ) -> Bool: SAMPLES;
     Product llvmr_product(
-        slot: Pointer, x: Pointer, y: Pointer, rows: Int, inner: Int, columns: Int
-    ) -> Bool: Effects::ALLOCATES.and(Effects::READS);
+        slot: Pointer, x: Pointer, y: Pointer, rows: Int, inner: Int, columns: Int, transposed: Int
+    ) -> Bool: COMPUTES;
+    /// The product of a matrix and its transpose.
+    SymmetricProduct llvmr_symmetric_product(
+        slot: Pointer, x: Pointer, order: Int, inner: Int, transposed: Int
+    ) -> Bool: COMPUTES;
+    Solve llvmr_solve(
+        slot: Pointer, x: Pointer, y: Pointer, order: Int, columns: Int, tolerance: Float
+    ) -> Bool: COMPUTES;
+    Invert llvmr_invert(slot: Pointer, x: Pointer, order: Int, tolerance: Float) -> Bool: COMPUTES;
+    /// Gives the sign, and the logarithm of the magnitude.
+    Determinant llvmr_determinant(slot: Pointer, x: Pointer, order: Int) -> Bool: COMPUTES;
+    Cholesky llvmr_cholesky(slot: Pointer, x: Pointer, order: Int) -> Bool: COMPUTES;
+    InvertCholesky llvmr_invert_cholesky(slot: Pointer, x: Pointer, order: Int) -> Bool: COMPUTES;
+    SolveTriangle llvmr_solve_triangle(
+        slot: Pointer, x: Pointer, y: Pointer, order: Int, columns: Int, upper: Int, transposes: Int
+    ) -> Bool: COMPUTES;
+    Transpose llvmr_transpose(
+        slot: Pointer, source: Pointer, mode: Int, rows: Int, columns: Int
+    ) -> Bool: COMPUTES;
+    /// Fills `runs` stretches of `width` elements, which start `stride` apart from `start`, with
+    /// the `length` elements of `source`, recycled. The target's mode is no narrower.
+    FillPart llvmr_fill_part(
+        target: Pointer, target_mode: Int, start: Int, runs: Int, width: Int, stride: Int,
+        source: Pointer, mode: Int, length: Int
+    ): Effects::READS.and(Effects::WRITES_ELEMENTS);
+    ExpandRange llvmr_expand_range(
+        slot: Pointer, mode: Int, from: Int, step: Int, length: Int
+    ) -> Bool: Effects::ALLOCATES;
     /// Writes the variables out, has R evaluate a piece of the region, and reads them in again.
     CallR llvmr_call_r(piece: Int) -> Int: Effects::ALL;
     /// Gives the fuel to go on with.
@@ -274,6 +308,7 @@ routines! {
 }
 
 const RESHAPES: Effects = Effects::ALLOCATES.and(Effects::WRITES_SLOTS);
+const COMPUTES: Effects = Effects::ALLOCATES.and(Effects::READS);
 const SAMPLES: Effects = Effects::ALLOCATES.and(Effects::READS).and(Effects::DRAWS);
 
 /// A routine of the C runtime. Each also takes the run and the slots of its variables, first.

@@ -306,7 +306,6 @@ impl Builder<'_> {
     }
 
     pub(super) fn compare(&mut self, args: &Arguments, comparison: Comparison) -> Built<Value> {
-        use Primitive::{AtMost, Equal, FloatAtMost, FloatEqual};
         if let (Some(x), Some(y), Comparison::Equal | Comparison::Unequal) =
             (args.get(0), args.get(1), comparison)
             && [x, y].iter().all(|it| it.ty() == Type::Text)
@@ -317,21 +316,30 @@ impl Builder<'_> {
             let truth = if comparison == Comparison::Equal { same } else { self.not(same) };
             return Ok(self.truth(truth).into());
         }
-        self.pairwise(args, |this, x, y| {
-            let truth = match comparison {
-                Comparison::Less => this.is_less(x, y),
-                Comparison::Greater => this.is_less(y, x),
-                Comparison::AtMost => this.relation(AtMost, FloatAtMost, x, y),
-                Comparison::AtLeast => this.relation(AtMost, FloatAtMost, y, x),
-                Comparison::Equal => this.relation(Equal, FloatEqual, x, y),
-                Comparison::Unequal => {
-                    let same = this.relation(Equal, FloatEqual, x, y);
-                    this.not(same)
-                }
-            };
-            let present = this.are_present(x, y);
-            this.likely_truth(args.node, truth, present)
-        })
+        self.pairwise(args, |this, x, y| this.compared(args.node, comparison, x, y))
+    }
+
+    pub(super) fn compared(
+        &mut self,
+        node: NodeId,
+        comparison: Comparison,
+        x: Number,
+        y: Number,
+    ) -> Built<Number> {
+        use Primitive::{AtMost, Equal, FloatAtMost, FloatEqual};
+        let truth = match comparison {
+            Comparison::Less => self.is_less(x, y),
+            Comparison::Greater => self.is_less(y, x),
+            Comparison::AtMost => self.relation(AtMost, FloatAtMost, x, y),
+            Comparison::AtLeast => self.relation(AtMost, FloatAtMost, y, x),
+            Comparison::Equal => self.relation(Equal, FloatEqual, x, y),
+            Comparison::Unequal => {
+                let same = self.relation(Equal, FloatEqual, x, y);
+                self.not(same)
+            }
+        };
+        let present = self.are_present(x, y);
+        self.likely_truth(node, truth, present)
     }
 
     /// `|` if `settled_by` is true, and `&` if it is false: one such operand settles the result.

@@ -4,11 +4,12 @@ use super::Arguments;
 use super::elements::{Position, Shape};
 use super::match_arguments;
 use super::numbers::{LARGEST_INTEGER, NA_REAL};
+use super::routines::Stretches;
 use crate::build::{Builder, Built, Forcing, Number, Range, Value};
 use crate::cost;
 use crate::feedback::Assumption;
 use crate::ir::Operand::{Bool, Int};
-use crate::ir::{LoopKind, Operand, Primitive};
+use crate::ir::{Operand, Primitive};
 use crate::syntax::{Call, NodeId};
 use crate::types::{Held, MOST_NUMBERS, Mode};
 
@@ -50,17 +51,7 @@ impl Builder<'_> {
         let length = self.limited(node, length)?;
         let (result, mut offset) = (self.allocate(node, mode, length)?, Int(0));
         for part in &parts {
-            self.fold(
-                node,
-                LoopKind::Transaction,
-                &Self::shape_of(part),
-                &[],
-                |this, position, _| {
-                    let index = this.add(offset, position.flat);
-                    this.copy_element(&result, index, part, position);
-                    Ok(Vec::new())
-                },
-            )?;
+            self.place(node, &result, Stretches::one(offset, part.length()), part)?;
             offset = self.add(offset, part.length());
         }
         Ok(Value::Vector(result))
@@ -83,18 +74,8 @@ impl Builder<'_> {
         self.guard(node, Assumption::Shape, has_elements)?;
         let length = length.unwrap_or_else(|| self.mul(once, times.unwrap_or(Int(1))));
         let length = self.limited(node, length)?;
-        if let (Value::Vector(vector), Some(times), Int(1)) = (&x, times, each) {
-            // Whole copies need no division for each element.
-            let result = self.allocate(node, vector.mode, length)?;
-            self.repeat(node, LoopKind::Transaction, times, &[], |this, copy, _| {
-                let offset = this.mul(copy, vector.length);
-                this.repeat(node, LoopKind::Transaction, vector.length, &[], |this, index, _| {
-                    let target = this.add(offset, index);
-                    this.copy_element(&result, target, &x, Position::flat(index));
-                    Ok(Vec::new())
-                })
-            })?;
-            return Ok(Value::Vector(result));
+        if each == Int(1) {
+            return self.recycled(node, &x, Shape::plain(length));
         }
         self.generate(node, &Shape::plain(length), |this, position| {
             let index = this.binary(Primitive::Div, position.flat, each);

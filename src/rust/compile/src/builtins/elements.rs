@@ -34,7 +34,7 @@ impl Shape {
         Self { length, dims: Vec::new() }
     }
 
-    fn few(&self) -> Option<i64> {
+    pub(super) fn few(&self) -> Option<i64> {
         self.length
             .as_int()
             .filter(|&length| self.dims.is_empty() && (1..=MOST_NUMBERS as i64).contains(&length))

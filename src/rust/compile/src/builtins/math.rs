@@ -69,7 +69,7 @@ impl Builder<'_> {
 
     /// From R 4.6, eight functions take the first terms of their series near zero, and these and
     /// four more lose the sign of zero. Byte code still hands a single number straight to C.
-    fn near_zero(&mut self, name: &str, x: Operand, exact: Operand) -> Operand {
+    pub(super) fn near_zero(&mut self, name: &str, x: Operand, exact: Operand) -> Operand {
         const EPSILON: f64 = f64::EPSILON;
         if self.options.fast_math || !self.options.habits.has_series_near_zero {
             return exact;

@@ -3,12 +3,10 @@
 use super::Arguments;
 use super::elements::Shape;
 use crate::abi::Routine;
-use crate::build::{Builder, Built, Number, Value, Vector};
-use crate::cost;
+use crate::build::{Builder, Built, Number, Value};
 use crate::feedback::Assumption;
 use crate::ir::Operand::Int;
 use crate::ir::{LoopKind, Operand};
-use crate::types::Mode;
 
 const MOST_COLUMNS_WALKED: i64 = 64;
 const MOST_CACHED: i64 = 1 << 17;
@@ -28,11 +26,12 @@ impl Builder<'_> {
             _ => return self.unhandled(args),
         };
         let shape = self.matrix_shape(columns, rows);
-        self.generate(args.node, &shape, |this, position| {
-            let [column, row] = position.cell.unwrap_or([Int(0); 2]);
-            let source = this.cell(row, column, rows);
-            Ok(this.element_with_na(x, source))
-        })
+        let x = self.stored(args.node, x)?;
+        if rows == Int(1) || columns == Int(1) {
+            return Ok(Self::reshaped(x, shape.dims));
+        }
+        let given = [x.data, Int(x.mode.code()), rows, columns];
+        self.computed(args.node, Routine::Transpose, &given, x.mode, shape).map(Value::Vector)
     }
 
     /// The sums, or the means, of the rows or of the columns.
@@ -72,36 +71,5 @@ impl Builder<'_> {
                 line_total(this, at.flat)
             });
         totals.map(Value::Vector)
-    }
-
-    pub(super) fn doubles_in_memory(&mut self, args: &Arguments, formal: usize) -> Built<Vector> {
-        match self.numbers(args, formal)? {
-            Value::Vector(vector) if vector.mode == Mode::Double => Ok(vector.clone()),
-            other => self.copy_in_mode(args.node, other, Mode::Double),
-        }
-    }
-
-    /// `%*%`, where a plain vector is a row on the left and a column on the right.
-    pub(super) fn matrix_product(&mut self, args: &Arguments) -> Built<Value> {
-        let node = args.node;
-        let (x, y) = (self.doubles_in_memory(args, 0)?, self.doubles_in_memory(args, 1)?);
-        let as_matrix = |vector: &Vector, plain: [Operand; 2]| match vector.dims[..] {
-            [rows, columns] => Some([rows, columns]),
-            [] => Some(plain),
-            _ => None,
-        };
-        let shapes = as_matrix(&x, [Int(1), x.length]).zip(as_matrix(&y, [y.length, Int(1)]));
-        let Some(([rows, inner], [matching, columns])) = shapes else {
-            return self.unhandled(args);
-        };
-        let conforms = self.equal(inner, matching);
-        self.guard(node, Assumption::Shape, conforms)?;
-        let shape = self.matrix_shape(rows, columns);
-        self.limited(node, shape.length)?;
-        let holder = self.new_holder();
-        let done = self.runtime(Routine::Product, &[holder, x.data, y.data, rows, inner, columns]);
-        self.guard(node, Assumption::Domain, done)?;
-        self.saves(3.0 * cost::VECTOR_OPERATION);
-        Ok(Value::Vector(self.vector_in(holder, Mode::Double, shape)))
     }
 }

@@ -3,7 +3,9 @@
 //! A rule handles plain numbers in the common case. It guards against every case in which R would
 //! warn, fail or give attributes, so that those come from R itself.
 
+mod algebra;
 mod arithmetic;
+mod arrays;
 mod assign;
 mod construct;
 mod distributions;
@@ -14,6 +16,7 @@ mod matrices;
 mod mean;
 mod numbers;
 mod power;
+mod routines;
 mod summaries;
 mod table;
 

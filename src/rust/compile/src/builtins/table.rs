@@ -6,6 +6,7 @@ use super::math::Property;
 use super::math::Undefined::{BelowZero, Nowhere, Somewhere};
 use super::matrices::Margin::{Columns, Rows};
 use super::{Builtin, Calling, Form, Rule, Strict};
+use crate::abi::{Routine, Transposed};
 use crate::build::{Number, Use, Value};
 use crate::ir::Operand::Int;
 use crate::ir::Primitive;
@@ -175,8 +176,30 @@ pub static GROUPS: &[Group] = &[
         unary("seq_len", |b, a| b.seq_len(a)),
         unary("seq_along", |b, a| b.seq_along(a)),
         generic("rev", "x", |b, a| b.reverse(a)), method("rev.default"),
+    ]},
+    Group { name: "Matrices and arrays", builtins: &[
+        closure("array", "data dim", |b, a| b.array(a)),
+        closure("cbind", "... deparse.level", |b, a| b.bind_together(a, Columns)),
+        closure("rbind", "... deparse.level", |b, a| b.bind_together(a, Rows)),
+        closure("diag", "x nrow ncol", |b, a| b.diagonal(a)),
+        closure("drop", "x", |b, a| b.drop_extents(a)),
+        closure("as.vector", "x mode", |b, a| b.as_vector(a)),
+        generic("as.matrix", "x", |b, a| b.as_matrix(a)), method("as.matrix.default"),
+        closure("NROW", "x", |b, a| b.extent_as_matrix(a, 0)),
+        closure("NCOL", "x", |b, a| b.extent_as_matrix(a, 1)),
         generic("t", "x", |b, a| b.transpose(a)), method("t.default"),
+        closure("outer", "X Y FUN", |b, a| b.outer(a)),
+        closure("%o%", "X Y", |b, a| b.outer(a)),
         operator("%*%", |b, a| b.matrix_product(a)),
+        // From R 4.4 these are primitives, which take no notice of their arguments' names.
+        closure("crossprod", "...", |b, a| b.cross_product(a, Transposed::Left)),
+        closure("tcrossprod", "...", |b, a| b.cross_product(a, Transposed::Right)),
+        generic("solve", "a b tol", |b, a| b.solve(a)), method("solve.default"),
+        closure("det", "x", |b, a| b.determinant(a)),
+        generic("chol", "x", |b, a| b.cholesky(a, Routine::Cholesky)), method("chol.default"),
+        closure("chol2inv", "x", |b, a| b.cholesky(a, Routine::InvertCholesky)),
+        closure("backsolve", "r x k upper.tri transpose", |b, a| b.solve_triangle(a, true)),
+        closure("forwardsolve", "l x k upper.tri transpose", |b, a| b.solve_triangle(a, false)),
     ]},
     Group { name: "Indexing", builtins: &[
         syntax("[", |b, node, call, _| b.subset(node, call, false)),
