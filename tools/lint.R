@@ -3,6 +3,7 @@ library(testthat)
 library(llvmr)
 invisible(source_test_helpers("tests/testthat", globalenv()))
 source("tools/bench/timing.R")
+source("tools/bench/cliffs-cells.R")
 
 lints <- c(lintr::lint_package(), lintr::lint_dir("tools", relative_path = FALSE))
 for (lint in lints) print(lint)

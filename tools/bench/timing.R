@@ -9,6 +9,20 @@ wallSeconds <- function(code) {
   bench::hires_time() - start
 }
 
+# The CPU time of this process, to well under a millisecond.
+processSeconds <- function(code) as.numeric(bench::system_time(code)[["process"]])
+
+geometricMean <- function(x) exp(mean(log(x)))
+
+# The script's arguments: whether each of `flags` is given as --flag, and the other `words`.
+commandLine <- function(flags) {
+  arguments <- commandArgs(TRUE)
+  isFlag <- startsWith(arguments, "--")
+  known <- paste0("--", flags)
+  if (!all(arguments[isFlag] %in% known)) stop("the flags are ", toString(known), call. = FALSE)
+  c(as.list(setNames(known %in% arguments, flags)), list(words = arguments[!isFlag]))
+}
+
 # The times of a list of functions: a row for each, and a column for each round.
 roundTimes <- function(rivals, rounds, clock = wallSeconds) {
   times <- replicate(rounds, vapply(rivals, function(rival) clock(rival()), 0))
