@@ -1,10 +1,17 @@
 # compileFunction() against C twins at `clang -O3 -march=native -ffp-contract=off`.
-# Usage: Rscript tools/bench/compile.R [kernel ...]
+# Each kernel is also written in two other ways, `first` and `second` in kernels/respelled. Those
+# were written before their speed was known, and are never changed for it.
+# Usage: Rscript tools/bench/compile.R [--kernels | --respellings] [--quick] [kernel ...]
 library(llvmr)
 source("tools/bench/timing.R")
 
 folder <- "tools/bench/kernels"
-kernels <- commandArgs(TRUE)
+asked <- commandLine(c("kernels", "respellings", "quick"))
+rounds <- if (asked$quick) 3L else 25L
+# A spelling that stays with R takes seconds a call, so it gets fewer rounds.
+secondsForRounds <- if (asked$quick) 0.5 else 4
+if (asked$kernels && asked$respellings) stop("give one of --kernels and --respellings")
+kernels <- asked$words
 if (length(kernels) == 0L) kernels <- sub("[.]c$", "", list.files(folder, "[.]c$"))
 
 makevars <- tempfile()
@@ -33,25 +40,74 @@ peakMemory <- function(f, arguments) {
   (gc()["Vcells", "max used"] - before) * 8 / 2^20
 }
 
-measure <- function(name) {
-  scope <- new.env()
-  sys.source(file.path(folder, paste0(name, ".R")), scope)
+sourced <- function(...) {
+  scope <- new.env(parent = globalenv())
+  sys.source(file.path(folder, ...), scope)
+  scope
+}
+
+measure <- function(f, inC, arguments, label) {
+  first <- wallSeconds(answer <- seeded(exact <- compileFunction(f), arguments))
+  relaxed <- compileFunction(f, fastMath = TRUE)
+  relaxedAnswer <- seeded(relaxed, arguments)
+  plain <- compiler::cmpfun(f)
+  inR <- wallSeconds(expected <- seeded(plain, arguments))
+  # The first call is partly byte code, so a later one is checked too.
+  warm <- wallSeconds(warmAnswer <- seeded(exact, arguments))
+  affordable <- max(1L, min(rounds, secondsForRounds %/% warm))
+  best <- bestTimes(list(
+    \() seeded(inC, arguments), \() seeded(exact, arguments),
+    \() relaxedAnswer <<- seeded(relaxed, arguments)
+  ), affordable)
+  best[[1L]] <- min(best[[1L]], bestTimes(list(\() seeded(inC, arguments)), 3L))
+  stopifnot(isTRUE(all.equal(relaxedAnswer, expected)))
+  figures <- data.frame(
+    identical = identical(answer, expected) && identical(warmAnswer, expected),
+    cMs = 1000 * best[[1L]], r = inR / best[[1L]],
+    exact = best[[2L]] / best[[1L]], fastMath = best[[3L]] / best[[1L]], firstOfR = first / inR,
+    row.names = label
+  )
+  if (!asked$quick) {
+    figures$mb <- peakMemory(exact, arguments)
+    figures$rMb <- peakMemory(plain, arguments)
+  }
+  list(figures = figures, expected = expected)
+}
+
+measureKernel <- function(name) {
+  file <- paste0(name, ".R")
+  scope <- sourced(file)
   arguments <- scope$inputs()
   twin <- buildTwin(file.path(folder, paste0(name, ".c")))
   inC <- function(...) .Call(twin, ...)
-  first <- wallSeconds(answer <- seeded(exact <- compileFunction(scope$kernel), arguments))
-  relaxed <- compileFunction(scope$kernel, fastMath = TRUE)
-  plain <- compiler::cmpfun(scope$kernel)
-  inR <- wallSeconds(expected <- seeded(plain, arguments))
-  best <- bestTimes(lapply(c(inC, exact, relaxed), function(f) \() seeded(f, arguments)), 25L)
-  # The first call is partly byte code, so a later one is checked too.
-  stopifnot(isTRUE(all.equal(seeded(relaxed, arguments), expected)))
-  data.frame(
-    identical = identical(answer, expected) && identical(seeded(exact, arguments), expected),
-    cMs = 1000 * best[[1L]], r = inR / best[[1L]],
-    exact = best[[2L]] / best[[1L]], fastMath = best[[3L]] / best[[1L]], firstOfR = first / inR,
-    mb = peakMemory(exact, arguments), rMb = peakMemory(plain, arguments), row.names = name
-  )
+  kernel <- if (!asked$respellings) measure(scope$kernel, inC, arguments, name)
+  if (asked$kernels) {
+    return(list(kernel = kernel$figures))
+  }
+  expected <- if (is.null(kernel)) seeded(scope$kernel, arguments) else kernel$expected
+  respellings <- lapply(c("first", "second"), function(way) {
+    label <- paste(name, way)
+    measured <- measure(sourced("respelled", file)[[way]], inC, arguments, label)
+    if (!isTRUE(all.equal(measured$expected, expected))) stop(label, " differs from its kernel")
+    measured$figures
+  })
+  list(kernel = kernel$figures, respellings = do.call(rbind, respellings))
+}
+
+reportGroup <- function(title, results) {
+  worst <- function(column) {
+    sprintf("%.2f x (%s)", max(results[[column]]), rownames(results)[which.max(results[[column]])])
+  }
+  print(format(results, digits = 3L, scientific = FALSE))
+  cat(sprintf(
+    "\n%s against C, geometric mean: %.2f x; with fastMath %.2f x; plain R %.0f x\n", title,
+    geometricMean(results$exact), geometricMean(results$fastMath), geometricMean(results$r)
+  ))
+  cat(sprintf("At worst: %s; with fastMath %s\n", worst("exact"), worst("fastMath")))
+  cat(sprintf(
+    "First call, compiling included: %.2f x R's time; at worst %s\n\n",
+    geometricMean(results$firstOfR), worst("firstOfR")
+  ))
 }
 
 callOverhead <- function() {
@@ -69,16 +125,9 @@ callOverhead <- function() {
 }
 
 invisible(compileFunction(function(x) x)(1))
-results <- do.call(rbind, lapply(kernels, measure))
+results <- lapply(kernels, measureKernel)
+gathered <- function(group) do.call(rbind, lapply(results, `[[`, group))
 options(width = 120L)
-print(format(results, digits = 3L))
-geometricMean <- function(x) exp(mean(log(x)))
-cat(sprintf(
-  "\nAgainst C, geometric mean: %.2f x; with fastMath %.2f x; plain R %.0f x\n",
-  geometricMean(results$exact), geometricMean(results$fastMath), geometricMean(results$r)
-))
-cat(sprintf(
-  "First call, compiling included: %.2f x R's time; at worst %.2f x\n",
-  geometricMean(results$firstOfR), max(results$firstOfR)
-))
+if (!asked$respellings) reportGroup("Kernels", gathered("kernel"))
+if (!asked$kernels) reportGroup("Respellings", gathered("respellings"))
 cat(sprintf("A trivial call: %.2f x a closure around .Call\n", callOverhead()))
