@@ -107,20 +107,20 @@ programForms <- list(
 
 pickOne <- function(choices) choices[[sample.int(length(choices), 1L)]]
 
-expandForm <- function(form, depth) {
-  if (is.name(form) && as.character(form) %in% c(names(programLeaves), names(programForms))) {
-    leaves <- programLeaves[[as.character(form)]]
-    forms <- programForms[[as.character(form)]]
+expandForm <- function(form, depth, grammar = list(leaves = programLeaves, forms = programForms)) {
+  if (is.name(form) && as.character(form) %in% c(names(grammar$leaves), names(grammar$forms))) {
+    leaves <- grammar$leaves[[as.character(form)]]
+    forms <- grammar$forms[[as.character(form)]]
     stops <- is.null(forms) || !is.null(leaves) && runif(1L) > depth / 2.5
-    return(expandForm(pickOne(if (stops) leaves else forms), depth - !is.null(leaves)))
+    return(expandForm(pickOne(if (stops) leaves else forms), depth - !is.null(leaves), grammar))
   }
   if (!is.call(form)) {
     return(form)
   }
   if (identical(form[[1L]], quote(one))) {
-    return(expandForm(pickOne(as.list(form)[-1L]), depth))
+    return(expandForm(pickOne(as.list(form)[-1L]), depth, grammar))
   }
-  expandPart <- function(part) if (missing(part)) part else expandForm(part, depth)
+  expandPart <- function(part) if (missing(part)) part else expandForm(part, depth, grammar)
   as.call(lapply(as.list(form), expandPart))
 }
 

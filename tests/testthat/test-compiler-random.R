@@ -15,6 +15,15 @@ test_that("random programs do as R does after LLVM's optimiser", {
   }
 })
 
+test_that("random programs on all kinds of value do as R does", {
+  localEager()
+  localQuickCode()
+  for (seed in seq_len(if (isLongRun()) 5000L else 60L)) {
+    difference <- checkValueProgram(seed)
+    expect(length(difference) == 0L, difference)
+  }
+})
+
 test_that("odd syntax does as R does", {
   localEager()
   localQuickCode()
