@@ -138,6 +138,18 @@ enum {
     TRANSPOSED_RIGHT,
 };
 
+/* What becomes of a subscript that is `NA`, or past the end. */
+typedef int64_t Gaps;
+enum {
+    GAPS_REFUSED,
+    /* An `NA` selects nothing. */
+    GAPS_SKIPPED,
+    /* An `NA` selects an `NA`. */
+    GAPS_MISSING,
+    /* Either selects an `NA`. */
+    GAPS_ANY,
+};
+
 /* How R is to evaluate a piece of a region. */
 typedef int64_t PieceKind;
 enum {
@@ -282,6 +294,8 @@ int64_t llvmr_solve_triangle(Run *run, Slot *slots, Slot *slot, const double *x,
 int64_t llvmr_transpose(Run *run, Slot *slots, Slot *slot, const void *source, int64_t mode, int64_t rows, int64_t columns);
 /* Fills `runs` stretches of `width` elements, which start `stride` apart from `start`, with the `length` elements of `source`, recycled. The target's mode is no narrower. */
 void llvmr_fill_part(Run *run, Slot *slots, void *target, int64_t target_mode, int64_t start, int64_t runs, int64_t width, int64_t stride, const void *source, int64_t mode, int64_t length);
+/* The positions from 0 that a subscript selects. Gives their count, or -1 to leave it to R. */
+int64_t llvmr_positions(Run *run, Slot *slots, Slot *slot, const void *source, int64_t mode, int64_t length, int64_t extent, int64_t gaps);
 int64_t llvmr_expand_range(Run *run, Slot *slots, Slot *slot, int64_t mode, int64_t from, int64_t step, int64_t length);
 /* Writes the variables out, has R evaluate a piece of the region, and reads them in again. */
 int64_t llvmr_call_r(Run *run, Slot *slots, int64_t piece);
@@ -311,6 +325,7 @@ void llvmr_save_locals(Run *run, Slot *slots, Slot *locals, int64_t count, int64
     X(llvmr_solve_triangle) \
     X(llvmr_transpose) \
     X(llvmr_fill_part) \
+    X(llvmr_positions) \
     X(llvmr_expand_range) \
     X(llvmr_call_r) \
     X(llvmr_poll) \

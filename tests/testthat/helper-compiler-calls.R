@@ -25,7 +25,8 @@ expectOddCalls <- function(inputs, ...) {
   localQuickCode()
   for (call in eval(substitute(alist(...)))) {
     used <- inputs[intersect(names(inputs), all.vars(call))]
-    expectLikeR(functionOfCalls(list(call), names(used)), used, label = deparse1(call))
+    f <- functionOfCalls(list(call), names(used))
+    expectLikeR(f, used, used, used, label = deparse1(call))
   }
 }
 
@@ -35,7 +36,8 @@ expectNativeInTheEnd <- function(inputs, ...) {
   for (call in eval(substitute(alist(...)))) {
     used <- inputs[intersect(names(inputs), all.vars(call))]
     f <- as.function(c(formals(functionOfCalls(list(), names(used))), call), globalenv())
-    compiled <- expectLikeR(f, used, used, label = deparse1(call))
+    # Each of up to three guesses takes two calls to give up.
+    compiled <- expectLikeR(f, used, used, used, used, label = deparse1(call))
     failures <- function() sum(summary(compiled)$guards$count)
     before <- failures()
     actual <- eagerly(observe(compiled, used))

@@ -141,6 +141,17 @@ codes! {
         Right,
     }
 
+    /// What becomes of a subscript that is `NA`, or past the end.
+    Gaps "GAPS" {
+        Refused,
+        /// An `NA` selects nothing.
+        Skipped,
+        /// An `NA` selects an `NA`.
+        Missing,
+        /// Either selects an `NA`.
+        Any,
+    }
+
     /// How R is to evaluate a piece of a region.
     PieceKind "PIECE" {
         Statement,
@@ -296,6 +307,10 @@ routines! {
         target: Pointer, target_mode: Int, start: Int, runs: Int, width: Int, stride: Int,
         source: Pointer, mode: Int, length: Int
     ): Effects::READS.and(Effects::WRITES_ELEMENTS);
+    /// The positions from 0 that a subscript selects. Gives their count, or -1 to leave it to R.
+    Positions llvmr_positions(
+        slot: Pointer, source: Pointer, mode: Int, length: Int, extent: Int, gaps: Int
+    ) -> Int: COMPUTES;
     ExpandRange llvmr_expand_range(
         slot: Pointer, mode: Int, from: Int, step: Int, length: Int
     ) -> Bool: Effects::ALLOCATES;

@@ -23,6 +23,11 @@ impl Builder<'_> {
         self.feedback.trust(node, assumption) == Trust::Holds
     }
 
+    /// Whether a guard of this kind can no longer be built.
+    pub fn has_failed(&self, node: NodeId, assumption: Assumption) -> bool {
+        self.feedback.trust(node, assumption) == Trust::Fails
+    }
+
     fn reason(&mut self, reason: Reason) -> ReasonId {
         let next = self.out.reasons.len() as u32;
         ReasonId(*self.out.reasons.entry(reason).or_insert(next))

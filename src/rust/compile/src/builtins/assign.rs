@@ -5,10 +5,11 @@
 use super::elements::{Position, Shape};
 use super::index::{Index, Selection};
 use super::numbers::LARGEST_INTEGER;
+use crate::abi::Gaps;
 use crate::build::{Assignment, Builder, Built, Value, Vector};
 use crate::feedback::Assumption;
 use crate::ir::Operand::Int;
-use crate::ir::{LoopKind, Op, Operand};
+use crate::ir::{LoopKind, Op, Operand, Primitive};
 use crate::syntax::{Call, NodeId};
 use crate::types::Mode;
 
@@ -147,31 +148,46 @@ impl Builder<'_> {
         value: &Value,
     ) -> Built<()> {
         let node = to.node;
-        let selection = self.selection(node, x, indices)?;
+        let grown = self.grown_by_range(node, x, indices)?;
+        // R passes over an `NA` only if there is one value for all, and `[[<-` never does.
+        let is_one_element = indices.iter().all(Index::is_single_number);
+        let skips_na = value.as_scalar().is_some() && !is_one_element;
+        let gaps = if skips_na { Gaps::Skipped } else { Gaps::Refused };
+        let selection = self.selection_with(node, grown.as_ref().unwrap_or(x), indices, gaps)?;
         let shape = self.selected_shape(node, &selection)?;
-        if value.as_scalar().is_none() {
-            let same = self.equal(value.length(), shape.length);
-            self.guard(node, Assumption::Shape, same)?;
-        }
+        self.guard_listed(node, &selection)?;
+        let recycles = self.fits_selection(node, value, shape.length)?;
         if value.mode() > x.mode() {
             let selects_some = self.less(Int(0), shape.length);
             self.guard(node, Assumption::Shape, selects_some)?;
         }
-        self.guard_listed(node, &selection)?;
-        if let (Value::Numbers(_), Some(count)) =
-            (x, shape.length.as_int().filter(|&it| it <= x.length().as_int().unwrap_or(0)))
-        {
+        if let (Value::Numbers(_), None, false, Some(count)) = (
+            x,
+            &grown,
+            recycles,
+            shape.length.as_int().filter(|&it| it <= x.length().as_int().unwrap_or(0)),
+        ) {
             let changed = self.replace_in_registers(node, x, &selection, count, value)?;
             return self.assign(to, changed).map(drop);
         }
-        let source = self.aligned(node, value, &shape)?;
-        let fresh = self.converted(node, x, value)?;
-        let vector = fresh.clone().map_or_else(|| self.writable(to, None), Ok)?;
-        self.fold(node, LoopKind::Update, &shape, &[], |this, position, _| {
+        let source =
+            if recycles { Self::flattened(value) } else { self.aligned(node, value, &shape)? };
+        let (fresh, length) = (self.converted(node, x, value)?, grown.as_ref().map(Value::length));
+        let vector = match (fresh.clone(), length) {
+            (Some(fresh), Some(length)) => self.lengthened(node, fresh, length)?,
+            (Some(fresh), None) => fresh,
+            (None, _) => self.writable(to, length)?,
+        };
+        self.fold(node, LoopKind::Update, &shape, &[], |this, mut position, _| {
             let index = this.selected(None, &selection, position)?;
+            if recycles {
+                position =
+                    Position::flat(this.binary(Primitive::Mod, position.flat, source.length()));
+            }
             this.copy_element(&vector, index, &source, position);
             Ok(Vec::new())
         })?;
+        let fresh = fresh.map(|_| vector);
         self.finish_change(to, fresh)
     }
 

@@ -5,7 +5,7 @@ use crate::abi::Routine;
 use crate::build::{Builder, Built, Number, Range, Value, Vector};
 use crate::cost;
 use crate::feedback::Assumption;
-use crate::ir::Operand::{Bool, Int};
+use crate::ir::Operand::Int;
 use crate::ir::{Field, Kind, LoopKind, Op, Operand, Primitive, Storage};
 use crate::syntax::NodeId;
 use crate::types::{Held, MOST_NUMBERS, Mode};
@@ -375,14 +375,8 @@ impl Builder<'_> {
         })
     }
 
-    /// The positions, from `first`, of the elements that are true. An `NA` is left out if `skips_na`.
-    pub(super) fn positions_of(
-        &mut self,
-        node: NodeId,
-        mask: &Value,
-        first: i64,
-        skips_na: bool,
-    ) -> Built<Vector> {
+    /// The positions, from 1, of the elements that are true.
+    pub(super) fn positions_of(&mut self, node: NodeId, mask: &Value) -> Built<Vector> {
         let (mask, kind) = (Self::flattened(mask), LoopKind::Transaction);
         let is_chosen = |this: &mut Self, position| {
             let stored = match &mask {
@@ -392,24 +386,21 @@ impl Builder<'_> {
                     this.stored_form(number, Storage::Int32)
                 }
             };
-            let (missing, positive) = (this.equal(stored, NA_INTEGER), this.less(Int(0), stored));
-            (this.pure(Primitive::BoolToInt, &[positive]), missing)
+            let positive = this.less(Int(0), stored);
+            this.pure(Primitive::BoolToInt, &[positive])
         };
         let shape = Self::shape_of(&mask);
         let length = self.fold(node, kind, &shape, &[Int(0)], |this, position, count| {
-            let (chosen, missing) = is_chosen(this, position);
-            let present = this.not(missing);
-            let fine = this.or(present, Bool(skips_na));
-            this.check(node, Assumption::NoMissing, fine)?;
+            let chosen = is_chosen(this, position);
             Ok(vec![this.add(count[0], chosen)])
         })?[0];
         // Every position is stored, and kept only if it is chosen, so there must be room for one more.
         let capacity = self.add(length, Int(1));
         let positions = self.allocate(node, Mode::Integer, capacity)?;
         self.fold(node, kind, &shape, &[Int(0)], |this, position, count| {
-            let number = Number::integer(this.add(position.flat, Int(first)));
+            let number = Number::integer(this.add(position.flat, Int(1)));
             this.store_element(&positions, count[0], number);
-            let (chosen, _) = is_chosen(this, position);
+            let chosen = is_chosen(this, position);
             Ok(vec![this.add(count[0], chosen)])
         })?;
         Ok(Vector { length, ..positions })

@@ -1,6 +1,7 @@
 //! Subscripts, and reading through them.
 
 use super::elements::{Position, Shape};
+use crate::abi::Gaps;
 use crate::build::{Builder, Built, Number, Range, Value, Vector};
 use crate::cost;
 use crate::feedback::Assumption;
@@ -20,6 +21,11 @@ pub(super) enum Index {
 /// The positions along one dimension, from 0.
 pub(super) enum Subscript {
     One(Operand),
+    /// One position or, for an index of 0, none.
+    Perhaps {
+        position: Operand,
+        length: Operand,
+    },
     Span(Range),
     /// All of `length + 1` but one.
     Without {
@@ -31,7 +37,7 @@ pub(super) enum Subscript {
         indices: Value,
         extent: Operand,
     },
-    /// Positions that are known to be in range.
+    /// Positions that are known to be in range, or are `NA` if the selection may have gaps.
     Chosen(Vector),
 }
 
@@ -42,6 +48,8 @@ pub(super) struct Selection {
     extents: Vec<Operand>,
     /// The lengths of those that are not `One`.
     pub lengths: Vec<Operand>,
+    /// Whether `selected()` may give an index that is out of range, which stands for an `NA`.
+    pub has_gaps: bool,
 }
 
 /// An index that waits for later operands.
@@ -51,10 +59,12 @@ pub(super) struct PendingIndex {
 }
 
 impl Subscript {
-    fn length(&self) -> Option<Operand> {
+    pub(super) fn length(&self) -> Option<Operand> {
         match self {
             Self::One(_) => None,
-            Self::Span(Range { length, .. }) | Self::Without { length, .. } => Some(*length),
+            Self::Span(Range { length, .. })
+            | Self::Without { length, .. }
+            | Self::Perhaps { length, .. } => Some(*length),
             Self::Listed { indices, .. } => Some(indices.length()),
             Self::Chosen(positions) => Some(positions.length),
         }
@@ -109,7 +119,13 @@ impl Builder<'_> {
         Ok(position)
     }
 
-    fn subscript(&mut self, node: NodeId, index: &Index, extent: Operand) -> Built<Subscript> {
+    fn subscript(
+        &mut self,
+        node: NodeId,
+        index: &Index,
+        extent: Operand,
+        gaps: Gaps,
+    ) -> Built<Subscript> {
         let value = match index {
             Index::Empty => {
                 return Ok(Subscript::Span(Range {
@@ -119,29 +135,44 @@ impl Builder<'_> {
                     length: extent,
                 }));
             }
-            Index::Negated(value) => {
-                let number = self.scalar(node, value)?;
+            Index::Negated(value) | Index::Given(value) => value,
+        };
+        if value.mode().is_none() {
+            return self.unsupported(node, "an index is not a vector of plain numbers");
+        }
+        let is_usual = !self.has_failed(node, Assumption::InBounds);
+        match (index, value, value.as_scalar()) {
+            _ if value.mode() == Some(Mode::Logical) => {
+                self.any_subscript(node, value, extent, gaps)
+            }
+            (Index::Negated(_), _, Some(number)) if is_usual => {
                 let negative = self.truncated(node, number)?;
                 let positive = Number::integer(self.sub(Int(0), negative));
                 let left_out = self.bounded(node, positive, extent)?;
-                return Ok(Subscript::Without { left_out, length: self.sub(extent, Int(1)) });
+                Ok(Subscript::Without { left_out, length: self.sub(extent, Int(1)) })
             }
-            Index::Given(value) => value,
-        };
-        match (value, value.mode()) {
-            (_, Some(Mode::Logical)) => {
-                let same = self.equal(value.length(), extent);
-                self.guard(node, Assumption::SameLength, same)?;
-                self.positions_of(node, value, 0, false).map(Subscript::Chosen)
+            (Index::Given(_), _, Some(number))
+                if gaps == Gaps::Refused || is_usual && !Self::is_plainly_unusual(value) =>
+            {
+                self.bounded(node, number, extent).map(Subscript::One)
             }
-            (Value::Numbers(all), _) if all.len() == 1 => {
-                self.bounded(node, all[0], extent).map(Subscript::One)
+            (Index::Given(_), _, Some(number))
+                if self.speculates(node, Assumption::Subscript)
+                    && number.as_constant().is_none_or(|it| it >= 0.0) =>
+            {
+                self.perhaps_zero(node, number, extent)
             }
-            (&Value::Range(range), _) => self.span(node, range, extent),
-            (_, Some(_)) if value.dims().is_empty() => {
-                Ok(Subscript::Listed { indices: value.clone(), extent })
+            (Index::Given(_), &Value::Range(range), _)
+                if is_usual && range.from.as_int().is_none_or(|from| from > 0) =>
+            {
+                self.span(node, range, extent)
             }
-            _ => self.unsupported(node, "an index is not a vector of plain numbers"),
+            (Index::Given(_), Value::Numbers(_) | Value::Vector(_), _)
+                if is_usual && !Self::is_plainly_unusual(value) =>
+            {
+                Ok(Subscript::Listed { indices: Self::flattened(value), extent })
+            }
+            _ => self.any_subscript(node, value, extent, gaps),
         }
     }
 
@@ -156,11 +187,22 @@ impl Builder<'_> {
         Ok(Subscript::Span(span))
     }
 
+    /// A selection of elements that are all there. A single number selects just one, as in `[[`.
     pub(super) fn selection(
         &mut self,
         node: NodeId,
         x: &Value,
         indices: &[Index],
+    ) -> Built<Selection> {
+        self.selection_with(node, x, indices, Gaps::Refused)
+    }
+
+    pub(super) fn selection_with(
+        &mut self,
+        node: NodeId,
+        x: &Value,
+        indices: &[Index],
+        gaps: Gaps,
     ) -> Built<Selection> {
         let extents = if indices.len() == 1 { vec![x.length()] } else { x.dims().to_vec() };
         if x.mode().is_none()
@@ -171,25 +213,26 @@ impl Builder<'_> {
             return self.unsupported(node, "it indexes what is not a plain vector or array");
         }
         self.saves(cost::OPERATION * indices.len() as f64);
-        let subscripts = indices
-            .iter()
-            .zip(&extents)
-            .map(|(index, &extent)| self.subscript(node, index, extent));
-        let subscripts = subscripts.collect::<Built<Vec<_>>>()?;
+        let subscripts = match self.cells(node, x.dims(), indices)? {
+            Some(cells) => vec![cells],
+            None => indices
+                .iter()
+                .zip(&extents)
+                .map(|(index, &extent)| self.subscript(node, index, extent, gaps))
+                .collect::<Built<Vec<_>>>()?,
+        };
         let lengths: Vec<_> = subscripts.iter().filter_map(Subscript::length).collect();
-        if lengths.len() > 2 {
-            return self.unsupported(node, "it selects more than two dimensions");
-        }
-        Ok(Selection { subscripts, extents, lengths })
+        let has_gaps = matches!(gaps, Gaps::Missing | Gaps::Any)
+            && subscripts.iter().any(|it| matches!(it, Subscript::Chosen(_)));
+        Ok(Selection { subscripts, extents, lengths, has_gaps })
     }
 
     pub(super) fn selected_shape(&mut self, node: NodeId, selection: &Selection) -> Built<Shape> {
-        let [rows, columns] = selection.lengths[..] else {
-            return Ok(Shape::plain(selection.lengths.first().copied().unwrap_or(Int(1))));
-        };
-        let shape = self.matrix_shape(rows, columns);
-        self.limited(node, shape.length)?;
-        Ok(shape)
+        match selection.lengths[..] {
+            [] => Ok(Shape::plain(Int(1))),
+            [length] => Ok(Shape::plain(length)),
+            _ => self.array_shape(node, selection.lengths.clone()),
+        }
     }
 
     /// Guards every listed index, for a loop that could not leave half-way or might skip some.
@@ -227,12 +270,12 @@ impl Builder<'_> {
         selection: &Selection,
         position: Position,
     ) -> Built<Operand> {
-        let mut along = position.cell.map_or(vec![position.flat], Vec::from).into_iter();
+        let mut along = self.along_each(&selection.lengths, position).into_iter();
         let (mut index, mut stride) = (Int(0), Int(1));
         for (subscript, &extent) in selection.subscripts.iter().zip(&selection.extents) {
             let at = subscript.length().and_then(|_| along.next()).unwrap_or(Int(0));
             let offset = match subscript {
-                Subscript::One(offset) => *offset,
+                Subscript::One(offset) | Subscript::Perhaps { position: offset, .. } => *offset,
                 Subscript::Span(span) => self.range_element(*span, at),
                 Subscript::Without { left_out, .. } => {
                     let beyond = self.binary(Primitive::AtMost, *left_out, at);
@@ -257,19 +300,35 @@ impl Builder<'_> {
         Ok(index)
     }
 
+    /// How far along each of these lengths a position lies.
+    fn along_each(&mut self, lengths: &[Operand], position: Position) -> Vec<Operand> {
+        let varying: Vec<_> = (0..lengths.len()).filter(|&at| lengths[at] != Int(1)).collect();
+        let mut along = vec![Int(0); lengths.len()];
+        match (&varying[..], position.cell) {
+            (&[first, second], Some(cell)) => [along[first], along[second]] = cell,
+            ([earlier @ .., last], _) => {
+                along[*last] = position.flat;
+                for &at in earlier {
+                    along[at] = self.binary(Primitive::Mod, along[*last], lengths[at]);
+                    along[*last] = self.binary(Primitive::Div, along[*last], lengths[at]);
+                }
+            }
+            ([], _) => {}
+        }
+        along
+    }
+
     /// `x[...]`, or `x[[...]]` if `single`.
     pub(super) fn subset(&mut self, node: NodeId, call: &Call, single: bool) -> Built<Value> {
         let Some((object, mut indices)) = call.args.split_first().filter(|it| it.0.name.is_none())
         else {
             return self.unsupported(node, "it is malformed");
         };
-        let mut drops = true;
+        let mut drop = None;
         if let [before @ .., last] = indices
             && last.name.as_ref().is_some_and(|name| &*name.text == "drop" && !single)
-            && let Expr::Number { mode: Mode::Logical, value: flag @ (0.0 | 1.0) } =
-                *self.tree().expr(last.node)
         {
-            (indices, drops) = (before, flag == 1.0);
+            (indices, drop) = (before, Some(last.node));
         }
         let x = self.value(object.node)?;
         if let (true, [index]) = (single, indices)
@@ -280,29 +339,16 @@ impl Builder<'_> {
         }
         let held = self.hold(object.node, x);
         let pending = self.hold_indices(node, indices)?;
+        let drops = drop.map_or(Ok(true), |drop| self.drops(drop))?;
         let (indices, x) = (self.take_indices(pending)?, self.take_operand(object.node, held)?);
         self.set_visible(true);
-        if matches!(indices[..], [Index::Empty]) {
-            return self.unsupported(node, "it has no index");
+        if !single {
+            return self.subset_numbers(node, &x, indices, drops);
         }
-        let indices = if single { self.single_indices(node, indices)? } else { indices };
+        let indices = self.single_indices(node, indices)?;
         let selection = self.selection(node, &x, &indices)?;
-        let shape = self.subset_shape(node, &selection, drops)?;
-        if shape.dims.is_empty() && selection.lengths.is_empty() {
-            let index = self.selected(None, &selection, Position::flat(Int(0)))?;
-            return self.element_at(node, &x, index).map(Value::from);
-        }
-        let is_flat = selection.subscripts.len() == 1;
-        if !is_flat {
-            self.guard_listed(node, &selection)?;
-        }
-        self.generate(node, &shape, |this, mut position| {
-            if selection.lengths.len() < 2 {
-                position.cell = None;
-            }
-            let index = this.selected(is_flat.then_some(node), &selection, position)?;
-            this.element_at(node, &x, index)
-        })
+        let index = self.selected(None, &selection, Position::flat(Int(0)))?;
+        self.element_at(node, &x, index).map(Value::from)
     }
 
     /// `[[` takes one positive number for each dimension.
@@ -322,24 +368,22 @@ impl Builder<'_> {
         indices.into_iter().map(single).collect()
     }
 
-    fn subset_shape(&mut self, node: NodeId, selection: &Selection, drops: bool) -> Built<Shape> {
+    pub(super) fn subset_shape(
+        &mut self,
+        node: NodeId,
+        selection: &Selection,
+        drops: bool,
+    ) -> Built<Shape> {
         let shape = self.selected_shape(node, selection)?;
-        match (&selection.subscripts[..], drops) {
-            ([_], _) => Ok(shape),
+        let dims = match (&selection.subscripts[..], drops) {
+            ([_], _) => return Ok(shape),
             (_, true) => {
-                for &extent in &shape.dims {
-                    let dropped = self.equal(extent, Int(1));
-                    let kept = self.not(dropped);
-                    self.guard(node, Assumption::Shape, kept)?;
-                }
-                Ok(shape)
+                let is_single = |it: &Subscript| matches!(it, Subscript::Perhaps { .. });
+                self.without_ones(node, &shape.dims, selection.subscripts.iter().any(is_single))?
             }
-            ([rows, columns], false) => {
-                let dims = [rows, columns].map(|it| it.length().unwrap_or(Int(1)));
-                Ok(Shape { dims: dims.to_vec(), ..shape })
-            }
-            (_, false) => self.unsupported(node, "it keeps more than two dimensions"),
-        }
+            (all, false) => all.iter().map(|it| it.length().unwrap_or(Int(1))).collect(),
+        };
+        Ok(Shape { dims, ..shape })
     }
 
     pub(super) fn dollar(&mut self, node: NodeId, call: &Call) -> Built<Value> {

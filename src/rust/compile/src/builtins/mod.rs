@@ -17,6 +17,7 @@ mod mean;
 mod numbers;
 mod power;
 mod routines;
+mod subscripts;
 mod summaries;
 mod table;
 

@@ -46,6 +46,22 @@ impl Builder<'_> {
         Ok(self.vector_in(holder, mode, shape))
     }
 
+    /// The same for a routine that gives the vector's length, or -1 if it fails.
+    pub(super) fn counted(
+        &mut self,
+        node: NodeId,
+        routine: Routine,
+        given: &[Operand],
+        mode: Mode,
+    ) -> Built<Vector> {
+        self.saves(cost::VECTOR_OPERATION);
+        let holder = self.new_holder();
+        let length = self.runtime(routine, &[&[holder], given].concat());
+        let done = self.less(Int(-1), length);
+        self.guard(node, Assumption::Domain, done)?;
+        Ok(self.vector_in(holder, mode, Shape::plain(length)))
+    }
+
     /// The one mode of plain numbers.
     pub(super) fn vector_mode(&self, node: NodeId, value: &Value) -> Built<Mode> {
         match value.mode() {

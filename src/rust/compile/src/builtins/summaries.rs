@@ -345,7 +345,7 @@ impl Builder<'_> {
         if mask.mode() != Some(Mode::Logical) {
             return self.unhandled(args);
         }
-        self.positions_of(args.node, mask, 1, true).map(Value::Vector)
+        self.positions_of(args.node, mask).map(Value::Vector)
     }
 
     pub(super) fn cumulative_sum(&mut self, args: &Arguments) -> Built<Value> {

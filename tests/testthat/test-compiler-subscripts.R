@@ -1,0 +1,60 @@
+inputs <- list(
+  x = sin(1:20), y = c(5L, NA, 7L, 8L, 9L, 1L, 2L), few = c(1.5, 2.5, 3.5), empty = numeric(),
+  m = matrix(as.double(1:20), 4L), tall = matrix(1:60, 20L), cube = array(1:24 / 2, 2:4),
+  cells = cbind(c(1, 4, 2), c(5, 1, 2)), n = 3L, zero = 0, minus = -2, out = c(-1L, -3L, -30L),
+  mixed = c(2, 0, NA, 25, 1.9), mask = c(TRUE, NA, FALSE), gap = NA_real_, yes = TRUE, far = 21
+)
+
+# The vector after an assignment to part of it.
+assigned <- function(assignment) {
+  target <- assignment[[2L]][[2L]]
+  call("{", assignment, target)
+}
+
+expectAssignments <- function(expect, ...) {
+  calls <- lapply(eval(substitute(alist(...))), assigned)
+  do.call(expect, c(list(inputs), calls))
+}
+
+test_that("subscripts whose form shows in the code are native at once", {
+  expectNativeCalls(
+    inputs, x[-(1:n)], x[-c(n, 1)], x[c(-1, -2)], x[-seq_len(n - 3L)], x[c(TRUE, FALSE)], x[mask],
+    few[c(TRUE, NA, FALSE, TRUE)], x[logical()], x[], m[], x[0], x[0:n], x[c(1, NA)], x[NA],
+    m[cells], cube[cbind(1:2, 2:3, 4)], x[cells], m[m > 7], m[-(1:2), ], m[mask, -(2:n)], m[0, n],
+    cube[, , 2:n], cube[-1, 1:2, , drop = FALSE], cube[2, , n, drop = FALSE], cube[, 2, ],
+    cube[1, 2, n, drop = FALSE], m[n, , drop = F], m[2:2, ], m[, -c(1, 9)], x[-0.0 + 2], # nolint
+    tall[tall[, 1] > n, ], y[-c(0, 2)], cube[, c(TRUE, NA, TRUE), 1], (1:n)[c(0, 2, 7)]
+  )
+})
+
+test_that("other subscripts are native once their guards have failed", {
+  expectNativeInTheEnd(
+    inputs, x[far], y[gap], x[zero], x[minus], x[out], x[mixed], x[-zero], x[-far], few[n:9],
+    m[zero, n], m[n, zero], m[zero, ], m[minus, ], m[gap, ], m[out, 2], m[n:n, ], m[n:n, 2:n],
+    m[n, , drop = yes], x[(n - 3L):n], empty[n], cube[, n:n, ], m[zero, zero], y[y > 5]
+  )
+})
+
+test_that("assignments take every form of subscript", {
+  expectAssignments(
+    expectNativeInTheEnd,
+    x[-(1:n)] <- 0, x[out] <- 1:18, x[c(TRUE, FALSE)] <- 1:2, y[y > 5] <- 0L, y[mask] <- 0.5,
+    x[] <- few[-1], m[] <- 1:4, m[cells] <- few, m[, 1:2] <- 1:4, m[mask, ] <- 0, cube[, , 2:n] <- 1:2,
+    x[far:(far + n)] <- 1, y[(n + 6L):n] <- 0.5, few[n:5] <- few, empty[1:n] <- few, x[mixed[1:3]] <- 7,
+    x[seq_len(zero)] <- few, few[-2] <- 0, x[(n - 3L):n] <- few, m[zero, ] <- 1, cube[-1, , ] <- 0
+  )
+})
+
+test_that("R has the subscripts for which it warns or fails", {
+  expectOddCalls(
+    inputs, x[c(-1, n)], x[c(-1, gap)], m[far, 1], m[c(mask, mask), ], m[c(0, far), ], x[[zero]],
+    x[[far]], x[[gap]], x[[minus]], m[[zero, 1]], m[cells * 2], m[cells - 1], m[-cells], x[-0.5],
+    x[c(1, Inf)], m[c(0, Inf), 1], m[cbind(cells, 1)], m[n, , drop = gap], x[-Inf], m[-Inf, 1]
+  )
+  expectAssignments(
+    expectOddCalls,
+    x[1:n] <- 1:2, x[mask] <- 1:14, x[1:n] <- empty, m[, 1] <- few, few[c(mask, TRUE)] <- 1,
+    x[c(-1, n)] <- 0, x[[zero]] <- 1, x[[gap]] <- 1, m[[zero, 1]] <- 1, m[1:far] <- 0, x[mixed] <- 1,
+    m[gap, 1] <- 0, m[mask, 1] <- 1:3, x[gap] <- 1, m[cells * 2] <- 0, y[mask & FALSE] <- 0.5
+  )
+})
