@@ -32,13 +32,11 @@ compilePiece <- function(session, frame, path, kind) {
   )
 }
 
-# These two are called from C.
+# Called from C.
 pieceCode <- function(session, frame, version, index) {
   piece <- native(.Call(C_region_piece, session$owner, version, index))
   compilePiece(session, frame, piece$path, piece$kind)
 }
-
-bodyCode <- function(session, frame) compilePiece(session, frame, integer(), "result")
 
 # ---- Rewriting
 

@@ -30,6 +30,8 @@ typedef union {
 #define RESULT_SLOT (2)
 #define DEPTH_SLOT (3)
 #define RESERVED_SLOTS (4)
+/* The word of the last of those in which a poll asks the region's loop to pause. */
+#define PAUSE_WORD (1)
 /* A scope is the index of a helper's look-up, for its environment, or one of these. */
 #define SCOPE_FRAME (-1)
 #define SCOPE_METHODS (-2)
@@ -99,6 +101,8 @@ enum {
     ENDING_UNSUITABLE,
     /* R is to go on from the start of an iteration. */
     ENDING_BETWEEN_ITERATIONS,
+    /* It has left between iterations, to be timed. Native code may go on. */
+    ENDING_PAUSED,
     /* R is to finish an iteration, or a body. */
     ENDING_DEOPTIMISED,
     ENDING_FINISHED,
@@ -112,7 +116,7 @@ enum {
 typedef int64_t Moment;
 enum {
     AT_START,
-    /* Between two chunks of a loop; or in a body, at a first loop that R took long to reach. */
+    /* Between two chunks of a loop. */
     AT_MIDDLE,
     AT_END,
 };
@@ -126,7 +130,7 @@ enum {
     ADVICE_DECLINE,
     /* There is new code to try. */
     ADVICE_RUN,
-    /* Have R run the body, and show the variables that it leaves. */
+    /* Have R run the body, and show its time and the variables that it leaves. */
     ADVICE_WATCH,
 };
 
@@ -216,8 +220,10 @@ typedef struct {
     int64_t frame_bytes;
     int64_t recurses;
     int64_t piece_count;
+    /* The fuel after which the region's loop pauses. */
+    int64_t patience;
 } Code;
-_Static_assert(sizeof(Code) == 72, "Rust has another layout");
+_Static_assert(sizeof(Code) == 80, "Rust has another layout");
 
 /* The part of a run that native code reads and writes. It comes first. */
 typedef struct {
@@ -239,6 +245,25 @@ typedef struct {
 } Tally;
 _Static_assert(sizeof(Tally) == 56, "Rust has another layout");
 
+/* Nanoseconds, or the readings of clocks that count them. Compiling is in none. */
+typedef struct {
+    int64_t whole;
+    /* Without the native code of other regions, and the time that has paid for that. */
+    int64_t own;
+    /* In the optimised code of other regions. */
+    int64_t optimised;
+} Times;
+_Static_assert(sizeof(Times) == 24, "Rust has another layout");
+
+/* What a run of native code, which has just been timed, does to the clocks. */
+typedef struct {
+    /* Its time that code for a region around it would not save. */
+    int64_t native;
+    int64_t optimised;
+    int64_t compiling;
+} Receipt;
+_Static_assert(sizeof(Receipt) == 24, "Rust has another layout");
+
 /* An offer that no code has taken. */
 typedef struct {
     Moment moment;
@@ -249,14 +274,14 @@ typedef struct {
     void *parent;
     double threshold;
     /* The time that R has spent since the last offer, and the iterations that it made. */
-    int64_t elapsed;
+    Times elapsed;
     int64_t iterations;
     /* The iterations still to come, where that is known. */
     int64_t remaining;
     /* Whether so little time went into this run that the offers slowed it. */
     int64_t brief;
 } Visit;
-_Static_assert(sizeof(Visit) == 72, "Rust has another layout");
+_Static_assert(sizeof(Visit) == 88, "Rust has another layout");
 
 typedef struct {
     Advice advice;

@@ -223,6 +223,7 @@ static void let_r_interrupt(Run *run)
 int64_t llvmr_poll(Run *run, Slot *slots, int64_t fuel)
 {
     run->tally.saved += FULL_TANK - fuel;
+    slots[DEPTH_SLOT].payload[PAUSE_WORD].whole = run->tally.saved > run->code->patience;
     let_r_interrupt(run);
     return FULL_TANK;
 }

@@ -14,26 +14,21 @@ enum {
     CHUNK_GROWTH = 8,
     /* In nanoseconds: what a chunk should take, and a run beside which offers are not free. */
     CHUNK_TIME = 1000000,
-    BRIEF_RUN = 30000,
-    /* A body that takes this long to reach its first loop has long vectors, or calls slow code. */
-    SLOW_PROLOGUE = 100000
+    BRIEF_RUN = 30000
 };
 
 uint64_t llvmr_progress;
+int64_t llvmr_compiling;
 
-/* Time that is no loop's to count as its own: in native code, in LLVM, or having paid for LLVM. */
-static int64_t accounted;
+/* Time that is no region's to count as its own: in native code, or having paid for that. */
+static int64_t accounted, in_optimised_code;
 
 /* The value that a region returns, between the offer that ends and llvmr_take_result(). */
 static SEXP result_cell;
 static bool result_is_visible;
 
-/* The body that byte code began last. Nothing tells when a body ends, but its first loop tells how
- * long the part before it took. The frame is only ever compared. */
-static struct {
-    SEXP flag_cell, frame;
-    int64_t began_at;
-} prologue;
+/* The frame whose body is about to be watched, and so offered again. It is only ever compared. */
+static SEXP watched_frame;
 
 /* One run of a loop. It lies on byte code's stack, as list(raw, sequence). */
 typedef struct {
@@ -42,12 +37,27 @@ typedef struct {
     Entry entry;
     int64_t length;
     /* The iterations that byte code was last given, and when. */
-    int64_t chunk, handed_at;
+    int64_t chunk;
+    Times handed_at;
     int64_t time_in_r;
     bool has_begun;
 } Cursor;
 
-static int64_t own_time(void) { return llvmr_now() - accounted; }
+static Times clocks(void)
+{
+    int64_t whole = llvmr_now() - llvmr_compiling;
+    return (Times){.whole = whole, .own = whole - accounted, .optimised = in_optimised_code};
+}
+
+static int64_t at_least_0(int64_t number) { return number < 0 ? 0 : number; }
+
+static Times since(Times start)
+{
+    Times now = clocks();
+    return (Times){.whole = at_least_0(now.whole - start.whole),
+                   .own = at_least_0(now.own - start.own),
+                   .optimised = now.optimised - start.optimised};
+}
 
 static double threshold(void)
 {
@@ -63,7 +73,8 @@ static Advice review(RegionState *state, SEXP flag, Visit visit)
     visit.threshold = threshold();
     int64_t start = llvmr_now();
     Verdict verdict = llvmr_region_review(state->region, &visit);
-    accounted += llvmr_now() - start + verdict.spent;
+    llvmr_compiling += llvmr_now() - start;
+    accounted += verdict.spent;
     if (verdict.advice == ADVICE_SLEEP)
         llvmr_sleep(flag);
     llvmr_progress += verdict.advice != ADVICE_SLEEP;
@@ -117,75 +128,76 @@ static void force_leading(RegionState *state, SEXP frame)
 }
 
 /* Has R evaluate a body, or the rest of it, and then shows the region what variables it left. */
-static SEXP finish_body(RegionState *state, SEXP flag, SEXP frame, SEXP code)
+static SEXP finish_body(RegionState *state, SEXP flag, SEXP frame, SEXP code, bool is_whole)
 {
     bool visible;
-    int64_t start = own_time();
+    Times start = clocks();
     SEXP value = llvmr_eval_beneath(PROTECT(code), frame, &visible);
     PROTECT(value);
-    review(state, flag, (Visit){.moment = AT_END, .frame = frame, .elapsed = own_time() - start});
+    Visit visit = {.moment = AT_END, .frame = frame, .iterations = is_whole, .brief = true};
+    visit.elapsed = since(start);
+    review(state, flag, visit);
     UNPROTECT(2);
     return returning(value, visible);
 }
 
-static Ending run_timed(RegionState *state, Entry *entry)
+/* Nothing tells when byte code ends, unless it runs beneath this. So the function's is run anew. */
+static SEXP watch_body(RegionState *state, SEXP flag, SEXP frame)
 {
-    const Code *newest = llvmr_region_code(state->region, 0);
-    if (!newest)
+    SEXP call = PROTECT(Rf_lang1(Rf_findFun(Rf_install("sys.function"), R_BaseEnv)));
+    SEXP closure = PROTECT(Rf_eval(call, frame)), answer = R_NilValue;
+    if (llvmr_body_region(closure) == Rf_getAttrib(flag, Rf_install("region"))) {
+        watched_frame = frame;
+        answer = finish_body(state, flag, frame, llvmr_body(closure), true);
+        watched_frame = NULL;
+    }
+    UNPROTECT(2);
+    return answer;
+}
+
+/* `length` is that of a `for` loop's sequence, or 0. */
+static Ending run_timed(RegionState *state, Entry *entry, int64_t length)
+{
+    if (!llvmr_region_code(state->region, 0))
         return ENDING_UNSUITABLE;
-    int64_t start = own_time();
+    Times start = clocks();
     Ending ending = llvmr_run(state, entry);
-    if (newest->piece_count == 0 && ending != ENDING_DEOPTIMISED)
-        accounted += own_time() - start;
+    Times elapsed = since(start);
+    bool goes_on = ending == ENDING_PAUSED;
+    int64_t remaining = goes_on ? at_least_0(length - entry->position) : 0;
+    Receipt receipt = llvmr_region_timed(state->region, &elapsed, remaining);
+    accounted += receipt.native;
+    in_optimised_code += receipt.optimised;
+    llvmr_compiling += receipt.compiling;
     llvmr_progress++;
     return ending;
-}
-
-static void begin_prologue(SEXP flag, SEXP frame)
-{
-    if (!prologue.flag_cell)
-        R_PreserveObject(prologue.flag_cell = Rf_list1(R_NilValue));
-    SETCAR(prologue.flag_cell, flag);
-    prologue.frame = frame;
-    prologue.began_at = own_time();
-}
-
-static void end_prologue(SEXP frame)
-{
-    if (prologue.frame != frame)
-        return;
-    prologue.frame = NULL;
-    SEXP flag = CAR(prologue.flag_cell);
-    Visit visit = {.moment = AT_MIDDLE, .frame = frame, .elapsed = own_time() - prologue.began_at};
-    if (visit.elapsed > SLOW_PROLOGUE &&
-        review(llvmr_region_state(flag), flag, visit) == ADVICE_INTERPRET)
-        llvmr_wake(flag);
 }
 
 /* Gives NULL if byte code is to run the body. */
 SEXP llvmr_offer_body(SEXP frame, SEXP flag)
 {
+    if (frame == watched_frame) {
+        watched_frame = NULL;
+        return R_NilValue;
+    }
     RegionState *state =
         llvmr_has_room() && !llvmr_is_nested_deeply() ? llvmr_region_state(flag) : NULL;
     if (!state)
         return R_NilValue;
     force_leading(state, frame);
     Entry entry = {.frame = frame};
-    Ending ending = run_timed(state, &entry);
+    Ending ending = run_timed(state, &entry, 0);
     if (ending == ENDING_UNSUITABLE || ending == ENDING_BETWEEN_ITERATIONS) {
         Advice advice =
             review(state, flag, (Visit){.moment = AT_START, .frame = frame, .brief = true});
         if (advice == ADVICE_WATCH)
-            return finish_body(state, flag, frame,
-                               llvmr_call_own("bodyCode", 2, state->session, frame));
-        ending = advice == ADVICE_RUN ? run_timed(state, &entry) : ENDING_UNSUITABLE;
+            return watch_body(state, flag, frame);
+        ending = advice == ADVICE_RUN ? run_timed(state, &entry, 0) : ENDING_UNSUITABLE;
     }
-    if (ending == ENDING_UNSUITABLE || ending == ENDING_BETWEEN_ITERATIONS) {
-        begin_prologue(flag, frame);
+    if (ending == ENDING_UNSUITABLE || ending == ENDING_BETWEEN_ITERATIONS)
         return R_NilValue;
-    }
     if (ending == ENDING_DEOPTIMISED)
-        return finish_body(state, flag, frame, entry.result);
+        return finish_body(state, flag, frame, entry.result, false);
     return returning(entry.result, entry.result_is_visible);
 }
 
@@ -197,7 +209,6 @@ SEXP llvmr_begin_loop(SEXP call, SEXP op, SEXP args, SEXP frame)
     SEXP flag = CADR(args);
     if (!llvmr_has_room())
         return R_NilValue;
-    end_prologue(frame);
     RegionState *state = llvmr_region_state(flag);
     if (!state)
         return R_NilValue;
@@ -244,17 +255,16 @@ SEXP llvmr_give_sequence(SEXP sequence, SEXP handle, SEXP variable)
     return handle;
 }
 
-static Advice review_loop(Cursor *cursor, Moment moment, int64_t elapsed, int64_t iterations)
+static Advice review_loop(Cursor *cursor, Moment moment, Times elapsed, int64_t iterations)
 {
     const Entry *entry = &cursor->entry;
-    elapsed = elapsed < 0 ? 0 : elapsed;
-    cursor->time_in_r += elapsed;
+    cursor->time_in_r += elapsed.own;
     Visit visit = {.moment = moment,
                    .frame = entry->frame,
                    .sequence = entry->sequence,
                    .elapsed = elapsed,
                    .iterations = iterations,
-                   .remaining = moment == AT_END ? 0 : cursor->length - entry->position,
+                   .remaining = moment == AT_END ? 0 : at_least_0(cursor->length - entry->position),
                    .brief = moment == AT_END && cursor->time_in_r < BRIEF_RUN};
     return review(cursor->state, cursor->flag, visit);
 }
@@ -272,7 +282,7 @@ SEXP llvmr_leave_loop(SEXP handle)
     if (handle == R_NilValue)
         return handle;
     Cursor *cursor = cursor_in(handle);
-    review_loop(cursor, AT_END, own_time() - cursor->handed_at, (cursor->chunk + 1) / 2);
+    review_loop(cursor, AT_END, since(cursor->handed_at), (cursor->chunk + 1) / 2);
     return end_loop(handle, R_NilValue);
 }
 
@@ -285,7 +295,7 @@ static SEXP hand_chunk(Cursor *cursor, int64_t count)
     SEXP chunk = !entry->sequence          ? Rf_ScalarReal((double)count)
                  : count == cursor->length ? entry->sequence
                                            : slice(entry->sequence, from, count);
-    cursor->handed_at = own_time();
+    cursor->handed_at = clocks();
     return chunk;
 }
 
@@ -304,13 +314,13 @@ static bool is_at_end(const Cursor *cursor)
 /* Has R finish an iteration, and gives whether the loop goes on. */
 static bool finish_iteration(Cursor *cursor)
 {
-    int64_t start = own_time();
+    Times start = clocks();
     bool goes_on =
         Rf_asLogical(llvmr_eval_beneath(PROTECT(cursor->entry.result), cursor->entry.frame, NULL));
     UNPROTECT(1);
     cursor->entry.position += cursor->entry.sequence != NULL;
     goes_on &= !is_at_end(cursor);
-    review_loop(cursor, goes_on ? AT_MIDDLE : AT_END, own_time() - start, 1);
+    review_loop(cursor, goes_on ? AT_MIDDLE : AT_END, since(start), 0);
     return goes_on;
 }
 
@@ -323,10 +333,10 @@ SEXP llvmr_offer_loop(SEXP handle)
     Entry *entry = &cursor->entry;
     int64_t count = state->first_chunk;
     if (cursor->has_begun) {
-        int64_t elapsed = own_time() - cursor->handed_at;
+        Times elapsed = since(cursor->handed_at);
         Advice advice =
             review_loop(cursor, is_at_end(cursor) ? AT_END : AT_MIDDLE, elapsed, cursor->chunk);
-        count = next_chunk(cursor->chunk, elapsed);
+        count = next_chunk(cursor->chunk, elapsed.own);
         state->first_chunk = count < LONGEST_FIRST_CHUNK ? count : LONGEST_FIRST_CHUNK;
         if (is_at_end(cursor))
             return end_loop(handle, R_NilValue);
@@ -336,14 +346,15 @@ SEXP llvmr_offer_loop(SEXP handle)
     for (bool is_start = !cursor->has_begun;; is_start = false) {
         int64_t from = entry->position;
         cursor->has_begun = true;
-        Ending ending = run_timed(state, entry);
-        if (ending == ENDING_UNSUITABLE && is_start &&
-            review_loop(cursor, AT_START, 0, 0) == ADVICE_RUN)
+        Ending ending = run_timed(state, entry, cursor->length);
+        if (ending == ENDING_PAUSED ||
+            (ending == ENDING_UNSUITABLE && is_start &&
+             review_loop(cursor, AT_START, (Times){0}, 0) == ADVICE_RUN))
             continue;
         if (ending == ENDING_UNSUITABLE || ending == ENDING_BETWEEN_ITERATIONS) {
             /* Where there is code, one iteration in R may be all that it needs. */
-            bool nearly_ran =
-                is_start ? llvmr_region_code(state->region, 0) != NULL : entry->position > from;
+            bool nearly_ran = is_start ? llvmr_region_code(state->region, 0) != NULL
+                                       : entry->position > from + !entry->sequence;
             return hand_chunk(cursor, nearly_ran ? 1 : count);
         }
         if (ending == ENDING_FINISHED ||

@@ -8,6 +8,8 @@
 
 /* A flag sleeps for at least this many nanoseconds, and wakes at a collection after that. */
 enum { SHORTEST_SLEEP = 50000000 };
+/* A call of llvmr's R code that takes this long has made something that will be used again. */
+enum { SHORTEST_COMPILATION = 100000 };
 enum { STATE, SESSION, PIECES, REGION_PARTS };
 
 SEXP llvmr_namespace, llvmr_methods;
@@ -32,7 +34,10 @@ SEXP llvmr_call_own(const char *name, int count, ...)
     for (SEXP cell = CDR(call); cell != R_NilValue; cell = CDR(cell))
         SETCAR(cell, va_arg(arguments, SEXP));
     va_end(arguments);
+    int64_t start = llvmr_now();
     SEXP value = Rf_eval(call, llvmr_namespace);
+    int64_t elapsed = llvmr_now() - start;
+    llvmr_compiling += elapsed > SHORTEST_COMPILATION ? elapsed : 0;
     UNPROTECT(1);
     return value;
 }

@@ -146,6 +146,7 @@ void llvmr_note_stack(double room);
 extern SEXP llvmr_namespace, llvmr_methods;
 SEXP llvmr_call_own(const char *name, int count, ...);
 RegionState *llvmr_region_state(SEXP flag);
+SEXP llvmr_body_region(SEXP closure);
 SEXP llvmr_hanging_on(SEXP pointer);
 void llvmr_hang_on(SEXP pointer, SEXP attachment);
 void llvmr_sleep(SEXP flag);
@@ -154,11 +155,14 @@ int64_t llvmr_now(void);
 
 /* compiler-offers.c: how often native code has run or come closer to being made. */
 extern uint64_t llvmr_progress;
+/* The time spent in making code, which is no region's. */
+extern int64_t llvmr_compiling;
 
 /* In bridge/src/compiler/entry.rs. None of these calls R code or is jumped over. */
 const Code *llvmr_region_code(Region *region, int64_t index);
 const Lookup *llvmr_region_leading(Region *region, SEXP frame, int64_t *count);
 Ending llvmr_region_ran(Region *region, int64_t code, const Tally *tally);
+Receipt llvmr_region_timed(Region *region, const Times *elapsed, int64_t remaining);
 Verdict llvmr_region_review(Region *region, const Visit *visit);
 PieceKind llvmr_piece_kind(Region *region, int64_t code, int64_t piece);
 int64_t llvmr_checkpoint_slot(Region *region, int64_t code, int64_t exit, int64_t index);

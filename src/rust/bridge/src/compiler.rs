@@ -160,6 +160,7 @@ fn region_status(owner: Sexp) -> Result<Robj> {
         record!(
             runs = status.runs as f64,
             reason = status.reason,
+            isOptimised = status.is_optimised,
             hasPlan = region.shown_plan().is_some(),
             guards = region.tree().map_or(Ok(Vec::new()), |tree| places(tree, nodes))?,
             failures = guards.iter().map(|guard| guard.what.to_owned()).collect::<Vec<_>>(),
@@ -188,7 +189,7 @@ fn region_report(owner: Sexp) -> Result<Robj> {
 }
 
 fn region_ir(owner: Sexp, optimised: bool) -> Result<String> {
-    with_plan(owner, None, |_, _, plan| Region::mid_level_ir(plan, optimised))
+    with_plan(owner, None, |region, _, plan| region.mid_level_ir(plan, optimised))
 }
 
 fn region_module(owner: Sexp) -> Result<llvmr_ir::OwnedModule> {

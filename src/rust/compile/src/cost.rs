@@ -1,7 +1,9 @@
 //! Rough costs in nanoseconds, which decide what is worth compiling. None affects a result.
 
-use crate::abi::{Lookup, Purpose};
-use crate::ir::{Op, Program};
+use crate::abi::{Lookup, Purpose, Routine};
+use crate::ir::{BlockId, Function, Op, Program};
+use crate::plan::Plan;
+use crate::quick;
 
 /// In byte code: an operation on single numbers, and one that allocates a short vector.
 pub const OPERATION: f64 = 15.0;
@@ -17,7 +19,7 @@ pub const MATH_FUNCTION: f64 = 15.0;
 /// An offer that native code takes, before any look-up.
 pub const OFFER: f64 = 300.0;
 /// What a call loses to its twin and its offer while its body waits to be compiled.
-pub const WATCHING: f64 = 1500.0;
+pub const WATCHING: f64 = 800.0;
 /// What it takes to hand R the rest of an iteration.
 pub const DEOPTIMISATION: f64 = 10_000.0;
 
@@ -37,9 +39,50 @@ pub fn calling_r(lookups: &[Lookup]) -> f64 {
     250.0 + 1.3 * importing(lookups)
 }
 
+/// The quick tier's time for a plan. It includes R's in making byte code for the pieces, and some
+/// for the first guard that fails.
+pub fn compiling_quickly(plan: &Plan) -> f64 {
+    let (fixed, each) = if quick::SUITS_HOST { (0.8e6, 1000.0) } else { (5e6, 40_000.0) };
+    fixed + each * plan.program.count(|_| true) as f64 + 0.5e6 * plan.pieces.len() as f64
+}
+
 /// LLVM's time for a program that has been through the passes.
-pub fn compiling(program: &Program) -> f64 {
+pub fn optimising(program: &Program) -> f64 {
     let instructions = program.count(|_| true) as f64;
     let loops = program.count(|instruction| matches!(instruction.op, Op::For(_))) as f64;
     1e6 * (8.0 + 0.1 * instructions + 5.0 * loops)
+}
+
+/// The share of quick code's time that the optimiser would save: most of what is not in calls.
+pub fn gain_of_optimising(program: &Program) -> f64 {
+    let mut spent = Spent::default();
+    program.functions.iter().for_each(|function| spent.add(function, Function::ENTRY, 1.0));
+    0.05 + 0.65 * spent.inline / (spent.inline + spent.in_calls).max(1.0)
+}
+
+#[derive(Default)]
+struct Spent {
+    inline: f64,
+    in_calls: f64,
+}
+
+impl Spent {
+    fn add(&mut self, function: &Function, block: BlockId, weight: f64) {
+        for instruction in &function[block].instructions {
+            let op = instruction.op;
+            self.inline += 0.25 * weight;
+            self.in_calls += weight * time_in_call(op);
+            let times = if op.is_loop() { 8.0 } else { 1.0 / instruction.blocks.len() as f64 };
+            instruction.blocks.iter().for_each(|&inner| self.add(function, inner, times * weight));
+        }
+    }
+}
+
+fn time_in_call(op: Op) -> f64 {
+    match op {
+        Op::Runtime(Routine::CallR) => 2000.0,
+        Op::Runtime(_) | Op::Rmath(_) | Op::Draw(_) => 10.0,
+        Op::Math(_) => 2.0,
+        _ => 0.0,
+    }
 }

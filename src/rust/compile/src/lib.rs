@@ -1,7 +1,8 @@
 //! Compiles the hot regions of R functions. `docs/compiler.md` takes an example through it all.
 //!
 //! [`syntax`] is built into the mid-level [`ir`] by `build` and the rules in [`builtins`]. `passes`
-//! rewrite that, and `emit` turns it into LLVM IR. A [`Region`] decides when any of this happens.
+//! rewrite that, `quick` turns it into machine code and `emit` into LLVM IR. A [`Region`] decides
+//! when any of this happens.
 
 pub mod abi;
 mod backend;
@@ -14,6 +15,8 @@ pub mod ir;
 mod leading;
 mod passes;
 pub mod plan;
+mod quick;
+mod race;
 mod region;
 pub mod report;
 pub mod syntax;

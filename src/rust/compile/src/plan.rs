@@ -145,6 +145,13 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// The site of the region itself, if it is a loop.
+    pub fn own_loop(&self) -> Option<u32> {
+        let between = self.checkpoints.iter().find(|it| it.ending == Ending::BetweenIterations)?;
+        let [Step::Iterating { node, .. }] = between.steps[..] else { return None };
+        Some(node.0)
+    }
+
     pub fn gives_same_code(&self, other: &Self) -> bool {
         self.program == other.program && self.lookups == other.lookups
     }

@@ -1,38 +1,53 @@
 //! Decides what becomes of a region: byte code, or which native code.
 //!
-//! Planning is cheap and LLVM is not. So a region is planned early, and compiled once R has spent
-//! more time in it than compiling would take, or is certain to.
+//! Each step waits until R has spent about as long in the region as the step takes, or is certain
+//! to: first planning, then quick code. `version.rs` does the same for LLVM's optimiser.
 
 use std::cell::Cell;
 use std::time::Instant;
 
+use llvmr_ir::Result;
 use rustc_hash::FxHashSet;
 
-use crate::abi::{self, Advice, Code, Ending, Handle, Lookup, Moment, Tally, Verdict, Visit};
-use crate::backend::Optimised;
+use crate::abi::{
+    self, Advice, Code, Ending, Handle, Lookup, Moment, Receipt, Tally, Times, Verdict, Visit,
+};
+use crate::backend::{Lowered, Tier};
 use crate::build::{self, Request, Source};
 use crate::feedback::Feedback;
 use crate::ir::Exit;
 use crate::plan::{Estimate, Obstacle, Plan};
+use crate::race::{Lap, Turn};
 use crate::syntax::Tree;
 use crate::types::Type;
-use crate::version::Version;
+use crate::version::{Prospect, Version, Work};
 use crate::world::World;
 use crate::{Options, cost, leading};
 
 const MOST_LIVE_VERSIONS: usize = 6;
 /// With a threshold of 0, the plans after which a region is treated as any other.
 const MOST_EAGER_PLANS: u32 = 40;
-/// R's time in a region between two plans, as a multiple of the time that planning takes.
+/// R's time in a region between two plans, as a multiple of the time that planning takes: when
+/// nothing is known to have changed, and when something has.
 const PLANNING_INTERVAL: f64 = 30.0;
-/// The calls after which a body is worth running once just to see its variables.
-const CALLS_BEFORE_WATCHING: u64 = 500;
+const INTERVAL_WITH_NEWS: f64 = 1.0;
+/// The nodes of syntax that any region may have built, however cold it is.
+const FREE_NODES: usize = 400;
+/// A plan that takes no longer than this need not wait for R's time to pay for it.
+const NEGLIGIBLE_PLANNING: f64 = 100_000.0;
 /// Of the calls of a body, this many have their arguments looked at, and then one in this many.
 const SAMPLING_INTERVAL: u64 = 64;
+/// The same for those that are timed.
+const WATCHING_INTERVAL: u64 = 8;
+/// How often the variables that a body leaves may be a reason for a new plan.
+const MOST_LESSONS: u32 = 3;
+/// What quick code is expected to take, as a share of R's time and as a multiple of optimised code's.
+const QUICK_SHARE_OF_R: f64 = 0.1;
+const QUICK_SLOWDOWN: f64 = 3.0;
 
 thread_local! {
-    /// LLVM's time on this machine, as a multiple of the estimate.
-    static SLOWNESS: Cell<f64> = const { Cell::new(1.0) };
+    /// The nanoseconds that planning takes for each node that it builds.
+    static NODE_TIME: Cell<f64> = const { Cell::new(1500.0) };
 }
 
 /// What the last plan came to.
@@ -54,8 +69,9 @@ pub enum Outlook {
 #[derive(Clone, Copy, Default)]
 struct Sample {
     time: f64,
-    iterations: f64,
     runs: f64,
+    /// The time in the optimised code of regions within it.
+    optimised: f64,
 }
 
 pub struct Region {
@@ -74,15 +90,33 @@ pub struct Region {
     /// The time in byte code that has not paid for a compilation yet.
     heat: f64,
     since_plan: Sample,
+    /// R's latest pace, with the native code of other regions and without.
+    in_r: Lap,
+    own_in_r: Lap,
+    /// The time in optimised code of the last call that was watched.
+    optimised_in_call: f64,
     planning_time: f64,
+    /// The nodes that the next plan must be allowed, since the last ran out of them.
+    least_allowance: usize,
+    /// The optimiser's price, if only its code would be no slower than that of the regions within.
+    least_price: f64,
     plans: u32,
+    /// The plans in a row that came to nothing.
+    futile_plans: u32,
+    threshold: f64,
     visits: u64,
     /// Digests of the types and sizes of the variables, for which there has been a plan.
     planned_for: FxHashSet<u64>,
     has_news: bool,
-    has_watched: bool,
-    /// R has been seen to take long over the part of a body before its first loop.
-    has_slow_prologue: bool,
+    lessons: u32,
+    /// The last of those has not led to a plan yet.
+    has_lesson: bool,
+    /// A call of the body is being watched, unless it was left by a jump.
+    is_watching: bool,
+    /// The version that ran last, until its time is known.
+    untimed: Option<(usize, Work)>,
+    /// The version that R is racing. No native code runs meanwhile.
+    raced: Option<usize>,
     /// The version and the reason of the last guard to fail, until its cost is known.
     blamed: Option<(usize, u32)>,
 }
@@ -101,26 +135,35 @@ impl Region {
             outlook: Outlook::Unplanned,
             heat: 0.0,
             since_plan: Sample::default(),
+            in_r: Lap::default(),
+            own_in_r: Lap::default(),
+            optimised_in_call: 0.0,
             planning_time: 0.0,
+            least_allowance: 0,
+            least_price: 0.0,
             plans: 0,
+            futile_plans: 0,
+            threshold: 1.0,
             visits: 0,
             planned_for: FxHashSet::default(),
             has_news: false,
-            has_watched: false,
-            has_slow_prologue: false,
+            lessons: 0,
+            has_lesson: false,
+            is_watching: false,
+            untimed: None,
+            raced: None,
             blamed: None,
         }
     }
 
-    /// The code to try at an entry, newest first.
+    /// Newest first.
+    pub(crate) fn live_versions(&self) -> impl Iterator<Item = &Version> {
+        self.versions.iter().rev().map(|it| &**it).filter(|it| it.is_live).take(MOST_LIVE_VERSIONS)
+    }
+
+    /// The code to try at an entry.
     pub fn live_code(&self, index: usize) -> Option<&Code> {
-        self.versions
-            .iter()
-            .rev()
-            .filter(|it| it.is_live)
-            .take(MOST_LIVE_VERSIONS)
-            .nth(index)
-            .map(|it| &it.code)
+        self.live_versions().nth(index).filter(|_| self.raced.is_none()).map(|it| &it.code)
     }
 
     pub fn plan_of(&self, version: usize) -> Option<&Plan> {
@@ -163,13 +206,49 @@ impl Region {
         let failed = matches!(ending, Ending::BetweenIterations | Ending::Deoptimised);
         self.blamed = failed.then(|| (id, Exit::decode(tally.cause).reason.0));
         self.has_news |= failed || ending == Ending::Unsuitable;
+        let (count, fuel) = (tally.iterations as f64 + 1.0, tally.saved as f64);
+        let work = Work { count, fuel, has_paused: ending == Ending::Paused };
+        self.untimed = (ending != Ending::Unsuitable).then_some((id, work));
         ending
+    }
+
+    /// Takes the time of the last run, after which `remaining` iterations are known to come.
+    pub fn timed(&mut self, elapsed: &Times, remaining: i64) -> Option<Receipt> {
+        let (id, work) = self.untimed.take()?;
+        let version = self.versions.get_mut(id)?;
+        // What R does for it may be the next region's to take over.
+        let native = match version.plan.pieces.is_empty() {
+            true => (elapsed.own - version.entry_cost as i64).max(0),
+            false => 0,
+        };
+        let optimised = if version.tier == Tier::Optimised { native } else { 0 };
+        let mut receipt = Receipt { native, optimised, compiling: 0 };
+        if self.options.eager {
+            return Some(receipt);
+        }
+        version.timed(work, elapsed.whole as f64);
+        if matches!(version.race.turn, Turn::R { .. }) {
+            self.raced = Some(id);
+        } else if version.has_earned_optimising(remaining as f64, self.threshold) {
+            let start = Instant::now();
+            if let Err(error) = version.optimise(&self.options) {
+                self.outlook = Outlook::Failed(error.message);
+            }
+            receipt.compiling = start.elapsed().as_nanos() as i64;
+        }
+        Some(receipt)
     }
 
     /// What the region must cost to be compiled, if it is waiting for that.
     pub fn price(&self) -> Option<f64> {
         let Outlook::Warming { price } = self.outlook else { return None };
-        Some(price * SLOWNESS.get() * (1.0 + self.versions.len() as f64 / 2.0))
+        let least = if self.holds_optimised_code() { self.least_price } else { 0.0 };
+        Some(price.max(least) * 1.4_f64.powi(self.versions.len() as i32))
+    }
+
+    /// Whether quick code would lose more in the regions within this one than it saves around them.
+    fn holds_optimised_code(&self) -> bool {
+        (QUICK_SLOWDOWN - 1.0) * self.since_plan.optimised > self.since_plan.time
     }
 
     pub fn review(
@@ -178,26 +257,36 @@ impl Region {
         outer_price: Option<f64>,
         world: &mut dyn World,
     ) -> Verdict {
-        self.options.eager = visit.threshold == 0.0;
+        (self.threshold, self.options.eager) = (visit.threshold, visit.threshold == 0.0);
         self.note(visit);
-        if !self.ends_prologue(visit) && self.is_due(visit, outer_price, world) {
-            let optimised = self.replan(visit, world);
-            if let Some(optimised) = optimised.filter(|_| self.can_pay(visit, outer_price)) {
-                let spent = std::mem::take(&mut self.heat) as i64;
-                if self.compile(&optimised) {
-                    return Verdict { advice: Advice::Run, spent };
+        if self.raced.is_none() && self.is_due(visit, outer_price, world) {
+            self.replan(visit, world);
+            if self.can_pay(visit, outer_price) {
+                match self.compile(visit, outer_price) {
+                    Ok(Some(spent)) => return Verdict { advice: Advice::Run, spent: spent as i64 },
+                    Ok(None) => {}
+                    Err(error) => self.outlook = Outlook::Failed(error.message),
                 }
             }
         }
-        Verdict { advice: self.advice(visit), spent: 0 }
+        let advice = self.advice(visit);
+        if !self.is_loop && visit.moment == Moment::Start {
+            self.is_watching = advice == Advice::Watch;
+            // Nothing tells when any other call ends.
+            let pace = self.own_in_r.pace().filter(|_| !self.is_watching);
+            self.warm(pace.unwrap_or(0.0) + cost::WATCHING);
+            self.since_plan.optimised += self.optimised_in_call * f64::from(!self.is_watching);
+        }
+        Verdict { advice, spent: 0 }
     }
 
-    fn ends_prologue(&self, visit: &Visit) -> bool {
-        visit.moment == Moment::Middle && !self.is_loop
+    fn warm(&mut self, time: f64) {
+        self.heat += time;
+        self.since_plan.time += time;
     }
 
     fn note(&mut self, visit: &Visit) {
-        let mut time = visit.elapsed as f64;
+        let (time, count) = (visit.elapsed.own as f64, visit.iterations as f64);
         let failures = self
             .blamed
             .filter(|_| time > 0.0)
@@ -209,43 +298,58 @@ impl Region {
         if visit.moment == Moment::Start {
             self.visits += 1;
             self.since_plan.runs += 1.0;
-            // Nothing tells when a body ends, so its time is an estimate.
-            if !self.is_loop {
-                time += self
-                    .latest_plan()
-                    .map_or(0.0, |plan| plan.estimate.saved)
-                    .max(cost::CLOSURE_CALL)
-                    + cost::WATCHING;
-            }
         }
-        if self.ends_prologue(visit) && !self.has_slow_prologue {
-            self.has_slow_prologue = true;
-            if matches!(self.outlook, Outlook::Unprofitable) {
-                self.outlook = Outlook::Unplanned;
-            }
+        self.warm(time);
+        self.since_plan.optimised += visit.elapsed.optimised as f64;
+        if count == 0.0 {
+            return;
         }
-        self.heat += time;
-        self.since_plan.time += time;
-        self.since_plan.iterations += visit.iterations as f64;
+        let lap = Lap { time: visit.elapsed.whole as f64, count };
+        self.in_r.fade_into(lap);
+        self.own_in_r.fade_into(Lap { time, count });
+        (self.is_watching, self.optimised_in_call) = (false, visit.elapsed.optimised as f64);
+        if let Some(version) = self.raced.and_then(|id| self.versions.get_mut(id)) {
+            version.race.ran_in_r(lap);
+            version.is_live &= version.race.turn != Turn::Lost;
+            self.raced = self.raced.filter(|_| matches!(version.race.turn, Turn::R { .. }));
+        }
     }
 
     pub(crate) fn latest_plan(&self) -> Option<&Plan> {
         self.plan.as_ref().or(self.versions.last().map(|version| &version.plan))
     }
 
+    /// Whether seeing the variables that the code leaves may make more of it native.
     fn wants_types(&self) -> bool {
+        let most_lessons = if self.options.eager { 1 } else { MOST_LESSONS };
         let delegations = self.latest_plan().map_or(&[][..], |plan| &plan.delegations);
-        let wanting = delegations.iter().filter(|it| it.obstacle.for_want_of_types).count();
-        !self.has_watched && wanting > 0 && (self.options.eager || 2 * wanting >= delegations.len())
+        let is_wanting = delegations.iter().any(|it| it.obstacle.for_want_of_types);
+        self.lessons < most_lessons && is_wanting
+    }
+
+    /// Learns from a call of a body that has just ended.
+    fn look_back(&mut self, world: &mut dyn World) {
+        let gains_after_all = matches!(self.outlook, Outlook::Unprofitable)
+            && self.plan.as_ref().is_some_and(|plan| self.would_gain(plan));
+        if gains_after_all {
+            (self.outlook, self.has_news) = (Outlook::Unplanned, true);
+        }
+        if self.wants_types() {
+            self.lessons += 1;
+            self.observe(world);
+            (self.has_news, self.has_lesson) = (true, true);
+        }
     }
 
     fn is_due(&mut self, visit: &Visit, outer_price: Option<f64>, world: &mut dyn World) -> bool {
         let eager = self.options.eager && self.plans < MOST_EAGER_PLANS;
-        if visit.moment == Moment::End && self.wants_types() && (eager || !self.is_loop) {
-            self.has_watched = true;
+        if visit.moment == Moment::End && eager && self.wants_types() {
+            self.lessons += 1;
             self.observe(world);
-            self.versions.iter_mut().for_each(|version| version.is_live &= !eager);
+            self.versions.iter_mut().for_each(|version| version.is_live = false);
             (self.has_news, self.outlook) = (true, Outlook::Unplanned);
+        } else if visit.moment == Moment::End && !self.is_loop {
+            self.look_back(world);
         }
         // At a loop's start its variables have not settled, and after a body they are not its entry's.
         let is_typical = if self.is_loop {
@@ -264,16 +368,23 @@ impl Region {
                 && (unplanned || is_waiting || self.has_news || self.looks_new(world));
         }
         if !is_typical {
-            if self.visits <= 1 || self.visits.is_multiple_of(SAMPLING_INTERVAL) {
+            if self.is_loop && (self.visits <= 1 || self.visits.is_multiple_of(SAMPLING_INTERVAL)) {
                 self.observe(world);
             }
             return false;
         }
-        let is_sampled = self.price().is_none() || !self.is_loop && self.visits < SAMPLING_INTERVAL;
-        let is_stale = self.since_plan.time > PLANNING_INTERVAL * self.planning_time;
-        let looks_new =
-            (unplanned || is_sampled && self.versions.is_empty()) && self.looks_new(world);
-        unplanned || looks_new || is_stale || self.can_pay(visit, outer_price)
+        let is_waiting = unplanned || self.price().is_some();
+        if self.versions.is_empty() && (!is_waiting || self.visits < SAMPLING_INTERVAL) {
+            self.has_news |= self.looks_new(world) && !is_waiting;
+        }
+        if self.allowance(visit) < self.least_allowance {
+            return false;
+        }
+        let interval = if self.has_news { INTERVAL_WITH_NEWS } else { PLANNING_INTERVAL };
+        let patience = 1.0 + f64::from(self.futile_plans.min(50));
+        let is_stale = self.since_plan.time > interval * patience * self.planning_time;
+        let is_cheap = self.versions.is_empty() && self.planning_time < NEGLIGIBLE_PLANNING;
+        unplanned || is_stale || self.has_news && is_cheap || self.can_pay(visit, outer_price)
     }
 
     fn observe(&mut self, world: &mut dyn World) -> u64 {
@@ -285,102 +396,121 @@ impl Region {
         self.planned_for.len() < MOST_EAGER_PLANS as usize && self.planned_for.insert(digest)
     }
 
-    fn can_pay(&self, visit: &Visit, outer_price: Option<f64>) -> bool {
-        let Some(price) = self.price().map(|price| price * visit.threshold) else { return false };
-        // Code for the loop around this one would cover this one too.
-        let price = outer_price.map_or(price, |outer| price.max(1.5 * outer * visit.threshold));
-        let each = self.since_plan.time / self.since_plan.iterations.max(1.0);
-        let is_foreseen = self.heat > price / 50.0 && each * visit.remaining as f64 > 2.0 * price;
-        self.options.eager || is_foreseen || self.heat > 1.25 * price
+    /// R's time for the iterations that are known to come. The first few may be no guide to it.
+    fn foreseen(&self, visit: &Visit) -> f64 {
+        let foreseen = self.own_in_r.pace().unwrap_or(0.0) * visit.remaining as f64;
+        foreseen.min(100.0 * self.heat)
     }
 
-    /// Gives the program if it is new and would gain.
-    fn replan(&mut self, visit: &Visit, world: &mut dyn World) -> Option<Optimised> {
-        let start = Instant::now();
+    /// The nodes that R's time, past and foreseen, would pay for building.
+    fn allowance(&self, visit: &Visit) -> usize {
+        if self.options.eager || !self.versions.is_empty() {
+            return usize::MAX;
+        }
+        let time = (self.heat + self.foreseen(visit) / 4.0) / visit.threshold.min(1.0);
+        FREE_NODES.saturating_add((time / NODE_TIME.get()) as usize)
+    }
+
+    fn can_pay(&self, visit: &Visit, outer_price: Option<f64>) -> bool {
+        let Some(price) = self.price() else { return false };
+        // Code for the loop around this one would cover this one too.
+        let price = visit.threshold * outer_price.map_or(price, |outer| price.max(1.5 * outer));
+        self.options.eager || self.heat > price || self.foreseen(visit) > 3.0 * price
+    }
+
+    fn replan(&mut self, visit: &Visit, world: &mut dyn World) {
+        let (start, allowed) = (Instant::now(), self.allowance(visit));
         let sequence = (visit.sequence != Handle::default())
             .then(|| Type::of(&world.view(visit.sequence)))
             .flatten();
-        let (source, feedback) = (self.source.as_mut()?, &mut self.feedback);
+        let Some(source) = self.source.as_mut() else { return };
+        let (feedback, options, mut left) = (&mut self.feedback, &self.options, allowed);
         let sequence = sequence.map(|ty| feedback.observe_sequence(&ty));
-        let outcome =
-            build::plan(Request { source, world, feedback, options: &self.options, sequence });
-        let mut optimised = None;
+        let request = Request { source, world, feedback, options, sequence, allowance: &mut left };
+        let outcome = build::plan(request);
+        self.planning_time = start.elapsed().as_nanos() as f64;
+        if allowed - left >= FREE_NODES {
+            let each = self.planning_time / (allowed - left) as f64;
+            NODE_TIME.set(0.7 * NODE_TIME.get() + 0.3 * each.min(4.0 * NODE_TIME.get()));
+        }
+        if left == 0 {
+            (self.outlook, self.least_allowance) = (Outlook::Unplanned, 3 * allowed);
+            return;
+        }
+        let is_compiled = |plan: &Plan| {
+            let is_same = |it: &Version| it.plan.gives_same_code(plan);
+            self.versions.iter().any(|it| is_same(it) && (it.is_live || !self.options.eager))
+        };
         (self.outlook, self.plan) = match outcome {
             Err(obstacle) => (Outlook::Obstructed(obstacle), None),
-            Ok(plan)
-                if self.versions.iter().any(|it| {
-                    it.plan.gives_same_code(&plan) && (it.is_live || !self.options.eager)
-                }) =>
-            {
-                (Outlook::Compiled, None)
-            }
+            Ok(plan) if is_compiled(&plan) => (Outlook::Compiled, None),
             Ok(plan) if !self.options.eager && !self.would_gain(&plan) => {
                 (Outlook::Unprofitable, Some(plan))
             }
-            Ok(plan) => match Optimised::new(&plan) {
-                Ok(program) => {
-                    (Outlook::Warming { price: optimised.insert(program).price() }, Some(plan))
-                }
-                Err(error) => (Outlook::Failed(error.message), None),
-            },
+            Ok(plan) => (Outlook::Warming { price: cost::compiling_quickly(&plan) }, Some(plan)),
         };
-        (self.plans, self.has_news) = (self.plans + 1, false);
-        // Each plan that comes to nothing makes the next less likely to.
-        let patience = if optimised.is_some() { 1.0 } else { f64::from(self.plans.min(50)) };
-        self.planning_time = start.elapsed().as_nanos() as f64 * patience;
-        // What is kept of the sample gives the time of an iteration, and no longer counts as recent.
-        let Sample { time, iterations, runs } = self.since_plan;
-        let kept = (self.planning_time / time.max(1.0)).min(1.0);
+        (self.plans, self.has_news, self.has_lesson) = (self.plans + 1, false, false);
+        self.futile_plans = if self.price().is_some() { 0 } else { self.futile_plans + 1 };
+        // What is kept of the sample gives the time of a run, and no longer counts as recent.
+        let Sample { time, runs, optimised } = self.since_plan;
+        let kept = (0.5 * self.planning_time / time.max(1.0)).min(1.0);
         self.since_plan =
-            Sample { time: time * kept, iterations: iterations * kept, runs: runs * kept };
-        optimised
+            Sample { time: time * kept, runs: runs * kept, optimised: optimised * kept };
     }
 
+    /// It may be hopeful, since code that turns out slower than R loses its race.
     fn would_gain(&self, plan: &Plan) -> bool {
         let Estimate { saved, calls, open_ended, has_traps, completes } = plan.estimate;
         let entry = cost::OFFER + cost::importing(&plan.lookups);
         let overhead = calls * cost::calling_r(&plan.lookups);
+        let pace = self.own_in_r.pace().unwrap_or(0.0);
         if !completes || !self.is_loop {
             let recurses = plan.program.functions.len() > 1;
-            let has_long_vectors = self.has_slow_prologue && calls == 0.0;
-            return completes && (recurses || has_long_vectors || saved > 2.0 * (entry + overhead));
+            let is_slow_in_r = calls == 0.0 && pace > 4.0 * entry;
+            let saves = saved > 1.5 * (entry + overhead) && (calls == 0.0 || saved > 0.1 * pace);
+            return completes && (recurses || is_slow_in_r || saves);
         }
-        let Sample { time, iterations, runs } = self.since_plan;
+        let Sample { time, runs, .. } = self.since_plan;
         let is_all_native = calls == 0.0 && (open_ended || !has_traps);
-        let share = if calls == 0.0 { 0.15 } else { 0.3 };
-        time > 3.0 * entry * runs
-            && (is_all_native
-                || saved - overhead > share * time / iterations.max(f64::MIN_POSITIVE))
+        time > 2.0 * entry * runs && (is_all_native || saved - overhead > 0.15 * pace)
     }
 
-    fn compile(&mut self, optimised: &Optimised) -> bool {
-        let (start, Some(plan)) = (Instant::now(), self.plan.take()) else { return false };
-        match Version::new(self.versions.len(), plan, optimised, &self.options) {
-            Ok(version) => {
-                self.versions.push(Box::new(version));
-                self.outlook = Outlook::Compiled;
-            }
-            Err(error) => self.outlook = Outlook::Failed(error.message),
+    /// Gives the time in byte code that has paid for it, unless the price turns out higher.
+    fn compile(&mut self, visit: &Visit, outer_price: Option<f64>) -> Result<Option<f64>> {
+        let Some(plan) = &self.plan else { return Ok(None) };
+        let lowered = Lowered::new(plan, &self.options)?;
+        let prospect = Prospect::of(&lowered);
+        self.least_price = prospect.map_or(f64::INFINITY, Prospect::price);
+        if !self.can_pay(visit, outer_price) {
+            return Ok(None);
         }
-        let slowness = start.elapsed().as_nanos() as f64 / optimised.price();
-        SLOWNESS.set(0.8 * SLOWNESS.get() + 0.2 * slowness.clamp(0.25, 4.0));
-        matches!(self.outlook, Outlook::Compiled)
+        let in_quick_code = QUICK_SHARE_OF_R * self.foreseen(visit);
+        let is_long = |it: Prospect| in_quick_code > 2.0 * visit.threshold * it.break_even();
+        let skips_quick =
+            self.options.eager || self.holds_optimised_code() || prospect.is_some_and(is_long);
+        let tier = if skips_quick { lowered.best_tier() } else { Tier::Quick };
+        let (id, Some(plan)) = (self.versions.len(), self.plan.take()) else { return Ok(None) };
+        let version = Version::new(id, plan, &lowered, tier, self.in_r.pace(), &self.options)?;
+        self.versions.push(Box::new(version));
+        self.outlook = Outlook::Compiled;
+        Ok(Some(std::mem::take(&mut self.heat)))
     }
 
     fn advice(&self, visit: &Visit) -> Advice {
-        let has_code = self.live_code(0).is_some();
-        match self.outlook {
-            Outlook::Unplanned | Outlook::Warming { .. } => Advice::Interpret,
-            _ if self.options.eager || has_code => Advice::Interpret,
-            _ if visit.brief == 0 => Advice::Decline,
-            _ if !self.is_loop && self.wants_types() => match self.visits < CALLS_BEFORE_WATCHING {
-                true => Advice::Interpret,
-                false => Advice::Watch,
-            },
-            Outlook::Compiled
-            | Outlook::Unprofitable
-            | Outlook::Obstructed(_)
-            | Outlook::Failed(_) => Advice::Sleep,
+        let can_watch = !self.is_loop && visit.moment == Moment::Start && !self.options.eager;
+        let is_waiting = matches!(self.outlook, Outlook::Unplanned | Outlook::Warming { .. });
+        let has_code = self.live_versions().next().is_some();
+        if is_waiting || has_code || self.has_lesson || self.options.eager {
+            let is_sampled = self.raced.is_some()
+                || self.visits < WATCHING_INTERVAL
+                || self.visits.is_multiple_of(WATCHING_INTERVAL);
+            return if can_watch && is_sampled { Advice::Watch } else { Advice::Interpret };
+        }
+        match visit.brief {
+            0 => Advice::Decline,
+            // Its time may show that the estimates are too low.
+            _ if can_watch && !self.is_watching => Advice::Watch,
+            _ => Advice::Sleep,
         }
     }
 }

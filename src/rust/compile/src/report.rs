@@ -6,7 +6,7 @@ use llvmr_ir::Result;
 use llvmr_ir::guard::RemarkKind;
 use llvmr_ir::inkwell::module::Module;
 
-use crate::backend::Optimised;
+use crate::backend::{Lowered, Tier};
 use crate::plan::Plan;
 use crate::region::{Outlook, Region};
 use crate::syntax::NodeId;
@@ -14,6 +14,8 @@ use crate::syntax::NodeId;
 pub struct Status {
     /// How often native code has run.
     pub runs: u64,
+    /// Whether the newest live code has been through LLVM's optimiser.
+    pub is_optimised: bool,
     /// Why there is none to run, or else nothing.
     pub reason: String,
 }
@@ -32,14 +34,13 @@ pub struct LoopReport {
 impl Region {
     /// The plan of the newest live code, or else the one that would be compiled.
     pub fn shown_plan(&self) -> Option<&Plan> {
-        let live = self.versions.iter().rev().find(|version| version.is_live);
-        live.map(|version| &version.plan).or(self.latest_plan())
+        self.live_versions().next().map(|version| &version.plan).or(self.latest_plan())
     }
 
     pub fn status(&self) -> Status {
         let reason = match &self.outlook {
             Outlook::Failed(message) => message,
-            _ if self.live_code(0).is_some() => "",
+            _ if self.live_versions().next().is_some() => "",
             Outlook::Unplanned | Outlook::Warming { .. } => "it has not run for long enough",
             Outlook::Compiled => "native code lost more time than it saved",
             Outlook::Unprofitable => "native code would gain too little",
@@ -47,6 +48,7 @@ impl Region {
         };
         Status {
             runs: self.versions.iter().map(|version| version.runs).sum(),
+            is_optimised: self.live_versions().next().is_some_and(|it| it.tier == Tier::Optimised),
             reason: reason.to_owned(),
         }
     }
@@ -65,7 +67,8 @@ impl Region {
 
     /// Each loop of the source, and each vector operation whose loop is vectorised.
     pub fn loops(&self, plan: &Plan) -> Result<Vec<LoopReport>> {
-        let (code, ()) = Optimised::new(plan)?.compile(&self.options, true, |_| ())?;
+        let lowered = Lowered::new(plan, &self.options)?;
+        let (code, ()) = lowered.through_llvm(lowered.best_tier(), &self.options, true, |_| ())?;
         let mut loops: BTreeMap<_, _> = plan.loops.iter().map(|&node| (node, false)).collect();
         for remark in code.remarks() {
             if matches!(remark.kind, RemarkKind::Passed)
@@ -79,13 +82,14 @@ impl Region {
 
     pub fn bitcode(&self, plan: &Plan) -> Result<Vec<u8>> {
         let write = |module: &Module<'_>| module.write_bitcode_to_memory().as_slice().to_vec();
-        Ok(Optimised::new(plan)?.compile(&self.options, false, write)?.1)
+        let lowered = Lowered::new(plan, &self.options)?;
+        Ok(lowered.through_llvm(lowered.best_tier(), &self.options, false, write)?.1)
     }
 
     /// The mid-level IR as it was built, or else as LLVM gets it.
-    pub fn mid_level_ir(plan: &Plan, optimised: bool) -> Result<String> {
+    pub fn mid_level_ir(&self, plan: &Plan, optimised: bool) -> Result<String> {
         Ok(if optimised {
-            Optimised::new(plan)?.program.to_string()
+            Lowered::new(plan, &self.options)?.program.to_string()
         } else {
             plan.program.to_string()
         })

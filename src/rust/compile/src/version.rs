@@ -1,22 +1,69 @@
 //! One compilation of a region, and how it has fared.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::time::Instant;
 
 use llvmr_ir::Result;
 
 use crate::abi::{self, Ending, Slot, Tally};
-use crate::backend::Optimised;
+use crate::backend::{Lowered, Native, Tier};
 use crate::feedback::{Assumption, Feedback, Trust};
 use crate::ir::{Exit, Function, Placement};
+use crate::passes::pause;
 use crate::plan::{Plan, Reason};
+use crate::race::{Lap, Race, Turn};
 use crate::types::Type;
-use crate::{Options, cost, emit};
+use crate::{Options, cost};
 
 /// Code is given up once it has lost this many more nanoseconds than it has saved.
 const TOLERATED_LOSS: f64 = 2e6;
 
 /// A guard that costs this share of what the code saves is better left out.
 const SIGNIFICANT_SHARE: f64 = 0.1;
+
+/// R is taken to need at least this share of the time that the fuel stands for.
+const LEAST_TIME_OF_FUEL: f64 = 0.2;
+
+/// Quick code that the optimiser would speed up by this share is not given up before it has.
+const LARGE_GAIN: f64 = 0.3;
+
+thread_local! {
+    /// LLVM's time on this machine, as a multiple of the estimate.
+    static SLOWNESS: Cell<f64> = const { Cell::new(1.0) };
+}
+
+/// What optimising would cost and gain.
+#[derive(Clone, Copy)]
+pub struct Prospect {
+    estimate: f64,
+    /// The share of quick code's time that it saves.
+    gain: f64,
+}
+
+impl Prospect {
+    pub fn of(lowered: &Lowered) -> Option<Self> {
+        Some(Self { estimate: lowered.price?, gain: cost::gain_of_optimising(&lowered.program) })
+    }
+
+    pub fn price(self) -> f64 {
+        self.estimate * SLOWNESS.get()
+    }
+
+    /// The time in quick code that pays for it.
+    pub fn break_even(self) -> f64 {
+        self.price() / self.gain
+    }
+}
+
+/// What a run did, until its time is known.
+#[derive(Clone, Copy)]
+pub struct Work {
+    /// Iterations or calls.
+    pub count: f64,
+    pub fuel: f64,
+    pub has_paused: bool,
+}
 
 #[derive(Default)]
 pub struct Failures {
@@ -27,30 +74,56 @@ pub struct Failures {
 
 pub struct Version {
     pub plan: Plan,
-    /// It points into `plan` and `_native`, whose memory does not move with them.
+    /// It points into `plan` and `natives`, whose memory does not move with them.
     pub code: abi::Code,
-    _native: llvmr_jit::Code,
+    /// Quick code outlasts its successor's making, since a run of it may be under way.
+    natives: Vec<Native>,
+    pub tier: Tier,
+    /// `None` once there is no better tier to go to.
+    prospect: Option<Prospect>,
+    /// Its time in the present tier, and the iterations or calls made in that.
+    spent: Lap,
+    pub race: Race,
     pub is_live: bool,
     pub runs: u64,
     /// By the number of the guard's reason.
     pub failures: BTreeMap<u32, Failures>,
     saved: f64,
     overhead: f64,
-    entry_cost: f64,
+    pub entry_cost: f64,
     call_cost: f64,
 }
 
+fn compile(lowered: &Lowered, tier: Tier, options: &Options) -> Result<Native> {
+    let start = Instant::now();
+    let native = lowered.compile(tier, options)?;
+    // Linking waits for the first look-up.
+    native.entry()?;
+    if let Some(estimate) = lowered.price.filter(|_| tier == Tier::Optimised) {
+        let slowness = start.elapsed().as_nanos() as f64 / estimate;
+        SLOWNESS.set(0.8 * SLOWNESS.get() + 0.2 * slowness.clamp(0.25, 4.0));
+    }
+    Ok(native)
+}
+
 impl Version {
-    pub fn new(id: usize, plan: Plan, optimised: &Optimised, options: &Options) -> Result<Self> {
-        let (native, ()) = optimised.compile(options, false, |_| ())?;
-        let functions = &optimised.program.functions;
+    pub fn new(
+        id: usize,
+        plan: Plan,
+        lowered: &Lowered,
+        tier: Tier,
+        r_pace: Option<f64>,
+        options: &Options,
+    ) -> Result<Self> {
+        let native = compile(lowered, tier, options)?;
+        let functions = &lowered.program.functions;
         // No value takes more than a word or two of the stack.
         let stack = |function: &Function| {
             function.locals as usize * size_of::<Slot>() + 16 * function.value_count()
         };
         let code = abi::Code {
             id: id as i64,
-            entry: native.address(emit::ENTRY)?,
+            entry: native.entry()?,
             lookups: plan.lookups.as_ptr(),
             lookup_count: plan.lookups.len() as i64,
             variable_count: plan.slot_count.into(),
@@ -58,10 +131,15 @@ impl Version {
             frame_bytes: 256 + functions[1..].iter().map(stack).max().unwrap_or(0) as i64,
             recurses: (functions.len() > 1).into(),
             piece_count: plan.pieces.len() as i64,
+            patience: if options.eager { i64::MAX } else { 0 },
         };
         Ok(Self {
             code,
-            _native: native,
+            natives: vec![native],
+            tier,
+            prospect: Prospect::of(lowered).filter(|_| tier == Tier::Quick),
+            spent: Lap::default(),
+            race: Race::new(r_pace),
             is_live: true,
             runs: 0,
             failures: BTreeMap::new(),
@@ -96,6 +174,7 @@ impl Version {
             self.entry_cost + tally.overhead as f64 + tally.calls as f64 * self.call_cost;
         let checkpoint = self.plan.checkpoints.get(Exit::decode(tally.exit).checkpoint.0 as usize);
         let ending = match (self.reason(tally), checkpoint.map(|it| it.ending)) {
+            _ if Exit::decode(tally.exit).reason == pause::REASON => Ending::Paused,
             (None | Some(Reason { assumption: Assumption::EntryType, .. }), _) | (_, None) => {
                 Ending::Unsuitable
             }
@@ -105,10 +184,46 @@ impl Version {
                 if ending == Ending::Unsuitable { Ending::BetweenIterations } else { ending }
             }
         };
-        self.runs += u64::from(ending != Ending::Unsuitable);
+        self.runs += u64::from(!matches!(ending, Ending::Unsuitable | Ending::Paused));
         self.overhead += if ending == Ending::Deoptimised { cost::DEOPTIMISATION } else { 0.0 };
         self.is_live &= eager || self.overhead < self.saved + TOLERATED_LOSS;
         ending
+    }
+
+    /// Takes stock of a run's time.
+    pub fn timed(&mut self, work: Work, time: f64) {
+        self.spent.add(Lap { time, count: work.count });
+        let will_improve = self.prospect.is_some_and(|it| it.gain > LARGE_GAIN);
+        // R's time for one of the calls in a recursion says nothing of that for all.
+        if !will_improve && self.code.recurses == 0 {
+            let run = Lap { time: time + cost::OFFER, count: work.count };
+            self.race.ran_natively(run, LEAST_TIME_OF_FUEL * work.fuel);
+        }
+        if work.has_paused {
+            // An entry may have to copy vectors, so pauses come ever more seldom.
+            let is_doubted = self.race.is_open() || self.race.turn != Turn::Native;
+            self.code.patience = if is_doubted { 0 } else { (2.0 * work.fuel) as i64 };
+        }
+    }
+
+    /// Whether the time in quick code has paid for the optimiser, or that of the `remaining`
+    /// iterations will.
+    pub fn has_earned_optimising(&self, remaining: f64, threshold: f64) -> bool {
+        self.prospect.is_some_and(|prospect| {
+            let break_even = threshold * prospect.break_even();
+            let foreseen = self.spent.pace().unwrap_or(0.0) * remaining;
+            let is_foreseen = self.spent.time > break_even / 50.0 && foreseen > 1.5 * break_even;
+            is_foreseen || self.spent.time > break_even
+        })
+    }
+
+    /// The plan stays, and so do the exits. If LLVM fails, the quick code goes on serving.
+    pub fn optimise(&mut self, options: &Options) -> Result<()> {
+        self.prospect = None;
+        let native = compile(&Lowered::new(&self.plan, options)?, Tier::Optimised, options)?;
+        (self.code.entry, self.tier) = (native.entry()?, Tier::Optimised);
+        self.natives.push(native);
+        Ok(())
     }
 
     fn learn(

@@ -4,7 +4,9 @@
 //! region is being compiled, gives the answer that leaves everything to byte code.
 
 use llvmr_compile::Region;
-use llvmr_compile::abi::{Advice, Code, Ending, Handle, Lookup, PieceKind, Tally, Verdict, Visit};
+use llvmr_compile::abi::{
+    Advice, Code, Ending, Handle, Lookup, PieceKind, Receipt, Tally, Times, Verdict, Visit,
+};
 use llvmr_compile::ir::{Exit, SlotId};
 use llvmr_compile::types::Type;
 
@@ -45,6 +47,12 @@ extern "C" fn llvmr_region_ran(compiler: &Compiler, version: i64, tally: &Tally)
     // SAFETY: the runtime passes the slots that the version ran on, and a reason names one of those.
     let type_of = |slot: u32| Type::of(unsafe { &*tally.slots.add(slot as usize) });
     ask(compiler, Ending::Unsuitable, |region| Some(region.ran(version as usize, tally, type_of)))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn llvmr_region_timed(compiler: &Compiler, elapsed: &Times, remaining: i64) -> Receipt {
+    let nothing = Receipt { native: 0, optimised: 0, compiling: 0 };
+    ask(compiler, nothing, |region| region.timed(elapsed, remaining))
 }
 
 #[unsafe(no_mangle)]

@@ -38,6 +38,8 @@ constants! {
     RESULT_SLOT = 2;
     DEPTH_SLOT = 3;
     RESERVED_SLOTS = 4;
+    /// The word of the last of those in which a poll asks the region's loop to pause.
+    PAUSE_WORD = 1;
     /// A scope is the index of a helper's look-up, for its environment, or one of these.
     SCOPE_FRAME = -1;
     SCOPE_METHODS = -2;
@@ -105,6 +107,8 @@ codes! {
         Unsuitable,
         /// R is to go on from the start of an iteration.
         BetweenIterations,
+        /// It has left between iterations, to be timed. Native code may go on.
+        Paused,
         /// R is to finish an iteration, or a body.
         Deoptimised,
         Finished,
@@ -117,7 +121,7 @@ codes! {
     /// When byte code offers a region.
     Moment "AT" {
         Start,
-        /// Between two chunks of a loop; or in a body, at a first loop that R took long to reach.
+        /// Between two chunks of a loop.
         Middle,
         End,
     }
@@ -130,7 +134,7 @@ codes! {
         Decline,
         /// There is new code to try.
         Run,
-        /// Have R run the body, and show the variables that it leaves.
+        /// Have R run the body, and show its time and the variables that it leaves.
         Watch,
     }
 
@@ -216,6 +220,8 @@ records! {
         frame_bytes: i64,
         recurses: i64,
         piece_count: i64,
+        /// The fuel after which the region's loop pauses.
+        patience: i64,
     }
 
     /// The part of a run that native code reads and writes. It comes first.
@@ -236,6 +242,23 @@ records! {
         slots: *const Slot,
     }
 
+    /// Nanoseconds, or the readings of clocks that count them. Compiling is in none.
+    Times {
+        whole: i64,
+        /// Without the native code of other regions, and the time that has paid for that.
+        own: i64,
+        /// In the optimised code of other regions.
+        optimised: i64,
+    }
+
+    /// What a run of native code, which has just been timed, does to the clocks.
+    Receipt {
+        /// Its time that code for a region around it would not save.
+        native: i64,
+        optimised: i64,
+        compiling: i64,
+    }
+
     /// An offer that no code has taken.
     Visit {
         moment: Moment,
@@ -246,7 +269,7 @@ records! {
         parent: usize,
         threshold: f64,
         /// The time that R has spent since the last offer, and the iterations that it made.
-        elapsed: i64,
+        elapsed: Times,
         iterations: i64,
         /// The iterations still to come, where that is known.
         remaining: i64,

@@ -143,6 +143,7 @@ pub struct Builder<'a> {
     /// The type of the region's own sequence, if it is a `for` loop.
     sequence: Option<Type>,
     learnt: &'a mut Learnt,
+    most_nodes: usize,
     /// Something was learnt, so this pass is not the last.
     changed: bool,
     /// Code was built and then given up, so this pass is not the last either.
@@ -159,10 +160,12 @@ pub struct Request<'a> {
     pub feedback: &'a mut Feedback,
     pub options: &'a Options,
     pub sequence: Option<Type>,
+    /// The nodes that may still be built, over all passes. If none is left, the outcome is void.
+    pub allowance: &'a mut usize,
 }
 
 pub fn plan(request: Request<'_>) -> Result<Plan, Obstacle> {
-    let Request { source, world, feedback, options, sequence } = request;
+    let Request { source, world, feedback, options, sequence, allowance } = request;
     let mut learnt = Learnt::default();
     for _ in 0..MOST_PASSES {
         let mut builder = Builder {
@@ -172,6 +175,7 @@ pub fn plan(request: Request<'_>) -> Result<Plan, Obstacle> {
             options,
             sequence: sequence.clone(),
             learnt: &mut learnt,
+            most_nodes: Builder::MOST_NODES.min(*allowance),
             changed: false,
             has_debris: false,
             headers_are_stale: false,
@@ -179,6 +183,10 @@ pub fn plan(request: Request<'_>) -> Result<Plan, Obstacle> {
             body: Body::of_region(),
         };
         let Err(stop) = builder.region();
+        *allowance = allowance.saturating_sub(builder.out.nodes_built);
+        if *allowance == 0 {
+            break;
+        }
         if builder.headers_are_stale {
             builder.learnt.headers.clear();
         }
@@ -245,7 +253,7 @@ impl Builder<'_> {
     }
 
     fn is_too_large(&self) -> bool {
-        self.out.nodes_built > Self::MOST_NODES
+        self.out.nodes_built > self.most_nodes
     }
 
     fn site(&self, node: NodeId) -> Site {

@@ -8,7 +8,7 @@ use llvmr_ir::inkwell::values::{BasicValue, InstructionValue};
 use super::*;
 use crate::ir::{Field, SlotId, Storage};
 
-fn offset(field: Field) -> usize {
+pub fn offset(field: Field) -> usize {
     match field {
         Field::Tag => offset_of!(Slot, tag),
         Field::Forced => offset_of!(Slot, forced),

@@ -20,6 +20,7 @@ use crate::Options;
 use crate::abi::Slot;
 use crate::ir::{BlockId, Function, Instruction, Kind, Op, Operand, Program, ValueId};
 use control::Label;
+pub use memory::offset;
 use tracing::Tracer;
 
 /// The region's own function. It takes the run and the slots, and gives the code of an exit.

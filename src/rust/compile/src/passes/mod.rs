@@ -6,6 +6,7 @@ mod flatten;
 mod fuse;
 mod hoist;
 mod in_place;
+pub mod pause;
 pub mod poll;
 mod simplify;
 #[cfg(test)]
@@ -32,14 +33,20 @@ const PIPELINE: &[Pass] = &[
     Pass { name: "simplify", run: simplify::run },
 ];
 
-/// Runs every pass. The verifier costs little beside LLVM, so it always runs after each.
-pub fn optimise(program: &mut Program) -> Result<()> {
+/// Runs every pass. `own_loop` is the site of the region, if it is a loop. The verifier runs before
+/// the first and after the last, and if `verifies_each` also after the others.
+pub fn optimise(program: &mut Program, own_loop: Option<u32>, verifies_each: bool) -> Result<()> {
     require_valid(program, "building")?;
     for pass in PIPELINE {
         program.functions.iter_mut().for_each(pass.run);
-        require_valid(program, pass.name)?;
+        if verifies_each {
+            require_valid(program, pass.name)?;
+        }
     }
-    Ok(())
+    if let Some(site) = own_loop {
+        pause::run(&mut program.functions[0], site);
+    }
+    require_valid(program, "the passes")
 }
 
 fn require_valid(program: &Program, stage: &str) -> Result<()> {

@@ -1,0 +1,154 @@
+//! Times a version against R, since estimates can be wrong.
+//!
+//! Iterations differ in size and clocks are noisy. So native code that seems slower only gives R a
+//! turn, and loses once it has been slower than R's laps on both sides of it several times running.
+
+/// In nanoseconds.
+const SHORTEST_LAP: f64 = 1e6;
+const MARGIN: f64 = 1.08;
+const MOST_LOSSES: u32 = 3;
+/// After a false alarm, native code runs for this many of R's laps; and twice that after the next.
+const REST: f64 = 50.0;
+
+/// The time that some iterations or calls took.
+#[derive(Clone, Copy, Default)]
+pub struct Lap {
+    pub time: f64,
+    pub count: f64,
+}
+
+impl Lap {
+    pub fn add(&mut self, other: Self) {
+        *self = Self { time: self.time + other.time, count: self.count + other.count };
+    }
+
+    /// Adds a lap, beside which the earlier ones count for less.
+    pub fn fade_into(&mut self, newer: Self) {
+        *self = Self { time: 0.7 * self.time, count: 0.7 * self.count };
+        self.add(newer);
+    }
+
+    pub fn pace(self) -> Option<f64> {
+        (self.count > 0.0).then(|| self.time / self.count)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Turn {
+    Native,
+    /// R runs, to beat this pace.
+    R {
+        native_pace: f64,
+    },
+    Lost,
+}
+
+pub struct Race {
+    pub turn: Turn,
+    lap: Lap,
+    /// The least that R could take for the work in this lap of native code.
+    bound: f64,
+    r_pace: Option<f64>,
+    losses: u32,
+    false_alarms: i32,
+    /// The time that native code has before it is doubted again.
+    rest: f64,
+}
+
+impl Race {
+    pub fn new(r_pace: Option<f64>) -> Self {
+        let lap = Lap::default();
+        Self { turn: Turn::Native, lap, bound: 0.0, r_pace, losses: 0, false_alarms: 0, rest: 0.0 }
+    }
+
+    /// Whether the last laps went against native code.
+    pub fn is_open(&self) -> bool {
+        self.losses > 0
+    }
+
+    pub fn ran_natively(&mut self, run: Lap, bound: f64) {
+        if self.turn != Turn::Native {
+            return;
+        }
+        self.lap.add(run);
+        (self.bound, self.rest) = (self.bound + bound, self.rest - run.time);
+        let Some(native_pace) = self.lap.pace().filter(|_| self.lap.time >= SHORTEST_LAP) else {
+            return;
+        };
+        let seems_slower = self.r_pace.is_none_or(|r_pace| native_pace > MARGIN * r_pace);
+        if seems_slower && self.lap.time > self.bound && self.rest <= 0.0 {
+            self.turn = Turn::R { native_pace };
+        } else if self.is_open() {
+            self.acquit(SHORTEST_LAP);
+        }
+        (self.lap, self.bound) = (Lap::default(), 0.0);
+    }
+
+    pub fn ran_in_r(&mut self, run: Lap) {
+        let Turn::R { native_pace } = self.turn else { return };
+        self.lap.add(run);
+        let Some(r_pace) = self.lap.pace().filter(|_| self.lap.time >= SHORTEST_LAP) else {
+            return;
+        };
+        if native_pace > MARGIN * r_pace {
+            self.losses += 1;
+        } else {
+            self.acquit(self.lap.time);
+        }
+        self.turn = if self.losses == MOST_LOSSES { Turn::Lost } else { Turn::Native };
+        (self.lap, self.r_pace) = (Lap::default(), Some(r_pace));
+    }
+
+    fn acquit(&mut self, price: f64) {
+        self.rest = REST * price * 2_f64.powi(self.false_alarms);
+        (self.losses, self.false_alarms) = (0, self.false_alarms + 1);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Gives the race after a million iterations, and how many of them R ran.
+    fn outcome(in_r: impl Fn(f64) -> f64, native: impl Fn(f64) -> f64) -> (Turn, u32) {
+        let (mut race, mut by_r) = (Race::new(Some(in_r(0.0))), 0);
+        for at in (0..1_000_000).map(f64::from) {
+            match race.turn {
+                Turn::Native => race.ran_natively(Lap { time: native(at), count: 1.0 }, 0.0),
+                Turn::R { .. } => {
+                    by_r += 1;
+                    race.ran_in_r(Lap { time: in_r(at), count: 1.0 });
+                }
+                Turn::Lost => break,
+            }
+        }
+        (race.turn, by_r)
+    }
+
+    #[test]
+    fn slower_code_loses_and_faster_code_is_left_alone() {
+        assert_eq!(outcome(|_| 1000.0, |_| 1300.0).0, Turn::Lost);
+        assert_eq!(outcome(|_| 1000.0, |_| 700.0), (Turn::Native, 0));
+    }
+
+    #[test]
+    fn iterations_that_grow_or_shrink_do_not_count_against_it() {
+        let (turn, by_r) = outcome(|at| 1000.0 + at, |at| 0.5 * (1000.0 + at));
+        assert!(turn == Turn::Native && by_r < 5000);
+        let sawing = |at: f64| 1e6 / (1.0 + at % 20.0);
+        assert_ne!(outcome(|at| if at == 0.0 { 1.0 } else { sawing(at) }, sawing).0, Turn::Lost);
+    }
+
+    #[test]
+    fn nor_does_a_pause_of_the_machine() {
+        let disturbed = |at: f64| if at % 50_000.0 == 7.0 { 2e7 } else { 700.0 };
+        assert_eq!(outcome(|_| 1000.0, disturbed).0, Turn::Native);
+    }
+
+    #[test]
+    fn work_that_r_could_not_do_as_fast_raises_no_doubt() {
+        let mut race = Race::new(Some(1000.0));
+        race.ran_natively(Lap { time: 1e9, count: 1.0 }, 5e9);
+        assert_eq!(race.turn, Turn::Native);
+    }
+}
