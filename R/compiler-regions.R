@@ -90,6 +90,10 @@ arithmeticHabits <- function() {
     process$habits <- as.character(names(which(c(
       seqKeepsIntegers = is.integer(seq(1L, 9, by = 2L)),
       multipliesSmallPowers = identical(z^3, z * z * z),
+      roundsToDoubles = all(vapply(
+        list(floor(1L), ceiling(1L), trunc(1L), round(1L), sign(1L), floor(TRUE), round(TRUE)),
+        is.double, NA
+      )),
       hasSeriesNearZero = identical(exp(tiny), 1 + tiny)
     ))))
   }

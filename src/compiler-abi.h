@@ -154,6 +154,14 @@ enum {
     GAPS_ANY,
 };
 
+/* The builtins that are generics outside base. */
+typedef int64_t Generic;
+enum {
+    GENERIC_MEDIAN,
+    GENERIC_HEAD,
+    GENERIC_TAIL,
+};
+
 /* How R is to evaluate a piece of a region. */
 typedef int64_t PieceKind;
 enum {
@@ -321,6 +329,25 @@ int64_t llvmr_transpose(Run *run, Slot *slots, Slot *slot, const void *source, i
 void llvmr_fill_part(Run *run, Slot *slots, void *target, int64_t target_mode, int64_t start, int64_t runs, int64_t width, int64_t stride, const void *source, int64_t mode, int64_t length);
 /* The positions from 0 that a subscript selects. Gives their count, or -1 to leave it to R. */
 int64_t llvmr_positions(Run *run, Slot *slots, Slot *slot, const void *source, int64_t mode, int64_t length, int64_t extent, int64_t gaps);
+/* `rep()` with a vector of times. This and the like give the result's length, or -1. */
+int64_t llvmr_repeat_each(Run *run, Slot *slots, Slot *slot, const void *source, int64_t mode, int64_t length, const double *weights, int64_t weight_count);
+int64_t llvmr_sort(Run *run, Slot *slots, Slot *slot, const void *source, int64_t mode, int64_t length, int64_t decreasing);
+/* Ties stay in the order that `table` has them in, if there is one. */
+int64_t llvmr_order(Run *run, Slot *slots, Slot *slot, const void *source, int64_t mode, int64_t length, int64_t decreasing, const void *table, int64_t has_table);
+/* Gives how many numbers are in the middle, 1 or 2, and two doubles either way. */
+int64_t llvmr_middle(Run *run, Slot *slots, Slot *slot, const void *source, int64_t mode, int64_t length, int64_t skips_na);
+/* A number that has no match gets 0. */
+int64_t llvmr_match(Run *run, Slot *slots, Slot *slot, const void *source, int64_t mode, int64_t length, const void *table, int64_t table_mode, int64_t table_length);
+int64_t llvmr_duplicated(Run *run, Slot *slots, Slot *slot, const void *source, int64_t mode, int64_t length);
+int64_t llvmr_unique(Run *run, Slot *slots, Slot *slot, const void *source, int64_t mode, int64_t length);
+int64_t llvmr_find_intervals(Run *run, Slot *slots, Slot *slot, const double *x, int64_t length, const double *y, int64_t breaks, int64_t closed, int64_t inside, int64_t left_open);
+/* With -1 for `bins`, there are as many as the numbers need. */
+int64_t llvmr_tabulate(Run *run, Slot *slots, Slot *slot, const void *source, int64_t mode, int64_t length, int64_t bins);
+/* The first position of the least or the greatest number; -1 if none, or an `NA`, counts. */
+int64_t llvmr_find_extreme(Run *run, Slot *slots, const void *source, int64_t mode, int64_t length, int64_t least, int64_t skips_na);
+int64_t llvmr_running_extreme(Run *run, Slot *slots, Slot *slot, const void *source, int64_t mode, int64_t length, int64_t least);
+/* Whether no method for plain numbers is registered for a `Generic`. */
+int64_t llvmr_lacks_methods(Run *run, Slot *slots, int64_t generic);
 int64_t llvmr_expand_range(Run *run, Slot *slots, Slot *slot, int64_t mode, int64_t from, int64_t step, int64_t length);
 /* Writes the variables out, has R evaluate a piece of the region, and reads them in again. */
 int64_t llvmr_call_r(Run *run, Slot *slots, int64_t piece);
@@ -351,6 +378,18 @@ void llvmr_save_locals(Run *run, Slot *slots, Slot *locals, int64_t count, int64
     X(llvmr_transpose) \
     X(llvmr_fill_part) \
     X(llvmr_positions) \
+    X(llvmr_repeat_each) \
+    X(llvmr_sort) \
+    X(llvmr_order) \
+    X(llvmr_middle) \
+    X(llvmr_match) \
+    X(llvmr_duplicated) \
+    X(llvmr_unique) \
+    X(llvmr_find_intervals) \
+    X(llvmr_tabulate) \
+    X(llvmr_find_extreme) \
+    X(llvmr_running_extreme) \
+    X(llvmr_lacks_methods) \
     X(llvmr_expand_range) \
     X(llvmr_call_r) \
     X(llvmr_poll) \

@@ -1,5 +1,7 @@
 /* Copies numbers from one arrangement to another. */
 
+#include <limits.h>
+
 #include "compiler-numbers.h"
 
 /* Up to this many elements, a call of memcpy() costs more than it saves. */
@@ -59,6 +61,29 @@ int64_t llvmr_expand_range(Run *run, Slot *slots, Slot *slot, int64_t mode, int6
         for (int64_t at = 0; at < length; at++)
             ((int *)result)[at] = (int)(from + at * step);
     return result != NULL;
+}
+
+int64_t llvmr_repeat_each(Run *run, Slot *slots, Slot *slot, const void *source, int64_t mode,
+                          int64_t length, const double *weights, int64_t weight_count)
+{
+    double total = 0;
+    for (int64_t at = 0; at < weight_count; at++)
+        total += weights[at] >= 0 ? floor(weights[at]) : R_NaN;
+    total *= weight_count == 1 ? (double)length : 1;
+    if (length == 0 || (weight_count != 1 && weight_count != length) || !(total < INT_MAX))
+        return -1;
+    int64_t count = (int64_t)total;
+    llvmr_spend(run, count);
+    void *result = new_result(run, slot, mode, count);
+    if (!result)
+        return -1;
+    if (weight_count == 1)
+        llvmr_fill_part(run, slots, result, mode, 0, 1, count, 0, source, mode, length);
+    else
+        for (int64_t at = 0, to = 0; at < length; at++)
+            for (int64_t end = to + (int64_t)weights[at]; to < end; to++)
+                copy_number(result, to, source, at, mode);
+    return count;
 }
 
 int64_t llvmr_transpose(Run *run, Slot *slots, Slot *slot, const void *source, int64_t mode,

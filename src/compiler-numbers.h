@@ -43,6 +43,15 @@ static inline double number_in(const void *data, int64_t mode, int64_t at)
     return whole == NA_INTEGER ? NA_REAL : whole;
 }
 
+static inline void copy_number(void *target, int64_t to, const void *source, int64_t from,
+                               int64_t mode)
+{
+    if (mode == MODE_DOUBLE)
+        ((double *)target)[to] = ((const double *)source)[from];
+    else
+        ((int *)target)[to] = ((const int *)source)[from];
+}
+
 /* Copies the upper triangle of a square matrix to the lower. */
 static inline void mirror_upper(double *matrix, int64_t order)
 {

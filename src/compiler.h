@@ -56,6 +56,8 @@ typedef struct {
 
 typedef struct {
     bool uses_blas;
+    /* A bit for each `Generic` that has no method for plain numbers. */
+    unsigned plain_generics;
 } Settled;
 
 enum { INLINE_BUFFERS = 12 };

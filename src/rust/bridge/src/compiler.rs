@@ -47,6 +47,7 @@ fn new_region(
         long_double_digits: digits,
         seq_keeps_integers: habits.contains(&"seqKeepsIntegers"),
         multiplies_small_powers: habits.contains(&"multipliesSmallPowers"),
+        rounds_to_doubles: habits.contains(&"roundsToDoubles"),
         has_series_near_zero: habits.contains(&"hasSeriesNearZero"),
     };
     let options = Options { fast_math, eager: false, habits, routines: &llvmr_routines };

@@ -45,6 +45,8 @@ pub struct Habits {
     pub seq_keeps_integers: bool,
     /// Whether it takes `x^3` and `x^4` of small numbers for products.
     pub multiplies_small_powers: bool,
+    /// Whether `floor()`, its kin and `sign()` give doubles for integers.
+    pub rounds_to_doubles: bool,
     /// Whether `exp()`, `cos()` and their kin use their series near zero.
     pub has_series_near_zero: bool,
 }

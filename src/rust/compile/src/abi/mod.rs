@@ -156,6 +156,13 @@ codes! {
         Any,
     }
 
+    /// The builtins that are generics outside base.
+    Generic "GENERIC" {
+        Median,
+        Head,
+        Tail,
+    }
+
     /// How R is to evaluate a piece of a region.
     PieceKind "PIECE" {
         Statement,
@@ -334,6 +341,48 @@ routines! {
     Positions llvmr_positions(
         slot: Pointer, source: Pointer, mode: Int, length: Int, extent: Int, gaps: Int
     ) -> Int: COMPUTES;
+    /// `rep()` with a vector of times. This and the like give the result's length, or -1.
+    RepeatEach llvmr_repeat_each(
+        slot: Pointer, source: Pointer, mode: Int, length: Int, weights: Pointer, weight_count: Int
+    ) -> Int: COMPUTES;
+    Sort llvmr_sort(
+        slot: Pointer, source: Pointer, mode: Int, length: Int, decreasing: Int
+    ) -> Int: COMPUTES;
+    /// Ties stay in the order that `table` has them in, if there is one.
+    Order llvmr_order(
+        slot: Pointer, source: Pointer, mode: Int, length: Int, decreasing: Int, table: Pointer,
+        has_table: Int
+    ) -> Bool: COMPUTES;
+    /// Gives how many numbers are in the middle, 1 or 2, and two doubles either way.
+    Middle llvmr_middle(
+        slot: Pointer, source: Pointer, mode: Int, length: Int, skips_na: Int
+    ) -> Int: COMPUTES;
+    /// A number that has no match gets 0.
+    Match llvmr_match(
+        slot: Pointer, source: Pointer, mode: Int, length: Int, table: Pointer, table_mode: Int,
+        table_length: Int
+    ) -> Bool: COMPUTES;
+    Duplicated llvmr_duplicated(
+        slot: Pointer, source: Pointer, mode: Int, length: Int
+    ) -> Bool: COMPUTES;
+    Unique llvmr_unique(slot: Pointer, source: Pointer, mode: Int, length: Int) -> Int: COMPUTES;
+    FindIntervals llvmr_find_intervals(
+        slot: Pointer, x: Pointer, length: Int, y: Pointer, breaks: Int, closed: Int, inside: Int,
+        left_open: Int
+    ) -> Bool: COMPUTES;
+    /// With -1 for `bins`, there are as many as the numbers need.
+    Tabulate llvmr_tabulate(
+        slot: Pointer, source: Pointer, mode: Int, length: Int, bins: Int
+    ) -> Int: COMPUTES;
+    /// The first position of the least or the greatest number; -1 if none, or an `NA`, counts.
+    FindExtreme llvmr_find_extreme(
+        source: Pointer, mode: Int, length: Int, least: Int, skips_na: Int
+    ) -> Int: Effects::READS;
+    RunningExtreme llvmr_running_extreme(
+        slot: Pointer, source: Pointer, mode: Int, length: Int, least: Int
+    ) -> Bool: COMPUTES;
+    /// Whether no method for plain numbers is registered for a `Generic`.
+    LacksMethods llvmr_lacks_methods(generic: Int) -> Bool: Effects::READS;
     ExpandRange llvmr_expand_range(
         slot: Pointer, mode: Int, from: Int, step: Int, length: Int
     ) -> Bool: Effects::ALLOCATES;

@@ -129,7 +129,9 @@ impl Builder<'_> {
             Operator::Add => self.binary(Primitive::FloatAdd, a, b),
             Operator::Subtract => self.binary(Primitive::FloatSub, a, b),
             Operator::Multiply => self.binary(Primitive::FloatMul, a, b),
-            Operator::Modulo | Operator::Quotient => self.divide_floats(node, operator, a, b)?,
+            Operator::Modulo | Operator::Quotient => {
+                self.divide_floats(node, operator, result.is_double, a, b)?
+            }
         };
         self.checked_float(node, Number { held: Held::Float, value, ..result })
     }
@@ -229,37 +231,73 @@ impl Builder<'_> {
         Ok(product)
     }
 
-    /// `%%` or `%/%`. R corrects its first estimate in ways that differ between versions, so this
-    /// checks that the estimate needs no correction.
+    /// `%%` or `%/%`. R rounds the quotient down, and corrects that by what is left in `long double`.
+    /// Versions differ in how, so this checks that what is left is clearly in range, or just below.
     fn divide_floats(
         &mut self,
         node: NodeId,
         operator: Operator,
+        is_double: Operand,
         x: Operand,
         y: Operand,
     ) -> Built<Operand> {
-        let quotient = self.binary(Primitive::FloatDiv, x, y);
+        use Primitive::{
+            FloatAdd, FloatAtMost, FloatDiv, FloatEqual, FloatLess, FloatMul, FloatSub,
+        };
+        let (zero, size) = (Operand::float(0.0), self.magnitude(y));
+        let quotient = self.binary(FloatDiv, x, y);
         let floor = self.math("llvm.floor.f64", &[quotient]);
-        let [wide_x, wide_y, wide_floor] =
-            [x, y, floor].map(|it| self.pure(Primitive::Widen, &[it]));
-        let taken = self.binary(Primitive::FloatMul, wide_floor, wide_y);
-        let rest = self.binary(Primitive::FloatSub, wide_x, taken);
-        let rest = self.pure(Primitive::Narrow, &[rest]);
+        let corrected = |this: &mut Self| {
+            let [wide_x, wide_y, wide_floor] =
+                [x, y, floor].map(|it| this.pure(Primitive::Widen, &[it]));
+            let taken = this.binary(FloatMul, wide_floor, wide_y);
+            let wide_rest = this.binary(FloatSub, wide_x, taken);
+            let wide_short = this.binary(FloatSub, wide_y, wide_rest);
+            let [rest, short] =
+                [wide_rest, wide_short].map(|it| this.pure(Primitive::Narrow, &[it]));
+            let is_negative = this.binary(FloatLess, y, zero);
+            let [along, short] = [rest, short].map(|it| {
+                let opposite = this.pure(Primitive::FloatNeg, &[it]);
+                this.select(is_negative, opposite, it)
+            });
+            let (is_within, is_below) = (
+                this.binary(FloatAtMost, zero, along),
+                this.binary(FloatLess, along, Operand::float(-1e-200)),
+            );
+            // With less than this to spare, what is left over the divisor may round to 1.
+            let margin = this.binary(FloatMul, size, Operand::float(0.26 * f64::EPSILON));
+            let (is_clear, is_short) =
+                (this.or(is_within, is_below), this.binary(FloatLess, margin, short));
+            let result = if operator == Operator::Modulo {
+                let restored = this.binary(FloatAdd, wide_rest, wide_y);
+                let restored = this.pure(Primitive::Narrow, &[restored]);
+                this.select(is_below, restored, rest)
+            } else {
+                let lower = this.binary(FloatSub, floor, Operand::float(1.0));
+                this.select(is_below, lower, floor)
+            };
+            Ok(vec![result, this.and(is_clear, is_short)])
+        };
+        // Rounding never takes a quotient past a whole number, so one with a fraction is settled.
+        let is_in_doubt = match operator {
+            Operator::Modulo => Bool(true),
+            _ => self.binary(FloatEqual, quotient, floor),
+        };
+        let outcome = self.choose(is_in_doubt, corrected, &[floor, Bool(true)])?;
+        let is_finite = self.is_smaller_than(quotient, 2f64.powi(52));
         let conditions = [
-            self.is_smaller_than(quotient, 2f64.powi(52)),
-            self.is_smaller_than(y, 2f64.powi(52)),
-            self.binary(Primitive::FloatLess, Operand::float(1e-200), y),
-            self.binary(Primitive::FloatAtMost, Operand::float(0.0), rest),
-            {
-                let nearly_y =
-                    self.binary(Primitive::FloatMul, y, Operand::float(1.0 - 4.0 * f64::EPSILON));
-                self.binary(Primitive::FloatLess, rest, nearly_y)
-            },
+            is_finite,
+            self.binary(FloatLess, size, Operand::float(2f64.powi(52))),
+            self.binary(FloatLess, Operand::float(1e-200), size),
         ];
-        let settled = conditions.into_iter().fold(Bool(true), |all, next| self.and(all, next));
-        self.check(node, Assumption::Domain, settled)?;
-        let result = if operator == Operator::Modulo { rest } else { floor };
-        Ok(self.without_integer_minus_zero(result, Bool(false)))
+        let settled = conditions.into_iter().fold(outcome[1], |all, next| self.and(all, next));
+        // Integers give `NA` for an `NA`, and for a divisor of 0.
+        let is_number = self.or(is_double, is_finite);
+        let is_missing = self.not(is_number);
+        let fine = self.or(settled, is_missing);
+        self.check(node, Assumption::Domain, fine)?;
+        let result = self.without_integer_minus_zero(outcome[0], Bool(false));
+        Ok(self.select(is_missing, NA_REAL, result))
     }
 
     pub(super) fn divide(&mut self, args: &Arguments) -> Built<Value> {
@@ -285,7 +323,7 @@ impl Builder<'_> {
         self.relation(Primitive::Less, Primitive::FloatLess, x, y)
     }
 
-    fn relation(
+    pub(super) fn relation(
         &mut self,
         of_ints: Primitive,
         of_floats: Primitive,
@@ -353,6 +391,12 @@ impl Builder<'_> {
         let (truth, present) =
             (if settled_by { settled } else { self.not(settled) }, self.or(settled, both));
         self.truth_or_na(truth, present)
+    }
+
+    pub(super) fn exclusive_or(&mut self, x: Number, y: Number) -> Number {
+        let (either, both) = (self.logic(true, x, y), self.logic(false, x, y));
+        let not_both = self.logical_not(both);
+        self.logic(false, either, not_both)
     }
 
     pub(super) fn logical_not(&mut self, x: Number) -> Number {

@@ -13,7 +13,7 @@ use crate::ir::{Operand, Primitive};
 use crate::syntax::{Call, NodeId};
 use crate::types::{Held, MOST_NUMBERS, Mode};
 
-fn from_one(length: Operand) -> Value {
+pub(super) fn from_one(length: Operand) -> Value {
     Value::Range(Range { mode: Mode::Integer, from: Int(1), step: Int(1), length })
 }
 
@@ -26,9 +26,13 @@ impl Builder<'_> {
     }
 
     pub(super) fn concatenate(&mut self, args: &Arguments) -> Built<Value> {
+        self.joined(args, &args.dots)
+    }
+
+    pub(super) fn joined(&mut self, args: &Arguments, parts: &[Value]) -> Built<Value> {
         let node = args.node;
         let parts: Vec<_> =
-            args.dots.iter().filter(|&it| *it != Value::Null).map(Self::flattened).collect();
+            parts.iter().filter(|&it| *it != Value::Null).map(Self::flattened).collect();
         let modes: Option<Vec<_>> = parts.iter().map(Value::mode).collect();
         let Some(modes) = modes else { return self.unhandled(args) };
         let Some(mode) = modes.into_iter().max() else { return Ok(Value::Null) };
@@ -66,6 +70,9 @@ impl Builder<'_> {
         let (node, x) = (args.node, Self::flattened(self.numbers(args, 0)?));
         if args.get(1).is_some() && args.get(2).is_some() {
             return self.unhandled(args);
+        }
+        if args.get(1).is_some_and(|times| times.as_scalar().is_none()) && args.get(3).is_none() {
+            return self.repeat_each(args, &x);
         }
         let mut count = |formal| args.get(formal).map(|it| self.count(node, it)).transpose();
         let (times, length, each) = (count(1)?, count(2)?, count(3)?.unwrap_or(Int(1)));
@@ -149,7 +156,7 @@ impl Builder<'_> {
         Ok(self.pure(Primitive::FloatToInt, &[length]))
     }
 
-    pub(super) fn sequence(&mut self, args: &Arguments) -> Built<Value> {
+    pub(super) fn whole_sequence(&mut self, args: &Arguments) -> Built<Value> {
         let node = args.node;
         let mut ends = Vec::new();
         for formal in 0..if args.get(2).is_some() { 3 } else { 2 } {

@@ -4,6 +4,7 @@
 //! guarded to lie where its function never warns.
 
 use super::Arguments;
+use super::arithmetic::Operator;
 use super::elements::{Position, Shape};
 use super::numbers::LARGEST_INTEGER;
 use crate::abi::Routine;
@@ -50,6 +51,9 @@ impl Parameter {
     pub const SPREAD: Self = Self::within(0.0, 1e300);
     pub const PROBABILITY: Self = Self::within(0.0, 1.0);
     pub const COUNT: Self = Self { is_whole: true, ..Self::within(0.0, 1e9) };
+    /// Far outside these, the series of an incomplete beta or gamma function may warn.
+    pub const SHAPE: Self = Self::within(0.01, 1e6);
+    pub const TRIALS: Self = Self { is_whole: true, ..Self::within(0.0, 1e6) };
     pub const LOCATION: Self = Self::FINITE.or(0.0);
     pub const SCALE: Self = Self::POSITIVE.or(1.0);
     pub const RATE: Self = Self { form: Form::Rate, ..Self::SCALE };
@@ -118,13 +122,29 @@ impl Builder<'_> {
                 fine = self.and(fine, whole);
             }
             self.guard(node, Assumption::Domain, fine)?;
-            floats.push(if given.inverts {
-                self.binary(Primitive::FloatDiv, Operand::float(1.0), x)
-            } else {
-                x
-            });
+            floats.push(self.as_taken(given, number));
         }
         Ok(floats)
+    }
+
+    fn as_taken(&mut self, given: &Given, number: Number) -> Operand {
+        let x = self.float(number);
+        if given.inverts { self.binary(Primitive::FloatDiv, Operand::float(1.0), x) } else { x }
+    }
+
+    /// The parameters of one draw. They are recycled.
+    fn parameters_at(&mut self, given: &[Given], at: Operand) -> Vec<Number> {
+        let recycled = |it: &Given| {
+            let length = it.value.length();
+            let is_past_end = self.binary(Primitive::AtMost, length, at);
+            let wrap = |this: &mut Self| Ok(vec![this.binary(Primitive::Mod, at, length)]);
+            let index = match it.value.as_scalar() {
+                Some(_) => at,
+                None => self.choose(is_past_end, wrap, &[at]).map_or(Int(0), |index| index[0]),
+            };
+            self.element_with_na(&it.value, Position::flat(index))
+        };
+        given.iter().map(recycled).collect()
     }
 
     /// A function whose parameters are followed by options with these defaults.
@@ -176,6 +196,19 @@ impl Builder<'_> {
         })
     }
 
+    /// `factorial()` or `lfactorial()`: a gamma function of one more than the argument.
+    pub(super) fn factorial(
+        &mut self,
+        args: &Arguments,
+        function: &'static str,
+        domain: Parameter,
+    ) -> Built<Value> {
+        let one = Number::constant(Mode::Double, 1.0);
+        let next = self.each(args, |this, x| this.operate(args.node, Operator::Add, x, one))?;
+        let shifted = Arguments { formals: vec![Some(next)], dots: Vec::new(), ..*args };
+        self.rmath(&shifted, function, &[domain], &[])
+    }
+
     fn start_drawing(&mut self, node: NodeId) -> Built<()> {
         self.saves(cost::SEEDING);
         let started = self.runtime(Routine::StartDrawing, &[]);
@@ -192,20 +225,31 @@ impl Builder<'_> {
         let node = args.node;
         let count = self.count(node, self.numbers(args, 0)?)?;
         let (given, _) = self.given(args, 1, parameters)?;
-        let numbers: Built<Vec<_>> = given.iter().map(|it| self.scalar(node, &it.value)).collect();
-        let floats = self.in_domain(node, parameters, &given, &numbers?)?;
+        for parameter in &given {
+            self.guard_positive(node, parameter.value.length())?;
+        }
+        let varies = given.iter().any(|it| it.value.as_scalar().is_none());
+        let distinct = Shape::plain(if varies { count } else { Int(1) });
+        self.fold(node, LoopKind::Transaction, &distinct, &[], |this, position, _| {
+            let numbers = this.parameters_at(&given, position.flat);
+            this.in_domain(node, parameters, &given, &numbers).map(|_| Vec::new())
+        })?;
         let draws_some = self.less(Int(0), count);
         self.guard(node, Assumption::Shape, draws_some)?;
         self.start_drawing(node)?;
-        let drawn = self.generate_as(node, LoopKind::Update, &Shape::plain(count), |this, _| {
-            this.saves(5.0 * cost::MATH_FUNCTION);
-            let number = Number::double(this.compute(Op::Draw(function), &floats, Kind::Float));
-            Ok(if mode == Mode::Double {
-                number
-            } else {
-                Number::integer(this.toward_zero(number))
-            })
-        })?;
+        let drawn =
+            self.generate_as(node, LoopKind::Update, &Shape::plain(count), |this, at| {
+                let numbers = this.parameters_at(&given, at.flat);
+                let floats: Vec<_> =
+                    given.iter().zip(numbers).map(|(given, it)| this.as_taken(given, it)).collect();
+                this.saves(5.0 * cost::MATH_FUNCTION);
+                let number = Number::double(this.compute(Op::Draw(function), &floats, Kind::Float));
+                Ok(if mode == Mode::Double {
+                    number
+                } else {
+                    Number::integer(this.toward_zero(number))
+                })
+            })?;
         self.note_effect();
         Ok(drawn)
     }

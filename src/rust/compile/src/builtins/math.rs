@@ -93,17 +93,21 @@ impl Builder<'_> {
         self.select(near, series, exact)
     }
 
-    /// `floor()` and its kin. Versions of R differ on what they give for integers.
+    /// Whether `floor()` and its kin give doubles for `x`. For integers, versions of R differ.
+    fn rounds_to_doubles(&self, x: &Value) -> bool {
+        x.mode() == Some(Mode::Double) || self.options.habits.rounds_to_doubles
+    }
+
     pub(super) fn rounding(&mut self, args: &Arguments, intrinsic: &'static str) -> Built<Value> {
         let value = self.numbers(args, 0)?;
-        if value.mode() != Some(Mode::Double) {
+        if !self.rounds_to_doubles(value) {
             return self.unhandled(args);
         }
         // A single result mostly goes on to be a count or an index.
         let counts = value.as_scalar().is_some() && self.speculates(args.node, Assumption::Whole);
         self.each(args, |this, x| {
             if x.held == Held::Int {
-                return Ok(x);
+                return Ok(x.in_mode(Mode::Double));
             }
             let rounded = Number::double(this.math(intrinsic, &[x.value]));
             if counts && args.name != "round" {
@@ -128,6 +132,48 @@ impl Builder<'_> {
         })
     }
 
+    pub(super) fn significant_digits(&mut self, args: &Arguments) -> Built<Value> {
+        let six = Some(Number::constant(Mode::Double, 6.0));
+        let digits = args.get(1).map_or(six, Value::as_scalar).filter(|it| it.held == Held::Int);
+        let (Some(digits), Some(Mode::Double)) = (digits, self.numbers(args, 0)?.mode()) else {
+            return self.unhandled(args);
+        };
+        self.each(args, |this, x| {
+            let present = this.is_present(x);
+            this.check(args.node, Assumption::NoMissing, present)?;
+            let arguments = [this.float(x), this.float(digits)];
+            Ok(Number::double(this.math("Rf_fprec", &arguments)))
+        })
+    }
+
+    /// `log()`, whose base may come by position or by name.
+    pub(super) fn logarithm(&mut self, args: &Arguments) -> Built<Value> {
+        let base = match (&args.dots[..], args.get(2)) {
+            ([], None) => return self.c_function(args, Undefined::BelowZero),
+            ([base], None) | ([], Some(base)) => base.as_scalar(),
+            _ => None,
+        };
+        let Some(base) = base else { return self.unhandled(args) };
+        // For an empty array, versions of R differ on the attributes.
+        self.guard_positive(args.node, self.numbers(args, 0)?.length())?;
+        let base = self.float(base);
+        let divisor = self.math("llvm.log.f64", &[base]);
+        self.each(args, |this, x| {
+            this.saves(2.0 * cost::MATH_FUNCTION);
+            let x = this.float(x);
+            let natural = this.math("llvm.log.f64", &[x]);
+            let mut result = this.binary(Primitive::FloatDiv, natural, divisor);
+            for (special, function) in [(2.0, "llvm.log2.f64"), (10.0, "llvm.log10.f64")] {
+                let is_it = this.binary(Primitive::FloatEqual, base, Operand::float(special));
+                result =
+                    this.choose(is_it, |this| Ok(vec![this.math(function, &[x])]), &[result])?[0];
+            }
+            let present = this.is_present(Number::double(result));
+            this.check(args.node, Assumption::Domain, present)?;
+            Ok(Number::double(result))
+        })
+    }
+
     pub(super) fn absolute(&mut self, x: Number) -> Number {
         let value = match x.held {
             Held::Int => {
@@ -140,7 +186,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn sign(&mut self, args: &Arguments) -> Built<Value> {
-        if self.numbers(args, 0)?.mode() != Some(Mode::Double) {
+        if !self.rounds_to_doubles(self.numbers(args, 0)?) {
             return self.unhandled(args);
         }
         self.each(args, |this, x| {

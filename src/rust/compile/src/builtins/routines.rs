@@ -5,14 +5,14 @@ use std::rc::Rc;
 
 use super::elements::{Position, Shape};
 use super::{Arguments, match_arguments};
-use crate::abi::Routine;
-use crate::build::{Builder, Built, Value, Vector};
+use crate::abi::{Generic, Routine};
+use crate::build::{Builder, Built, Number, Value, Vector};
 use crate::cost;
 use crate::feedback::Assumption;
 use crate::ir::Operand::Int;
 use crate::ir::{Operand, Primitive};
 use crate::syntax::{Expr, NodeId};
-use crate::types::Mode;
+use crate::types::{Held, Mode};
 
 /// Part of a vector: `runs` stretches of `width` elements, which start `stride` apart.
 #[derive(Clone, Copy)]
@@ -26,6 +26,13 @@ pub struct Stretches {
 impl Stretches {
     pub fn one(start: Operand, width: Operand) -> Self {
         Self { start, runs: Int(1), width, stride: Int(0) }
+    }
+}
+
+impl Vector {
+    /// The data, the mode and the length, as a routine takes them.
+    pub(super) fn described(&self) -> [Operand; 3] {
+        [self.data, Int(self.mode.code()), self.length]
     }
 }
 
@@ -60,6 +67,35 @@ impl Builder<'_> {
         let done = self.less(Int(-1), length);
         self.guard(node, Assumption::Domain, done)?;
         Ok(self.vector_in(holder, mode, Shape::plain(length)))
+    }
+
+    /// A result of a few numbers, in registers. The caller knows that none is `NA` if `complete`.
+    pub(super) fn unpacked(
+        &mut self,
+        node: NodeId,
+        vector: Vector,
+        complete: bool,
+    ) -> Built<Value> {
+        let shape = Shape { length: vector.length, dims: vector.dims.clone() };
+        let (mode, value) = (vector.mode, Value::Vector(vector.clone()));
+        if shape.few().is_none() {
+            return Ok(value);
+        }
+        self.generate(node, &shape, |this, position| match complete && mode != Mode::Double {
+            true => Ok(Number::new(mode, Held::Int, this.stored_element(&vector, position))),
+            false => this.element(node, &value, position),
+        })
+    }
+
+    /// An argument that is plain numbers without dimensions.
+    pub(super) fn plain<'a>(&self, args: &'a Arguments, formal: usize) -> Built<&'a Value> {
+        let x = self.numbers(args, formal)?;
+        if x.dims().is_empty() { Ok(x) } else { self.unhandled(args) }
+    }
+
+    pub(super) fn guard_default_method(&mut self, node: NodeId, generic: Generic) -> Built<()> {
+        let lacks = self.runtime(Routine::LacksMethods, &[Int(generic as i64)]);
+        self.guard(node, Assumption::Bindings, lacks)
     }
 
     /// The one mode of plain numbers.

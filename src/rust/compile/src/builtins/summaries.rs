@@ -1,9 +1,12 @@
 //! Sums and other summaries, with the precision and the order that R uses.
 
 use super::Arguments;
+use super::arithmetic::Operator;
 use super::elements::{Position, Shape};
 use super::numbers::NA_REAL;
-use crate::build::{Builder, Built, Number, Value};
+use crate::abi::Routine;
+use crate::build::{Builder, Built, Number, Value, Vector};
+use crate::cost;
 use crate::feedback::Assumption;
 use crate::ir::LoopKind::Transaction;
 use crate::ir::Operand::{Bool, Int};
@@ -13,6 +16,7 @@ use crate::types::{Held, Mode, WHOLE_BITS};
 
 /// A search looks whether it can stop after so many elements, so that those can be vectorised.
 const SEARCHED_AT_ONCE: i64 = 128;
+const MOST_COMPARED_IN_LINE: i64 = 8;
 
 /// A sum in the precision that R accumulates in, and how many terms it has.
 pub(super) struct Total {
@@ -150,14 +154,53 @@ impl Builder<'_> {
         })
     }
 
-    /// The one vector in `...`, and `na.rm`.
-    fn summarised<'a>(&mut self, args: &'a Arguments) -> Built<(&'a Value, Operand)> {
-        let [x] = self.numeric_dots(args)? else { return self.unhandled(args) };
-        Ok((x, self.flag(args.node, args.get(1), false)?))
+    /// Summarises each vector in `...`, and combines the results in turn.
+    fn summarised(
+        &mut self,
+        args: &Arguments,
+        summary: impl Fn(&mut Self, &Value, Operand) -> Built<Value>,
+        combine: impl Fn(&mut Self, Number, Number) -> Built<Number>,
+    ) -> Built<Value> {
+        let (skips_na, mut so_far) = (self.flag(args.node, args.get(1), false)?, None);
+        for x in self.numeric_dots(args)? {
+            let own = summary(self, x, skips_na)?;
+            let own = self.scalar(args.node, &own)?;
+            so_far = Some(so_far.map_or(Ok(own), |so_far| combine(self, so_far, own))?);
+        }
+        so_far.map_or_else(|| self.unhandled(args), |result| Ok(result.into()))
+    }
+
+    /// R combines the sums, or the products, of several arguments as doubles.
+    fn combined(
+        &mut self,
+        node: NodeId,
+        operator: Operator,
+        x: Number,
+        y: Number,
+    ) -> Built<Number> {
+        let result = self.operate(node, operator, x, y)?;
+        let present = self.is_present(result);
+        self.check(node, Assumption::Domain, present).map(|()| result)
     }
 
     pub(super) fn sum(&mut self, args: &Arguments) -> Built<Value> {
-        let (node, (x, skips_na)) = (args.node, self.summarised(args)?);
+        self.summarised(
+            args,
+            |this, x, skips_na| this.sum_of(args, x, skips_na),
+            |this, x, y| this.combined(args.node, Operator::Add, x, y),
+        )
+    }
+
+    pub(super) fn product(&mut self, args: &Arguments) -> Built<Value> {
+        self.summarised(
+            args,
+            |this, x, skips_na| this.product_of_all(args.node, x, skips_na),
+            |this, x, y| this.combined(args.node, Operator::Multiply, x, y),
+        )
+    }
+
+    fn sum_of(&mut self, args: &Arguments, x: &Value, skips_na: Operand) -> Built<Value> {
+        let node = args.node;
         let (shape, mode) =
             (Self::shape_of(x), x.mode().unwrap_or(Mode::Double).max(Mode::Integer));
         if mode == Mode::Mixed {
@@ -179,8 +222,7 @@ impl Builder<'_> {
         self.checked_float(node, Number::new(mode, Held::Float, value)).map(Value::from)
     }
 
-    pub(super) fn product(&mut self, args: &Arguments) -> Built<Value> {
-        let (node, (x, skips_na)) = (args.node, self.summarised(args)?);
+    fn product_of_all(&mut self, node: NodeId, x: &Value, skips_na: Operand) -> Built<Value> {
         let one = self.extended(Operand::float(1.0));
         let product =
             self.fold(node, Transaction, &Self::shape_of(x), &[one], |this, position, product| {
@@ -246,6 +288,12 @@ impl Builder<'_> {
         least: bool,
         skips_na: Operand,
     ) -> Built<(Number, Operand)> {
+        let is_short = x.length().as_int().is_some_and(|length| length <= MOST_COMPARED_IN_LINE);
+        if let Value::Vector(vector) = x
+            && !(vector.temporary || is_short || vector.mode == Mode::Logical)
+        {
+            return self.search_stored(node, vector, least, skips_na);
+        }
         let (x, sign) = (&Self::flattened(x), if least { 1 } else { -1 });
         let (mode, held) = (x.mode().unwrap_or(Mode::Double), self.elements_held(node, x));
         let worst = match held {
@@ -289,6 +337,23 @@ impl Builder<'_> {
         Ok((best, found[1]))
     }
 
+    /// The runtime's search is faster than a loop, which pays only where it is fused.
+    fn search_stored(
+        &mut self,
+        node: NodeId,
+        x: &Vector,
+        least: bool,
+        skips_na: Operand,
+    ) -> Built<(Number, Operand)> {
+        self.saves(cost::VECTOR_OPERATION);
+        let options = [Int(least.into()), self.pure(Primitive::BoolToInt, &[skips_na])];
+        let index = self.runtime(Routine::FindExtreme, &[&x.described()[..], &options].concat());
+        let found = self.less(Int(-1), index);
+        self.guard(node, Assumption::Domain, found)?;
+        let held = if x.mode == Mode::Double { Held::Float } else { Held::Int };
+        Ok((Number::new(x.mode, held, self.stored_element(x, Position::flat(index))), index))
+    }
+
     /// Whether a logical is `truth`, and so not `NA`.
     fn is_plainly(&mut self, number: Number, truth: bool) -> Operand {
         let (present, is_true) = (self.is_present(number), self.is_true(number));
@@ -298,7 +363,34 @@ impl Builder<'_> {
 
     /// `any()` if `settled_by` is true, and `all()` if it is false.
     pub(super) fn quantify(&mut self, args: &Arguments, settled_by: bool) -> Built<Value> {
-        let (node, (x, skips_na)) = (args.node, self.summarised(args)?);
+        self.summarised(
+            args,
+            |this, x, skips_na| this.quantify_one(args, x, skips_na, settled_by),
+            |this, x, y| Ok(this.logic(settled_by, x, y)),
+        )
+    }
+
+    pub(super) fn any_missing(&mut self, args: &Arguments) -> Built<Value> {
+        let x = &Self::flattened(self.numbers(args, 0)?);
+        let step = |this: &mut Self, position, found: &[Operand]| {
+            let number = this.element_with_na(x, position);
+            let present = this.is_present(number);
+            let missing = this.not(present);
+            Ok(vec![this.or(found[0], missing)])
+        };
+        let found =
+            self.fold_until_settled(args.node, x, &Self::shape_of(x), &[Bool(false)], step)?;
+        Ok(self.truth(found[0]).into())
+    }
+
+    fn quantify_one(
+        &mut self,
+        args: &Arguments,
+        x: &Value,
+        skips_na: Operand,
+        settled_by: bool,
+    ) -> Built<Value> {
+        let node = args.node;
         if x.mode() != Some(Mode::Logical) {
             return self.unhandled(args);
         }

@@ -6,7 +6,7 @@ use super::math::Property;
 use super::math::Undefined::{BelowZero, Nowhere, Somewhere};
 use super::matrices::Margin::{Columns, Rows};
 use super::{Builtin, Calling, Form, Rule, Strict};
-use crate::abi::{Routine, Transposed};
+use crate::abi::{Generic, Routine, Transposed};
 use crate::build::{Number, Use, Value};
 use crate::ir::Operand::Int;
 use crate::ir::Primitive;
@@ -61,6 +61,14 @@ const fn stats(name: &'static str, formals: &'static str, rule: Strict) -> Built
     Builtin { package: "stats", ..closure(name, formals, rule) }
 }
 
+const fn of_package(package: &'static str, builtin: Builtin) -> Builtin {
+    Builtin { package, ..builtin }
+}
+
+const fn utils(builtin: Builtin) -> Builtin {
+    of_package("utils", builtin)
+}
+
 const LOG: &[bool] = &[false];
 const TAIL: &[bool] = &[true, false];
 const NORMAL: P = P::SPREAD.or(1.0);
@@ -109,6 +117,7 @@ pub static GROUPS: &[Group] = &[
         operator("&", |b, a| b.pairwise(a, |b, x, y| Ok(b.logic(false, x, y)))),
         operator("|", |b, a| b.pairwise(a, |b, x, y| Ok(b.logic(true, x, y)))),
         entry("!", "x", Calling::Operator, Rule::Strict(|b, a| b.each(a, |b, x| Ok(b.logical_not(x))))),
+        closure("xor", "x y", |b, a| b.pairwise(a, |b, x, y| Ok(b.exclusive_or(x, y)))),
         closure("isTRUE", "x", |b, a| b.is_exactly(a, true)),
         closure("isFALSE", "x", |b, a| b.is_exactly(a, false)),
         lazy("ifelse", |b, node, call, _| b.ifelse(node, call)),
@@ -125,7 +134,9 @@ pub static GROUPS: &[Group] = &[
         unary("ceiling", |b, a| b.rounding(a, "llvm.ceil.f64")),
         unary("trunc", |b, a| b.rounding(a, "llvm.trunc.f64")),
         special("round", "x digits", |b, a| b.round(a)),
-        unary("sqrt", |b, a| b.c_function(a, BelowZero)), unary("log", |b, a| b.c_function(a, BelowZero)),
+        special("signif", "x digits", |b, a| b.significant_digits(a)),
+        unary("sqrt", |b, a| b.c_function(a, BelowZero)),
+        primitive("log", "x ... base", |b, a| b.logarithm(a)),
         unary("log2", |b, a| b.c_function(a, BelowZero)), unary("log10", |b, a| b.c_function(a, BelowZero)),
         unary("exp", |b, a| b.c_function(a, Nowhere)), unary("expm1", |b, a| b.c_function(a, Nowhere)),
         unary("log1p", |b, a| b.c_function(a, Somewhere)), unary("cos", |b, a| b.c_function(a, Somewhere)),
@@ -140,10 +151,17 @@ pub static GROUPS: &[Group] = &[
         unary("lgamma", |b, a| b.rmath(a, "Rf_lgammafn", &[P::POSITIVE], &[])),
         unary("digamma", |b, a| b.rmath(a, "Rf_digamma", &[P::POSITIVE], &[])),
         unary("trigamma", |b, a| b.rmath(a, "Rf_trigamma", &[P::POSITIVE], &[])),
+        closure("factorial", "x", |b, a| b.factorial(a, "Rf_gammafn", GAMMA_ARGUMENT)),
+        closure("lfactorial", "x", |b, a| b.factorial(a, "Rf_lgammafn", P::POSITIVE)),
+        closure("beta", "a b", |b, a| b.rmath(a, "Rf_beta", &[P::POSITIVE, P::POSITIVE], &[])),
         closure("lbeta", "a b", |b, a| b.rmath(a, "Rf_lbeta", &[P::POSITIVE, P::POSITIVE], &[])),
         closure("choose", "n k", |b, a| b.rmath(a, "Rf_choose", &[P::COUNT, P::COUNT], &[])),
         closure("lchoose", "n k", |b, a| b.rmath(a, "Rf_lchoose", &[P::COUNT, P::COUNT], &[])),
         unary("cumsum", |b, a| b.cumulative_sum(a)),
+        unary("cumprod", |b, a| b.cumulative_product(a)),
+        unary("cummin", |b, a| b.cumulative_extreme(a, true)),
+        unary("cummax", |b, a| b.cumulative_extreme(a, false)),
+        generic("diff", "x lag", |b, a| b.differences(a)), method("diff.default"),
         closure("pmin", "...", |b, a| b.parallel_extreme(a, true)),
         closure("pmax", "...", |b, a| b.parallel_extreme(a, false)),
     ]},
@@ -155,6 +173,12 @@ pub static GROUPS: &[Group] = &[
         primitive("any", "... na.rm", |b, a| b.quantify(a, true)),
         primitive("all", "... na.rm", |b, a| b.quantify(a, false)),
         generic("mean", "x trim na.rm", |b, a| b.mean(a)), method("mean.default"),
+        primitive("range", "... na.rm", |b, a| b.least_and_greatest(a)), method("range.default"),
+        unary("anyNA", |b, a| b.any_missing(a)),
+        stats("var", "x y na.rm", |b, a| b.variance(a)),
+        stats("sd", "x na.rm", |b, a| b.standard_deviation(a)),
+        of_package("stats", generic("median", "x na.rm", |b, a| b.median(a))),
+        of_package("stats", method("median.default")),
         closure("which", "x", |b, a| b.which(a)),
         closure("which.min", "x", |b, a| b.which_extreme(a, true)),
         closure("which.max", "x", |b, a| b.which_extreme(a, false)),
@@ -169,13 +193,34 @@ pub static GROUPS: &[Group] = &[
         closure("double", "length", |b, a| b.zeros(a, Double)),
         closure("integer", "length", |b, a| b.zeros(a, Integer)),
         closure("logical", "length", |b, a| b.zeros(a, Logical)),
+        closure("vector", "mode length", |b, a| b.vector_of_mode(a)),
         closure("matrix", "data nrow ncol byrow", |b, a| b.matrix(a)),
         special("rep", "x times length.out each", |b, a| b.replicate(a)),
         operator(":", |b, a| b.colon(a)),
-        generic("seq", "from to by", |b, a| b.sequence(a)), method("seq.default"),
+        closure("rep.int", "x times", |b, a| b.replicate(a)),
+        closure("rep_len", "x length.out", |b, a| b.repeat_to_length(a)),
+        closure("append", "x values after", |b, a| b.insert(a)),
+        generic("seq", "from to by length.out", |b, a| b.sequence(a)), method("seq.default"),
+        special("seq.int", "from to by", |b, a| b.integer_sequence(a)),
+        utils(generic("head", "x n", |b, a| b.end_of(a, Generic::Head))),
+        utils(method("head.default")), utils(method("head.matrix")), utils(method("head.array")),
+        utils(generic("tail", "x n", |b, a| b.end_of(a, Generic::Tail))),
+        utils(method("tail.default")), utils(method("tail.matrix")), utils(method("tail.array")),
         unary("seq_len", |b, a| b.seq_len(a)),
         unary("seq_along", |b, a| b.seq_along(a)),
         generic("rev", "x", |b, a| b.reverse(a)), method("rev.default"),
+    ]},
+    Group { name: "Sorting and matching", builtins: &[
+        generic("sort", "x decreasing", |b, a| b.sort(a)), method("sort.default"),
+        closure("order", "... decreasing", |b, a| b.order(a)),
+        closure("match", "x table nomatch", |b, a| b.match_in(a)),
+        closure("%in%", "x table", |b, a| b.is_in(a)),
+        generic("unique", "x", |b, a| b.unique(a)),
+        method("unique.default"), method("unique.matrix"), method("unique.array"),
+        generic("duplicated", "x", |b, a| b.duplicated(a)),
+        method("duplicated.default"), method("duplicated.matrix"), method("duplicated.array"),
+        closure("tabulate", "bin nbins", |b, a| b.tabulate(a)),
+        closure("findInterval", "x vec rightmost.closed all.inside left.open", |b, a| b.find_intervals(a)),
     ]},
     Group { name: "Matrices and arrays", builtins: &[
         closure("array", "data dim", |b, a| b.array(a)),
@@ -261,6 +306,20 @@ pub static GROUPS: &[Group] = &[
         stats("dlnorm", "x meanlog sdlog log", |b, a| b.rmath(a, "Rf_dlnorm", &[P::ANY, P::LOCATION, P::SCALE], LOG)),
         stats("dweibull", "x shape scale log", |b, a| b.rmath(a, "Rf_dweibull", &[P::ANY, P::POSITIVE, P::SCALE], LOG)),
         stats("dbinom", "x size prob log", |b, a| b.rmath(a, "Rf_dbinom", &[P::COUNT, P::COUNT, P::PROBABILITY], LOG)),
+        stats("dgeom", "x prob log", |b, a| b.rmath(a, "Rf_dgeom", &[P::COUNT, P::within(1e-100, 1.0)], LOG)),
+        stats("dchisq", "x df ncp log", |b, a| b.rmath(a, "Rf_dchisq", &[P::FINITE, P::POSITIVE], LOG)),
+        stats("punif", "q min max lower.tail log.p", |b, a| b.rmath(a, "Rf_punif", &[P::ANY, P::LOCATION, P::UPPER], TAIL)),
+        stats("qexp", "p rate lower.tail log.p", |b, a| b.rmath(a, "Rf_qexp", &[P::ANY, P::RATE], TAIL)),
+        stats("plnorm", "q meanlog sdlog lower.tail log.p", |b, a| b.rmath(a, "Rf_plnorm", &[P::ANY, P::LOCATION, P::SCALE], TAIL)),
+        stats("pweibull", "q shape scale lower.tail log.p", |b, a| b.rmath(a, "Rf_pweibull", &[P::ANY, P::POSITIVE, P::SCALE], TAIL)),
+        stats("pcauchy", "q location scale lower.tail log.p", |b, a| b.rmath(a, "Rf_pcauchy", &[P::ANY, P::LOCATION, P::SCALE], TAIL)),
+        // With `log.p`, these may warn of an underflow.
+        stats("pt", "q df ncp lower.tail", |b, a| b.rmath(a, "Rf_pt", &[P::ANY, P::SHAPE], TAIL)),
+        stats("pchisq", "q df ncp lower.tail", |b, a| b.rmath(a, "Rf_pchisq", &[P::ANY, P::SHAPE], TAIL)),
+        stats("pgamma", "q shape rate scale lower.tail", |b, a| b.rmath(a, "Rf_pgamma", &[P::ANY, P::SHAPE, P::RATE_OR_SCALE], TAIL)),
+        stats("pbeta", "q shape1 shape2 ncp lower.tail", |b, a| b.rmath(a, "Rf_pbeta", &[P::ANY, P::SHAPE, P::SHAPE], TAIL)),
+        stats("pbinom", "q size prob lower.tail", |b, a| b.rmath(a, "Rf_pbinom", &[P::ANY, P::TRIALS, P::PROBABILITY], TAIL)),
+        stats("ppois", "q lambda lower.tail", |b, a| b.rmath(a, "Rf_ppois", &[P::within(-1e6, 1e6), P::within(0.0, 1e6)], TAIL)),
         stats("dpois", "x lambda log", |b, a| b.rmath(a, "Rf_dpois", &[P::COUNT, P::SPREAD], LOG)),
     ]},
 ];

@@ -1,0 +1,113 @@
+inputs <- list(
+  x = sin((1:40)^2) * 5, ties = c(2, 1, 0, 2, -0, 1, Inf, -Inf, 1 + 2^-52), k = c(3L, 1L, 3L, -2L, 7L),
+  long = round(sin((1:3000)^2) * exp(cos(1:3000) * 30), 1), whole = (1:500 * 7919L) %% 101L - 50L,
+  gaps = c(2, NA, 1, 5, NA, 1, 0, 7), both = c(NaN, 1, NA, NaN, NA, 0, -0, 2), holes = c(2L, NA, 1L, 2L),
+  flags = c(TRUE, FALSE, TRUE), empty = numeric(), n = 3L, a = 2.5, m = matrix(c(4, 2, 9, 2), 2L)
+)
+
+test_that("sorting and ordering are native, and keep R's order among ties", {
+  expectNativeCalls(
+    inputs, sort(x), sort(ties), sort(ties, TRUE), sort(long), sort(whole, decreasing = TRUE),
+    sort(flags), sort(empty), sort(n:1), order(x), order(ties), order(ties, decreasing = TRUE),
+    order(long), order(long, decreasing = TRUE), order(whole), order(gaps), order(holes), order(a),
+    order(gaps, decreasing = TRUE), order(empty), order(m), order(flags), order(whole, long[1:500]),
+    order(whole %% 3L, whole %% 5L, -whole, decreasing = TRUE)
+  )
+  expectNativeInTheEnd(inputs, sort(gaps), sort(both), sort(holes))
+})
+
+test_that("matching and counting are native", {
+  expectNativeCalls(
+    inputs, match(k, whole), match(long, long), match(both, both), match(both, ties, 0),
+    match(a, x, nomatch = -1L), match(holes, both, 0L), match(NaN, both), match(NA, both), n %in% k,
+    x %in% empty, whole %in% k, ties %in% c(0, 2), both %in% c(1, NA), m %in% 1:n, a %in% k,
+    flags %in% 1, unique(long), unique(both), unique(holes), unique(flags), unique(empty),
+    duplicated(whole), duplicated(both), duplicated(k), tabulate(k), tabulate(whole, 10),
+    tabulate(x), tabulate(gaps, n), tabulate(empty), tabulate(holes, 0), findInterval(a, 1:n),
+    findInterval(x, c(-1, 0, 0, 2)), findInterval(ties, 0:2, TRUE), findInterval(both, 0:2),
+    findInterval(ties, 0:2, all.inside = TRUE), findInterval(ties, 0:2, TRUE, left.open = TRUE)
+  )
+  expectNativeInTheEnd(inputs, match(k, c(1, 3)), match(x, k))
+})
+
+test_that("summaries are native, and have R's last bit", {
+  expectNativeCalls(
+    inputs, var(x), var(long), var(k), sd(x + 1e9), sd(m), sd(gaps, TRUE), var(both, na.rm = TRUE),
+    var(flags), median(x), median(long[-1] + 1), median(k), median(whole), median(k[-1]), median(a),
+    median(gaps, na.rm = TRUE), range(x), range(k, a), range(gaps, na.rm = TRUE), range(flags),
+    cumprod(x), cumprod(k), cummax(ties), cummin(ties[1:5]), cummin(k), cummax(flags), cummax(m),
+    cummax(empty), diff(x), diff(k, 2), diff(flags), diff(k, 9), diff(empty), anyNA(x), anyNA(both),
+    anyNA(holes), sum(x, long, a), sum(k, n, flags), sum(k, a), sum(1, 2^-53, 2^-53), prod(x, k, a),
+    any(flags, x > 9), all(flags, NA, na.rm = TRUE), max(long), min(long), which.max(long),
+    which.min(whole), which.max(whole), max(whole), min(ties), which.min(ties)
+  )
+})
+
+test_that("an extreme is found wherever it is, and missing numbers are noticed", {
+  expectLikeR(function(x) {
+    found <- NULL
+    for (at in seq_along(x)) {
+      y <- x
+      y[at] <- 9L
+      z <- x
+      z[at] <- NA
+      w <- -y
+      found <- c(found, which.max(y), max(y), which.min(w), min(w), which.min(z), max(z), min(z))
+    }
+    found
+  }, list(rep(c(1, 0, -0, 2), 10)), list(rep(3:-1, 8)), list(rep(c(-0, 0), 10)), list(rep(-Inf, 20)))
+})
+
+test_that("sequences and parts of vectors are native", {
+  expectNativeCalls(
+    inputs, seq(n), seq(a), seq(x), seq(empty), seq(0), seq(0, 1, 0.1), seq(a, -1, by = -0.7),
+    seq(0, 0.3, 0.1), seq(1L, n, 0.25), seq(0, a, length.out = 7), seq(n, -0.0, length.out = 2),
+    seq(a, by = 0.1, length.out = n), seq.int(n), seq.int(2, n), seq.int(1L, 9L, by = n),
+    rep(k, abs(k)), rep(flags, times = c(0, 2.5, 1)), rep.int(x, 2), rep.int(a, n), rep_len(k, 13),
+    rep_len(x, n), vector("numeric", n), vector("integer", 0), vector(mode = "logical", length = 9),
+    append(x, k), append(k, a, 2), append(k, flags, after = 0), append(c(1, 2), x, 9), head(x),
+    head(k), head(x, -n), head(k, 0), tail(x, 1), tail(x, n), tail(k, -9), tail(1:n, 2), numeric(0)
+  )
+  expectNativeInTheEnd(inputs, seq(a, 9, by = a), tail(empty, 1), head(x[x > 9]))
+})
+
+test_that("more of mathematics is native", {
+  expectNativeCalls(
+    inputs, xor(flags, TRUE), xor(m, 0), log(abs(x), a), log(m, base = 2), log(whole + 50, 10),
+    log(a, n), signif(long), signif(x, n), factorial(n), factorial(m), lfactorial(abs(x)),
+    beta(a, m[1:2]), pt(x, n), pt(x, a, lower.tail = FALSE), pchisq(x, n), pgamma(x, a, 2),
+    pbeta(x / 5, a, n), pbinom(k, 9, 0.3), ppois(x, a), dchisq(x, n), dgeom(n, 0.2), punif(x, -1, a),
+    qexp(0.3, a), plnorm(x), pweibull(x, a), pcauchy(x), rnorm(7, k), rnorm(40, x, abs(x)),
+    rbinom(5, abs(k), c(0.2, 0.9)), rpois(2, m), runif(3, k, 8), rgamma(4, m, rate = 1:n)
+  )
+  expectOddCalls(inputs, floor(k), ceiling(n), round(holes), trunc(flags), sign(k), floor(m > 2))
+})
+
+test_that("%% and %/% are native for fractions and for divisors of either sign", {
+  grid <- expand.grid(x = c(-30:30 / 10, 1e9 + 0.3, -0), y = c(0.1, -0.1, 0.3, -0.7, 1, -2, pi, 1e-3))
+  expectNativeCalls(as.list(grid), x %% y, x %/% y)
+  expectNativeInTheEnd(inputs, whole %% -7L, whole %/% -n, k %% 0L, holes %/% 2L, k %% -2)
+})
+
+test_that("R has the cases in which it warns or fails, or in which its versions may differ", {
+  expectOddCalls(
+    inputs, order(both), order(x, k), sort(m), unique(m), tabulate(flags), tabulate(ties),
+    tabulate(k, -1), findInterval(a, x), findInterval(a, gaps), findInterval(a, empty), var(a),
+    var(gaps), var(ties), var(m), median(gaps), median(empty), median(flags), median(c(0, -0, 1)),
+    range(empty), range(both), cummax(both), cumprod(both), cummin(holes), diff(k, 0), diff(m),
+    diff(flags, n), sum(both, gaps), sum(.Machine$integer.max, n), max(empty), which.max(empty),
+    seq(1, a, -0.5), seq(a, a, 0.5), seq(a, a, length.out = n), seq(0, 1, length.out = a),
+    seq(0, 1, length.out = 1), seq(x[x > 4.99]), rep(k, k), rep(k, 1:2), rep_len(empty, n),
+    append(k, a, -1), head(x, a), head(m), log(x, a), log(a, -1), log(both, 2), signif(both),
+    factorial(-n), factorial(200), pt(x, -1), pt(x, n, log.p = TRUE), rnorm(3, empty), rpois(5, k),
+    x %% 0, both %% a, ties %/% a, 1e20 %% a, -1e-20 %% a, x %% Inf
+  )
+})
+
+test_that("a method that is registered for a generic of stats or utils is obeyed", {
+  registry <- asNamespace("utils")[[".__S3MethodsTable__."]]
+  compiled <- expectLikeR(function(x) tail(x, 1) + 1, inputs["x"])
+  registerS3method("tail", "numeric", function(x, ...) 0, asNamespace("utils"))
+  withr::defer(rm("tail.numeric", envir = registry))
+  expect_identical(eagerly(compiled(inputs$x)), 1)
+})
