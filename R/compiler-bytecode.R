@@ -24,13 +24,15 @@ newPrivateCompiler <- function() {
   private$original <- sapply(
     c(
       "genCode", "make.functionContext", "cmpCallSymFun", "cmpCallExprFun", "tryInline",
-      "getInlineInfo"
+      "getInlineInfo", "mayCallBrowser"
     ),
     own
   )
+  opcodes <- mget(ls(public, pattern = "[.]OP$"), public)
+  private$opcodes <- list2env(stats::setNames(opcodes, sub("[.]OP$", "", names(opcodes))))
   private$original$getInlineHandler <- private$getInlineHandler
   # These serve only the compiler's notes, and would force the promises of a live frame.
-  private$findLocVar <- function(var, cntxt) TRUE
+  private$findLocVar <- private$findVar <- function(var, cntxt) TRUE
   private$notifyLocalFun <- function(...) NULL
   list2env(compilerReplacements(private, own), private)
 }
@@ -56,13 +58,17 @@ compilerReplacements <- function(private, own) {
     },
     # The search for a name is a fifth of the compiler's time, and ends the same way each time.
     getInlineInfo = function(name, cntxt, guardOK = FALSE) {
-      if (name %in% localsOf(cntxt)) {
-        return(original$getInlineInfo(name, cntxt, guardOK))
+      for (locals in .subset2(.subset2(cntxt, "env"), "extra")) {
+        if (any(locals == name)) return(original$getInlineInfo(name, cntxt, guardOK))
       }
-      key <- paste(name, guardOK)
-      known <- private$job$inlining
-      if (is.null(known[[key]])) known[[key]] <- list(original$getInlineInfo(name, cntxt, guardOK))
-      known[[key]][[1L]]
+      known <- private$job$inlining[[1L + guardOK]]
+      if (is.null(known[[name]])) {
+        known[[name]] <- list(original$getInlineInfo(name, cntxt, guardOK))
+      }
+      known[[name]][[1L]]
+    },
+    mayCallBrowser = function(e, cntxt) {
+      "browser" %in% all.names(e) && original$mayCallBrowser(e, cntxt)
     },
     make.functionContext = function(cntxt, forms, body) {
       inner <- original$make.functionContext(cntxt, forms, body)
@@ -70,6 +76,11 @@ compilerReplacements <- function(private, own) {
       inner
     },
     genCode = function(e, cntxt, gen = NULL, loc = NULL) {
+      callbacks <- cntxt$handedOn
+      cntxt$handedOn <- NULL
+      if (is.name(e) && as.character(e) %in% callbacks$variables && mayBeHelper(e, cntxt)) {
+        gen <- function(cb, cntxt) emitCallback(e, callbacks, cb, cntxt)
+      }
       if (is.null(cntxt$isBody)) {
         return(original$genCode(e, cntxt, gen, loc))
       }
@@ -78,6 +89,7 @@ compilerReplacements <- function(private, own) {
     },
     cmpCallSymFun = function(fun, args, call, cb, cntxt) {
       if (!mayBeHelper(fun, cntxt)) {
+        cntxt$handedOn <- callbacksIn(call)
         return(original$cmpCallSymFun(fun, args, call, cb, cntxt))
       }
       emitTwinLookup(fun, cb)
@@ -86,7 +98,12 @@ compilerReplacements <- function(private, own) {
     cmpCallExprFun = function(fun, args, call, cb, cntxt) {
       if (inherits(fun, "llvmrEmitter")) {
         fun(cb, cntxt)
+      } else if (isMethodOfObject(fun)) {
+        emitExchange(fun, ".twin", callSiteFlag(private$job$unit), cb, cntxt)
+        put(cb, "CHECKFUN")
+        emitCall(args, call, cb, cntxt)
       } else {
+        cntxt$handedOn <- callbacksIn(call)
         original$cmpCallExprFun(fun, args, call, cb, cntxt)
       }
     },
@@ -116,7 +133,8 @@ withUnit <- function(unit, code, isPiece = FALSE, isTemplate = FALSE) {
   private <- rCompiler()
   outer <- private$job
   on.exit(private$job <- outer)
-  private$job <- list(unit = unit, isPiece = isPiece, isTemplate = isTemplate, inlining = new.env())
+  inlining <- list(unguarded = new.env(), guarded = new.env())
+  private$job <- list(unit = unit, isPiece = isPiece, isTemplate = isTemplate, inlining = inlining)
   code
 }
 
@@ -173,7 +191,7 @@ inlinedNames <- function(f) {
 # ---- Instructions
 
 put <- function(cb, instruction, ...) {
-  cb$putcode(process$compiler[[paste0(instruction, ".OP")]], ...)
+  cb$putcode(process$compiler$opcodes[[instruction]], ...)
 }
 
 putEach <- function(cb, ...) for (instruction in c(...)) put(cb, instruction)
@@ -436,6 +454,36 @@ emitTwinLookup <- function(name, cb) {
   cb$putlabel(labels$plain)
   put(cb, "GETFUN", cb$putconst(name))
   cb$putlabel(labels$found)
+}
+
+# As in `object$method` or `object$part$method`.
+isMethodOfObject <- function(fun) {
+  is.call(fun) && length(fun) == 3L && identical(fun[[1L]], quote(`$`)) &&
+    (is.name(fun[[2L]]) || isMethodOfObject(fun[[2L]]))
+}
+
+# Leaves the value of `code`, or what `routine` gives for it, `flag` and what `putMore` leaves.
+emitExchange <- function(code, routine, flag, cb, cntxt, putMore = NULL) {
+  labels <- newLabels(cb, "plain", "found")
+  putConstant(cb, flag)
+  putBranchUnless(cb, labels$plain)
+  putRoutine(cb, routine)
+  emitValue(code, cb, cntxt)
+  putConstant(cb, flag)
+  if (!is.null(putMore)) putMore()
+  putDotCall(cb, 2L + !is.null(putMore))
+  put(cb, "GOTO", labels$found)
+  cb$putlabel(labels$plain)
+  emitValue(code, cb, cntxt)
+  cb$putlabel(labels$found)
+}
+
+# The code of the promise for a function that is handed to one of the `callbackTakers`.
+emitCallback <- function(variable, callbacks, cb, cntxt) {
+  flag <- callSiteFlag(rCompiler()$job$unit)
+  attributes(flag) <- c(attributes(flag), callbacks[c("taker", "home")])
+  emitExchange(variable, ".callback", flag, cb, cntxt, function() putExternal(cb, ".currentFrame"))
+  put(cb, "RETURN")
 }
 
 # ---- Code that R evaluates for native code

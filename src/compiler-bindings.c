@@ -181,7 +181,8 @@ void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *cod
     bool stops_at_frame = lookup->purpose == LOOKUP_LOCAL || lookup->purpose == LOOKUP_LEADING ||
                           (lookup->shadowed && !wants_function);
     SEXP home = lookup->purpose == LOOKUP_SUPER && scope != R_EmptyEnv ? R_ParentEnv(scope) : scope;
-    for (; home != R_EmptyEnv; home = is_method ? next_with_methods(home) : R_ParentEnv(home)) {
+    for (; home != R_EmptyEnv;
+         home = is_method ? next_with_methods(home) : llvmr_next_home(lookup->symbol, home)) {
         Binding binding = inspect(lookup->symbol, home);
         bool has_value = binding.kind == DIRECT || binding.kind == FORCED;
         if (binding.kind == UNBOUND && home == frame && stops_at_frame) {

@@ -212,6 +212,7 @@ SEXP llvmr_give_sequence(SEXP sequence, SEXP handle, SEXP variable);
 SEXP llvmr_offer_loop(SEXP handle);
 SEXP llvmr_leave_loop(SEXP handle);
 SEXP llvmr_twin(SEXP function, SEXP flag);
+SEXP llvmr_callback(SEXP function, SEXP flag, SEXP frame);
 
 static void publish(const char *name, void (*routine)(void))
 {
@@ -229,6 +230,7 @@ SEXP llvmr_start_compiler(SEXP namespace, SEXP methods, SEXP sequences, SEXP sta
     if (!sleepers)
         R_PreserveObject(sleepers = Rf_list1(R_NilValue));
     llvmr_note_compact_classes(VECTOR_ELT(sequences, 0), VECTOR_ELT(sequences, 1));
+    llvmr_start_search();
     llvmr_note_stack(Rf_asReal(stack_room));
     publish(".takeResult", (void (*)(void))llvmr_take_result);
     publish(".currentFrame", (void (*)(void))llvmr_current_frame);
@@ -238,5 +240,6 @@ SEXP llvmr_start_compiler(SEXP namespace, SEXP methods, SEXP sequences, SEXP sta
     publish(".offerLoop", (void (*)(void))llvmr_offer_loop);
     publish(".leaveLoop", (void (*)(void))llvmr_leave_loop);
     publish(".twin", (void (*)(void))llvmr_twin);
+    publish(".callback", (void (*)(void))llvmr_callback);
     return R_NilValue;
 }

@@ -106,6 +106,10 @@ R_xlen_t llvmr_attribute_count(SEXP object);
 bool llvmr_is_active(SEXP symbol, SEXP home);
 void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *code, Found *found);
 
+/* compiler-search.c */
+void llvmr_start_search(void);
+SEXP llvmr_next_home(SEXP symbol, SEXP home);
+
 /* compiler-values.c: between R's objects and slots. */
 SEXP llvmr_view(SEXP value, Slot *slot);
 void llvmr_load(Run *run, Slot *slot, SEXP value);
@@ -149,6 +153,7 @@ extern SEXP llvmr_namespace, llvmr_methods;
 SEXP llvmr_call_own(const char *name, int count, ...);
 RegionState *llvmr_region_state(SEXP flag);
 SEXP llvmr_body_region(SEXP closure);
+SEXP llvmr_peek_function(SEXP symbol, SEXP environment, SEXP inherits);
 SEXP llvmr_hanging_on(SEXP pointer);
 void llvmr_hang_on(SEXP pointer, SEXP attachment);
 void llvmr_sleep(SEXP flag);
