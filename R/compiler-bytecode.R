@@ -465,16 +465,20 @@ isMethodOfObject <- function(fun) {
 # Leaves the value of `code`, or what `routine` gives for it, `flag` and what `putMore` leaves.
 emitExchange <- function(code, routine, flag, cb, cntxt, putMore = NULL) {
   labels <- newLabels(cb, "plain", "found")
+  # An error in reading a variable is that of the call around it.
+  putValue <- function() {
+    rCompiler()$cmp(code, cb, rCompiler()$make.nonTailCallContext(cntxt), setloc = is.call(code))
+  }
   putConstant(cb, flag)
   putBranchUnless(cb, labels$plain)
   putRoutine(cb, routine)
-  emitValue(code, cb, cntxt)
+  putValue()
   putConstant(cb, flag)
   if (!is.null(putMore)) putMore()
   putDotCall(cb, 2L + !is.null(putMore))
   put(cb, "GOTO", labels$found)
   cb$putlabel(labels$plain)
-  emitValue(code, cb, cntxt)
+  putValue()
   cb$putlabel(labels$found)
 }
 

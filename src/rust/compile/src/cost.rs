@@ -57,7 +57,7 @@ pub fn optimising(program: &Program) -> f64 {
 pub fn gain_of_optimising(program: &Program) -> f64 {
     let mut spent = Spent::default();
     program.functions.iter().for_each(|function| spent.add(function, Function::ENTRY, 1.0));
-    0.05 + 0.65 * spent.inline / (spent.inline + spent.in_calls).max(1.0)
+    0.05 + 0.75 * spent.inline / (spent.inline + spent.in_calls).max(1.0)
 }
 
 #[derive(Default)]

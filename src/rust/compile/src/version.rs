@@ -28,6 +28,10 @@ const LEAST_TIME_OF_FUEL: f64 = 0.2;
 /// Quick code that the optimiser would speed up by this share is not given up before it has.
 const LARGE_GAIN: f64 = 0.3;
 
+/// Such code is also optimised once it has saved this multiple of the price. Code that has run that
+/// long is likely to be run again, and R would have been slower even with the price paid.
+const SAVING_THAT_PAYS: f64 = 4.0;
+
 thread_local! {
     /// LLVM's time on this machine, as a multiple of the estimate.
     static SLOWNESS: Cell<f64> = const { Cell::new(1.0) };
@@ -213,7 +217,9 @@ impl Version {
             let break_even = threshold * prospect.break_even();
             let foreseen = self.spent.pace().unwrap_or(0.0) * remaining;
             let is_foreseen = self.spent.time > break_even / 50.0 && foreseen > 1.5 * break_even;
-            is_foreseen || self.spent.time > break_even
+            let has_saved_enough = prospect.gain > LARGE_GAIN
+                && self.saved > threshold * SAVING_THAT_PAYS * prospect.price();
+            is_foreseen || has_saved_enough || self.spent.time > break_even
         })
     }
 

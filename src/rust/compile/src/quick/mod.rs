@@ -5,6 +5,8 @@
 mod calls;
 mod places;
 mod primitives;
+#[cfg(all(test, target_arch = "x86_64"))]
+mod tests;
 mod x86;
 
 use std::mem::offset_of;
