@@ -77,6 +77,8 @@ compileFunction <- function(f, fastMath = FALSE) {
   checkFlag(fastMath)
   checkThreshold()
   f <- inCurrentFormat(f)
+  # This loads much of base and stats, once. Each forked worker would otherwise do so for itself.
+  builtinFunctions()
   unit <- newUnit(fastMath, environment(f))
   compiled <- compiledClosure(f, unit)
   if (!isS4(f)) class(compiled) <- unique(c("CompiledFunction", oldClass(f), "function"))

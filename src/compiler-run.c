@@ -134,6 +134,9 @@ static void prepare(Run *run, const Entry *entry)
         llvmr_load(run, &run->slots[SEQUENCE_SLOT], entry->sequence);
     run->slots[COUNTER_SLOT].payload[0].whole = entry->position;
     run->slots[DEPTH_SLOT].payload[0].whole = code->recurses ? deepest_recursion(code) : 0;
+    /* A poll is due when the loop is to pause. What the tank lacks for that has not been saved. */
+    run->meter.fuel = code->patience < FULL_TANK ? code->patience : FULL_TANK;
+    run->tally.saved = run->meter.fuel - FULL_TANK;
 }
 
 static Ending run_code(RegionState *state, const Code *code, Entry *entry)

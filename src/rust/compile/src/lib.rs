@@ -37,7 +37,7 @@ pub struct Options {
 }
 
 /// How the running R computes, where versions and builds of R differ.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Habits {
     /// The binary digits of the `long double` that it sums in.
     pub long_double_digits: u32,

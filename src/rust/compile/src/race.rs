@@ -8,7 +8,11 @@ const SHORTEST_LAP: f64 = 1e6;
 const MARGIN: f64 = 1.08;
 const MOST_LOSSES: u32 = 3;
 /// After a false alarm, native code runs for this many of R's laps; and twice that after the next.
-const REST: f64 = 50.0;
+const REST: f64 = 20.0;
+/// R's pace may have been taken at a bad moment. So code that has run undoubted for this long is
+/// raced unless it seems to take less than this share of R's time.
+const GRACE: f64 = 30e6;
+const CLEAR_LEAD: f64 = 0.5;
 
 /// The time that some iterations or calls took.
 #[derive(Clone, Copy, Default)]
@@ -48,7 +52,9 @@ pub struct Race {
     lap: Lap,
     /// The least that R could take for the work in this lap of native code.
     bound: f64,
+    /// In R's last lap if native code lost to that, and otherwise in its best.
     r_pace: Option<f64>,
+    best_r_pace: f64,
     losses: u32,
     false_alarms: i32,
     /// The time that native code has before it is doubted again.
@@ -58,7 +64,17 @@ pub struct Race {
 impl Race {
     pub fn new(r_pace: Option<f64>) -> Self {
         let lap = Lap::default();
-        Self { turn: Turn::Native, lap, bound: 0.0, r_pace, losses: 0, false_alarms: 0, rest: 0.0 }
+        let best_r_pace = r_pace.unwrap_or(f64::INFINITY);
+        Self {
+            turn: Turn::Native,
+            lap,
+            bound: 0.0,
+            r_pace,
+            best_r_pace,
+            losses: 0,
+            false_alarms: 0,
+            rest: 0.0,
+        }
     }
 
     /// Whether the last laps went against native code.
@@ -75,7 +91,8 @@ impl Race {
         let Some(native_pace) = self.lap.pace().filter(|_| self.lap.time >= SHORTEST_LAP) else {
             return;
         };
-        let seems_slower = self.r_pace.is_none_or(|r_pace| native_pace > MARGIN * r_pace);
+        let margin = if !self.is_open() && self.rest < -GRACE { CLEAR_LEAD } else { MARGIN };
+        let seems_slower = self.r_pace.is_none_or(|r_pace| native_pace > margin * r_pace);
         if seems_slower && self.lap.time > self.bound && self.rest <= 0.0 {
             self.turn = Turn::R { native_pace };
         } else if self.is_open() {
@@ -90,16 +107,18 @@ impl Race {
         let Some(r_pace) = self.lap.pace().filter(|_| self.lap.time >= SHORTEST_LAP) else {
             return;
         };
+        self.best_r_pace = self.best_r_pace.min(r_pace);
         if native_pace > MARGIN * r_pace {
-            self.losses += 1;
+            (self.losses, self.r_pace) = (self.losses + 1, Some(r_pace));
         } else {
             self.acquit(self.lap.time);
         }
         self.turn = if self.losses == MOST_LOSSES { Turn::Lost } else { Turn::Native };
-        (self.lap, self.r_pace) = (Lap::default(), Some(r_pace));
+        self.lap = Lap::default();
     }
 
     fn acquit(&mut self, price: f64) {
+        self.r_pace = Some(self.best_r_pace);
         self.rest = REST * price * 2_f64.powi(self.false_alarms);
         (self.losses, self.false_alarms) = (0, self.false_alarms + 1);
     }
@@ -128,7 +147,8 @@ mod tests {
     #[test]
     fn slower_code_loses_and_faster_code_is_left_alone() {
         assert_eq!(outcome(|_| 1000.0, |_| 1300.0).0, Turn::Lost);
-        assert_eq!(outcome(|_| 1000.0, |_| 700.0), (Turn::Native, 0));
+        assert_eq!(outcome(|_| 1000.0, |_| 400.0), (Turn::Native, 0));
+        assert_eq!(outcome(|_| 1000.0, |_| 950.0).0, Turn::Native);
     }
 
     #[test]
@@ -140,7 +160,13 @@ mod tests {
     }
 
     #[test]
-    fn nor_does_a_pause_of_the_machine() {
+    fn one_slow_lap_of_rs_does_not_save_it() {
+        assert_eq!(outcome(|at| if at == 0.0 { 2000.0 } else { 1000.0 }, |_| 1300.0).0, Turn::Lost);
+        assert_eq!(outcome(|at| if at == 800.0 { 9e6 } else { 1000.0 }, |_| 1300.0).0, Turn::Lost);
+    }
+
+    #[test]
+    fn a_pause_of_the_machine_does_not_count_against_it() {
         let disturbed = |at: f64| if at % 50_000.0 == 7.0 { 2e7 } else { 700.0 };
         assert_eq!(outcome(|_| 1000.0, disturbed).0, Turn::Native);
     }

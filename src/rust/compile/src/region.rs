@@ -44,6 +44,10 @@ const MOST_LESSONS: u32 = 3;
 /// What quick code is expected to take, as a share of R's time and as a multiple of optimised code's.
 const QUICK_SHARE_OF_R: f64 = 0.1;
 const QUICK_SLOWDOWN: f64 = 3.0;
+/// A region with less of its time outside native code than this gains little from quick code.
+const LEAST_OWN_SHARE: f64 = 0.1;
+/// A loop waits for the one around it for up to this multiple of its own price.
+const LONGEST_WAIT: f64 = 4.0;
 
 thread_local! {
     /// The nanoseconds that planning takes for each node that it builds.
@@ -242,13 +246,15 @@ impl Region {
     /// What the region must cost to be compiled, if it is waiting for that.
     pub fn price(&self) -> Option<f64> {
         let Outlook::Warming { price } = self.outlook else { return None };
-        let least = if self.holds_optimised_code() { self.least_price } else { 0.0 };
+        let least = if self.needs_optimiser() { self.least_price } else { 0.0 };
         Some(price.max(least) * 1.4_f64.powi(self.versions.len() as i32))
     }
 
-    /// Whether quick code would lose more in the regions within this one than it saves around them.
-    fn holds_optimised_code(&self) -> bool {
+    /// Whether quick code would save too little around the native regions within this one: less
+    /// than it loses in them, or than it costs to optimise them anew.
+    fn needs_optimiser(&self) -> bool {
         (QUICK_SLOWDOWN - 1.0) * self.since_plan.optimised > self.since_plan.time
+            || self.own_in_r.time < LEAST_OWN_SHARE * self.in_r.time
     }
 
     pub fn review(
@@ -414,7 +420,8 @@ impl Region {
     fn can_pay(&self, visit: &Visit, outer_price: Option<f64>) -> bool {
         let Some(price) = self.price() else { return false };
         // Code for the loop around this one would cover this one too.
-        let price = visit.threshold * outer_price.map_or(price, |outer| price.max(1.5 * outer));
+        let wait = outer_price.map_or(0.0, |outer| (1.5 * outer).min(LONGEST_WAIT * price));
+        let price = visit.threshold * price.max(wait);
         self.options.eager || self.heat > price || self.foreseen(visit) > 3.0 * price
     }
 
@@ -487,7 +494,7 @@ impl Region {
         let in_quick_code = QUICK_SHARE_OF_R * self.foreseen(visit);
         let is_long = |it: Prospect| in_quick_code > 2.0 * visit.threshold * it.break_even();
         let skips_quick =
-            self.options.eager || self.holds_optimised_code() || prospect.is_some_and(is_long);
+            self.options.eager || self.needs_optimiser() || prospect.is_some_and(is_long);
         let tier = if skips_quick { lowered.best_tier() } else { Tier::Quick };
         let (id, Some(plan)) = (self.versions.len(), self.plan.take()) else { return Ok(None) };
         let version = Version::new(id, plan, &lowered, tier, self.in_r.pace(), &self.options)?;

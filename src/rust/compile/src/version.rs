@@ -32,6 +32,9 @@ const LARGE_GAIN: f64 = 0.3;
 /// long is likely to be run again, and R would have been slower even with the price paid.
 const SAVING_THAT_PAYS: f64 = 4.0;
 
+/// The fuel after which a loop first pauses to be timed: about a millisecond of R's time.
+const LEAST_PATIENCE: i64 = 1 << 20;
+
 thread_local! {
     /// LLVM's time on this machine, as a multiple of the estimate.
     static SLOWNESS: Cell<f64> = const { Cell::new(1.0) };
@@ -125,6 +128,7 @@ impl Version {
         let stack = |function: &Function| {
             function.locals as usize * size_of::<Slot>() + 16 * function.value_count()
         };
+        let pauses = !options.eager && plan.own_loop().is_some();
         let code = abi::Code {
             id: id as i64,
             entry: native.entry()?,
@@ -135,7 +139,7 @@ impl Version {
             frame_bytes: 256 + functions[1..].iter().map(stack).max().unwrap_or(0) as i64,
             recurses: (functions.len() > 1).into(),
             piece_count: plan.pieces.len() as i64,
-            patience: if options.eager { i64::MAX } else { 0 },
+            patience: if pauses { LEAST_PATIENCE } else { i64::MAX },
         };
         Ok(Self {
             code,
@@ -203,10 +207,9 @@ impl Version {
             let run = Lap { time: time + cost::OFFER, count: work.count };
             self.race.ran_natively(run, LEAST_TIME_OF_FUEL * work.fuel);
         }
-        if work.has_paused {
-            // An entry may have to copy vectors, so pauses come ever more seldom.
-            let is_doubted = self.race.is_open() || self.race.turn != Turn::Native;
-            self.code.patience = if is_doubted { 0 } else { (2.0 * work.fuel) as i64 };
+        // An entry may have to copy vectors, so pauses come ever more seldom.
+        if work.has_paused && self.race.turn == Turn::Native && !self.race.is_open() {
+            self.code.patience = (2.0 * work.fuel) as i64;
         }
     }
 

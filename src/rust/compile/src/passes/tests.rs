@@ -2,7 +2,7 @@
 //! a line `-->`, and the IR expected after the pass, or `unchanged`. Cases are parted by `====`.
 //! `verify.txt` has the expected fault in place of the IR. `LLVMR_BLESS=1` rewrites expectations.
 
-use super::PIPELINE;
+use super::{PIPELINE, Pass, pause};
 use crate::ir::{parse::parse, verify};
 
 fn run_file(name: &str, outcome: impl Fn(&str) -> String) {
@@ -23,7 +23,8 @@ fn run_file(name: &str, outcome: impl Fn(&str) -> String) {
 
 #[test]
 fn each_pass_gives_the_expected_ir() {
-    for pass in PIPELINE {
+    let pause = Pass { name: "pause", run: |function| pause::run(function, 0) };
+    for pass in PIPELINE.iter().chain([&pause]) {
         run_file(pass.name, |input| {
             let mut program = parse(input);
             assert_eq!(verify::faults(&program), [""; 0], "{input}");

@@ -156,45 +156,58 @@ impl Translator<'_> {
     fn instruction(&mut self, instruction: &Instruction) -> Option<()> {
         let args: Vec<_> = instruction.args.iter().map(|&arg| self.place(arg)).collect();
         let last_kind = instruction.args.last().map_or(Kind::Int, |&arg| self.source.kind(arg));
-        let none = |()| None;
-        let result = match instruction.op {
-            Op::Pure(primitive) => Some(self.primitive(primitive, &args, last_kind)),
-            Op::Math(name) | Op::Rmath(name) | Op::Draw(name) => {
-                Some(self.math(name, &args, &self.source.kinds(&instruction.args))?)
+        let results = &instruction.results;
+        match instruction.op {
+            Op::Pure(primitive) => {
+                let place = self.primitive(primitive, &args, last_kind);
+                self.define_any(results, place);
             }
-            Op::Runtime(routine) => Some(self.runtime(routine, &args)?),
+            Op::Math(name) | Op::Rmath(name) | Op::Draw(name) => {
+                let place = self.math(name, &args, &self.source.kinds(&instruction.args))?;
+                self.define_any(results, place);
+            }
+            Op::Runtime(routine) => {
+                let place = self.runtime(routine, &args)?;
+                self.define_any(results, place);
+            }
             Op::Read(field) => {
-                Some(Place::Memory(self.pointee(args[0]).plus(offset(field) as i32)))
+                let word = self.pointee(args[0]).plus(offset(field) as i32);
+                self.define_any(results, Place::Memory(word));
             }
             Op::Write(field) => {
                 let word = self.pointee(args[0]).plus(offset(field) as i32);
-                none(self.copy(last_kind, Place::Memory(word), args[1]))
+                self.store(word, args[1]);
             }
-            Op::Element(storage) => Some(self.element(storage, &args)),
-            Op::Store(storage) => none(self.store_element(storage, &args)),
+            Op::Element(storage) => {
+                let place = self.element(storage, &args);
+                self.define_any(results, place);
+            }
+            Op::Store(storage) => self.store_element(storage, &args),
             Op::Guard(exit) | Op::Check(exit) => {
                 let (holds, label) = (self.condition(args[0]), self.exit(exit));
-                none(self.code.jump_if(holds.inverse(), label))
+                self.code.jump_if(holds.inverse(), label);
             }
-            Op::Poll => none(self.poll(args[0])?),
-            Op::Charge => none(self.charge(args[0])),
-            Op::Call(callee) => return self.call(callee, &args, &instruction.results),
-            Op::If | Op::Scope => none(self.branch(instruction, args.first().copied())?),
-            Op::For(_) => none(self.counted(instruction, &args)?),
-            Op::Loop(_) => none(self.repeated(instruction.blocks[0], &args)?),
-            Op::Jump(label) => none(self.go_to(&self.targets.get(&label)?.clone(), &args)),
+            Op::Poll => self.poll(args[0])?,
+            Op::Charge => self.charge(args[0]),
+            Op::Call(callee) => self.call(callee, &args, results)?,
+            Op::If | Op::Scope => self.branch(instruction, args.first().copied())?,
+            Op::For(_) => self.counted(instruction, &args)?,
+            Op::Loop(_) => self.repeated(instruction.blocks[0], &args)?,
+            Op::Jump(label) => self.go_to(&self.targets.get(&label)?.clone(), &args),
             Op::Exit(exit) => {
                 let label = self.exit(exit);
-                none(self.code.jump(label))
+                self.code.jump(label);
             }
-            Op::Return => none(self.give(&args)),
-            Op::Unreachable => none(self.code.put(TRAP)),
+            Op::Return => self.give(&args),
+            Op::Unreachable => self.code.put(TRAP),
             Op::Map { .. } => return None,
-        };
-        if let Some((&value, place)) = instruction.results.first().zip(result) {
-            self.define(value, place);
         }
         Some(())
+    }
+
+    /// For an instruction with at most one result.
+    fn define_any(&mut self, results: &[ValueId], from: Place) {
+        results.iter().for_each(|&result| self.define(result, from));
     }
 
     /// It is not in `RAX`, which stays free for the value.

@@ -18,12 +18,7 @@ type Words = [i64; 10];
 
 /// The slot after each of `inputs` has been through quick code, and through LLVM's.
 fn outcomes(program: &Program, inputs: &[Words]) -> [Vec<Words>; 2] {
-    let habits = Habits {
-        long_double_digits: 64,
-        seq_keeps_integers: false,
-        multiplies_small_powers: false,
-        has_series_near_zero: false,
-    };
+    let habits = Habits { long_double_digits: 64, ..Habits::default() };
     let options = Options { fast_math: false, eager: true, habits, routines: &[] };
     let unit = Unit { program, variable_slots: 1, options: &options, traced: false };
     let quick = QuickCode::new(&unit).unwrap();
