@@ -34,7 +34,7 @@ newPrivateCompiler <- function() {
   # These serve only the compiler's notes, and would force the promises of a live frame.
   private$findLocVar <- private$findVar <- function(var, cntxt) TRUE
   private$notifyLocalFun <- function(...) NULL
-  list2env(compilerReplacements(private, own), private)
+  list2env(c(compilerShortcuts(private), compilerReplacements(private, own)), private)
 }
 
 rehomingHandlers <- function(getHandler, private) {
@@ -45,17 +45,10 @@ rehomingHandlers <- function(getHandler, private) {
   }
 }
 
-compilerReplacements <- function(private, own) {
+# These give the same answers sooner.
+compilerShortcuts <- function(private) {
   original <- private$original
-  finish <- own("codeBufCode")
   list(
-    getInlineHandler = function(name, package = "base") {
-      handler <- original$getInlineHandler(name, package)
-      if (is.null(handler) || !name %in% c("for", "while", "repeat")) {
-        return(handler)
-      }
-      function(e, cb, cntxt) emitLoop(e, cb, cntxt) || handler(e, cb, cntxt)
-    },
     # The search for a name is a fifth of the compiler's time, and ends the same way each time.
     getInlineInfo = function(name, cntxt, guardOK = FALSE) {
       for (locals in .subset2(.subset2(cntxt, "env"), "extra")) {
@@ -69,6 +62,20 @@ compilerReplacements <- function(private, own) {
     },
     mayCallBrowser = function(e, cntxt) {
       "browser" %in% all.names(e) && original$mayCallBrowser(e, cntxt)
+    }
+  )
+}
+
+compilerReplacements <- function(private, own) {
+  original <- private$original
+  finish <- own("codeBufCode")
+  list(
+    getInlineHandler = function(name, package = "base") {
+      handler <- original$getInlineHandler(name, package)
+      if (is.null(handler) || !name %in% c("for", "while", "repeat")) {
+        return(handler)
+      }
+      function(e, cb, cntxt) emitLoop(e, cb, cntxt) || handler(e, cb, cntxt)
     },
     make.functionContext = function(cntxt, forms, body) {
       inner <- original$make.functionContext(cntxt, forms, body)

@@ -73,7 +73,7 @@ test_that("a body that is called a few thousand times turns native, and so does 
 test_that("a large region is not planned while it is cold", {
   withr::local_options(llvmr.threshold = NULL)
   statements <- rep(list(quote(x <- x * 0.5 + 1)), 150L)
-  large <- compileFunction(as.function(c(alist(x = ), as.call(c(quote(`{`), statements)))))
+  large <- compileFunction(eval(bquote(function(x) .(as.call(c(quote(`{`), statements))))))
   expect_identical(large(2), 2)
   expect_match(regionReasons(large), "long enough")
 })

@@ -41,7 +41,7 @@ const SAMPLING_INTERVAL: u64 = 64;
 const WATCHING_INTERVAL: u64 = 8;
 /// How often the variables that a body leaves may be a reason for a new plan.
 const MOST_LESSONS: u32 = 3;
-/// What quick code is expected to take, as a share of R's time and as a multiple of optimised code's.
+/// What quick code is expected to take, beside R's time and beside that of optimised code.
 const QUICK_SHARE_OF_R: f64 = 0.1;
 const QUICK_SLOWDOWN: f64 = 3.0;
 /// A region with less of its time outside native code than this gains little from quick code.
@@ -357,7 +357,7 @@ impl Region {
         } else if visit.moment == Moment::End && !self.is_loop {
             self.look_back(world);
         }
-        // At a loop's start its variables have not settled, and after a body they are not its entry's.
+        // At a loop's start its variables have not settled; after a body they are not its entry's.
         let is_typical = if self.is_loop {
             visit.moment != Moment::Start
         } else {

@@ -1,7 +1,7 @@
 //! Lets the region's own loop leave between iterations when the runtime asks, so that other code
 //! can take over in mid-run. It also counts the iterations of a `while` or a `repeat`.
 //!
-//! It comes after `poll`, so a loop in strips looks only between those, and can still be vectorised.
+//! It comes after `poll`, so a loop in strips looks only between them and can be vectorised.
 
 use crate::abi::{COUNTER_SLOT, DEPTH_SLOT, PAUSE_WORD};
 use crate::ir::{
