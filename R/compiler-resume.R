@@ -109,6 +109,11 @@ applyStep <- function(code, step, number, isLast, callee) {
         given <- function(argument) givingValue(argument, hole("argument", parameters[[at]]))
         code <- rewriteAt(code, detail$positions[[at]], given)
       }
+      if (!is.null(detail$method)) {
+        shown <- originalOf(code)
+        shown[[1L]] <- detail$method
+        code <- standingFor(code, shown)
+      }
       emitting(code, function(cb, cntxt) emitResumedCall(code, hole("callee"), cb, cntxt))
     }
   )

@@ -19,6 +19,14 @@ typedef union {
 #define TAG_CLEAN (128)
 /* How many numbers there are, or how many dimensions a vector has. */
 #define COUNT_SHIFT (8)
+#define COUNT_MASK (15)
+/* The numbers may have names or dimnames. */
+#define TAG_LABELLED (4096)
+/* They have attributes besides those, their dimensions, their class and its levels. */
+#define TAG_ADORNED (8192)
+/* The number of the value's S3 class: 0 for none, and the largest for S4 and the like. */
+#define CLASS_SHIFT (16)
+#define OPAQUE_CLASS (1023)
 /* An integer or a double. Only the tag that code asks for may have it. */
 #define MODE_MIXED (0)
 #define MODE_LOGICAL (1)
@@ -40,6 +48,8 @@ typedef union {
 #define CALL_IMPORTED (2)
 /* How often one region may be compiled. */
 #define MOST_VERSIONS (16)
+/* How many variables one transaction may change. */
+#define MOST_SAVED (16)
 /* The fuel between two polls. A unit is about a nanosecond of R's time. */
 #define FULL_TANK (16777216)
 
@@ -58,8 +68,36 @@ enum {
     FORM_VECTOR,
     /* One string that is not `NA`. The payload has its `CHARSXP`. */
     FORM_TEXT,
+    /* The payload of these two has, from its second word, the length, the number of dimensions, whether there are attributes, and the rows of a data frame. Those are the buffer's object's. */
+    FORM_STRINGS,
+    FORM_LIST,
+    FORM_ENVIRONMENT,
     FORM_FUNCTION,
     FORM_OBJECT,
+    /* An operand that is whatever its lender holds. */
+    FORM_LENT,
+};
+
+/* How a part of an object is asked for. */
+typedef int64_t Access;
+enum {
+    ACCESS_BRACKET,
+    ACCESS_DOUBLE_BRACKET,
+    ACCESS_DOLLAR,
+    /* `get()`, in one environment and also in those around it. */
+    ACCESS_GET,
+    ACCESS_GET_INHERITED,
+};
+
+/* Where a look-up searches. */
+typedef int64_t Reach;
+enum {
+    /* In the scope and in the environments around it. */
+    REACH_OUTWARDS,
+    /* In the list that the look-up `scope` found. */
+    REACH_LIST,
+    /* In the environment that it found, and no further. */
+    REACH_ENVIRONMENT,
 };
 
 /* What a look-up finds, and what must be true of it. */
@@ -73,7 +111,7 @@ enum {
     LOOKUP_VARIABLE,
     /* The target of `<<-`. */
     LOOKUP_SUPER,
-    /* The element of that name in the list that the look-up `scope` found. */
+    /* An element of a list or a variable of an environment, which is held as a variable. */
     LOOKUP_FIELD,
     /* A function that is `expected`, or none if that is `NULL`. */
     LOOKUP_BUILTIN,
@@ -92,6 +130,8 @@ enum {
     ORIGIN_FORCED_PROMISE,
     /* A promise that is not forced. If it has a value, forcing it would do nothing but give that. */
     ORIGIN_DELAYED_PROMISE,
+    /* The frame has no such variable yet, and the value is that of one further out. */
+    ORIGIN_INHERITED,
 };
 
 /* How a run ended. */
@@ -180,13 +220,21 @@ typedef struct {
     int64_t writable;
     /* The runtime's record of the vector's memory, or 0. */
     void *buffer;
+    /* The address of the numbers' first name, their `dimnames`, or 0. */
+    void *labels;
+    /* An empty vector with the attributes of numbers that are adorned or have a class. */
+    SEXP attributes;
+    /* An operand of a routine may have a name, as a symbol. Its memory stays its lender's. */
+    SEXP name;
+    void *lender;
     Word payload[PAYLOAD_WORDS];
 } Slot;
-_Static_assert(sizeof(Slot) == 80, "Rust has another layout");
+_Static_assert(sizeof(Slot) == 112, "Rust has another layout");
 
 /* A name that is looked up at each entry, and again after each call to R. */
 typedef struct {
     Purpose purpose;
+    Reach reach;
     SEXP symbol;
     int64_t scope;
     SEXP expected;
@@ -202,8 +250,10 @@ typedef struct {
     int64_t namesake;
     /* Whether the value may be that of a promise that is not forced yet. */
     int64_t may_peek;
+    /* Whether a `Local` that is unbound has the value of one further out. */
+    int64_t inherits;
 } Lookup;
-_Static_assert(sizeof(Lookup) == 88, "Rust has another layout");
+_Static_assert(sizeof(Lookup) == 104, "Rust has another layout");
 
 /* What a look-up found. */
 typedef struct {
@@ -250,8 +300,10 @@ typedef struct {
     int64_t calls;
     int64_t iterations;
     const Slot *slots;
+    /* The last value that did not have the type that was expected. Its memory may be gone. */
+    Slot met;
 } Tally;
-_Static_assert(sizeof(Tally) == 56, "Rust has another layout");
+_Static_assert(sizeof(Tally) == 168, "Rust has another layout");
 
 /* Nanoseconds, or the readings of clocks that count them. Compiling is in none. */
 typedef struct {
@@ -308,6 +360,42 @@ void llvmr_release(Run *run, Slot *slots, Slot *slot);
 int64_t llvmr_unshare(Run *run, Slot *slots, Slot *slot, int64_t length);
 /* Holds the same value as `tag` says, if it can. */
 int64_t llvmr_convert(Run *run, Slot *slots, Slot *slot, int64_t tag);
+/* Makes one slot hold what another does, whatever that is. */
+void llvmr_copy(Run *run, Slot *slots, Slot *to, Slot *from);
+/* Makes a slot hold an object that the region keeps alive. */
+int64_t llvmr_constant(Run *run, Slot *slots, Slot *slot, int64_t object);
+/* A part of an object of this class: by its `key`, a string or a symbol, or else its position. */
+int64_t llvmr_part(Run *run, Slot *slots, Slot *to, Slot *from, int64_t class, int64_t access, int64_t position, int64_t key);
+/* The same, to be changed in place and then put back. */
+int64_t llvmr_open_part(Run *run, Slot *slots, Slot *to, Slot *from, int64_t class, int64_t access, int64_t position, int64_t key);
+/* Replaces, adds or removes a part. It fails before it changes anything or not at all. */
+int64_t llvmr_put_part(Run *run, Slot *slots, Slot *to, Slot *value, int64_t class, int64_t access, int64_t position, int64_t key);
+/* 1 or 0, or -1 if only R can tell. */
+int64_t llvmr_exists(Run *run, Slot *slots, Slot *from, int64_t access, int64_t key);
+/* The length of a value without a class, or -1. */
+int64_t llvmr_length(Run *run, Slot *slots, Slot *from);
+/* A list of some operands, with these names and this class or none. */
+int64_t llvmr_make_list(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t count, int64_t names, int64_t class);
+/* A list with this class, or none, in place of its own. */
+int64_t llvmr_with_class(Run *run, Slot *slots, Slot *to, Slot *from, int64_t class);
+/* A list of `NULL`s, or else of empty strings. */
+int64_t llvmr_blanks(Run *run, Slot *slots, Slot *to, int64_t form, int64_t length);
+/* Has R apply one of its pure functions. It fails if that signals any condition. */
+int64_t llvmr_call_pure(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t count, int64_t function);
+/* The first position of a string among `length` names, or -1. */
+int64_t llvmr_find_label(Run *run, Slot *slots, int64_t labels, int64_t length, int64_t key);
+/* The names along a dimension, or 0. Dimension -1 is the only one that has any. */
+int64_t llvmr_dim_labels(Run *run, Slot *slots, int64_t dimnames, int64_t dimension);
+/* 1 or 0, or -1 if only R can tell. */
+int64_t llvmr_same_text(Run *run, Slot *slots, int64_t one, int64_t other);
+/* The code of a factor's level, 0 if it has no such level, or -1 if only R can tell. For a `key` of 0, how many levels there are. */
+int64_t llvmr_find_level(Run *run, Slot *slots, int64_t carrier, int64_t key);
+/* The attributes of a difference of dates. */
+int64_t llvmr_days_carrier(Run *run, Slot *slots);
+/* Starts to note what to undo if the run leaves before it commits. */
+int64_t llvmr_begin(Run *run, Slot *slots, int64_t draws);
+void llvmr_save(Run *run, Slot *slots, Slot *slot);
+void llvmr_commit(Run *run, Slot *slots);
 /* Fixes the order of the variables defined so far, for the frame to list them in. */
 void llvmr_note_definitions(Run *run, Slot *slots);
 int64_t llvmr_start_drawing(Run *run, Slot *slots);
@@ -363,6 +451,25 @@ void llvmr_save_locals(Run *run, Slot *slots, Slot *locals, int64_t count, int64
     X(llvmr_release) \
     X(llvmr_unshare) \
     X(llvmr_convert) \
+    X(llvmr_copy) \
+    X(llvmr_constant) \
+    X(llvmr_part) \
+    X(llvmr_open_part) \
+    X(llvmr_put_part) \
+    X(llvmr_exists) \
+    X(llvmr_length) \
+    X(llvmr_make_list) \
+    X(llvmr_with_class) \
+    X(llvmr_blanks) \
+    X(llvmr_call_pure) \
+    X(llvmr_find_label) \
+    X(llvmr_dim_labels) \
+    X(llvmr_same_text) \
+    X(llvmr_find_level) \
+    X(llvmr_days_carrier) \
+    X(llvmr_begin) \
+    X(llvmr_save) \
+    X(llvmr_commit) \
     X(llvmr_note_definitions) \
     X(llvmr_start_drawing) \
     X(llvmr_sample) \

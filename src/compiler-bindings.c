@@ -107,7 +107,7 @@ static bool may_assign(const Code *code, SEXP symbol, bool sees_frame)
 {
     for (int64_t at = 0; code && at < code->lookup_count; at++) {
         const Lookup *lookup = &code->lookups[at];
-        if (lookup->written && lookup->symbol == symbol &&
+        if (lookup->written && lookup->symbol == symbol && lookup->reach != REACH_LIST &&
             (sees_frame || lookup->purpose != LOOKUP_LOCAL))
             return true;
     }
@@ -146,18 +146,22 @@ static SEXP peek(Binding promise, SEXP frame, const Code *code)
 static void find_element(SEXP symbol, SEXP list, Found *found)
 {
     found->form = FORM_UNAVAILABLE;
-    if (!list || TYPEOF(list) != VECSXP || Rf_isObject(list))
+    if (!list || TYPEOF(list) != VECSXP || Rf_isS4(list))
         return;
-    SEXP names = Rf_getAttrib(list, R_NamesSymbol), wanted = PRINTNAME(symbol), value = R_NilValue;
-    R_xlen_t count = Rf_xlength(names), at = 0;
-    while (at < count && STRING_ELT(names, at) != wanted)
-        at++;
-    if (at < count)
-        value = VECTOR_ELT(list, at);
-    for (R_xlen_t other = 0; at == count && other < count; other++)
-        if (!strncmp(CHAR(STRING_ELT(names, other)), CHAR(wanted), (size_t)LENGTH(wanted)))
-            return;
-    *found = (Found){FORM_OBJECT, NULL, value, ORIGIN_DIRECT};
+    SEXP names = Rf_getAttrib(list, R_NamesSymbol), wanted = PRINTNAME(symbol);
+    int64_t at = llvmr_find_name(NULL, names, wanted);
+    if (at >= 0 ? VECTOR_ELT(list, at) != R_MissingArg : !llvmr_has_partial_match(names, wanted))
+        *found = (Found){FORM_OBJECT, NULL, at < 0 ? R_NilValue : VECTOR_ELT(list, at)};
+}
+
+/* What a variable that is about to be copied into the frame has until then. */
+static void inherit(const Lookup *lookup, SEXP frame, const Code *code, Found *found)
+{
+    Lookup outer = {.purpose = LOOKUP_VARIABLE, .symbol = lookup->symbol};
+    Found further;
+    llvmr_resolve(&outer, R_ParentEnv(frame), frame, code, &further);
+    if (further.form == FORM_OBJECT && !may_assign(code, lookup->symbol, false))
+        *found = (Found){FORM_OBJECT, frame, further.value, ORIGIN_INHERITED};
 }
 
 static SEXP next_with_methods(SEXP environment)
@@ -171,8 +175,12 @@ static SEXP next_with_methods(SEXP environment)
 void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *code, Found *found)
 {
     *found = (Found){FORM_UNBOUND, NULL, NULL, ORIGIN_DIRECT};
-    if (lookup->purpose == LOOKUP_FIELD) {
+    if (lookup->reach == REACH_LIST) {
         find_element(lookup->symbol, scope, found);
+        return;
+    }
+    if (!scope || TYPEOF(scope) != ENVSXP) {
+        found->form = FORM_UNAVAILABLE;
         return;
     }
     bool is_method = lookup->purpose == LOOKUP_METHOD;
@@ -185,12 +193,16 @@ void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *cod
          home = is_method ? next_with_methods(home) : llvmr_next_home(lookup->symbol, home)) {
         Binding binding = inspect(lookup->symbol, home);
         bool has_value = binding.kind == DIRECT || binding.kind == FORCED;
-        if (binding.kind == UNBOUND && home == frame && stops_at_frame) {
-            found->home = frame;
+        bool is_passed_over = binding.kind == UNBOUND ||
+                              (wants_function && has_value && !Rf_isFunction(binding.value));
+        if (is_passed_over &&
+            (lookup->reach == REACH_ENVIRONMENT || (home == frame && stops_at_frame))) {
+            found->home = home;
+            if (lookup->inherits)
+                inherit(lookup, frame, code, found);
             return;
         }
-        if (binding.kind == UNBOUND ||
-            (wants_function && has_value && !Rf_isFunction(binding.value)))
+        if (is_passed_over)
             continue;
         SEXP value = has_value ? binding.value : NULL;
         if (binding.kind == DELAYED && lookup->may_peek && !wants_function)

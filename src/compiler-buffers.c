@@ -40,8 +40,16 @@ static void fill(Buffer *buffer, SEXP object, void *data, bool owned)
     REPROTECT(buffer->object = object, buffer->protection);
     buffer->data = data;
     buffer->owned = owned;
+    buffer->attributes = NULL;
     buffer->type = owned ? (SEXPTYPE)TYPEOF(object) : NILSXP;
     buffer->capacity = owned ? XLENGTH(object) : 0;
+}
+
+/* Gives a buffer an ordinary vector that native code may change. */
+void llvmr_own(Buffer *buffer, SEXP object)
+{
+    bool has_data = TYPEOF(object) != VECSXP && TYPEOF(object) != STRSXP;
+    fill(buffer, object, has_data ? data_of(object) : NULL, true);
 }
 
 /* It may leave an entry on the protection stack, so the caller must have none of its own there. */
@@ -77,7 +85,7 @@ void llvmr_let_go(Run *run, Buffer *buffer)
 {
     if (!buffer || --buffer->holders > 0)
         return;
-    if (!buffer->owned || buffer->capacity > LONGEST_SPARE)
+    if (!buffer->owned || !buffer->data || buffer->capacity > LONGEST_SPARE)
         fill(buffer, R_NilValue, NULL, false);
     buffer->next_free = run->free_buffers;
     run->free_buffers = buffer;
@@ -176,24 +184,23 @@ void llvmr_move(Run *run, Slot *slots, Slot *to, Slot *from)
 void llvmr_share(Run *run, Slot *slots, Slot *to, Slot *from)
 {
     Buffer *shared = from->buffer;
-    shared->holders++;
+    if (shared)
+        shared->holders++;
     llvmr_let_go(run, to->buffer);
     to->buffer = shared;
     to->writable = from->writable = 0;
 }
 
-/* The look-up by which a slot's variable is assigned, if it is bound to this very object. */
-static const Import *binding_of(Run *run, const Slot *slot, SEXP *symbol)
+void llvmr_copy(Run *run, Slot *slots, Slot *to, Slot *from)
 {
-    for (int64_t at = 0; at < run->written_count; at++) {
-        const Lookup *lookup = &run->code->lookups[run->written[at]];
-        const Import *import = &run->imports[run->written[at]];
-        *symbol = lookup->symbol;
-        if (slot == &run->slots[lookup->slot] && import->found.origin == ORIGIN_DIRECT &&
-            import->found.value == ((Buffer *)slot->buffer)->object)
-            return import;
-    }
-    return NULL;
+    if (form_of(from) >= FORM_VECTOR)
+        llvmr_share(run, slots, to, from);
+    else
+        llvmr_release(run, slots, to);
+    to->tag = from->tag & ~TAG_CLEAN;
+    to->labels = from->labels;
+    to->attributes = from->attributes;
+    memmove(to->payload, from->payload, sizeof to->payload);
 }
 
 static void note_early_copy(Run *run, const Slot *slot)
@@ -201,45 +208,6 @@ static void note_early_copy(Run *run, const Slot *slot)
     for (int64_t at = 0; at < run->written_count; at++)
         if (slot == &run->slots[run->code->lookups[run->written[at]].slot])
             run->imports[run->written[at]].early_copy = slot->buffer;
-}
-
-static SEXP base_function(const char *name) { return Rf_findFun(Rf_install(name), R_BaseEnv); }
-
-/* `x[[1]] <<- x[[1]]`, for an environment that is given base's own operators. */
-static SEXP self_assignment(SEXP symbol, SEXP inside)
-{
-    Rf_defineVar(Rf_install("[[<-"), base_function("[[<-"), inside);
-    SEXP one = PROTECT(Rf_ScalarInteger(1));
-    SEXP target = PROTECT(Rf_lang3(R_Bracket2Symbol, symbol, one));
-    SEXP element = PROTECT(Rf_lang3(base_function("[["), symbol, one));
-    SEXP call = Rf_lang3(base_function("<<-"), target, element);
-    UNPROTECT(3);
-    return call;
-}
-
-/* A count of references does not tell whether a vector may be changed in place: it may also be an
- * operand on R's stack, or the target of an assignment under way. So R is asked, by having it
- * assign the first element to itself. */
-static bool take_over(Run *run, Slot *slot)
-{
-    Buffer *buffer = slot->buffer;
-    SEXP symbol;
-    const Import *import = slot->tag & TAG_CLEAN ? binding_of(run, slot, &symbol) : NULL;
-    if (!import || buffer->holders > 1 || MAYBE_SHARED(buffer->object))
-        return false;
-    SEXP inside = PROTECT(R_NewEnv(import->found.home, FALSE, 0));
-    llvmr_eval_quietly(PROTECT(self_assignment(symbol, inside)), inside);
-    Lookup again = {.purpose = LOOKUP_VARIABLE, .symbol = symbol};
-    Found found;
-    llvmr_resolve(&again, import->found.home, NULL, NULL, &found);
-    UNPROTECT(2);
-    SEXP vector = found.value;
-    if (!vector || ALTREP(vector) || MAYBE_SHARED(vector) ||
-        TYPEOF(vector) != TYPEOF(buffer->object) || XLENGTH(vector) != slot->payload[1].whole)
-        return false;
-    fill(buffer, vector, data_of(vector), true);
-    run->tally.overhead += 2000;
-    return true;
 }
 
 static void fill_with_na(Slot *slot, int64_t from, int64_t to)
@@ -257,10 +225,15 @@ int64_t llvmr_unshare(Run *run, Slot *slots, Slot *slot, int64_t length)
     Buffer *buffer = slot->buffer;
     int64_t mode = mode_of(slot->tag), before = slot->payload[1].whole;
     bool grows = length > before, is_own = buffer->owned && buffer->holders == 1;
-    if (!is_own && !grows && before > LONGEST_COPIED_UNASKED)
-        is_own = take_over(run, slot);
+    SEXP taken =
+        !is_own && !grows && before > LONGEST_COPIED_UNASKED ? llvmr_take_over(run, slot) : NULL;
+    if (taken) {
+        llvmr_own(buffer, taken);
+        is_own = true;
+    }
     if (!is_own || length > buffer->capacity) {
         llvmr_spend(run, before);
+        run->tally.overhead += before / 4;
         /* Room to spare makes growth by one element take constant time on average. */
         int64_t roomy = before + before / 4 + 8;
         int64_t capacity = !grows ? before : length < roomy && roomy < INT_MAX ? roomy : length;
@@ -277,7 +250,7 @@ int64_t llvmr_unshare(Run *run, Slot *slots, Slot *slot, int64_t length)
         fill_with_na(slot, before, length);
         slot->payload[1].whole = length;
     }
-    if (slot->tag & TAG_CLEAN && !slot->forced)
+    if (slot->tag & TAG_CLEAN)
         note_early_copy(run, slot);
     slot->tag &= ~TAG_CLEAN;
     slot->writable = 1;

@@ -13,6 +13,13 @@ static SEXP scope_of(const Run *run, int64_t scope)
                                     : run->imports[scope].environment;
 }
 
+/* The environment, or the list, that a look-up starts from. */
+static SEXP start_of(const Run *run, const Lookup *lookup)
+{
+    return lookup->reach == REACH_OUTWARDS ? scope_of(run, lookup->scope)
+                                           : run->imports[lookup->scope].found.value;
+}
+
 static bool import_helper(Run *run, const Lookup *lookup, Import *import)
 {
     SEXP closure = import->found.value;
@@ -26,7 +33,11 @@ static bool import_helper(Run *run, const Lookup *lookup, Import *import)
 
 static bool can_assign(const Lookup *lookup, const Found *found)
 {
-    if (found->form == FORM_UNBOUND)
+    if (lookup->reach == REACH_LIST)
+        return found->form == FORM_OBJECT && found->value != R_NilValue;
+    if (!found->home)
+        return false;
+    if (found->form == FORM_UNBOUND || found->origin == ORIGIN_INHERITED)
         return lookup->purpose == LOOKUP_LOCAL && !R_EnvironmentIsLocked(found->home);
     return !(found->form == FORM_UNAVAILABLE && llvmr_is_active(lookup->symbol, found->home)) &&
            !R_BindingIsLocked(lookup->symbol, found->home);
@@ -55,6 +66,7 @@ static bool import_variable(Run *run, const Lookup *lookup, const Found *found)
         else
             slot->tag = found->form;
     }
+    run->has_peeked |= found->origin == ORIGIN_DELAYED_PROMISE && found->value;
     return !lookup->written || can_assign(lookup, found);
 }
 
@@ -68,7 +80,8 @@ static void forget_variables(Run *run)
         llvmr_let_go(run, run->imports[at].closure);
         run->imports[at] = (Import){0};
     }
-    run->defined_count = 0;
+    run->defined_count = run->vetted_count = 0;
+    llvmr_drop_pins(run);
 }
 
 /* Makes every look-up, into empty slots. Gives whether all that the code takes for granted holds.
@@ -82,9 +95,8 @@ bool llvmr_import(Run *run)
         const Found *found = &import->found;
         if (lookup->purpose == LOOKUP_UNUSED)
             continue;
-        SEXP scope = lookup->purpose == LOOKUP_FIELD ? run->imports[lookup->scope].found.value
-                                                     : scope_of(run, lookup->scope);
-        llvmr_resolve(lookup, scope, run->frame, run->code, &import->found);
+        run->symbols |= symbol_bit(lookup->symbol);
+        llvmr_resolve(lookup, start_of(run, lookup), run->frame, run->code, &import->found);
         bool holds = lookup->purpose == LOOKUP_HELPER ? import_helper(run, lookup, import)
                      : lookup->purpose == LOOKUP_BUILTIN || lookup->purpose == LOOKUP_METHOD
                          ? found->form != FORM_UNAVAILABLE && found->value == lookup->expected
@@ -99,18 +111,30 @@ void llvmr_note_definitions(Run *run, Slot *slots)
 {
     for (int64_t at = 0; at < run->written_count; at++) {
         int64_t index = run->written[at];
-        if (!run->imports[index].is_ordered &&
-            slots[run->code->lookups[index].slot].tag != FORM_UNBOUND) {
+        const Slot *slot = &slots[run->code->lookups[index].slot];
+        bool is_defined = run->imports[index].found.origin == ORIGIN_INHERITED
+                              ? is_dirty(slot)
+                              : slot->tag != FORM_UNBOUND;
+        if (!run->imports[index].is_ordered && is_defined) {
             run->imports[index].is_ordered = true;
             run->defined[run->defined_count++] = index;
         }
     }
 }
 
+/* Whether R would by now have forced the variable that a look-up finds, or finds a part of. */
+static bool is_forced(const Run *run, const Lookup *lookup)
+{
+    while (lookup->reach == REACH_LIST)
+        lookup = &run->code->lookups[lookup->scope];
+    return run->slots[lookup->slot].forced;
+}
+
 /* Brings R's environments up to date. If native code `goes_on`, it keeps its vectors to itself. */
 void llvmr_write_out(Run *run, bool goes_on)
 {
     llvmr_stop_drawing(run);
+    run->wrote_out_early |= goes_on;
     /* These come first, so that they read what they were taken to. */
     for (int64_t at = 0; at < run->code->lookup_count; at++) {
         const Lookup *lookup = &run->code->lookups[at];
@@ -126,10 +150,14 @@ void llvmr_write_out(Run *run, bool goes_on)
         const Lookup *lookup = &run->code->lookups[run->defined[at]];
         Slot *slot = &run->slots[lookup->slot];
         const Buffer *early_copy = run->imports[run->defined[at]].early_copy;
-        if (!is_dirty(slot) || (early_copy && slot->buffer == early_copy && !slot->forced))
+        if (!is_dirty(slot) ||
+            (early_copy && slot->buffer == early_copy && !is_forced(run, lookup)))
             continue;
-        Rf_defineVar(lookup->symbol, PROTECT(llvmr_box(run, slot, goes_on)),
-                     run->imports[run->defined[at]].found.home);
+        SEXP value = PROTECT(llvmr_box(run, slot, goes_on));
+        if (lookup->reach == REACH_LIST)
+            llvmr_write_field(run, run->defined[at], value);
+        else
+            Rf_defineVar(lookup->symbol, value, run->imports[run->defined[at]].found.home);
         UNPROTECT(1);
         slot->tag |= goes_on ? 0 : TAG_CLEAN;
     }

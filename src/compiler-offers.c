@@ -226,13 +226,17 @@ static SEXP slice(SEXP sequence, int64_t from, int64_t count)
         REAL_GET_REGION(sequence, from, count, REAL(part));
     else if (TYPEOF(sequence) == INTSXP)
         INTEGER_GET_REGION(sequence, from, count, INTEGER(part));
-    else
+    else if (TYPEOF(sequence) == LGLSXP)
         LOGICAL_GET_REGION(sequence, from, count, LOGICAL(part));
+    for (int64_t at = 0; TYPEOF(sequence) == STRSXP && at < count; at++)
+        SET_STRING_ELT(part, at, STRING_ELT(sequence, from + at));
+    for (int64_t at = 0; TYPEOF(sequence) == VECSXP && at < count; at++)
+        SET_VECTOR_ELT(part, at, VECTOR_ELT(sequence, from + at));
     UNPROTECT(1);
     return part;
 }
 
-/* Gives the cursor, or NULL unless the loop is over plain numbers. Each chunk sets the loop's
+/* Gives the cursor, or NULL unless the loop is over numbers, strings or a list. Each chunk sets the loop's
  * variable to NULL first, which only an active binding could see. */
 SEXP llvmr_give_sequence(SEXP sequence, SEXP handle, SEXP variable)
 {
@@ -241,7 +245,9 @@ SEXP llvmr_give_sequence(SEXP sequence, SEXP handle, SEXP variable)
     Cursor *cursor = cursor_in(handle);
     SEXP frame = cursor->entry.frame;
     int type = TYPEOF(sequence);
-    if ((type != LGLSXP && type != INTSXP && type != REALSXP) || Rf_isObject(sequence)) {
+    bool is_usual =
+        type == LGLSXP || type == INTSXP || type == REALSXP || type == STRSXP || type == VECSXP;
+    if (!is_usual || Rf_isObject(sequence)) {
         llvmr_sleep(cursor->flag);
         return R_NilValue;
     }

@@ -20,15 +20,22 @@ static bool is_ordinary_seed(SEXP seed)
            normal != USER_NORMAL && normal <= LAST_NORMAL;
 }
 
+/* .Random.seed, or NULL if only R may draw from it. */
+SEXP llvmr_ordinary_seed(void)
+{
+    Lookup lookup = {.purpose = LOOKUP_LOCAL, .symbol = R_SeedsSymbol};
+    Found seed;
+    llvmr_resolve(&lookup, R_GlobalEnv, R_GlobalEnv, NULL, &seed);
+    bool is_ordinary = seed.form == FORM_OBJECT && is_ordinary_seed(seed.value) &&
+                       !R_BindingIsLocked(R_SeedsSymbol, R_GlobalEnv);
+    return is_ordinary ? seed.value : NULL;
+}
+
 int64_t llvmr_start_drawing(Run *run, Slot *slots)
 {
     if (run->is_drawing)
         return true;
-    Lookup lookup = {.purpose = LOOKUP_LOCAL, .symbol = R_SeedsSymbol};
-    Found seed;
-    llvmr_resolve(&lookup, R_GlobalEnv, R_GlobalEnv, NULL, &seed);
-    if (seed.form != FORM_OBJECT || !is_ordinary_seed(seed.value) ||
-        R_BindingIsLocked(R_SeedsSymbol, R_GlobalEnv))
+    if (!llvmr_ordinary_seed())
         return false;
     GetRNGstate();
     return run->is_drawing = true;

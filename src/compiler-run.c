@@ -55,6 +55,7 @@ SEXP llvmr_eval_beneath(SEXP code, SEXP frame, bool *visible)
 
 void llvmr_save_locals(Run *run, Slot *slots, Slot *locals, int64_t count, int64_t exit)
 {
+    llvmr_undo(run);
     if (!run->saved)
         run->tally.cause = exit;
     SavedLocals *saved =
@@ -145,6 +146,7 @@ static Ending run_code(RegionState *state, const Code *code, Entry *entry)
     Slot slots[code->slot_count];
     Import imports[code->lookup_count + 1];
     int64_t written[code->lookup_count + 1], defined[code->lookup_count + 1];
+    Annex annex;
     Run run = {.meter = {FULL_TANK},
                .code = code,
                .state = state,
@@ -153,15 +155,20 @@ static Ending run_code(RegionState *state, const Code *code, Entry *entry)
                .imports = imports,
                .written = written,
                .defined = defined,
-               .result = R_NilValue};
+               .result = R_NilValue,
+               .annex = &annex,
+               .pinned = R_NilValue};
     const void *allocations = vmaxget();
     PROTECT_WITH_INDEX(run.result, &run.result_protection);
+    PROTECT_WITH_INDEX(R_NilValue, &run.passing);
+    PROTECT_WITH_INDEX(run.pinned, &run.pinned_protection);
     prepare(&run, entry);
 
     NativeCode *native;
     memcpy(&native, &code->entry, sizeof native);
     Tally *tally = &run.tally;
     tally->exit = llvmr_import(&run) ? native(&run, slots) : 0;
+    llvmr_undo(&run);
     tally->cause = run.saved ? tally->cause : tally->exit;
     tally->saved += FULL_TANK - run.meter.fuel;
     tally->iterations = slots[COUNTER_SLOT].payload[0].whole - entry->position;
@@ -178,7 +185,7 @@ static Ending run_code(RegionState *state, const Code *code, Entry *entry)
                     : ending == ENDING_RETURNED_FROM_R
                         ? run.result
                         : llvmr_box(&run, &slots[RESULT_SLOT], false);
-    UNPROTECT(run.buffer_count + 1);
+    UNPROTECT(run.buffer_count + 3);
     vmaxset(allocations);
     return ending;
 }

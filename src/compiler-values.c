@@ -8,7 +8,7 @@
 #include "compiler.h"
 #include <R_ext/GraphicsEngine.h> /* R_interrupts_suspended */
 
-enum { MOST_DIMENSIONS = PAYLOAD_WORDS - 2, DEEPEST_WRAPPER = 3 };
+enum { DEEPEST_WRAPPER = 3, SHORTEST_COMPACT = 64, LONGEST_EXPANDED = 1 << 16 };
 static const double LARGEST_WHOLE = 9007199254740991.0;
 
 static SEXP compact_integers, compact_doubles;
@@ -66,36 +66,47 @@ static bool view_range(SEXP value, int64_t mode, Slot *slot)
     return true;
 }
 
-/* How many dimensions a vector has, or -1 if it has any other attribute. */
-static int rank_of(SEXP value)
+static bool is_compact(SEXP value)
 {
-    R_xlen_t attributes = llvmr_attribute_count(value);
-    if (attributes == 0)
-        return Rf_isS4(value) ? -1 : 0;
-    SEXP dims = Rf_getAttrib(value, R_DimSymbol);
-    bool is_plain = attributes == 1 && TYPEOF(dims) == INTSXP && !llvmr_attribute_count(dims);
-    return is_plain && !Rf_isS4(value) && LENGTH(dims) <= MOST_DIMENSIONS ? LENGTH(dims) : -1;
+    return ALTREP(value) &&
+           (ALTREP_CLASS(value) == compact_integers || ALTREP_CLASS(value) == compact_doubles);
+}
+
+/* A sequence that has attributes is stored, as R stores it for most uses. */
+static const void *numbers_in(SEXP value)
+{
+    const void *data = DATAPTR_OR_NULL(value);
+    bool expands = !data && llvmr_attribute_count(value) && XLENGTH(value) <= 16 * LONGEST_EXPANDED &&
+                   (is_compact(value) || is_compact(R_altrep_data1(value)));
+    return expands ? DATAPTR_RO(value) : data;
+}
+
+static SEXP view_other(SEXP value, Form form, Slot *slot)
+{
+    slot->tag = form | llvmr_class_bits(value);
+    return value;
 }
 
 static SEXP view_numbers(SEXP value, int64_t mode, Slot *slot)
 {
-    int rank = rank_of(value);
+    int64_t bits;
+    int rank = llvmr_rank(value, &bits);
     R_xlen_t length = rank < 0 ? INT_MAX : XLENGTH(value);
     if (length >= INT_MAX)
-        return value;
-    if (ALTREP(value) && rank == 0 && view_range(value, mode, slot))
+        return view_other(value, FORM_OBJECT, slot);
+    if (ALTREP(value) && rank == 0 && !bits && view_range(value, mode, slot))
         return NULL;
-    const void *data = DATAPTR_OR_NULL(value);
+    const void *data = numbers_in(value);
     SEXP memory = !ALTREP(value) ? value : data ? backing(value, data, 0) : NULL;
     if (!memory || TYPEOF(memory) != TYPEOF(value))
-        return value;
+        return view_other(value, FORM_OBJECT, slot);
     if (length == 1 && rank == 0) {
-        slot->tag = make_tag(FORM_NUMBERS, mode, 1) | TAG_FLOAT;
+        slot->tag = make_tag(FORM_NUMBERS, mode, 1) | TAG_FLOAT | bits;
         slot->payload[0].real =
             mode == MODE_DOUBLE ? *(const double *)data : from_integer(*(const int *)data);
         return NULL;
     }
-    slot->tag = make_tag(FORM_VECTOR, mode, rank);
+    slot->tag = make_tag(FORM_VECTOR, mode, rank) | bits;
     slot->payload[0].pointer = (void *)data;
     slot->payload[1].whole = length;
     for (int at = 0; at < rank; at++)
@@ -103,10 +114,25 @@ static SEXP view_numbers(SEXP value, int64_t mode, Slot *slot)
     return memory;
 }
 
+static SEXP view_container(SEXP value, Form form, Slot *slot)
+{
+    R_xlen_t length = XLENGTH(value);
+    bool is_bare = !llvmr_attribute_count(value) && !Rf_isS4(value);
+    if (form == FORM_STRINGS && length == 1 && is_bare && STRING_ELT(value, 0) != NA_STRING) {
+        slot->tag = FORM_TEXT;
+        return slot->payload[0].pointer = STRING_ELT(value, 0);
+    }
+    slot->payload[1].whole = length;
+    slot->payload[2].whole = is_bare ? 0 : Rf_length(Rf_getAttrib(value, R_DimSymbol));
+    slot->payload[3].whole = !is_bare;
+    bool is_frame = form == FORM_LIST && Rf_isObject(value) && !Rf_isS4(value) && Rf_inherits(value, "data.frame");
+    slot->payload[4].whole = is_frame ? Rf_xlength(Rf_getAttrib(value, R_RowNamesSymbol)) : 0;
+    return view_other(value, length < INT_MAX ? form : FORM_OBJECT, slot);
+}
+
 /* Fills in the tag and the payload. Gives the object that the slot must hold, if any. */
 SEXP llvmr_view(SEXP value, Slot *slot)
 {
-    slot->tag = FORM_OBJECT;
     switch (TYPEOF(value)) {
     case NILSXP:
         slot->tag = FORM_NULL;
@@ -117,20 +143,21 @@ SEXP llvmr_view(SEXP value, Slot *slot)
         return view_numbers(value, MODE_INTEGER, slot);
     case REALSXP:
         return view_numbers(value, MODE_DOUBLE, slot);
+    case CHARSXP:
+        slot->tag = FORM_TEXT;
+        return slot->payload[0].pointer = value;
     case STRSXP:
-        if (!ALTREP(value) && XLENGTH(value) == 1 && rank_of(value) == 0 &&
-            STRING_ELT(value, 0) != NA_STRING) {
-            slot->tag = FORM_TEXT;
-            slot->payload[0].pointer = STRING_ELT(value, 0);
-        }
-        return value;
+        return view_container(value, FORM_STRINGS, slot);
+    case VECSXP:
+        return view_container(value, FORM_LIST, slot);
+    case ENVSXP:
+        return view_other(value, FORM_ENVIRONMENT, slot);
     case CLOSXP:
     case BUILTINSXP:
     case SPECIALSXP:
-        slot->tag = FORM_FUNCTION;
-        return value;
+        return view_other(value, FORM_FUNCTION, slot);
     default:
-        return value;
+        return view_other(value, FORM_OBJECT, slot);
     }
 }
 
@@ -138,20 +165,47 @@ SEXP llvmr_view(SEXP value, Slot *slot)
 void llvmr_load(Run *run, Slot *slot, SEXP value)
 {
     SEXP held = llvmr_view(value, slot);
+    bool is_attributed = is_numbers(form_of(slot)) && attribute_bits(slot->tag);
+    if (is_attributed && !llvmr_pin_attributes(run, slot, value))
+        held = view_other(value, FORM_OBJECT, slot);
     if (held && !(slot->buffer = llvmr_hold(run, held, slot->payload[0].pointer)))
         slot->tag = FORM_UNAVAILABLE;
+    else if (is_attributed && held == value)
+        ((Buffer *)slot->buffer)->attributes = slot->attributes;
     slot->tag |= TAG_CLEAN;
     slot->writable = 0;
 }
 
-static int64_t length_of(const Slot *slot)
+/* Makes a slot hold the result of a routine, which may be a CHARSXP that is not NA. If it `is_new`,
+ * nothing else refers to it. The caller must have nothing on the protection stack. */
+bool llvmr_receive(Run *run, Slot *slot, SEXP value, bool is_new)
+{
+    REPROTECT(value, run->passing);
+    llvmr_release(run, run->slots, slot);
+    llvmr_load(run, slot, value);
+    slot->tag &= ~TAG_CLEAN;
+    Form form = form_of(slot);
+    if (is_new && !ALTREP(value) &&
+        (form == FORM_VECTOR || form == FORM_STRINGS || form == FORM_LIST))
+        llvmr_own(slot->buffer, value);
+    return form != FORM_UNAVAILABLE;
+}
+
+int64_t llvmr_constant(Run *run, Slot *slots, Slot *slot, int64_t object)
+{
+    return llvmr_receive(run, slot, (SEXP)object, false);
+}
+
+/* Of numbers, strings or a list. */
+int64_t llvmr_length_of(const Slot *slot)
 {
     return form_of(slot) == FORM_NUMBERS ? count_of(slot->tag)
+           : form_of(slot) == FORM_TEXT  ? 1
            : form_of(slot) == FORM_RANGE ? slot->payload[2].whole
                                          : slot->payload[1].whole;
 }
 
-static double number_at(const Slot *slot, int64_t at)
+double llvmr_number_at(const Slot *slot, int64_t at)
 {
     const Word *payload = slot->payload;
     if (form_of(slot) == FORM_NUMBERS)
@@ -164,13 +218,13 @@ static double number_at(const Slot *slot, int64_t at)
 
 static void copy_numbers(void *to, const Slot *from)
 {
-    int64_t length = length_of(from), mode = mode_of(from->tag);
+    int64_t length = llvmr_length_of(from), mode = mode_of(from->tag);
     if (form_of(from) == FORM_VECTOR && length > 0) {
         memcpy(to, from->payload[0].pointer, (size_t)length * llvmr_element_size(mode));
         return;
     }
     for (int64_t at = 0; at < length; at++) {
-        double number = number_at(from, at);
+        double number = llvmr_number_at(from, at);
         if (mode == MODE_DOUBLE)
             ((double *)to)[at] = number;
         else
@@ -182,10 +236,10 @@ static bool convert_to_numbers(Slot *slot, int64_t tag)
 {
     Word words[PAYLOAD_WORDS];
     int64_t count = count_of(tag);
-    if (length_of(slot) != count)
+    if (llvmr_length_of(slot) != count)
         return false;
     for (int64_t at = 0; at < count; at++) {
-        double number = number_at(slot, at);
+        double number = llvmr_number_at(slot, at);
         if (tag & TAG_FLOAT)
             words[at].real = number;
         else if (fabs(number) <= LARGEST_WHOLE && number == floor(number) &&
@@ -201,9 +255,8 @@ static bool convert_to_numbers(Slot *slot, int64_t tag)
 static bool convert_to_vector(Run *run, Slot *slot)
 {
     /* R does not store a long sequence either. */
-    enum { LONGEST_EXPANDED = 1 << 16 };
     Slot before = *slot;
-    int64_t length = length_of(slot);
+    int64_t length = llvmr_length_of(slot);
     if (length > LONGEST_EXPANDED ||
         !llvmr_allocate(run, run->slots, slot, mode_of(slot->tag), length))
         return false;
@@ -213,68 +266,90 @@ static bool convert_to_vector(Run *run, Slot *slot)
     return true;
 }
 
+static bool convert_text(Run *run, Slot *slot)
+{
+    SEXP strings = Rf_ScalarString(slot->payload[0].pointer);
+    REPROTECT(strings, run->passing);
+    Buffer *buffer = llvmr_hold(run, strings, NULL);
+    if (!buffer)
+        return false;
+    llvmr_release(run, run->slots, slot);
+    llvmr_own(slot->buffer = buffer, strings);
+    slot->payload[1].whole = 1;
+    slot->payload[2].whole = slot->payload[3].whole = 0;
+    return true;
+}
+
+static bool convert(Run *run, Slot *slot, int64_t tag)
+{
+    Form form = form_of(slot), wanted = tag & FORM_MASK;
+    if (form == FORM_TEXT && tag == FORM_STRINGS)
+        return convert_text(run, slot);
+    int64_t differences = (slot->tag ^ tag) & ~TAG_CLEAN;
+    bool loses_labels = slot->tag & TAG_LABELLED && differences & TAG_LABELLED && slot->labels;
+    if (!is_numbers(form) || !is_numbers(wanted) || mode_of(differences) || has_carrier(differences) || loses_labels)
+        return false;
+    if (!(slot->tag & TAG_LABELLED))
+        slot->labels = NULL;
+    if (differences == TAG_LABELLED)
+        return true;
+    if (form == FORM_VECTOR && count_of(slot->tag))
+        return false;
+    return wanted == FORM_NUMBERS
+               ? convert_to_numbers(slot, tag)
+               : wanted == FORM_VECTOR && !count_of(tag) && convert_to_vector(run, slot);
+}
+
 int64_t llvmr_convert(Run *run, Slot *slots, Slot *slot, int64_t tag)
 {
     int64_t clean = slot->tag & TAG_CLEAN, mode = mode_of(slot->tag);
-    Form form = form_of(slot), wanted = tag & FORM_MASK;
-    if (wanted == FORM_NUMBERS && mode_of(tag) == MODE_MIXED && mode >= MODE_INTEGER)
+    if ((tag & FORM_MASK) == FORM_NUMBERS && mode_of(tag) == MODE_MIXED && mode >= MODE_INTEGER)
         tag |= mode << MODE_SHIFT;
     if (slot->tag - clean == tag)
         return true;
-    bool is_plain =
-        form == FORM_NUMBERS || form == FORM_RANGE || (form == FORM_VECTOR && !count_of(slot->tag));
-    if (!is_plain || mode != mode_of(tag))
+    if (!convert(run, slot, tag)) {
+        run->tally.met = *slot;
         return false;
-    bool converted = wanted == FORM_NUMBERS
-                         ? convert_to_numbers(slot, tag)
-                         : wanted == FORM_VECTOR && !count_of(tag) && convert_to_vector(run, slot);
-    if (converted) {
-        slot->tag = tag | clean;
-        slot->writable = 0;
     }
-    return converted;
-}
-
-static void set_dimensions(SEXP vector, const Slot *slot)
-{
-    int rank = form_of(slot) == FORM_VECTOR ? (int)count_of(slot->tag) : 0;
-    if (rank == 0 && !llvmr_attribute_count(vector))
-        return;
-    SEXP dims = PROTECT(rank ? Rf_allocVector(INTSXP, rank) : R_NilValue);
-    for (int at = 0; at < rank; at++)
-        INTEGER(dims)[at] = (int)slot->payload[2 + at].whole;
-    Rf_setAttrib(vector, R_DimSymbol, dims);
-    UNPROTECT(1);
-}
-
-static bool has_shape(SEXP vector, const Slot *slot)
-{
-    int rank = rank_of(vector);
-    bool same = rank == count_of(slot->tag);
-    for (int at = 0; same && at < rank; at++)
-        same = INTEGER_ELT(Rf_getAttrib(vector, R_DimSymbol), at) == slot->payload[2 + at].whole;
-    return same;
+    slot->tag = tag | clean;
+    slot->writable = 0;
+    return true;
 }
 
 /* A vector's own object, if that can stand for it. From then on R may have it anywhere. */
-static SEXP hand_over(const Slot *slot)
+static SEXP hand_over(Run *run, const Slot *slot)
 {
     Buffer *buffer = slot->buffer;
-    if (XLENGTH(buffer->object) != length_of(slot))
+    if (XLENGTH(buffer->object) != llvmr_length_of(slot))
         return NULL;
-    if (!has_shape(buffer->object, slot)) {
+    if (!llvmr_is_dressed(buffer->object, slot)) {
         if (!buffer->owned || buffer->holders > 1)
             return NULL;
-        set_dimensions(buffer->object, slot);
+        llvmr_dress(run, buffer->object, slot);
+        buffer->attributes = has_carrier(slot->tag) ? slot->attributes : NULL;
     }
     buffer->owned = false;
     return buffer->object;
 }
 
+/* Only one without attributes has room to spare. */
+static SEXP box_container(Run *run, const Slot *slot, bool as_copy)
+{
+    Buffer *buffer = slot->buffer;
+    int64_t length = llvmr_length_of(slot);
+    bool fits = XLENGTH(buffer->object) == length;
+    if (fits && !as_copy) {
+        buffer->owned = false;
+        return buffer->object;
+    }
+    run->tally.overhead += 3 * length;
+    return fits ? Rf_shallow_duplicate(buffer->object) : Rf_xlengthgets(buffer->object, length);
+}
+
 static SEXP box_sequence(const Slot *slot)
 {
-    SEXP from = PROTECT(Rf_ScalarInteger((int)number_at(slot, 0)));
-    SEXP to = PROTECT(Rf_ScalarInteger((int)number_at(slot, length_of(slot) - 1)));
+    SEXP from = PROTECT(Rf_ScalarInteger((int)llvmr_number_at(slot, 0)));
+    SEXP to = PROTECT(Rf_ScalarInteger((int)llvmr_number_at(slot, llvmr_length_of(slot) - 1)));
     SEXP call = PROTECT(Rf_lang3(Rf_install(":"), from, to));
     if (mode_of(slot->tag) == MODE_DOUBLE)
         call = Rf_lang2(Rf_install("as.double"), call);
@@ -289,20 +364,34 @@ SEXP llvmr_box(Run *run, const Slot *slot, bool as_copy)
     Form form = form_of(slot);
     if (form <= FORM_NULL)
         return R_NilValue;
-    if (form >= FORM_TEXT)
-        return ((Buffer *)slot->buffer)->object;
-    int64_t length = length_of(slot);
-    if (form == FORM_RANGE && length > 1 &&
+    if (form == FORM_TEXT)
+        return Rf_ScalarString(slot->payload[0].pointer);
+    if (form == FORM_STRINGS || form == FORM_LIST)
+        return box_container(run, slot, as_copy);
+    if (form > FORM_LIST)
+        return object_of(slot);
+    int64_t length = llvmr_length_of(slot);
+    if (form == FORM_RANGE && length > SHORTEST_COMPACT && !attribute_bits(slot->tag) &&
         (slot->payload[1].whole == 1 || slot->payload[1].whole == -1))
         return box_sequence(slot);
-    SEXP vector = form == FORM_VECTOR && !as_copy ? hand_over(slot) : NULL;
+    SEXP vector = form == FORM_VECTOR && !as_copy ? hand_over(run, slot) : NULL;
     if (vector)
         return vector;
     vector = PROTECT(Rf_allocVector(llvmr_vector_type(mode_of(slot->tag)), length));
     copy_numbers(mode_of(slot->tag) == MODE_DOUBLE ? (void *)REAL(vector) : (void *)INTEGER(vector),
                  slot);
-    set_dimensions(vector, slot);
+    if (attribute_bits(slot->tag) || (form == FORM_VECTOR && count_of(slot->tag)))
+        llvmr_dress(run, vector, slot);
     run->tally.overhead += length;
     UNPROTECT(1);
     return vector;
+}
+
+/* The same for an operand, whose lender must ask again before it changes its vector. */
+SEXP llvmr_box_operand(Run *run, const Slot *lent)
+{
+    Slot slot = operand_of(lent);
+    if (lent->lender)
+        ((Slot *)lent->lender)->writable = 0;
+    return llvmr_box(run, &slot, false);
 }

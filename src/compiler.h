@@ -19,6 +19,8 @@ typedef struct Buffer {
     /* R can reach it only through a variable that will be written out, so it may be changed. */
     bool owned;
     SEXPTYPE type;
+    /* The `attributes` of a slot that the object was loaded into. */
+    SEXP attributes;
     PROTECT_INDEX protection;
     struct Buffer *next, *next_free;
 } Buffer;
@@ -40,6 +42,8 @@ typedef struct {
     bool is_ordered;
     /* A copy of a promise's value, made ahead of a loop that has yet to force and change it. */
     const Buffer *early_copy;
+    /* Nothing but its binding, or the list that it is in, refers to the value. */
+    bool is_exclusive;
 } Import;
 
 /* A region's part of Rust's state. */
@@ -60,7 +64,24 @@ typedef struct {
     unsigned plain_generics;
 } Settled;
 
-enum { INLINE_BUFFERS = 12 };
+enum { INLINE_BUFFERS = 12, PIN_PLACES = 256, NAME_INDEXES = 4, VETTED = 8, LONGEST_SEED = 626 };
+
+/* A hash table of some names that are searched often. */
+typedef struct {
+    const SEXP *labels;
+    int64_t length, searches, mask;
+    const int *positions;
+} NameIndex;
+
+/* The parts of a run that most runs never use, and that are cleared only when one does. */
+typedef struct {
+    /* The attributes that native code has the addresses of, by their hashes. */
+    SEXP pins[PIN_PLACES];
+    NameIndex indexes[NAME_INDEXES];
+    /* What a transaction has to undo. */
+    Slot *saved_from[MOST_SAVED], saved[MOST_SAVED];
+    int seed[LONGEST_SEED];
+} Annex;
 
 /* One entry of native code. */
 struct Run {
@@ -86,11 +107,45 @@ struct Run {
     int64_t unpolled;
     SavedLocals *saved;
     Tally tally;
+    /* Where an object is protected on its way to a slot. */
+    PROTECT_INDEX passing;
+    Annex *annex;
+    /* A pairlist of what is pinned. */
+    SEXP pinned;
+    PROTECT_INDEX pinned_protection;
+    int pin_count;
+    int64_t pinned_labels;
+    bool has_pins, has_indexes, has_peeked;
+    /* A bit for the hash of each symbol that is looked up. */
+    uint64_t symbols;
+    /* Values of bindings that R has found fit to be changed in place. */
+    SEXP vetted[VETTED];
+    unsigned vetted_count;
+    int saved_count, seed_length;
+    bool wrote_out_early;
 };
 
 static inline Form form_of(const Slot *slot) { return slot->tag & FORM_MASK; }
 static inline int64_t mode_of(int64_t tag) { return tag >> MODE_SHIFT & MODE_MASK; }
-static inline int64_t count_of(int64_t tag) { return tag >> COUNT_SHIFT; }
+static inline int64_t count_of(int64_t tag) { return tag >> COUNT_SHIFT & COUNT_MASK; }
+static inline int64_t class_of(int64_t tag) { return tag >> CLASS_SHIFT; }
+static inline int64_t attribute_bits(int64_t tag) { return tag & -TAG_LABELLED; }
+static inline bool has_carrier(int64_t tag) { return tag & -TAG_ADORNED; }
+static inline bool is_numbers(Form form) { return form >= FORM_NUMBERS && form <= FORM_VECTOR; }
+static inline SEXP object_of(const Slot *slot) { return ((Buffer *)slot->buffer)->object; }
+static inline uint64_t address_hash(const void *address)
+{
+    return (uintptr_t)address * UINT64_C(0x9E3779B97F4A7C15) >> 32;
+}
+static inline uint64_t symbol_bit(SEXP symbol) { return UINT64_C(1) << address_hash(symbol) % 64; }
+/* An operand of a routine, as a slot that has its memory. */
+static inline Slot operand_of(const Slot *lent)
+{
+    const Slot *lender = lent->lender;
+    Slot slot = form_of(lent) == FORM_LENT ? *lender : *lent;
+    slot.buffer = lender ? lender->buffer : NULL;
+    return slot;
+}
 static inline bool is_dirty(const Slot *slot)
 {
     return form_of(slot) >= FORM_NULL && !(slot->tag & TAG_CLEAN);
@@ -113,12 +168,47 @@ SEXP llvmr_next_home(SEXP symbol, SEXP home);
 /* compiler-values.c: between R's objects and slots. */
 SEXP llvmr_view(SEXP value, Slot *slot);
 void llvmr_load(Run *run, Slot *slot, SEXP value);
+bool llvmr_receive(Run *run, Slot *slot, SEXP value, bool is_new);
+int64_t llvmr_length_of(const Slot *slot);
+double llvmr_number_at(const Slot *slot, int64_t at);
+SEXP llvmr_box_operand(Run *run, const Slot *lent);
 SEXP llvmr_box(Run *run, const Slot *slot, bool as_copy);
 SEXP llvmr_eval_quietly(SEXP call, SEXP environment);
 void llvmr_note_compact_classes(SEXP integers, SEXP doubles);
 
+/* compiler-attributes.c: classes, and the attributes that ride beside numbers. */
+int64_t llvmr_class_number(SEXP class);
+SEXP llvmr_class_names(int64_t number);
+int64_t llvmr_class_bits(SEXP value);
+int llvmr_rank(SEXP value, int64_t *bits);
+bool llvmr_pin_attributes(Run *run, Slot *slot, SEXP value);
+void llvmr_reorder_class(SEXP list);
+void llvmr_drop_pins(Run *run);
+bool llvmr_is_dressed(SEXP vector, const Slot *slot);
+void llvmr_dress(Run *run, SEXP vector, const Slot *slot);
+
+/* compiler-names.c: searches among names. */
+bool llvmr_is_ascii(SEXP chars);
+int64_t llvmr_find_name(Run *run, SEXP names, SEXP key);
+bool llvmr_has_partial_match(SEXP names, SEXP key);
+
+/* compiler-ownership.c: which of R's objects may be changed in place. */
+bool llvmr_is_held(const Run *run, SEXP object, const Buffer *besides);
+SEXP llvmr_vet_binding(Run *run, SEXP symbol, SEXP home);
+SEXP llvmr_take_over(Run *run, const Slot *slot);
+void llvmr_write_field(Run *run, int64_t lookup, SEXP value);
+
+/* compiler-environments.c: variables that are found while native code runs. */
+SEXP llvmr_key_symbol(SEXP key);
+SEXP llvmr_get(Run *run, SEXP environment, SEXP symbol, bool inherits);
+bool llvmr_may_set(Run *run, SEXP environment, SEXP symbol);
+
+/* compiler-transactions.c */
+void llvmr_undo(Run *run);
+
 /* compiler-buffers.c: who holds which memory. */
 Buffer *llvmr_hold(Run *run, SEXP object, void *data);
+void llvmr_own(Buffer *buffer, SEXP object);
 void llvmr_let_go(Run *run, Buffer *buffer);
 SEXPTYPE llvmr_vector_type(int64_t mode);
 size_t llvmr_element_size(int64_t mode);
@@ -130,6 +220,7 @@ void llvmr_spend(Run *run, int64_t nanoseconds);
 SEXP llvmr_eval_for_result(SEXP code, SEXP frame, bool *visible);
 
 /* compiler-random.c */
+SEXP llvmr_ordinary_seed(void);
 void llvmr_stop_drawing(Run *run);
 
 /* compiler-run.c: one entry. */

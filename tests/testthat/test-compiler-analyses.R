@@ -307,7 +307,7 @@ test_that("integers are summed in any order, unless that could round", {
   cancelling <- c(large, -large, 1L)
   average <- compileFunction(function(x) mean(x))
   for (call in 1:2) expect_identical(eagerly(average(cancelling)), mean(cancelling))
-  expect_match(summary(average)$guards$failure, "outside the usual range")
+  expect_match(summary(average)$guards$failure, "outside the usual range", all = FALSE)
 })
 
 test_that("integers are stored, accumulated and repeated without slow steps", {

@@ -9,7 +9,7 @@ newTotal <- function() {
     "  for (i in seq_along(x)) {",
     "    total <- total + x[i]",
     "  }",
-    "  label <- paste('total', total)",
+    "  label <- format(total)",
     "  label",
     "}"
   )
@@ -22,18 +22,18 @@ test_that("there is nothing to describe before a call", {
 
 test_that("the summary tells by line what ran natively and what R evaluated", {
   fast <- newTotal()
-  expect_identical(fast(c(1L, 5L)), "total 6")
+  expect_identical(fast(c(1L, 5L)), "6")
   described <- summary(fast)
   expect_identical(described$regions$line[[1L]], 1L)
   expect_identical(described$regions$runs[[1L]], 1)
   expect_identical(described$loops$line, 3L)
   types <- with(described$variables, type[match(c("x", "total", "i"), name)])
   expect_identical(types, c("integer[]", "integer", "integer"))
-  pasted <- described$delegated[described$delegated$line == 6L, ]
-  expect_identical(pasted$expression, 'label <- paste("total", total)')
-  expect_match(pasted$reason, "`paste()`", fixed = TRUE)
+  formatted <- described$delegated[described$delegated$line == 6L, ]
+  expect_identical(formatted$expression, "label <- format(total)")
+  expect_match(formatted$reason, "`format()`", fixed = TRUE)
   expect_false(4L %in% described$delegated$line)
-  expect_output(expect_invisible(print(described)), "Regions:.*Loops:.*Evaluated by R:.*paste")
+  expect_output(expect_invisible(print(described)), "Regions:.*Loops:.*Evaluated by R:.*format")
 })
 
 test_that("the summary counts the guards that failed", {

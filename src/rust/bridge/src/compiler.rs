@@ -116,9 +116,10 @@ fn describe_step(tree: &Tree, step: &Step) -> Result<Robj> {
         Step::Tested { node, truth } => ("tested", node, truth.to_robj()),
         Step::Switched { node, arm } => ("switched", node, last(*arm).to_robj()),
         Step::Iterating { node, .. } => ("iterating", node, ().to_robj()),
-        Step::Calling { node, lookup, arguments } => {
+        Step::Calling { node, lookup, method, arguments } => {
             let helper = record!(
                 helper = *lookup as i32 + 1,
+                method = method.as_ref().map_or(Sexp::null(), |it| session::object(it.symbol)),
                 positions = arguments.iter().map(|passed| last(passed.node)).collect::<Vec<_>>(),
                 parameters = arguments
                     .iter()

@@ -15,6 +15,14 @@ pub enum Assumption {
     EntryType,
     LoopType,
     Type,
+    /// The type of a value that may be anything, where it is operated on.
+    OperandType,
+    /// A part of an object is there, and is nothing unusual.
+    Present,
+    /// A function of R's signals no condition.
+    Quiet,
+    /// A variable that is held in a slot is not also reached through an environment.
+    Unaliased,
     Bindings,
     Unreached,
     NoError,
@@ -42,6 +50,10 @@ impl Assumption {
         match self {
             Self::Finishes | Self::HelperReturns => "",
             Self::EntryType | Self::LoopType | Self::Type => "a variable had another type",
+            Self::OperandType => "a value had another type",
+            Self::Present => "a part of an object was missing or unusual",
+            Self::Quiet => "a function warned or failed, or was given an object",
+            Self::Unaliased => "a variable was reached in two ways",
             Self::Bindings => "a function or a binding was changed",
             Self::Unreached => "code that only R runs was reached",
             Self::NoError => "an error was raised",
@@ -90,11 +102,28 @@ struct Surprises {
 
 const MOST_CONFLICTS: u32 = 2;
 
+/// The types that elements and variables have had, by their names, in whatever list or environment.
+#[derive(Default)]
+pub struct MemberTypes(FxHashMap<Handle, Type>);
+
+impl MemberTypes {
+    pub fn get(&self, name: Handle) -> Option<&Type> {
+        self.0.get(&name)
+    }
+
+    /// Gives whether that is news.
+    pub fn note(&mut self, name: Handle, ty: &Type) -> bool {
+        let joined = self.get(name).map_or_else(|| ty.clone(), |before| before.join_or_any(ty));
+        self.0.insert(name, joined.clone()) != Some(joined)
+    }
+}
+
 #[derive(Default)]
 pub struct Feedback {
+    pub members: MemberTypes,
     trust: FxHashMap<(NodeId, Assumption), Trust>,
     observed: FxHashMap<VariableKey, Type>,
-    surprises: FxHashMap<NodeId, Surprises>,
+    surprises: FxHashMap<(NodeId, Assumption), Surprises>,
     /// The variables that have been seen to be promises.
     pub promises: FxHashSet<VariableKey>,
 }
@@ -123,6 +152,7 @@ impl Feedback {
             Type::Numbers { mode, .. } | Type::Vector { mode, .. } => {
                 Type::Vector { mode, length: None, dims: Vec::new() }
             }
+            Type::Text => Type::strings(),
             ref other => other.clone(),
         };
         self.observe(
@@ -135,22 +165,37 @@ impl Feedback {
         self.observed.get(&variable)
     }
 
-    pub fn surprise(&mut self, node: NodeId, met: Option<Type>) {
-        let surprises = self.surprises.entry(node).or_default();
-        let joined = surprises.ty.as_ref().zip(met.as_ref()).and_then(|(old, new)| old.join(new));
+    pub fn surprise(&mut self, node: NodeId, assumption: Assumption, met: Option<Type>) {
+        let surprises = self.surprises.entry((node, assumption)).or_default();
+        let joined =
+            surprises.ty.as_ref().zip(met.as_ref()).and_then(|(old, new)| either(old, new));
         surprises.conflicts += u32::from(joined.is_none());
         surprises.ty = joined.or(met).or(surprises.ty.take());
     }
 
-    /// What a read should expect, given the builder's own guess. `None` if no one type will do.
-    pub fn expectation(&self, node: NodeId, guess: Option<Type>) -> Option<Type> {
-        let Some(surprises) = self.surprises.get(&node) else { return guess };
-        if surprises.conflicts > MOST_CONFLICTS {
-            return None;
-        }
+    /// What a read should expect, given the builder's own guess. `None` if it has nothing to go by,
+    /// or has met what is no value at all.
+    pub fn expectation(
+        &self,
+        node: NodeId,
+        assumption: Assumption,
+        guess: Option<Type>,
+    ) -> Option<Type> {
+        let Some(surprises) = self.surprises.get(&(node, assumption)) else { return guess };
         match (guess, &surprises.ty) {
-            (Some(guess), Some(met)) => Some(guess.join(met).unwrap_or_else(|| met.clone())),
+            (_, met) if surprises.conflicts > MOST_CONFLICTS => met
+                .as_ref()
+                .filter(|_| surprises.conflicts == MOST_CONFLICTS + 1)
+                .map(Type::loosened),
+            (Some(guess), Some(met)) => Some(either(&guess, met).unwrap_or_else(|| met.clone())),
             (guess, met) => guess.or_else(|| met.clone()),
         }
     }
+}
+
+/// A type for both, unless both are numbers that have none. Those get a version each, which is far
+/// faster than code for any value.
+fn either(one: &Type, other: &Type) -> Option<Type> {
+    let are_numbers = one.plain().is_numbers() && other.plain().is_numbers();
+    if are_numbers { one.join(other) } else { Some(one.join_or_any(other)) }
 }

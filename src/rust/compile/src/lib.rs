@@ -13,6 +13,8 @@ mod emit;
 mod feedback;
 pub mod ir;
 mod leading;
+pub mod objects;
+mod observe;
 mod passes;
 pub mod plan;
 mod quick;

@@ -21,8 +21,9 @@ pub enum Step {
     Switched { node: NodeId, arm: NodeId },
     /// The loop has begun. With no step after this one, an iteration is about to start.
     Iterating { node: NodeId, position: Option<LoopPosition> },
-    /// The helper that `lookup` found has been called, with these arguments.
-    Calling { node: NodeId, lookup: usize, arguments: Vec<Passed> },
+    /// The helper that `lookup` found has been called, with these arguments. If dispatch found it,
+    /// the call shows the `method`'s name.
+    Calling { node: NodeId, lookup: usize, method: Option<Name>, arguments: Vec<Passed> },
     /// The steps that follow are in that helper, whose body is `node`.
     Entered { node: NodeId, variables: Vec<LocalVariable> },
 }

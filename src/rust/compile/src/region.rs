@@ -16,6 +16,7 @@ use crate::backend::{Lowered, Tier};
 use crate::build::{self, Request, Source};
 use crate::feedback::Feedback;
 use crate::ir::Exit;
+use crate::observe::Observer;
 use crate::plan::{Estimate, Obstacle, Plan};
 use crate::race::{Lap, Turn};
 use crate::syntax::Tree;
@@ -205,7 +206,8 @@ impl Region {
         type_of: impl FnOnce(u32) -> Option<Type>,
     ) -> Ending {
         let Some(version) = self.versions.get_mut(id) else { return Ending::Unsuitable };
-        let met = version.reason(tally).and_then(|reason| reason.variable).and_then(type_of);
+        let variable = version.reason(tally).and_then(|reason| reason.variable);
+        let met = variable.map_or_else(|| Type::of(&tally.met), type_of);
         let ending = version.ran(tally, met, &mut self.feedback, self.options.eager);
         let failed = matches!(ending, Ending::BetweenIterations | Ending::Deoptimised);
         self.blamed = failed.then(|| (id, Exit::decode(tally.cause).reason.0));
@@ -428,7 +430,7 @@ impl Region {
     fn replan(&mut self, visit: &Visit, world: &mut dyn World) {
         let (start, allowed) = (Instant::now(), self.allowance(visit));
         let sequence = (visit.sequence != Handle::default())
-            .then(|| Type::of(&world.view(visit.sequence)))
+            .then(|| Observer::new(world, &mut self.feedback).type_of(visit.sequence, 0))
             .flatten();
         let Some(source) = self.source.as_mut() else { return };
         let (feedback, options, mut left) = (&mut self.feedback, &self.options, allowed);

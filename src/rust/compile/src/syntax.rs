@@ -45,7 +45,10 @@ pub enum Expr {
     /// An argument that was left out, as in `x[, 1]`.
     Empty,
     Call(Rc<Call>),
-    /// Any other constant, or a function literal.
+    Function(Rc<Lambda>),
+    /// Any other vector.
+    Constant(Handle),
+    /// An object that only R should evaluate.
     Other,
 }
 
@@ -75,6 +78,13 @@ pub struct Formal {
 pub struct Lambda {
     pub formals: Vec<Formal>,
     pub body: NodeId,
+}
+
+impl Lambda {
+    /// Its defaults and its body.
+    pub fn parts(&self) -> impl Iterator<Item = NodeId> {
+        self.formals.iter().map(|formal| formal.default).chain([self.body])
+    }
 }
 
 #[derive(Default)]
@@ -145,6 +155,28 @@ impl Tree {
         self.symbol(target)
     }
 
+    /// Whether `node` assigns `name` as a whole, and not just parts of it.
+    pub fn replaces(&self, node: NodeId, name: &Name) -> bool {
+        matches!(self.head(node), Some("<-" | "=" | "for"))
+            && self.args(node).next().is_some_and(|target| self.symbol(target) == Some(name))
+            || self.args(node).any(|arg| self.replaces(arg, name))
+    }
+
+    /// Whether `node` gives a function that it makes a name.
+    pub fn defines_function(&self, node: NodeId) -> bool {
+        matches!(self.head(node), Some("<-" | "="))
+            && self.args(node).any(|arg| matches!(self.expr(arg), Expr::Function(_)))
+            || self.args(node).any(|arg| self.defines_function(arg))
+    }
+
+    /// The one statement of a block, or else `node` itself.
+    pub fn unbraced(&self, node: NodeId) -> NodeId {
+        match self.call(node).filter(|_| self.head(node) == Some("{")).map(|it| &it.args[..]) {
+            Some([only]) => self.unbraced(only.node),
+            _ => node,
+        }
+    }
+
     /// Adds the local variables that `node` assigns, each once.
     pub fn collect_assigned(&self, node: NodeId, names: &mut Vec<Name>) {
         if matches!(self.head(node), Some("<-" | "=" | "for"))
@@ -153,7 +185,10 @@ impl Tree {
         {
             names.push(name.clone());
         }
-        self.args(node).for_each(|arg| self.collect_assigned(arg, names));
+        // Its expression is the body of a function.
+        if self.head(node) != Some("replicate") {
+            self.args(node).for_each(|arg| self.collect_assigned(arg, names));
+        }
     }
 
     /// Adds the names in `node` that do not stand for its functions, each once.
@@ -178,9 +213,9 @@ impl Tree {
                 self.mentions(call.callee, names)
                     || self.args(node).any(|arg| self.mentions(arg, names))
             }
-            Expr::Null | Expr::Number { .. } | Expr::Text { .. } | Expr::Empty | Expr::Other => {
-                false
-            }
+            Expr::Function(lambda) => lambda.parts().any(|part| self.mentions(part, names)),
+            Expr::Null | Expr::Number { .. } | Expr::Text { .. } | Expr::Constant(_) => false,
+            Expr::Empty | Expr::Other => false,
         }
     }
 

@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::abi::{self, Form, Slot};
 use crate::ir::{Kind, Storage};
+use crate::objects::{Attributes, Class, ObjectType, Sort};
 
 /// The most elements of a vector that is held in registers.
 pub const MOST_NUMBERS: usize = abi::PAYLOAD_WORDS as usize;
@@ -52,10 +53,16 @@ pub enum Type {
         length: Option<i64>,
         dims: Vec<Option<i64>>,
     },
+    /// Numbers, in one of the forms above, with more attributes.
+    Attributed {
+        plain: Box<Type>,
+        attributes: Attributes,
+    },
+    /// One string that is not `NA`, without attributes.
     Text,
-    Function,
-    /// Anything else. Native code can only pass it on, or take a named element of a list.
-    Object,
+    Object(ObjectType),
+    /// A function that exists only while compiling.
+    Lambda,
 }
 
 impl Mode {
@@ -97,15 +104,47 @@ fn common<T: PartialEq + Copy>(one: Option<T>, other: Option<T>) -> Option<T> {
 impl Type {
     /// The narrowest type of the value in a slot; `None` if it has none that native code can use.
     pub fn of(slot: &Slot) -> Option<Self> {
+        let ty = Self::without_attributes(slot)?;
+        Some(if ty.is_numbers() { ty.with(Attributes::of_tag(slot.tag)) } else { ty })
+    }
+
+    /// Whether it is plain numbers.
+    pub fn is_numbers(&self) -> bool {
+        matches!(self, Self::Numbers { .. } | Self::Range { .. } | Self::Vector { .. })
+    }
+
+    /// Plain numbers with these attributes.
+    pub fn with(self, attributes: Attributes) -> Self {
+        match attributes == Attributes::default() {
+            true => self,
+            false => Self::Attributed { plain: Box::new(self), attributes },
+        }
+    }
+
+    pub fn plain(&self) -> &Self {
+        if let Self::Attributed { plain, .. } = self { plain } else { self }
+    }
+
+    pub fn attributes(&self) -> Attributes {
+        if let Self::Attributed { attributes, .. } = self { *attributes } else { <_>::default() }
+    }
+
+    pub fn class(&self) -> Class {
+        if let Self::Object(object) = self { object.class } else { self.attributes().class }
+    }
+
+    fn without_attributes(slot: &Slot) -> Option<Self> {
+        let class = Class::of_tag(slot.tag);
+        let object = |sort| Self::Object(ObjectType { class, ..ObjectType::new(sort) });
         let mode = match slot.tag >> abi::MODE_SHIFT & abi::MODE_MASK {
             abi::MODE_LOGICAL => Mode::Logical,
             abi::MODE_INTEGER => Mode::Integer,
             _ => Mode::Double,
         };
-        let count = (slot.tag >> abi::COUNT_SHIFT) as usize;
+        let count = (slot.tag >> abi::COUNT_SHIFT & abi::COUNT_MASK) as usize;
         let constant = |extent| (2..=LARGEST_CONSTANT_EXTENT).contains(&extent).then_some(extent);
         Some(match Form::ALL.get((slot.tag & abi::FORM_MASK) as usize)? {
-            Form::Unbound | Form::Unavailable => return None,
+            Form::Unbound | Form::Unavailable | Form::Lent => return None,
             Form::Null => Self::Null,
             Form::Numbers => {
                 let words = slot.payload.get(..count)?;
@@ -127,8 +166,11 @@ impl Type {
                 },
             },
             Form::Text => Self::Text,
-            Form::Function => Self::Function,
-            Form::Object => Self::Object,
+            Form::Strings => object(Sort::Strings),
+            Form::List => object(Sort::List),
+            Form::Environment => object(Sort::Environment),
+            Form::Function => object(Sort::Function),
+            Form::Object => object(Sort::Other),
         })
     }
 
@@ -146,8 +188,9 @@ impl Type {
             Self::Range { mode, .. } => numeric(Form::Range, mode, 0),
             Self::Vector { mode, dims, .. } => numeric(Form::Vector, mode, dims.len()),
             Self::Text => Form::Text as i64,
-            Self::Function => Form::Function as i64,
-            Self::Object => Form::Object as i64,
+            Self::Attributed { plain, attributes } => plain.tag() | attributes.bits(),
+            Self::Object(object) => object.sort.form() as i64 | object.class.bits(),
+            Self::Lambda => Form::Unavailable as i64,
         }
     }
 
@@ -179,7 +222,12 @@ impl Type {
                     dims: dims.collect(),
                 })
             }
-            (Self::Null, Self::Null) => Some(Self::Null),
+            (Self::Null, Self::Null) | (Self::Text, Self::Text) => Some(self.clone()),
+            (Self::Object(one), Self::Object(other)) => one.join(other).map(Self::Object),
+            (Self::Attributed { .. }, _) | (_, Self::Attributed { .. }) => {
+                let attributes = self.attributes().join(other.attributes())?;
+                Some(self.plain().join_in_registers(other.plain())?.with(attributes))
+            }
             _ => None,
         }
     }
@@ -188,6 +236,9 @@ impl Type {
     pub fn join(&self, other: &Self) -> Option<Self> {
         if self == other {
             return Some(self.clone());
+        }
+        if self.is_any() || other.is_any() {
+            return self.loosened().join_in_registers(&other.loosened());
         }
         self.join_in_registers(other)
             .or_else(|| self.as_vector()?.join_in_registers(&other.as_vector()?))
@@ -199,8 +250,10 @@ impl Type {
             Self::Numbers { mode: Mode::Mixed, .. } => None,
             Self::Numbers { mode, count, .. } => Some(plain(mode, Some(count as i64))),
             Self::Range { mode, .. } => Some(plain(mode, None)),
-            Self::Vector { .. } => Some(self.clone()),
-            Self::Null | Self::Text | Self::Function | Self::Object => None,
+            Self::Vector { .. } | Self::Object(_) => Some(self.clone()),
+            Self::Attributed { ref plain, attributes } => Some(plain.as_vector()?.with(attributes)),
+            Self::Text => Some(Self::strings()),
+            Self::Null | Self::Lambda => None,
         }
     }
 
@@ -215,15 +268,22 @@ impl Type {
                 let extents = [length].into_iter().chain(dims).filter_map(unknown);
                 [Kind::Pointer].into_iter().chain(extents).collect()
             }
-            Self::Null | Self::Text | Self::Function | Self::Object => Vec::new(),
+            Self::Attributed { plain, attributes } => {
+                let words =
+                    usize::from(attributes.labelled) + usize::from(attributes.has_carrier());
+                [plain.part_kinds(), vec![Kind::Int; words]].concat()
+            }
+            Self::Text => vec![Kind::Int],
+            Self::Null | Self::Object(_) | Self::Lambda => Vec::new(),
         }
     }
 
     /// Whether a slot that holds it may also hold memory.
     pub fn has_buffer(&self) -> bool {
         match self {
-            Self::Null | Self::Numbers { .. } | Self::Range { .. } => false,
-            Self::Vector { .. } | Self::Text | Self::Function | Self::Object => true,
+            Self::Null | Self::Numbers { .. } | Self::Range { .. } | Self::Lambda => false,
+            Self::Vector { .. } | Self::Text | Self::Object(_) => true,
+            Self::Attributed { plain, .. } => plain.has_buffer(),
         }
     }
 }
@@ -249,8 +309,9 @@ impl fmt::Display for Type {
                 write!(out, "{mode}[{}]", ",".repeat(dims.len().saturating_sub(1)))
             }
             Self::Text => write!(out, "string"),
-            Self::Function => write!(out, "function"),
-            Self::Object => write!(out, "R object"),
+            Self::Attributed { plain, .. } => write!(out, "{plain} with attributes"),
+            Self::Object(object) => write!(out, "{}", object.sort),
+            Self::Lambda => write!(out, "function"),
         }
     }
 }

@@ -249,8 +249,10 @@ impl Version {
         let significant = failures.count > 1 && (eager || lost > SIGNIFICANT_SHARE * self.saved);
         match reason.assumption {
             Assumption::NoError => {}
-            Assumption::Type if failures.count <= 2 => feedback.surprise(reason.node, met),
-            Assumption::Type => {}
+            Assumption::Type | Assumption::OperandType if failures.count <= 2 => {
+                feedback.surprise(reason.node, reason.assumption, met);
+            }
+            Assumption::Type | Assumption::OperandType => {}
             // Before its loop it stood for all iterations, of which only one may fail.
             assumption if significant && exit.placement != Placement::Hoisted => {
                 feedback.distrust(reason.node, assumption, Trust::Fails);

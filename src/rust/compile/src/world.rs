@@ -1,7 +1,10 @@
 //! The R session, as the compiler sees it. Asking changes nothing there and runs none of the
 //! user's code.
 
+use std::rc::Rc;
+
 use crate::abi::{Found, Handle, Lookup, Slot};
+use crate::objects::Class;
 use crate::syntax::{Lambda, Name, NodeId, Tree};
 
 /// The parts of a closure.
@@ -10,6 +13,20 @@ pub struct Closure {
     pub formals: Handle,
     pub body: Handle,
     pub environment: Handle,
+}
+
+pub struct Element {
+    /// The `CHARSXP` of its name.
+    pub name: Option<Handle>,
+    pub value: Handle,
+}
+
+/// A character vector that lives as long as the region.
+#[derive(Clone, Copy)]
+pub struct Strings {
+    pub object: Handle,
+    /// The address of its elements.
+    pub data: usize,
 }
 
 pub trait World {
@@ -25,7 +42,17 @@ pub trait World {
     /// A value as a slot would describe it.
     fn view(&mut self, value: Handle) -> Slot;
 
+    fn element(&mut self, list: Handle, position: usize) -> Option<Element>;
+
     fn name(&mut self, text: &str) -> Name;
+
+    fn chars_of(&self, symbol: Handle) -> Handle;
+
+    fn strings(&mut self, texts: &[&str]) -> Strings;
+
+    fn class(&mut self, names: Strings) -> Class;
+
+    fn class_names(&mut self, class: Class) -> Vec<Rc<str>>;
 
     /// R's own function for this entry of [`crate::builtins::table`], unless it has been replaced.
     fn builtin(&self, index: usize) -> Option<Handle>;

@@ -5,9 +5,10 @@ use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::rc::Rc;
 
 use llvmr_compile::abi::{self, Code, Form, Found, Handle, Lookup, Origin, Slot};
+use llvmr_compile::objects::Class;
 use llvmr_compile::syntax::{Argument, Call, Expr, Formal, Lambda, Name, NodeId, Place, Tree};
 use llvmr_compile::types::{Mode, Type};
-use llvmr_compile::world::{Closure, World};
+use llvmr_compile::world::{Closure, Element, Strings, World};
 
 use crate::r::Sexp;
 
@@ -16,6 +17,7 @@ const DEEPEST: usize = 500;
 const MOST_NODES: usize = 20_000;
 
 const SYMBOL: c_int = 1;
+const PAIRLIST: c_int = 2;
 const CLOSURE: c_int = 3;
 const LANGUAGE: c_int = 6;
 
@@ -31,6 +33,11 @@ unsafe extern "C" {
     fn Rf_topenv(target: Handle, environment: Handle) -> Handle;
     fn R_ClosureExpr(closure: Handle) -> Handle;
     fn R_ToplevelExec(work: extern "C" fn(*mut c_void), data: *mut c_void) -> c_int;
+    fn STRING_PTR_RO(strings: Handle) -> usize;
+    fn Rf_isVectorAtomic(object: Handle) -> c_int;
+    fn llvmr_class_number(names: Handle) -> i64;
+    fn llvmr_class_names(number: i64) -> Handle;
+    fn llvmr_name_at(list: Handle, position: i64) -> Handle;
     fn llvmr_formals(closure: Handle) -> Handle;
     fn llvmr_environment(closure: Handle) -> Handle;
     fn llvmr_view(value: Handle, slot: *mut Slot) -> Handle;
@@ -113,7 +120,7 @@ impl Session {
             Some(name) => Expr::Symbol(name),
             None if !is_call => self.constant(code),
             None if name(unsafe { CAR(code) }).is_some_and(|head| &*head.text == "function") => {
-                Expr::Other
+                self.literal(code, tree, limit).map_or(Expr::Other, Expr::Function)
             }
             None => {
                 let mut args = Vec::new();
@@ -135,6 +142,30 @@ impl Session {
         Some(node)
     }
 
+    /// The parts of a function are each the root of their own places.
+    fn literal(&mut self, code: Handle, tree: &mut Tree, limit: Limit) -> Option<Rc<Lambda>> {
+        let mut parts = cells(code).skip(1).map(|cell| unsafe { CAR(cell) });
+        let (formals, body) = (parts.next()?, parts.next()?);
+        (object(formals).is_null() || unsafe { TYPEOF(formals) } == PAIRLIST).then_some(())?;
+        self.lambda(formals, body, tree, Limit { depth: limit.depth - 1, ..limit }).map(Rc::new)
+    }
+
+    fn lambda(
+        &mut self,
+        formals: Handle,
+        body: Handle,
+        tree: &mut Tree,
+        limit: Limit,
+    ) -> Option<Lambda> {
+        let mut all = Vec::new();
+        for cell in cells(formals) {
+            let (tag, default) = unsafe { (TAG(cell), CAR(cell)) };
+            let default = self.node(default, Place::Root(default), tree, limit)?;
+            all.push(Formal { name: name(tag)?, default });
+        }
+        Some(Lambda { formals: all, body: self.node(body, Place::Root(body), tree, limit)? })
+    }
+
     fn constant(&mut self, value: Handle) -> Expr {
         let slot = self.view(value);
         let chars = Handle(slot.payload[0] as usize);
@@ -146,6 +177,7 @@ impl Session {
                 Expr::Number { mode, value: f64::from_bits(slot.payload[0] as u64) }
             }
             Some(Type::Text) if text(chars).is_ascii() => Expr::Text { chars, text: text(chars) },
+            _ if unsafe { Rf_isVectorAtomic(value) } != 0 => Expr::Constant(value),
             _ => Expr::Other,
         }
     }
@@ -178,8 +210,7 @@ impl World for Session {
     }
 
     fn view(&mut self, value: Handle) -> Slot {
-        let other =
-            Slot { tag: Form::Object as i64, forced: 0, writable: 0, buffer: 0, payload: [0; 6] };
+        let other = Slot { tag: Form::Object as i64 | Class::OPAQUE.bits(), ..Slot::default() };
         let mut slot = other;
         if at_top_level(|| _ = unsafe { llvmr_view(value, &raw mut slot) }) { slot } else { other }
     }
@@ -189,6 +220,35 @@ impl World for Session {
             CString::new(text).ok().filter(|_| !text.is_empty()).unwrap_or_else(|| c"NA".into());
         let symbol = handle(Sexp::symbol(&spelling));
         Name { symbol, chars: unsafe { PRINTNAME(symbol) }, text: text.into() }
+    }
+
+    fn element(&mut self, list: Handle, position: usize) -> Option<Element> {
+        let mut name = Handle::default();
+        at_top_level(|| name = unsafe { llvmr_name_at(list, position as i64) }).then_some(())?;
+        let value = handle(object(list).element(position)?);
+        Some(Element { name: Some(name).filter(|&it| it != Handle::default()), value })
+    }
+
+    fn chars_of(&self, symbol: Handle) -> Handle {
+        name(symbol).map_or(Handle::default(), |name| name.chars)
+    }
+
+    fn strings(&mut self, texts: &[&str]) -> Strings {
+        let strings = handle(Sexp::strings(texts.iter().map(Some)));
+        self.keep(strings);
+        Strings { object: strings, data: unsafe { STRING_PTR_RO(strings) } }
+    }
+
+    fn class(&mut self, names: Strings) -> Class {
+        let mut class = Class::OPAQUE;
+        at_top_level(|| class = Class(unsafe { llvmr_class_number(names.object) }));
+        class
+    }
+
+    fn class_names(&mut self, class: Class) -> Vec<Rc<str>> {
+        let names = object(unsafe { llvmr_class_names(class.0) });
+        let name = |at| names.string(at).map_or("NA".into(), |it| it.to_string_lossy().into());
+        (0..names.length()).map(name).collect()
     }
 
     fn builtin(&self, index: usize) -> Option<Handle> {
@@ -228,12 +288,8 @@ impl World for Session {
     }
 
     fn read_lambda(&mut self, closure: Closure, tree: &mut Tree) -> Option<Lambda> {
-        let mut formals = Vec::new();
-        for cell in cells(closure.formals) {
-            let (tag, default) = unsafe { (TAG(cell), CAR(cell)) };
-            formals.push(Formal { name: name(tag)?, default: self.read(default, tree)? });
-        }
-        Some(Lambda { formals, body: self.read(closure.body, tree)? })
+        let limit = Limit { size: tree.size() + MOST_NODES, depth: DEEPEST };
+        self.lambda(closure.formals, closure.body, tree, limit)
     }
 }
 

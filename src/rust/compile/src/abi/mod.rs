@@ -26,6 +26,14 @@ constants! {
     TAG_CLEAN = 128;
     /// How many numbers there are, or how many dimensions a vector has.
     COUNT_SHIFT = 8;
+    COUNT_MASK = 15;
+    /// The numbers may have names or dimnames.
+    TAG_LABELLED = 1 << 12;
+    /// They have attributes besides those, their dimensions, their class and its levels.
+    TAG_ADORNED = 1 << 13;
+    /// The number of the value's S3 class: 0 for none, and the largest for S4 and the like.
+    CLASS_SHIFT = 16;
+    OPAQUE_CLASS = 1023;
     /// An integer or a double. Only the tag that code asks for may have it.
     MODE_MIXED = 0;
     MODE_LOGICAL = 1;
@@ -48,6 +56,8 @@ constants! {
     CALL_IMPORTED = 2;
     /// How often one region may be compiled.
     MOST_VERSIONS = 16;
+    /// How many variables one transaction may change.
+    MOST_SAVED = 16;
     /// The fuel between two polls. A unit is about a nanosecond of R's time.
     FULL_TANK = 1 << 24;
 }
@@ -67,8 +77,35 @@ codes! {
         Vector,
         /// One string that is not `NA`. The payload has its `CHARSXP`.
         Text,
+        /// The payload of these two has, from its second word, the length, the number of dimensions,
+        /// whether there are attributes, and the rows of a data frame. Those are the buffer's object's.
+        Strings,
+        List,
+        Environment,
         Function,
         Object,
+        /// An operand that is whatever its lender holds.
+        Lent,
+    }
+
+    /// How a part of an object is asked for.
+    Access "ACCESS" {
+        Bracket,
+        DoubleBracket,
+        Dollar,
+        /// `get()`, in one environment and also in those around it.
+        Get,
+        GetInherited,
+    }
+
+    /// Where a look-up searches.
+    Reach "REACH" {
+        /// In the scope and in the environments around it.
+        Outwards,
+        /// In the list that the look-up `scope` found.
+        List,
+        /// In the environment that it found, and no further.
+        Environment,
     }
 
     /// What a look-up finds, and what must be true of it.
@@ -81,7 +118,7 @@ codes! {
         Variable,
         /// The target of `<<-`.
         Super,
-        /// The element of that name in the list that the look-up `scope` found.
+        /// An element of a list or a variable of an environment, which is held as a variable.
         Field,
         /// A function that is `expected`, or none if that is `NULL`.
         Builtin,
@@ -99,6 +136,8 @@ codes! {
         ForcedPromise,
         /// A promise that is not forced. If it has a value, forcing it would do nothing but give that.
         DelayedPromise,
+        /// The frame has no such variable yet, and the value is that of one further out.
+        Inherited,
     }
 
     /// How a run ended.
@@ -182,12 +221,20 @@ records! {
         writable: i64,
         /// The runtime's record of the vector's memory, or 0.
         buffer: usize,
+        /// The address of the numbers' first name, their `dimnames`, or 0.
+        labels: usize,
+        /// An empty vector with the attributes of numbers that are adorned or have a class.
+        attributes: Handle,
+        /// An operand of a routine may have a name, as a symbol. Its memory stays its lender's.
+        name: Handle,
+        lender: usize,
         payload: [i64; 6],
     }
 
     /// A name that is looked up at each entry, and again after each call to R.
     Lookup {
         purpose: Purpose,
+        reach: Reach,
         symbol: Handle,
         scope: i64,
         expected: Handle,
@@ -203,6 +250,8 @@ records! {
         namesake: i64,
         /// Whether the value may be that of a promise that is not forced yet.
         may_peek: i64,
+        /// Whether a `Local` that is unbound has the value of one further out.
+        inherits: i64,
     }
 
     /// What a look-up found.
@@ -247,6 +296,8 @@ records! {
         calls: i64,
         iterations: i64,
         slots: *const Slot,
+        /// The last value that did not have the type that was expected. Its memory may be gone.
+        met: Slot,
     }
 
     /// Nanoseconds, or the readings of clocks that count them. Compiling is in none.
@@ -302,6 +353,53 @@ routines! {
     Unshare llvmr_unshare(slot: Pointer, length: Int) -> Bool: RESHAPES;
     /// Holds the same value as `tag` says, if it can.
     Convert llvmr_convert(slot: Pointer, tag: Int) -> Bool: RESHAPES;
+    /// Makes one slot hold what another does, whatever that is.
+    Copy llvmr_copy(to: Pointer, from: Pointer): Effects::WRITES_SLOTS;
+    /// Makes a slot hold an object that the region keeps alive.
+    Constant llvmr_constant(slot: Pointer, object: Int) -> Bool: RESHAPES;
+    /// A part of an object of this class: by its `key`, a string or a symbol, or else its position.
+    Part llvmr_part(
+        to: Pointer, from: Pointer, class: Int, access: Int, position: Int, key: Int
+    ) -> Bool: MAKES;
+    /// The same, to be changed in place and then put back.
+    OpenPart llvmr_open_part(
+        to: Pointer, from: Pointer, class: Int, access: Int, position: Int, key: Int
+    ) -> Bool: MAKES;
+    /// Replaces, adds or removes a part. It fails before it changes anything or not at all.
+    PutPart llvmr_put_part(
+        to: Pointer, value: Pointer, class: Int, access: Int, position: Int, key: Int
+    ) -> Bool: MAKES;
+    /// 1 or 0, or -1 if only R can tell.
+    Exists llvmr_exists(from: Pointer, access: Int, key: Int) -> Int: MAKES;
+    /// The length of a value without a class, or -1.
+    Length llvmr_length(from: Pointer) -> Int: MAKES;
+    /// A list of some operands, with these names and this class or none.
+    MakeList llvmr_make_list(
+        to: Pointer, operands: Pointer, count: Int, names: Int, class: Int
+    ) -> Bool: MAKES;
+    /// A list with this class, or none, in place of its own.
+    WithClass llvmr_with_class(to: Pointer, from: Pointer, class: Int) -> Bool: MAKES;
+    /// A list of `NULL`s, or else of empty strings.
+    Blanks llvmr_blanks(to: Pointer, form: Int, length: Int) -> Bool: MAKES;
+    /// Has R apply one of its pure functions. It fails if that signals any condition.
+    CallPure llvmr_call_pure(
+        to: Pointer, operands: Pointer, count: Int, function: Int
+    ) -> Bool: MAKES;
+    /// The first position of a string among `length` names, or -1.
+    FindLabel llvmr_find_label(labels: Int, length: Int, key: Int) -> Int: QUERIES;
+    /// The names along a dimension, or 0. Dimension -1 is the only one that has any.
+    DimLabels llvmr_dim_labels(dimnames: Int, dimension: Int) -> Int: QUERIES;
+    /// 1 or 0, or -1 if only R can tell.
+    SameText llvmr_same_text(one: Int, other: Int) -> Int: QUERIES;
+    /// The code of a factor's level, 0 if it has no such level, or -1 if only R can tell. For a `key`
+    /// of 0, how many levels there are.
+    FindLevel llvmr_find_level(carrier: Int, key: Int) -> Int: QUERIES;
+    /// The attributes of a difference of dates.
+    DaysCarrier llvmr_days_carrier() -> Int: QUERIES;
+    /// Starts to note what to undo if the run leaves before it commits.
+    Begin llvmr_begin(draws: Int) -> Bool: Effects::WRITES_SLOTS.and(Effects::DRAWS);
+    Save llvmr_save(slot: Pointer): Effects::WRITES_SLOTS;
+    Commit llvmr_commit(): Effects::WRITES_SLOTS.and(Effects::DRAWS);
     /// Fixes the order of the variables defined so far, for the frame to list them in.
     NoteDefinitions llvmr_note_definitions(): Effects::WRITES_SLOTS;
     StartDrawing llvmr_start_drawing() -> Bool: Effects::DRAWS;
@@ -394,8 +492,27 @@ routines! {
     SaveLocals llvmr_save_locals(locals: Pointer, count: Int, exit: Int): Effects::ALL;
 }
 
+impl Default for Slot {
+    fn default() -> Self {
+        Self {
+            tag: Form::Unbound as i64,
+            forced: 0,
+            writable: 0,
+            buffer: 0,
+            labels: 0,
+            attributes: Handle::default(),
+            name: Handle::default(),
+            lender: 0,
+            payload: <_>::default(),
+        }
+    }
+}
+
 const RESHAPES: Effects = Effects::ALLOCATES.and(Effects::WRITES_SLOTS);
 const COMPUTES: Effects = Effects::ALLOCATES.and(Effects::READS);
+const MAKES: Effects = RESHAPES.and(Effects::READS);
+/// It reads only what never changes, so that the same arguments give the same result.
+pub const QUERIES: Effects = Effects::READS;
 const SAMPLES: Effects = Effects::ALLOCATES.and(Effects::READS).and(Effects::DRAWS);
 
 /// A routine of the C runtime. Each also takes the run and the slots of its variables, first.

@@ -1,16 +1,19 @@
 //! Calls: of a builtin, by its rule, and of a helper, by building its body in place.
 
+use std::rc::Rc;
+
 use super::names::{Callee, Helper};
 use super::promises::{Dependencies, Forcing, Parameter};
 use super::state::{Binding, Content, Facts, Frame, FrameKind};
-use super::{Builder, Built, Number, Stop, Use, Value};
+use super::{Builder, Built, Literal, Number, Stop, Use, Value};
 use crate::abi::{self, Form};
-use crate::builtins::match_arguments;
+use crate::builtins::{self, match_names};
 use crate::cost;
 use crate::ir::Operand::Int;
 use crate::ir::{Field, Kind, Operand, SlotId};
+use crate::objects::Sort;
 use crate::plan::{LocalVariable, Passed, Step};
-use crate::syntax::{Call, Expr, Name, NodeId};
+use crate::syntax::{Call, Expr, Lambda, Name, NodeId};
 use crate::types::{Held, Mode, Type};
 
 const DEEPEST_INLINING: usize = 10;
@@ -35,81 +38,212 @@ pub struct Invocation {
     pub first_local: u32,
 }
 
+/// An argument of a call. It has a value if it has been evaluated already.
+#[derive(Clone)]
+pub struct Given {
+    pub name: Option<Name>,
+    pub node: NodeId,
+    pub value: Option<Value>,
+}
+
+impl Given {
+    pub fn all(call: &Call) -> Vec<Self> {
+        call.args
+            .iter()
+            .map(|it| Self { name: it.name.clone(), node: it.node, value: None })
+            .collect()
+    }
+
+    pub fn unnamed(node: NodeId, value: Value) -> Self {
+        Self { name: None, node, value: Some(value) }
+    }
+}
+
 impl Invocation {
     pub fn step(&self) -> Step {
         let formals = self.helper.lambda.formals.iter().zip(&self.parameters);
         let passed = formals.filter_map(|(formal, parameter)| {
             Some(Passed { node: parameter.argument?, parameter: formal.name.clone() })
         });
-        Step::Calling { node: self.node, lookup: self.helper.lookup, arguments: passed.collect() }
+        let helper = &self.helper;
+        let method = helper.generic.as_ref().map(|_| helper.name.clone());
+        // A literal is called only in a transaction, where no step is ever used.
+        let lookup = helper.lookup.unwrap_or(0);
+        Step::Calling { node: self.node, lookup, method, arguments: passed.collect() }
     }
 }
 
 impl Builder<'_> {
     pub(super) fn call(&mut self, node: NodeId, call: &Call, usage: Use) -> Built<Value> {
-        let Some(name) = self.tree().symbol(call.callee).cloned() else {
-            return self.unsupported(node, "it calls a function that is not named");
-        };
         let is_dots = |node| self.tree().symbol(node).is_some_and(|it| &*it.text == "...");
         if call.args.iter().any(|arg| is_dots(arg.node)) {
             return self.unsupported(node, "it uses `...`");
         }
-        let own = self.helper_variable(&name);
-        let variable = match own.map(|slot| (slot, self.binding(slot))) {
-            None => None,
-            Some((slot, Binding { content: Content::Known(value), facts })) => {
-                // R looks at the value, to see whether it is a function.
-                self.force(node, slot)?;
-                match value {
-                    Value::Imported { variable, ty: Type::Function } => Some(variable),
-                    _ if facts.defined => None,
-                    _ => return self.unsupported(node, "a variable hides the function"),
-                }
-            }
-            Some((slot, _)) if !self.frame().parameters.iter().any(|it| it.slot == slot) => None,
-            Some(_) => return self.unsupported(node, "an argument hides the function"),
-        };
-        match self.function(node, &name, variable)? {
-            Callee::Builtin(builtin) if own.is_some() && builtin.is_operator() => {
-                self.unsupported(node, "a variable hides the operator")
-            }
-            Callee::Builtin(builtin) if variable.is_none() => {
+        match self.callee(node, call.callee)? {
+            Callee::Builtin(builtin) if self.tree().head(node) == Some(builtin.name) => {
                 builtin.build(self, node, call, usage)
             }
-            // R would resume such a call by the parameter's name, which is not the builtin's.
-            Callee::Builtin(builtin) => {
-                let (effects, value) =
-                    (self.effect_count(), builtin.build(self, node, call, Use::Value)?);
-                if self.effect_count() == effects {
-                    Ok(value)
-                } else {
-                    self.unsupported(node, "it has an effect")
-                }
+            // R would resume such a call by another name, which is not the builtin's.
+            Callee::Builtin(builtin) if builtin.is_function() => {
+                self.transaction(node, |this| builtin.build(this, node, call, Use::Value))
             }
-            Callee::Helper(helper) if self.asks_about_its_call(&helper) => {
-                self.unsupported(node, format!("`{}()` needs a frame of R's", helper.name.text))
+            Callee::Builtin(_) => self.unsupported(node, "it calls an operator by another name"),
+            Callee::Helper(helper) if self.dispatches_to(&helper).is_some() => {
+                self.call_generic(node, call, &helper, usage)
             }
-            Callee::Helper(helper) => {
-                let invocation = self.pass_arguments(node, call, helper)?;
-                self.saves(cost::CLOSURE_CALL);
-                if self.is_recursive(&invocation.helper) && !self.unrolls(&invocation.helper) {
-                    return self.call_recursive(&invocation, usage);
-                }
-                self.inline(&invocation, usage)
+            Callee::Helper(helper) => self.call_helper(node, helper, &Given::all(call), usage),
+        }
+    }
+
+    /// The function that the head of a call stands for.
+    fn callee(&mut self, node: NodeId, head: NodeId) -> Built<Callee> {
+        match self.tree().symbol(head).cloned() {
+            Some(name) => self.function_named(node, &name),
+            None => self.function_given(node, head),
+        }
+    }
+
+    /// The function that an expression gives, as `match.fun()` finds it.
+    pub fn function_given(&mut self, node: NodeId, code: NodeId) -> Built<Callee> {
+        if let Some(builtin) = self.qualified_builtin(code) {
+            return Ok(Callee::Builtin(builtin));
+        }
+        if let (Expr::Text { text, .. }, true) =
+            (self.tree().expr(code).clone(), self.is_in_transaction())
+        {
+            let name = self.world.name(&text);
+            return self.function_named(node, &name);
+        }
+        let effects = self.effect_count();
+        let value = self.value(code)?;
+        if self.effect_count() != effects {
+            return self.unsupported(node, "finding its function has an effect");
+        }
+        let name = self.tree().symbol(code).cloned().unwrap_or_else(|| self.world.name("FUN"));
+        self.function_in(node, &name, &value)
+    }
+
+    /// The builtin that `package::name` stands for.
+    fn qualified_builtin(&mut self, code: NodeId) -> Option<&'static builtins::Builtin> {
+        let call = self.tree().call(code).filter(|_| self.tree().head(code) == Some("::"))?.clone();
+        let [package, name] = &call.args[..] else { return None };
+        let at = builtins::position(&self.tree().symbol(name.node)?.text)?;
+        let builtin = &builtins::table()[at];
+        let is_it = &*self.tree().symbol(package.node)?.text == builtin.package;
+        (is_it && self.world.builtin(at).is_some() && self.means_builtin(code, "::"))
+            .then_some(builtin)
+    }
+
+    fn function_in(&mut self, node: NodeId, name: &Name, value: &Value) -> Built<Callee> {
+        match (value, value.as_object(Sort::Function).and_then(|it| it.variable)) {
+            (Value::Lambda(Literal { lambda, parent, scope }), _) => Ok(Callee::Helper(Helper {
+                name: name.clone(),
+                lambda: lambda.clone(),
+                lookup: None,
+                scope: *scope,
+                parent: *parent,
+                generic: None,
+            })),
+            (_, Some(variable)) => self.function(node, name, Some(variable)),
+            (_, None) => {
+                self.unsupported(node, "it calls a function that is known only as it runs")
             }
         }
     }
 
-    fn asks_about_its_call(&self, helper: &Helper) -> bool {
-        let defaults = helper.lambda.formals.iter().map(|formal| formal.default);
-        let mut parts = defaults.chain([helper.lambda.body]);
-        parts.any(|part| self.tree().mentions(part, &NEED_REAL_CALL))
+    pub fn function_named(&mut self, node: NodeId, name: &Name) -> Built<Callee> {
+        let Some(slot) = self.helper_variable(name) else { return self.function(node, name, None) };
+        let mut parameters = self.body.at.frames.iter().flat_map(|frame| &frame.parameters);
+        let is_parameter = parameters.any(|it| it.slot == slot);
+        match self.binding(slot) {
+            Binding { content: Content::Known(value), facts } => {
+                // R looks at the value, to see whether it is a function.
+                self.force(node, slot)?;
+                if value.ty() == Type::Lambda || value.ty().sort() == Some(Sort::Function) {
+                    return self.function_in(node, name, &value);
+                }
+                if value.is_any() || !facts.defined {
+                    return self.unsupported(node, "a variable hides the function");
+                }
+            }
+            _ if is_parameter => return self.unsupported(node, "an argument hides the function"),
+            _ => {}
+        }
+        match self.function(node, name, None)? {
+            Callee::Builtin(builtin) if builtin.is_operator() => {
+                self.unsupported(node, "a variable hides the operator")
+            }
+            callee => Ok(callee),
+        }
     }
 
-    fn pass_arguments(&mut self, node: NodeId, call: &Call, helper: Helper) -> Built<Invocation> {
+    pub(super) fn literal(&self, lambda: Rc<Lambda>) -> Literal {
+        let parent = self.frame().body.map(|_| self.body.at.frames.len() - 1);
+        Literal { lambda, parent, scope: self.frame().scope }
+    }
+
+    pub fn literal_callee(&mut self, lambda: Lambda) -> Callee {
+        let Literal { lambda, parent, scope } = self.literal(Rc::new(lambda));
+        Callee::Helper(Helper {
+            name: self.world.name("FUN"),
+            lambda,
+            lookup: None,
+            scope,
+            parent,
+            generic: None,
+        })
+    }
+
+    /// Calls a function with arguments that have been evaluated, in a transaction.
+    pub fn call_with(&mut self, node: NodeId, callee: &Callee, given: &[Given]) -> Built<Value> {
+        self.transaction(node, |this| match callee {
+            Callee::Builtin(builtin) => builtin.apply_indirectly(this, node, given),
+            Callee::Helper(helper) => match this.dispatches_to(helper) {
+                Some(_) => this.dispatch(node, helper, given, Use::Value),
+                None => this.call_helper(node, helper.clone(), given, Use::Value),
+            },
+        })
+    }
+
+    pub fn call_helper(
+        &mut self,
+        node: NodeId,
+        helper: Helper,
+        given: &[Given],
+        usage: Use,
+    ) -> Built<Value> {
+        let mentions = |names| helper.lambda.parts().any(|part| self.tree().mentions(part, names));
+        if mentions(&NEED_REAL_CALL) {
+            return self
+                .unsupported(node, format!("`{}()` needs a frame of R's", helper.name.text));
+        }
+        // R could not make the frame of such a function, or the functions in it, half-way.
+        let runs_whole = helper.lookup.is_none()
+            || mentions(&[".Generic"])
+            || self.tree().defines_function(helper.lambda.body);
+        if runs_whole && !self.is_in_transaction() {
+            let usage = if usage == Use::Result { Use::Value } else { usage };
+            return self.transaction(node, |this| this.call_helper(node, helper, given, usage));
+        }
+        let invocation = self.pass_arguments(node, given, helper)?;
+        self.saves(cost::CLOSURE_CALL);
+        if self.is_recursive(&invocation.helper) && !self.unrolls(&invocation.helper) {
+            return self.call_recursive(&invocation, usage);
+        }
+        self.inline(&invocation, usage)
+    }
+
+    fn pass_arguments(
+        &mut self,
+        node: NodeId,
+        given: &[Given],
+        helper: Helper,
+    ) -> Built<Invocation> {
         let names: Vec<_> = helper.lambda.formals.iter().map(|formal| &*formal.name.text).collect();
-        let matched =
-            match_arguments(self.tree(), &names, call).filter(|_| !names.contains(&"..."));
+        let is_empty =
+            |it: &Given| it.value.is_none() && matches!(self.tree().expr(it.node), Expr::Empty);
+        let matched = match_names(&names, given.iter().map(|it| it.name.as_ref()))
+            .filter(|it| it.dots.is_empty() && !given.iter().any(is_empty));
         let Some(matched) = matched else {
             return self.unsupported(
                 node,
@@ -118,24 +252,70 @@ impl Builder<'_> {
         };
         let first_local = self.body.at.locals;
         let slots: Vec<_> = names.iter().map(|_| self.new_local()).collect();
+        let early = self.forced_first(&helper, &matched.formals, given);
         let mut parameters = Vec::new();
-        for ((formal, argument), slot) in
+        for ((formal, position), slot) in
             helper.lambda.formals.iter().zip(matched.formals).zip(slots)
         {
-            let mut dependencies = Dependencies::default();
-            if let Some(argument) = argument {
-                let value;
-                (value, dependencies) = self.promise(argument, Forcing::AtFirstRead)?;
-                let mut binding = Binding::of(value.borrowed());
-                binding.facts.forced = self.tree().is_constant(argument);
-                self.bind(slot, binding);
-            } else if self.tree().is_constant(formal.default) {
-                let value = self.value(formal.default)?;
-                self.bind(slot, Binding::of(value));
+            let (mut dependencies, argument) =
+                (Dependencies::default(), position.map(|at| &given[at]));
+            match argument {
+                Some(Given { value: Some(value), .. }) => {
+                    self.bind(slot, Binding::of(value.clone().borrowed()));
+                }
+                Some(&Given { node, .. }) if early == position => {
+                    let (value, _) = self.promise(node, Forcing::Now)?;
+                    self.bind(slot, Binding::of(value.borrowed()));
+                }
+                Some(&Given { node, .. }) => {
+                    let value;
+                    (value, dependencies) = self.promise(node, Forcing::AtFirstRead)?;
+                    let mut binding = Binding::of(value.borrowed());
+                    binding.facts.forced = self.tree().is_constant(node);
+                    self.bind(slot, binding);
+                }
+                None if self.tree().is_constant(formal.default) => {
+                    let value = self.value(formal.default)?;
+                    self.bind(slot, Binding::of(value));
+                }
+                None => {}
             }
+            let argument = argument.map(|it| it.node);
             parameters.push(Parameter { slot, argument, default: formal.default, dependencies });
         }
         Ok(Invocation { node, helper, parameters, first_local })
+    }
+
+    /// The position of the first argument, if it is a call that the helper evaluates before it does
+    /// anything else. It may then have effects.
+    fn forced_first(
+        &mut self,
+        helper: &Helper,
+        formals: &[Option<usize>],
+        given: &[Given],
+    ) -> Option<usize> {
+        let at = formals.iter().position(Option::is_some)?;
+        let position = formals[at].filter(|&it| self.tree().call(given[it].node).is_some())?;
+        let name = &helper.lambda.formals[at].name;
+        let (mut node, mut is_operand) = (helper.lambda.body, false);
+        while let Some(call) = self.tree().call(node).cloned() {
+            let head = self.tree().symbol(call.callee)?.clone();
+            let builtin = &builtins::table()[builtins::position(&head.text)?];
+            let is_hidden =
+                helper.lambda.formals.iter().any(|it| it.name == head) || helper.parent.is_some();
+            (!is_hidden && self.is_builtin_in(node, &head, helper.scope)).then_some(())?;
+            is_operand = !matches!(builtin.name, "{" | "return");
+            let mut operands = call.args.iter().map(|it| it.node);
+            node = match builtin.name {
+                "{" | "return" | "if" | "&&" | "||" | "[" | "[[" | "$" => operands.next()?,
+                "<-" | "=" | "<<-" => operands.nth(1)?,
+                _ if builtin.is_strict_primitive() => {
+                    operands.find(|&it| !self.tree().is_constant(it))?
+                }
+                _ => return None,
+            };
+        }
+        (is_operand && self.tree().symbol(node) == Some(name)).then_some(position)
     }
 
     fn inline(&mut self, invocation: &Invocation, usage: Use) -> Built<Value> {
@@ -169,6 +349,9 @@ impl Builder<'_> {
                 .unsupported(node, "an argument may be a long computation that is not needed");
         }
         let value = self.free_helper_slots(invocation.first_local, outcome?);
+        if matches!(&value, Value::Lambda(it) if it.parent >= Some(frames)) {
+            return self.unsupported(node, "it gives a function that it makes");
+        }
         if self.learnt.resumable.contains(&copy) {
             self.note_effect();
         }
@@ -180,12 +363,11 @@ impl Builder<'_> {
     pub(super) fn free_helper_slots(&mut self, first: u32, mut value: Value) -> Value {
         self.body.at.state.bindings.split_off(&SlotId::Local(first));
         for index in self.body.at.sharing.split_off(&first) {
-            match &mut value {
-                Value::Vector(vector) if vector.holder == Operand::Slot(SlotId::Local(index)) => {
-                    vector.temporary = true;
-                    self.body.at.sharing.insert(index);
-                }
-                _ => self.release(SlotId::Local(index)),
+            if value.holder() == Some(Operand::Slot(SlotId::Local(index))) {
+                value = value.with_temporary(true);
+                self.body.at.sharing.insert(index);
+            } else {
+                self.release(SlotId::Local(index));
             }
         }
         value
@@ -201,18 +383,26 @@ impl Builder<'_> {
         let Invocation { node, helper, parameters, .. } = invocation;
         let body = helper.lambda.body;
         let mut names: Vec<_> = helper.lambda.formals.iter().map(|it| it.name.clone()).collect();
-        self.tree().collect_assigned(body, &mut names);
+        let mut assigned = Vec::new();
+        self.tree().collect_assigned(body, &mut assigned);
+        for name in assigned {
+            if !names.contains(&name) && !self.only_has_members_assigned(helper, &name) {
+                names.push(name);
+            }
+        }
         let mut variables = Vec::new();
         for (index, name) in names.into_iter().enumerate() {
             let slot = parameters.get(index).map_or_else(|| self.new_local(), |it| it.slot);
             variables.push(LocalVariable { name, slot });
         }
-        let resumable = self.learnt.resumable.contains(&copy);
+        let resumable = self.learnt.resumable.contains(&copy) && !self.is_in_transaction();
         self.body.at.frames.push(Frame {
             kind: if resumable { FrameKind::Resumable } else { FrameKind::Pure },
             name: Some(helper.name.clone()),
             copy,
             scope: helper.scope,
+            parent: helper.parent,
+            generic: helper.generic.clone(),
             body: Some(body),
             variables: variables.clone(),
             parameters: parameters.clone(),
@@ -241,6 +431,15 @@ impl Builder<'_> {
         })
     }
 
+    /// Whether `name` is an environment from outside, which a helper assigns only as in `name$x <- 1`.
+    /// R then gives the helper a variable of its own, but one with the same value.
+    fn only_has_members_assigned(&mut self, helper: &Helper, name: &Name) -> bool {
+        !self.tree().replaces(helper.lambda.body, name)
+            && helper.parent.is_none()
+            && !self.tree().replaces(self.source.root, name)
+            && self.is_environment(name, helper.scope)
+    }
+
     /// Puts a helper's variables where R could make a frame of them. A clean slot is a promise's.
     fn set_up_slots(
         &mut self,
@@ -251,7 +450,7 @@ impl Builder<'_> {
         for (index, variable) in variables.iter().enumerate() {
             let (slot, binding) = (Operand::Slot(variable.slot), self.binding(variable.slot));
             let tag = match &binding.content {
-                Content::Known(value) if value.is_storable() => {
+                Content::Known(value) if !value.is_reproducible() => {
                     self.store(node, variable.slot)?;
                     let tag = self.read(slot, Field::Tag, Kind::Int);
                     self.add(tag, Int(abi::TAG_CLEAN))

@@ -65,6 +65,15 @@ impl Builder<'_> {
         Ok(())
     }
 
+    /// Guards what a routine for an environment gives, which fails if a slot has the same variable.
+    pub fn guard_unaliased(&mut self, node: NodeId, condition: Operand) -> Built<()> {
+        let root = self.source.root;
+        match self.speculates(root, Assumption::Unaliased) {
+            true => self.guard(root, Assumption::Unaliased, condition),
+            false => self.guard(node, Assumption::Present, condition),
+        }
+    }
+
     /// A guard that no access to memory depends on.
     pub fn check(&mut self, node: NodeId, assumption: Assumption, condition: Operand) -> Built<()> {
         if condition != Operand::Bool(true) {
@@ -110,6 +119,9 @@ impl Builder<'_> {
     /// Notes that something was done that must not be done again.
     pub fn note_effect(&mut self) {
         self.body.counts.effects += 1;
+        if self.is_in_transaction() {
+            return;
+        }
         self.body.at.state.checkpoint = None;
         for frame in self.body.at.frames.iter().filter(|frame| frame.kind == FrameKind::Pure) {
             self.changed |= self.learnt.resumable.insert(frame.copy);
@@ -128,6 +140,9 @@ impl Builder<'_> {
 
     /// Makes a checkpoint of the progress so far, and one more step.
     pub(super) fn checkpoint_with(&mut self, last: Option<Step>) -> Built<()> {
+        if self.is_in_transaction() {
+            return Ok(());
+        }
         if self.body.at.in_special {
             self.body.at.state.checkpoint = Some(UNRESUMABLE);
             return Ok(());
@@ -171,9 +186,18 @@ impl Builder<'_> {
     /// Keeps an operand's value while later ones are built, whatever effects they have.
     pub fn hold(&mut self, node: NodeId, value: Value) -> SlotId {
         let slot = self.slot_for(&value);
-        if value.is_storable() && !self.tree().is_constant(node) {
+        let is_plain = self.tree().is_constant(node)
+            || value.is_reproducible() && self.tree().call(node).is_none();
+        if !is_plain {
             self.body.at.progress.push(Step::Evaluated { node, slot });
         }
+        self.bind(slot, Binding::of(value));
+        slot
+    }
+
+    /// The same for a value that R has no need of.
+    pub fn hold_privately(&mut self, value: Value) -> SlotId {
+        let slot = self.new_local();
         self.bind(slot, Binding::of(value));
         slot
     }

@@ -6,7 +6,8 @@ use crate::abi::PieceKind;
 use crate::cost;
 use crate::feedback::Assumption;
 use crate::ir::Operand::{Bool, Int};
-use crate::ir::{Field, Instruction, Kind, Op, Operand, SlotId, ValueId};
+use crate::ir::{Instruction, Op, Operand, SlotId, ValueId};
+use crate::objects::Class;
 use crate::plan::Step;
 use crate::syntax::{Call, Expr, Name, NodeId};
 use crate::types::{Held, Mode, Type};
@@ -111,13 +112,12 @@ impl Builder<'_> {
         self.body.at.sharing.split_off(&target.locals);
         self.receive(&header, &values);
         let Some(result) = result else { return Ok(Value::Null) };
-        Ok(match self.take_operand(node, result)? {
-            Value::Vector(mut vector) => {
-                vector.temporary = vector.holder == Operand::Slot(result);
-                Value::Vector(vector)
-            }
-            other => other,
-        })
+        let value = self.take_operand(node, result)?;
+        let is_own = value.holder() == Some(Operand::Slot(result));
+        if let (SlotId::Local(index), true) = (result, is_own) {
+            self.body.at.sharing.insert(index);
+        }
+        Ok(value.with_temporary(is_own))
     }
 
     /// Converts the values of the paths, if only a vector in memory can stand for all of them.
@@ -127,23 +127,23 @@ impl Builder<'_> {
         if contents.iter().all(|binding| binding.content == contents[0].content) {
             return Ok(());
         }
-        let joined =
-            contents.iter().map(Binding::ty).reduce(|one, other| one?.join(&other?)).flatten();
-        let Some(joined) =
-            joined.filter(|ty| !matches!(ty, Type::Text | Type::Function | Type::Object))
+        let types = contents.iter().map(Binding::ty);
+        let Some(joined) = types.reduce(|one, other| Some(one?.join_or_any(&other?))).flatten()
         else {
             return self.unsupported(node, "its value has several types");
         };
-        if joined.has_buffer() {
+        if joined.has_buffer() && joined != Type::Text {
             // The edges' own temporaries may be what their checkpoints need.
             self.body.at.locals = self.body.function.locals;
             for edge in &mut target.edges {
                 self.on_edge(edge, |this| {
                     let Content::Known(value) = this.binding(result).content else { return Ok(()) };
-                    if value.holder().is_none() {
-                        let vector = this.in_memory(node, &value)?;
-                        this.bind(result, Binding::of(Value::Vector(vector)));
+                    if value.ty().join_in_registers(&joined).is_none() {
+                        let first = this.body.at.locals;
+                        let widened = this.widened(node, value, &joined)?;
+                        this.bind(result, Binding::of(widened));
                         this.store(node, result)?;
+                        this.drop_locals_from(first);
                     }
                     Ok(())
                 })?;
@@ -203,10 +203,15 @@ impl Builder<'_> {
         value
     }
 
+    /// The numbers of a value whose attributes make no difference to what R does with it.
+    pub fn unlabelled(value: &Value) -> &Value {
+        if value.class() == Class::NONE { value.plain() } else { value }
+    }
+
     /// Whether a value is true, where R needs a single one that is not `NA`.
     pub fn truth_of(&mut self, node: NodeId, value: &Value) -> Built<Operand> {
         self.saves(cost::OPERATION);
-        let number = self.scalar(node, value)?;
+        let number = self.scalar(node, Self::unlabelled(value))?;
         let known = self.is_present(number);
         self.guard(node, Assumption::NoMissing, known)?;
         Ok(self.is_true(number))
@@ -274,8 +279,8 @@ impl Builder<'_> {
         let [left, right] = &call.args[..] else {
             return self.unsupported(node, "it is malformed");
         };
-        let first = self.value(left.node)?;
-        let first = self.scalar(node, &first)?;
+        let first = self.numeric_operand(left.node, Mode::Logical)?;
+        let first = self.scalar(node, Self::unlabelled(&first))?;
         let first = self.as_logical(node, first)?;
         let (present, truth) = (self.is_present(first), self.is_true(first));
         let settles = if settled_by { truth } else { self.not(truth) };
@@ -286,9 +291,9 @@ impl Builder<'_> {
                 return Ok(Number::new(Mode::Logical, Held::Int, Int(settled_by.into())).into());
             }
             let held = this.hold(left.node, first.into());
-            let second = this.value(right.node)?;
+            let second = this.numeric_operand(right.node, Mode::Logical)?;
             this.take_operand(left.node, held)?;
-            let second = this.scalar(node, &second)?;
+            let second = this.scalar(node, Self::unlabelled(&second))?;
             let second = this.as_logical(node, second)?;
             Ok(if first.held == Held::Int { second } else { this.logic(settled_by, first, second) }
                 .into())
@@ -303,7 +308,9 @@ impl Builder<'_> {
         else {
             return self.unsupported(node, "it is malformed");
         };
-        let selector = self.value(selector.node)?;
+        let suggested = arms.iter().any(|arm| arm.name.is_some()).then_some(Type::Text);
+        let value = self.value(selector.node)?;
+        let selector = Self::unlabelled(&self.refined(selector.node, value, suggested)?).clone();
         let cases = match selector.mode() {
             Some(_) => self.numbered_cases(node, &selector, call)?,
             None => self.named_cases(node, &selector, call)?,
@@ -345,7 +352,7 @@ impl Builder<'_> {
     }
 
     fn named_cases(&mut self, node: NodeId, selector: &Value, call: &Call) -> Built<Vec<Operand>> {
-        let (arms, chars) = (&call.args[1..], self.chars_of(node, selector)?);
+        let (arms, chars) = (&call.args[1..], self.text(node, selector)?.chars);
         let defaults: Vec<_> = (0..arms.len()).filter(|&at| arms[at].name.is_none()).collect();
         let is_empty =
             |this: &Self, at: usize| matches!(this.tree().expr(arms[at].node), Expr::Empty);
@@ -369,19 +376,6 @@ impl Builder<'_> {
             });
         }
         Ok(cases)
-    }
-
-    /// The address of a string's `CHARSXP`, which says whether it equals one in ASCII.
-    pub fn chars_of(&mut self, node: NodeId, value: &Value) -> Built<Operand> {
-        match *value {
-            Value::Text(chars) => Ok(Int(chars.0 as i64)),
-            Value::Imported { variable, ty: Type::Text } => Ok(self.read(
-                Operand::Slot(SlotId::Variable(variable)),
-                Field::Payload(0),
-                Kind::Int,
-            )),
-            _ => self.unsupported(node, "it needs one number or one string"),
-        }
     }
 
     pub fn return_from(&mut self, node: NodeId, call: &Call) -> Diverging {

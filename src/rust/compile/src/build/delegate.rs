@@ -11,6 +11,7 @@ use crate::feedback::{Assumption, Trust};
 use crate::ir::{Operand, Primitive, SlotId};
 use crate::plan::{Delegation, Obstacle, Piece};
 use crate::syntax::NodeId;
+use crate::types::Mode;
 
 #[derive(Clone, Copy)]
 enum Fallback {
@@ -31,6 +32,7 @@ impl Builder<'_> {
     fn may_call_r(&self, node: NodeId) -> bool {
         self.frame().kind == FrameKind::Region
             && self.body.at.operand_depth == 0
+            && !self.is_in_transaction()
             && !self.tree().has_outside_loops(node, &["break", "next"])
     }
 
@@ -102,7 +104,7 @@ impl Builder<'_> {
     /// The condition of the `if` or `while` at `node`.
     pub(super) fn test(&mut self, node: NodeId, condition: NodeId, usage: Use) -> Built<Test> {
         let native = |this: &mut Self| {
-            let value = this.value(condition)?;
+            let value = this.numeric_operand(condition, Mode::Logical)?;
             Ok(Test { truth: this.truth_of(node, &value)?, imported: None })
         };
         if usage == Use::Value || !self.may_call_r(condition) {

@@ -29,16 +29,33 @@ enum Control {
     For(Iteration),
     While(NodeId),
     Repeat,
+    /// So many iterations of an apply function.
+    Each(Operand),
 }
+
+/// Builds an iteration, given its index if it has one.
+type Body<'a, 'b> = &'a mut dyn FnMut(&mut Builder<'b>, Option<Operand>) -> Built<()>;
 
 struct Iteration {
     variable: Assignment,
     sequence: Value,
+    length: Operand,
     position: LoopPosition,
     start: Operand,
 }
 
-impl Builder<'_> {
+impl Control {
+    /// The first index and the end, of a counted loop.
+    fn bounds(&self) -> Option<[Operand; 2]> {
+        match self {
+            Self::For(iteration) => Some([iteration.start, iteration.length]),
+            Self::Each(count) => Some([Int(0), *count]),
+            Self::While(_) | Self::Repeat => None,
+        }
+    }
+}
+
+impl<'b> Builder<'b> {
     fn is_root_loop(&self, node: NodeId) -> bool {
         self.source.is_loop && node == self.source.root
     }
@@ -59,7 +76,8 @@ impl Builder<'_> {
                 let elements = self.expect(guard, sequence, &ty)?;
                 Iteration {
                     variable,
-                    sequence: self.iterable(node, elements)?,
+                    length: self.count_of_items(node, &elements)?,
+                    sequence: elements,
                     position: LoopPosition { sequence, counter },
                     start: self.read(Operand::Slot(counter), Field::Payload(0), Kind::Int),
                 }
@@ -69,24 +87,17 @@ impl Builder<'_> {
         self.source_loop(node, &Control::For(iteration), body.node)
     }
 
-    /// Numbers that are not in memory, such as `3e9:4e9`, are no more to native code than an object.
-    fn iterable(&self, node: NodeId, sequence: Value) -> Built<Value> {
-        match sequence.mode() {
-            Some(_) => Ok(sequence),
-            None => self.unsupported(node, "it loops over what is not plain numbers"),
-        }
-    }
-
     fn inner_iteration(&mut self, variable: Assignment, node: NodeId) -> Built<Iteration> {
         let sequence = self.value(node)?;
-        let sequence = self.iterable(node, sequence)?;
+        let sequence = Self::unlabelled(&self.refined(node, sequence, None)?).clone();
+        let length = self.count_of_items(node, &sequence)?;
         let position = LoopPosition { sequence: self.new_local(), counter: self.new_local() };
         // The temporary may be what the current checkpoint needs.
         let mut sequence = sequence.borrowed();
-        if self.frame().kind != FrameKind::Pure || sequence.holder().is_some() {
+        if self.is_resumable() || sequence.holder().is_some() {
             sequence = self.write_value(node, Operand::Slot(position.sequence), sequence)?;
         }
-        Ok(Iteration { variable, sequence, position, start: Int(0) })
+        Ok(Iteration { variable, sequence, length, position, start: Int(0) })
     }
 
     pub fn while_loop(&mut self, node: NodeId, call: &Call) -> Built<Value> {
@@ -127,9 +138,10 @@ impl Builder<'_> {
             self.out.loops.push(node);
         }
         let unshared = self.prepare(node, control)?;
-        let depth = self.body.at.progress.len();
+        let (depth, statements) = (self.body.at.progress.len(), body);
+        let body: Body<'_, 'b> = &mut |this, _| this.eval(statements, Use::Discard).map(drop);
         let outcome = if matches!(control, Control::For(_))
-            && !self.tree().has_outside_loops(body, &["break"])
+            && !self.tree().has_outside_loops(statements, &["break"])
         {
             self.iterate(node, control, body, None, &unshared).map(|()| Value::Null)
         } else {
@@ -140,11 +152,28 @@ impl Builder<'_> {
         };
         self.body.at.progress.truncate(depth);
         outcome?;
-        if self.frame().kind != FrameKind::Pure {
+        if self.is_resumable() {
             self.note_effect();
         }
         self.set_visible(false);
         Ok(Value::Null)
+    }
+
+    /// The loop of an apply function, within its transaction.
+    pub fn for_each(
+        &mut self,
+        node: NodeId,
+        count: Operand,
+        mut step: impl FnMut(&mut Self, Operand) -> Built<()>,
+    ) -> Built<()> {
+        self.body.counts.unbounded += 1;
+        self.out.estimate.open_ended = true;
+        let (control, depth) = (Control::Each(count), self.body.at.progress.len());
+        let unshared = self.prepare(node, &control)?;
+        let body: Body<'_, 'b> = &mut |this, index| step(this, index.unwrap_or(Int(0)));
+        let outcome = self.iterate(node, &control, body, None, &unshared);
+        self.body.at.progress.truncate(depth);
+        outcome
     }
 
     /// Gives the vectors that are writable if the loop runs at all.
@@ -158,18 +187,17 @@ impl Builder<'_> {
             self.prepare_variable(node, slot)?;
         }
         let mut unshared = Vec::new();
-        if let Control::For(iteration) = control {
-            let runs = self.less(iteration.start, iteration.sequence.length());
+        if let Some([start, end]) = control.bounds() {
+            let runs = self.less(start, end);
             for &slot in &preparation.writable {
                 let stays =
                     header.get(&slot).is_none_or(|it| it.keeps_shape() && it.facts.writable);
                 let mut binding = self.binding(slot);
-                if let (Content::Known(Value::Vector(vector)), true) = (&binding.content, stays)
+                if let (Some(vector), true) = (binding.vector().cloned(), stays)
                     && binding.facts.stored
                 {
                     self.protect_readers_of(node, slot)?;
-                    binding.content =
-                        Content::Known(Value::Vector(self.unshare(node, vector, None, runs)?));
+                    binding.set_vector(self.unshare(node, &vector, None, runs)?);
                     binding.facts.writable = true;
                     self.bind(slot, binding);
                     unshared.push(slot);
@@ -202,7 +230,7 @@ impl Builder<'_> {
     }
 
     fn write_counter(&mut self, iteration: &Iteration, counter: Operand) {
-        if self.frame().kind != FrameKind::Pure {
+        if self.is_resumable() {
             self.write(Operand::Slot(iteration.position.counter), Field::Payload(0), counter);
         }
     }
@@ -212,14 +240,14 @@ impl Builder<'_> {
         let mut position = None;
         if let Control::For(iteration) = control {
             position = Some(iteration.position);
-            if self.frame().kind != FrameKind::Pure {
+            if self.is_resumable() {
                 let tag = Int(Value::from(Number::integer(Int(0))).ty().tag());
                 self.write(Operand::Slot(iteration.position.counter), Field::Tag, tag);
             }
             self.write_counter(iteration, iteration.start);
         }
         self.body.at.progress.push(Step::Iterating { node, position });
-        if self.frame().kind == FrameKind::Pure { Ok(()) } else { self.checkpoint_with(None) }
+        if self.is_resumable() { self.checkpoint_with(None) } else { Ok(()) }
     }
 
     /// Builds the loop itself. It falls through when a `for` loop comes to the end of its sequence.
@@ -227,7 +255,7 @@ impl Builder<'_> {
         &mut self,
         node: NodeId,
         control: &Control,
-        body: NodeId,
+        body: Body<'_, 'b>,
         after: Option<usize>,
         unshared: &[SlotId],
     ) -> Built<()> {
@@ -244,8 +272,7 @@ impl Builder<'_> {
         let next = self.open_target();
         let label = self.body.targets[next].label;
         let function = &mut self.body.function;
-        let counter =
-            matches!(control, Control::For(_)).then(|| function.add_param(label, Kind::Int));
+        let counter = control.bounds().map(|_| function.add_param(label, Kind::Int));
         let params: Vec<_> =
             function.kinds(&initial).into_iter().map(|it| function.add_param(label, it)).collect();
         self.receive(&header, &params);
@@ -280,14 +307,14 @@ impl Builder<'_> {
             cost: work.saved.max(1.0) as u32,
             entry,
         };
-        let Control::For(iteration) = control else {
+        let Some(bounds) = control.bounds() else {
             self.push(Instruction {
                 blocks: vec![label],
                 ..Instruction::plain(Op::Loop(looping), &initial)
             });
             return Err(Stop::Diverged);
         };
-        let args = [&[iteration.start, iteration.sequence.length()], &initial[..]].concat();
+        let args = [&bounds, &initial[..]].concat();
         let counted =
             Instruction { blocks: vec![label], ..Instruction::plain(Op::For(looping), &args) };
         let finals = self.with_results(counted, &initial);
@@ -320,7 +347,7 @@ impl Builder<'_> {
         node: NodeId,
         control: &Control,
         counter: Option<Operand>,
-        body: NodeId,
+        body: Body<'_, 'b>,
     ) -> Diverging {
         let Some(open) = self.body.at.loops.last().cloned() else { return Err(Stop::Diverged) };
         self.saves(cost::OPERATION);
@@ -328,8 +355,10 @@ impl Builder<'_> {
         match (control, counter, open.after) {
             (Control::For(iteration), Some(counter), _) => {
                 self.write_counter(iteration, counter);
-                let number = self.element_at(node, &iteration.sequence, counter)?;
-                self.assign(&iteration.variable, number.into())?;
+                let first = self.body.at.locals;
+                let item = self.item(node, &iteration.sequence, counter)?;
+                self.assign(&iteration.variable, item)?;
+                self.drop_locals_from(first);
                 // Setting the variable again would do no harm.
                 self.body.at.state.checkpoint = start;
             }
@@ -343,9 +372,9 @@ impl Builder<'_> {
                 self.after_test(node, test, true)?;
                 self.body.at.progress.push(Step::Tested { node, truth: true });
             }
-            (Control::For(_) | Control::While(_) | Control::Repeat, ..) => {}
+            (Control::For(_) | Control::While(_) | Control::Repeat | Control::Each(_), ..) => {}
         }
-        self.eval(body, Use::Discard)?;
+        body(self, counter)?;
         self.jump(open.next)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::state::{Binding, Content, Edge, Facts, State, Target};
-use super::{Builder, Built, Number, Range, Value, Vector};
+use super::{Attributed, Builder, Built, Number, Object, Range, Text, Value, Vector};
 use crate::abi;
 use crate::ir::Operand::Int;
 use crate::ir::{Op, Operand, SlotId, ValueId};
@@ -36,8 +36,15 @@ pub type Header = BTreeMap<SlotId, Joined>;
 /// A guess for a slot that has had both types. `NULL` is mostly a placeholder.
 fn either(earlier: Option<Type>, later: Option<Type>) -> Option<Type> {
     match (earlier, later) {
+        (Some(Type::Null), Some(ty @ Type::Object(_)))
+        | (Some(ty @ Type::Object(_)), Some(Type::Null)) => Some(ty.loosened()),
         (Some(Type::Null) | None, Some(ty)) | (Some(ty), Some(Type::Null) | None) => Some(ty),
-        (Some(earlier), Some(later)) => earlier.join(&later).or(Some(wider(earlier, later))),
+        (Some(earlier), Some(later))
+            if earlier.plain().is_numbers() && later.plain().is_numbers() =>
+        {
+            earlier.join(&later).or(Some(wider(earlier, later)))
+        }
+        (Some(earlier), Some(later)) => Some(earlier.join_or_any(&later)),
         (None, None) => None,
     }
 }
@@ -68,7 +75,7 @@ impl Joined {
             |operands: &[Operand]| operands.iter().any(|it| it.as_value() >= Some(first_inner));
         if self.passage == Passage::Same && any_inner(&value.operands()) {
             self.passage =
-                Passage::Arguments { ty: value.ty(), same_shape: value.holder().is_some() };
+                Passage::Arguments { ty: value.ty(), same_shape: value.vector().is_some() };
         }
         if let Passage::Arguments { same_shape, .. } = &mut self.passage {
             *same_shape &= !any_inner(&[value.length()]) && !any_inner(value.dims());
@@ -95,7 +102,7 @@ impl Joined {
                 if ty.as_ref().is_some_and(|ty| ty.join_in_registers(&value.ty()).is_some()) =>
             {
                 let same_shape = same_shape
-                    && value.holder().is_some()
+                    && value.vector().is_some()
                     && (first.length(), first.dims()) == (value.length(), value.dims());
                 let ty = ty.and_then(|ty| ty.join_in_registers(&value.ty())).unwrap_or(Type::Null);
                 Passage::Arguments { ty, same_shape }
@@ -109,7 +116,16 @@ impl Builder<'_> {
     /// The SSA values that stand for `value` as a value of type `ty`.
     pub(super) fn parts(&mut self, value: &Value, ty: &Type, same_shape: bool) -> Vec<Operand> {
         let unknown = |word: Operand, known: Option<i64>| known.is_none().then_some(word);
-        match (value, ty) {
+        match (value.plain(), ty) {
+            (plain, Type::Attributed { plain: ty, attributes }) => {
+                let mut parts = self.parts(plain, ty, same_shape);
+                parts.extend(attributes.labelled.then_some(value.labels()));
+                if let (Value::Attributed(it), true) = (value, attributes.has_carrier()) {
+                    parts.push(it.carrier);
+                }
+                parts
+            }
+            (Value::Text(text), Type::Text) => vec![text.chars],
             (Value::Numbers(all), &Type::Numbers { mode, held, .. }) => {
                 let mut parts: Vec<_> =
                     all.iter().map(|&it| self.held_as(it, held).value).collect();
@@ -140,6 +156,14 @@ impl Builder<'_> {
         holder: Operand,
         shaped_like: Option<&Value>,
     ) -> Value {
+        if let Type::Attributed { plain, attributes } = ty {
+            let plain = Self::assemble(plain, parts, holder, shaped_like);
+            let mut word =
+                |is_there: bool| is_there.then(|| parts.next()).flatten().unwrap_or(Int(0));
+            let (labels, carrier) = (word(attributes.labelled), word(attributes.has_carrier()));
+            let attributes = *attributes;
+            return Value::Attributed(Box::new(Attributed { plain, attributes, labels, carrier }));
+        }
         let mut next =
             |known: Option<i64>| known.map(Int).or_else(|| parts.next()).unwrap_or(Int(0));
         match *ty {
@@ -165,7 +189,11 @@ impl Builder<'_> {
                 holder,
                 temporary: false,
             }),
-            Type::Null | Type::Text | Type::Function | Type::Object => Value::Null,
+            Type::Text => Value::Text(Text { chars: next(None), holder: Some(holder) }),
+            Type::Object(ref ty) => {
+                Value::Object(Object { ty: ty.clone(), holder, variable: None })
+            }
+            Type::Null | Type::Attributed { .. } | Type::Lambda => Value::Null,
         }
     }
 

@@ -9,6 +9,9 @@ mod checkpoints;
 mod code;
 mod control;
 mod delegate;
+mod dispatch;
+mod dynamic;
+mod fields;
 mod loops;
 mod merge;
 mod names;
@@ -16,6 +19,7 @@ mod promises;
 mod recursion;
 mod slots;
 mod state;
+mod transactions;
 mod value;
 mod variables;
 
@@ -27,16 +31,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Options;
 use crate::abi::{self, Ending, Handle};
-use crate::feedback::Feedback;
+use crate::feedback::{Feedback, MemberTypes};
 use crate::ir::{Function, Instruction, Op, Operand, Program, SlotId};
 use crate::plan::{Checkpoint, Delegation, Estimate, Obstacle, Piece, Plan, Reason, TypedVariable};
 use crate::syntax::{Expr, Lambda, Name, NodeId, Tree};
 use crate::types::Type;
-use crate::world::World;
-pub use names::observe;
+use crate::world::{Strings, World};
+pub use calls::Given;
+pub use dispatch::{Generic, Method};
+pub use names::{Callee, observe};
 pub use promises::Forcing;
+pub use slots::Lent;
 use state::Body;
-pub use value::{Number, Range, Value, Vector};
+pub use value::{Attributed, Literal, Number, Object, Range, Text, Value, Vector};
 pub use variables::Assignment;
 
 const MOST_PASSES: usize = 100;
@@ -51,6 +58,7 @@ pub struct Source {
     mentioned: Vec<Name>,
     /// By formals and body.
     lambdas: FxHashMap<[Handle; 2], Option<Rc<Lambda>>>,
+    strings: FxHashMap<Vec<Rc<str>>, Strings>,
 }
 
 impl Source {
@@ -59,7 +67,15 @@ impl Source {
         tree.collect_assigned(root, &mut assigned);
         let mut mentioned = Vec::new();
         tree.collect_mentioned(root, &mut mentioned);
-        Self { tree, root, is_loop, assigned, mentioned, lambdas: FxHashMap::default() }
+        Self {
+            tree,
+            root,
+            is_loop,
+            assigned,
+            mentioned,
+            lambdas: <_>::default(),
+            strings: <_>::default(),
+        }
     }
 }
 
@@ -106,6 +122,16 @@ struct Learnt {
     /// The loop variables of pure helpers that are read after their loops.
     outliving: FxHashSet<(u32, Handle)>,
     recursion: recursion::Recursion,
+    fields: fields::Fields,
+    undo: FxHashMap<Site, transactions::Undo>,
+    /// The types that native code gives to named parts of objects, and the names whose types it has
+    /// wanted to know.
+    members: MemberTypes,
+    members_asked: FxHashSet<Handle>,
+    /// The names of the variables that native code may assign a function.
+    function_holders: FxHashSet<Handle>,
+    /// The type of what each loop of an apply function gathers.
+    gathered: FxHashMap<Site, Type>,
 }
 
 impl Learnt {
@@ -248,6 +274,20 @@ impl Builder<'_> {
         }
     }
 
+    pub fn name(&mut self, text: &str) -> Name {
+        self.world.name(text)
+    }
+
+    /// What an earlier pass found a loop to gather.
+    pub fn gathered(&self, node: NodeId) -> Option<Type> {
+        self.learnt.gathered.get(&self.site(node)).cloned()
+    }
+
+    pub fn note_gathered(&mut self, node: NodeId, ty: Type) {
+        let site = self.site(node);
+        self.changed |= self.learnt.gathered.insert(site, ty.clone()) != Some(ty);
+    }
+
     pub fn tree(&self) -> &Tree {
         &self.source.tree
     }
@@ -299,13 +339,13 @@ impl Builder<'_> {
         match self.tree().expr(node).clone() {
             Expr::Null => Ok(Value::Null),
             Expr::Number { mode, value } => Ok(Number::constant(mode, value).into()),
-            Expr::Text { chars, .. } => Ok(Value::Text(chars)),
+            Expr::Text { chars, .. } => Ok(Value::constant_text(chars)),
+            Expr::Constant(object) => self.constant(node, object),
+            Expr::Function(lambda) => Ok(Value::Lambda(self.literal(lambda))),
             Expr::Symbol(name) => self.read_name(node, &name),
             Expr::Call(call) => self.call(node, &call, usage),
             Expr::Empty => self.unsupported(node, "an argument is missing"),
-            Expr::Other => {
-                self.unsupported(node, "it makes a function or a constant that is not a number")
-            }
+            Expr::Other => self.unsupported(node, "it has an object in place of code"),
         }
     }
 

@@ -5,11 +5,12 @@ use std::rc::Rc;
 
 use rustc_hash::FxHasher;
 
-use super::{Builder, Built, Source};
-use crate::abi::{self, Form, Found, Handle, Lookup, Origin, Purpose, Slot};
+use super::{Builder, Built, Method, Source};
+use crate::abi::{self, Form, Found, Handle, Lookup, Origin, Purpose, Reach, Slot};
 use crate::builtins::{self, Builtin};
 use crate::feedback::{Feedback, VariableKey};
 use crate::ir::SlotId;
+use crate::observe::Observer;
 use crate::syntax::{Lambda, Name, NodeId};
 use crate::types::Type;
 use crate::world::World;
@@ -49,8 +50,12 @@ pub enum Callee {
 pub struct Helper {
     pub name: Name,
     pub lambda: Rc<Lambda>,
-    pub lookup: usize,
+    /// `None` for a function literal.
+    pub lookup: Option<usize>,
     pub scope: i64,
+    /// As in its frame.
+    pub parent: Option<usize>,
+    pub generic: Option<Name>,
 }
 
 impl Names {
@@ -63,6 +68,13 @@ impl Names {
         self.variables.get(slot.checked_sub(abi::RESERVED_SLOTS as u32)? as usize)
     }
 
+    /// The variable that holds the list which this one is an element of.
+    pub fn list_of(&self, slot: u32) -> Option<u32> {
+        let lookup = self.lookups[self.variable(slot)?.lookup].lookup;
+        (lookup.reach == Reach::List)
+            .then(|| self.lookups[lookup.scope as usize].lookup.slot as u32)
+    }
+
     pub fn lookups(&self) -> Vec<Lookup> {
         self.lookups.iter().map(|resolved| resolved.lookup).collect()
     }
@@ -73,6 +85,7 @@ impl Lookup {
         let none = Handle::default();
         Self {
             purpose,
+            reach: Reach::Outwards,
             symbol,
             scope,
             expected: none,
@@ -83,6 +96,7 @@ impl Lookup {
             shadowed: 0,
             namesake: -1,
             may_peek: 1,
+            inherits: 0,
         }
     }
 }
@@ -113,10 +127,14 @@ fn note_type(
     world: &mut dyn World,
     feedback: &mut Feedback,
 ) -> Option<Type> {
-    if found.origin != Origin::Direct {
+    if matches!(found.origin, Origin::ForcedPromise | Origin::DelayedPromise) {
         feedback.promises.insert(key);
     }
-    let now = (found.form == Form::Object).then(|| Type::of(&world.view(found.value)))??;
+    (found.form == Form::Object).then_some(())?;
+    let now = Observer::new(world, feedback).type_of(found.value, 0)?;
+    if key.purpose == Purpose::Field {
+        feedback.members.note(world.chars_of(key.symbol), &now);
+    }
     Some(feedback.observe(key, &now))
 }
 
@@ -131,18 +149,27 @@ impl Builder<'_> {
 
     /// The index of a look-up, which is made if it is new.
     fn look_up(&mut self, purpose: Purpose, name: &Name, scope: i64) -> usize {
+        self.look_in(purpose, name, scope, Reach::Outwards)
+    }
+
+    fn look_in(&mut self, purpose: Purpose, name: &Name, scope: i64, reach: Reach) -> usize {
         let is_function = |purpose| matches!(purpose, Purpose::Builtin | Purpose::Helper);
         let known = self.learnt.names.lookups.iter().position(|Resolved { lookup, .. }| {
-            (lookup.symbol, lookup.scope) == (name.symbol, scope)
+            (lookup.symbol, lookup.scope, lookup.reach) == (name.symbol, scope, reach)
                 && (lookup.purpose == purpose
                     || is_function(lookup.purpose) && is_function(purpose))
         });
         known.unwrap_or_else(|| {
             let shadowed = self.source.assigned.contains(name).into();
-            let lookup = Lookup { shadowed, ..Lookup::new(purpose, name.symbol, scope) };
-            let within = match purpose {
-                Purpose::Field => self.learnt.names.lookups[scope as usize].found.value,
-                _ => self.environment(scope),
+            let inherits =
+                purpose == Purpose::Local && !self.tree().replaces(self.source.root, name);
+            let new = Lookup::new(purpose, name.symbol, scope);
+            let lookup = Lookup { reach, shadowed, inherits: inherits.into(), ..new };
+            let within = match reach {
+                Reach::Outwards => self.environment(scope),
+                Reach::List | Reach::Environment => {
+                    self.learnt.names.lookups[scope as usize].found.value
+                }
             };
             let found = self.world.resolve(&lookup, within);
             self.learnt.names.lookups.push(Resolved {
@@ -175,13 +202,33 @@ impl Builder<'_> {
         self.variable_slot(purpose, name, scope)
     }
 
-    pub(super) fn field_slot(&mut self, list: u32, name: &Name) -> Option<SlotId> {
-        let scope = self.learnt.names.variable(list)?.lookup;
-        Some(self.variable_slot(Purpose::Field, name, scope as i64))
+    /// `None` if the object has no such field now that native code could use.
+    pub(super) fn field_slot(&mut self, object: u32, name: &Name, reach: Reach) -> Option<SlotId> {
+        let scope = self.learnt.names.variable(object)?.lookup;
+        let index = self.look_in(Purpose::Field, name, scope as i64, reach);
+        let is_there = self.learnt.names.lookups[index].found.form == Form::Object;
+        is_there.then(|| self.slot_of(index, name))
+    }
+
+    pub(super) fn type_at_entry(&self, slot: SlotId) -> Option<&Type> {
+        let SlotId::Variable(index) = slot else { return None };
+        self.learnt.names.variable(index)?.at_entry.as_ref()
+    }
+
+    /// Whether a free name of code in this scope is an environment now.
+    pub(super) fn is_environment(&mut self, name: &Name, scope: i64) -> bool {
+        let index = self.look_up(Purpose::Variable, name, scope);
+        let found = self.learnt.names.lookups[index].found;
+        found.form == Form::Object
+            && self.world.view(found.value).tag & abi::FORM_MASK == Form::Environment as i64
     }
 
     fn variable_slot(&mut self, purpose: Purpose, name: &Name, scope: i64) -> SlotId {
         let index = self.look_up(purpose, name, scope);
+        self.slot_of(index, name)
+    }
+
+    fn slot_of(&mut self, index: usize, name: &Name) -> SlotId {
         self.depend_on(index);
         if self.learnt.names.lookups[index].lookup.slot < 0 {
             let slot = self.assign_slot(index, name);
@@ -205,14 +252,14 @@ impl Builder<'_> {
     fn assign_slot(&mut self, index: usize, name: &Name) -> usize {
         let names = &mut self.learnt.names;
         let Resolved { lookup, found, .. } = names.lookups[index];
-        let is_binding = lookup.purpose != Purpose::Field && found.home != Handle::default();
+        let is_binding = lookup.reach != Reach::List && found.home != Handle::default();
         let is_same = |other: &Variable| other.home == found.home && other.name == *name;
         if is_binding && let Some(slot) = names.variables.iter().position(is_same) {
             return slot;
         }
         let key = VariableKey { purpose: lookup.purpose, symbol: name.symbol };
         let at_entry = note_type(&found, key, self.world, self.feedback);
-        if matches!(at_entry, Some(Type::Vector { .. })) {
+        if matches!(at_entry.as_ref().map(Type::plain), Some(Type::Vector { .. })) {
             names.longest_vector =
                 names.longest_vector.max(self.world.view(found.value).payload[1]);
         }
@@ -234,34 +281,56 @@ impl Builder<'_> {
         name: &Name,
         variable: Option<u32>,
     ) -> Built<Callee> {
-        let (name, scope) = match variable.and_then(|slot| self.learnt.names.variable(slot)) {
-            None => (name.clone(), self.frame().scope),
+        let index = match variable.and_then(|slot| self.learnt.names.variable(slot)) {
+            None => self.look_up(Purpose::Builtin, name, self.frame().scope),
             Some(variable) => {
-                let lookup = self.learnt.names.lookups[variable.lookup].lookup;
-                if !matches!(lookup.purpose, Purpose::Local | Purpose::Variable) {
-                    return self.unsupported(node, "it calls a function from a list");
+                let (name, lookup) =
+                    (variable.name.clone(), self.learnt.names.lookups[variable.lookup].lookup);
+                if lookup.purpose == Purpose::Super {
+                    return self.unsupported(node, "it calls a function that it assigns");
                 }
-                (variable.name.clone(), lookup.scope)
+                self.look_in(Purpose::Builtin, &name, lookup.scope, lookup.reach)
             }
         };
-        let index = self.look_up(Purpose::Builtin, &name, scope);
+        let name = variable
+            .and_then(|it| self.learnt.names.variable(it))
+            .map_or(name, |it| &it.name)
+            .clone();
+        self.function_found(node, name, index)
+    }
+
+    fn require_unassigned(&self, node: NodeId, name: &Name) -> Built<()> {
+        match self.learnt.function_holders.contains(&name.symbol) {
+            true => self.unsupported(node, format!("`{}` may be assigned a function", name.text)),
+            false => Ok(()),
+        }
+    }
+
+    pub(super) fn note_function_holder(&mut self, name: &Name) {
+        let is_looked_up = self.learnt.names.lookups.iter().any(|Resolved { lookup, .. }| {
+            lookup.symbol == name.symbol && lookup.slot < 0 && lookup.purpose != Purpose::Field
+        });
+        self.changed |= self.learnt.function_holders.insert(name.symbol) && is_looked_up;
+    }
+
+    fn function_found(&mut self, node: NodeId, name: Name, index: usize) -> Built<Callee> {
+        self.require_unassigned(node, &name)?;
         let found = self.learnt.names.lookups[index].found;
         if found.form != Form::Object {
             return self
                 .unsupported(node, format!("`{}()` is not defined or not loaded", name.text));
         }
+        let is_it = |&at: &usize| self.world.builtin(at) == Some(found.value);
         let own = builtins::position(&name.text)
-            .filter(|&at| self.world.builtin(at) == Some(found.value));
+            .filter(is_it)
+            .or_else(|| (0..builtins::table().len()).find(is_it));
         let Some(builtin) = own.map(|at| &builtins::table()[at]) else {
             return self.helper(node, name, index).map(Callee::Helper);
         };
         self.learnt.names.lookups[index].lookup.expected = found.value;
         // Byte code does not look the language's own operators up again either.
-        if !builtin.is_operator() {
+        if !builtin.is_operator() || builtin.name != &*name.text {
             self.depend_on(index);
-        }
-        if builtin.is_generic {
-            self.require_default_method(node, builtin.name, scope)?;
         }
         Ok(Callee::Builtin(builtin))
     }
@@ -269,27 +338,63 @@ impl Builder<'_> {
     /// Whether `name` is R's own function here.
     pub fn means_builtin(&mut self, node: NodeId, name: &str) -> bool {
         let name = self.world.name(name);
-        !self.frame().variables.iter().any(|variable| variable.name == name)
-            && matches!(self.function(node, &name, None), Ok(Callee::Builtin(_)))
+        self.helper_variable(&name).is_none() && self.is_builtin_in(node, &name, self.frame().scope)
     }
 
-    /// Plain numbers dispatch on their implicit class, for which a user may have written a method.
-    fn require_default_method(&mut self, node: NodeId, generic: &str, scope: i64) -> Built<()> {
-        for class in ["matrix", "array", "double", "integer", "logical", "numeric", "default"] {
-            let method = self.world.name(&format!("{generic}.{class}"));
-            let own = builtins::position(&method.text).and_then(|at| self.world.builtin(at));
-            for scope in [scope, abi::SCOPE_METHODS] {
-                let index = self.look_up(Purpose::Method, &method, scope);
-                let Resolved { lookup, found, .. } = &mut self.learnt.names.lookups[index];
-                if found.form != Form::Unbound && Some(found.value) != own {
-                    return self
-                        .unsupported(node, format!("there is a method `{}()`", method.text));
-                }
-                lookup.expected = found.value;
+    pub(super) fn is_builtin_in(&mut self, node: NodeId, name: &Name, scope: i64) -> bool {
+        let index = self.look_up(Purpose::Builtin, name, scope);
+        matches!(self.function_found(node, name.clone(), index),
+            Ok(Callee::Builtin(builtin)) if builtin.name == &*name.text)
+    }
+
+    /// Looks for an S3 method where it is called, and in the registry of the generic's `home`.
+    pub(super) fn method_named(
+        &mut self,
+        node: NodeId,
+        name: &Name,
+        home: Option<i64>,
+    ) -> Built<Method> {
+        self.require_unassigned(node, name)?;
+        let scope = self.frame().scope;
+        let near = self.look_up(Purpose::Method, name, scope);
+        let registered = match home {
+            None => self.look_up(Purpose::Method, name, abi::SCOPE_METHODS),
+            Some(home) => {
+                let table = self.world.name(".__S3MethodsTable__.");
+                let index = self.look_up(Purpose::Variable, &table, home);
+                self.slot_of(index, &table);
+                self.look_in(Purpose::Method, name, index as i64, Reach::Environment)
+            }
+        };
+        let own = builtins::position(&name.text).filter(|_| home.is_none());
+        let mut method = Method::None;
+        let mut found_before = None;
+        for index in [near, registered] {
+            let Resolved { lookup, found, .. } = self.learnt.names.lookups[index];
+            let is_own = own.and_then(|at| self.world.builtin(at)) == Some(found.value);
+            if found.form == Form::Unbound || is_own {
+                self.learnt.names.lookups[index].lookup.expected = found.value;
                 self.depend_on(index);
+                method = own
+                    .filter(|_| is_own)
+                    .map_or(method, |at| Method::Builtin(builtins::table()[at].name));
+            } else {
+                let as_helper = self.look_in(Purpose::Builtin, name, lookup.scope, lookup.reach);
+                if found.form != Form::Object
+                    || self.learnt.names.lookups[as_helper].found.value != found.value
+                {
+                    return self.unsupported(node, format!("`{}()` has no native code", name.text));
+                }
+                method = Method::Helper(self.helper(node, name.clone(), as_helper)?);
+            }
+            let is_found = found.form != Form::Unbound;
+            if is_found && *found_before.get_or_insert(found.value) != found.value
+                || self.helper_variable(name).is_some()
+            {
+                return self.unsupported(node, format!("there are two methods `{}()`", name.text));
             }
         }
-        Ok(())
+        Ok(method)
     }
 
     fn helper(&mut self, node: NodeId, name: Name, index: usize) -> Built<Helper> {
@@ -321,7 +426,7 @@ impl Builder<'_> {
         }
         self.depend_on(index);
         let scope = self.learnt.names.lookups[index].lookup.environment;
-        Ok(Helper { name, lambda, lookup: index, scope })
+        Ok(Helper { name, lambda, lookup: Some(index), scope, parent: None, generic: None })
     }
 
     pub(super) fn final_lookups(&self) -> Vec<Lookup> {
@@ -337,7 +442,7 @@ impl Builder<'_> {
             lookup.may_peek = variable.is_some_and(|variable| variable.may_be_promise).into();
         }
         let is_binding =
-            |lookup: &Lookup| !matches!(lookup.purpose, Purpose::Unused | Purpose::Field);
+            |lookup: &Lookup| lookup.purpose != Purpose::Unused && lookup.reach != Reach::List;
         for index in 0..lookups.len() {
             let own = lookups[index];
             let is_namesake = |other: &Lookup| {

@@ -9,6 +9,9 @@ use crate::feedback::Assumption;
 use crate::ir::{Field, Kind, Operand, SlotId};
 use crate::syntax::NodeId;
 
+/// Stands for all variables that are found at run time. Nothing is ever bound to this slot.
+const HEAP: SlotId = SlotId::Variable(crate::abi::DEPTH_SLOT as u32);
+
 /// When R forces an argument.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Forcing {
@@ -34,7 +37,7 @@ pub struct Promise {
 
 #[derive(Clone, Default)]
 pub struct Dependencies {
-    /// R's variables that the argument reads.
+    /// The variables that the argument reads.
     pub reads: Vec<SlotId>,
     /// The promises that forcing it forces.
     pub forces: Vec<SlotId>,
@@ -111,7 +114,31 @@ impl Builder<'_> {
     }
 
     pub(super) fn note_reads(&mut self, variables: &[SlotId]) {
-        self.body.at.promises.iter_mut().for_each(|it| it.dependencies.reads.extend(variables));
+        for promise in &mut self.body.at.promises {
+            let outside = variables.iter().filter(|&&it| it < SlotId::Local(promise.first_local));
+            promise.dependencies.reads.extend(outside);
+        }
+    }
+
+    /// Notes that a variable of some environment is read, which no slot stands for.
+    pub fn note_heap_read(&mut self) {
+        self.note_reads(&[HEAP]);
+        self.note_access(HEAP);
+    }
+
+    /// What must come before such a variable is assigned.
+    pub fn before_heap_write(&mut self, node: NodeId) -> Built<()> {
+        self.require_outside_promise(node)?;
+        if self.is_in_transaction() {
+            return self.unsupported(node, "its change to an environment could not be undone");
+        }
+        self.require_unread_by_promises(node, HEAP)
+    }
+
+    pub fn after_heap_write(&mut self) {
+        self.body.counts.writes += 1;
+        self.note_write(HEAP);
+        self.note_effect();
     }
 
     /// Notes that R would have forced the promise in `slot` by now, if there is one.
@@ -119,9 +146,8 @@ impl Builder<'_> {
         let mut binding = self.binding(slot);
         let parameter = self.parameter(slot).filter(|_| !binding.facts.forced);
         let reads = match (slot, &parameter) {
-            (SlotId::Variable(_), _) => vec![slot],
-            (SlotId::Local(_), Some((_, parameter))) => parameter.dependencies.reads.clone(),
-            (SlotId::Local(_), None) => Vec::new(),
+            (_, Some((_, parameter))) => [&parameter.dependencies.reads[..], &[slot]].concat(),
+            (_, None) => vec![slot],
         };
         self.note_reads(&reads);
         if binding.facts.forced {

@@ -6,7 +6,8 @@ use super::calls::Invocation;
 use super::names::Helper;
 use super::promises::{Dependencies, Parameter};
 use super::state::{Binding, Body, Content, FrameKind, State};
-use super::{Builder, Built, Stop, Use, Value, Vector};
+use super::transactions::Transaction;
+use super::{Builder, Built, Site, Stop, Text, Use, Value};
 use crate::abi::{self, Ending};
 use crate::feedback::Assumption;
 use crate::ir::Operand::Int;
@@ -21,7 +22,7 @@ const LARGEST_UNROLLED: usize = 50;
 enum Argument {
     /// The parameter has its default.
     Absent(Option<Value>),
-    /// A string or an imported object, which is built into the function.
+    /// A constant string, a function literal or an imported object, which is built into the function.
     Fixed(Value),
     Typed(Type),
 }
@@ -31,6 +32,7 @@ struct Instance {
     body: NodeId,
     scope: i64,
     usage: Use,
+    in_transaction: bool,
     copy: u32,
     arguments: Vec<Argument>,
     /// `None` until some path is found to return.
@@ -43,6 +45,13 @@ struct Instance {
 struct Returns {
     ty: Type,
     visible: Option<bool>,
+}
+
+impl Instance {
+    /// Where what it does in a transaction is noted.
+    fn site(&self) -> Site {
+        Site { copy: self.copy, node: self.body }
+    }
 }
 
 impl Returns {
@@ -130,23 +139,39 @@ impl Builder<'_> {
         }
     }
 
+    /// A field is not, since a walk down a tree would meet ever new ones.
+    fn is_fixed(&self, value: &Value) -> bool {
+        let variable = value.variable().and_then(|it| self.learnt.names.variable(it));
+        matches!(value, Value::Text(Text { holder: None, .. }))
+            || value.is_reproducible()
+                && variable.is_none_or(|it| it.key.purpose != abi::Purpose::Field)
+    }
+
     fn instance_for(&mut self, invocation: &Invocation, usage: Use) -> Built<usize> {
         let argument = |parameter: &Parameter| match (
             self.binding(parameter.slot).content,
             parameter.argument,
         ) {
-            (Content::Known(value), Some(_)) if value.is_storable() => Argument::Typed(value.ty()),
-            (Content::Known(value), Some(_)) => Argument::Fixed(value),
+            (Content::Known(value), Some(_)) if self.is_fixed(&value) => Argument::Fixed(value),
+            (Content::Known(value), Some(_)) => Argument::Typed(value.ty()),
             (Content::Known(default), None) => Argument::Absent(Some(default)),
             (Content::InSlot(_) | Content::Unset, _) => Argument::Absent(None),
         };
         let arguments: Vec<_> = invocation.parameters.iter().map(argument).collect();
+        let sees_frame =
+            |it: &Argument| matches!(it, Argument::Fixed(Value::Lambda(it)) if it.parent.is_some());
+        if invocation.helper.parent.is_some() || arguments.iter().any(sees_frame) {
+            return self
+                .unsupported(invocation.node, "a recursion has a function that a helper made");
+        }
+        let in_transaction = self.is_in_transaction();
         let (body, scope, copy) =
             (invocation.helper.lambda.body, invocation.helper.scope, self.learnt.next_copy());
         let instances = &mut self.learnt.recursion.instances;
         for (index, instance) in instances.iter_mut().enumerate() {
             let pairs = instance.arguments.iter().zip(&arguments);
             if (instance.body, instance.scope, instance.usage) == (body, scope, usage)
+                && instance.in_transaction == in_transaction
                 && let Some(joined) =
                     pairs.map(|(one, other)| join(one, other)).collect::<Option<Vec<_>>>()
             {
@@ -160,7 +185,16 @@ impl Builder<'_> {
                 .unsupported(invocation.node, "a recursion has arguments of ever new types");
         }
         let strict = vec![true; arguments.len()];
-        instances.push(Instance { body, scope, usage, copy, arguments, returns: None, strict });
+        instances.push(Instance {
+            body,
+            scope,
+            usage,
+            in_transaction,
+            copy,
+            arguments,
+            returns: None,
+            strict,
+        });
         Ok(instances.len() - 1)
     }
 
@@ -178,7 +212,9 @@ impl Builder<'_> {
         self.build_once(index, invocation)?;
         let instance = self.learnt.recursion.instances[index].clone();
         let has_effects = self.learnt.resumable.contains(&instance.copy);
-        let forced_by_callee = self.settle_promises(invocation, &instance, has_effects)?;
+        let may_act = has_effects || self.learnt.undo.contains_key(&instance.site());
+        let forced_by_callee = self.settle_promises(invocation, &instance, may_act)?;
+        self.note_undo_of(instance.site());
 
         let returns_vector = instance.returns.as_ref().is_some_and(|it| it.ty.has_buffer());
         let result =
@@ -197,6 +233,9 @@ impl Builder<'_> {
             if let (Content::Known(value), Argument::Typed(ty)) =
                 (self.binding(parameter.slot).content, argument)
             {
+                if let Value::Object(object) = &value {
+                    self.use_whole(object);
+                }
                 args.extend(value.holder());
                 value.holder().inspect(|&holder| self.forget_writable(holder));
                 args.extend(self.parts(&value, ty, false));
@@ -234,10 +273,7 @@ impl Builder<'_> {
             ));
         }
         self.body.at.sharing.insert(local);
-        Ok(match self.read_value(node, slot, &ty)? {
-            Value::Vector(vector) => Value::Vector(Vector { temporary: true, ..vector }),
-            other => other,
-        })
+        Ok(self.read_value(slot, &ty)?.with_temporary(true))
     }
 
     /// A function cannot reach its caller's promises. Gives those that count as forced once it
@@ -305,6 +341,8 @@ impl Builder<'_> {
     fn function_body(&mut self, index: usize, invocation: &Invocation) -> Built<()> {
         let (node, instance) = (invocation.node, self.learnt.recursion.instances[index].clone());
         self.new_checkpoint(Ending::Deoptimised, Vec::new());
+        self.body.at.transaction =
+            instance.in_transaction.then(|| Transaction { site: instance.site(), first_local: 0 });
         self.body.depth = Some(self.body.function.add_param(Function::ENTRY, Kind::Int));
         let result = self.body.function.add_param(Function::ENTRY, Kind::Pointer);
         let mut parameters = Vec::new();
@@ -331,9 +369,7 @@ impl Builder<'_> {
         }
         let now = Returns { ty: value.ty(), visible: self.body.at.state.visible };
         let before = instance.returns.clone().unwrap_or_else(|| now.clone());
-        let Some(ty) = before.ty.join(&now.ty).filter(|_| value.is_storable()) else {
-            return self.unsupported(node, "a recursion gives values of several types");
-        };
+        let ty = before.ty.join_or_any(&now.ty);
         updated.returns = Some(Returns {
             ty: ty.clone(),
             visible: before.visible.filter(|_| before.visible == now.visible),
@@ -342,8 +378,8 @@ impl Builder<'_> {
         self.changed |= (&known.returns, &known.strict) != (&updated.returns, &updated.strict);
         (known.returns, known.strict) = (updated.returns, updated.strict);
 
-        if ty.has_buffer() {
-            value = Value::Vector(self.in_memory(node, &value)?);
+        if ty.has_buffer() || ty == Type::Lambda {
+            value = self.widened(node, value, &ty)?;
             self.write_value(node, result, value.clone())?;
         }
         for local in self.body.owning.clone() {

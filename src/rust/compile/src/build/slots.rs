@@ -1,8 +1,8 @@
 //! Moves values between SSA and slots, and keeps count of who holds each vector.
 
 use super::state::{Binding, Content};
-use super::{Builder, Built, Number, Range, Value, Vector};
-use crate::abi::{self, Routine};
+use super::{Attributed, Builder, Built, Number, Object, Range, Text, Value, Vector};
+use crate::abi::{self, Form, Routine};
 use crate::feedback::Assumption;
 use crate::ir::Operand::Int;
 use crate::ir::{Field, Kind, Op, Operand, Primitive, SlotId};
@@ -16,6 +16,19 @@ pub struct Expectation {
     pub assumption: Assumption,
     /// It runs often, so the test of the tag is made before calling the runtime.
     pub hot: bool,
+}
+
+/// An operand of a routine.
+pub struct Lent<'a> {
+    /// A symbol.
+    pub name: Option<abi::Handle>,
+    pub value: Option<&'a Value>,
+}
+
+impl<'a> Lent<'a> {
+    pub fn unnamed(value: &'a Value) -> Self {
+        Self { name: None, value: Some(value) }
+    }
 }
 
 impl Builder<'_> {
@@ -32,7 +45,21 @@ impl Builder<'_> {
         slot
     }
 
-    fn note_owner(&mut self, slot: Operand) {
+    /// A local slot that lets go of what it holds at the end of the statement.
+    pub fn new_sharer(&mut self) -> SlotId {
+        let slot = self.new_local();
+        self.note_sharer(Operand::Slot(slot));
+        slot
+    }
+
+    fn note_sharer(&mut self, slot: Operand) {
+        self.note_owner(slot);
+        if let Operand::Slot(SlotId::Local(index)) = slot {
+            self.body.at.sharing.insert(index);
+        }
+    }
+
+    pub(super) fn note_owner(&mut self, slot: Operand) {
         if let Operand::Slot(SlotId::Local(index)) = slot {
             self.body.owning.insert(index);
         }
@@ -40,8 +67,8 @@ impl Builder<'_> {
 
     /// The slot that a temporary is in already, or else a new one.
     pub(super) fn slot_for(&mut self, value: &Value) -> SlotId {
-        match value {
-            Value::Vector(Vector { holder: Operand::Slot(slot), temporary: true, .. }) => *slot,
+        match value.vector() {
+            Some(Vector { holder: Operand::Slot(slot), temporary: true, .. }) => *slot,
             _ => self.new_local(),
         }
     }
@@ -50,7 +77,7 @@ impl Builder<'_> {
         self.body.at.state.bindings.insert(slot, binding);
     }
 
-    pub(super) fn release(&mut self, slot: SlotId) {
+    pub fn release(&mut self, slot: SlotId) {
         self.note_owner(Operand::Slot(slot));
         self.runtime(Routine::Release, &[Operand::Slot(slot)]);
     }
@@ -83,9 +110,36 @@ impl Builder<'_> {
         slot: Operand,
         mut value: Value,
     ) -> Built<Value> {
+        match &mut value {
+            Value::Object(object) => {
+                self.use_whole(object);
+                let from = std::mem::replace(&mut object.holder, slot);
+                self.transfer(Routine::Copy, slot, from);
+                return Ok(value);
+            }
+            Value::Text(Text { holder: Some(holder), .. }) => {
+                self.transfer(Routine::Share, slot, std::mem::replace(holder, slot));
+            }
+            Value::Text(Text { holder: None, .. }) => {
+                self.note_owner(slot);
+                self.runtime(Routine::Release, &[slot]);
+            }
+            Value::Lambda(_) => return self.unsupported(node, "it keeps a function that it makes"),
+            numbers => {
+                if let Some(vector) = numbers.vector_mut() {
+                    let routine = if vector.temporary { Routine::Move } else { Routine::Share };
+                    self.transfer(routine, slot, std::mem::replace(&mut vector.holder, slot));
+                }
+            }
+        }
+        self.describe(slot, &value);
+        Ok(value)
+    }
+
+    /// Writes the words of a slot that say what a value is, unless it is an object.
+    fn describe(&mut self, slot: Operand, value: &Value) {
         let mut tag = Int(value.ty().tag());
-        let payload = match &mut value {
-            Value::Null => Vec::new(),
+        let payload = match value.plain() {
             Value::Numbers(all) => {
                 if all[0].mode == Mode::Mixed {
                     let [double, integer] = [abi::MODE_DOUBLE, abi::MODE_INTEGER]
@@ -94,37 +148,57 @@ impl Builder<'_> {
                 }
                 all.iter().map(|number| number.value).collect()
             }
-            Value::Range(range) => vec![range.from, range.step, range.length],
-            Value::Vector(vector) => {
-                self.transfer(vector, slot);
-                [&[vector.data, vector.length], &vector.dims[..]].concat()
-            }
-            Value::Text(_) | Value::Imported { .. } => {
-                return self.unsupported(node, "it keeps a value that is not a plain number");
-            }
+            plain => plain.operands(),
         };
         self.write(slot, Field::Tag, tag);
         for (index, word) in payload.into_iter().enumerate() {
             self.write(slot, Field::Payload(index as u8), word);
         }
-        Ok(value)
-    }
-
-    fn transfer(&mut self, vector: &mut Vector, slot: Operand) {
-        let from = std::mem::replace(&mut vector.holder, slot);
-        if from == slot {
-            return;
-        }
-        self.note_owner(slot);
-        let routine = if vector.temporary { Routine::Move } else { Routine::Share };
-        self.runtime(routine, &[slot, from]);
-        self.forget_writable(from);
-        if let Operand::Slot(SlotId::Local(index)) = slot {
-            self.body.at.sharing.insert(index);
+        if let Value::Attributed(it) = value {
+            self.write(slot, Field::Labels, it.labels);
+            if it.attributes.has_carrier() {
+                self.write(slot, Field::Attributes, it.carrier);
+            }
         }
     }
 
-    pub(super) fn forget_writable(&mut self, holder: Operand) {
+    fn transfer(&mut self, routine: Routine, to: Operand, from: Operand) {
+        if from != to {
+            self.note_sharer(to);
+            self.runtime(routine, &[to, from]);
+            self.forget_writable(from);
+        }
+    }
+
+    /// Describes operands for a routine in consecutive slots, and gives the first. `None` stands for
+    /// an argument that was left out.
+    pub fn lend(&mut self, node: NodeId, operands: &[Lent<'_>]) -> Built<Operand> {
+        let first = Operand::Slot(SlotId::Local(self.body.at.locals));
+        for Lent { name, value } in operands {
+            let slot = Operand::Slot(self.new_local());
+            match value {
+                None => self.write(slot, Field::Tag, Int(Form::Unbound as i64)),
+                Some(Value::Lambda(_)) => {
+                    return self.unsupported(node, "it hands on a function that it makes");
+                }
+                Some(Value::Object(object)) => {
+                    self.use_whole(object);
+                    self.write(slot, Field::Tag, Int(Form::Lent as i64));
+                }
+                Some(value) => self.describe(slot, value),
+            }
+            let lender = value.and_then(Value::holder);
+            self.write(slot, Field::Lender, lender.unwrap_or(Int(0)));
+            self.write(slot, Field::Name, Int(name.map_or(0, |it| it.0 as i64)));
+            lender.inspect(|&holder| self.forget_writable(holder));
+        }
+        if operands.is_empty() {
+            self.new_local();
+        }
+        Ok(first)
+    }
+
+    pub fn forget_writable(&mut self, holder: Operand) {
         if let Operand::Slot(slot) = holder
             && let Some(binding) = self.body.at.state.bindings.get_mut(&slot)
         {
@@ -151,6 +225,13 @@ impl Builder<'_> {
         if ty.has_buffer() {
             self.note_owner(address);
         }
+        if ty.is_any() {
+            let actual = self.read(address, Field::Tag, Kind::Int);
+            let form = self.binary(Primitive::BitAnd, actual, Int(abi::FORM_MASK));
+            let has_value = self.less(Int(Form::Unavailable as i64), form);
+            self.effect_only(Op::Guard(exit), &[has_value]);
+            return self.read_value(slot, ty);
+        }
         let mut differs = Operand::Bool(true);
         if guard.hot {
             let actual = self.read(address, Field::Tag, Kind::Int);
@@ -163,24 +244,30 @@ impl Builder<'_> {
             this.effect_only(Op::Guard(exit), &[converted]);
             Ok(())
         })?;
-        let known_words = match ty {
+        let known_words = match ty.plain() {
             Type::Range { step, .. } => vec![None, *step],
             Type::Vector { length, dims, .. } => [&[None, *length], &dims[..]].concat(),
-            Type::Null | Type::Numbers { .. } | Type::Text | Type::Function | Type::Object => {
-                Vec::new()
-            }
+            _ => Vec::new(),
         };
+        let mut fits = Operand::Bool(true);
         for (index, known) in known_words.into_iter().enumerate() {
             let Some(known) = known else { continue };
             let actual = self.read(address, Field::Payload(index as u8), Kind::Int);
             let same = self.equal(actual, Int(known));
-            self.effect_only(Op::Guard(exit), &[same]);
+            fits = self.and(fits, same);
         }
-        self.read_value(guard.node, slot, ty)
+        let misfits = self.not(fits);
+        self.when(misfits, |this| {
+            // No value has this tag, so the runtime notes what was met.
+            let converted = this.runtime(Routine::Convert, &[address, Int(Form::Unbound as i64)]);
+            this.effect_only(Op::Guard(exit), &[converted]);
+            Ok(())
+        })?;
+        self.read_value(slot, ty)
     }
 
     /// Reads a slot that is known to hold a value of this type.
-    pub(super) fn read_value(&mut self, node: NodeId, slot: SlotId, ty: &Type) -> Built<Value> {
+    pub(super) fn read_value(&mut self, slot: SlotId, ty: &Type) -> Built<Value> {
         let address = Operand::Slot(slot);
         let word = |this: &mut Self, index: usize, known: Option<i64>| {
             known.map_or_else(|| this.read(address, Field::Payload(index as u8), Kind::Int), Int)
@@ -206,12 +293,22 @@ impl Builder<'_> {
                 holder: address,
                 temporary: false,
             }),
-            Type::Text | Type::Function | Type::Object => match slot {
-                SlotId::Variable(variable) => Value::Imported { variable, ty: ty.clone() },
-                SlotId::Local(_) => {
-                    return self.unsupported(node, "it is not always the same object");
-                }
-            },
+            Type::Attributed { ref plain, attributes } => {
+                let mut word = |field, is_there| {
+                    if is_there { self.read(address, field, Kind::Int) } else { Int(0) }
+                };
+                let labels = word(Field::Labels, attributes.labelled);
+                let carrier = word(Field::Attributes, attributes.has_carrier());
+                let plain = self.read_value(slot, plain)?;
+                Value::Attributed(Box::new(Attributed { plain, attributes, labels, carrier }))
+            }
+            Type::Text => Value::Text(Text { chars: word(self, 0, None), holder: Some(address) }),
+            Type::Object(ref ty) => Value::Object(Object {
+                ty: ty.clone(),
+                holder: address,
+                variable: self.imported(slot),
+            }),
+            Type::Lambda => return self.unsupported(self.source.root, "it keeps a function"),
         })
     }
 

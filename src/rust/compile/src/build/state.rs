@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 use super::promises::{Parameter, Promise};
-use super::{Builder, Site, Use, Value};
+use super::transactions::Transaction;
+use super::{Builder, Site, Use, Value, Vector};
 use crate::abi;
 use crate::ir::{
     BlockId, CheckpointId, Field, Function, Instruction, Op, Operand, SlotId, ValueId,
@@ -65,6 +66,17 @@ impl Binding {
         Self { content: Content::Known(value), facts }
     }
 
+    pub fn vector(&self) -> Option<&Vector> {
+        if let Content::Known(value) = &self.content { value.vector() } else { None }
+    }
+
+    /// Replaces the numbers of a vector, which keeps its attributes.
+    pub fn set_vector(&mut self, vector: Vector) {
+        if let Content::Known(value) = &mut self.content {
+            *value = Value::Vector(vector).attributed_like(value);
+        }
+    }
+
     pub fn ty(&self) -> Option<Type> {
         match &self.content {
             Content::Known(value) => Some(value.ty()),
@@ -106,6 +118,10 @@ pub struct Frame {
     pub copy: u32,
     /// Where its free names are looked up.
     pub scope: i64,
+    /// The index of the frame whose variables it sees besides its own, if that is a helper's.
+    pub parent: Option<usize>,
+    /// The generic, if dispatch found it.
+    pub generic: Option<Name>,
     pub body: Option<NodeId>,
     pub variables: Vec<LocalVariable>,
     pub parameters: Vec<Parameter>,
@@ -163,6 +179,8 @@ pub struct Cursor {
     pub arms: u32,
     /// R cannot resume inside an argument of a special, which would evaluate it again.
     pub in_special: bool,
+    /// The call that is undone as a whole if a guard fails in it.
+    pub transaction: Option<Transaction>,
     /// The value is for a variable that has only ever been whole.
     pub expects_whole: bool,
     /// The share of iterations that are guessed to get here.
@@ -225,6 +243,7 @@ impl Body {
             operand_depth: 0,
             arms: 0,
             in_special: false,
+            transaction: None,
             expects_whole: false,
             weight: 1.0,
         };
@@ -247,6 +266,8 @@ impl Body {
             name: None,
             copy: 0,
             scope: abi::SCOPE_FRAME,
+            parent: None,
+            generic: None,
             body: None,
             variables: Vec::new(),
             parameters: Vec::new(),

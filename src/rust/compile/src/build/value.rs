@@ -1,7 +1,11 @@
 //! R values in terms of SSA values.
 
+use std::rc::Rc;
+
 use crate::abi::Handle;
-use crate::ir::Operand;
+use crate::ir::{Operand, SlotId};
+use crate::objects::{Attributes, Class, ObjectType, Sort};
+use crate::syntax::Lambda;
 use crate::types::{Held, Mode, Type, WHOLE_BITS, is_whole};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,6 +40,49 @@ pub struct Vector {
     pub temporary: bool,
 }
 
+/// Numbers with attributes, which are addresses that the runtime keeps valid.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attributed {
+    pub plain: Value,
+    pub attributes: Attributes,
+    /// As in a slot: the first name, the dimnames, or 0.
+    pub labels: Operand,
+    pub carrier: Operand,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Text {
+    /// The address of its `CHARSXP`.
+    pub chars: Operand,
+    /// `None` for a constant, which is in ASCII.
+    pub holder: Option<Operand>,
+}
+
+/// Whatever is in the slot `holder`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Object {
+    pub ty: ObjectType,
+    pub holder: Operand,
+    /// It is what this variable had at the last import, so that look-ups can find its parts.
+    pub variable: Option<u32>,
+}
+
+/// A function literal. Native code can call it, but cannot keep it.
+#[derive(Clone, Debug)]
+pub struct Literal {
+    pub lambda: Rc<Lambda>,
+    /// The index of the helper's frame that it was made in, unless that is the region's.
+    pub parent: Option<usize>,
+    pub scope: i64,
+}
+
+impl PartialEq for Literal {
+    fn eq(&self, other: &Self) -> bool {
+        (self.lambda.body, self.parent, self.scope)
+            == (other.lambda.body, other.parent, other.scope)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     Null,
@@ -43,13 +90,10 @@ pub enum Value {
     Numbers(Vec<Number>),
     Range(Range),
     Vector(Vector),
-    /// A constant string in ASCII, by its `CHARSXP`.
-    Text(Handle),
-    /// Whatever a variable that native code never assigns has in its slot.
-    Imported {
-        variable: u32,
-        ty: Type,
-    },
+    Attributed(Box<Attributed>),
+    Text(Text),
+    Object(Object),
+    Lambda(Literal),
 }
 
 impl Number {
@@ -112,8 +156,74 @@ impl Value {
                 dims: vector.dims.iter().map(|extent| extent.as_int()).collect(),
             },
             Self::Text(_) => Type::Text,
-            Self::Imported { ty, .. } => ty.clone(),
+            Self::Attributed(it) => it.plain.ty().with(it.attributes),
+            Self::Object(object) => Type::Object(object.ty.clone()),
+            Self::Lambda(_) => Type::Lambda,
         }
+    }
+
+    pub fn constant_text(chars: Handle) -> Self {
+        Self::Text(Text { chars: Operand::Int(chars.0 as i64), holder: None })
+    }
+
+    /// Numbers without their attributes, or else the value itself.
+    pub fn plain(&self) -> &Self {
+        if let Self::Attributed(it) = self { &it.plain } else { self }
+    }
+
+    pub fn attributes(&self) -> Attributes {
+        if let Self::Attributed(it) = self { it.attributes } else { Attributes::default() }
+    }
+
+    pub fn labels(&self) -> Operand {
+        if let Self::Attributed(it) = self { it.labels } else { Operand::Int(0) }
+    }
+
+    pub fn class(&self) -> Class {
+        if let Self::Object(object) = self { object.ty.class } else { self.attributes().class }
+    }
+
+    /// Plain numbers with the attributes that `other` has.
+    pub fn attributed_like(self, other: &Self) -> Self {
+        match other {
+            Self::Attributed(it) => Self::Attributed(Box::new(Attributed { plain: self, ..**it })),
+            _ => self,
+        }
+    }
+
+    /// The same numbers, whose attributes have a type that is a join of their own.
+    pub fn with_attributes(self, attributes: Attributes) -> Self {
+        let none = Operand::Int(0);
+        Self::Attributed(Box::new(match self {
+            Self::Attributed(it) => Attributed { attributes, ..*it },
+            plain => Attributed { plain, attributes, labels: none, carrier: none },
+        }))
+    }
+
+    /// Plain numbers with these labels, which may be none.
+    pub fn labelled(self, labels: Operand) -> Self {
+        if labels == Operand::Int(0) {
+            return self;
+        }
+        let (attributes, carrier) = (Attributes::LABELS, Operand::Int(0));
+        Self::Attributed(Box::new(Attributed { plain: self, attributes, labels, carrier }))
+    }
+
+    pub fn as_object(&self, sort: Sort) -> Option<&Object> {
+        if let Self::Object(object) = self {
+            Some(object).filter(|it| it.ty.sort == sort)
+        } else {
+            None
+        }
+    }
+
+    pub fn is_any(&self) -> bool {
+        self.as_object(Sort::Any).is_some()
+    }
+
+    /// The variable that it is the imported object of.
+    pub fn variable(&self) -> Option<u32> {
+        if let Self::Object(object) = self { object.variable } else { None }
     }
 
     pub fn as_scalar(&self) -> Option<Number> {
@@ -124,12 +234,13 @@ impl Value {
         }
     }
 
-    /// The mode of numbers.
+    /// The mode of plain numbers.
     pub fn mode(&self) -> Option<Mode> {
         match self {
             Self::Numbers(all) => Some(all[0].mode),
             Self::Range(Range { mode, .. }) | Self::Vector(Vector { mode, .. }) => Some(*mode),
-            Self::Null | Self::Text(_) | Self::Imported { .. } => None,
+            Self::Null | Self::Attributed(_) => None,
+            Self::Text(_) | Self::Object(_) | Self::Lambda(_) => None,
         }
     }
 
@@ -138,16 +249,36 @@ impl Value {
         match self {
             Self::Numbers(all) => Operand::Int(all.len() as i64),
             Self::Range(Range { length, .. }) | Self::Vector(Vector { length, .. }) => *length,
-            Self::Null | Self::Text(_) | Self::Imported { .. } => Operand::Int(0),
+            Self::Attributed(it) => it.plain.length(),
+            Self::Null | Self::Text(_) | Self::Object(_) | Self::Lambda(_) => Operand::Int(0),
         }
     }
 
     pub fn dims(&self) -> &[Operand] {
-        if let Self::Vector(vector) = self { &vector.dims } else { &[] }
+        if let Self::Vector(vector) = self.plain() { &vector.dims } else { &[] }
     }
 
     pub fn holder(&self) -> Option<Operand> {
-        if let Self::Vector(vector) = self { Some(vector.holder) } else { None }
+        match self {
+            Self::Vector(Vector { holder, .. }) | Self::Object(Object { holder, .. }) => {
+                Some(*holder)
+            }
+            Self::Attributed(it) => it.plain.holder(),
+            Self::Text(text) => text.holder,
+            Self::Null | Self::Numbers(_) | Self::Range(_) | Self::Lambda(_) => None,
+        }
+    }
+
+    pub fn vector(&self) -> Option<&Vector> {
+        if let Self::Vector(vector) = self.plain() { Some(vector) } else { None }
+    }
+
+    pub fn vector_mut(&mut self) -> Option<&mut Vector> {
+        match self {
+            Self::Vector(vector) => Some(vector),
+            Self::Attributed(it) => it.plain.vector_mut(),
+            _ => None,
+        }
     }
 
     pub fn operands(&self) -> Vec<Operand> {
@@ -157,20 +288,26 @@ impl Value {
             }
             Self::Range(range) => vec![range.from, range.step, range.length],
             Self::Vector(vector) => [&[vector.data, vector.length], &vector.dims[..]].concat(),
-            Self::Null | Self::Text(_) | Self::Imported { .. } => Vec::new(),
+            Self::Attributed(it) => [it.plain.operands(), vec![it.labels, it.carrier]].concat(),
+            Self::Text(text) => vec![text.chars],
+            Self::Null | Self::Object(_) | Self::Lambda(_) => Vec::new(),
         }
     }
 
-    /// Whether a slot can hold it.
-    pub fn is_storable(&self) -> bool {
-        !matches!(self, Self::Text(_) | Self::Imported { .. })
+    /// Whether R gets the same value by evaluating its expression again, so that no slot need have it.
+    pub fn is_reproducible(&self) -> bool {
+        let own_slot = self.variable().map(|it| Operand::Slot(SlotId::Variable(it)));
+        matches!(self, Self::Lambda(_)) || own_slot.is_some() && own_slot == self.holder()
+    }
+
+    /// The same value, whose memory may be moved out of its holder if that is `temporary`.
+    pub fn with_temporary(mut self, temporary: bool) -> Self {
+        self.vector_mut().into_iter().for_each(|vector| vector.temporary = temporary);
+        self
     }
 
     /// The same value, for a second user, who must leave the memory where it is.
     pub fn borrowed(self) -> Self {
-        match self {
-            Self::Vector(vector) => Self::Vector(Vector { temporary: false, ..vector }),
-            other => other,
-        }
+        self.with_temporary(false)
     }
 }

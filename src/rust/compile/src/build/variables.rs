@@ -6,20 +6,24 @@
 use super::checkpoints::ENTRY;
 use super::slots::Expectation;
 use super::state::{Binding, Content, Facts, FrameKind, State};
-use super::{Builder, Built, Stop, Value, Vector};
+use super::{Builder, Built, Object, Stop, Value, Vector};
 use crate::abi::{Form, Purpose, Routine};
 use crate::cost;
 use crate::feedback::Assumption;
 use crate::ir::{Field, Kind, Operand, SlotId};
+use crate::objects::Sort;
 use crate::plan::{Obstacle, TypedVariable};
 use crate::syntax::{Name, NodeId};
 use crate::types::{Held, Type};
 
 /// The variable that an assignment changes.
+#[derive(Clone)]
 pub struct Assignment {
     pub node: NodeId,
     pub name: Name,
     pub slot: SlotId,
+    /// It is an outer variable that stands in for a helper's own, since both are one environment.
+    pub is_borrowed: bool,
 }
 
 impl Builder<'_> {
@@ -45,14 +49,25 @@ impl Builder<'_> {
         })
     }
 
+    /// The variable of that name in a helper's frame, or in one that it was made in.
+    fn variable_from(&self, frame: Option<usize>, name: &Name) -> Option<SlotId> {
+        let frames = &self.body.at.frames;
+        let chain = std::iter::successors(frame, |&at| frames[at].parent);
+        let mut variables = chain.flat_map(|at| &frames[at].variables);
+        variables.find(|variable| variable.name == *name).map(|variable| variable.slot)
+    }
+
     pub(super) fn helper_variable(&self, name: &Name) -> Option<SlotId> {
-        let variables = &self.frame().variables;
-        variables.iter().find(|variable| variable.name == *name).map(|variable| variable.slot)
+        self.variable_from(self.body.at.frames.len().checked_sub(1), name)
     }
 
     pub(super) fn read_name(&mut self, node: NodeId, name: &Name) -> Built<Value> {
         self.require_ordinary(node, name)?;
-        let slot = self.helper_variable(name).unwrap_or_else(|| self.free_variable(name, false));
+        let own = self.helper_variable(name);
+        if let (None, Some(generic)) = (own, self.generic_name(name)) {
+            return Ok(generic);
+        }
+        let slot = own.unwrap_or_else(|| self.free_variable(name, false));
         self.read_variable(node, name, slot)
     }
 
@@ -63,29 +78,12 @@ impl Builder<'_> {
         }
     }
 
-    /// The element of that name in a list that native code does not change.
-    pub fn read_field(&mut self, node: NodeId, list: &Value, name: &str) -> Built<Value> {
-        let name = self.world.name(name);
-        let slot = match *list {
-            Value::Imported { variable, ty: Type::Object } => self.field_slot(variable, &name),
-            _ => None,
-        };
-        match slot {
-            Some(slot) => {
-                let value = self.read_variable(node, &name, slot)?;
-                self.set_visible(true);
-                Ok(value)
-            }
-            None => self.unsupported(node, "it takes a named element of what is not a list"),
-        }
-    }
-
     pub fn read_variable(&mut self, node: NodeId, name: &Name, slot: SlotId) -> Built<Value> {
         self.note_access(slot);
         let value = match self.binding(slot).content {
             Content::Known(value) => value,
             Content::InSlot(guess) => {
-                let Some(ty) = self.feedback.expectation(node, guess) else {
+                let Some(ty) = self.feedback.expectation(node, Assumption::Type, guess) else {
                     let why = format!("`{}` has no one type that native code can use", name.text);
                     return Err(Stop::Unsupported(Obstacle { node, why, for_want_of_types: true }));
                 };
@@ -101,6 +99,9 @@ impl Builder<'_> {
     }
 
     fn read_unset(&mut self, node: NodeId, name: &Name, slot: SlotId) -> Built<Value> {
+        if !self.frame().variables.iter().any(|it| it.slot == slot) {
+            return self.unsupported(node, format!("`{}` may have no value", name.text));
+        }
         if !self.helper_assigns(name)
             && let Some(default) = self.default_of(node, slot)?
         {
@@ -136,6 +137,9 @@ impl Builder<'_> {
     }
 
     fn report(&mut self, name: &Name, value: &Value) {
+        if &*name.text == "*tmp*" {
+            return;
+        }
         let variable =
             TypedVariable { within: self.frame().name.clone(), name: name.clone(), ty: value.ty() };
         let same =
@@ -158,13 +162,86 @@ impl Builder<'_> {
         };
         self.require_ordinary(node, &name)?;
         self.require_outside_promise(node)?;
-        let own = self.helper_variable(&name).filter(|_| !is_super);
+        let own = match is_super {
+            true => self.variable_from(self.frame().parent, &name),
+            false => self.helper_variable(&name),
+        };
         let slot = own.unwrap_or_else(|| self.free_variable(&name, is_super));
-        if own.is_none() && (is_super || self.frame().kind != FrameKind::Region) {
+        let in_helper = self.frame().kind != FrameKind::Region;
+        if own.is_none() && (is_super || in_helper) {
             // Where `<<-` would create a variable, that is left to R.
             self.require_existing(node, &name, slot)?;
         }
-        Ok(Assignment { node, name, slot })
+        let is_own = self.frame().variables.iter().any(|it| it.slot == slot);
+        if own.is_some() && !is_own && !self.binding(slot).facts.defined {
+            return self.unsupported(node, format!("`{}` may have no value", name.text));
+        }
+        Ok(Assignment { node, name, slot, is_borrowed: in_helper && !is_super && !is_own })
+    }
+
+    /// A variable of no frame, to build an operation on.
+    pub fn temporary(&mut self, node: NodeId, slot: SlotId, value: Value) -> Assignment {
+        let mut binding = Binding::of(value);
+        binding.facts.stored = matches!(&binding.content, Content::Known(it) if it.holder() == Some(Operand::Slot(slot)));
+        self.bind(slot, binding);
+        Assignment { node, name: self.world.name("*tmp*"), slot, is_borrowed: false }
+    }
+
+    /// The value of a variable that is about to change. One that may be anything is guarded to have
+    /// its likely type.
+    pub fn refined_variable(&mut self, node: NodeId, to: &Assignment) -> Built<Value> {
+        let value = self.read_variable(node, &to.name, to.slot)?;
+        let Some(ty) = self.likely_type(node, &value) else { return Ok(value) };
+        self.protect_readers_of(node, to.slot)?;
+        self.store(node, to.slot)?;
+        self.load(
+            Expectation { node, assumption: Assumption::OperandType, hot: true },
+            to.slot,
+            &ty,
+        )
+    }
+
+    /// The list, or the strings, that a variable has, in that variable's slot.
+    pub fn object_in_own_slot(&mut self, to: &Assignment) -> Built<Object> {
+        self.store(to.node, to.slot)?;
+        match self.binding(to.slot).content {
+            Content::Known(Value::Object(object)) => {
+                self.use_whole(&object);
+                Ok(object)
+            }
+            _ => self.unsupported(to.node, "the variable changes while it is assigned to"),
+        }
+    }
+
+    /// Notes that a routine has changed the object in a variable's slot, which is now `object`.
+    pub fn changed_in_place(&mut self, to: &Assignment, object: Object) {
+        let facts = self.binding(to.slot).facts;
+        self.bind(to.slot, Binding { content: Content::Known(Value::Object(object)), facts });
+        self.after_change(to);
+    }
+
+    /// Assigns numbers that keep the attributes which the variable has.
+    pub fn assign_keeping(&mut self, to: &Assignment, numbers: Value) -> Built<()> {
+        let value = match &self.binding(to.slot).content {
+            Content::Known(before) => numbers.attributed_like(before),
+            Content::InSlot(_) | Content::Unset => numbers,
+        };
+        self.assign(to, value).map(drop)
+    }
+
+    /// R assigns a variable anew when a variable of its environment is assigned, which may copy it
+    /// into the frame.
+    pub fn reassign_environment(&mut self, to: &Assignment, value: &Value) {
+        let SlotId::Variable(index) = to.slot else { return };
+        let Some(purpose) = self.learnt.names.variable(index).map(|it| it.key.purpose) else {
+            return;
+        };
+        if purpose == Purpose::Local && !to.is_borrowed {
+            self.write(Operand::Slot(to.slot), Field::Tag, Operand::Int(value.ty().tag()));
+        }
+        if !to.is_borrowed {
+            self.note_written(index);
+        }
     }
 
     fn require_existing(&mut self, node: NodeId, name: &Name, slot: SlotId) -> Built<()> {
@@ -182,7 +259,10 @@ impl Builder<'_> {
         let variable =
             if let SlotId::Variable(at) = to.slot { self.learnt.names.variable(at) } else { None };
         let observed = variable.and_then(|variable| self.feedback.observed(variable.key));
-        let whole = matches!(observed, Some(Type::Numbers { held: Held::Int, count: 1, .. }));
+        let whole = matches!(
+            observed.map(Type::plain),
+            Some(Type::Numbers { held: Held::Int, count: 1, .. })
+        );
         let outer = std::mem::replace(&mut self.body.at.expects_whole, whole);
         let value = self.value(node)?;
         self.body.at.expects_whole = outer;
@@ -194,7 +274,9 @@ impl Builder<'_> {
     }
 
     fn is_private(&self, slot: SlotId) -> bool {
-        matches!(slot, SlotId::Local(_)) && self.frame().kind == FrameKind::Pure
+        let mut resumable = self.body.at.frames.iter().filter(|it| it.kind == FrameKind::Resumable);
+        matches!(slot, SlotId::Local(_))
+            && !resumable.any(|frame| frame.variables.iter().any(|it| it.slot == slot))
     }
 
     /// What must come before a variable, or an element of it, changes.
@@ -208,29 +290,34 @@ impl Builder<'_> {
         self.saves(cost::OPERATION);
         if !self.is_private(to.slot) {
             self.body.counts.writes += 1;
+            self.note_undoable_assignment(to.slot);
             self.note_effect();
         }
         if let SlotId::Variable(index) = to.slot {
             self.note_write(to.slot);
-            if !self.out.written.contains(&index) {
-                self.out.written.push(index);
-            }
+            self.note_replaced(index);
+            self.note_split(index);
+            self.note_written(index);
+        }
+    }
+
+    pub(super) fn note_written(&mut self, index: u32) {
+        if !self.out.written.contains(&index) {
+            self.out.written.push(index);
         }
     }
 
     /// Gives the value as the variable holds it.
     pub fn assign(&mut self, to: &Assignment, value: Value) -> Built<Value> {
         let before = self.binding(to.slot);
-        if matches!(before.ty(), Some(Type::Text | Type::Function | Type::Object))
-            && matches!(before.content, Content::Known(_))
-        {
-            return self.unsupported(to.node, "it replaces a value that is not a plain number");
+        if to.is_borrowed {
+            return self.unsupported(to.node, format!("`{}` may have no value", to.name.text));
         }
         self.before_change(to)?;
         self.keep_definition_order(to.slot, before.facts)?;
         self.report(&to.name, &value);
         let lets_go = before.facts.stored && before.ty().is_some_and(|ty| ty.has_buffer());
-        if lets_go && value.holder().is_none() {
+        if lets_go && !value.ty().has_buffer() {
             self.release(to.slot);
         }
         let needs_slot = !self.is_private(to.slot) || value.holder().is_some();
@@ -239,6 +326,11 @@ impl Builder<'_> {
             self.store(to.node, to.slot)?;
         }
         let mut binding = self.binding(to.slot);
+        if binding.ty().is_some_and(|ty| {
+            matches!(ty.sort(), Some(Sort::Any | Sort::Function)) || ty == Type::Lambda
+        }) {
+            self.note_function_holder(&to.name);
+        }
         let Content::Known(value) = binding.content else { return Ok(Value::Null) };
         let value = value.borrowed();
         binding.content = Content::Known(value.clone());
@@ -277,17 +369,17 @@ impl Builder<'_> {
     pub fn writable(&mut self, to: &Assignment, length: Option<Operand>) -> Built<Vector> {
         self.store(to.node, to.slot)?;
         let mut binding = self.binding(to.slot);
-        let Content::Known(Value::Vector(vector)) = &binding.content else {
+        let Some(vector) = binding.vector().cloned() else {
             return self.unsupported(to.node, "the variable changes while it is assigned to");
         };
         if binding.facts.writable && length.is_none() {
-            return Ok(vector.clone());
+            return Ok(vector);
         }
         if length.is_none() {
             self.want_writable_before_loop(to.slot, &binding);
         }
-        let vector = self.unshare(to.node, vector, length, Operand::Bool(true))?;
-        binding.content = Content::Known(Value::Vector(vector.clone()));
+        let vector = self.unshare(to.node, &vector, length, Operand::Bool(true))?;
+        binding.set_vector(vector.clone());
         binding.facts.writable = true;
         self.bind(to.slot, binding);
         Ok(vector)

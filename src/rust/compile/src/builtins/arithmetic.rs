@@ -347,10 +347,8 @@ impl Builder<'_> {
         if let (Some(x), Some(y), Comparison::Equal | Comparison::Unequal) =
             (args.get(0), args.get(1), comparison)
             && [x, y].iter().all(|it| it.ty() == Type::Text)
-            && [x, y].iter().any(|it| matches!(it, Value::Text(_)))
         {
-            let (x, y) = (self.chars_of(args.node, x)?, self.chars_of(args.node, y)?);
-            let same = self.equal(x, y);
+            let same = self.are_same_text(args.node, x, y)?;
             let truth = if comparison == Comparison::Equal { same } else { self.not(same) };
             return Ok(self.truth(truth).into());
         }

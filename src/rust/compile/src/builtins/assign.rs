@@ -5,11 +5,14 @@
 use super::elements::{Position, Shape};
 use super::index::{Index, Selection};
 use super::numbers::LARGEST_INTEGER;
+use super::parts::Part;
+use crate::abi::Access;
 use crate::abi::Gaps;
 use crate::build::{Assignment, Builder, Built, Value, Vector};
 use crate::feedback::Assumption;
 use crate::ir::Operand::Int;
 use crate::ir::{LoopKind, Op, Operand, Primitive};
+use crate::objects::Class;
 use crate::syntax::{Call, NodeId};
 use crate::types::Mode;
 
@@ -24,8 +27,8 @@ impl Builder<'_> {
             return self.unsupported(node, "it is malformed");
         };
         let to = self.assignment(node, target.node, is_super)?;
-        let value = match self.tree().call(target.node).cloned() {
-            Some(subset) => self.assign_elements(&to, target.node, &subset, source.node)?,
+        let value = match self.tree().call(target.node) {
+            Some(_) => self.assign_parts(&to, target.node, source.node)?,
             None => {
                 let value = self.value_for(&to, source.node)?;
                 self.assign(&to, value)?
@@ -35,51 +38,34 @@ impl Builder<'_> {
         Ok(value)
     }
 
-    fn assign_elements(
+    /// Replaces some of the numbers `x`, which may be a column of a data frame with so many `rows`.
+    pub(super) fn assign_numbers(
         &mut self,
         to: &Assignment,
-        target: NodeId,
-        subset: &Call,
-        source: NodeId,
-    ) -> Built<Value> {
-        let (node, head) = (to.node, self.tree().head(target).unwrap_or("").to_owned());
-        let is_direct = subset
-            .args
-            .first()
-            .is_some_and(|it| it.name.is_none() && self.tree().symbol(it.node).is_some());
-        if !is_direct
-            || !matches!(&*head, "[" | "[[")
-            || !self.means_builtin(node, &format!("{head}<-"))
-        {
-            return self
-                .unsupported(node, "it assigns to a part that is not an element of a variable");
+        x: &Value,
+        part: &Part,
+        value: &Value,
+        rows: Option<Operand>,
+    ) -> Built<()> {
+        let (node, is_single) = (to.node, part.access != Access::Bracket);
+        if let Some(rows) = rows {
+            self.guard_within_column(node, x, part, rows)?;
         }
-        let value = self.value(source)?;
-        if value.mode().is_none() {
-            return self.unsupported(node, "it stores what is not a plain number");
+        let indices = self.by_position(node, x, &part.indices)?;
+        let indices = if is_single { self.single_indices(node, indices)? } else { indices };
+        // A longer vector would need longer names, and a factor stays of integers.
+        let may_grow = rows.is_none() && x.plain() == x;
+        if x.class() != Class::NONE && value.mode() > x.plain().mode() {
+            return self.unsupported(node, "it changes the type of an object");
         }
-        let held = self.hold(source, value);
-        self.read_variable(subset.args[0].node, &to.name, to.slot)?;
-        let writes = self.write_count();
-        let pending = self.hold_indices(node, &subset.args[1..])?;
-        if self.write_count() != writes || self.has_assignment(target) {
-            return self.unsupported(node, "an index assigns a variable");
-        }
-        self.before_change(to)?;
-        let (indices, value) = (self.take_indices(pending)?, self.take_operand(source, held)?);
-        let indices = if head == "[[" { self.single_indices(node, indices)? } else { indices };
-        let x = self.read_variable(subset.args[0].node, &to.name, to.slot)?;
         match &indices[..] {
-            [Index::Given(index)] if self.grows(node, target, &x, index, head == "[") => {
-                self.append(to, &x, index, &value)?;
+            [Index::Given(index)]
+                if may_grow && self.grows(node, part.node, x, index, !is_single) =>
+            {
+                self.append(to, x, index, value)
             }
-            _ => self.replace(to, &x, &indices, &value)?,
+            _ => self.replace(to, x.plain(), &indices, value, may_grow),
         }
-        Ok(value.borrowed())
-    }
-
-    fn has_assignment(&self, node: NodeId) -> bool {
-        ["<-", "=", "for"].iter().any(|head| self.tree().has_call(node, head))
     }
 
     /// Whether to allow for an index past the end.
@@ -132,7 +118,7 @@ impl Builder<'_> {
 
     fn finish_change(&mut self, to: &Assignment, fresh: Option<Vector>) -> Built<()> {
         match fresh {
-            Some(vector) => self.assign(to, Value::Vector(vector)).map(drop),
+            Some(vector) => self.assign_keeping(to, Value::Vector(vector)),
             None => {
                 self.after_change(to);
                 Ok(())
@@ -146,9 +132,10 @@ impl Builder<'_> {
         x: &Value,
         indices: &[Index],
         value: &Value,
+        may_grow: bool,
     ) -> Built<()> {
         let node = to.node;
-        let grown = self.grown_by_range(node, x, indices)?;
+        let grown = if may_grow { self.grown_by_range(node, x, indices)? } else { None };
         // R passes over an `NA` only if there is one value for all, and `[[<-` never does.
         let is_one_element = indices.iter().all(Index::is_single_number);
         let skips_na = value.as_scalar().is_some() && !is_one_element;
@@ -168,7 +155,7 @@ impl Builder<'_> {
             shape.length.as_int().filter(|&it| it <= x.length().as_int().unwrap_or(0)),
         ) {
             let changed = self.replace_in_registers(node, x, &selection, count, value)?;
-            return self.assign(to, changed).map(drop);
+            return self.assign_keeping(to, changed);
         }
         let source =
             if recycles { Self::flattened(value) } else { self.aligned(node, value, &shape)? };

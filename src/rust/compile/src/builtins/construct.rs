@@ -11,7 +11,7 @@ use crate::feedback::Assumption;
 use crate::ir::Operand::{Bool, Int};
 use crate::ir::{Operand, Primitive};
 use crate::syntax::{Call, NodeId};
-use crate::types::{Held, MOST_NUMBERS, Mode};
+use crate::types::{Held, MOST_NUMBERS, Mode, Type};
 
 pub(super) fn from_one(length: Operand) -> Value {
     Value::Range(Range { mode: Mode::Integer, from: Int(1), step: Int(1), length })
@@ -190,11 +190,10 @@ impl Builder<'_> {
         self.count(args.node, self.numbers(args, 0)?).map(from_one)
     }
 
-    fn length_of(&self, args: &Arguments) -> Built<Operand> {
-        if args.get(0) == Some(&Value::Null) {
-            Ok(Int(0))
-        } else {
-            self.numbers(args, 0).map(Value::length)
+    fn length_of(&mut self, args: &Arguments) -> Built<Operand> {
+        match args.get(0) {
+            Some(x) => self.length_of_value(args.node, x),
+            None => self.unhandled(args),
         }
     }
 
@@ -262,20 +261,33 @@ impl Builder<'_> {
             return self.unsupported(node, "only R can match the arguments of `ifelse()`");
         };
         self.saves(3.0 * cost::CLOSURE_CALL);
-        let (test, _) = self.promise(test, Forcing::Now)?;
+        let (labelled, _) = self.promise(test, Forcing::Now)?;
+        let labelled = self.refined(test, labelled, Some(Type::single(Mode::Logical)))?;
+        let test = if labelled.attributes().has_carrier() {
+            labelled.clone()
+        } else {
+            labelled.plain().clone()
+        };
         let value = match test.as_scalar() {
             Some(_) => {
                 let truth = self.truth_of(node, &test)?;
                 self.either(node, truth, |this, chosen| {
                     let (value, _) =
                         this.promise(if chosen { yes } else { no }, Forcing::Unknown)?;
-                    this.scalar(node, &value).map(Value::from)
+                    match value {
+                        Value::Text(_) if labelled == test => Ok(value),
+                        _ => this.scalar(node, Self::unlabelled(&value)).map(Value::from),
+                    }
                 })?
             }
             None => self.choose_each(node, &test, [yes, no])?,
         };
         self.set_visible(true);
-        Ok(value)
+        match value.mode() {
+            Some(_) => Ok(value.labelled(labelled.labels())),
+            None if labelled == test => Ok(value),
+            None => self.unsupported(node, "its value has several types"),
+        }
     }
 
     /// The result's type would depend on which choices are made, unless both have the same.
@@ -285,7 +297,8 @@ impl Builder<'_> {
             self.promise(choices[1], Forcing::Unknown)?,
         );
         let unbounded = yes.1.unbounded || no.1.unbounded;
-        let (yes, no) = (Self::flattened(&yes.0), Self::flattened(&no.0));
+        let (yes, no) =
+            (Self::flattened(Self::unlabelled(&yes.0)), Self::flattened(Self::unlabelled(&no.0)));
         if test.mode().is_none()
             || yes.mode().is_none_or(|it| it == Mode::Mixed)
             || yes.mode() != no.mode()

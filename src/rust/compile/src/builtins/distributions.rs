@@ -205,12 +205,14 @@ impl Builder<'_> {
     ) -> Built<Value> {
         let one = Number::constant(Mode::Double, 1.0);
         let next = self.each(args, |this, x| this.operate(args.node, Operator::Add, x, one))?;
-        let shifted = Arguments { formals: vec![Some(next)], dots: Vec::new(), ..*args };
+        let shifted =
+            Arguments { formals: vec![Some(next)], dots: Vec::new(), given: Vec::new(), ..*args };
         self.rmath(&shifted, function, &[domain], &[])
     }
 
     fn start_drawing(&mut self, node: NodeId) -> Built<()> {
         self.saves(cost::SEEDING);
+        self.note_draw();
         let started = self.runtime(Routine::StartDrawing, &[]);
         self.guard(node, Assumption::Bindings, started)
     }

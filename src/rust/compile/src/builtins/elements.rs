@@ -111,7 +111,10 @@ impl Builder<'_> {
                     (self.equal(stored, NA_INTEGER), self.pure(Primitive::IntToFloat, &[stored]));
                 Number::new(vector.mode, Held::Float, self.select(missing, NA_REAL, float))
             }
-            Value::Null | Value::Text(_) | Value::Imported { .. } => Number::double(NA_REAL),
+            Value::Attributed(it) => self.element_with_na(&it.plain, position),
+            Value::Null | Value::Text(_) | Value::Object(_) | Value::Lambda(_) => {
+                Number::double(NA_REAL)
+            }
         }
     }
 

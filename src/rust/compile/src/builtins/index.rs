@@ -7,10 +7,11 @@ use crate::cost;
 use crate::feedback::Assumption;
 use crate::ir::Operand::Int;
 use crate::ir::{LoopKind, Operand, Primitive, SlotId};
-use crate::syntax::{Argument, Call, Expr, NodeId};
+use crate::syntax::{Argument, Expr, NodeId};
 use crate::types::Mode;
 
 /// An index as it was given.
+#[derive(Clone)]
 pub(super) enum Index {
     Empty,
     Given(Value),
@@ -58,6 +59,22 @@ pub(super) struct PendingIndex {
     slot: Option<SlotId>,
 }
 
+impl Index {
+    pub fn value(&self) -> Option<&Value> {
+        match self {
+            Self::Empty => None,
+            Self::Given(value) | Self::Negated(value) => Some(value),
+        }
+    }
+
+    pub fn value_mut(&mut self) -> Option<&mut Value> {
+        match self {
+            Self::Empty => None,
+            Self::Given(value) | Self::Negated(value) => Some(value),
+        }
+    }
+}
+
 impl Subscript {
     pub(super) fn length(&self) -> Option<Operand> {
         match self {
@@ -84,7 +101,7 @@ impl Builder<'_> {
             }
             let value = match self.tree().expr(arg.node) {
                 Expr::Empty => None,
-                _ => Some(self.value(arg.node)?),
+                _ => Some(self.numeric_operand(arg.node, Mode::Double)?),
             };
             pending.push(PendingIndex {
                 node: arg.node,
@@ -97,7 +114,8 @@ impl Builder<'_> {
     pub(super) fn take_indices(&mut self, pending: Vec<PendingIndex>) -> Built<Vec<Index>> {
         let take = |PendingIndex { node, slot }| {
             let Some(slot) = slot else { return Ok(Index::Empty) };
-            let value = self.take_operand(node, slot)?;
+            // A factor indexes by its codes.
+            let value = self.take_operand(node, slot)?.plain().clone();
             let is_unary = self.tree().call(node).is_some_and(|call| call.args.len() == 1);
             let is_negated = is_unary && self.tree().head(node) == Some("-");
             Ok(if is_negated { Index::Negated(value) } else { Index::Given(value) })
@@ -318,39 +336,6 @@ impl Builder<'_> {
         along
     }
 
-    /// `x[...]`, or `x[[...]]` if `single`.
-    pub(super) fn subset(&mut self, node: NodeId, call: &Call, single: bool) -> Built<Value> {
-        let Some((object, mut indices)) = call.args.split_first().filter(|it| it.0.name.is_none())
-        else {
-            return self.unsupported(node, "it is malformed");
-        };
-        let mut drop = None;
-        if let [before @ .., last] = indices
-            && last.name.as_ref().is_some_and(|name| &*name.text == "drop" && !single)
-        {
-            (indices, drop) = (before, Some(last.node));
-        }
-        let x = self.value(object.node)?;
-        if let (true, [index]) = (single, indices)
-            && let (None, Expr::Text { text, .. }) =
-                (&index.name, self.tree().expr(index.node).clone())
-        {
-            return self.read_field(node, &x, &text);
-        }
-        let held = self.hold(object.node, x);
-        let pending = self.hold_indices(node, indices)?;
-        let drops = drop.map_or(Ok(true), |drop| self.drops(drop))?;
-        let (indices, x) = (self.take_indices(pending)?, self.take_operand(object.node, held)?);
-        self.set_visible(true);
-        if !single {
-            return self.subset_numbers(node, &x, indices, drops);
-        }
-        let indices = self.single_indices(node, indices)?;
-        let selection = self.selection(node, &x, &indices)?;
-        let index = self.selected(None, &selection, Position::flat(Int(0)))?;
-        self.element_at(node, &x, index).map(Value::from)
-    }
-
     /// `[[` takes one positive number for each dimension.
     pub(super) fn single_indices(
         &mut self,
@@ -384,19 +369,5 @@ impl Builder<'_> {
             (all, false) => all.iter().map(|it| it.length().unwrap_or(Int(1))).collect(),
         };
         Ok(Shape { dims, ..shape })
-    }
-
-    pub(super) fn dollar(&mut self, node: NodeId, call: &Call) -> Built<Value> {
-        let [object, name] = &call.args[..] else {
-            return self.unsupported(node, "it is malformed");
-        };
-        let name = match self.tree().expr(name.node) {
-            Expr::Symbol(name) if name.text.is_ascii() => name.text.clone(),
-            Expr::Text { text, .. } => text.clone(),
-            _ => return self.unsupported(node, "the name is unusual"),
-        };
-        let list = self.value(object.node)?;
-        self.saves(2.0 * cost::OPERATION);
-        self.read_field(node, &list, &name)
     }
 }

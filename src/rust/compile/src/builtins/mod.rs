@@ -4,18 +4,25 @@
 //! warn, fail or give attributes, so that those come from R itself.
 
 mod algebra;
+mod applying;
 mod arithmetic;
 mod arrays;
 mod assign;
+mod borrowed;
+mod calling;
+mod classes;
 mod construct;
 mod distributions;
 mod elements;
 mod index;
+mod labels;
+mod lists;
 mod math;
 mod matrices;
 mod mean;
 mod numbers;
 mod ordering;
+mod parts;
 mod power;
 mod routines;
 mod sequences;
@@ -23,14 +30,14 @@ mod statistics;
 mod subscripts;
 mod summaries;
 mod table;
+mod update;
 
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use crate::build::{Builder, Built, Forcing, Use, Value};
-use crate::cost;
-use crate::syntax::{Call, Expr, NodeId, Tree};
+use crate::build::{Builder, Built, Given, Use, Value};
+use crate::syntax::{Call, Expr, Name, NodeId, Tree};
 
 /// How R evaluates a function's arguments.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,6 +60,8 @@ enum Rule {
     /// It builds its arguments itself.
     Form(Form),
     Strict(Strict),
+    /// R applies it for native code.
+    Borrowed(borrowed::Gives),
     /// The default method of a generic. Native code stands for it only through the generic.
     Method,
 }
@@ -75,7 +84,7 @@ pub fn table() -> &'static [Builtin] {
             let (name, builtins) = (group.name, group.builtins);
             builtins.iter().map(move |builtin| Builtin { group: name, ..*builtin })
         };
-        table::GROUPS.iter().flat_map(of_group).collect()
+        table::GROUPS.iter().chain(borrowed::GROUPS).flat_map(of_group).collect()
     });
     &TABLE
 }
@@ -87,34 +96,44 @@ pub fn position(name: &str) -> Option<usize> {
     POSITIONS.get(name).copied()
 }
 
-pub struct Matched {
-    pub formals: Vec<Option<NodeId>>,
-    pub dots: Vec<NodeId>,
+/// Which argument each formal has, and which are left for `...`.
+pub struct Matched<T> {
+    pub formals: Vec<Option<T>>,
+    pub dots: Vec<T>,
 }
 
 /// Matches by exact name and then by position. `None` for what takes R's fuller rules, or an error.
-pub fn match_arguments(tree: &Tree, formals: &[&str], call: &Call) -> Option<Matched> {
+pub fn match_names<'a>(
+    formals: &[&str],
+    names: impl Iterator<Item = Option<&'a Name>> + Clone,
+) -> Option<Matched<usize>> {
     let mut matched = Matched { formals: vec![None; formals.len()], dots: Vec::new() };
-    for arg in &call.args {
-        if matches!(tree.expr(arg.node), Expr::Empty) {
-            return None;
-        }
-        if let Some(name) = &arg.name {
-            let at = formals.iter().position(|&formal| formal == &*name.text && formal != "...")?;
-            matched.formals[at].replace(arg.node).is_none().then_some(())?;
-        }
+    for (position, name) in names.clone().enumerate() {
+        let Some(name) = name else { continue };
+        let at = formals.iter().position(|&formal| formal == &*name.text && formal != "...")?;
+        matched.formals[at].replace(position).is_none().then_some(())?;
     }
     let mut at = 0;
-    for arg in call.args.iter().filter(|arg| arg.name.is_none()) {
+    for (position, _) in names.enumerate().filter(|(_, name)| name.is_none()) {
         while matched.formals.get(at)?.is_some() {
             at += 1;
         }
         match formals[at] {
-            "..." => matched.dots.push(arg.node),
-            _ => matched.formals[at] = Some(arg.node),
+            "..." => matched.dots.push(position),
+            _ => matched.formals[at] = Some(position),
         }
     }
     Some(matched)
+}
+
+pub fn match_arguments(tree: &Tree, formals: &[&str], call: &Call) -> Option<Matched<NodeId>> {
+    call.args.iter().all(|arg| !matches!(tree.expr(arg.node), Expr::Empty)).then_some(())?;
+    let matched = match_names(formals, call.args.iter().map(|arg| arg.name.as_ref()))?;
+    let node = |position: usize| call.args[position].node;
+    Some(Matched {
+        formals: matched.formals.into_iter().map(|it| it.map(node)).collect(),
+        dots: matched.dots.into_iter().map(node).collect(),
+    })
 }
 
 /// The values of a call's arguments.
@@ -124,6 +143,8 @@ pub struct Arguments {
     formal_names: &'static str,
     formals: Vec<Option<Value>>,
     dots: Vec<Value>,
+    /// All of them, as the call has them.
+    given: Vec<Given>,
 }
 
 impl Arguments {
@@ -173,68 +194,8 @@ impl Builtin {
             && matches!(self.calling, Calling::Operator | Calling::Primitive)
     }
 
-    pub fn build(
-        &self,
-        builder: &mut Builder<'_>,
-        node: NodeId,
-        call: &Call,
-        usage: Use,
-    ) -> Built<Value> {
-        let rule = match self.rule {
-            Rule::Form(form) => return form(builder, node, call, usage),
-            Rule::Strict(rule) => rule,
-            Rule::Method => return builder.unsupported(node, "it calls a method by its name"),
-        };
-        let formals: Vec<_> = self.formals.split_whitespace().collect();
-        let is_closure = self.calling == Calling::Closure;
-        // A primitive takes its first arguments by position, whatever their names.
-        let by_position = if self.calling == Calling::Special { 1 } else { formals.len() };
-        let by_position = formals.iter().position(|&it| it == "...").unwrap_or(by_position);
-        let misnamed = call.args.iter().take(by_position).any(|arg| arg.name.is_some());
-        let matched =
-            match_arguments(builder.tree(), &formals, call).filter(|_| is_closure || !misnamed);
-        let Some(matched) = matched else {
-            return builder.unsupported(
-                node,
-                format!("`{}` has no native code for these arguments", self.name),
-            );
-        };
-        let nodes: Vec<_> = call.args.iter().map(|arg| arg.node).collect();
-        let apply = |builder: &mut Builder<'_>| {
-            let values = match is_closure {
-                true => builder.promises(&nodes, matched.formals.first().copied().flatten())?,
-                false => builder.operands(&nodes)?,
-            };
-            let value_of = |node| Some(values[nodes.iter().position(|&it| it == node)?].clone());
-            let formals = matched.formals.iter().map(|&node| value_of(node?)).collect();
-            let dots = matched.dots.iter().filter_map(|&node| value_of(node)).collect();
-            builder.saves(if is_closure { cost::CLOSURE_CALL } else { cost::OPERATION });
-            builder.saves(if self.is_generic { cost::DISPATCH } else { 0.0 });
-            builder.set_visible(true);
-            rule(
-                builder,
-                &Arguments { node, name: self.name, formal_names: self.formals, formals, dots },
-            )
-        };
-        if self.calling == Calling::Special { builder.in_special(apply) } else { apply(builder) }
-    }
-}
-
-impl Builder<'_> {
-    /// The arguments of one of R's closures, which forces them all, `first` before the others.
-    /// One may have effects only if its order among the rest is certain.
-    fn promises(&mut self, nodes: &[NodeId], first: Option<NodeId>) -> Built<Vec<Value>> {
-        let mut slots = Vec::new();
-        for (index, &node) in nodes.iter().enumerate() {
-            let effects = self.effect_count();
-            let (value, _) = self.promise(node, Forcing::Now)?;
-            let alone = nodes.iter().all(|&other| other == node || self.tree().is_constant(other));
-            if self.effect_count() != effects && !alone && (index > 0 || first != Some(node)) {
-                return self
-                    .unsupported(node, "the order of its arguments' effects is R's to decide");
-            }
-            slots.push(self.hold(node, value));
-        }
-        nodes.iter().zip(slots).map(|(&node, slot)| self.take_operand(node, slot)).collect()
+    /// Whether it takes its arguments' values, whatever name it is called by.
+    pub fn is_function(&self) -> bool {
+        !matches!(self.rule, Rule::Form(_)) || self.group == "Applying functions"
     }
 }

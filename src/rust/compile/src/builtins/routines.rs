@@ -216,6 +216,6 @@ impl Builder<'_> {
 
     /// R's own function calls this generic in turn, which must have no method for plain numbers.
     pub(super) fn also_calls(&mut self, args: &Arguments, generic: &str) -> Built<()> {
-        if self.means_builtin(args.node, generic) { Ok(()) } else { self.unhandled(args) }
+        self.require_default_method(args.node, generic, None)
     }
 }

@@ -11,6 +11,7 @@ use crate::cost;
 use crate::feedback::Assumption;
 use crate::ir::Operand::{self, Bool, Int};
 use crate::ir::Primitive::{self, FloatAdd, FloatDiv, FloatLess, FloatMul, FloatSub};
+use crate::objects::Sort;
 use crate::syntax::NodeId;
 use crate::types::Mode;
 
@@ -83,7 +84,7 @@ impl Builder<'_> {
             return self.unhandled(args);
         }
         let formals = vec![Some(Number::integer(Int(1)).into()), Some(x.clone())];
-        self.colon(&Arguments { formals, dots: Vec::new(), ..*args })
+        self.colon(&Arguments { formals, dots: Vec::new(), given: Vec::new(), ..*args })
     }
 
     fn moderate(&mut self, node: NodeId, number: Number) -> Built<Operand> {
@@ -171,10 +172,12 @@ impl Builder<'_> {
             Some("logical") => Mode::Logical,
             Some("integer") => Mode::Integer,
             Some("numeric" | "double") => Mode::Double,
+            Some("list") => return self.blanks_of(args, Sort::List, 1),
+            Some("character") => return self.blanks_of(args, Sort::Strings, 1),
             _ => return self.unhandled(args),
         };
         let formals = vec![args.get(1).cloned()];
-        self.zeros(&Arguments { formals, dots: Vec::new(), ..*args }, mode)
+        self.zeros(&Arguments { formals, dots: Vec::new(), given: Vec::new(), ..*args }, mode)
     }
 
     /// `append()`.

@@ -81,8 +81,12 @@ impl Builder<'_> {
         let middle = self.counted(node, Routine::Middle, &given, Mode::Double)?;
         let both = [0, 1].map(|at| self.stored_element(&middle, Position::flat(Int(at))));
         let pair = Value::Numbers(both.map(Number::double).to_vec());
-        let mean =
-            self.mean(&Arguments { formals: vec![Some(pair)], dots: Vec::new(), ..*args })?;
+        let mean = self.mean(&Arguments {
+            formals: vec![Some(pair)],
+            dots: Vec::new(),
+            given: Vec::new(),
+            ..*args
+        })?;
         let mean = self.scalar(node, &mean)?;
         let is_even = self.equal(middle.length, Int(2));
         let median = self.pick(is_even, mean, Number::double(both[0]));

@@ -6,10 +6,10 @@ use super::math::Property;
 use super::math::Undefined::{BelowZero, Nowhere, Somewhere};
 use super::matrices::Margin::{Columns, Rows};
 use super::{Builtin, Calling, Form, Rule, Strict};
-use crate::abi::{Generic, Routine, Transposed};
-use crate::build::{Number, Use, Value};
-use crate::ir::Operand::Int;
+use crate::abi::{Access, Form as SlotForm, Generic, Routine, Transposed};
+use crate::build::{Use, Value};
 use crate::ir::Primitive;
+use crate::objects::{Class, Sort};
 use crate::types::Mode::{Double, Integer, Logical};
 
 pub struct Group {
@@ -53,7 +53,7 @@ const fn generic(name: &'static str, formals: &'static str, rule: Strict) -> Bui
     Builtin { is_generic: true, ..closure(name, formals, rule) }
 }
 
-const fn method(name: &'static str) -> Builtin {
+pub const fn method(name: &'static str) -> Builtin {
     entry(name, "", Calling::Closure, Rule::Method)
 }
 
@@ -99,6 +99,42 @@ pub static GROUPS: &[Group] = &[
         }),
         lazy("stop", |b, node, _, _| b.raise(node)),
         closure("stopifnot", "...", |b, a| b.stop_if_not(a)),
+        closure("force", "x", |b, a| b.identity(a)), closure("identity", "x", |b, a| b.identity(a)),
+        lazy("tryCatch", |b, node, call, usage| b.under_handlers(node, call, usage)),
+        lazy("withCallingHandlers", |b, node, call, usage| b.under_handlers(node, call, usage)),
+        lazy("try", |b, node, call, usage| b.under_handlers(node, call, usage)),
+        lazy("suppressWarnings", |b, node, call, usage| b.under_handlers(node, call, usage)),
+        lazy("suppressMessages", |b, node, call, usage| b.under_handlers(node, call, usage)),
+        method("UseMethod"), method("::"),
+    ]},
+    Group { name: "Applying functions", builtins: &[
+        lazy("lapply", |b, node, call, _| b.apply_to_each(node, call, &["X", "FUN", "..."])),
+        lazy("sapply", |b, node, call, _| b.apply_to_each(node, call, &["X", "FUN", "...", "simplify", "USE.NAMES"])),
+        lazy("vapply", |b, node, call, _| b.apply_to_each(node, call, &["X", "FUN", "FUN.VALUE", "...", "USE.NAMES"])),
+        lazy("Map", |b, node, call, _| b.apply_in_step(node, call, &["f", "..."])),
+        lazy("mapply", |b, node, call, _| b.apply_in_step(node, call, &["FUN", "...", "SIMPLIFY"])),
+        lazy("apply", |b, node, call, _| b.apply_along(node, call)),
+        lazy("Reduce", |b, node, call, _| b.reduce(node, call)),
+        lazy("replicate", |b, node, call, _| b.replicate_code(node, call)),
+        lazy("do.call", |b, node, call, _| b.do_call(node, call)),
+    ]},
+    Group { name: "Lists, environments and classes", builtins: &[
+        primitive("list", "...", |b, a| b.make_list(a.node, &a.given, Class::NONE)),
+        closure("character", "length", |b, a| b.blanks_of(a, Sort::Strings, 0)),
+        lazy("structure", |b, node, call, _| b.structure(node, call)),
+        primitive("class<-", "x ... value", |b, a| b.replace_class(a)),
+        unary("unclass", |b, a| b.unclass(a)),
+        closure("unname", "obj", |b, a| b.unname(a)),
+        closure("inherits", "x what", |b, a| b.inherits(a)),
+        closure("get", "x pos envir mode inherits", |b, a| b.get(a)),
+        closure("exists", "x where envir frame mode inherits", |b, a| b.exists(a)),
+        closure("assign", "x value pos envir inherits", |b, a| b.assign_variable(a)),
+        method("[.factor"), method("[[.factor"), method("Ops.factor"),
+        method("[.Date"), method("[[.Date"), method("Ops.Date"), method("+.Date"), method("-.Date"),
+        method("as.double.difftime"), method("dim.data.frame"),
+        method("[.data.frame"), method("[[.data.frame"),
+        method("[<-.data.frame"), method("[[<-.data.frame"), method("$<-.data.frame"),
+        Builtin { package: "stats", ..method("[.ts") }, Builtin { package: "stats", ..method("[<-.ts") },
     ]},
     Group { name: "Arithmetic and logic", builtins: &[
         operator("+", |b, a| b.arithmetic(a, Operator::Add)),
@@ -247,9 +283,10 @@ pub static GROUPS: &[Group] = &[
         closure("forwardsolve", "l x k upper.tri transpose", |b, a| b.solve_triangle(a, false)),
     ]},
     Group { name: "Indexing", builtins: &[
-        syntax("[", |b, node, call, _| b.subset(node, call, false)),
-        syntax("[[", |b, node, call, _| b.subset(node, call, true)),
-        syntax("$", |b, node, call, _| b.dollar(node, call)),
+        syntax("[", |b, node, call, _| b.subset(node, call, Access::Bracket)),
+        syntax("[[", |b, node, call, _| b.subset(node, call, Access::DoubleBracket)),
+        syntax("$", |b, node, call, _| b.subset(node, call, Access::Dollar)),
+        syntax("$<-", |b, node, _, _| b.unsupported(node, "it calls a replacement function by its name")),
         syntax("[<-", |b, node, _, _| b.unsupported(node, "it calls a replacement function by its name")),
         syntax("[[<-", |b, node, _, _| b.unsupported(node, "it calls a replacement function by its name")),
     ]},
@@ -258,10 +295,12 @@ pub static GROUPS: &[Group] = &[
         unary("dim", |b, a| b.dim(a)),
         closure("nrow", "x", |b, a| b.extent(a, 0)),
         closure("ncol", "x", |b, a| b.extent(a, 1)),
-        unary("is.null", |b, a| match a.get(0) {
-            Some(value) => Ok(Number::logical(Int((*value == Value::Null).into())).into()),
-            None => b.unhandled(a),
-        }),
+        unary("is.null", |b, a| b.is_null(a)),
+        unary("is.numeric", |b, a| b.is_numeric(a)),
+        unary("is.list", |b, a| b.is_of_sort(a, &[SlotForm::List])),
+        unary("is.character", |b, a| b.is_of_sort(a, &[SlotForm::Text, SlotForm::Strings])),
+        unary("is.function", |b, a| b.is_of_sort(a, &[SlotForm::Function])),
+        unary("is.environment", |b, a| b.is_of_sort(a, &[SlotForm::Environment])),
         unary("is.na", |b, a| b.has_property(a, Property::Missing)),
         unary("is.nan", |b, a| b.has_property(a, Property::NotANumber)),
         unary("is.finite", |b, a| b.has_property(a, Property::Finite)),

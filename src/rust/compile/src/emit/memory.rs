@@ -14,6 +14,10 @@ pub fn offset(field: Field) -> usize {
         Field::Forced => offset_of!(Slot, forced),
         Field::Writable => offset_of!(Slot, writable),
         Field::Buffer => offset_of!(Slot, buffer),
+        Field::Labels => offset_of!(Slot, labels),
+        Field::Attributes => offset_of!(Slot, attributes),
+        Field::Name => offset_of!(Slot, name),
+        Field::Lender => offset_of!(Slot, lender),
         Field::Payload(index) => offset_of!(Slot, payload) + usize::from(index) * size_of::<i64>(),
     }
 }

@@ -1,7 +1,7 @@
 //! The operations of the IR, with their signatures and effects.
 
 use super::{BlockId, FunctionId, Kind};
-use crate::abi::Routine;
+use crate::abi::{self, Routine};
 
 /// A point from which R can carry on; see [`crate::plan::Checkpoint`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,6 +52,10 @@ pub enum Field {
     Forced,
     Writable,
     Buffer,
+    Labels,
+    Attributes,
+    Name,
+    Lender,
     Payload(u8),
 }
 
@@ -304,6 +308,12 @@ impl Op {
             Self::Poll | Self::Call(_) => Effects::ALL,
             Self::Map { .. } => Effects::ALLOCATES,
         }
+    }
+
+    /// Whether it calls a routine whose result depends on its arguments alone. They may be addresses
+    /// that only the guards before it make valid.
+    pub fn is_query(self) -> bool {
+        matches!(self, Self::Runtime(routine) if routine.signature().effects == abi::QUERIES)
     }
 
     pub fn is_terminator(self) -> bool {

@@ -115,6 +115,7 @@ impl Hoister<'_> {
                 Op::Element(_) if invariant && reached && self.is_unchanged(&instruction) => {
                     self.hoisted.push(instruction);
                 }
+                op if op.is_query() && invariant && reached => self.hoisted.push(instruction),
                 Op::Guard(exit) | Op::Check(exit) if reached => {
                     let movable = invariant || self.ends_of_condition(&instruction).is_some();
                     if movable && exit.placement != Placement::Pinned {

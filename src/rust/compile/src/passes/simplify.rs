@@ -81,6 +81,7 @@ impl Numbering {
             Op::Pure(_) | Op::Math(_) | Op::Rmath(_) => {
                 Some(Fact::Computed { op, args, writes_before: 0 })
             }
+            _ if op.is_query() => Some(Fact::Computed { op, args, writes_before: 0 }),
             Op::Element(_) => Some(Fact::Computed { op, args, writes_before: self.writes }),
             Op::Guard(_) => Some(Fact::Guarded(args[0])),
             Op::Check(_) => Some(Fact::Checked(args[0])),
@@ -112,7 +113,7 @@ fn sweep(function: &mut Function, block: BlockId, used: &mut [bool]) {
             Op::Map { .. } => {
                 function.effects(&instruction).within(Effects::READS.and(Effects::ALLOCATES))
             }
-            _ => false,
+            other => other.is_query(),
         };
         if only_gives_results && !instruction.results.iter().any(|value| used[value.0 as usize]) {
             continue;

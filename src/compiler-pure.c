@@ -1,0 +1,113 @@
+/* Has R apply one of its own pure functions for native code, which has no frame to show it.
+ *
+ * Nothing may be seen of the call but its value. So any condition ends it unnoticed, the guard
+ * fails, and R makes the call again in its proper place. */
+
+#include <R_ext/Rdynload.h>
+
+#include "compiler.h"
+#include <R_ext/GraphicsEngine.h> /* R_interrupts_suspended */
+
+enum {
+    /* Interrupts wait for the call, so longer operands are left to R. */
+    MOST_ELEMENTS = 1 << 22,
+    MOST_OPERANDS = 64,
+    /* In nanoseconds: what the call costs beyond R's own work. */
+    OVERHEAD = 250
+};
+
+typedef struct {
+    SEXP call, value;
+    PROTECT_INDEX protection;
+} Attempt;
+
+static Attempt *attempt;
+/* `(function() .External2(routine))()`, and `.Internal(.addCondHands(...))` as tryCatch() has it. */
+static SEXP trap, catch_all;
+
+/* The handler makes R return from the frame that this is given. */
+static SEXP evaluate(SEXP call, SEXP op, SEXP args, SEXP frame)
+{
+    Attempt *own = attempt;
+    SEXP target = Rf_nthcdr(CADR(catch_all), 4);
+    SETCAR(target, frame);
+    Rf_eval(catch_all, R_BaseEnv);
+    SETCAR(target, R_NilValue);
+    SEXP value = Rf_eval(own->call, R_BaseEnv);
+    REPROTECT(own->value = value, own->protection);
+    return R_NilValue;
+}
+
+static void make_trap(void)
+{
+    R_PreserveObject(catch_all = R_ParseEvalString(
+                         "bquote(.Internal(.addCondHands('condition', .(list(NULL)), "
+                         ".(baseenv()), NULL, FALSE)))",
+                         R_BaseEnv));
+    SEXP maker = PROTECT(R_ParseEvalString(
+        "function(routine) as.call(list(as.function(list(call('.External2', routine)), baseenv())))",
+        R_BaseEnv));
+    SEXP routine = PROTECT(R_MakeExternalPtrFn((DL_FUNC)(void (*)(void))evaluate,
+                                               Rf_install("native symbol"), R_NilValue));
+    R_PreserveObject(trap = Rf_eval(PROTECT(Rf_lang2(maker, routine)), R_BaseEnv));
+    UNPROTECT(3);
+}
+
+/* The value of a call, or NULL if it signalled a condition. It is protected while it is passing. */
+static SEXP evaluate_unseen(Run *run, SEXP call)
+{
+    Rboolean suspended = R_interrupts_suspended;
+    R_interrupts_suspended = TRUE;
+    if (!trap)
+        make_trap();
+    Attempt own = {call, NULL, run->passing}, *outer = attempt;
+    attempt = &own;
+    Rf_eval(trap, R_BaseEnv);
+    attempt = outer;
+    R_interrupts_suspended = suspended;
+    return own.value;
+}
+
+/* How many elements an operand has, or -1 if the function might run code for it or look into it. */
+static int64_t size_of(const Slot *slot)
+{
+    Form form = form_of(slot);
+    if (class_of(slot->tag) || form > FORM_OBJECT || form == FORM_ENVIRONMENT ||
+        form == FORM_FUNCTION || (form == FORM_OBJECT && !Rf_isVectorAtomic(object_of(slot))))
+        return -1;
+    return form <= FORM_NULL ? 0 : form == FORM_OBJECT ? XLENGTH(object_of(slot)) : llvmr_length_of(slot);
+}
+
+int64_t llvmr_call_pure(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t count,
+                        int64_t function)
+{
+    int64_t elements = 0;
+    for (int64_t at = 0; at < count; at++) {
+        Slot operand = operand_of(&operands[at]);
+        if (size_of(&operand) < 0 || (elements += size_of(&operand)) > MOST_ELEMENTS)
+            return false;
+    }
+    if (count > MOST_OPERANDS)
+        return false;
+    llvmr_spend(run, 4 * OVERHEAD + 10 * elements);
+    run->tally.overhead += OVERHEAD;
+    Buffer *lent[MOST_OPERANDS];
+    SEXP call = PROTECT(Rf_lcons((SEXP)function, Rf_allocList((int)count))), cell = CDR(call);
+    for (int64_t at = 0; at < count; at++, cell = CDR(cell)) {
+        Buffer *buffer = operand_of(&operands[at]).buffer;
+        lent[at] = buffer && buffer->owned ? buffer : NULL;
+        SETCAR(cell, form_of(&operands[at]) == FORM_UNBOUND ? R_MissingArg
+                                                            : llvmr_box_operand(run, &operands[at]));
+        SET_TAG(cell, operands[at].name ? operands[at].name : R_NilValue);
+    }
+    SEXP value = evaluate_unseen(run, call);
+    for (cell = CDR(call); cell != R_NilValue; cell = CDR(cell))
+        SETCAR(cell, R_NilValue);
+    UNPROTECT(1);
+    /* A vector that R has not kept is native code's own again. */
+    for (int64_t at = 0; at < count; at++)
+        if (lent[at] && lent[at]->object != value && NO_REFERENCES(lent[at]->object))
+            lent[at]->owned = true;
+    return value &&
+           llvmr_receive(run, to, value, NO_REFERENCES(value) && !llvmr_is_held(run, value, NULL));
+}

@@ -1,0 +1,232 @@
+//! S3 dispatch. A value's class is part of its type, so the method is found while compiling, by
+//! look-ups that the runtime repeats.
+
+use std::rc::Rc;
+
+use super::calls::Given;
+use super::names::Helper;
+use super::{Builder, Built, Forcing, Use, Value};
+use crate::objects::{Class, Sort};
+use crate::syntax::{Call, Expr, Name, NodeId};
+use crate::types::{Mode, Type};
+
+pub enum Method {
+    None,
+    /// One of R's own that the table of builtins has, by its name.
+    Builtin(&'static str),
+    Helper(Helper),
+}
+
+/// A generic, with the scope of its definition unless it is base's.
+pub struct Generic<'a> {
+    pub name: &'a str,
+    pub group: Option<&'a str>,
+    pub home: Option<i64>,
+}
+
+/// The classes that `UseMethod()` tries for a value without one. It may or may not try those that
+/// are `uncertain`, before the others.
+struct ImplicitClass {
+    uncertain: &'static [&'static str],
+    certain: Vec<&'static str>,
+}
+
+fn implicit_class(ty: &Type) -> Option<ImplicitClass> {
+    let (mode, rank) = match ty.plain() {
+        Type::Numbers { mode, .. } | Type::Range { mode, .. } => (Some(*mode), 0),
+        Type::Vector { mode, dims, .. } => (Some(*mode), dims.len()),
+        _ => (None, 0),
+    };
+    let own: &[_] = match (ty, mode) {
+        (_, Some(Mode::Logical)) => &["logical"],
+        (_, Some(Mode::Integer)) => &["integer", "numeric"],
+        (_, Some(Mode::Double)) => &["double", "numeric"],
+        (_, Some(Mode::Mixed)) => &["numeric"],
+        (Type::Null, _) => &["NULL"],
+        (Type::Text, _) => &["character"],
+        _ => match ty.sort()? {
+            Sort::Strings => &["character"],
+            Sort::List => &["list"],
+            Sort::Environment => &["environment"],
+            Sort::Function => &["function"],
+            Sort::Any | Sort::Other => return None,
+        },
+    };
+    let shapes = &["matrix", "array"][[2, 1, 0].get(rank).copied().unwrap_or(1)..];
+    let uncertain: &[_] = match ty.sort() {
+        Some(Sort::Strings | Sort::List) => &["matrix", "array"],
+        _ if mode == Some(Mode::Mixed) => &["integer", "double"],
+        _ => &[],
+    };
+    Some(ImplicitClass { uncertain, certain: [shapes, own].concat() })
+}
+
+impl Builder<'_> {
+    pub fn class_names(&mut self, node: NodeId, class: Class) -> Built<Vec<Rc<str>>> {
+        let names = self.world.class_names(class);
+        if class == Class::OPAQUE || !names.iter().all(|it| it.is_ascii() && it.len() < 200) {
+            return self.unsupported(node, "only R can dispatch on its class");
+        }
+        Ok(names)
+    }
+
+    pub fn class_named(&mut self, names: &[&str]) -> Class {
+        let names = self.strings(names);
+        self.world.class(names)
+    }
+
+    fn first_method(
+        &mut self,
+        node: NodeId,
+        generic: &Generic<'_>,
+        classes: &[&str],
+    ) -> Built<Method> {
+        for class in classes {
+            for prefix in [Some(generic.name), generic.group].into_iter().flatten() {
+                let name = self.world.name(&format!("{prefix}.{class}"));
+                match self.method_named(node, &name, generic.home)? {
+                    Method::None => {}
+                    Method::Helper(helper) => {
+                        let generic = Some(self.world.name(generic.name));
+                        return Ok(Method::Helper(Helper { generic, ..helper }));
+                    }
+                    own @ Method::Builtin(_) => return Ok(own),
+                }
+            }
+        }
+        Ok(Method::None)
+    }
+
+    /// The first of base's generic's methods for these classes.
+    pub fn first_method_of(
+        &mut self,
+        node: NodeId,
+        generic: &str,
+        classes: &[&str],
+    ) -> Built<Method> {
+        self.first_method(node, &Generic { name: generic, group: None, home: None }, classes)
+    }
+
+    /// Values without a class dispatch on their implicit one, for which a user may have written a
+    /// method. This requires that there is none for numbers, or for `other`.
+    pub fn require_default_method(
+        &mut self,
+        node: NodeId,
+        generic: &str,
+        other: Option<&Value>,
+    ) -> Built<()> {
+        let others: &[_] = match other.filter(|it| it.plain().mode().is_none()) {
+            Some(_) => &["character", "list", "NULL", "complex", "raw"],
+            None => &[],
+        };
+        for class in
+            [&["matrix", "array", "double", "integer", "logical", "numeric", "default"], others]
+                .concat()
+        {
+            if let Method::Helper(method) = self.first_method_of(node, generic, &[class])? {
+                return self
+                    .unsupported(node, format!("there is a method `{}()`", method.name.text));
+            }
+        }
+        Ok(())
+    }
+
+    /// The method that a primitive finds for a value. Those never use the implicit class.
+    pub fn internal_method(
+        &mut self,
+        node: NodeId,
+        generic: &Generic<'_>,
+        class: Class,
+    ) -> Built<Method> {
+        if class == Class::NONE {
+            return Ok(Method::None);
+        }
+        let names = self.class_names(node, class)?;
+        let mut classes: Vec<_> = names.iter().map(|it| &**it).collect();
+        classes.extend(generic.group.is_none().then_some("default"));
+        self.first_method(node, generic, &classes)
+    }
+
+    /// The method that `UseMethod()` finds.
+    pub fn method_for(
+        &mut self,
+        node: NodeId,
+        generic: &Generic<'_>,
+        value: &Value,
+    ) -> Built<Method> {
+        if value.class() != Class::NONE {
+            return self.internal_method(node, generic, value.class());
+        }
+        let Some(ImplicitClass { uncertain, mut certain }) = implicit_class(&value.ty()) else {
+            return self.unsupported(node, "it dispatches on a value that may be anything");
+        };
+        let Method::None = self.first_method(node, generic, uncertain)? else {
+            return self.unsupported(node, "only R can tell which method applies");
+        };
+        certain.push("default");
+        self.first_method(node, generic, &certain)
+    }
+
+    /// The name of the generic, if all that a helper does is to dispatch on its first argument.
+    pub(super) fn dispatches_to(&self, helper: &Helper) -> Option<Rc<str>> {
+        let body = self.tree().unbraced(helper.lambda.body);
+        let call =
+            self.tree().call(body).filter(|_| self.tree().head(body) == Some("UseMethod"))?;
+        let [only] = &call.args[..] else { return None };
+        match self.tree().expr(only.node) {
+            Expr::Text { text, .. } if only.name.is_none() => Some(text.clone()),
+            _ => None,
+        }
+    }
+
+    pub(super) fn call_generic(
+        &mut self,
+        node: NodeId,
+        call: &Call,
+        helper: &Helper,
+        usage: Use,
+    ) -> Built<Value> {
+        let mut given = Given::all(call);
+        if let Some(first) = given.first_mut().filter(|it| it.name.is_none()) {
+            first.value = Some(self.promise(first.node, Forcing::Now)?.0);
+        }
+        self.dispatch(node, helper, &given, usage)
+    }
+
+    /// Calls the method of a user's generic. Its first argument has been evaluated.
+    pub(super) fn dispatch(
+        &mut self,
+        node: NodeId,
+        helper: &Helper,
+        given: &[Given],
+        usage: Use,
+    ) -> Built<Value> {
+        let formals: Vec<_> = helper.lambda.formals.iter().map(|it| &*it.name.text).collect();
+        let matched =
+            crate::builtins::match_names(&formals, given.iter().map(|it| it.name.as_ref()));
+        let use_method = self.world.name("UseMethod");
+        let is_usual = matched.is_some_and(|it| it.formals.first() == Some(&Some(0)))
+            && helper.parent.is_none()
+            && self.is_builtin_in(node, &use_method, helper.scope);
+        let (Some(name), Some(Given { value: Some(object), node: first, .. })) =
+            (self.dispatches_to(helper).filter(|_| is_usual), given.first())
+        else {
+            return self.unsupported(node, "only R can dispatch it");
+        };
+        let object = self.refined(*first, object.clone(), None)?;
+        let generic = Generic { name: &name, group: None, home: Some(helper.scope) };
+        let Method::Helper(method) = self.method_for(node, &generic, &object)? else {
+            return self.unsupported(node, format!("`{name}()` has no method with native code"));
+        };
+        self.saves(crate::cost::DISPATCH);
+        let mut given = given.to_vec();
+        given[0].value = Some(object);
+        self.call_helper(node, method, &given, usage)
+    }
+
+    /// `.Generic`, in a method.
+    pub(super) fn generic_name(&self, name: &Name) -> Option<Value> {
+        let generic = self.frame().generic.as_ref().filter(|_| &*name.text == ".Generic")?;
+        generic.text.is_ascii().then(|| Value::constant_text(generic.chars))
+    }
+}
