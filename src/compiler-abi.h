@@ -434,6 +434,8 @@ int64_t llvmr_tabulate(Run *run, Slot *slots, Slot *slot, const void *source, in
 /* The first position of the least or the greatest number; -1 if none, or an `NA`, counts. */
 int64_t llvmr_find_extreme(Run *run, Slot *slots, const void *source, int64_t mode, int64_t length, int64_t least, int64_t skips_na);
 int64_t llvmr_running_extreme(Run *run, Slot *slots, Slot *slot, const void *source, int64_t mode, int64_t length, int64_t least);
+/* `x %% y` or `x %/% y`, given the quotient rounded down; NaN where versions of R may differ. */
+double llvmr_divide(Run *run, Slot *slots, double x, double y, double whole, int64_t gives_rest, int64_t digits);
 /* Whether no method for plain numbers is registered for a `Generic`. */
 int64_t llvmr_lacks_methods(Run *run, Slot *slots, int64_t generic);
 int64_t llvmr_expand_range(Run *run, Slot *slots, Slot *slot, int64_t mode, int64_t from, int64_t step, int64_t length);
@@ -496,6 +498,7 @@ void llvmr_save_locals(Run *run, Slot *slots, Slot *locals, int64_t count, int64
     X(llvmr_tabulate) \
     X(llvmr_find_extreme) \
     X(llvmr_running_extreme) \
+    X(llvmr_divide) \
     X(llvmr_lacks_methods) \
     X(llvmr_expand_range) \
     X(llvmr_call_r) \

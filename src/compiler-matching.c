@@ -1,6 +1,5 @@
 /* Finds numbers among others: equal ones, and the intervals or bins that they fall in. */
 
-#include <R_ext/Utils.h>
 #include <limits.h>
 
 #include "compiler-numbers.h"
@@ -128,6 +127,21 @@ int64_t llvmr_unique(Run *run, Slot *slots, Slot *slot, const void *source, int6
     return firsts ? count : -1;
 }
 
+/* How many of the `breaks` are below each number, or at most that. The searches take their steps
+ * side by side and without a branch, so that none waits for another. */
+static inline void rank_among(int *ranks, const double *numbers, int64_t length,
+                              const double *breaks, int count, bool strictly)
+{
+    memset(ranks, 0, (size_t)length * sizeof *ranks);
+    for (int step; count > 0; count -= step) {
+        step = (count + 1) / 2;
+        for (int64_t at = 0; at < length; at++) {
+            double probe = breaks[ranks[at] + step - 1];
+            ranks[at] += step & -(int)(strictly ? probe < numbers[at] : probe <= numbers[at]);
+        }
+    }
+}
+
 int64_t llvmr_find_intervals(Run *run, Slot *slots, Slot *slot, const double *x, int64_t length,
                              const double *y, int64_t breaks, int64_t closed, int64_t inside,
                              int64_t left_open)
@@ -136,12 +150,26 @@ int64_t llvmr_find_intervals(Run *run, Slot *slots, Slot *slot, const double *x,
     bool is_sorted = breaks > 0 && !isnan(y[0]);
     for (int64_t at = 1; at < breaks; at++)
         is_sorted &= y[at - 1] <= y[at];
-    int *found = is_sorted ? new_result(run, slot, MODE_INTEGER, length) : NULL, last = 1, side;
-    for (int64_t at = 0; found && at < length; at++)
-        found[at] = isnan(x[at]) ? NA_INTEGER
-                                 : (last = findInterval2((double *)y, (int)breaks, x[at], closed,
-                                                         inside, left_open, last, &side));
-    return found != NULL;
+    int *found = is_sorted ? new_result(run, slot, MODE_INTEGER, length) : NULL;
+    if (!found)
+        return false;
+    enum { AT_ONCE = 256 };
+    for (int64_t start = 0; start < length; start += AT_ONCE) {
+        int64_t count = length - start < AT_ONCE ? length - start : AT_ONCE;
+        if (left_open)
+            rank_among(found + start, x + start, count, y, (int)breaks, true);
+        else
+            rank_among(found + start, x + start, count, y, (int)breaks, false);
+    }
+    for (int64_t at = 0; at < length; at++) {
+        if (isnan(x[at]))
+            found[at] = NA_INTEGER;
+        else if ((inside || closed) && found[at] == 0)
+            found[at] += inside || x[at] == y[0];
+        else if ((inside || closed) && found[at] == breaks)
+            found[at] -= inside || x[at] == y[breaks - 1];
+    }
+    return true;
 }
 
 int64_t llvmr_tabulate(Run *run, Slot *slots, Slot *slot, const void *source, int64_t mode,

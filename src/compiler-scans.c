@@ -42,10 +42,12 @@ extreme_in(const void *data, int64_t mode, int64_t length, bool least, bool skip
             continue;
         for (int64_t at = start; at < end; at++) {
             double number = number_in(data, mode, at);
-            if (!skips_na && isnan(number))
-                return -1;
-            if (least ? number < best : number > best)
+            if (least ? number >= best : number <= best)
+                continue;
+            if (!isnan(number))
                 best = number, found = at;
+            else if (!skips_na)
+                return -1;
         }
     }
     return found;

@@ -43,6 +43,11 @@ test_that("arrays are made and reshaped natively", {
   )
 })
 
+test_that("a vector is recycled down the columns of a matrix with no failed guard", {
+  for (inputs in list(small, large)) expectNativeCalls(inputs, v * w, w - v, w / c(w), a > v)
+  expectOddCalls(small, w[, 0] * v, w * 1:5, w * 1:2, w * c(w, w), w[0, ] + v[0], t(w) + v)
+})
+
 test_that("R has the cases in which it warns, fails or gives names", {
   odd <- c(small, list(
     flat = matrix(c(1, 2, 2, 4), 2L), close = matrix(c(1, 1, 1, 1 + 2^-52), 2L),

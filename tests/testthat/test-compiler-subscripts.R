@@ -22,7 +22,7 @@ test_that("subscripts whose form shows in the code are native at once", {
     few[c(TRUE, NA, FALSE, TRUE)], x[logical()], x[], m[], x[0], x[0:n], x[c(1, NA)], x[NA],
     m[cells], cube[cbind(1:2, 2:3, 4)], x[cells], m[m > 7], m[-(1:2), ], m[mask, -(2:n)], m[0, n],
     cube[, , 2:n], cube[-1, 1:2, , drop = FALSE], cube[2, , n, drop = FALSE], cube[, 2, ],
-    cube[1, 2, n, drop = FALSE], m[n, , drop = F], m[2:2, ], m[, -c(1, 9)], x[-0.0 + 2], # nolint
+    cube[1, 2, n, drop = FALSE], m[n, , drop = n > 5], m[2:2, ], m[, -c(1, 9)],
     tall[tall[, 1] > n, ], y[-c(0, 2)], cube[, c(TRUE, NA, TRUE), 1], (1:n)[c(0, 2, 7)]
   )
 })
@@ -35,13 +35,23 @@ test_that("other subscripts are native once their guards have failed", {
   )
 })
 
+test_that("where dimensions make no difference, it does not matter which are dropped", {
+  windows <- function(m) {
+    total <- 0
+    for (i in 1:4) for (j in 1:5) total <- total + sum(m[1:i, 1:j]) + length(c(0, m[i:4, j:5]))
+    total
+  }
+  expectNative(windows, inputs["m"])
+  expectLikeR(function(m, sum) sum(m[1:2, nrow(m):4]), list(inputs$m, function(x) is.matrix(x) + 0))
+})
+
 test_that("assignments take every form of subscript", {
   expectAssignments(
-    expectNativeInTheEnd,
-    x[-(1:n)] <- 0, x[out] <- 1:18, x[c(TRUE, FALSE)] <- 1:2, y[y > 5] <- 0L, y[mask] <- 0.5,
-    x[] <- few[-1], m[] <- 1:4, m[cells] <- few, m[, 1:2] <- 1:4, m[mask, ] <- 0, cube[, , 2:n] <- 1:2,
-    x[far:(far + n)] <- 1, y[(n + 6L):n] <- 0.5, few[n:5] <- few, empty[1:n] <- few, x[mixed[1:3]] <- 7,
-    x[seq_len(zero)] <- few, few[-2] <- 0, x[(n - 3L):n] <- few, m[zero, ] <- 1, cube[-1, , ] <- 0
+    expectNativeInTheEnd, x[-(1:n)] <- 0, x[out] <- 1:18, x[c(TRUE, FALSE)] <- 1:2, y[y > 5] <- 0L,
+    y[mask] <- 0.5, x[] <- few[-1], m[] <- 1:4, m[cells] <- few, m[, 1:2] <- 1:4, m[mask, ] <- 0,
+    cube[, , 2:n] <- 1:2, x[far:(far + n)] <- 1, y[(n + 6L):n] <- 0.5, few[n:5] <- few,
+    empty[1:n] <- few, x[mixed[1:3]] <- 7, x[seq_len(zero)] <- few, few[-2] <- 0,
+    x[(n - 3L):n] <- few, m[zero, ] <- 1, cube[-1, , ] <- 0
   )
 })
 
@@ -52,9 +62,9 @@ test_that("R has the subscripts for which it warns or fails", {
     x[c(1, Inf)], m[c(0, Inf), 1], m[cbind(cells, 1)], m[n, , drop = gap], x[-Inf], m[-Inf, 1]
   )
   expectAssignments(
-    expectOddCalls,
-    x[1:n] <- 1:2, x[mask] <- 1:14, x[1:n] <- empty, m[, 1] <- few, few[c(mask, TRUE)] <- 1,
-    x[c(-1, n)] <- 0, x[[zero]] <- 1, x[[gap]] <- 1, m[[zero, 1]] <- 1, m[1:far] <- 0, x[mixed] <- 1,
-    m[gap, 1] <- 0, m[mask, 1] <- 1:3, x[gap] <- 1, m[cells * 2] <- 0, y[mask & FALSE] <- 0.5
+    expectOddCalls, x[1:n] <- 1:2, x[mask] <- 1:14, x[1:n] <- empty, m[, 1] <- few,
+    few[c(mask, TRUE)] <- 1, x[c(-1, n)] <- 0, x[[zero]] <- 1, x[[gap]] <- 1, m[[zero, 1]] <- 1,
+    m[1:far] <- 0, x[mixed] <- 1, m[gap, 1] <- 0, m[mask, 1] <- 1:3, x[gap] <- 1, m[cells * 2] <- 0,
+    y[mask & FALSE] <- 0.5
   )
 })

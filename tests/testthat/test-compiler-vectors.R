@@ -1,8 +1,9 @@
 inputs <- list(
-  x = sin((1:40)^2) * 5, ties = c(2, 1, 0, 2, -0, 1, Inf, -Inf, 1 + 2^-52), k = c(3L, 1L, 3L, -2L, 7L),
-  long = round(sin((1:3000)^2) * exp(cos(1:3000) * 30), 1), whole = (1:500 * 7919L) %% 101L - 50L,
-  gaps = c(2, NA, 1, 5, NA, 1, 0, 7), both = c(NaN, 1, NA, NaN, NA, 0, -0, 2), holes = c(2L, NA, 1L, 2L),
-  flags = c(TRUE, FALSE, TRUE), empty = numeric(), n = 3L, a = 2.5, m = matrix(c(4, 2, 9, 2), 2L)
+  x = sin((1:40)^2) * 5, ties = c(2, 1, 0, 2, -0, 1, Inf, -Inf, 1 + 2^-52),
+  k = c(3L, 1L, 3L, -2L, 7L), long = round(sin((1:3000)^2) * exp(cos(1:3000) * 30), 1),
+  whole = (1:500 * 7919L) %% 101L - 50L, gaps = c(2, NA, 1, 5, NA, 1, 0, 7),
+  both = c(NaN, 1, NA, NaN, NA, 0, -0, 2), holes = c(2L, NA, 1L, 2L), flags = c(TRUE, FALSE, TRUE),
+  empty = numeric(), n = 3L, a = 2.5, m = matrix(c(4, 2, 9, 2), 2L)
 )
 
 test_that("sorting and ordering are native, and keep R's order among ties", {
@@ -30,6 +31,15 @@ test_that("matching and counting are native", {
   expectNativeInTheEnd(inputs, match(k, c(1, 3)), match(x, k))
 })
 
+test_that("intervals are R's with every option, at their ends and among equal breaks", {
+  options <- expand.grid(closed = 0:1 > 0, inside = 0:1 > 0, open = 0:1 > 0, breaks = 1:6)
+  cases <- lapply(seq_len(nrow(options)), function(at) {
+    c(as.list(options[at, 1:3]), list(breaks = c(0, 0, 1, 1, 2, 2)[seq_len(options$breaks[[at]])]))
+  })
+  f <- function(closed, inside, open, breaks) findInterval(-1:5 / 2, breaks, closed, inside, open)
+  expect_true(hasRunNatively(do.call(expectLikeR, c(f, cases))))
+})
+
 test_that("summaries are native, and have R's last bit", {
   expectNativeCalls(
     inputs, var(x), var(long), var(k), sd(x + 1e9), sd(m), sd(gaps, TRUE), var(both, na.rm = TRUE),
@@ -55,7 +65,7 @@ test_that("an extreme is found wherever it is, and missing numbers are noticed",
       found <- c(found, which.max(y), max(y), which.min(w), min(w), which.min(z), max(z), min(z))
     }
     found
-  }, list(rep(c(1, 0, -0, 2), 10)), list(rep(3:-1, 8)), list(rep(c(-0, 0), 10)), list(rep(-Inf, 20)))
+  }, list(rep(c(1, 0, -0, 2), 10)), list(rep(3:-1, 8)), list(0 * -9:9), list(-Inf * 1:9))
 })
 
 test_that("sequences and parts of vectors are native", {
@@ -76,15 +86,17 @@ test_that("more of mathematics is native", {
     inputs, xor(flags, TRUE), xor(m, 0), log(abs(x), a), log(m, base = 2), log(whole + 50, 10),
     log(a, n), signif(long), signif(x, n), factorial(n), factorial(m), lfactorial(abs(x)),
     beta(a, m[1:2]), pt(x, n), pt(x, a, lower.tail = FALSE), pchisq(x, n), pgamma(x, a, 2),
-    pbeta(x / 5, a, n), pbinom(k, 9, 0.3), ppois(x, a), dchisq(x, n), dgeom(n, 0.2), punif(x, -1, a),
-    qexp(0.3, a), plnorm(x), pweibull(x, a), pcauchy(x), rnorm(7, k), rnorm(40, x, abs(x)),
-    rbinom(5, abs(k), c(0.2, 0.9)), rpois(2, m), runif(3, k, 8), rgamma(4, m, rate = 1:n)
+    pbeta(x / 5, a, n), pbinom(k, 9, 0.3), ppois(x, a), dchisq(x, n), dgeom(n, 0.2),
+    punif(x, -1, a), qexp(0.3, a), plnorm(x), pweibull(x, a), pcauchy(x), rnorm(7, k),
+    rnorm(40, x, abs(x)), rbinom(5, abs(k), c(0.2, 0.9)), rpois(2, m), runif(3, k, 8),
+    rgamma(4, m, rate = 1:n)
   )
   expectOddCalls(inputs, floor(k), ceiling(n), round(holes), trunc(flags), sign(k), floor(m > 2))
 })
 
 test_that("%% and %/% are native for fractions and for divisors of either sign", {
-  grid <- expand.grid(x = c(-30:30 / 10, 1e9 + 0.3, -0), y = c(0.1, -0.1, 0.3, -0.7, 1, -2, pi, 1e-3))
+  divisors <- c(0.1, -0.1, 0.3, -0.7, 1, -2, pi, 1e-3)
+  grid <- expand.grid(x = c(-30:30 / 10, 1e9 + 0.3, -0, 1e11), y = divisors)
   expectNativeCalls(as.list(grid), x %% y, x %/% y)
   expectNativeInTheEnd(inputs, whole %% -7L, whole %/% -n, k %% 0L, holes %/% 2L, k %% -2)
 })

@@ -126,6 +126,14 @@ impl Tree {
         Some(&self.symbol(self.call(node)?.callee)?.text)
     }
 
+    /// The call that a node is part of.
+    pub fn parent(&self, node: NodeId) -> Option<NodeId> {
+        match self.places[node.0 as usize] {
+            Place::Root(_) => None,
+            Place::Within { parent, .. } => Some(parent),
+        }
+    }
+
     pub fn is_constant(&self, node: NodeId) -> bool {
         matches!(self.expr(node), Expr::Null | Expr::Number { .. } | Expr::Text { .. })
     }

@@ -55,7 +55,11 @@ pub fn routine(doc: &[&str], signature: &Signature) -> String {
         (_, name) => format!(", int64_t {name}"),
     };
     // A `Bool` crosses as a whole word, for which no ABI has rules of its own.
-    let result = if signature.result.is_some() { "int64_t" } else { "void" };
+    let result = match signature.result {
+        Some(Kind::Float) => "double",
+        Some(_) => "int64_t",
+        None => "void",
+    };
     let params: String = signature.params.iter().map(param).collect();
     format!("{}{result} {}(Run *run, Slot *slots{params});\n", comment(doc, ""), signature.name)
 }

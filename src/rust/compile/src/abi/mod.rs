@@ -479,6 +479,10 @@ routines! {
     RunningExtreme llvmr_running_extreme(
         slot: Pointer, source: Pointer, mode: Int, length: Int, least: Int
     ) -> Bool: COMPUTES;
+    /// `x %% y` or `x %/% y`, given the quotient rounded down; NaN where versions of R may differ.
+    Divide llvmr_divide(
+        x: Float, y: Float, whole: Float, gives_rest: Int, digits: Int
+    ) -> Float: Effects::NONE;
     /// Whether no method for plain numbers is registered for a `Generic`.
     LacksMethods llvmr_lacks_methods(generic: Int) -> Bool: Effects::READS;
     ExpandRange llvmr_expand_range(

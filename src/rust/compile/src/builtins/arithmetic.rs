@@ -2,6 +2,7 @@
 
 use super::Arguments;
 use super::numbers::{LARGEST_INTEGER, NA_REAL};
+use crate::abi::Routine;
 use crate::build::{Builder, Built, Number, Range, Value};
 use crate::feedback::Assumption;
 use crate::ir::Operand::{Bool, Int};
@@ -231,8 +232,7 @@ impl Builder<'_> {
         Ok(product)
     }
 
-    /// `%%` or `%/%`. R rounds the quotient down, and corrects that by what is left in `long double`.
-    /// Versions differ in how, so this checks that what is left is clearly in range, or just below.
+    /// `%%` or `%/%`. The runtime has the cases that take R's `long double`.
     fn divide_floats(
         &mut self,
         node: NodeId,
@@ -241,62 +241,44 @@ impl Builder<'_> {
         x: Operand,
         y: Operand,
     ) -> Built<Operand> {
-        use Primitive::{
-            FloatAdd, FloatAtMost, FloatDiv, FloatEqual, FloatLess, FloatMul, FloatSub,
+        use Primitive::{FloatDiv, FloatEqual, FloatLess, FloatMul, FloatSub};
+        const EXACT: f64 = (1u64 << (WHOLE_BITS - 1)) as f64;
+        let (quotient, size) = (self.binary(FloatDiv, x, y), self.magnitude(y));
+        let [floor, whole_x, whole_y] =
+            [quotient, x, y].map(|it| self.math("llvm.floor.f64", &[it]));
+        let exactness = [
+            self.binary(FloatEqual, whole_x, x),
+            self.binary(FloatEqual, whole_y, y),
+            self.is_smaller_than(x, EXACT),
+        ];
+        let is_exact = exactness.into_iter().fold(Bool(true), |all, next| self.and(all, next));
+        let may_round = self.not(is_exact);
+        let may_round = self.and(is_double, may_round);
+        let (estimate, is_in_doubt) = if operator == Operator::Modulo {
+            let taken = self.binary(FloatMul, floor, y);
+            (self.binary(FloatSub, x, taken), may_round)
+        } else {
+            // Rounding never takes a quotient past a whole number, so one with a fraction is right.
+            let is_whole = self.binary(FloatEqual, quotient, floor);
+            (floor, self.and(may_round, is_whole))
         };
-        let (zero, size) = (Operand::float(0.0), self.magnitude(y));
-        let quotient = self.binary(FloatDiv, x, y);
-        let floor = self.math("llvm.floor.f64", &[quotient]);
-        let corrected = |this: &mut Self| {
-            let [wide_x, wide_y, wide_floor] =
-                [x, y, floor].map(|it| this.pure(Primitive::Widen, &[it]));
-            let taken = this.binary(FloatMul, wide_floor, wide_y);
-            let wide_rest = this.binary(FloatSub, wide_x, taken);
-            let wide_short = this.binary(FloatSub, wide_y, wide_rest);
-            let [rest, short] =
-                [wide_rest, wide_short].map(|it| this.pure(Primitive::Narrow, &[it]));
-            let is_negative = this.binary(FloatLess, y, zero);
-            let [along, short] = [rest, short].map(|it| {
-                let opposite = this.pure(Primitive::FloatNeg, &[it]);
-                this.select(is_negative, opposite, it)
-            });
-            let (is_within, is_below) = (
-                this.binary(FloatAtMost, zero, along),
-                this.binary(FloatLess, along, Operand::float(-1e-200)),
-            );
-            // With less than this to spare, what is left over the divisor may round to 1.
-            let margin = this.binary(FloatMul, size, Operand::float(0.26 * f64::EPSILON));
-            let (is_clear, is_short) =
-                (this.or(is_within, is_below), this.binary(FloatLess, margin, short));
-            let result = if operator == Operator::Modulo {
-                let restored = this.binary(FloatAdd, wide_rest, wide_y);
-                let restored = this.pure(Primitive::Narrow, &[restored]);
-                this.select(is_below, restored, rest)
-            } else {
-                let lower = this.binary(FloatSub, floor, Operand::float(1.0));
-                this.select(is_below, lower, floor)
-            };
-            Ok(vec![result, this.and(is_clear, is_short)])
-        };
-        // Rounding never takes a quotient past a whole number, so one with a fraction is settled.
-        let is_in_doubt = match operator {
-            Operator::Modulo => Bool(true),
-            _ => self.binary(FloatEqual, quotient, floor),
-        };
-        let outcome = self.choose(is_in_doubt, corrected, &[floor, Bool(true)])?;
-        let is_finite = self.is_smaller_than(quotient, 2f64.powi(52));
+        let digits = Int(self.options.habits.long_double_digits.into());
+        let given = [x, y, floor, Int((operator == Operator::Modulo).into()), digits];
+        let corrected = |this: &mut Self| Ok(vec![this.runtime(Routine::Divide, &given)]);
+        let result = self.choose(is_in_doubt, corrected, &[estimate])?[0];
+        let is_finite = self.is_smaller_than(quotient, EXACT);
         let conditions = [
-            is_finite,
-            self.binary(FloatLess, size, Operand::float(2f64.powi(52))),
+            self.binary(Primitive::Ordered, result, result),
+            self.binary(FloatLess, size, Operand::float(EXACT)),
             self.binary(FloatLess, Operand::float(1e-200), size),
         ];
-        let settled = conditions.into_iter().fold(outcome[1], |all, next| self.and(all, next));
+        let settled = conditions.into_iter().fold(is_finite, |all, next| self.and(all, next));
         // Integers give `NA` for an `NA`, and for a divisor of 0.
         let is_number = self.or(is_double, is_finite);
         let is_missing = self.not(is_number);
         let fine = self.or(settled, is_missing);
         self.check(node, Assumption::Domain, fine)?;
-        let result = self.without_integer_minus_zero(outcome[0], Bool(false));
+        let result = self.without_integer_minus_zero(result, Bool(false));
         Ok(self.select(is_missing, NA_REAL, result))
     }
 

@@ -207,7 +207,7 @@ impl Builder<'_> {
             kept = self.add(kept, counted);
         }
         let may_be_plain = left.iter().filter(|it| it.as_int().is_some()).count() < 2;
-        let is_first_guess = self.speculates(node, Assumption::Dropping);
+        let is_first_guess = !self.has_failed(node, Assumption::Dropping);
         let assumption = if is_first_guess { Assumption::Dropping } else { Assumption::Shape };
         let (as_guessed, dims) = match may_be_plain && is_likely == is_first_guess {
             true => (self.less(kept, Int(2)), Vec::new()),

@@ -320,7 +320,9 @@ impl Builder<'_> {
         };
         let mut shape = Self::shape_of(leader);
         let differs = |it: &&Value| {
-            it.length().as_int().zip(shape.length.as_int()).is_some_and(|(a, b)| a != b)
+            let is_column = matches!(shape.dims[..], [rows, _] if rows == it.length());
+            !is_column
+                && it.length().as_int().zip(shape.length.as_int()).is_some_and(|(a, b)| a != b)
         };
         let recycles = !self.speculates(node, Assumption::SameLength) || longer.iter().any(differs);
         if recycles && shape.dims.is_empty() {
@@ -346,6 +348,15 @@ impl Builder<'_> {
                 );
                 let fine = self.and(divides, fits);
                 self.guard(node, Assumption::Shape, fine)?;
+            } else if let [rows, _] = shape.dims[..] {
+                let (whole, column) = (
+                    self.equal(operand.length(), shape.length),
+                    self.equal(operand.length(), rows),
+                );
+                let has_cells = self.less(Int(0), shape.length);
+                let repeats = self.and(column, has_cells);
+                let fine = self.or(whole, repeats);
+                self.guard(node, Assumption::SameLength, fine)?;
             } else {
                 let same = self.equal(operand.length(), shape.length);
                 self.guard(node, Assumption::SameLength, same)?;
@@ -371,6 +382,10 @@ impl Builder<'_> {
                         position.flat,
                         operand.length(),
                     ));
+                } else if let (Some([row, _]), []) = (position.cell, operand.dims()) {
+                    // A vector is as long as the matrix, or runs down each of its columns.
+                    let is_column = this.equal(operand.length(), shape.dims[0]);
+                    position = Position::flat(this.select(is_column, row, position.flat));
                 }
                 numbers.push(this.element(node, operand, position)?);
             }

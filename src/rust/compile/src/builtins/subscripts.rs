@@ -3,9 +3,9 @@
 
 use super::elements::{Position, Shape};
 use super::index::{Index, Subscript};
-use super::numbers::{LARGEST_INTEGER, NA_REAL};
+use super::numbers::{LARGEST_INTEGER, NA_INTEGER, NA_REAL};
 use crate::abi::{Gaps, Routine};
-use crate::build::{Builder, Built, Number, Range, Value};
+use crate::build::{Builder, Built, Number, Range, Value, Vector};
 use crate::feedback::Assumption;
 use crate::ir::Operand::{Bool, Int};
 use crate::ir::{LoopKind, Operand, Primitive};
@@ -52,18 +52,34 @@ impl Builder<'_> {
         if !is_flat {
             self.guard_listed(node, &selection)?;
         }
-        let shape = self.subset_shape(node, &selection, drops)?;
+        let is_in_doubt = selection.lengths.len() > 1 && drops;
+        let shape = match is_in_doubt && self.loses_dimensions(node) {
+            true => self.selected_shape(node, &selection)?,
+            false => self.subset_shape(node, &selection, drops)?,
+        };
         if shape.dims.is_empty() && selection.lengths.is_empty() {
             let index = self.selected(None, &selection, Position::flat(Int(0)))?;
             return self.element_at(node, x, index).map(Value::from);
         }
         self.generate(node, &shape, |this, position| {
             let index = this.selected(is_flat.then_some(node), &selection, position)?;
-            match selection.has_gaps {
-                true => this.element_or_na(node, x, index),
-                false => this.element_at(node, x, index),
+            match x {
+                // An element that only goes from memory to memory needs no test for `NA`.
+                Value::Vector(vector) if shape.few().is_none() => {
+                    this.element_as_stored(vector, index, selection.has_gaps)
+                }
+                _ if selection.has_gaps => this.element_or_na(node, x, index),
+                _ => this.element_at(node, x, index),
             }
         })
+    }
+
+    /// Whether a value goes straight to a function to which its dimensions make no difference.
+    fn loses_dimensions(&mut self, node: NodeId) -> bool {
+        const TAKE_ELEMENTS: [&str; 8] = ["c", "sum", "prod", "min", "max", "any", "all", "length"];
+        let user = self.tree().parent(node).and_then(|parent| self.tree().head(parent));
+        let user = TAKE_ELEMENTS.into_iter().find(|&name| Some(name) == user);
+        user.is_some_and(|name| self.means_builtin(node, name))
     }
 
     /// The value of `drop =`. One that is not a constant is guessed to be false, and then true.
@@ -78,6 +94,16 @@ impl Builder<'_> {
             return self.guard(node, Assumption::Dropping, keeps).map(|()| false);
         }
         self.guard(node, Assumption::Shape, flag).map(|()| true)
+    }
+
+    /// An element that is fit only to be stored, since an integer may be R's code for `NA`.
+    fn element_as_stored(&mut self, x: &Vector, index: Operand, may_be_gap: bool) -> Built<Number> {
+        let (held, missing) =
+            if x.mode == Mode::Double { (Held::Float, NA_REAL) } else { (Held::Int, NA_INTEGER) };
+        let is_there =
+            if may_be_gap { self.binary(Primitive::Below, index, x.length) } else { Bool(true) };
+        let read = |this: &mut Self| Ok(vec![this.stored_element(x, Position::flat(index))]);
+        Ok(Number::new(x.mode, held, self.choose(is_there, read, &[missing])?[0]))
     }
 
     fn element_or_na(&mut self, node: NodeId, x: &Value, index: Operand) -> Built<Number> {

@@ -8,7 +8,7 @@ use llvmr_ir::target::HOST;
 
 use super::*;
 use crate::abi::Routine;
-use crate::ir::FunctionId;
+use crate::ir::{Effects, FunctionId};
 
 /// `memory` takes a set of accesses, of which 0 is the empty one.
 const PURE: &[(&str, u64)] = &[("nounwind", 0), ("willreturn", 0), ("memory", 0)];
@@ -140,8 +140,10 @@ impl<'ctx> Emitter<'_, 'ctx> {
     ) -> Result<Option<BasicValueEnum<'ctx>>> {
         let signature = routine.signature();
         let args = [&[self.run.into(), self.variables.into()], args].concat();
-        let word = signature.result.map(|_| self.ty(Kind::Int));
-        let call = self.call_external(signature.name, word, &args, &[("nounwind", 0)])?;
+        let word =
+            signature.result.map(|it| self.ty(if it == Kind::Float { it } else { Kind::Int }));
+        let attributes = if signature.effects == Effects::NONE { PURE } else { &[("nounwind", 0)] };
+        let call = self.call_external(signature.name, word, &args, attributes)?;
         match (call.try_as_basic_value().basic(), signature.result) {
             (Some(word), Some(Kind::Bool)) => Ok(Some(
                 self.builder
