@@ -50,6 +50,8 @@ typedef union {
 #define MOST_VERSIONS (16)
 /* How many variables one transaction may change. */
 #define MOST_SAVED (16)
+/* The nanoseconds of a run of a loop beside which offers are not free. */
+#define BRIEF_RUN (30000)
 /* The fuel between two polls. A unit is about a nanosecond of R's time. */
 #define FULL_TANK (16777216)
 

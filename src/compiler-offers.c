@@ -12,9 +12,8 @@ enum {
     LONGEST_CHUNK = 1 << 16,
     LONGEST_FIRST_CHUNK = 64,
     CHUNK_GROWTH = 8,
-    /* In nanoseconds: what a chunk should take, and a run beside which offers are not free. */
-    CHUNK_TIME = 1000000,
-    BRIEF_RUN = 30000
+    /* What a chunk should take, in nanoseconds. */
+    CHUNK_TIME = 1000000
 };
 
 uint64_t llvmr_progress;
@@ -161,11 +160,13 @@ static Ending run_timed(RegionState *state, Entry *entry, int64_t length)
     if (!llvmr_region_code(state->region, 0))
         return ENDING_UNSUITABLE;
     Times start = clocks();
+    int64_t compiled_before = llvmr_compiling;
     Ending ending = llvmr_run(state, entry);
     Times elapsed = since(start);
     bool goes_on = ending == ENDING_PAUSED;
     int64_t remaining = goes_on ? at_least_0(length - entry->position) : 0;
-    Receipt receipt = llvmr_region_timed(state->region, &elapsed, remaining);
+    Receipt receipt =
+        llvmr_region_timed(state->region, &elapsed, llvmr_compiling - compiled_before, remaining);
     accounted += receipt.native;
     in_optimised_code += receipt.optimised;
     llvmr_compiling += receipt.compiling;

@@ -260,7 +260,8 @@ extern int64_t llvmr_compiling;
 const Code *llvmr_region_code(Region *region, int64_t index);
 const Lookup *llvmr_region_leading(Region *region, SEXP frame, int64_t *count);
 Ending llvmr_region_ran(Region *region, int64_t code, const Tally *tally);
-Receipt llvmr_region_timed(Region *region, const Times *elapsed, int64_t remaining);
+Receipt llvmr_region_timed(Region *region, const Times *elapsed, int64_t preparing,
+                           int64_t remaining);
 Verdict llvmr_region_review(Region *region, const Visit *visit);
 PieceKind llvmr_piece_kind(Region *region, int64_t code, int64_t piece);
 int64_t llvmr_checkpoint_slot(Region *region, int64_t code, int64_t exit, int64_t index);

@@ -70,6 +70,33 @@ test_that("a body that is called a few thousand times turns native, and so does 
   expect_true(hasRunIn(fast, fib))
 })
 
+test_that("a short loop that always returns turns native all the same", {
+  withr::local_options(llvmr.threshold = NULL)
+  firstOver <- function(x, limit) {
+    nchar(class(environment()))
+    for (i in seq_along(x)) if (sum(x * i) + mean(x) > limit) return(i)
+  }
+  fast <- compileFunction(firstOver)
+  x <- seq_len(20L) / 2
+  for (call in 1:5000) found <- fast(x, 300)
+  expect_identical(found, 3L)
+  expect_true(hasRunNatively(fast))
+})
+
+test_that("a guard that keeps failing gets more general code before R gets its statement", {
+  withr::local_options(llvmr.threshold = NULL)
+  withr::local_envvar(LLVMR_QUICK_CODE = "1")
+  lateGrowth <- function(n) {
+    x <- numeric(n / 2)
+    for (i in seq_len(n)) x[i] <- i / 2
+    x
+  }
+  fast <- compileFunction(lateGrowth)
+  expect_identical(fast(1e6), seq_len(1e6) / 2)
+  expect_match(summary(fast)$guards$failure, "out of range")
+  expect_identical(summary(fast)$delegated$reason, character())
+})
+
 test_that("a large region is not planned while it is cold", {
   withr::local_options(llvmr.threshold = NULL)
   statements <- rep(list(quote(x <- x * 0.5 + 1)), 150L)

@@ -22,6 +22,8 @@ pub const OFFER: f64 = 300.0;
 pub const WATCHING: f64 = 800.0;
 /// What it takes to hand R the rest of an iteration.
 pub const DEOPTIMISATION: f64 = 10_000.0;
+/// The same from within helpers. What takes longer than this has made code that is kept.
+pub const DEEP_DEOPTIMISATION: f64 = 400_000.0;
 
 /// Making all look-ups, at an entry or after a call to R.
 pub fn importing(lookups: &[Lookup]) -> f64 {

@@ -21,17 +21,16 @@ use crate::plan::{Estimate, Obstacle, Plan};
 use crate::race::{Lap, Turn};
 use crate::syntax::Tree;
 use crate::types::Type;
-use crate::version::{Prospect, Version, Work};
+use crate::version::{Failures, Prospect, Version, Work};
 use crate::world::World;
 use crate::{Options, cost, leading};
 
 const MOST_LIVE_VERSIONS: usize = 6;
 /// With a threshold of 0, the plans after which a region is treated as any other.
 const MOST_EAGER_PLANS: u32 = 40;
-/// R's time in a region between two plans, as a multiple of the time that planning takes: when
-/// nothing is known to have changed, and when something has.
+/// R's time in a region between two plans, as a multiple of the time that planning takes, when
+/// nothing is known to have changed.
 const PLANNING_INTERVAL: f64 = 30.0;
-const INTERVAL_WITH_NEWS: f64 = 1.0;
 /// The nodes of syntax that any region may have built, however cold it is.
 const FREE_NODES: usize = 400;
 /// A plan that takes no longer than this need not wait for R's time to pay for it.
@@ -52,7 +51,7 @@ const LONGEST_WAIT: f64 = 4.0;
 
 thread_local! {
     /// The nanoseconds that planning takes for each node that it builds.
-    static NODE_TIME: Cell<f64> = const { Cell::new(1500.0) };
+    static NODE_TIME: Cell<f64> = const { Cell::new(4000.0) };
 }
 
 /// What the last plan came to.
@@ -113,6 +112,12 @@ pub struct Region {
     /// Digests of the types and sizes of the variables, for which there has been a plan.
     planned_for: FxHashSet<u64>,
     has_news: bool,
+    /// A guard of optimised code has failed since the last version was made.
+    replaces_optimised: bool,
+    /// R's time in the loop's present run. One that returns, or is left by a jump, has no end.
+    time_in_run: Option<f64>,
+    /// The last run had no end, and was so brief that the offers slowed it.
+    was_cut_short: bool,
     lessons: u32,
     /// The last of those has not led to a plan yet.
     has_lesson: bool,
@@ -152,6 +157,9 @@ impl Region {
             visits: 0,
             planned_for: FxHashSet::default(),
             has_news: false,
+            replaces_optimised: false,
+            time_in_run: None,
+            was_cut_short: false,
             lessons: 0,
             has_lesson: false,
             is_watching: false,
@@ -211,6 +219,7 @@ impl Region {
         let ending = version.ran(tally, met, &mut self.feedback, self.options.eager);
         let failed = matches!(ending, Ending::BetweenIterations | Ending::Deoptimised);
         self.blamed = failed.then(|| (id, Exit::decode(tally.cause).reason.0));
+        self.replaces_optimised |= failed && self.versions[id].tier == Tier::Optimised;
         self.has_news |= failed || ending == Ending::Unsuitable;
         let (count, fuel) = (tally.iterations as f64 + 1.0, tally.saved as f64);
         let work = Work { count, fuel, has_paused: ending == Ending::Paused };
@@ -219,8 +228,12 @@ impl Region {
     }
 
     /// Takes the time of the last run, after which `remaining` iterations are known to come.
-    pub fn timed(&mut self, elapsed: &Times, remaining: i64) -> Option<Receipt> {
+    /// `preparing` is the time that it took to make code for R.
+    pub fn timed(&mut self, elapsed: &Times, preparing: i64, remaining: i64) -> Option<Receipt> {
         let (id, work) = self.untimed.take()?;
+        if self.blamed.is_some() && !self.options.eager {
+            self.lose((preparing as f64).clamp(cost::DEOPTIMISATION, cost::DEEP_DEOPTIMISATION));
+        }
         let version = self.versions.get_mut(id)?;
         // What R does for it may be the next region's to take over.
         let native = match version.plan.pieces.is_empty() {
@@ -253,9 +266,11 @@ impl Region {
     }
 
     /// Whether quick code would save too little around the native regions within this one: less
-    /// than it loses in them, or than it costs to optimise them anew.
+    /// than it loses in them, or than it costs to optimise them anew. Nor may it take the place of
+    /// optimised code.
     fn needs_optimiser(&self) -> bool {
-        (QUICK_SLOWDOWN - 1.0) * self.since_plan.optimised > self.since_plan.time
+        self.replaces_optimised
+            || (QUICK_SLOWDOWN - 1.0) * self.since_plan.optimised > self.since_plan.time
             || self.own_in_r.time < LEAST_OWN_SHARE * self.in_r.time
     }
 
@@ -293,13 +308,40 @@ impl Region {
         self.since_plan.time += time;
     }
 
+    /// Counts what the last guard to fail has cost beyond R's own work.
+    fn lose(&mut self, time: f64) {
+        self.warm(time);
+        if let Some(failures) = self.blamed_failures() {
+            failures.lost += time;
+        }
+    }
+
+    fn blamed_failures(&mut self) -> Option<&mut Failures> {
+        let (id, reason) = self.blamed?;
+        self.versions.get_mut(id)?.failures.get_mut(&reason)
+    }
+
+    fn follow_run(&mut self, visit: &Visit) {
+        let unended = self.time_in_run.filter(|_| visit.moment == Moment::Start);
+        self.was_cut_short = unended.is_some_and(|time| time < abi::BRIEF_RUN as f64);
+        if unended.is_some() {
+            // Its last chunk was never timed.
+            self.warm(2.0 * self.own_in_r.pace().unwrap_or(0.0));
+            self.heat += cost::WATCHING;
+        }
+        self.time_in_run = match visit.moment {
+            Moment::Start => Some(0.0),
+            Moment::Middle => Some(self.time_in_run.unwrap_or(0.0) + visit.elapsed.own as f64),
+            Moment::End => None,
+        };
+    }
+
     fn note(&mut self, visit: &Visit) {
+        if self.is_loop {
+            self.follow_run(visit);
+        }
         let (time, count) = (visit.elapsed.own as f64, visit.iterations as f64);
-        let failures = self
-            .blamed
-            .filter(|_| time > 0.0)
-            .and_then(|(id, reason)| self.versions[id].failures.get_mut(&reason));
-        if let Some(failures) = failures {
+        if let Some(failures) = self.blamed_failures().filter(|_| time > 0.0) {
             failures.lost += time;
             self.blamed = None;
         }
@@ -388,11 +430,18 @@ impl Region {
         if self.allowance(visit) < self.least_allowance {
             return false;
         }
-        let interval = if self.has_news { INTERVAL_WITH_NEWS } else { PLANNING_INTERVAL };
         let patience = 1.0 + f64::from(self.futile_plans.min(50));
+        // A region that waits to be compiled gets a new plan then.
+        let interval = match self.has_news && !is_waiting {
+            true => patience.min(PLANNING_INTERVAL),
+            false => PLANNING_INTERVAL,
+        };
         let is_stale = self.since_plan.time > interval * patience * self.planning_time;
         let is_cheap = self.versions.is_empty() && self.planning_time < NEGLIGIBLE_PLANNING;
-        unplanned || is_stale || self.has_news && is_cheap || self.can_pay(visit, outer_price)
+        unplanned
+            || is_stale
+            || self.has_news && is_cheap && self.futile_plans < MOST_EAGER_PLANS
+            || self.can_pay(visit, outer_price)
     }
 
     fn observe(&mut self, world: &mut dyn World) -> u64 {
@@ -412,10 +461,10 @@ impl Region {
 
     /// The nodes that R's time, past and foreseen, would pay for building.
     fn allowance(&self, visit: &Visit) -> usize {
-        if self.options.eager || !self.versions.is_empty() {
+        if self.options.eager || !self.versions.is_empty() || self.price().is_some() {
             return usize::MAX;
         }
-        let time = (self.heat + self.foreseen(visit) / 4.0) / visit.threshold.min(1.0);
+        let time = (self.heat + self.foreseen(visit) / 10.0) / visit.threshold.min(1.0);
         FREE_NODES.saturating_add((time / NODE_TIME.get()) as usize)
     }
 
@@ -424,7 +473,9 @@ impl Region {
         // Code for the loop around this one would cover this one too.
         let wait = outer_price.map_or(0.0, |outer| (1.5 * outer).min(LONGEST_WAIT * price));
         let price = visit.threshold * price.max(wait);
-        self.options.eager || self.heat > price || self.foreseen(visit) > 3.0 * price
+        // To wait for the rest would take a second plan.
+        let heat = self.heat + self.planning_time.min(2.0 * self.heat);
+        self.options.eager || heat > price || self.foreseen(visit) > 3.0 * price
     }
 
     fn replan(&mut self, visit: &Visit, world: &mut dyn World) {
@@ -501,7 +552,7 @@ impl Region {
         let (id, Some(plan)) = (self.versions.len(), self.plan.take()) else { return Ok(None) };
         let version = Version::new(id, plan, &lowered, tier, self.in_r.pace(), &self.options)?;
         self.versions.push(Box::new(version));
-        self.outlook = Outlook::Compiled;
+        (self.outlook, self.replaces_optimised) = (Outlook::Compiled, false);
         Ok(Some(std::mem::take(&mut self.heat)))
     }
 
@@ -516,7 +567,7 @@ impl Region {
             return if can_watch && is_sampled { Advice::Watch } else { Advice::Interpret };
         }
         match visit.brief {
-            0 => Advice::Decline,
+            0 if !self.was_cut_short => Advice::Decline,
             // Its time may show that the estimates are too low.
             _ if can_watch && !self.is_watching => Advice::Watch,
             _ => Advice::Sleep,

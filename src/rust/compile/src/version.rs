@@ -21,6 +21,7 @@ const TOLERATED_LOSS: f64 = 2e6;
 
 /// A guard that costs this share of what the code saves is better left out.
 const SIGNIFICANT_SHARE: f64 = 0.1;
+const LEAST_SIGNIFICANT_LOSS: f64 = 1e6;
 
 /// R is taken to need at least this share of the time that the fuel stands for.
 const LEAST_TIME_OF_FUEL: f64 = 0.2;
@@ -77,6 +78,8 @@ pub struct Failures {
     pub count: u64,
     /// R's time in taking over.
     pub lost: f64,
+    /// Whether the guard had failed before, so that no more general code is left to try.
+    was_doubted: bool,
 }
 
 pub struct Version {
@@ -243,10 +246,15 @@ impl Version {
         feedback: &mut Feedback,
         eager: bool,
     ) {
-        let failures = self.failures.entry(exit.reason.0).or_default();
+        let was_doubted = feedback.trust(reason.node, reason.assumption) != Trust::Holds;
+        let first = Failures { was_doubted, ..Failures::default() };
+        let failures = self.failures.entry(exit.reason.0).or_insert(first);
         failures.count += 1;
-        let lost = failures.lost + failures.count as f64 * cost::DEOPTIMISATION;
-        let significant = failures.count > 1 && (eager || lost > SIGNIFICANT_SHARE * self.saved);
+        let is_costly =
+            failures.lost > (SIGNIFICANT_SHARE * self.saved).max(LEAST_SIGNIFICANT_LOSS);
+        // Quick code is cheap enough to be tried once more first.
+        let is_final = failures.was_doubted || self.tier == Tier::Optimised;
+        let significant = failures.count > 1 && (eager || is_costly && is_final);
         match reason.assumption {
             Assumption::NoError => {}
             Assumption::Type | Assumption::OperandType if failures.count <= 2 => {

@@ -50,9 +50,14 @@ extern "C" fn llvmr_region_ran(compiler: &Compiler, version: i64, tally: &Tally)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn llvmr_region_timed(compiler: &Compiler, elapsed: &Times, remaining: i64) -> Receipt {
+extern "C" fn llvmr_region_timed(
+    compiler: &Compiler,
+    elapsed: &Times,
+    preparing: i64,
+    remaining: i64,
+) -> Receipt {
     let nothing = Receipt { native: 0, optimised: 0, compiling: 0 };
-    ask(compiler, nothing, |region| region.timed(elapsed, remaining))
+    ask(compiler, nothing, |region| region.timed(elapsed, preparing, remaining))
 }
 
 #[unsafe(no_mangle)]

@@ -58,6 +58,8 @@ constants! {
     MOST_VERSIONS = 16;
     /// How many variables one transaction may change.
     MOST_SAVED = 16;
+    /// The nanoseconds of a run of a loop beside which offers are not free.
+    BRIEF_RUN = 30000;
     /// The fuel between two polls. A unit is about a nanosecond of R's time.
     FULL_TANK = 1 << 24;
 }

@@ -3,6 +3,7 @@
 use llvmr_jit::{Code, CodeOptions};
 
 use super::QuickCode;
+use crate::abi::Slot;
 use crate::emit::{self, Unit};
 use crate::ir::{
     Field, Function, Instruction, Kind, Op, Operand, Primitive, Program, SlotId, parse::parse,
@@ -13,8 +14,8 @@ const INTEGERS: [i64; 9] = [0, 1, -1, 8, -7, 67, 1 << 31, i64::MAX, i64::MIN];
 const DOUBLES: [f64; 9] =
     [0.0, -0.0, 0.1, -2.5, 3e9, -2147483648.5, 1e300, f64::NEG_INFINITY, f64::NAN];
 
-/// The words of one slot: its payload is the last six.
-type Words = [i64; 10];
+/// The payload of a slot.
+type Words = [i64; 6];
 
 /// The slot after each of `inputs` has been through quick code, and through LLVM's.
 fn outcomes(program: &Program, inputs: &[Words]) -> [Vec<Words>; 2] {
@@ -28,9 +29,13 @@ fn outcomes(program: &Program, inputs: &[Words]) -> [Vec<Words>; 2] {
     });
     [quick.entry(), reference.address(emit::ENTRY).unwrap()].map(|entry| {
         // SAFETY: that is the signature of a region, which here touches only the fuel and one slot.
-        let run: extern "C" fn(&mut i64, &mut Words) -> i64 = unsafe { std::mem::transmute(entry) };
-        let outcome = |mut words| {
-            run(&mut 0, &mut words);
+        let run: extern "C" fn(&mut i64, *mut i64) -> i64 = unsafe { std::mem::transmute(entry) };
+        let outcome = |mut words: Words| {
+            let mut slot = [0; size_of::<Slot>() / 8];
+            let start = std::mem::offset_of!(Slot, payload) / 8;
+            slot[start..][..words.len()].copy_from_slice(&words);
+            run(&mut 0, slot.as_mut_ptr());
+            words.copy_from_slice(&slot[start..][..6]);
             words
         };
         inputs.iter().copied().map(outcome).collect()
@@ -85,7 +90,7 @@ fn each_primitive_agrees_with_llvm() {
                 Some(Kind::Float | Kind::Wide) => DOUBLES[choice % 9].to_bits() as i64,
                 _ => INTEGERS[choice % 9],
             };
-            let input = |n| [0, 0, 0, 0, word(0, n), word(1, n / 9), word(2, n / 81), 0, 0, 0];
+            let input = |n| [word(0, n), word(1, n / 9), word(2, n / 81), 0, 0, 0];
             let inputs: Vec<Words> = (0..729).map(input).collect();
             for on_stack in [false, true] {
                 let [quick, llvm] = outcomes(&applying(primitive, &kinds, on_stack), &inputs);
@@ -111,6 +116,6 @@ fn a_jump_sets_all_parameters_at_once() {
            exit[r0 c0]
          }",
     );
-    let [quick, _] = outcomes(&program, &[[0, 0, 0, 0, 4, 0, 0, 0, 0, 0]]);
-    assert_eq!(quick[0][5..8], [2, 3, 1]);
+    let [quick, _] = outcomes(&program, &[[4, 0, 0, 0, 0, 0]]);
+    assert_eq!(quick[0][1..4], [2, 3, 1]);
 }
