@@ -339,6 +339,8 @@ SEXP llvmr_offer_loop(SEXP handle)
     RegionState *state = cursor->state;
     Entry *entry = &cursor->entry;
     int64_t count = state->first_chunk;
+    /* A run that returns within its first chunk is never reviewed, so the next one must be. */
+    state->first_chunk = 1;
     if (cursor->has_begun) {
         Times elapsed = since(cursor->handed_at);
         Advice advice =
