@@ -10,7 +10,7 @@ const MOST_LOSSES: u32 = 3;
 /// After a false alarm, native code runs for this many of R's laps; and twice that after the next.
 const REST: f64 = 20.0;
 /// R's pace may have been taken at a bad moment. So code that has run undoubted for this long is
-/// raced unless it seems to take less than this share of R's time.
+/// raced, unless it has been before and seems to take less than this share of R's time.
 const GRACE: f64 = 30e6;
 const CLEAR_LEAD: f64 = 0.5;
 
@@ -30,6 +30,11 @@ impl Lap {
     pub fn fade_into(&mut self, newer: Self) {
         *self = Self { time: 0.7 * self.time, count: 0.7 * self.count };
         self.add(newer);
+    }
+
+    /// The first iterations may copy or load something, so a few tell nothing of the rest.
+    pub fn settled_pace(self) -> Option<f64> {
+        self.pace().filter(|_| self.count >= 3.0)
     }
 
     pub fn pace(self) -> Option<f64> {
@@ -91,7 +96,11 @@ impl Race {
         let Some(native_pace) = self.lap.pace().filter(|_| self.lap.time >= SHORTEST_LAP) else {
             return;
         };
-        let margin = if !self.is_open() && self.rest < -GRACE { CLEAR_LEAD } else { MARGIN };
+        let margin = match (!self.is_open() && self.rest < -GRACE, self.false_alarms) {
+            (false, _) => MARGIN,
+            (true, 0) => 0.0,
+            (true, _) => CLEAR_LEAD,
+        };
         let seems_slower = self.r_pace.is_none_or(|r_pace| native_pace > margin * r_pace);
         if seems_slower && self.lap.time > self.bound && self.rest <= 0.0 {
             self.turn = Turn::R { native_pace };
@@ -147,7 +156,7 @@ mod tests {
     #[test]
     fn slower_code_loses_and_faster_code_is_left_alone() {
         assert_eq!(outcome(|_| 1000.0, |_| 1300.0).0, Turn::Lost);
-        assert_eq!(outcome(|_| 1000.0, |_| 400.0), (Turn::Native, 0));
+        assert_eq!(outcome(|_| 1000.0, |_| 400.0), (Turn::Native, 1000));
         assert_eq!(outcome(|_| 1000.0, |_| 950.0).0, Turn::Native);
     }
 
@@ -161,7 +170,7 @@ mod tests {
 
     #[test]
     fn one_slow_lap_of_rs_does_not_save_it() {
-        assert_eq!(outcome(|at| if at == 0.0 { 2000.0 } else { 1000.0 }, |_| 1300.0).0, Turn::Lost);
+        assert_eq!(outcome(|at| if at == 0.0 { 9e4 } else { 1000.0 }, |_| 1300.0).0, Turn::Lost);
         assert_eq!(outcome(|at| if at == 800.0 { 9e6 } else { 1000.0 }, |_| 1300.0).0, Turn::Lost);
     }
 

@@ -354,7 +354,10 @@ impl Region {
         if count == 0.0 {
             return;
         }
-        let lap = Lap { time: visit.elapsed.whole as f64, count };
+        let timing = if self.is_loop { 0.0 } else { cost::TIMING };
+        let [whole, time] =
+            [visit.elapsed.whole as f64, time].map(|it| (it - timing).max(it / 4.0));
+        let lap = Lap { time: whole, count };
         self.in_r.fade_into(lap);
         self.own_in_r.fade_into(Lap { time, count });
         (self.is_watching, self.optimised_in_call) = (false, visit.elapsed.optimised as f64);
@@ -550,7 +553,8 @@ impl Region {
             self.options.eager || self.needs_optimiser() || prospect.is_some_and(is_long);
         let tier = if skips_quick { lowered.best_tier() } else { Tier::Quick };
         let (id, Some(plan)) = (self.versions.len(), self.plan.take()) else { return Ok(None) };
-        let version = Version::new(id, plan, &lowered, tier, self.in_r.pace(), &self.options)?;
+        let version =
+            Version::new(id, plan, &lowered, tier, self.in_r.settled_pace(), &self.options)?;
         self.versions.push(Box::new(version));
         (self.outlook, self.replaces_optimised) = (Outlook::Compiled, false);
         Ok(Some(std::mem::take(&mut self.heat)))
