@@ -322,7 +322,7 @@ typedef struct {
     /* Its time that code for a region around it would not save. */
     int64_t native;
     int64_t optimised;
-    int64_t compiling;
+    int64_t has_compiled;
 } Receipt;
 _Static_assert(sizeof(Receipt) == 24, "Rust has another layout");
 

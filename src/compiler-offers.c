@@ -169,7 +169,8 @@ static Ending run_timed(RegionState *state, Entry *entry, int64_t length)
         llvmr_region_timed(state->region, &elapsed, llvmr_compiling - compiled_before, remaining);
     accounted += receipt.native;
     in_optimised_code += receipt.optimised;
-    llvmr_compiling += receipt.compiling;
+    if (receipt.has_compiled)
+        llvmr_compiling += since(start).whole - elapsed.whole;
     llvmr_progress++;
     return ending;
 }

@@ -10,6 +10,7 @@
 enum { SHORTEST_SLEEP = 50000000 };
 /* A call of llvmr's R code that takes this long has made something that will be used again. */
 enum { SHORTEST_COMPILATION = 100000 };
+enum { LONGEST_UNCORRECTED = 300000 };
 enum { STATE, SESSION, PIECES, REGION_PARTS };
 
 SEXP llvmr_namespace, llvmr_methods;
@@ -17,11 +18,27 @@ SEXP llvmr_namespace, llvmr_methods;
 static SEXP sleepers;
 static int64_t first_asleep_at;
 
-int64_t llvmr_now(void)
+static int64_t read_clock(clockid_t which)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(which, &now);
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* Leaves out the time that this thread has waited, so that a busy machine does not skew timings.
+ * The clock of CPU time is slow to read, so it only corrects the other after a while. */
+int64_t llvmr_now(void)
+{
+    static int64_t corrected_at, cpu_then, waited;
+    int64_t now = read_clock(CLOCK_MONOTONIC), passed = now - corrected_at;
+    if (passed > LONGEST_UNCORRECTED) {
+        int64_t cpu = read_clock(CLOCK_THREAD_CPUTIME_ID), worked = cpu - cpu_then;
+        /* That of a forked child starts again. */
+        waited += worked >= 0 && worked < passed ? passed - worked : 0;
+        corrected_at = now;
+        cpu_then = cpu;
+    }
+    return now - waited;
 }
 
 /* Calls a function of llvmr's. The arguments must be protected, and evaluate to themselves. */

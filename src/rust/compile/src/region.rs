@@ -241,7 +241,7 @@ impl Region {
             false => 0,
         };
         let optimised = if version.tier == Tier::Optimised { native } else { 0 };
-        let mut receipt = Receipt { native, optimised, compiling: 0 };
+        let mut receipt = Receipt { native, optimised, has_compiled: 0 };
         if self.options.eager {
             return Some(receipt);
         }
@@ -249,11 +249,10 @@ impl Region {
         if matches!(version.race.turn, Turn::R { .. }) {
             self.raced = Some(id);
         } else if version.has_earned_optimising(remaining as f64, self.threshold) {
-            let start = Instant::now();
             if let Err(error) = version.optimise(&self.options) {
                 self.outlook = Outlook::Failed(error.message);
             }
-            receipt.compiling = start.elapsed().as_nanos() as i64;
+            receipt.has_compiled = 1;
         }
         Some(receipt)
     }

@@ -56,7 +56,7 @@ extern "C" fn llvmr_region_timed(
     preparing: i64,
     remaining: i64,
 ) -> Receipt {
-    let nothing = Receipt { native: 0, optimised: 0, compiling: 0 };
+    let nothing = Receipt { native: 0, optimised: 0, has_compiled: 0 };
     ask(compiler, nothing, |region| region.timed(elapsed, preparing, remaining))
 }
 

@@ -316,7 +316,7 @@ records! {
         /// Its time that code for a region around it would not save.
         native: i64,
         optimised: i64,
-        compiling: i64,
+        has_compiled: i64,
     }
 
     /// An offer that no code has taken.
