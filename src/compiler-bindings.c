@@ -97,6 +97,17 @@ static Binding inspect(SEXP symbol, SEXP environment)
 #endif
 }
 
+/* R notes this when it makes a string. NA counts as ASCII. */
+bool llvmr_is_ascii(SEXP chars)
+{
+#if R_VERSION >= R_Version(4, 5, 0)
+    return Rf_charIsASCII(chars) || chars == NA_STRING;
+#else
+    enum { ASCII_BIT = 64 };
+    return LEVELS(chars) & ASCII_BIT || chars == NA_STRING;
+#endif
+}
+
 bool llvmr_is_active(SEXP symbol, SEXP home)
 {
     return Rf_inherits(home, "UserDefinedDatabase") || R_BindingIsActive(symbol, home);

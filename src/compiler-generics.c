@@ -4,7 +4,7 @@
 
 #include "compiler.h"
 
-enum { GENERICS = GENERIC_TAIL + 1, CLASSES = 4 };
+enum { GENERICS = GENERIC_TAIL + 1, CLASSES = 6 };
 
 typedef struct {
     SEXP registry, methods[CLASSES];
@@ -13,7 +13,8 @@ typedef struct {
 static Dispatch dispatch_of(Generic generic)
 {
     static const char *const NAMES[GENERICS] = {"median", "head", "tail"};
-    static const char *const IMPLICIT[CLASSES] = {"double", "integer", "logical", "numeric"};
+    static const char *const IMPLICIT[CLASSES] = {"double",  "integer",   "logical",
+                                                  "numeric", "character", "list"};
     Dispatch dispatch;
     for (int at = 0; at < CLASSES; at++) {
         char name[32];

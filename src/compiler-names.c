@@ -8,14 +8,6 @@
 /* Names get a hash table if they are more than so many, and have been searched so often. */
 enum { FEWEST_INDEXED = 16, SEARCHES_BEFORE_INDEXING = 8 };
 
-bool llvmr_is_ascii(SEXP chars)
-{
-    unsigned char all = 0;
-    for (const char *letter = CHAR(chars); *letter; letter++)
-        all |= (unsigned char)*letter;
-    return all < 128;
-}
-
 /* R keeps one object for each string in each encoding, and marks none that is in ASCII. */
 int64_t llvmr_same_text(Run *run, Slot *slots, int64_t one, int64_t other)
 {

@@ -5,13 +5,15 @@
 
 #include <R_ext/Rdynload.h>
 
-#include "compiler.h"
+#include "compiler-shortcuts.h"
 #include <R_ext/GraphicsEngine.h> /* R_interrupts_suspended */
 
 enum {
     /* Interrupts wait for the call, so longer operands are left to R. */
     MOST_ELEMENTS = 1 << 22,
     MOST_OPERANDS = 64,
+    /* R raises an error at a much longer symbol. */
+    LONGEST_NAME = 256,
     /* In nanoseconds: what the call costs beyond R's own work. */
     OVERHEAD = 250
 };
@@ -79,8 +81,12 @@ static int64_t size_of(const Slot *slot)
 }
 
 int64_t llvmr_call_pure(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t count,
-                        int64_t function)
+                        int64_t function, int64_t shortcut, int64_t layout)
 {
+    bool is_received;
+    if (llvmr_try_shortcut(&(Call){run, to, shortcut, operands, NULL, count, (uint64_t)layout},
+                           &is_received))
+        return is_received;
     int64_t elements = 0;
     for (int64_t at = 0; at < count; at++) {
         Slot operand = operand_of(&operands[at]);
@@ -110,4 +116,42 @@ int64_t llvmr_call_pure(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t
             lent[at]->owned = true;
     return value &&
            llvmr_receive(run, to, value, NO_REFERENCES(value) && !llvmr_is_held(run, value, NULL));
+}
+
+/* An element that is code would be evaluated, and one with a class might have a method. */
+static bool is_inert(SEXP value)
+{
+    return value == R_NilValue ||
+           ((Rf_isVectorAtomic(value) || TYPEOF(value) == VECSXP) && !Rf_isObject(value) &&
+            !Rf_isS4(value));
+}
+
+int64_t llvmr_call_spread(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t function,
+                          int64_t shortcut)
+{
+    const Slot *from = lent_value(operands);
+    if (form_of(from) != FORM_LIST || class_of(from->tag) || from->payload[2].whole)
+        return false;
+    SEXP list = object_of(from);
+    int64_t count = from->payload[1].whole, elements = 0;
+    bool is_received;
+    if (llvmr_try_shortcut(&(Call){run, to, shortcut, NULL, list, count, 0}, &is_received))
+        return is_received;
+    for (int64_t at = 0; at < count; at++) {
+        SEXP element = VECTOR_ELT(list, at), name = llvmr_name_at(list, at);
+        if (!is_inert(element) || (elements += 1 + Rf_xlength(element)) > MOST_ELEMENTS ||
+            (name && (name == NA_STRING || !llvmr_is_ascii(name) || LENGTH(name) > LONGEST_NAME)))
+            return false;
+    }
+    llvmr_spend(run, 4 * OVERHEAD + 10 * elements);
+    run->tally.overhead += OVERHEAD;
+    SEXP call = PROTECT(Rf_lcons((SEXP)function, Rf_allocList((int)count))), cell = CDR(call);
+    for (int64_t at = 0; at < count; at++, cell = CDR(cell)) {
+        SEXP name = llvmr_name_at(list, at);
+        SETCAR(cell, VECTOR_ELT(list, at));
+        SET_TAG(cell, name ? Rf_installTrChar(name) : R_NilValue);
+    }
+    SEXP value = evaluate_unseen(run, call);
+    UNPROTECT(1);
+    return value && llvmr_receive(run, to, value, false);
 }

@@ -62,6 +62,9 @@ typedef struct {
     bool uses_blas;
     /* A bit for each `Generic` that has no method for plain numbers. */
     unsigned plain_generics;
+    /* options(scipen) */
+    bool knows_penalty;
+    int penalty;
 } Settled;
 
 enum { INLINE_BUFFERS = 12, PIN_PLACES = 256, NAME_INDEXES = 4, VETTED = 8, LONGEST_SEED = 626 };
@@ -158,6 +161,7 @@ SEXP llvmr_body(SEXP closure);
 SEXP llvmr_environment(SEXP closure);
 SEXP llvmr_closure_like(SEXP closure, SEXP body, SEXP environment);
 R_xlen_t llvmr_attribute_count(SEXP object);
+bool llvmr_is_ascii(SEXP chars);
 bool llvmr_is_active(SEXP symbol, SEXP home);
 void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *code, Found *found);
 
@@ -188,7 +192,7 @@ bool llvmr_is_dressed(SEXP vector, const Slot *slot);
 void llvmr_dress(Run *run, SEXP vector, const Slot *slot);
 
 /* compiler-names.c: searches among names. */
-bool llvmr_is_ascii(SEXP chars);
+SEXP llvmr_name_at(SEXP list, int64_t position);
 int64_t llvmr_find_name(Run *run, SEXP names, SEXP key);
 bool llvmr_has_partial_match(SEXP names, SEXP key);
 

@@ -204,6 +204,58 @@ codes! {
         Tail,
     }
 
+    /// C code for the common cases of a pure function. `builtins/shortcuts.rs` says of which.
+    Shortcut "SHORTCUT" {
+        Paste,
+        PasteClosely,
+        Sprintf,
+        AsCharacter,
+        FromCodePoints,
+        Substr,
+        Substring,
+        ReplaceSubstring,
+        CountCharacters,
+        HasCharacters,
+        Split,
+        CodePoints,
+        ToUpper,
+        ToLower,
+        Translate,
+        StartsWith,
+        EndsWith,
+        ParseInBase,
+        AsInteger,
+        AsDouble,
+        Subset,
+        MatrixElement,
+        ReplaceSubset,
+        RemoveElement,
+        Reverse,
+        Repeat,
+        Head,
+        Tail,
+        Sort,
+        Which,
+        WhichMin,
+        WhichMax,
+        Names,
+        SetNames,
+        Concatenate,
+        Append,
+        Unlist,
+        Simplify,
+        BindRows,
+        BindColumns,
+        Lengths,
+        Equal,
+        Unequal,
+        Match,
+        IsIn,
+        IsNa,
+        Identical,
+        Absent,
+    }
+
     /// How R is to evaluate a piece of a region.
     PieceKind "PIECE" {
         Statement,
@@ -383,9 +435,13 @@ routines! {
     WithClass llvmr_with_class(to: Pointer, from: Pointer, class: Int) -> Bool: MAKES;
     /// A list of `NULL`s, or else of empty strings.
     Blanks llvmr_blanks(to: Pointer, form: Int, length: Int) -> Bool: MAKES;
-    /// Has R apply one of its pure functions. It fails if that signals any condition.
+    /// Applies a pure function, by its shortcut or else by R. It fails if R signals a condition.
     CallPure llvmr_call_pure(
-        to: Pointer, operands: Pointer, count: Int, function: Int
+        to: Pointer, operands: Pointer, count: Int, function: Int, shortcut: Int, layout: Int
+    ) -> Bool: MAKES;
+    /// The same, for the arguments that are in a list.
+    CallSpread llvmr_call_spread(
+        to: Pointer, operands: Pointer, function: Int, shortcut: Int
     ) -> Bool: MAKES;
     /// The first position of a string among `length` names, or -1.
     FindLabel llvmr_find_label(labels: Int, length: Int, key: Int) -> Int: QUERIES;

@@ -156,6 +156,10 @@ impl Builder<'_> {
         self.equal(own, Int(form as i64))
     }
 
+    pub fn builtin_object(&self, name: &str) -> Option<Handle> {
+        crate::builtins::position(name).and_then(|at| self.world.builtin(at))
+    }
+
     /// Has R apply one of its pure functions.
     pub fn call_pure(
         &mut self,
@@ -164,7 +168,7 @@ impl Builder<'_> {
         operands: &[Lent<'_>],
         guess: Option<Type>,
     ) -> Built<Value> {
-        let function = crate::builtins::position(name).and_then(|at| self.world.builtin(at));
+        let function = self.builtin_object(name);
         let is_plain = |value: &Value| {
             value.class() == crate::objects::Class::NONE
                 && !matches!(value.ty().sort(), Some(Sort::Environment | Sort::Function))
@@ -177,7 +181,9 @@ impl Builder<'_> {
         };
         let (slot, first) = (self.new_sharer(), self.lend(node, operands)?);
         let args = [Operand::Slot(slot), first, Int(operands.len() as i64), Int(function.0 as i64)];
-        let done = self.runtime(Routine::CallPure, &args);
+        let chosen = self.shortcut(name, operands);
+        let how = [Int(chosen.shortcut as i64), Int(chosen.layout)];
+        let done = self.runtime(Routine::CallPure, &[&args[..], &how].concat());
         self.guard(node, Assumption::Quiet, done)?;
         self.set_visible(true);
         self.received(node, slot, guess)

@@ -90,7 +90,7 @@ impl Builder<'_> {
     }
 
     /// Keeps a value in a slot of its own, since the calls may assign the variable that it came from.
-    fn kept(&mut self, node: NodeId, value: Value) -> Built<Value> {
+    pub(super) fn kept(&mut self, node: NodeId, value: Value) -> Built<Value> {
         match value.holder() {
             Some(_) if !value.is_reproducible() => self.copied(node, value),
             _ => Ok(value),
@@ -568,7 +568,7 @@ impl Builder<'_> {
             .filter(|_| self.tree().head(arguments) == Some("list"))
             .cloned();
         let Some(list) = list.filter(|_| self.means_builtin(node, "list")) else {
-            return self.unsupported(node, "its arguments are known only as it runs");
+            return self.call_spread(node, function, arguments);
         };
         self.saves(2.0 * cost::CLOSURE_CALL);
         self.transaction(node, |this| {

@@ -26,6 +26,8 @@ mod parts;
 mod power;
 mod routines;
 mod sequences;
+mod shortcuts;
+mod spreading;
 mod statistics;
 mod subscripts;
 mod summaries;
