@@ -204,6 +204,59 @@ enum {
     GENERIC_TAIL,
 };
 
+/* C code for the common cases of a pure function. `builtins/shortcuts.rs` says of which. */
+typedef int64_t Shortcut;
+enum {
+    SHORTCUT_PASTE,
+    SHORTCUT_PASTE_CLOSELY,
+    SHORTCUT_SPRINTF,
+    SHORTCUT_AS_CHARACTER,
+    SHORTCUT_FROM_CODE_POINTS,
+    SHORTCUT_SUBSTR,
+    SHORTCUT_SUBSTRING,
+    SHORTCUT_REPLACE_SUBSTRING,
+    SHORTCUT_COUNT_CHARACTERS,
+    SHORTCUT_HAS_CHARACTERS,
+    SHORTCUT_SPLIT,
+    SHORTCUT_CODE_POINTS,
+    SHORTCUT_TO_UPPER,
+    SHORTCUT_TO_LOWER,
+    SHORTCUT_TRANSLATE,
+    SHORTCUT_STARTS_WITH,
+    SHORTCUT_ENDS_WITH,
+    SHORTCUT_PARSE_IN_BASE,
+    SHORTCUT_AS_INTEGER,
+    SHORTCUT_AS_DOUBLE,
+    SHORTCUT_SUBSET,
+    SHORTCUT_MATRIX_ELEMENT,
+    SHORTCUT_REPLACE_SUBSET,
+    SHORTCUT_REMOVE_ELEMENT,
+    SHORTCUT_REVERSE,
+    SHORTCUT_REPEAT,
+    SHORTCUT_HEAD,
+    SHORTCUT_TAIL,
+    SHORTCUT_SORT,
+    SHORTCUT_WHICH,
+    SHORTCUT_WHICH_MIN,
+    SHORTCUT_WHICH_MAX,
+    SHORTCUT_NAMES,
+    SHORTCUT_SET_NAMES,
+    SHORTCUT_CONCATENATE,
+    SHORTCUT_APPEND,
+    SHORTCUT_UNLIST,
+    SHORTCUT_SIMPLIFY,
+    SHORTCUT_BIND_ROWS,
+    SHORTCUT_BIND_COLUMNS,
+    SHORTCUT_LENGTHS,
+    SHORTCUT_EQUAL,
+    SHORTCUT_UNEQUAL,
+    SHORTCUT_MATCH,
+    SHORTCUT_IS_IN,
+    SHORTCUT_IS_NA,
+    SHORTCUT_IDENTICAL,
+    SHORTCUT_ABSENT,
+};
+
 /* How R is to evaluate a piece of a region. */
 typedef int64_t PieceKind;
 enum {
@@ -382,8 +435,10 @@ int64_t llvmr_make_list(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t
 int64_t llvmr_with_class(Run *run, Slot *slots, Slot *to, Slot *from, int64_t class);
 /* A list of `NULL`s, or else of empty strings. */
 int64_t llvmr_blanks(Run *run, Slot *slots, Slot *to, int64_t form, int64_t length);
-/* Has R apply one of its pure functions. It fails if that signals any condition. */
-int64_t llvmr_call_pure(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t count, int64_t function);
+/* Applies a pure function, by its shortcut or else by R. It fails if R signals a condition. */
+int64_t llvmr_call_pure(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t count, int64_t function, int64_t shortcut, int64_t layout);
+/* The same, for the arguments that are in a list. */
+int64_t llvmr_call_spread(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t function, int64_t shortcut);
 /* The first position of a string among `length` names, or -1. */
 int64_t llvmr_find_label(Run *run, Slot *slots, int64_t labels, int64_t length, int64_t key);
 /* The names along a dimension, or 0. Dimension -1 is the only one that has any. */
@@ -466,6 +521,7 @@ void llvmr_save_locals(Run *run, Slot *slots, Slot *locals, int64_t count, int64
     X(llvmr_with_class) \
     X(llvmr_blanks) \
     X(llvmr_call_pure) \
+    X(llvmr_call_spread) \
     X(llvmr_find_label) \
     X(llvmr_dim_labels) \
     X(llvmr_same_text) \

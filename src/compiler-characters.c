@@ -180,8 +180,11 @@ SEXP llvmr_count_characters(const Call *call)
     Vector x;
     if (!llvmr_read_vector(formal_of(call, 0), &x) || x.is_matrix)
         return NULL;
+    /* Versions of R differ on whether nzchar() keeps names. */
     if (call->shortcut == SHORTCUT_HAS_CHARACTERS)
-        return x.type == STRSXP ? llvmr_measure_each(call, &x, LGLSXP, measure_presence, NULL) : NULL;
+        return x.type == STRSXP && !x.names
+                   ? llvmr_measure_each(call, &x, LGLSXP, measure_presence, NULL)
+                   : NULL;
     if (x.type == STRSXP)
         return llvmr_measure_each(call, &x, INTSXP, measure_characters, NULL);
     SEXP chars = x.length == 1 && !x.names ? llvmr_string_at(call->run, &x, 0) : NULL;

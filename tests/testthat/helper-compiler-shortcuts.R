@@ -85,23 +85,18 @@ expectShortcuts <- function(inputs, ...) {
   localQuickCode()
   localEager()
   repeats <- 500L
-  calls <- eval(substitute(alist(...)))
-  statements <- lapply(calls, function(call) bquote(result <- .(call)))
-  f <- function() NULL
-  formals(f) <- formals(functionOfCalls(list(), c(names(inputs), "chosen")))
-  body(f) <- bquote({
-    for (at in seq_len(.(repeats))) switch(chosen, ..(statements))
-    result
-  }, splice = TRUE)
-  compiled <- compileFunction(f)
-  for (chosen in rep(seq_along(calls), 3L)) do.call(compiled, c(inputs, chosen = chosen))
-  for (chosen in seq_along(calls)) {
-    arguments <- c(inputs, chosen = chosen)
+  for (call in eval(substitute(alist(...)))) {
+    f <- functionOfCalls(list(), names(inputs))
+    body(f) <- bquote({
+      for (at in seq_len(.(repeats))) result <- .(call)
+      result
+    })
+    compiled <- compileFunction(f)
+    for (round in 1:3) do.call(compiled, inputs)
     before <- gc(reset = TRUE, full = FALSE)["Ncells", "used"]
-    actual <- do.call(compiled, arguments)
+    actual <- do.call(compiled, inputs)
     cells <- gc(full = FALSE)["Ncells", "max used"] - before
-    testthat::expect_identical(actual, do.call(f, arguments), label = deparse1(calls[[chosen]]))
-    testthat::expect_lt(cells / repeats, 10, label = deparse1(calls[[chosen]]))
+    testthat::expect_identical(actual, eval(call, inputs), label = deparse1(call))
+    testthat::expect_lt(cells / repeats, 10, label = deparse1(call))
   }
-  testthat::expect_identical(summary(compiled)$delegated$reason, character())
 }

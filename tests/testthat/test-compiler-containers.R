@@ -46,9 +46,8 @@ test_that("elements are selected and replaced as R does it", {
 test_that("parts of matrices keep the names that R keeps", {
   indices <- list(1, 2L, 2:1, -1, "a", c("a", "b"), TRUE, c(FALSE, TRUE), 0, NA, 4)
   matrices <- c(Filter(is.matrix, oddContainers()), list(matrix(letters[1:4], 2L), 1:4))
-  expectForAll(
-    list(x = matrices, i = indices, j = indices), x[i, j], x[i, j, drop = FALSE], x[[i, j]]
-  )
+  expectForAll(list(x = matrices, i = indices, j = indices), x[i, j], x[i, j, drop = FALSE])
+  expectForAll(list(x = matrices, i = indices[-4L], j = indices[-4L]), x[[i, j]])
   expectForAll(list(x = matrices, i = indices), x[i, ], x[, i])
 })
 

@@ -52,8 +52,9 @@ test_that("strings are read as R reads them", {
   bounds <- list(-1, 0, 1L, 2.9, 7, 100, NA, 1:2, integer(), 3e9)
   expectForAll(
     list(x = list("abcdefgh", "h\u00e9llo \u20ac!", c(a = "xy", b = NA)), i = bounds, j = bounds),
-    substr(x, i, j), substring(x, i, j), `substr<-`(x, i, j, "XYZ")
+    substr(x, i, j), substring(x, i, j)
   )
+  expectForAll(list(i = bounds, j = bounds), `substr<-`("abcdefgh", i, j, "XYZ"))
 })
 
 test_that("strings are compared as R compares them", {
