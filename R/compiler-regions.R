@@ -94,10 +94,33 @@ arithmeticHabits <- function() {
         list(floor(1L), ceiling(1L), trunc(1L), round(1L), sign(1L), floor(TRUE), round(TRUE)),
         is.double, NA
       )),
-      hasSeriesNearZero = identical(exp(tiny), 1 + tiny)
+      hasSeriesNearZero = identical(exp(tiny), 1 + tiny),
+      complexHabits()
     ))))
   }
   process$habits
+}
+
+complexHabits <- function() {
+  a <- c(sin(1:60), 2, -2, 0, -0, 1, -1)
+  b <- c(cos(1:60 * 3), -0, 0, 3, -3, 1, 1)
+  p <- c(tan(1:60), -3, 0, 2, -0, 1, -1)
+  q <- c(sin(1:60 * 7), 0, 2, -0, 5, 1, 1)
+  z <- complex(real = a, imaginary = b)
+  w <- complex(real = p, imaginary = q)
+  same <- function(x, y) identical(x, y, num.eq = FALSE)
+  steep <- abs(p) < abs(q)
+  ratio <- ifelse(steep, p / q, q / p)
+  divisor <- ifelse(steep, p * ratio + q, q * ratio + p)
+  c(
+    multipliesComplexPlainly =
+      same(z * w, complex(real = a * p - b * q, imaginary = a * q + b * p)) &&
+      same(c(z^1, z^2, z^3), c(z, (1 + 0i) * (z * z), (1 + 0i) * z * (z * z))),
+    dividesComplexByRatio = same(z^-2, 1 / z^2) && same(z / w, complex(
+      real = ifelse(steep, a * ratio + b, b * ratio + a) / divisor,
+      imaginary = ifelse(steep, b * ratio - a, b - a * ratio) / divisor
+    ))
+  )
 }
 
 unitOf <- function(f) .Call(C_body_region, f)$unit

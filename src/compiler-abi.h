@@ -32,6 +32,9 @@ typedef union {
 #define MODE_LOGICAL (1)
 #define MODE_INTEGER (2)
 #define MODE_DOUBLE (3)
+/* The tag of a packed value has its mode less the first of these. */
+#define MODE_COMPLEX (4)
+#define MODE_RAW (5)
 /* The slots of variables start with those of the region's own sequence, counter and value, and one that says how deep helpers may recurse. */
 #define SEQUENCE_SLOT (0)
 #define COUNTER_SLOT (1)
@@ -62,12 +65,16 @@ enum {
     /* A missing argument, an active binding, or a promise that only R can force. */
     FORM_UNAVAILABLE,
     FORM_NULL,
+    /* One complex number or one byte, in the payload. */
+    FORM_PACKED,
     /* A few numbers without attributes, in the payload. */
     FORM_NUMBERS,
     /* The payload has the first number, the step and the length. */
     FORM_RANGE,
     /* The payload has the data, the length and the dimensions. */
     FORM_VECTOR,
+    /* The same, of complex numbers or bytes. */
+    FORM_PACKED_VECTOR,
     /* One string that is not `NA`. The payload has its `CHARSXP`. */
     FORM_TEXT,
     /* The payload of these two has, from its second word, the length, the number of dimensions, whether there are attributes, and the rows of a data frame. Those are the buffer's object's. */
@@ -194,6 +201,13 @@ enum {
     GAPS_MISSING,
     /* Either selects an `NA`. */
     GAPS_ANY,
+};
+
+typedef int64_t ComplexFunction;
+enum {
+    COMPLEX_POWER,
+    COMPLEX_EXPONENTIAL,
+    COMPLEX_SQUARE_ROOT,
 };
 
 /* The builtins that are generics outside base. */
@@ -493,6 +507,8 @@ int64_t llvmr_find_extreme(Run *run, Slot *slots, const void *source, int64_t mo
 int64_t llvmr_running_extreme(Run *run, Slot *slots, Slot *slot, const void *source, int64_t mode, int64_t length, int64_t least);
 /* `x %% y` or `x %/% y`, given the quotient rounded down; NaN where versions of R may differ. */
 double llvmr_divide(Run *run, Slot *slots, double x, double y, double whole, int64_t gives_rest, int64_t digits);
+/* The real or the imaginary part of a `ComplexFunction`. Only a power takes `times`. */
+double llvmr_complex_part(Run *run, Slot *slots, int64_t function, double re, double im, int64_t times, int64_t part);
 /* Whether no method for plain numbers is registered for a `Generic`. */
 int64_t llvmr_lacks_methods(Run *run, Slot *slots, int64_t generic);
 int64_t llvmr_expand_range(Run *run, Slot *slots, Slot *slot, int64_t mode, int64_t from, int64_t step, int64_t length);
@@ -557,6 +573,7 @@ void llvmr_save_locals(Run *run, Slot *slots, Slot *locals, int64_t count, int64
     X(llvmr_find_extreme) \
     X(llvmr_running_extreme) \
     X(llvmr_divide) \
+    X(llvmr_complex_part) \
     X(llvmr_lacks_methods) \
     X(llvmr_expand_range) \
     X(llvmr_call_r) \

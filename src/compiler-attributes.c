@@ -244,7 +244,8 @@ void llvmr_reorder_class(SEXP list)
 
 static int rank_in(const Slot *slot)
 {
-    return form_of(slot) == FORM_VECTOR ? (int)count_of(slot->tag) : 0;
+    bool is_stored = form_of(slot) == FORM_VECTOR || form_of(slot) == FORM_PACKED_VECTOR;
+    return is_stored ? (int)count_of(slot->tag) : 0;
 }
 
 static void *labels_in(const Slot *slot) { return slot->tag & TAG_LABELLED ? slot->labels : NULL; }

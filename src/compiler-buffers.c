@@ -22,16 +22,24 @@ enum {
 
 SEXPTYPE llvmr_vector_type(int64_t mode)
 {
+    if (mode >= MODE_COMPLEX)
+        return mode == MODE_RAW ? RAWSXP : CPLXSXP;
     return mode == MODE_DOUBLE ? REALSXP : mode == MODE_INTEGER ? INTSXP : LGLSXP;
 }
 
-size_t llvmr_element_size(int64_t mode)
+static size_t size_in(SEXPTYPE type)
 {
-    return mode == MODE_DOUBLE ? sizeof(double) : sizeof(int);
+    if (type == RAWSXP || type == CPLXSXP)
+        return type == RAWSXP ? sizeof(Rbyte) : sizeof(Rcomplex);
+    return type == REALSXP ? sizeof(double) : sizeof(int);
 }
 
-static void *data_of(SEXP vector)
+size_t llvmr_element_size(int64_t mode) { return size_in(llvmr_vector_type(mode)); }
+
+void *llvmr_data_of(SEXP vector)
 {
+    if (TYPEOF(vector) == RAWSXP || TYPEOF(vector) == CPLXSXP)
+        return TYPEOF(vector) == RAWSXP ? (void *)RAW(vector) : (void *)COMPLEX(vector);
     return TYPEOF(vector) == REALSXP ? (void *)REAL(vector) : (void *)INTEGER(vector);
 }
 
@@ -49,7 +57,7 @@ static void fill(Buffer *buffer, SEXP object, void *data, bool owned)
 void llvmr_own(Buffer *buffer, SEXP object)
 {
     bool has_data = TYPEOF(object) != VECSXP && TYPEOF(object) != STRSXP;
-    fill(buffer, object, has_data ? data_of(object) : NULL, true);
+    fill(buffer, object, has_data ? llvmr_data_of(object) : NULL, true);
 }
 
 /* It may leave an entry on the protection stack, so the caller must have none of its own there. */
@@ -142,8 +150,8 @@ static Buffer *new_buffer(Run *run, SEXPTYPE type, int64_t length)
         llvmr_let_go(run, buffer);
         return NULL;
     }
-    fill(buffer, vector, data_of(vector), true);
-    ask_for_huge_pages(buffer->data, (size_t)length * (type == REALSXP ? sizeof(double) : sizeof(int)));
+    fill(buffer, vector, llvmr_data_of(vector), true);
+    ask_for_huge_pages(buffer->data, (size_t)length * size_in(type));
     return buffer;
 }
 
@@ -213,7 +221,11 @@ static void note_early_copy(Run *run, const Slot *slot)
 static void fill_with_na(Slot *slot, int64_t from, int64_t to)
 {
     for (int64_t at = from; at < to; at++) {
-        if (mode_of(slot->tag) == MODE_DOUBLE)
+        if (storage_of(slot) == MODE_RAW)
+            ((Rbyte *)slot->payload[0].pointer)[at] = 0;
+        else if (storage_of(slot) == MODE_COMPLEX)
+            ((Rcomplex *)slot->payload[0].pointer)[at] = (Rcomplex){.r = NA_REAL, .i = NA_REAL};
+        else if (storage_of(slot) == MODE_DOUBLE)
             ((double *)slot->payload[0].pointer)[at] = NA_REAL;
         else
             ((int *)slot->payload[0].pointer)[at] = NA_INTEGER;
@@ -223,7 +235,7 @@ static void fill_with_na(Slot *slot, int64_t from, int64_t to)
 int64_t llvmr_unshare(Run *run, Slot *slots, Slot *slot, int64_t length)
 {
     Buffer *buffer = slot->buffer;
-    int64_t mode = mode_of(slot->tag), before = slot->payload[1].whole;
+    int64_t mode = storage_of(slot), before = slot->payload[1].whole;
     bool grows = length > before, is_own = buffer->owned && buffer->holders == 1;
     SEXP taken =
         !is_own && !grows && before > LONGEST_COPIED_UNASKED ? llvmr_take_over(run, slot) : NULL;

@@ -230,6 +230,10 @@ static SEXP slice(SEXP sequence, int64_t from, int64_t count)
         INTEGER_GET_REGION(sequence, from, count, INTEGER(part));
     else if (TYPEOF(sequence) == LGLSXP)
         LOGICAL_GET_REGION(sequence, from, count, LOGICAL(part));
+    for (int64_t at = 0; TYPEOF(sequence) == RAWSXP && at < count; at++)
+        RAW(part)[at] = RAW_ELT(sequence, from + at);
+    for (int64_t at = 0; TYPEOF(sequence) == CPLXSXP && at < count; at++)
+        COMPLEX(part)[at] = COMPLEX_ELT(sequence, from + at);
     for (int64_t at = 0; TYPEOF(sequence) == STRSXP && at < count; at++)
         SET_STRING_ELT(part, at, STRING_ELT(sequence, from + at));
     for (int64_t at = 0; TYPEOF(sequence) == VECSXP && at < count; at++)
@@ -246,9 +250,7 @@ SEXP llvmr_give_sequence(SEXP sequence, SEXP handle, SEXP variable)
         return handle;
     Cursor *cursor = cursor_in(handle);
     SEXP frame = cursor->entry.frame;
-    int type = TYPEOF(sequence);
-    bool is_usual =
-        type == LGLSXP || type == INTSXP || type == REALSXP || type == STRSXP || type == VECSXP;
+    bool is_usual = Rf_isVectorAtomic(sequence) || TYPEOF(sequence) == VECSXP;
     if (!is_usual || Rf_isObject(sequence)) {
         llvmr_sleep(cursor->flag);
         return R_NilValue;

@@ -143,6 +143,9 @@ SEXP llvmr_view(SEXP value, Slot *slot)
         return view_numbers(value, MODE_INTEGER, slot);
     case REALSXP:
         return view_numbers(value, MODE_DOUBLE, slot);
+    case CPLXSXP:
+    case RAWSXP:
+        return llvmr_view_packed(value, slot);
     case CHARSXP:
         slot->tag = FORM_TEXT;
         return slot->payload[0].pointer = value;
@@ -186,7 +189,7 @@ bool llvmr_receive(Run *run, Slot *slot, SEXP value, bool is_new)
     slot->tag &= ~TAG_CLEAN;
     Form form = form_of(slot);
     if (is_new && !ALTREP(value) &&
-        (form == FORM_VECTOR || form == FORM_STRINGS || form == FORM_LIST))
+        (form == FORM_VECTOR || form == FORM_PACKED_VECTOR || form == FORM_STRINGS || form == FORM_LIST))
         llvmr_own(slot->buffer, value);
     return form != FORM_UNAVAILABLE;
 }
@@ -199,6 +202,8 @@ int64_t llvmr_constant(Run *run, Slot *slots, Slot *slot, int64_t object)
 /* Of numbers, strings or a list. */
 int64_t llvmr_length_of(const Slot *slot)
 {
+    if (form_of(slot) == FORM_PACKED)
+        return 1;
     return form_of(slot) == FORM_NUMBERS ? count_of(slot->tag)
            : form_of(slot) == FORM_TEXT  ? 1
            : form_of(slot) == FORM_RANGE ? slot->payload[2].whole
@@ -285,6 +290,8 @@ static bool convert(Run *run, Slot *slot, int64_t tag)
     Form form = form_of(slot), wanted = tag & FORM_MASK;
     if (form == FORM_TEXT && tag == FORM_STRINGS)
         return convert_text(run, slot);
+    if (is_packed(form))
+        return llvmr_convert_packed(run, slot, tag);
     int64_t differences = (slot->tag ^ tag) & ~TAG_CLEAN;
     bool loses_labels = slot->tag & TAG_LABELLED && differences & TAG_LABELLED && slot->labels;
     if (!is_numbers(form) || !is_numbers(wanted) || mode_of(differences) || has_carrier(differences) || loses_labels)
@@ -374,9 +381,12 @@ SEXP llvmr_box(Run *run, const Slot *slot, bool as_copy)
     if (form == FORM_RANGE && length > SHORTEST_COMPACT && !attribute_bits(slot->tag) &&
         (slot->payload[1].whole == 1 || slot->payload[1].whole == -1))
         return box_sequence(slot);
-    SEXP vector = form == FORM_VECTOR && !as_copy ? hand_over(run, slot) : NULL;
+    bool is_stored = form == FORM_VECTOR || form == FORM_PACKED_VECTOR;
+    SEXP vector = is_stored && !as_copy ? hand_over(run, slot) : NULL;
     if (vector)
         return vector;
+    if (is_packed(form))
+        return llvmr_copy_packed(run, slot);
     vector = PROTECT(Rf_allocVector(llvmr_vector_type(mode_of(slot->tag)), length));
     copy_numbers(mode_of(slot->tag) == MODE_DOUBLE ? (void *)REAL(vector) : (void *)INTEGER(vector),
                  slot);

@@ -135,6 +135,12 @@ static inline int64_t class_of(int64_t tag) { return tag >> CLASS_SHIFT; }
 static inline int64_t attribute_bits(int64_t tag) { return tag & -TAG_LABELLED; }
 static inline bool has_carrier(int64_t tag) { return tag & -TAG_ADORNED; }
 static inline bool is_numbers(Form form) { return form >= FORM_NUMBERS && form <= FORM_VECTOR; }
+static inline bool is_packed(Form form) { return form == FORM_PACKED || form == FORM_PACKED_VECTOR; }
+/* The mode of a vector's memory. */
+static inline int64_t storage_of(const Slot *slot)
+{
+    return mode_of(slot->tag) + (is_packed(form_of(slot)) ? MODE_COMPLEX : 0);
+}
 static inline SEXP object_of(const Slot *slot) { return ((Buffer *)slot->buffer)->object; }
 static inline uint64_t address_hash(const void *address)
 {
@@ -180,6 +186,11 @@ SEXP llvmr_box(Run *run, const Slot *slot, bool as_copy);
 SEXP llvmr_eval_quietly(SEXP call, SEXP environment);
 void llvmr_note_compact_classes(SEXP integers, SEXP doubles);
 
+/* compiler-packed.c: complex and raw values. */
+SEXP llvmr_view_packed(SEXP value, Slot *slot);
+bool llvmr_convert_packed(Run *run, Slot *slot, int64_t tag);
+SEXP llvmr_copy_packed(Run *run, const Slot *slot);
+
 /* compiler-attributes.c: classes, and the attributes that ride beside numbers. */
 int64_t llvmr_class_number(SEXP class);
 SEXP llvmr_class_names(int64_t number);
@@ -216,6 +227,7 @@ void llvmr_own(Buffer *buffer, SEXP object);
 void llvmr_let_go(Run *run, Buffer *buffer);
 SEXPTYPE llvmr_vector_type(int64_t mode);
 size_t llvmr_element_size(int64_t mode);
+void *llvmr_data_of(SEXP vector);
 
 /* compiler-frame.c: between R's frame and native code. */
 bool llvmr_import(Run *run);

@@ -152,6 +152,7 @@ impl Feedback {
             Type::Numbers { mode, .. } | Type::Vector { mode, .. } => {
                 Type::Vector { mode, length: None, dims: Vec::new() }
             }
+            Type::Packed(packed) => Type::Packed(packed.packing.vector()),
             Type::Text => Type::strings(),
             ref other => other.clone(),
         };

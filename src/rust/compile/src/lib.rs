@@ -15,6 +15,7 @@ pub mod ir;
 mod leading;
 pub mod objects;
 mod observe;
+mod packed;
 mod passes;
 pub mod plan;
 mod quick;
@@ -51,4 +52,8 @@ pub struct Habits {
     pub rounds_to_doubles: bool,
     /// Whether `exp()`, `cos()` and their kin use their series near zero.
     pub has_series_near_zero: bool,
+    /// Whether it rounds each product in complex multiplication, and squares for whole powers.
+    pub multiplies_complex_plainly: bool,
+    /// Whether it divides complex numbers by Smith's method, as GCC's library does.
+    pub divides_complex_by_ratio: bool,
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use crate::abi::{self, Form, Slot};
 use crate::ir::{Kind, Storage};
 use crate::objects::{Attributes, Class, ObjectType, Sort};
+use crate::packed::PackedType;
 
 /// The most elements of a vector that is held in registers.
 pub const MOST_NUMBERS: usize = abi::PAYLOAD_WORDS as usize;
@@ -58,6 +59,8 @@ pub enum Type {
         plain: Box<Type>,
         attributes: Attributes,
     },
+    /// Complex numbers or bytes.
+    Packed(PackedType),
     /// One string that is not `NA`, without attributes.
     Text,
     Object(ObjectType),
@@ -165,6 +168,7 @@ impl Type {
                     dims: slot.payload.get(2..2 + count)?.iter().copied().map(constant).collect(),
                 },
             },
+            Form::Packed | Form::PackedVector => Self::Packed(PackedType::of_tag(slot.tag)),
             Form::Text => Self::Text,
             Form::Strings => object(Sort::Strings),
             Form::List => object(Sort::List),
@@ -187,6 +191,7 @@ impl Type {
             }
             Self::Range { mode, .. } => numeric(Form::Range, mode, 0),
             Self::Vector { mode, dims, .. } => numeric(Form::Vector, mode, dims.len()),
+            Self::Packed(packed) => packed.tag(),
             Self::Text => Form::Text as i64,
             Self::Attributed { plain, attributes } => plain.tag() | attributes.bits(),
             Self::Object(object) => object.sort.form() as i64 | object.class.bits(),
@@ -222,6 +227,7 @@ impl Type {
                     dims: dims.collect(),
                 })
             }
+            (Self::Packed(one), Self::Packed(other)) if one == other => Some(self.clone()),
             (Self::Null, Self::Null) | (Self::Text, Self::Text) => Some(self.clone()),
             (Self::Object(one), Self::Object(other)) => one.join(other).map(Self::Object),
             (Self::Attributed { .. }, _) | (_, Self::Attributed { .. }) => {
@@ -252,6 +258,7 @@ impl Type {
             Self::Range { mode, .. } => Some(plain(mode, None)),
             Self::Vector { .. } | Self::Object(_) => Some(self.clone()),
             Self::Attributed { ref plain, attributes } => Some(plain.as_vector()?.with(attributes)),
+            Self::Packed(packed) => Some(Self::Packed(packed.in_memory())),
             Self::Text => Some(Self::strings()),
             Self::Null | Self::Lambda => None,
         }
@@ -273,6 +280,7 @@ impl Type {
                     usize::from(attributes.labelled) + usize::from(attributes.has_carrier());
                 [plain.part_kinds(), vec![Kind::Int; words]].concat()
             }
+            Self::Packed(packed) => packed.part_kinds(),
             Self::Text => vec![Kind::Int],
             Self::Null | Self::Object(_) | Self::Lambda => Vec::new(),
         }
@@ -283,6 +291,7 @@ impl Type {
         match self {
             Self::Null | Self::Numbers { .. } | Self::Range { .. } | Self::Lambda => false,
             Self::Vector { .. } | Self::Text | Self::Object(_) => true,
+            Self::Packed(packed) => packed.rank.is_some(),
             Self::Attributed { plain, .. } => plain.has_buffer(),
         }
     }
@@ -308,6 +317,7 @@ impl fmt::Display for Type {
             Self::Vector { mode, dims, .. } => {
                 write!(out, "{mode}[{}]", ",".repeat(dims.len().saturating_sub(1)))
             }
+            Self::Packed(packed) => write!(out, "{packed}"),
             Self::Text => write!(out, "string"),
             Self::Attributed { plain, .. } => write!(out, "{plain} with attributes"),
             Self::Object(object) => write!(out, "{}", object.sort),

@@ -39,6 +39,9 @@ constants! {
     MODE_LOGICAL = 1;
     MODE_INTEGER = 2;
     MODE_DOUBLE = 3;
+    /// The tag of a packed value has its mode less the first of these.
+    MODE_COMPLEX = 4;
+    MODE_RAW = 5;
     /// The slots of variables start with those of the region's own sequence, counter and value,
     /// and one that says how deep helpers may recurse.
     SEQUENCE_SLOT = 0;
@@ -71,12 +74,16 @@ codes! {
         /// A missing argument, an active binding, or a promise that only R can force.
         Unavailable,
         Null,
+        /// One complex number or one byte, in the payload.
+        Packed,
         /// A few numbers without attributes, in the payload.
         Numbers,
         /// The payload has the first number, the step and the length.
         Range,
         /// The payload has the data, the length and the dimensions.
         Vector,
+        /// The same, of complex numbers or bytes.
+        PackedVector,
         /// One string that is not `NA`. The payload has its `CHARSXP`.
         Text,
         /// The payload of these two has, from its second word, the length, the number of dimensions,
@@ -195,6 +202,12 @@ codes! {
         Missing,
         /// Either selects an `NA`.
         Any,
+    }
+
+    ComplexFunction "COMPLEX" {
+        Power,
+        Exponential,
+        SquareRoot,
     }
 
     /// The builtins that are generics outside base.
@@ -540,6 +553,10 @@ routines! {
     /// `x %% y` or `x %/% y`, given the quotient rounded down; NaN where versions of R may differ.
     Divide llvmr_divide(
         x: Float, y: Float, whole: Float, gives_rest: Int, digits: Int
+    ) -> Float: Effects::NONE;
+    /// The real or the imaginary part of a `ComplexFunction`. Only a power takes `times`.
+    ComplexPart llvmr_complex_part(
+        function: Int, re: Float, im: Float, times: Int, part: Int
     ) -> Float: Effects::NONE;
     /// Whether no method for plain numbers is registered for a `Generic`.
     LacksMethods llvmr_lacks_methods(generic: Int) -> Bool: Effects::READS;

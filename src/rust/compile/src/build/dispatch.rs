@@ -35,6 +35,7 @@ fn implicit_class(ty: &Type) -> Option<ImplicitClass> {
     let (mode, rank) = match ty.plain() {
         Type::Numbers { mode, .. } | Type::Range { mode, .. } => (Some(*mode), 0),
         Type::Vector { mode, dims, .. } => (Some(*mode), dims.len()),
+        Type::Packed(packed) => (None, packed.rank.unwrap_or(0)),
         _ => (None, 0),
     };
     let own: &[_] = match (ty, mode) {
@@ -42,6 +43,7 @@ fn implicit_class(ty: &Type) -> Option<ImplicitClass> {
         (_, Some(Mode::Integer)) => &["integer", "numeric"],
         (_, Some(Mode::Double)) => &["double", "numeric"],
         (_, Some(Mode::Mixed)) => &["numeric"],
+        (Type::Packed(packed), _) => &[packed.packing.name()],
         (Type::Null, _) => &["NULL"],
         (Type::Text, _) => &["character"],
         _ => match ty.sort()? {

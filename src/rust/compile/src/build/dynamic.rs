@@ -4,12 +4,13 @@
 use std::rc::Rc;
 
 use super::slots::Expectation;
-use super::{Builder, Built, Lent, Value};
+use super::{Builder, Built, Lent, Packed, Value};
 use crate::abi::{self, Handle, Routine};
 use crate::feedback::Assumption;
 use crate::ir::Operand::Int;
 use crate::ir::{Field, Kind, Operand, Primitive, SlotId};
 use crate::objects::{Guess, Sort};
+use crate::packed::PackedType;
 use crate::syntax::NodeId;
 use crate::types::{Held, Mode, Type};
 use crate::world::Strings;
@@ -120,6 +121,7 @@ impl Builder<'_> {
                 }
                 self.read_value(slot, ty)
             }
+            (Type::Packed(_), _) if ty.has_buffer() => self.packed_in_memory(node, &value),
             _ if matches!(ty.plain(), Type::Vector { .. }) => {
                 let stored = Value::Vector(self.in_memory(node, value.plain())?);
                 let mut widened = stored.attributed_like(&value);
@@ -190,10 +192,14 @@ impl Builder<'_> {
     }
 
     pub(super) fn constant(&mut self, node: NodeId, object: Handle) -> Built<Value> {
+        let viewed = self.world.view(object);
+        if let Some(Type::Packed(PackedType { packing, rank: None })) = Type::of(&viewed) {
+            return Ok(Packed::constant(packing, &viewed).into());
+        }
         let slot = self.new_sharer();
         let loaded = self.runtime(Routine::Constant, &[Operand::Slot(slot), Int(object.0 as i64)]);
         self.guard(node, Assumption::Memory, loaded)?;
-        let guess = Type::of(&self.world.view(object));
+        let guess = Type::of(&viewed);
         self.received(node, slot, guess)
     }
 

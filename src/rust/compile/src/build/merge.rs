@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::state::{Binding, Content, Edge, Facts, State, Target};
-use super::{Attributed, Builder, Built, Number, Object, Range, Text, Value, Vector};
+use super::{Attributed, Builder, Built, Number, Object, Packed, Range, Text, Value, Vector};
 use crate::abi;
 use crate::ir::Operand::Int;
 use crate::ir::{Op, Operand, SlotId, ValueId};
@@ -125,6 +125,10 @@ impl Builder<'_> {
                 }
                 parts
             }
+            (Value::Packed(packed), Type::Packed(_)) => match packed.vector() {
+                Some(vector) if same_shape => vec![vector.data],
+                Some(_) | None => packed.operands(),
+            },
             (Value::Text(text), Type::Text) => vec![text.chars],
             (Value::Numbers(all), &Type::Numbers { mode, held, .. }) => {
                 let mut parts: Vec<_> =
@@ -189,6 +193,13 @@ impl Builder<'_> {
                 holder,
                 temporary: false,
             }),
+            Type::Packed(ty) => {
+                let words = match shaped_like {
+                    Some(other) => [&[next(None), other.length()], other.dims()].concat(),
+                    None => ty.part_kinds().iter().map(|_| next(None)).collect(),
+                };
+                Packed::assembled(ty, words, holder).into()
+            }
             Type::Text => Value::Text(Text { chars: next(None), holder: Some(holder) }),
             Type::Object(ref ty) => {
                 Value::Object(Object { ty: ty.clone(), holder, variable: None })

@@ -11,6 +11,7 @@ use crate::builtins::{self, Builtin};
 use crate::feedback::{Feedback, VariableKey};
 use crate::ir::SlotId;
 use crate::observe::Observer;
+use crate::packed::PackedType;
 use crate::syntax::{Lambda, Name, NodeId};
 use crate::types::Type;
 use crate::world::World;
@@ -259,7 +260,10 @@ impl Builder<'_> {
         }
         let key = VariableKey { purpose: lookup.purpose, symbol: name.symbol };
         let at_entry = note_type(&found, key, self.world, self.feedback);
-        if matches!(at_entry.as_ref().map(Type::plain), Some(Type::Vector { .. })) {
+        if matches!(
+            at_entry.as_ref().map(Type::plain),
+            Some(Type::Vector { .. } | Type::Packed(PackedType { rank: Some(_), .. }))
+        ) {
             names.longest_vector =
                 names.longest_vector.max(self.world.view(found.value).payload[1]);
         }

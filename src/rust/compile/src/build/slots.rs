@@ -1,7 +1,7 @@
 //! Moves values between SSA and slots, and keeps count of who holds each vector.
 
 use super::state::{Binding, Content};
-use super::{Attributed, Builder, Built, Number, Object, Range, Text, Value, Vector};
+use super::{Attributed, Builder, Built, Number, Object, Packed, Range, Text, Value, Vector};
 use crate::abi::{self, Form, Routine};
 use crate::feedback::Assumption;
 use crate::ir::Operand::Int;
@@ -301,6 +301,11 @@ impl Builder<'_> {
                 let carrier = word(Field::Attributes, attributes.has_carrier());
                 let plain = self.read_value(slot, plain)?;
                 Value::Attributed(Box::new(Attributed { plain, attributes, labels, carrier }))
+            }
+            Type::Packed(ty) => {
+                let kinds = (0..).zip(ty.part_kinds());
+                let words = kinds.map(|(at, kind)| self.read(address, Field::Payload(at), kind));
+                Packed::assembled(ty, words.collect(), address).into()
             }
             Type::Text => Value::Text(Text { chars: word(self, 0, None), holder: Some(address) }),
             Type::Object(ref ty) => Value::Object(Object {

@@ -72,8 +72,10 @@ impl Binding {
 
     /// Replaces the numbers of a vector, which keeps its attributes.
     pub fn set_vector(&mut self, vector: Vector) {
-        if let Content::Known(value) = &mut self.content {
-            *value = Value::Vector(vector).attributed_like(value);
+        if let Content::Known(value) = &mut self.content
+            && let Some(own) = value.vector_mut()
+        {
+            *own = vector;
         }
     }
 

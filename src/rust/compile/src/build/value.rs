@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::Packed;
 use crate::abi::Handle;
 use crate::ir::{Operand, SlotId};
 use crate::objects::{Attributes, Class, ObjectType, Sort};
@@ -91,6 +92,7 @@ pub enum Value {
     Range(Range),
     Vector(Vector),
     Attributed(Box<Attributed>),
+    Packed(Packed),
     Text(Text),
     Object(Object),
     Lambda(Literal),
@@ -155,6 +157,7 @@ impl Value {
                 length: vector.length.as_int().filter(|_| vector.dims.is_empty()),
                 dims: vector.dims.iter().map(|extent| extent.as_int()).collect(),
             },
+            Self::Packed(packed) => Type::Packed(packed.ty()),
             Self::Text(_) => Type::Text,
             Self::Attributed(it) => it.plain.ty().with(it.attributes),
             Self::Object(object) => Type::Object(object.ty.clone()),
@@ -239,7 +242,7 @@ impl Value {
         match self {
             Self::Numbers(all) => Some(all[0].mode),
             Self::Range(Range { mode, .. }) | Self::Vector(Vector { mode, .. }) => Some(*mode),
-            Self::Null | Self::Attributed(_) => None,
+            Self::Null | Self::Attributed(_) | Self::Packed(_) => None,
             Self::Text(_) | Self::Object(_) | Self::Lambda(_) => None,
         }
     }
@@ -249,13 +252,14 @@ impl Value {
         match self {
             Self::Numbers(all) => Operand::Int(all.len() as i64),
             Self::Range(Range { length, .. }) | Self::Vector(Vector { length, .. }) => *length,
+            Self::Packed(packed) => packed.vector().map_or(Operand::Int(1), |it| it.length),
             Self::Attributed(it) => it.plain.length(),
             Self::Null | Self::Text(_) | Self::Object(_) | Self::Lambda(_) => Operand::Int(0),
         }
     }
 
     pub fn dims(&self) -> &[Operand] {
-        if let Self::Vector(vector) = self.plain() { &vector.dims } else { &[] }
+        self.vector().map_or(&[], |vector| &vector.dims)
     }
 
     pub fn holder(&self) -> Option<Operand> {
@@ -264,18 +268,25 @@ impl Value {
                 Some(*holder)
             }
             Self::Attributed(it) => it.plain.holder(),
+            Self::Packed(packed) => packed.vector().map(|it| it.holder),
             Self::Text(text) => text.holder,
             Self::Null | Self::Numbers(_) | Self::Range(_) | Self::Lambda(_) => None,
         }
     }
 
+    /// Its memory. The elements there are numbers only if `plain()` has a mode.
     pub fn vector(&self) -> Option<&Vector> {
-        if let Self::Vector(vector) = self.plain() { Some(vector) } else { None }
+        match self.plain() {
+            Self::Vector(vector) => Some(vector),
+            Self::Packed(packed) => packed.vector(),
+            _ => None,
+        }
     }
 
     pub fn vector_mut(&mut self) -> Option<&mut Vector> {
         match self {
             Self::Vector(vector) => Some(vector),
+            Self::Packed(packed) => packed.vector_mut(),
             Self::Attributed(it) => it.plain.vector_mut(),
             _ => None,
         }
@@ -289,6 +300,7 @@ impl Value {
             Self::Range(range) => vec![range.from, range.step, range.length],
             Self::Vector(vector) => [&[vector.data, vector.length], &vector.dims[..]].concat(),
             Self::Attributed(it) => [it.plain.operands(), vec![it.labels, it.carrier]].concat(),
+            Self::Packed(packed) => packed.operands(),
             Self::Text(text) => vec![text.chars],
             Self::Null | Self::Object(_) | Self::Lambda(_) => Vec::new(),
         }

@@ -419,12 +419,12 @@ impl Builder<'_> {
 
     pub(super) fn bitwise(&mut self, args: &Arguments, primitive: Primitive) -> Built<Value> {
         let node = args.node;
-        let operands = [self.numbers(args, 0)?, self.numbers(args, 1)?];
-        if operands.iter().any(|it| it.mode() == Some(Mode::Logical) || !it.dims().is_empty()) {
+        let operands = [self.numbers(args, 0)?, self.numbers(args, 1)?].map(Self::flattened);
+        if operands.iter().any(|it| it.mode() == Some(Mode::Logical)) {
             return self.unhandled(args);
         }
-        self.pairwise(args, |this, x, y| {
-            let (mut x, y) = (this.truncated(node, x)?, this.truncated(node, y)?);
+        self.elementwise(node, &operands.each_ref(), |this, pair| {
+            let (mut x, y) = (this.truncated(node, pair[0])?, this.truncated(node, pair[1])?);
             if matches!(primitive, Primitive::ShiftLeft | Primitive::ShiftRight) {
                 let in_range = this.between(y, 0, 31);
                 this.check(node, Assumption::Domain, in_range)?;

@@ -69,7 +69,7 @@ impl Builder<'_> {
     }
 
     /// Whether to allow for an index past the end.
-    fn grows(
+    pub(super) fn grows(
         &self,
         node: NodeId,
         target: NodeId,

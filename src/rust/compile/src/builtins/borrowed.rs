@@ -7,6 +7,7 @@ use super::table::{Group, method};
 use super::{Builtin, Calling, Rule};
 use crate::build::Value;
 use crate::objects::{Attributes, Guess, Sort};
+use crate::packed::Packing;
 use crate::types::Mode::{self, Double, Integer, Logical};
 use crate::types::{Held, Type};
 
@@ -21,6 +22,7 @@ pub enum Gives {
     Many(Mode),
     Strings,
     ListOfStrings,
+    Bytes,
     /// The same sort of value as its first argument, of some other length.
     LikeFirst,
     /// Its first argument, with labels.
@@ -59,7 +61,7 @@ pub static GROUPS: &[Group] = &[
         closure("nchar", Each(Integer)), primitive("nzchar", Each(Logical)),
         closure("startsWith", Each(Logical)), closure("endsWith", Each(Logical)),
         closure("utf8ToInt", Many(Integer)), closure("intToUtf8", Text), closure("strtoi", Each(Integer)),
-        closure("charToRaw", Unknown), closure("rawToChar", Text),
+        closure("charToRaw", Gives::Bytes), closure("rawToChar", Text),
         primitive("as.character", EachText), primitive("enc2utf8", EachText),
     ]},
     Group { name: "Attributes", builtins: &[
@@ -95,6 +97,7 @@ fn resized(ty: &Type) -> Option<Type> {
         Type::Numbers { mode: Mode::Mixed, .. } => resized(&Type::single(Double))?,
         Type::Numbers { mode, .. } | Type::Range { mode, .. } => many(mode),
         Type::Attributed { ref plain, attributes } => resized(plain)?.with(attributes),
+        Type::Packed(packed) => Type::Packed(packed.in_memory()),
         Type::Text => Type::strings(),
         Type::Object(ref object) if object.sort == Sort::List => {
             Type::list(object.guess.any_element().as_ref().map_or(Guess::Nothing, Guess::each))
@@ -113,7 +116,7 @@ impl Gives {
     pub fn for_objects(name: &str) -> Self {
         match name {
             "==" | "!=" | "<" | "<=" | ">" | ">=" | "is.na" | "as.logical" => Each(Logical),
-            "as.numeric" | "as.double" => Each(Double),
+            "as.numeric" | "as.double" | "Re" | "Im" | "Mod" | "Arg" => Each(Double),
             "as.integer" => Each(Integer),
             "order" | "which" => Many(Integer),
             "duplicated" => Many(Logical),
@@ -135,6 +138,7 @@ impl Gives {
             Text => Some(Type::Text),
             EachText | Strings => Some(Type::strings()),
             ListOfStrings => Some(Type::list(Guess::each(&Type::strings()))),
+            Self::Bytes => Some(Type::Packed(Packing::Raw.vector())),
             LikeFirst => resized(&first()?),
             Labelled => Some(match first()?.plain().clone() {
                 Type::Numbers { mode, count, .. } => {

@@ -2,6 +2,7 @@
 
 use super::borrowed::Gives;
 use super::labels::{self, Treatment, is_among};
+use super::packed::likely_result;
 use super::{
     Arguments, Builtin, Calling, Rule, Strict, match_arguments, match_names, position, table,
 };
@@ -160,6 +161,7 @@ impl Builtin {
             let outcome = builder.try_rule(native);
             let Err(Stop::Unsupported(_)) = outcome else { return outcome };
             guess = self.likely_labelled(builder, node, rule, &given).or(guess);
+            guess = likely_result(self.name, &values(&given)).or(guess);
         }
         if !self.is_pure() {
             return builder.unsupported(
@@ -227,7 +229,12 @@ impl Builtin {
     ) -> Built<Value> {
         let is_attributed = values(given).iter().any(|it| matches!(it, Value::Attributed(_)));
         let has_carrier = values(given).iter().any(|it| it.attributes().has_carrier());
+        let is_packed = values(given).iter().any(|it| it.packing().is_some());
         match treatment {
+            _ if is_packed && treatment != Treatment::Whole => match is_attributed {
+                true => builder.unsupported(node, "only R can give it attributes"),
+                false => self.by_rule(builder, node, |b, a| b.apply_to_packed(a), given),
+            },
             _ if self.name == "c" && given.iter().any(|it| it.name.is_some()) => {
                 builder.named_numbers(node, given)
             }

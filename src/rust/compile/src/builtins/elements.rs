@@ -112,9 +112,11 @@ impl Builder<'_> {
                 Number::new(vector.mode, Held::Float, self.select(missing, NA_REAL, float))
             }
             Value::Attributed(it) => self.element_with_na(&it.plain, position),
-            Value::Null | Value::Text(_) | Value::Object(_) | Value::Lambda(_) => {
-                Number::double(NA_REAL)
-            }
+            Value::Null
+            | Value::Packed(_)
+            | Value::Text(_)
+            | Value::Object(_)
+            | Value::Lambda(_) => Number::double(NA_REAL),
         }
     }
 
@@ -156,7 +158,7 @@ impl Builder<'_> {
     pub(super) fn stored_form(&mut self, number: Number, storage: Storage) -> Operand {
         match storage {
             Storage::Float64 => self.float(number),
-            Storage::Int32 => match number.held {
+            Storage::Byte | Storage::Int32 => match number.held {
                 Held::Int => number.value,
                 Held::Float => self.pure(Primitive::FloatToInteger, &[number.value]),
             },
@@ -308,7 +310,11 @@ impl Builder<'_> {
     }
 
     /// The shape of an operation on each element, and whether some operand must be recycled to it.
-    fn common_shape(&mut self, node: NodeId, operands: &[&Value]) -> Built<(Shape, bool)> {
+    pub(super) fn common_shape(
+        &mut self,
+        node: NodeId,
+        operands: &[&Value],
+    ) -> Built<(Shape, bool)> {
         let longer: Vec<_> =
             operands.iter().copied().filter(|it| it.as_scalar().is_none()).collect();
         let leader = longer
@@ -365,6 +371,27 @@ impl Builder<'_> {
         Ok((shape, recycles))
     }
 
+    /// Where an operand has its element for a position of their common shape.
+    pub(super) fn position_in(
+        &mut self,
+        operand: &Value,
+        shape: &Shape,
+        recycles: bool,
+        position: Position,
+    ) -> Position {
+        match (position.cell, operand.dims()) {
+            (_, []) if recycles => {
+                Position::flat(self.binary(Primitive::Mod, position.flat, operand.length()))
+            }
+            (Some([row, _]), []) => {
+                // A vector is as long as the matrix, or runs down each of its columns.
+                let is_column = self.equal(operand.length(), shape.dims[0]);
+                Position::flat(self.select(is_column, row, position.flat))
+            }
+            _ => position,
+        }
+    }
+
     pub(super) fn elementwise(
         &mut self,
         node: NodeId,
@@ -375,18 +402,7 @@ impl Builder<'_> {
         self.generate(node, &shape, |this, position| {
             let mut numbers = Vec::new();
             for operand in operands {
-                let mut position = position;
-                if recycles && operand.dims().is_empty() {
-                    position = Position::flat(this.binary(
-                        Primitive::Mod,
-                        position.flat,
-                        operand.length(),
-                    ));
-                } else if let (Some([row, _]), []) = (position.cell, operand.dims()) {
-                    // A vector is as long as the matrix, or runs down each of its columns.
-                    let is_column = this.equal(operand.length(), shape.dims[0]);
-                    position = Position::flat(this.select(is_column, row, position.flat));
-                }
+                let position = this.position_in(operand, &shape, recycles, position);
                 numbers.push(this.element(node, operand, position)?);
             }
             rule(this, &numbers)

@@ -37,7 +37,8 @@ const WHOLE: &str = "( invisible identity force is.null list inherits unname unc
     class<- is.list is.character is.numeric is.function is.environment exists get assign";
 const IGNORING: &str = "length dim nrow ncol NROW NCOL seq_along seq_len : mean sd order tabulate \
     findInterval match %in% anyNA det isTRUE isFALSE stopifnot as.logical as.integer as.numeric \
-    as.double numeric double integer logical bitwAnd bitwOr bitwXor bitwShiftL bitwShiftR";
+    as.double numeric double integer logical bitwNot \
+    bitwAnd bitwOr bitwXor bitwShiftL bitwShiftR";
 const EACH_ELEMENT: &str = "is.na is.nan is.finite is.infinite atan2 lbeta choose lchoose";
 
 pub fn is_among(name: &str, names: &str) -> bool {

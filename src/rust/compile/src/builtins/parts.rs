@@ -156,8 +156,9 @@ impl Builder<'_> {
             self.saves(2.0 * cost::OPERATION);
             return Ok(field);
         }
-        let native = self.try_rule(|this| match x.plain().mode() {
-            Some(_) if part.access != Access::Dollar => this.part_of_numbers(x, part),
+        let native = self.try_rule(|this| match (x.plain().mode(), x.packing()) {
+            (_, Some(packing)) => this.part_of_packed(x, packing, part),
+            (Some(_), _) if part.access != Access::Dollar => this.part_of_numbers(x, part),
             _ => this.element_of(x, part),
         });
         let Err(Stop::Unsupported(obstacle)) = native else { return native };
@@ -346,6 +347,7 @@ impl Builder<'_> {
                 let position = Number::integer(self.add(index, Int(1)));
                 self.element_of(sequence, &Part::by(node, Access::DoubleBracket, position.into()))
             }
+            Value::Packed(packed) => self.packed_item(node, sequence, packed.packing, index),
             numbers => self.element_at(node, numbers, index).map(Value::from),
         }
     }

@@ -10,6 +10,7 @@ use crate::abi::{Access, Form as SlotForm, Generic, Routine, Transposed};
 use crate::build::{Use, Value};
 use crate::ir::Primitive;
 use crate::objects::{Class, Sort};
+use crate::packed::Packing;
 use crate::types::Mode::{Double, Integer, Logical};
 
 pub struct Group {
@@ -157,6 +158,7 @@ pub static GROUPS: &[Group] = &[
         closure("isTRUE", "x", |b, a| b.is_exactly(a, true)),
         closure("isFALSE", "x", |b, a| b.is_exactly(a, false)),
         lazy("ifelse", |b, node, call, _| b.ifelse(node, call)),
+        closure("bitwNot", "a", |b, a| b.bitwise_not(a)),
         closure("bitwAnd", "a b", |b, a| b.bitwise(a, Primitive::BitAnd)),
         closure("bitwOr", "a b", |b, a| b.bitwise(a, Primitive::BitOr)),
         closure("bitwXor", "a b", |b, a| b.bitwise(a, Primitive::BitXor)),
@@ -200,6 +202,16 @@ pub static GROUPS: &[Group] = &[
         generic("diff", "x lag", |b, a| b.differences(a)), method("diff.default"),
         closure("pmin", "...", |b, a| b.parallel_extreme(a, true)),
         closure("pmax", "...", |b, a| b.parallel_extreme(a, false)),
+    ]},
+    Group { name: "Complex numbers and bytes", builtins: &[
+        closure("complex", "length.out real imaginary", |b, a| b.make_complex(a)),
+        unary("as.complex", |b, a| b.as_complex(a)),
+        primitive("Re", "z", |b, a| b.part_of_real(a)), primitive("Im", "z", |b, a| b.part_of_real(a)),
+        primitive("Mod", "z", |b, a| b.part_of_real(a)), primitive("Arg", "z", |b, a| b.part_of_real(a)),
+        primitive("Conj", "z", |b, a| b.part_of_real(a)),
+        closure("raw", "length", |b, a| b.packed_zeros(a, Packing::Raw)),
+        unary("as.raw", |b, a| b.as_raw(a)),
+        closure("rawShift", "x n", |b, a| b.shift_bytes(a)),
     ]},
     Group { name: "Summaries", builtins: &[
         primitive("sum", "... na.rm", |b, a| b.sum(a)),

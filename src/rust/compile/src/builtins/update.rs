@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use super::borrowed::Gives;
 use super::index::Index;
+use super::packed::likely_result;
 use super::parts::Part;
 use crate::abi::{Access, Routine};
 use crate::build::{Assignment, Builder, Built, Given, Lent, Method, Object, Stop, Use, Value};
@@ -356,11 +357,15 @@ impl Builder<'_> {
         let is_numbers = x.plain().mode().is_some();
         let suggested = is_numbers.then(|| Type::single(x.plain().mode().unwrap_or(Mode::Double)));
         let suggested = suggested.or((x.ty().sort() == Some(Sort::Strings)).then_some(Type::Text));
+        let suggested = suggested.or(x.packing().map(|it| Type::Packed(it.single())));
         let value = match suggested {
             Some(_) => self.refined(to.node, update.value.clone(), suggested)?,
             None => update.value.clone(),
         };
         let native = self.attempt_update(|this| match (value.plain().mode(), x) {
+            (_, Value::Packed(_)) if update.rows.is_none() => {
+                this.assign_packed(to, x, part, value.plain())
+            }
             (Some(_), _) if (is_numbers || *x == Value::Null) && part.access != Access::Dollar => {
                 this.assign_numbers(to, x, part, value.plain(), update.rows)
             }
@@ -378,7 +383,8 @@ impl Builder<'_> {
             (Value::Null, Access::Dollar | Access::DoubleBracket) => {
                 Some(Type::list(Guess::each(&value.ty())))
             }
-            _ => Gives::for_objects(&function).guess(&[x, &value], false),
+            _ => likely_result(&function, &[x, &value])
+                .or_else(|| Gives::for_objects(&function).guess(&[x, &value], false)),
         };
         let changed = self.call_pure(to.node, &function, &operands, guess)?;
         self.assign(to, changed).map(drop)

@@ -24,6 +24,7 @@ pub fn offset(field: Field) -> usize {
 
 fn elements(storage: Storage) -> &'static str {
     match storage {
+        Storage::Byte => "bytes",
         Storage::Int32 => "integers",
         Storage::Float64 => "doubles",
     }
@@ -103,6 +104,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
 
     fn stored_type(&self, storage: Storage) -> BasicTypeEnum<'ctx> {
         match storage {
+            Storage::Byte => self.context.i8_type().into(),
             Storage::Int32 => self.context.i32_type().into(),
             Storage::Float64 => self.context.f64_type().into(),
         }
@@ -131,6 +133,10 @@ impl<'ctx> Emitter<'_, 'ctx> {
             self.builder.build_load(self.stored_type(storage), self.address(storage, args)?, "")?;
         self.mark(stored.as_instruction_value(), elements(storage))?;
         Ok(match storage {
+            Storage::Byte => self
+                .builder
+                .build_int_z_extend(stored.into_int_value(), self.context.i64_type(), "")?
+                .into(),
             Storage::Int32 => self
                 .builder
                 .build_int_s_extend(stored.into_int_value(), self.context.i64_type(), "")?
@@ -142,9 +148,13 @@ impl<'ctx> Emitter<'_, 'ctx> {
     pub(super) fn store(&self, storage: Storage, args: &[BasicValueEnum<'ctx>]) -> Result<()> {
         let (&value, place) = args.split_last().ok_or_else(|| fault("a store has no value"))?;
         let stored = match storage {
-            Storage::Int32 => self
+            Storage::Byte | Storage::Int32 => self
                 .builder
-                .build_int_truncate(value.into_int_value(), self.context.i32_type(), "")?
+                .build_int_truncate(
+                    value.into_int_value(),
+                    self.stored_type(storage).into_int_type(),
+                    "",
+                )?
                 .into(),
             Storage::Float64 => value,
         };

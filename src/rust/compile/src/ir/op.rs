@@ -62,6 +62,7 @@ pub enum Field {
 /// How a vector holds its elements. Logicals are held as integers, as in R.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Storage {
+    Byte,
     Int32,
     Float64,
 }
@@ -69,7 +70,7 @@ pub enum Storage {
 impl Storage {
     pub fn kind(self) -> Kind {
         match self {
-            Self::Int32 => Kind::Int,
+            Self::Byte | Self::Int32 => Kind::Int,
             Self::Float64 => Kind::Float,
         }
     }

@@ -37,7 +37,11 @@ fn kind(name: &str) -> Kind {
 }
 
 fn storage(name: &str) -> Storage {
-    if name == "float64" { Storage::Float64 } else { Storage::Int32 }
+    match name {
+        "float64" => Storage::Float64,
+        "byte" => Storage::Byte,
+        _ => Storage::Int32,
+    }
 }
 
 fn field(name: &str) -> Field {

@@ -18,15 +18,16 @@ fn expand(function: &mut Function, map: Instruction, code: &mut Vec<Instruction>
     let Op::Map { storage, logical, looping, no_memory } = map.op else { return code.push(map) };
     let (slot, extents, body) = (map.args[0], &map.args[1..], map.blocks[0]);
     let mode = match storage {
-        Storage::Int32 if logical => Mode::Logical,
-        Storage::Int32 => Mode::Integer,
-        Storage::Float64 => Mode::Double,
+        Storage::Int32 if logical => Mode::Logical.code(),
+        Storage::Int32 => Mode::Integer.code(),
+        Storage::Float64 => Mode::Double.code(),
+        Storage::Byte => crate::abi::MODE_RAW,
     };
     let columns = extents.get(1).copied();
     let length = [extents[0], columns.unwrap_or(Operand::Int(1))];
     let length = function.append(code, Primitive::Mul, &length);
     let allocated = function.new_value(Kind::Bool);
-    let allocate = [slot, Operand::Int(mode.code()), length];
+    let allocate = [slot, Operand::Int(mode), length];
     code.extend([
         Instruction {
             results: vec![allocated],

@@ -220,6 +220,7 @@ impl Translator<'_> {
             index = Place::General(RCX);
         }
         let scale = match storage {
+            Storage::Byte => 1,
             Storage::Int32 => 4,
             Storage::Float64 => 8,
         };
@@ -229,6 +230,7 @@ impl Translator<'_> {
     fn element(&mut self, storage: Storage, args: &[Place]) -> Place {
         let memory = self.address(storage, args);
         match storage {
+            Storage::Byte => self.code.op(LOAD_BYTE, RAX, memory),
             Storage::Int32 => self.code.op(LOAD_INT32, RAX, memory),
             Storage::Float64 => return Place::Memory(memory),
         }
@@ -239,6 +241,11 @@ impl Translator<'_> {
         let Some((&value, place)) = args.split_last() else { return };
         let memory = self.address(storage, place);
         match storage {
+            Storage::Byte => {
+                // Not every register has a low byte without a prefix.
+                self.load(RAX, value);
+                self.code.op(STORE_BYTE, RAX, memory);
+            }
             Storage::Int32 => {
                 let register = self.in_register(value, RAX);
                 self.code.op(STORE_INT32, register, memory);

@@ -104,6 +104,7 @@ pub const STORE: Opcode = long(0x89);
 pub const LOAD_INT32: Opcode = long(0x63);
 pub const STORE_INT32: Opcode = short(0x89);
 pub const LOAD_BYTE: Opcode = short(0x0fb6);
+pub const STORE_BYTE: Opcode = short(0x88);
 pub const LOAD_ADDRESS: Opcode = long(0x8d);
 pub const MULTIPLY: Opcode = long(0x0faf);
 pub const TEST: Opcode = long(0x85);
