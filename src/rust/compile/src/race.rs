@@ -64,6 +64,7 @@ pub struct Race {
     false_alarms: i32,
     /// The time that native code has before it is doubted again.
     rest: f64,
+    waited: f64,
 }
 
 impl Race {
@@ -79,6 +80,7 @@ impl Race {
             losses: 0,
             false_alarms: 0,
             rest: 0.0,
+            waited: 0.0,
         }
     }
 
@@ -110,6 +112,13 @@ impl Race {
         (self.lap, self.bound) = (Lap::default(), 0.0);
     }
 
+    /// For a turn of R's that was mostly the native code of regions within. Gives whether to leave
+    /// it out, so that those can first have the races that this code has kept them from.
+    pub fn waits_for_others(&mut self, run: Lap) -> bool {
+        self.waited += run.time;
+        self.waited < GRACE
+    }
+
     pub fn ran_in_r(&mut self, run: Lap) {
         let Turn::R { native_pace } = self.turn else { return };
         self.lap.add(run);
@@ -129,6 +138,7 @@ impl Race {
     fn acquit(&mut self, price: f64) {
         self.r_pace = Some(self.best_r_pace);
         self.rest = REST * price * 2_f64.powi(self.false_alarms);
+        self.waited = 0.0;
         (self.losses, self.false_alarms) = (0, self.false_alarms + 1);
     }
 }

@@ -361,6 +361,9 @@ impl Region {
         self.own_in_r.fade_into(Lap { time, count });
         (self.is_watching, self.optimised_in_call) = (false, visit.elapsed.optimised as f64);
         if let Some(version) = self.raced.and_then(|id| self.versions.get_mut(id)) {
+            if time < whole / 2.0 && version.race.waits_for_others(lap) {
+                return;
+            }
             version.race.ran_in_r(lap);
             version.is_live &= version.race.turn != Turn::Lost;
             self.raced = self.raced.filter(|_| matches!(version.race.turn, Turn::R { .. }));
