@@ -81,6 +81,37 @@ test_that("sequences and parts of vectors are native", {
   expectNativeInTheEnd(inputs, seq(a, 9, by = a), tail(empty, 1), head(x[x > 9]))
 })
 
+test_that("a variable that is joined to more grows in place", {
+  grow <- function(x, n) {
+    for (i in seq_len(n)) x <- c(x, i, i:1 * 0, 1:2)
+    x
+  }
+  expectNative(grow, list(inputs$x, 9L), list(inputs$x, 300L))
+  compiled <- compileFunction(grow)
+  eagerly(do.call(compiled, list(inputs$x, 9L)))
+  expect_match(summary(compiled)$ir$optimised, "llvmr_unshare", all = FALSE)
+})
+
+test_that("growing in place is seen by nothing else", {
+  expectLikeR(function(x, m) {
+    total <- 0
+    push <- function(more) x <<- append(x, more)
+    for (i in 1:6) {
+      before <- x
+      x <- c(x, i)
+      total <- total + sum(x[-1] * (x <- c(x, 2))[-(1:2)]) + length(c(x, x <- c(x, 3)))
+      x <- c(x, x)
+      x <- c(x, before, x[2:9])
+      x <- c(x, push(i)[[1L]])
+      x <- c(x, if (i == 4L) sqrt(-1) else 1)[1:20]
+      m <- c(m, i)
+      whole <- 1:9 * i
+      whole <- c(whole, 0.5)
+    }
+    list(x, before, total, m, whole)
+  }, list(inputs$x, matrix(1:9 / 2, 3L)), list(1:9 * 2L, structure(1:9 / 2, kept = TRUE)))
+})
+
 test_that("more of mathematics is native", {
   expectNativeCalls(
     inputs, xor(flags, TRUE), xor(m, 0), log(abs(x), a), log(m, base = 2), log(whole + 50, 10),

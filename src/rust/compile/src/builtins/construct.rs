@@ -53,6 +53,9 @@ impl Builder<'_> {
             return self.unhandled(args);
         }
         let length = self.limited(node, length)?;
+        if let Some(extended) = self.extended_in_place(args, &parts, mode, length)? {
+            return Ok(extended);
+        }
         let (result, mut offset) = (self.allocate(node, mode, length)?, Int(0));
         for part in &parts {
             self.place(node, &result, Stretches::one(offset, part.length()), part)?;

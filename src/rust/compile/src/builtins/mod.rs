@@ -15,6 +15,7 @@ mod complex;
 mod construct;
 mod distributions;
 mod elements;
+mod growth;
 mod index;
 mod labels;
 mod lists;
