@@ -94,7 +94,7 @@ static bool read_numbers(const Slot *slot, Vector *x)
 
 bool llvmr_read_vector(const Slot *slot, Vector *x)
 {
-    if (!slot || has_carrier(slot->tag))
+    if (!slot || has_carrier(slot->tag) || is_packed(form_of(slot)))
         return false;
     Form form = form_of(slot);
     if (form == FORM_TEXT) {
