@@ -57,6 +57,20 @@ test_that("each condition of complex arithmetic is guarded", {
   )
 })
 
+test_that("a modulus is compared exactly, though mostly by an estimate", {
+  v <- complex(real = sin(1:200), imaginary = cos(1:200 * 3))
+  v <- c(v, v * 1e-160, v * 1e200, 0)
+  described <- expectNative(function(v, sizes) {
+    same <- below <- 0L
+    for (i in seq_along(v)) {
+      same <- same + (Mod(v[i]) == sizes[i])
+      below <- below + (Mod(v[i]) < 1e205) + (abs(v[i]) <= 1L)
+    }
+    c(same, below)
+  }, list(v, Mod(v)))
+  expect_match(described$ir$optimised, "llvm.sqrt", fixed = TRUE, all = FALSE)
+})
+
 test_that("loops over complex numbers are native", {
   expectNative(function(points, limit) {
     counts <- integer()

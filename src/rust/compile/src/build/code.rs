@@ -31,7 +31,10 @@ impl Builder<'_> {
     pub fn compute(&mut self, op: Op, args: &[Operand], kind: Kind) -> Operand {
         let result = self.body.function.new_value(kind);
         let instruction = Instruction { results: vec![result], ..Instruction::plain(op, args) };
-        if matches!(op, Op::Pure(Primitive::Add | Primitive::Not | Primitive::BoolToInt)) {
+        if matches!(
+            op,
+            Op::Pure(Primitive::Add | Primitive::Not | Primitive::BoolToInt) | Op::Math("hypot")
+        ) {
             self.body.definitions.insert(result, instruction.clone());
         }
         self.push(instruction);
@@ -45,6 +48,12 @@ impl Builder<'_> {
     fn arguments_of(&self, operand: Operand, primitive: Primitive) -> Option<&[Operand]> {
         let definition = self.body.definitions.get(&operand.as_value()?)?;
         (definition.op == Op::Pure(primitive)).then_some(&definition.args)
+    }
+
+    /// The two parts that an operand is the modulus of, if it is one.
+    pub fn parts_of_modulus(&self, operand: Operand) -> Option<[Operand; 2]> {
+        let definition = self.body.definitions.get(&operand.as_value()?)?;
+        definition.args[..].try_into().ok().filter(|_| definition.op == Op::Math("hypot"))
     }
 
     fn offset(&self, operand: Operand) -> Offset {

@@ -345,6 +345,7 @@ impl Builder<'_> {
         y: Number,
     ) -> Built<Number> {
         use Primitive::{AtMost, Equal, FloatAtMost, FloatEqual};
+        let x = self.modulus_beside(x, y)?;
         let truth = match comparison {
             Comparison::Less => self.is_less(x, y),
             Comparison::Greater => self.is_less(y, x),

@@ -190,7 +190,7 @@ impl Builder<'_> {
                 let fits = this.between(times, 0, LARGEST_WHOLE_EXPONENT);
                 this.check(node, Assumption::Whole, fits)?;
                 let base = this.present(node, z[0])?;
-                Ok(this.by_runtime(ComplexFunction::Power, base, times))
+                this.power_of_unknown(base, times)
             }
         })
     }
@@ -205,6 +205,47 @@ impl Builder<'_> {
         let is_zero = self.are_same_complex(base, Complex::real(0.0));
         let [re, im] = [power.re, power.im].map(|it| self.select(is_zero, Operand::float(0.0), it));
         Complex { re, im }
+    }
+
+    /// The commonest exponents, from 2 to 7, need no call.
+    fn power_of_unknown(&mut self, base: Complex, times: Operand) -> Built<Complex> {
+        let (mut square, mut power) = (base, Complex::real(1.0));
+        for bit in 0..3 {
+            square = if bit == 0 { square } else { self.complex_product(square, square) };
+            let masked = self.binary(Primitive::BitAnd, times, Int(1 << bit));
+            let (is_set, more) = (self.is_nonzero(masked), self.complex_product(power, square));
+            let re = self.select(is_set, more.re, power.re);
+            power = Complex { re, im: self.select(is_set, more.im, power.im) };
+        }
+        let (is_small, is_zero) =
+            (self.between(times, 2, 7), self.are_same_complex(base, Complex::real(0.0)));
+        let is_other = self.not(is_small);
+        let calls = self.or(is_other, is_zero);
+        let call =
+            |this: &mut Self| Ok(this.by_runtime(ComplexFunction::Power, base, times).words());
+        self.choose(calls, call, &power.words()).map(|words| Complex::of(&words))
+    }
+
+    /// A number that compares with `other` as `x` does. For a modulus that is clearly on one side,
+    /// the root of the sum of squares will do, and costs far less.
+    pub(super) fn modulus_beside(&mut self, x: Number, other: Number) -> Built<Number> {
+        let Some([re, im]) = self.parts_of_modulus(x.value) else { return Ok(x) };
+        let squares = [re, im].map(|it| self.binary(FloatMul, it, it));
+        let (sum, other) = (self.pure(FloatAdd, &squares), self.float(other));
+        let estimate = self.math("llvm.sqrt.f64", &[sum]);
+        let gap = self.binary(FloatSub, estimate, other);
+        let (gap, doubt) =
+            (self.magnitude(gap), self.binary(FloatMul, estimate, Operand::float(1e-12)));
+        let is_apart = self.binary(FloatLess, doubt, gap);
+        let has_digits = self.binary(FloatLess, Operand::float(1.0 / MODERATE), estimate);
+        let is_clear = self.and(is_apart, has_digits);
+        let in_doubt = self.not(is_clear);
+        let exact = |this: &mut Self| {
+            // With the same operands, it would be merged with the call that it is to spare.
+            let re = this.magnitude(re);
+            Ok(vec![this.math("hypot", &[re, im])])
+        };
+        Ok(Number { value: self.choose(in_doubt, exact, &[estimate])?[0], ..x })
     }
 
     fn by_runtime(&mut self, function: ComplexFunction, z: Complex, times: Operand) -> Complex {
