@@ -189,7 +189,8 @@ bool llvmr_receive(Run *run, Slot *slot, SEXP value, bool is_new)
     slot->tag &= ~TAG_CLEAN;
     Form form = form_of(slot);
     if (is_new && !ALTREP(value) &&
-        (form == FORM_VECTOR || form == FORM_PACKED_VECTOR || form == FORM_STRINGS || form == FORM_LIST))
+        (form == FORM_VECTOR || form == FORM_PACKED_VECTOR || form == FORM_STRINGS ||
+         form == FORM_LIST))
         llvmr_own(slot->buffer, value);
     return form != FORM_UNAVAILABLE;
 }

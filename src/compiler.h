@@ -135,7 +135,10 @@ static inline int64_t class_of(int64_t tag) { return tag >> CLASS_SHIFT; }
 static inline int64_t attribute_bits(int64_t tag) { return tag & -TAG_LABELLED; }
 static inline bool has_carrier(int64_t tag) { return tag & -TAG_ADORNED; }
 static inline bool is_numbers(Form form) { return form >= FORM_NUMBERS && form <= FORM_VECTOR; }
-static inline bool is_packed(Form form) { return form == FORM_PACKED || form == FORM_PACKED_VECTOR; }
+static inline bool is_packed(Form form)
+{
+    return form == FORM_PACKED || form == FORM_PACKED_VECTOR;
+}
 /* The mode of a vector's memory. */
 static inline int64_t storage_of(const Slot *slot)
 {

@@ -51,9 +51,11 @@ test_that("each condition of complex arithmetic is guarded", {
       huge = 1e308 + 1e308i, zero = complex(real = -0, imaginary = -0), half = 0.5, minus = -3
     )),
     infinite * 1i * (1 + 0i), z / huge, z / zero, zero^2, zero^k, zero^0, z^half, z^minus, z^w,
-    v / u, none + z, sum(none), v + v[1:5], named * 2, z < w, z %% 2, v[20L], v[0L], v[[20L]], v[NA],
+    v / u, none + z, sum(none), v + v[1:5], named * 2, z < w, z %% 2,
+    v[20L], v[0L], v[[20L]], v[NA],
     complex(real = numeric(), imaginary = 1), complex(real = NA, imaginary = k), complex(-1),
-    z$a, c(a = z), m + v, if (z) 1, as.numeric(z), sapply(u, function(it) it * 2), ifelse(d > 1, v, 0)
+    z$a, c(a = z), m + v, if (z) 1, as.numeric(z),
+    sapply(u, function(it) it * 2), ifelse(d > 1, v, 0)
   )
 })
 

@@ -1,4 +1,4 @@
-//! What complex and raw values have in common: their elements, and the functions that only move them.
+//! What complex and raw values have in common: elements, and the functions that only move them.
 
 use super::Arguments;
 use super::elements::{Position, Shape};

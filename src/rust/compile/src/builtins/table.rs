@@ -206,8 +206,10 @@ pub static GROUPS: &[Group] = &[
     Group { name: "Complex numbers and bytes", builtins: &[
         closure("complex", "length.out real imaginary", |b, a| b.make_complex(a)),
         unary("as.complex", |b, a| b.as_complex(a)),
-        primitive("Re", "z", |b, a| b.part_of_real(a)), primitive("Im", "z", |b, a| b.part_of_real(a)),
-        primitive("Mod", "z", |b, a| b.part_of_real(a)), primitive("Arg", "z", |b, a| b.part_of_real(a)),
+        primitive("Re", "z", |b, a| b.part_of_real(a)),
+        primitive("Im", "z", |b, a| b.part_of_real(a)),
+        primitive("Mod", "z", |b, a| b.part_of_real(a)),
+        primitive("Arg", "z", |b, a| b.part_of_real(a)),
         primitive("Conj", "z", |b, a| b.part_of_real(a)),
         closure("raw", "length", |b, a| b.packed_zeros(a, Packing::Raw)),
         unary("as.raw", |b, a| b.as_raw(a)),
