@@ -439,6 +439,8 @@ int64_t llvmr_part(Run *run, Slot *slots, Slot *to, Slot *from, int64_t class, i
 int64_t llvmr_open_part(Run *run, Slot *slots, Slot *to, Slot *from, int64_t class, int64_t access, int64_t position, int64_t key);
 /* Replaces, adds or removes a part. It fails before it changes anything or not at all. */
 int64_t llvmr_put_part(Run *run, Slot *slots, Slot *to, Slot *value, int64_t class, int64_t access, int64_t position, int64_t key);
+/* Replaces some strings, or elements of a list, in place. The operands are the index and the value. It fails before it changes anything or not at all. */
+int64_t llvmr_put_parts(Run *run, Slot *slots, Slot *to, Slot *operands);
 /* 1 or 0, or -1 if only R can tell. */
 int64_t llvmr_exists(Run *run, Slot *slots, Slot *from, int64_t access, int64_t key);
 /* The length of a value without a class, or -1. */
@@ -531,6 +533,7 @@ void llvmr_save_locals(Run *run, Slot *slots, Slot *locals, int64_t count, int64
     X(llvmr_part) \
     X(llvmr_open_part) \
     X(llvmr_put_part) \
+    X(llvmr_put_parts) \
     X(llvmr_exists) \
     X(llvmr_length) \
     X(llvmr_make_list) \

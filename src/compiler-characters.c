@@ -61,7 +61,8 @@ static SEXP edit_each(const Call *call, const Vector *x, int64_t length, Edit *e
     if (!result)
         return NULL;
     PROTECT(result);
-    for (int64_t at = 0; at < length && (chars = edit(element_at(x, recycled(x, at)), at, context)); at++)
+    for (int64_t at = 0; at < length && (chars = edit(element_at(x, recycled(x, at)), at, context));
+         at++)
         SET_STRING_ELT(result, at, chars);
     UNPROTECT(1);
     return chars ? llvmr_with_names(result, x->names) : NULL;
@@ -148,7 +149,8 @@ static SEXP overwrite(SEXP chars, int64_t at, const void *context)
     if (!is_ascii_text(chars) || !clip(span, at, LENGTH(chars), &start, &end) || start >= end)
         return NULL;
     char few[FEW_BYTES], *bytes = copy_of(chars, few);
-    memcpy(bytes + start, CHAR(span->replacement), (size_t)(size < end - start ? size : end - start));
+    memcpy(bytes + start, CHAR(span->replacement),
+           (size_t)(size < end - start ? size : end - start));
     return llvmr_make_chars(bytes, LENGTH(chars));
 }
 
@@ -232,7 +234,8 @@ SEXP llvmr_split(const Call *call)
     if (separator && !is_fixed && strchr(".\\|()[]{}^$*+?", separator))
         return NULL;
     SEXP result = PROTECT(Rf_allocVector(VECSXP, x.length)), pieces = R_NilValue;
-    for (int64_t at = 0; at < x.length && (pieces = split_one(call, element_at(&x, at), separator)); at++)
+    for (int64_t at = 0; at < x.length && (pieces = split_one(call, element_at(&x, at), separator));
+         at++)
         SET_VECTOR_ELT(result, at, pieces);
     UNPROTECT(1);
     return pieces ? llvmr_with_names(result, x.names) : NULL;
@@ -370,7 +373,8 @@ SEXP llvmr_parse_numbers(const Call *call)
         return llvmr_measure_each(call, &x, is_double ? REALSXP : INTSXP, measure_decimal, &limit);
     }
     int64_t base = 0;
-    if (formal_of(call, 1) && (!llvmr_read_whole(formal_of(call, 1), &base) || base < 2 || base > 36))
+    if (formal_of(call, 1) &&
+        (!llvmr_read_whole(formal_of(call, 1), &base) || base < 2 || base > 36))
         return NULL;
     return llvmr_measure_each(call, &x, INTSXP, measure_in_base, &base);
 }

@@ -4,7 +4,8 @@
 
 #include "compiler-shortcuts.h"
 
-/* R's codes for NULL, logicals, integers, doubles, strings and lists are in the order of coercion. */
+/* R's codes for NULL, logicals, integers, doubles, strings and lists are in the order of coercion.
+ */
 static SEXPTYPE wider(SEXPTYPE one, SEXPTYPE other) { return one > other ? one : other; }
 
 static SEXP single_of(const Vector *x, int64_t at)
@@ -28,7 +29,8 @@ static bool copy_stretch(Run *run, SEXP result, const Vector *x, Stretch stretch
     int64_t from = stretch.from, count = stretch.count, to = stretch.to, stride = stretch.stride;
     if (type == STRSXP) {
         for (int64_t at = 0; at < count; at++) {
-            SEXP chars = x->type == STRSXP ? element_at(x, from + at) : llvmr_string_at(run, x, from + at);
+            SEXP chars =
+                x->type == STRSXP ? element_at(x, from + at) : llvmr_string_at(run, x, from + at);
             if (!chars)
                 return false;
             SET_STRING_ELT(result, to + at * stride, chars);
@@ -59,27 +61,36 @@ static bool is_option_of_c(SEXP tag)
            (size > 1 && !strncmp(CHAR(tag), "use.names", size));
 }
 
+enum { KEPT_ARGUMENTS = 32 };
+
 /* What some arguments come to. */
 typedef struct {
     SEXPTYPE type;
     int64_t length;
     bool has_names;
+    /* The first arguments, so that they are read only once. */
+    Vector first[KEPT_ARGUMENTS];
+    SEXP first_tags[KEPT_ARGUMENTS];
 } Total;
 
 /* It fails where R would make names up. */
 static bool add_up(const Call *call, bool uses_names, Total *total)
 {
-    *total = (Total){NILSXP, 0, false};
+    total->type = NILSXP;
+    total->length = 0;
+    total->has_names = false;
     for (int64_t at = 0; at < call->count; at++) {
-        Vector x;
+        Vector later, *x = at < KEPT_ARGUMENTS ? &total->first[at] : &later;
         SEXP tag;
-        if (!llvmr_read_argument(call, at, &x, &tag))
+        if (!llvmr_read_argument(call, at, x, &tag))
             return false;
-        total->type = wider(total->type, x.type);
-        total->length += x.length;
-        if (!uses_names || (!tag && !x.names))
+        if (at < KEPT_ARGUMENTS)
+            total->first_tags[at] = tag;
+        total->type = wider(total->type, x->type);
+        total->length += x->length;
+        if (!uses_names || (!tag && !x->names))
             continue;
-        if (x.length == 0 || (tag && (x.names || x.length > 1 || is_option_of_c(tag))))
+        if (x->length == 0 || (tag && (x->names || x->length > 1 || is_option_of_c(tag))))
             return false;
         total->has_names = true;
     }
@@ -94,17 +105,19 @@ static SEXP join(const Call *call, const Total *total)
     SEXP names = PROTECT(total->has_names ? Rf_allocVector(STRSXP, total->length) : R_NilValue);
     bool is_done = true;
     for (int64_t at = 0, filled = 0; is_done && at < call->count; at++) {
-        Vector x;
-        SEXP tag;
-        llvmr_read_argument(call, at, &x, &tag);
-        is_done = copy_stretch(call->run, result, &x, (Stretch){0, x.length, filled, 1});
-        const SEXP *own = tag ? &tag : x.names;
-        for (int64_t place = 0; total->has_names && own && place < x.length; place++) {
+        Vector later;
+        const Vector *x = at < KEPT_ARGUMENTS ? &total->first[at] : &later;
+        SEXP tag = at < KEPT_ARGUMENTS ? total->first_tags[at] : NULL;
+        if (x == &later)
+            llvmr_read_argument(call, at, &later, &tag);
+        is_done = copy_stretch(call->run, result, x, (Stretch){0, x->length, filled, 1});
+        const SEXP *own = tag ? &tag : x->names;
+        for (int64_t place = 0; total->has_names && own && place < x->length; place++) {
             /* R would translate it. */
             is_done &= is_unicode(own[place]);
             SET_STRING_ELT(names, filled + place, own[place]);
         }
-        filled += x.length;
+        filled += x->length;
     }
     if (total->has_names)
         Rf_setAttrib(result, R_NamesSymbol, names);
@@ -121,7 +134,8 @@ SEXP llvmr_concatenate(const Call *call)
 SEXP llvmr_append(const Call *call)
 {
     Vector x, values;
-    if (!llvmr_read_vector(formal_of(call, 0), &x) || !llvmr_read_vector(formal_of(call, 1), &values))
+    if (!llvmr_read_vector(formal_of(call, 0), &x) ||
+        !llvmr_read_vector(formal_of(call, 1), &values))
         return NULL;
     int64_t after = x.length;
     if (formal_of(call, 2) && (!llvmr_read_whole(formal_of(call, 2), &after) || after < 0))
@@ -132,16 +146,17 @@ SEXP llvmr_append(const Call *call)
         pair[after != 0].lender = (void *)formal_of(call, 1);
         return llvmr_concatenate(&(Call){.run = call->run, .operands = pair, .count = 2});
     }
-    SEXP result = x.names || values.names
-                      ? NULL
-                      : llvmr_new_vector(call, wider(x.type, values.type), x.length + values.length);
+    SEXP result = x.names || values.names ? NULL
+                                          : llvmr_new_vector(call, wider(x.type, values.type),
+                                                             x.length + values.length);
     if (!result)
         return NULL;
     PROTECT(result);
     Stretch rest = {after, x.length - after, after + values.length, 1};
-    bool is_done = copy_stretch(call->run, result, &x, (Stretch){0, after, 0, 1}) &&
-                   copy_stretch(call->run, result, &values, (Stretch){0, values.length, after, 1}) &&
-                   copy_stretch(call->run, result, &x, rest);
+    bool is_done =
+        copy_stretch(call->run, result, &x, (Stretch){0, after, 0, 1}) &&
+        copy_stretch(call->run, result, &values, (Stretch){0, values.length, after, 1}) &&
+        copy_stretch(call->run, result, &x, rest);
     UNPROTECT(1);
     return is_done ? result : NULL;
 }
@@ -152,7 +167,10 @@ static bool spread(const Call *call, Vector *list, Call *inner)
     if (!llvmr_read_vector(formal_of(call, 0), list) || list->type != VECSXP || list->is_matrix ||
         list->length > LONGEST_RESULT)
         return false;
-    *inner = (Call){.run = call->run, .list = object_of(formal_of(call, 0)), .count = list->length};
+    *inner = (Call){.run = call->run,
+                    .elements = list->data,
+                    .element_names = list->names,
+                    .count = list->length};
     return true;
 }
 
@@ -192,7 +210,7 @@ SEXP llvmr_simplify(const Call *call)
         return result;
     PROTECT(result);
     llvmr_set_dims(result, extents, Rf_getAttrib(element_at(&list, 0), R_NamesSymbol),
-                   Rf_getAttrib(inner.list, R_NamesSymbol));
+                   Rf_getAttrib(object_of(formal_of(call, 0)), R_NamesSymbol));
     UNPROTECT(1);
     return result;
 }
@@ -228,7 +246,8 @@ static bool add_to_stack(Stack *stack, const Vector *x, SEXP tag)
     int64_t width = x->is_matrix ? x->extents[across] : x->length;
     bool is_first = stack->type == NILSXP;
     if (width == 0 || x->type == VECSXP ||
-        (!is_first && (width != stack->extents[across] || (x->type == STRSXP) != (stack->type == STRSXP))))
+        (!is_first &&
+         (width != stack->extents[across] || (x->type == STRSXP) != (stack->type == STRSXP))))
         return false;
     stack->type = wider(stack->type, x->type);
     stack->extents[across] = width;
@@ -277,8 +296,10 @@ SEXP llvmr_bind(const Call *call)
     for (int64_t at = 0; at < call->count; at++) {
         Vector x;
         SEXP tag;
-        if (!llvmr_read_argument(call, at, &x, &tag) || (tag && !strcmp(CHAR(tag), "deparse.level")) ||
-            (x.type != NILSXP && !add_to_stack(&stack, &x, tag)) || stack.extents[side] > LONGEST_RESULT)
+        if (!llvmr_read_argument(call, at, &x, &tag) ||
+            (tag && !strcmp(CHAR(tag), "deparse.level")) ||
+            (x.type != NILSXP && !add_to_stack(&stack, &x, tag)) ||
+            stack.extents[side] > LONGEST_RESULT)
             return NULL;
     }
     SEXP result = stack.extents[side] == 0

@@ -23,7 +23,9 @@ SEXP llvmr_compare_strings(const Call *call)
         (x.length != y.length && x.length != 1 && y.length != 1))
         return NULL;
     int64_t length = x.length > y.length ? x.length : y.length;
-    const SEXP *names = x.names && x.length == length ? x.names : y.length == length ? y.names : NULL;
+    const SEXP *names = x.names && x.length == length ? x.names
+                        : y.length == length          ? y.names
+                                                      : NULL;
     bool is_single = length == 1 && !names, wants_equal = call->shortcut == SHORTCUT_EQUAL;
     SEXP result = is_single ? R_NilValue : llvmr_new_vector(call, LGLSXP, length);
     if (!result)
@@ -33,10 +35,12 @@ SEXP llvmr_compare_strings(const Call *call)
     const Vector *shorter = x.length < y.length ? &x : &y;
     bool is_settled = shorter->length == 1 && llvmr_is_ascii(element_at(shorter, 0));
     for (int64_t at = 0; at < length; at++) {
-        SEXP one = element_at(&x, x.length > 1 ? at : 0), other = element_at(&y, y.length > 1 ? at : 0);
+        SEXP one = element_at(&x, x.length > 1 ? at : 0),
+             other = element_at(&y, y.length > 1 ? at : 0);
         if (!is_settled && !are_comparable(one, other))
             return NULL;
-        truths[at] = one == NA_STRING || other == NA_STRING ? NA_LOGICAL : (one == other) == wants_equal;
+        truths[at] =
+            one == NA_STRING || other == NA_STRING ? NA_LOGICAL : (one == other) == wants_equal;
     }
     return is_single ? llvmr_give_number(call, LGLSXP, single == NA_LOGICAL ? NA_REAL : single)
                      : llvmr_with_names(result, names);

@@ -136,7 +136,7 @@ static SEXP extended(SEXP old, int64_t length, SEXP key)
 
 /* Makes a list, or strings, fit to be changed in place. If it `grows`, it gets one more element.
  * `stored` is about to be put in it. */
-static bool make_writable(Run *run, Slot *slot, bool grows, SEXP key, SEXP stored)
+bool llvmr_make_writable(Run *run, Slot *slot, bool grows, SEXP key, SEXP stored)
 {
     Buffer *buffer = slot->buffer;
     SEXP old = buffer->object, own = buffer->owned && buffer->holders == 1 ? old : NULL;
@@ -197,7 +197,7 @@ int64_t llvmr_open_part(Run *run, Slot *slots, Slot *to, Slot *from, int64_t cla
         return false;
     position = key ? llvmr_find_name(run, names_of(from), key_text(key)) : position;
     if (position < 0 || position >= from->payload[1].whole ||
-        !make_writable(run, from, false, NULL, NULL))
+        !llvmr_make_writable(run, from, false, NULL, NULL))
         return false;
     SEXP part = VECTOR_ELT(object_of(from), position);
     return receive_opened(run, to, part,
@@ -240,7 +240,7 @@ int64_t llvmr_put_part(Run *run, Slot *slots, Slot *to, Slot *value, int64_t cla
                   : form_of(&source) == FORM_TEXT ? source.payload[0].pointer
                                                     : STRING_ELT(object_of(&source), 0);
     REPROTECT(stored, run->passing);
-    if (!make_writable(run, to, grows, grows && key ? key_text(key) : NULL, stored))
+    if (!llvmr_make_writable(run, to, grows, grows && key ? key_text(key) : NULL, stored))
         return false;
     if (form == FORM_LIST)
         SET_VECTOR_ELT(object_of(to), position, stored);

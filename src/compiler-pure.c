@@ -84,7 +84,7 @@ int64_t llvmr_call_pure(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t
                         int64_t function, int64_t shortcut, int64_t layout)
 {
     bool is_received;
-    if (llvmr_try_shortcut(&(Call){run, to, shortcut, operands, NULL, count, (uint64_t)layout},
+    if (llvmr_try_shortcut(&(Call){run, to, shortcut, operands, NULL, NULL, count, (uint64_t)layout},
                            &is_received))
         return is_received;
     int64_t elements = 0;
@@ -135,7 +135,10 @@ int64_t llvmr_call_spread(Run *run, Slot *slots, Slot *to, Slot *operands, int64
     SEXP list = object_of(from);
     int64_t count = from->payload[1].whole, elements = 0;
     bool is_received;
-    if (llvmr_try_shortcut(&(Call){run, to, shortcut, NULL, list, count, 0}, &is_received))
+    Vector read;
+    if (llvmr_read_vector(from, &read) &&
+        llvmr_try_shortcut(&(Call){run, to, shortcut, NULL, read.data, read.names, count, 0},
+                           &is_received))
         return is_received;
     for (int64_t at = 0; at < count; at++) {
         SEXP element = VECTOR_ELT(list, at), name = llvmr_name_at(list, at);

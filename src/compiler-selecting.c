@@ -34,7 +34,8 @@ static bool select_run(Positions *positions, int64_t first, int64_t step, int64_
 
 static bool select_by_truth(Positions *positions, const Vector *index, int64_t extent)
 {
-    if (index->length > extent || (index->length == 0 && extent > 0) || !make_room(positions, extent))
+    if (index->length > extent || (index->length == 0 && extent > 0) ||
+        !make_room(positions, extent))
         return false;
     for (int64_t at = 0; at < extent; at++) {
         int truth = integer_at(index, recycled(index, at));
@@ -147,7 +148,8 @@ static SEXP with_names_at(SEXP result, const SEXP *names, const Positions *posit
 /* Of a vector that is not a list. */
 static SEXP give_element(const Call *call, const Vector *x, int64_t at)
 {
-    return x->type == STRSXP ? element_at(x, at) : llvmr_give_number(call, x->type, double_at(x, at));
+    return x->type == STRSXP ? element_at(x, at)
+                             : llvmr_give_number(call, x->type, double_at(x, at));
 }
 
 static SEXP selected(const Call *call, const Vector *x, const Positions *positions)
@@ -164,7 +166,10 @@ static bool read_elements(const Slot *slot, Vector *x)
     return llvmr_read_vector(slot, x) && x->type != NILSXP;
 }
 
-static bool read_flat(const Slot *slot, Vector *x) { return read_elements(slot, x) && !x->is_matrix; }
+static bool read_flat(const Slot *slot, Vector *x)
+{
+    return read_elements(slot, x) && !x->is_matrix;
+}
 
 static bool select_in_matrix(const Call *call, const Vector *x, Positions along[2])
 {
@@ -250,6 +255,18 @@ static SEXP without(const Call *call, const Vector *x, const Positions *removed)
     return selected(call, x, &kept);
 }
 
+/* Of strings or lists. */
+static void scatter(SEXP to, const Positions *positions, const Vector *value)
+{
+    for (int64_t at = 0; at < positions->count; at++) {
+        SEXP element = element_at(value, recycled(value, at));
+        if (value->type == STRSXP)
+            SET_STRING_ELT(to, positions->at[at], element);
+        else
+            SET_VECTOR_ELT(to, positions->at[at], element);
+    }
+}
+
 /* The operands of a replacement with one index. */
 static bool read_replacement(const Call *call, Vector *x, Vector *value)
 {
@@ -271,14 +288,33 @@ SEXP llvmr_replace_subset(const Call *call)
         return NULL;
     SEXP result = llvmr_new_vector(call, x.type, x.length);
     gather(result, 0, &x, 0, &all);
-    for (int64_t at = 0; at < replaced.count; at++) {
-        SEXP element = element_at(&value, recycled(&value, at));
-        if (x.type == STRSXP)
-            SET_STRING_ELT(result, replaced.at[at], element);
-        else
-            SET_VECTOR_ELT(result, replaced.at[at], element);
-    }
+    call->run->tally.overhead += 5 * x.length;
+    scatter(result, &replaced, &value);
     return llvmr_with_names(result, x.names);
+}
+
+int64_t llvmr_put_parts(Run *run, Slot *slots, Slot *to, Slot *operands)
+{
+    Vector x, value;
+    Positions replaced;
+    const Slot *source = lent_value(&operands[1]);
+    if (!read_elements(to, &x) || !llvmr_read_vector(source, &value) || value.type != x.type ||
+        has_numbers(&x) || form_of(to) == FORM_TEXT || value.length == 0 || value.data == x.data)
+        return false;
+    const void *allocations = vmaxget();
+    bool applies =
+        select_by(&replaced, operands, x.length, x.names) && replaced.count % value.length == 0;
+    vmaxset(allocations);
+    if (!applies || !llvmr_make_writable(run, to, false, NULL, NULL))
+        return false;
+    /* That may have taken memory which must stay, so many positions are found afresh. */
+    allocations = vmaxget();
+    if (replaced.at != replaced.few && read_elements(to, &x))
+        select_by(&replaced, operands, x.length, x.names);
+    scatter(object_of(to), &replaced, &value);
+    vmaxset(allocations);
+    run->unpolled += 5 * replaced.count;
+    return true;
 }
 
 SEXP llvmr_remove_element(const Call *call)
@@ -290,8 +326,9 @@ SEXP llvmr_remove_element(const Call *call)
         return NULL;
     const Slot *index = lent_value(&call->operands[1]);
     /* Some of R's searches take a missing name for "NA". */
-    bool is_single = form_of(index) == FORM_TEXT ? strcmp(CHAR(index->payload[0].pointer), "NA") != 0
-                                                 : llvmr_read_whole(index, &position) && position > 0;
+    bool is_single = form_of(index) == FORM_TEXT
+                         ? strcmp(CHAR(index->payload[0].pointer), "NA") != 0
+                         : llvmr_read_whole(index, &position) && position > 0;
     return is_single && select_by(&removed, &call->operands[1], x.length, x.names)
                ? without(call, &x, &removed)
                : NULL;

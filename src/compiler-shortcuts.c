@@ -20,8 +20,8 @@ static bool read_dimnames(SEXP dimnames, Vector *x)
 static bool read_attributes(SEXP object, Vector *x)
 {
     R_xlen_t count = llvmr_attribute_count(object);
-    if (count == 0)
-        return true;
+    if (count == 0 || Rf_isS4(object))
+        return !Rf_isS4(object);
     SEXP dims = Rf_getAttrib(object, R_DimSymbol);
     if (dims == R_NilValue) {
         SEXP names = Rf_getAttrib(object, R_NamesSymbol);
@@ -55,7 +55,7 @@ bool llvmr_read_object(SEXP object, Vector *x)
     start_reading(x, type, 0, NULL);
     if (type == NILSXP)
         return true;
-    if ((!has_numbers(x) && type != STRSXP && type != VECSXP) || Rf_isS4(object))
+    if (!has_numbers(x) && type != STRSXP && type != VECSXP)
         return false;
     x->length = XLENGTH(object);
     x->data = DATAPTR_OR_NULL(object);
@@ -94,7 +94,7 @@ static bool read_numbers(const Slot *slot, Vector *x)
 
 bool llvmr_read_vector(const Slot *slot, Vector *x)
 {
-    if (!slot || has_carrier(slot->tag) || is_packed(form_of(slot)))
+    if (!slot || has_carrier(slot->tag))
         return false;
     Form form = form_of(slot);
     if (form == FORM_TEXT) {
@@ -104,10 +104,13 @@ bool llvmr_read_vector(const Slot *slot, Vector *x)
     }
     if (is_numbers(form))
         return read_numbers(slot, x);
-    if (form < FORM_NULL || !llvmr_read_object(form == FORM_NULL ? R_NilValue : object_of(slot), x))
+    if (form == FORM_NULL)
+        return llvmr_read_object(R_NilValue, x);
+    bool is_container = form == FORM_STRINGS || form == FORM_LIST;
+    if ((!is_container && form != FORM_OBJECT) || !llvmr_read_object(object_of(slot), x))
         return false;
     /* The object may have room to spare. */
-    if (form == FORM_STRINGS || form == FORM_LIST)
+    if (is_container)
         x->length = slot->payload[1].whole;
     return true;
 }
@@ -115,10 +118,11 @@ bool llvmr_read_vector(const Slot *slot, Vector *x)
 /* The tag is the argument's name, or NULL. */
 bool llvmr_read_argument(const Call *call, int64_t at, Vector *x, SEXP *tag)
 {
-    if (call->list) {
-        *tag = llvmr_name_at(call->list, at);
+    if (!call->operands) {
+        bool is_named = call->element_names && call->element_names[at] != R_BlankString;
+        *tag = is_named ? call->element_names[at] : NULL;
         return (!*tag || (*tag != NA_STRING && llvmr_is_ascii(*tag))) &&
-               llvmr_read_object(VECTOR_ELT(call->list, at), x);
+               llvmr_read_object(call->elements[at], x);
     }
     *tag = call->operands[at].name ? PRINTNAME(call->operands[at].name) : NULL;
     return (!*tag || llvmr_is_ascii(*tag)) && llvmr_read_vector(lent_value(&call->operands[at]), x);
@@ -289,7 +293,8 @@ static SEXP (*const FUNCTIONS[])(const Call *) = {
     [SHORTCUT_IS_NA] = llvmr_is_na,
     [SHORTCUT_IDENTICAL] = llvmr_identical,
 };
-_Static_assert(sizeof FUNCTIONS / sizeof *FUNCTIONS == SHORTCUT_ABSENT, "A shortcut has no function");
+_Static_assert(sizeof FUNCTIONS / sizeof *FUNCTIONS == SHORTCUT_ABSENT,
+               "A shortcut has no function");
 
 /* Whether the shortcut took the call. */
 bool llvmr_try_shortcut(const Call *call, bool *is_received)
@@ -304,7 +309,7 @@ bool llvmr_try_shortcut(const Call *call, bool *is_received)
         return false;
     if (value == NA_STRING)
         value = Rf_ScalarString(value);
-    *is_received = value == R_UnboundValue ||
-                   llvmr_receive(call->run, call->to, value, NO_REFERENCES(value));
+    *is_received =
+        value == R_UnboundValue || llvmr_receive(call->run, call->to, value, NO_REFERENCES(value));
     return true;
 }

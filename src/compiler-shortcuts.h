@@ -2,7 +2,7 @@
  *
  * A shortcut gives a new object, or a CHARSXP for one string, or what llvmr_give_number() does. It
  * gives NULL to leave the call to R, as it must wherever R would signal a condition, and wherever
- * versions of R or locales may differ. It changes no operand, and may take memory from R_alloc(). */
+ * versions of R or locales may differ. It changes no operand, and may use R_alloc(). */
 
 #include <R_ext/Arith.h>
 
@@ -17,7 +17,7 @@ typedef struct {
     Shortcut shortcut;
     /* The arguments are these operands, or else the elements of a list. */
     const Slot *operands;
-    SEXP list;
+    const SEXP *elements, *element_names;
     int64_t count;
     /* A byte for each formal: the position of its operand from 1, or 0. */
     uint64_t layout;

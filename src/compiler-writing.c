@@ -75,7 +75,8 @@ static int penalty(Run *run)
 {
     if (!run->settled.knows_penalty) {
         SEXP option = Rf_GetOption1(Rf_install("scipen"));
-        bool is_number = (TYPEOF(option) == INTSXP || TYPEOF(option) == REALSXP) && XLENGTH(option) == 1;
+        bool is_number =
+            (TYPEOF(option) == INTSXP || TYPEOF(option) == REALSXP) && XLENGTH(option) == 1;
         double number = is_number ? Rf_asReal(option) : -1;
         run->settled.penalty = number >= 0 && number < 10000 ? (int)number : -1;
         run->settled.knows_penalty = true;
@@ -88,7 +89,8 @@ static bool write_double(Run *run, Writer *writer, double number)
 {
     if (!(fabs(number) < 1e15) || (double)(int64_t)number != number || penalty(run) < 0)
         return false;
-    char text[LONGEST_NUMBER], *end = text + sizeof text, *start = spell_whole((int64_t)number, end);
+    char text[LONGEST_NUMBER], *end = text + sizeof text,
+                               *start = spell_whole((int64_t)number, end);
     int digits = (int)(end - start) - (number < 0), significant = digits;
     while (significant > 1 && end[significant - digits - 1] == '0')
         significant--;
@@ -118,7 +120,8 @@ static bool write_element(Run *run, Writer *writer, const Vector *x, int64_t at)
         return write_double(run, writer, number);
     if (x->type == LGLSXP)
         return number ? write_bytes(writer, "TRUE", 4) : write_bytes(writer, "FALSE", 5);
-    char text[LONGEST_NUMBER], *end = text + sizeof text, *start = spell_whole((int64_t)number, end);
+    char text[LONGEST_NUMBER], *end = text + sizeof text,
+                               *start = spell_whole((int64_t)number, end);
     return write_bytes(writer, start, end - start);
 }
 
@@ -162,14 +165,15 @@ static bool read_pieces(const Call *call, int64_t first, Pieces *pieces)
 {
     if (call->count > LONGEST_RESULT / 64)
         return false;
-    pieces->all = call->count <= FEW_PIECES ? pieces->few
-                                            : (Vector *)R_alloc((size_t)call->count, sizeof(Vector));
+    pieces->all = call->count <= FEW_PIECES
+                      ? pieces->few
+                      : (Vector *)R_alloc((size_t)call->count, sizeof(Vector));
     pieces->count = pieces->longest = 0;
     pieces->shortest = INT_MAX;
     for (int64_t at = first; at < call->count; at++) {
         Vector *piece = &pieces->all[pieces->count];
         SEXP tag;
-        if (!call->list && call->operands[at].name)
+        if (call->operands && call->operands[at].name)
             continue;
         if (!llvmr_read_argument(call, at, piece, &tag) || tag || piece->type == VECSXP)
             return false;

@@ -210,6 +210,9 @@ SEXP llvmr_name_at(SEXP list, int64_t position);
 int64_t llvmr_find_name(Run *run, SEXP names, SEXP key);
 bool llvmr_has_partial_match(SEXP names, SEXP key);
 
+/* compiler-parts.c */
+bool llvmr_make_writable(Run *run, Slot *slot, bool grows, SEXP key, SEXP stored);
+
 /* compiler-ownership.c: which of R's objects may be changed in place. */
 bool llvmr_is_held(const Run *run, SEXP object, const Buffer *besides);
 SEXP llvmr_vet_binding(Run *run, SEXP symbol, SEXP home);

@@ -1,3 +1,4 @@
+# nolint start: object_usage_linter. It uses the helpers in helper-compiler.R.
 marked <- function(text, encoding) `Encoding<-`(text, encoding)
 
 oddStrings <- function() {
@@ -14,7 +15,7 @@ oddNumbers <- function() {
   list(
     1, 2L, 0, -1, -0, 2.5, 1e5, 100000L, -2e5, 123456, 1.2e7, 1e15, NA, NA_real_, NaN, Inf, TRUE,
     1:3, c(2, 1), -(1:2), c(TRUE, FALSE), c(TRUE, NA), integer(), c(b = 2, a = 1, c = 2), c(a = 1L),
-    c(x = TRUE, y = FALSE), NULL
+    c(x = TRUE, y = FALSE), NULL, 1i, as.raw(1:2)
   )
 }
 
@@ -33,18 +34,26 @@ oddContainers <- function() {
 
 # identical() takes no notice of encodings.
 encodingsIn <- function(value) {
-  own <- if (is.list(value)) lapply(value, encodingsIn) else if (is.character(value)) Encoding(value)
+  own <- if (is.list(value)) lapply(value, encodingsIn)
+  own <- if (is.character(value)) Encoding(value) else own
   c(unlist(own), if (!is.null(names(value))) Encoding(names(value)))
+}
+
+isSameWithEncodings <- function(x, y) {
+  identical(x, y, num.eq = FALSE) && identical(encodingsIn(x), encodingsIn(y))
 }
 
 # Each call gives what R does for every combination of the values in `inputs`, whose types native
 # code learns only as it runs. Of those for which R signals a condition, a few are tried.
-expectForAll <- function(inputs, ..., signalling = if (isLongRun()) Inf else 4L) {
+expectForAll <- function(inputs, ..., signalling = if (isLongRun()) Inf else 3L) {
   localQuickCode()
   localEager()
   grid <- expand.grid(lapply(inputs, seq_along))
   cases <- do.call(Map, c(list(list), Map(`[`, inputs, grid)))
   names(cases) <- NULL
+  if (!isLongRun() && length(cases) > 300L) {
+    cases <- cases[sort(withr::with_seed(1L, sample(length(cases), 300L)))]
+  }
   reads <- Map(function(name, at) bquote(.(as.name(name)) <- case[[.(at)]]),
                names(inputs), seq_along(inputs), USE.NAMES = FALSE)
   for (call in eval(substitute(alist(...)))) {
@@ -67,14 +76,15 @@ expectForAll <- function(inputs, ..., signalling = if (isLongRun()) Inf else 4L)
     loud <- which(!isQuiet)
     loud <- loud[unique(round(seq(1L, length(loud), length.out = min(length(loud), signalling))))]
     # The quiet cases before each keep native code worth its while.
-    lead <- rep(cases[isQuiet][1L], 500L)
-    actual <- c(actual, lapply(cases[loud], function(case) outcome(compiled, c(lead, list(case)))[1L]))
+    lead <- rep(cases[isQuiet][1L], if (isLongRun()) 500L else 50L)
+    afterLead <- function(case) outcome(compiled, c(lead, list(case)))[1L]
+    actual <- c(actual, lapply(cases[loud], afterLead))
     tried <- c(which(isQuiet), loud)
-    isSame <- function(x, y) identical(x, y, num.eq = FALSE) && identical(encodingsIn(x), encodingsIn(y))
-    wrong <- utils::head(which(!mapply(isSame, actual, expected[tried])), 3L)
+    wrong <- utils::head(which(!mapply(isSameWithEncodings, actual, expected[tried])), 3L)
     testthat::expect(length(wrong) == 0L, paste(
       deparse1(call), "for", vapply(cases[tried[wrong]], deparse1, ""),
-      "gave", vapply(actual[wrong], deparse1, ""), "not", vapply(expected[tried[wrong]], deparse1, "")
+      "gave", vapply(actual[wrong], deparse1, ""),
+      "not", vapply(expected[tried[wrong]], deparse1, "")
     ))
     testthat::expect_true(hasRunNatively(compiled))
   }
@@ -100,3 +110,4 @@ expectShortcuts <- function(inputs, ...) {
     testthat::expect_lt(cells / repeats, 10, label = deparse1(call))
   }
 }
+# nolint end

@@ -17,7 +17,8 @@ test_that("elements are selected and replaced as R does it", {
     list(a = 1, b = 2:3), c(b = 2, a = 1, c = 2), matrix(letters[1:4], 2L), NULL,
     stats::setNames(1:3, c("\u00e9", NA, "")), structure(list(1, 2), note = "kept")
   )
-  indices <- c(oddNumbers(), oddStrings()[c(1:2, 5L, 12:14, 19:20)], list(c("b", "a"), matrix(1:2, 1L)))
+  keys <- c(oddStrings()[c(1:2, 5L, 12:14, 19:20)], list(c("b", "a")))
+  indices <- c(oddNumbers(), keys, list(matrix(1:2, 1L)))
   indices <- Filter(function(index) !is.numeric(index) || !any(index > 100, na.rm = TRUE), indices)
   expectForAll(
     list(x = vectors, i = indices),
@@ -89,4 +90,44 @@ test_that("a method of head() for strings is called", {
   registerS3method("head", "character", function(x, ...) "mine", envir = asNamespace("utils"))
   withr::defer(rm("head.character", envir = asNamespace("utils")$.__S3MethodsTable__.))
   expectLikeR(f, list(c("a", "b")))
+})
+
+test_that("several elements are replaced in place, and in no other variable", {
+  localQuickCode()
+  f <- function(words, items) {
+    before <- list(words, items)
+    for (i in 1:3) {
+      earlier <- words
+      words[i:(i + 1L)] <- c("p", words[i])
+      words[words == "d"] <- "q"
+      items[c(1L, i + 1L)] <- list(i, items)
+    }
+    list(before, earlier, words, items)
+  }
+  expectNative(f, list(letters[1:4], list(1L, 2L, 3L, 4L)))
+  expectLikeR(f, list(rep(letters, 20L), as.list(1:300)), list(letters[1:2], list(1L)))
+  expectLikeR(function(words) {
+    for (i in 1:3) {
+      words[1L] <- paste0(words[1L], i)
+      words[3:1] <- words
+    }
+    words
+  }, list(c("a", "b", "c")))
+  expectLikeR(function(words, index, value) {
+    words[index] <- value
+    words
+  }, list(letters, 1:3, c("x", "y")))
+  fill <- compileFunction(function(words) {
+    for (i in 1:100) words[i:(i + 1L)] <- "x"
+    words
+  })
+  long <- character(1e4)
+  eagerly(fill(long))
+  expect_lt(cellsAtPeak(eagerly(fill(long))), 1e5)
+})
+
+test_that("running totals keep names, but not those of a matrix", {
+  named <- c(a = 2, b = 1, c = 3)
+  expectShortcuts(list(x = named, y = c(a = 1L)), cumsum(x), cummax(x), cumprod(y))
+  expectOddCalls(list(m = rbind(named, named), x = c(a = 1, b = NA)), cumsum(m), cummin(x))
 })

@@ -436,6 +436,9 @@ routines! {
     PutPart llvmr_put_part(
         to: Pointer, value: Pointer, class: Int, access: Int, position: Int, key: Int
     ) -> Bool: MAKES;
+    /// Replaces some strings, or elements of a list, in place. The operands are the index and the
+    /// value. It fails before it changes anything or not at all.
+    PutParts llvmr_put_parts(to: Pointer, operands: Pointer) -> Bool: MAKES;
     /// 1 or 0, or -1 if only R can tell.
     Exists llvmr_exists(from: Pointer, access: Int, key: Int) -> Int: MAKES;
     /// The length of a value without a class, or -1.

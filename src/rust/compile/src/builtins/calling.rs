@@ -230,6 +230,12 @@ impl Builtin {
         let is_attributed = values(given).iter().any(|it| matches!(it, Value::Attributed(_)));
         let has_carrier = values(given).iter().any(|it| it.attributes().has_carrier());
         let is_packed = values(given).iter().any(|it| it.packing().is_some());
+        let is_array =
+            |it: &&Value| matches!(it.ty().plain(), Type::Vector { dims, .. } if !dims.is_empty());
+        // A running total keeps names, but not those of an array.
+        let keeps_names =
+            is_among(self.name, labels::CUMULATIVE) && !values(given).iter().any(is_array);
+        let treatment = if keeps_names { Treatment::FirstAsLong } else { treatment };
         match treatment {
             _ if is_packed && treatment != Treatment::Whole => match is_attributed {
                 true => builder.unsupported(node, "only R can give it attributes"),

@@ -369,6 +369,9 @@ impl Builder<'_> {
             (Some(_), _) if (is_numbers || *x == Value::Null) && part.access != Access::Dollar => {
                 this.assign_numbers(to, x, part, value.plain(), update.rows)
             }
+            _ if update.rows.is_none() && this.replaces_several(x, part, &value) => {
+                this.assign_elements(to, x, part, &value)
+            }
             _ => this.assign_element(to, x, part, &value, update.rows),
         });
         let Err(Stop::Unsupported(obstacle)) = native else { return native };
@@ -388,6 +391,45 @@ impl Builder<'_> {
         };
         let changed = self.call_pure(to.node, &function, &operands, guess)?;
         self.assign(to, changed).map(drop)
+    }
+
+    /// Whether `x[i] <- value` is likely only to overwrite strings, or elements of a list.
+    fn replaces_several(&mut self, x: &Value, part: &Part, value: &Value) -> bool {
+        let [Index::Given(index)] = &part.indices[..] else { return false };
+        let is_one = index.ty() == Type::Text
+            || index.plain().as_scalar().is_some() && index.plain().mode() != Some(Mode::Logical);
+        let suits = match (x.ty().sort(), value.ty().sort()) {
+            (Some(Sort::Strings), sort) => {
+                !is_one && (sort == Some(Sort::Strings) || value.ty() == Type::Text)
+            }
+            (own, sort) => own == Some(Sort::List) && sort == own,
+        };
+        suits
+            && part.access == Access::Bracket
+            && x.class() == Class::NONE
+            && self.speculates(part.node, crate::feedback::Assumption::Present)
+    }
+
+    fn assign_elements(
+        &mut self,
+        to: &Assignment,
+        x: &Value,
+        part: &Part,
+        value: &Value,
+    ) -> Built<()> {
+        let owner = self.about_to_change(to, x)?;
+        let operands: Vec<_> = part.operands().chain([Lent::unnamed(value)]).collect();
+        let lent = self.lend(to.node, &operands)?;
+        let done = self.runtime(Routine::PutParts, &[owner.holder, lent]);
+        self.guard_access(part.node, x, done)?;
+        self.saves(2.0 * cost::VECTOR_OPERATION);
+        let guess = match value.ty() {
+            Type::Object(put) if put.sort == Sort::List => owner.ty.guess.join(&put.guess),
+            _ => owner.ty.guess.clone(),
+        };
+        let ty = ObjectType { guess, ..owner.ty };
+        self.changed_in_place(to, Object { ty, variable: None, ..owner });
+        Ok(())
     }
 
     fn assign_element(
