@@ -429,11 +429,13 @@ void llvmr_release(Run *run, Slot *slots, Slot *slot);
 int64_t llvmr_unshare(Run *run, Slot *slots, Slot *slot, int64_t length);
 /* Holds the same value as `tag` says, if it can. */
 int64_t llvmr_convert(Run *run, Slot *slots, Slot *slot, int64_t tag);
+/* Gives logicals or integers a wider mode. */
+int64_t llvmr_promote(Run *run, Slot *slots, Slot *slot, int64_t mode);
 /* Makes one slot hold what another does, whatever that is. */
 void llvmr_copy(Run *run, Slot *slots, Slot *to, Slot *from);
 /* Makes a slot hold an object that the region keeps alive. */
 int64_t llvmr_constant(Run *run, Slot *slots, Slot *slot, int64_t object);
-/* A part of an object of this class: by its `key`, a string or a symbol, or else its position. */
+/* A part of an object of this class: by its `key`, a string or a symbol, or else its position. It prefers the form that the tag of `to` has. */
 int64_t llvmr_part(Run *run, Slot *slots, Slot *to, Slot *from, int64_t class, int64_t access, int64_t position, int64_t key);
 /* The same, to be changed in place and then put back. */
 int64_t llvmr_open_part(Run *run, Slot *slots, Slot *to, Slot *from, int64_t class, int64_t access, int64_t position, int64_t key);
@@ -441,6 +443,8 @@ int64_t llvmr_open_part(Run *run, Slot *slots, Slot *to, Slot *from, int64_t cla
 int64_t llvmr_put_part(Run *run, Slot *slots, Slot *to, Slot *value, int64_t class, int64_t access, int64_t position, int64_t key);
 /* Replaces some strings, or elements of a list, in place. The operands are the index and the value. It fails before it changes anything or not at all. */
 int64_t llvmr_put_parts(Run *run, Slot *slots, Slot *to, Slot *operands);
+/* Puts back a part of which only elements have been replaced. */
+int64_t llvmr_close_part(Run *run, Slot *slots, Slot *to, Slot *value, int64_t class, int64_t access, int64_t position, int64_t key);
 /* 1 or 0, or -1 if only R can tell. */
 int64_t llvmr_exists(Run *run, Slot *slots, Slot *from, int64_t access, int64_t key);
 /* The length of a value without a class, or -1. */
@@ -528,12 +532,14 @@ void llvmr_save_locals(Run *run, Slot *slots, Slot *locals, int64_t count, int64
     X(llvmr_release) \
     X(llvmr_unshare) \
     X(llvmr_convert) \
+    X(llvmr_promote) \
     X(llvmr_copy) \
     X(llvmr_constant) \
     X(llvmr_part) \
     X(llvmr_open_part) \
     X(llvmr_put_part) \
     X(llvmr_put_parts) \
+    X(llvmr_close_part) \
     X(llvmr_exists) \
     X(llvmr_length) \
     X(llvmr_make_list) \

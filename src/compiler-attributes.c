@@ -21,6 +21,7 @@ enum {
 /* The classes that have been met, by their numbers, and a hash table of those. */
 static SEXP classes;
 static short class_count, class_places[CLASS_PLACES];
+static bool is_frame_class[OPAQUE_CLASS];
 
 static bool are_same_labels(const SEXP *one, const SEXP *other, int64_t length)
 {
@@ -47,8 +48,12 @@ int64_t llvmr_class_number(SEXP class)
     if (class_count + 1 == OPAQUE_CLASS)
         return OPAQUE_CLASS;
     SET_VECTOR_ELT(classes, class_count + 1, Rf_duplicate(class));
+    for (R_xlen_t at = 0; at < XLENGTH(class); at++)
+        is_frame_class[class_count + 1] |= !strcmp(CHAR(STRING_ELT(class, at)), "data.frame");
     return class_places[place] = ++class_count;
 }
+
+bool llvmr_is_frame_class(int64_t number) { return is_frame_class[number]; }
 
 SEXP llvmr_class_names(int64_t number)
 {
@@ -78,12 +83,13 @@ static bool are_bare(SEXP labels)
  * -1 if those are too unusual for native code. */
 int llvmr_rank(SEXP value, int64_t *bits)
 {
+    *bits = 0;
+    if (llvmr_is_bare(value))
+        return 0;
     R_xlen_t others = llvmr_attribute_count(value);
     *bits = llvmr_class_bits(value);
     if (class_of(*bits) == OPAQUE_CLASS)
         return -1;
-    if (others == 0)
-        return 0;
     SEXP dims = Rf_getAttrib(value, R_DimSymbol);
     int rank = Rf_length(dims);
     if (rank > MOST_DIMENSIONS || (rank && (TYPEOF(dims) != INTSXP || llvmr_attribute_count(dims))))

@@ -5,9 +5,6 @@
 
 #include "compiler.h"
 
-/* How many promises may stand between an argument and its value. */
-enum { LONGEST_CHAIN = 8 };
-
 #if R_VERSION < R_Version(4, 5, 0)
 #define R_ParentEnv ENCLOS
 #define R_ClosureFormals FORMALS
@@ -38,6 +35,27 @@ SEXP llvmr_closure_like(SEXP closure, SEXP body, SEXP environment)
     return result;
 }
 
+bool llvmr_is_bare(SEXP object)
+{
+#if R_VERSION >= R_Version(4, 5, 0)
+    return !ANY_ATTRIB(object) && !Rf_isS4(object);
+#else
+    return ATTRIB(object) == R_NilValue && !Rf_isS4(object);
+#endif
+}
+
+/* An object's names, if it has no other attribute; or else NULL. */
+SEXP llvmr_sole_names(SEXP object)
+{
+#if R_VERSION >= R_Version(4, 6, 0)
+    SEXP names = llvmr_attribute_count(object) == 1 ? Rf_getAttrib(object, R_NamesSymbol) : R_NilValue;
+    return names == R_NilValue || Rf_getAttrib(object, R_DimSymbol) != R_NilValue ? NULL : names;
+#else
+    SEXP first = ATTRIB(object);
+    return TAG(first) == R_NamesSymbol && CDR(first) == R_NilValue ? CAR(first) : NULL;
+#endif
+}
+
 R_xlen_t llvmr_attribute_count(SEXP object)
 {
 #if R_VERSION >= R_Version(4, 6, 0)
@@ -47,15 +65,7 @@ R_xlen_t llvmr_attribute_count(SEXP object)
 #endif
 }
 
-typedef enum { UNBOUND, OPAQUE, DIRECT, FORCED, DELAYED } BindingKind;
-
-typedef struct {
-    BindingKind kind;
-    /* For a delayed promise, its expression and environment. */
-    SEXP value, environment;
-} Binding;
-
-static Binding inspect(SEXP symbol, SEXP environment)
+Binding llvmr_inspect(SEXP symbol, SEXP environment)
 {
     /* The look-ups of such an environment are code of a package. */
     if (Rf_isObject(environment) && Rf_inherits(environment, "UserDefinedDatabase"))
@@ -113,46 +123,6 @@ bool llvmr_is_active(SEXP symbol, SEXP home)
     return Rf_inherits(home, "UserDefinedDatabase") || R_BindingIsActive(symbol, home);
 }
 
-/* Whether native code may assign a variable of this name, in the frame if `sees_frame`. */
-static bool may_assign(const Code *code, SEXP symbol, bool sees_frame)
-{
-    for (int64_t at = 0; code && at < code->lookup_count; at++) {
-        const Lookup *lookup = &code->lookups[at];
-        if (lookup->written && lookup->symbol == symbol && lookup->reach != REACH_LIST &&
-            (sees_frame || lookup->purpose != LOOKUP_LOCAL))
-            return true;
-    }
-    return false;
-}
-
-/* The value of a promise that is a constant, or a name that native code leaves alone; else NULL. */
-static SEXP peek(Binding promise, SEXP frame, const Code *code)
-{
-    for (int links = 0; links < LONGEST_CHAIN; links++) {
-        SEXP symbol = promise.value, environment = promise.environment;
-        int type = TYPEOF(symbol);
-        if (type == LANGSXP || type == PROMSXP || type == BCODESXP || type == DOTSXP)
-            return NULL;
-        if (type != SYMSXP)
-            return symbol;
-        if (symbol == R_MissingArg || !strncmp(CHAR(PRINTNAME(symbol)), ".", 1))
-            return NULL;
-        bool sees_frame = false;
-        for (promise.kind = UNBOUND; promise.kind == UNBOUND;
-             environment = R_ParentEnv(environment)) {
-            if (environment == R_EmptyEnv)
-                return NULL;
-            sees_frame |= environment == frame;
-            promise = inspect(symbol, environment);
-        }
-        if (promise.kind == OPAQUE || may_assign(code, symbol, sees_frame))
-            return NULL;
-        if (promise.kind != DELAYED)
-            return promise.value;
-    }
-    return NULL;
-}
-
 /* Where only a partial match would find an element, `$` and `[[` differ. */
 static void find_element(SEXP symbol, SEXP list, Found *found)
 {
@@ -171,7 +141,7 @@ static void inherit(const Lookup *lookup, SEXP frame, const Code *code, Found *f
     Lookup outer = {.purpose = LOOKUP_VARIABLE, .symbol = lookup->symbol};
     Found further;
     llvmr_resolve(&outer, R_ParentEnv(frame), frame, code, &further);
-    if (further.form == FORM_OBJECT && !may_assign(code, lookup->symbol, false))
+    if (further.form == FORM_OBJECT && !llvmr_may_assign(code, lookup->symbol, false))
         *found = (Found){FORM_OBJECT, frame, further.value, ORIGIN_INHERITED};
 }
 
@@ -202,7 +172,7 @@ void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *cod
     SEXP home = lookup->purpose == LOOKUP_SUPER && scope != R_EmptyEnv ? R_ParentEnv(scope) : scope;
     for (; home != R_EmptyEnv;
          home = is_method ? next_with_methods(home) : llvmr_next_home(lookup->symbol, home)) {
-        Binding binding = inspect(lookup->symbol, home);
+        Binding binding = llvmr_inspect(lookup->symbol, home);
         bool has_value = binding.kind == DIRECT || binding.kind == FORCED;
         bool is_passed_over = binding.kind == UNBOUND ||
                               (wants_function && has_value && !Rf_isFunction(binding.value));
@@ -217,10 +187,12 @@ void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *cod
             continue;
         SEXP value = has_value ? binding.value : NULL;
         if (binding.kind == DELAYED && lookup->may_peek && !wants_function)
-            value = peek(binding, frame, code);
+            value = llvmr_peek(binding, frame, code);
         Origin origin = binding.kind == DELAYED  ? ORIGIN_DELAYED_PROMISE
                         : binding.kind == FORCED ? ORIGIN_FORCED_PROMISE
                                                  : ORIGIN_DIRECT;
+        /* Nothing can tell whether the promise of a constant has been forced. */
+        origin = binding.kind == DELAYED && value == binding.value ? ORIGIN_FORCED_PROMISE : origin;
         *found = (Found){value ? FORM_OBJECT : FORM_UNAVAILABLE, home, value, origin};
         return;
     }

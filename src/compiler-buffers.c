@@ -49,6 +49,8 @@ static void fill(Buffer *buffer, SEXP object, void *data, bool owned)
     buffer->data = data;
     buffer->owned = owned;
     buffer->attributes = NULL;
+    buffer->names = NULL;
+    buffer->is_element = false;
     buffer->type = owned ? (SEXPTYPE)TYPEOF(object) : NILSXP;
     buffer->capacity = owned ? XLENGTH(object) : 0;
 }
@@ -93,7 +95,7 @@ void llvmr_let_go(Run *run, Buffer *buffer)
 {
     if (!buffer || --buffer->holders > 0)
         return;
-    if (!buffer->owned || !buffer->data || buffer->capacity > LONGEST_SPARE)
+    if (buffer->owned ? !buffer->data || buffer->capacity > LONGEST_SPARE : !buffer->is_element)
         fill(buffer, R_NilValue, NULL, false);
     buffer->next_free = run->free_buffers;
     run->free_buffers = buffer;

@@ -81,6 +81,7 @@ static void forget_variables(Run *run)
         run->imports[at] = (Import){0};
     }
     run->defined_count = run->vetted_count = 0;
+    llvmr_forget_peeked();
     llvmr_drop_pins(run);
 }
 

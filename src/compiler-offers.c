@@ -71,7 +71,11 @@ static Advice review(RegionState *state, SEXP flag, Visit visit)
     visit.parent = state->outer;
     visit.threshold = threshold();
     int64_t start = llvmr_now();
+    bool was_planning = llvmr_is_planning;
+    llvmr_is_planning = true;
     Verdict verdict = llvmr_region_review(state->region, &visit);
+    llvmr_is_planning = was_planning;
+    llvmr_forget_peeked();
     llvmr_compiling += llvmr_now() - start;
     accounted += verdict.spent;
     if (verdict.advice == ADVICE_SLEEP)

@@ -21,9 +21,30 @@ static bool receive_part(Run *run, Slot *to, SEXP part)
            llvmr_receive(run, to, part, false);
 }
 
+/* The position of a constant name in a short list, as most records are; or else -1. */
+static int64_t find_member(const Slot *list, SEXP symbol)
+{
+    enum { LONGEST_RECORD = 16 };
+    Buffer *buffer = list->buffer;
+    int64_t length = list->payload[1].whole;
+    if (length > LONGEST_RECORD || !list->payload[3].whole || TYPEOF(symbol) != SYMSXP)
+        return -1;
+    if (!buffer->names) {
+        SEXP names = names_of(list);
+        if (names == R_NilValue)
+            return -1;
+        buffer->names = STRING_PTR_RO(names);
+    }
+    SEXP key = PRINTNAME(symbol);
+    for (int64_t at = 0; at < length; at++)
+        if (buffer->names[at] == key)
+            return at;
+    return -1;
+}
+
 static SEXP list_element(Run *run, const Slot *list, Access access, int64_t position, int64_t key)
 {
-    if (key) {
+    if (key && (position = find_member(list, (SEXP)key)) < 0) {
         position = llvmr_find_name(run, names_of(list), key_text(key));
         if (position == -1 &&
             (access == ACCESS_DOUBLE_BRACKET || !llvmr_has_partial_match(names_of(list), key_text(key))))
@@ -31,6 +52,47 @@ static SEXP list_element(Run *run, const Slot *list, Access access, int64_t posi
     }
     bool is_inside = position >= 0 && position < list->payload[1].whole;
     return is_inside ? VECTOR_ELT(object_of(list), position) : NULL;
+}
+
+/* As llvmr_receive() for an element of a list, with short cuts for what most elements are. */
+static bool receive_element(Run *run, Slot *to, SEXP element)
+{
+    int type = element ? TYPEOF(element) : NILSXP;
+    if ((type != REALSXP && type != INTSXP && type != VECSXP) || ALTREP(element))
+        return receive_part(run, to, element);
+    R_xlen_t length = XLENGTH(element);
+    bool is_bare = llvmr_is_bare(element);
+    SEXP names = is_bare || type != VECSXP ? NULL : llvmr_sole_names(element);
+    if (!(is_bare || (names && !Rf_isS4(element))) || length >= INT_MAX)
+        return receive_part(run, to, element);
+    int64_t mode = (type == REALSXP ? MODE_DOUBLE : MODE_INTEGER) << MODE_SHIFT;
+    void *data = type == VECSXP ? NULL : (void *)DATAPTR_RO(element);
+    if (length == 1 && data) {
+        bool is_whole = type == INTSXP && *(int *)data != NA_INTEGER;
+        to->tag = FORM_NUMBERS | mode | 1 << COUNT_SHIFT | (is_whole ? 0 : TAG_FLOAT);
+        to->payload[0] = is_whole ? (Word){.whole = *(int *)data}
+                                  : (Word){.real = type == REALSXP ? *(double *)data : NA_REAL};
+        return true;
+    }
+    int64_t few = FORM_NUMBERS | mode | TAG_FLOAT | length << COUNT_SHIFT;
+    if (type == REALSXP && length <= PAYLOAD_WORDS && to->tag == few) {
+        for (R_xlen_t at = 0; at < length; at++)
+            to->payload[at].real = ((const double *)data)[at];
+        return true;
+    }
+    llvmr_let_go(run, to->buffer);
+    Buffer *buffer = to->buffer = llvmr_hold(run, element, data);
+    if (!buffer)
+        return false;
+    buffer->is_element = true;
+    buffer->names = names ? STRING_PTR_RO(names) : NULL;
+    to->tag = type == VECSXP ? FORM_LIST : FORM_VECTOR | mode;
+    to->writable = 0;
+    to->payload[0].pointer = data;
+    to->payload[1].whole = length;
+    to->payload[2].whole = to->payload[4].whole = 0;
+    to->payload[3].whole = !is_bare;
+    return true;
 }
 
 static SEXP string_element(Run *run, const Slot *from, Access access, int64_t position, int64_t key)
@@ -88,7 +150,7 @@ int64_t llvmr_part(Run *run, Slot *slots, Slot *to, Slot *from, int64_t class, i
         return receive_part(run, to, gives_null ? R_NilValue : value);
     }
     if (form == FORM_LIST && access != ACCESS_BRACKET)
-        return receive_part(run, to, list_element(run, from, access, position, key));
+        return receive_element(run, to, list_element(run, from, access, position, key));
     if ((form == FORM_STRINGS || form == FORM_TEXT) && access != ACCESS_DOLLAR)
         return receive_part(run, to, string_element(run, from, access, position, key));
     if (form == FORM_NULL && access == ACCESS_DOLLAR)
@@ -169,7 +231,16 @@ static bool is_vector(SEXP value) { return Rf_isVectorAtomic(value) || TYPEOF(va
 
 static bool receive_opened(Run *run, Slot *to, SEXP part, bool is_exclusive)
 {
-    return part != R_MissingArg && llvmr_receive(run, to, part, is_exclusive);
+    if (!receive_element(run, to, part))
+        return false;
+    Form form = form_of(to);
+    if (is_exclusive && !ALTREP(part) && (form == FORM_VECTOR || form == FORM_STRINGS || form == FORM_LIST)) {
+        Buffer *buffer = to->buffer;
+        buffer->owned = to->writable = true;
+        buffer->type = (SEXPTYPE)TYPEOF(part);
+        buffer->capacity = to->payload[1].whole;
+    }
+    return true;
 }
 
 static bool open_variable(Run *run, Slot *to, SEXP environment, SEXP symbol)
@@ -246,6 +317,23 @@ int64_t llvmr_put_part(Run *run, Slot *slots, Slot *to, Slot *value, int64_t cla
         SET_VECTOR_ELT(object_of(to), position, stored);
     else
         SET_STRING_ELT(object_of(to), position, stored);
+    return true;
+}
+
+int64_t llvmr_close_part(Run *run, Slot *slots, Slot *to, Slot *value, int64_t class, int64_t access,
+                         int64_t position, int64_t key)
+{
+    Slot *lender = value->lender;
+    Buffer *buffer = lender ? lender->buffer : NULL;
+    int64_t at = form_of(to) != FORM_LIST ? -1 : key ? find_member(to, (SEXP)key) : position;
+    Slot source = operand_of(value);
+    bool is_there = at >= 0 && buffer && form_of(&source) >= FORM_VECTOR && form_of(&source) != FORM_TEXT &&
+                    VECTOR_ELT(object_of(to), at) == buffer->object &&
+                    XLENGTH(buffer->object) == source.payload[1].whole;
+    if (!is_there)
+        return llvmr_put_part(run, slots, to, value, class, access, position, key);
+    buffer->owned = lender->writable = false;
+    buffer->is_element = true;
     return true;
 }
 

@@ -55,14 +55,14 @@ static void make_trap(void)
     UNPROTECT(3);
 }
 
-/* The value of a call, or NULL if it signalled a condition. It is protected while it is passing. */
-static SEXP evaluate_unseen(Run *run, SEXP call)
+/* The value of a call, or NULL if it signalled a condition. It is left under `protection`. */
+SEXP llvmr_evaluate_unseen(SEXP call, PROTECT_INDEX protection)
 {
     Rboolean suspended = R_interrupts_suspended;
     R_interrupts_suspended = TRUE;
     if (!trap)
         make_trap();
-    Attempt own = {call, NULL, run->passing}, *outer = attempt;
+    Attempt own = {call, NULL, protection}, *outer = attempt;
     attempt = &own;
     Rf_eval(trap, R_BaseEnv);
     attempt = outer;
@@ -106,7 +106,7 @@ int64_t llvmr_call_pure(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t
                                                             : llvmr_box_operand(run, &operands[at]));
         SET_TAG(cell, operands[at].name ? operands[at].name : R_NilValue);
     }
-    SEXP value = evaluate_unseen(run, call);
+    SEXP value = llvmr_evaluate_unseen(call, run->passing);
     for (cell = CDR(call); cell != R_NilValue; cell = CDR(cell))
         SETCAR(cell, R_NilValue);
     UNPROTECT(1);
@@ -154,7 +154,7 @@ int64_t llvmr_call_spread(Run *run, Slot *slots, Slot *to, Slot *operands, int64
         SETCAR(cell, VECTOR_ELT(list, at));
         SET_TAG(cell, name ? Rf_installTrChar(name) : R_NilValue);
     }
-    SEXP value = evaluate_unseen(run, call);
+    SEXP value = llvmr_evaluate_unseen(call, run->passing);
     UNPROTECT(1);
     return value && llvmr_receive(run, to, value, false);
 }

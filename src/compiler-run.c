@@ -187,6 +187,7 @@ static Ending run_code(RegionState *state, const Code *code, Entry *entry)
                         : llvmr_box(&run, &slots[RESULT_SLOT], false);
     UNPROTECT(run.buffer_count + 3);
     vmaxset(allocations);
+    llvmr_forget_peeked();
     return ending;
 }
 

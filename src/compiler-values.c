@@ -87,8 +87,22 @@ static SEXP view_other(SEXP value, Form form, Slot *slot)
     return value;
 }
 
+static void view_number(const void *data, int64_t mode, Slot *slot)
+{
+    bool is_whole = mode != MODE_DOUBLE && *(const int *)data != NA_INTEGER;
+    slot->tag = make_tag(FORM_NUMBERS, mode, 1) | (is_whole ? 0 : TAG_FLOAT);
+    if (is_whole)
+        slot->payload[0].whole = *(const int *)data;
+    else
+        slot->payload[0].real = mode == MODE_DOUBLE ? *(const double *)data : NA_REAL;
+}
+
 static SEXP view_numbers(SEXP value, int64_t mode, Slot *slot)
 {
+    if (llvmr_is_bare(value) && !ALTREP(value) && XLENGTH(value) == 1) {
+        view_number(DATAPTR_RO(value), mode, slot);
+        return NULL;
+    }
     int64_t bits;
     int rank = llvmr_rank(value, &bits);
     R_xlen_t length = rank < 0 ? INT_MAX : XLENGTH(value);
@@ -101,9 +115,8 @@ static SEXP view_numbers(SEXP value, int64_t mode, Slot *slot)
     if (!memory || TYPEOF(memory) != TYPEOF(value))
         return view_other(value, FORM_OBJECT, slot);
     if (length == 1 && rank == 0) {
-        slot->tag = make_tag(FORM_NUMBERS, mode, 1) | TAG_FLOAT | bits;
-        slot->payload[0].real =
-            mode == MODE_DOUBLE ? *(const double *)data : from_integer(*(const int *)data);
+        view_number(data, mode, slot);
+        slot->tag |= bits;
         return NULL;
     }
     slot->tag = make_tag(FORM_VECTOR, mode, rank) | bits;
@@ -117,17 +130,19 @@ static SEXP view_numbers(SEXP value, int64_t mode, Slot *slot)
 static SEXP view_container(SEXP value, Form form, Slot *slot)
 {
     R_xlen_t length = XLENGTH(value);
-    bool is_bare = !llvmr_attribute_count(value) && !Rf_isS4(value);
+    bool is_bare = llvmr_is_bare(value);
     if (form == FORM_STRINGS && length == 1 && is_bare && STRING_ELT(value, 0) != NA_STRING) {
         slot->tag = FORM_TEXT;
         return slot->payload[0].pointer = STRING_ELT(value, 0);
     }
+    slot->tag = (length < INT_MAX ? form : FORM_OBJECT) | (is_bare ? 0 : llvmr_class_bits(value));
+    bool is_frame = class_of(slot->tag) && class_of(slot->tag) != OPAQUE_CLASS &&
+                    llvmr_is_frame_class(class_of(slot->tag));
     slot->payload[1].whole = length;
     slot->payload[2].whole = is_bare ? 0 : Rf_length(Rf_getAttrib(value, R_DimSymbol));
     slot->payload[3].whole = !is_bare;
-    bool is_frame = form == FORM_LIST && Rf_isObject(value) && !Rf_isS4(value) && Rf_inherits(value, "data.frame");
     slot->payload[4].whole = is_frame ? Rf_xlength(Rf_getAttrib(value, R_RowNamesSymbol)) : 0;
-    return view_other(value, length < INT_MAX ? form : FORM_OBJECT, slot);
+    return value;
 }
 
 /* Fills in the tag and the payload. Gives the object that the slot must hold, if any. */
@@ -184,7 +199,8 @@ void llvmr_load(Run *run, Slot *slot, SEXP value)
 bool llvmr_receive(Run *run, Slot *slot, SEXP value, bool is_new)
 {
     REPROTECT(value, run->passing);
-    llvmr_release(run, run->slots, slot);
+    if (slot->buffer)
+        llvmr_release(run, run->slots, slot);
     llvmr_load(run, slot, value);
     slot->tag &= ~TAG_CLEAN;
     Form form = form_of(slot);
@@ -321,6 +337,26 @@ int64_t llvmr_convert(Run *run, Slot *slots, Slot *slot, int64_t tag)
     }
     slot->tag = tag | clean;
     slot->writable = 0;
+    return true;
+}
+
+int64_t llvmr_promote(Run *run, Slot *slots, Slot *slot, int64_t mode)
+{
+    Slot wider = *slot;
+    int64_t length = llvmr_length_of(slot);
+    wider.buffer = NULL;
+    if (!llvmr_allocate(run, slots, &wider, mode, length))
+        return false;
+    for (int64_t at = 0; at < length; at++) {
+        double number = llvmr_number_at(slot, at);
+        if (mode == MODE_DOUBLE)
+            ((double *)wider.payload[0].pointer)[at] = number;
+        else
+            ((int *)wider.payload[0].pointer)[at] = isnan(number) ? NA_INTEGER : (int)number;
+    }
+    llvmr_release(run, slots, slot);
+    wider.tag = (wider.tag & ~TAG_CLEAN) + ((mode - mode_of(slot->tag)) << MODE_SHIFT);
+    *slot = wider;
     return true;
 }
 

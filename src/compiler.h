@@ -21,6 +21,10 @@ typedef struct Buffer {
     SEXPTYPE type;
     /* The `attributes` of a slot that the object was loaded into. */
     SEXP attributes;
+    /* The names of a list, once they have been searched. The list keeps them alive. */
+    const SEXP *names;
+    /* It came out of a list, which mostly keeps it alive anyway, so there is no haste to drop it. */
+    bool is_element;
     PROTECT_INDEX protection;
     struct Buffer *next, *next_free;
 } Buffer;
@@ -169,6 +173,8 @@ SEXP llvmr_formals(SEXP closure);
 SEXP llvmr_body(SEXP closure);
 SEXP llvmr_environment(SEXP closure);
 SEXP llvmr_closure_like(SEXP closure, SEXP body, SEXP environment);
+SEXP llvmr_sole_names(SEXP object);
+bool llvmr_is_bare(SEXP object);
 R_xlen_t llvmr_attribute_count(SEXP object);
 bool llvmr_is_ascii(SEXP chars);
 bool llvmr_is_active(SEXP symbol, SEXP home);
@@ -177,6 +183,25 @@ void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *cod
 /* compiler-search.c */
 void llvmr_start_search(void);
 SEXP llvmr_next_home(SEXP symbol, SEXP home);
+
+typedef enum { UNBOUND, OPAQUE, DIRECT, FORCED, DELAYED } BindingKind;
+
+typedef struct {
+    BindingKind kind;
+    /* For a delayed promise, its expression and environment. */
+    SEXP value, environment;
+} Binding;
+
+Binding llvmr_inspect(SEXP symbol, SEXP environment);
+
+/* compiler-promises.c: the values of promises that are not forced yet. */
+bool llvmr_may_assign(const Code *code, SEXP symbol, bool sees_frame);
+SEXP llvmr_peek(Binding promise, SEXP frame, const Code *code);
+void llvmr_forget_peeked(void);
+extern bool llvmr_is_planning;
+
+/* compiler-pure.c */
+SEXP llvmr_evaluate_unseen(SEXP call, PROTECT_INDEX protection);
 
 /* compiler-values.c: between R's objects and slots. */
 SEXP llvmr_view(SEXP value, Slot *slot);
@@ -197,6 +222,7 @@ SEXP llvmr_copy_packed(Run *run, const Slot *slot);
 /* compiler-attributes.c: classes, and the attributes that ride beside numbers. */
 int64_t llvmr_class_number(SEXP class);
 SEXP llvmr_class_names(int64_t number);
+bool llvmr_is_frame_class(int64_t number);
 int64_t llvmr_class_bits(SEXP value);
 int llvmr_rank(SEXP value, int64_t *bits);
 bool llvmr_pin_attributes(Run *run, Slot *slot, SEXP value);

@@ -19,6 +19,8 @@ pub enum Assumption {
     OperandType,
     /// A part of an object is there, and is nothing unusual.
     Present,
+    /// The same, ahead of a loop that may not need it.
+    Invariant,
     /// A function of R's signals no condition.
     Quiet,
     /// A variable that is held in a slot is not also reached through an environment.
@@ -51,7 +53,7 @@ impl Assumption {
             Self::Finishes | Self::HelperReturns => "",
             Self::EntryType | Self::LoopType | Self::Type => "a variable had another type",
             Self::OperandType => "a value had another type",
-            Self::Present => "a part of an object was missing or unusual",
+            Self::Present | Self::Invariant => "a part of an object was missing or unusual",
             Self::Quiet => "a function warned or failed, or was given an object",
             Self::Unaliased => "a variable was reached in two ways",
             Self::Bindings => "a function or a binding was changed",
@@ -98,6 +100,8 @@ struct Surprises {
     ty: Option<Type>,
     /// How often `ty` had to be replaced rather than widened.
     conflicts: u32,
+    /// It has met no value at all, or a promise that only R can force.
+    is_for_r: bool,
 }
 
 const MOST_CONFLICTS: u32 = 2;
@@ -168,6 +172,7 @@ impl Feedback {
 
     pub fn surprise(&mut self, node: NodeId, assumption: Assumption, met: Option<Type>) {
         let surprises = self.surprises.entry((node, assumption)).or_default();
+        surprises.is_for_r |= met.is_none();
         let joined =
             surprises.ty.as_ref().zip(met.as_ref()).and_then(|(old, new)| either(old, new));
         surprises.conflicts += u32::from(joined.is_none());
@@ -184,10 +189,8 @@ impl Feedback {
     ) -> Option<Type> {
         let Some(surprises) = self.surprises.get(&(node, assumption)) else { return guess };
         match (guess, &surprises.ty) {
-            (_, met) if surprises.conflicts > MOST_CONFLICTS => met
-                .as_ref()
-                .filter(|_| surprises.conflicts == MOST_CONFLICTS + 1)
-                .map(Type::loosened),
+            _ if surprises.is_for_r => None,
+            (_, Some(met)) if surprises.conflicts > MOST_CONFLICTS => Some(met.loosened()),
             (Some(guess), Some(met)) => Some(either(&guess, met).unwrap_or_else(|| met.clone())),
             (guess, met) => guess.or_else(|| met.clone()),
         }

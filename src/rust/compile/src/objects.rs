@@ -157,7 +157,8 @@ impl Guess {
         match (self, other) {
             (Self::Nothing, known) | (known, Self::Nothing) => known.clone(),
             (Self::Itself(one), Self::Itself(other)) => {
-                Self::Itself(Rc::new(one.join(other).unwrap_or(Type::any())))
+                let joined = one.join(other).filter(|ty| !ty.is_any());
+                Self::Itself(Rc::new(joined.unwrap_or(Type::any())))
             }
             (Self::Record(one), Self::Record(other))
                 if one.iter().map(|it| it.name).eq(other.iter().map(|it| it.name)) =>
@@ -228,6 +229,14 @@ impl Type {
             _ => Guess::Itself(Rc::new(self.clone())),
         };
         Self::Object(ObjectType { guess, ..ObjectType::new(Sort::Any) })
+    }
+
+    /// The type itself, or the one that a value which may be anything is likely to have.
+    pub fn likely(&self) -> &Self {
+        match self {
+            Self::Object(ObjectType { guess: Guess::Itself(likely), .. }) => likely,
+            other => other,
+        }
     }
 
     pub fn join_or_any(&self, other: &Self) -> Self {

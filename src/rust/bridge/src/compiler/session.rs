@@ -171,10 +171,12 @@ impl Session {
         let chars = Handle(slot.payload[0] as usize);
         match Type::of(&slot) {
             Some(Type::Null) => Expr::Null,
-            Some(Type::Numbers { mode, count: 1, .. })
-                if mode != Mode::Mixed && slot.tag & abi::TAG_FLOAT != 0 =>
-            {
-                Expr::Number { mode, value: f64::from_bits(slot.payload[0] as u64) }
+            Some(Type::Numbers { mode, count: 1, .. }) if mode != Mode::Mixed => {
+                let (word, is_float) = (slot.payload[0], slot.tag & abi::TAG_FLOAT != 0);
+                Expr::Number {
+                    mode,
+                    value: if is_float { f64::from_bits(word as u64) } else { word as f64 },
+                }
             }
             Some(Type::Text) if text(chars).is_ascii() => Expr::Text { chars, text: text(chars) },
             _ if unsafe { Rf_isVectorAtomic(value) } != 0 => Expr::Constant(value),

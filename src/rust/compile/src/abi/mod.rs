@@ -420,11 +420,14 @@ routines! {
     Unshare llvmr_unshare(slot: Pointer, length: Int) -> Bool: RESHAPES;
     /// Holds the same value as `tag` says, if it can.
     Convert llvmr_convert(slot: Pointer, tag: Int) -> Bool: RESHAPES;
+    /// Gives logicals or integers a wider mode.
+    Promote llvmr_promote(slot: Pointer, mode: Int) -> Bool: RESHAPES;
     /// Makes one slot hold what another does, whatever that is.
     Copy llvmr_copy(to: Pointer, from: Pointer): Effects::WRITES_SLOTS;
     /// Makes a slot hold an object that the region keeps alive.
     Constant llvmr_constant(slot: Pointer, object: Int) -> Bool: RESHAPES;
     /// A part of an object of this class: by its `key`, a string or a symbol, or else its position.
+    /// It prefers the form that the tag of `to` has.
     Part llvmr_part(
         to: Pointer, from: Pointer, class: Int, access: Int, position: Int, key: Int
     ) -> Bool: MAKES;
@@ -439,6 +442,10 @@ routines! {
     /// Replaces some strings, or elements of a list, in place. The operands are the index and the
     /// value. It fails before it changes anything or not at all.
     PutParts llvmr_put_parts(to: Pointer, operands: Pointer) -> Bool: MAKES;
+    /// Puts back a part of which only elements have been replaced.
+    ClosePart llvmr_close_part(
+        to: Pointer, value: Pointer, class: Int, access: Int, position: Int, key: Int
+    ) -> Bool: MAKES;
     /// 1 or 0, or -1 if only R can tell.
     Exists llvmr_exists(from: Pointer, access: Int, key: Int) -> Int: MAKES;
     /// The length of a value without a class, or -1.

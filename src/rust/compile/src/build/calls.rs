@@ -108,6 +108,9 @@ impl Builder<'_> {
         if let Some(builtin) = self.qualified_builtin(code) {
             return Ok(Callee::Builtin(builtin));
         }
+        if matches!(self.tree().head(code), Some("::" | ":::")) {
+            return self.unsupported(node, "it calls a package's function that has no native code");
+        }
         if let (Expr::Text { text, .. }, true) =
             (self.tree().expr(code).clone(), self.is_in_transaction())
         {
@@ -270,6 +273,8 @@ impl Builder<'_> {
                 Some(&Given { node, .. }) => {
                     let value;
                     (value, dependencies) = self.promise(node, Forcing::AtFirstRead)?;
+                    dependencies.unbounded |=
+                        dependencies.makes_vectors && !self.mostly_needs(&helper, &formal.name);
                     let mut binding = Binding::of(value.borrowed());
                     binding.facts.forced = self.tree().is_constant(node);
                     self.bind(slot, binding);
@@ -284,6 +289,20 @@ impl Builder<'_> {
             parameters.push(Parameter { slot, argument, default: formal.default, dependencies });
         }
         Ok(Invocation { node, helper, parameters, first_local })
+    }
+
+    /// Whether a statement of a helper, outside all its branches, uses a parameter.
+    fn mostly_needs(&self, helper: &Helper, parameter: &Name) -> bool {
+        let (tree, body) = (self.tree(), helper.lambda.body);
+        let statements = tree.call(body).filter(|_| tree.head(body) == Some("{"));
+        let statements =
+            statements.map_or(vec![body], |block| block.args.iter().map(|it| it.node).collect());
+        statements.into_iter().any(|statement| {
+            !["if", "switch", "&&", "||", "ifelse"]
+                .iter()
+                .any(|head| tree.has_call(statement, head))
+                && tree.mentions(statement, &[&parameter.text])
+        })
     }
 
     /// The position of the first argument, if it is a call that the helper evaluates before it does
@@ -411,6 +430,11 @@ impl Builder<'_> {
             outer_arms: self.body.at.arms,
             outer_loops: self.body.at.loops.len(),
         });
+        let outlives =
+            |it: &&LocalVariable| self.learnt.outliving.contains(&(copy, it.name.symbol));
+        let doubtful: Vec<_> =
+            variables.iter().skip(parameters.len()).filter(outlives).cloned().collect();
+        self.set_up_slots(*node, &doubtful, &[])?;
         if resumable {
             self.set_up_slots(*node, &variables, parameters)?;
             self.body.at.progress.push(Step::Entered { node: body, variables });

@@ -38,7 +38,13 @@ impl Builder<'_> {
 
     fn fallback(&self, node: NodeId, usage: Use) -> Option<Fallback> {
         let trust = self.feedback.trust(node, Assumption::Unreached);
-        let in_arm = self.body.at.arms > self.frame().outer_arms && !self.is_in_promise();
+        // What follows an early `return()` is as good as an arm.
+        let returned = self
+            .frame()
+            .returns_to
+            .is_some_and(|it| !self.body.targets[it.target].edges.is_empty());
+        let in_arm =
+            (self.body.at.arms > self.frame().outer_arms || returned) && !self.is_in_promise();
         let may_call_r = usage != Use::Value && self.may_call_r(node);
         match trust {
             Trust::Holds if in_arm => Some(Fallback::Trap),
@@ -129,6 +135,7 @@ impl Builder<'_> {
     fn call_r(&mut self, node: NodeId, code: NodeId, kind: PieceKind) -> Operand {
         self.out.pieces.push(Piece { node, kind });
         let flags = self.runtime(Routine::CallR, &[Operand::Int(self.out.pieces.len() as i64 - 1)]);
+        self.note_change_in_loops(None);
         self.body.work.calls += self.body.at.weight;
         self.note_effect();
 

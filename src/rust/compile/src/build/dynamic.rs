@@ -42,6 +42,15 @@ impl Builder<'_> {
         self.expected_in(node, Assumption::Type, slot, guess)
     }
 
+    /// A slot for a part of an object, with the tag that `received` will expect.
+    pub fn slot_for_part(&mut self, node: NodeId, guess: Option<Type>) -> SlotId {
+        let ty =
+            self.feedback.expectation(node, Assumption::Type, guess).map_or(Type::any(), as_stored);
+        let slot = self.new_sharer();
+        self.write(Operand::Slot(slot), Field::Tag, Int(ty.tag()));
+        slot
+    }
+
     fn expected_in(
         &mut self,
         node: NodeId,

@@ -126,7 +126,11 @@ impl Builder<'_> {
         }
     }
 
-    pub fn is_field_of_list(&self, slot: SlotId) -> bool {
-        matches!(slot, SlotId::Variable(index) if self.learnt.names.list_of(index).is_some())
+    /// Notes that a field is changed in its object, which a region that began here might hold it for.
+    pub fn note_opened_field(&mut self, owner: &Assignment) {
+        let innermost = self.body.at.loops.last().map(|open| open.site.node);
+        self.body.work.opens_fields |= innermost.is_some_and(|it| {
+            self.tree().mentions(it, &[&owner.name.text]) && !self.tree().replaces(it, &owner.name)
+        });
     }
 }

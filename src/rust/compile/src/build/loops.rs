@@ -10,7 +10,7 @@ use crate::abi;
 use crate::cost;
 use crate::feedback::Assumption;
 use crate::ir::Operand::Int;
-use crate::ir::{Field, Instruction, Kind, LoopKind, Looping, Op, Operand, SlotId};
+use crate::ir::{Field, Instruction, Kind, LoopKind, Looping, Op, Operand, SlotId, ValueId};
 use crate::plan::{LoopPosition, Step};
 use crate::syntax::{Call, NodeId};
 
@@ -151,6 +151,7 @@ impl<'b> Builder<'b> {
             })
         };
         self.body.at.progress.truncate(depth);
+        self.forget_invariants(self.site(node));
         outcome?;
         if self.is_resumable() {
             self.note_effect();
@@ -186,6 +187,7 @@ impl<'b> Builder<'b> {
         {
             self.prepare_variable(node, slot)?;
         }
+        self.take_invariants(site)?;
         let mut unshared = Vec::new();
         if let Some([start, end]) = control.bounds() {
             let runs = self.less(start, end);
@@ -269,6 +271,7 @@ impl<'b> Builder<'b> {
             return self.unsupported(node, "it has no start");
         };
 
+        let first_value = ValueId(self.body.function.value_count() as u32);
         let next = self.open_target();
         let label = self.body.targets[next].label;
         let function = &mut self.body.function;
@@ -283,6 +286,8 @@ impl<'b> Builder<'b> {
             next,
             after,
             is_counted,
+            first_local: self.body.at.locals,
+            first_value,
             header: at_header.bindings.clone(),
         });
         (self.body.work, self.body.at.weight, self.body.at.state.conditional) =
@@ -292,6 +297,7 @@ impl<'b> Builder<'b> {
         let Stop::Diverged = stop else { return Err(stop) };
         let Some(mut target) = self.body.targets.pop() else { return Err(stop) };
         self.wind_back(before);
+        self.forget_invariants(site);
         self.settle(node, &mut target, &at_header, &mut header)?;
         self.close_edges(node, &mut target, &header)?;
         if header != known {
@@ -391,6 +397,12 @@ impl<'b> Builder<'b> {
         if overhead > work.saved && !self.options.eager {
             return self.unsupported(node, "the loop would mostly call R");
         }
+        let is_outermost =
+            !self.source.is_loop && self.body.is_region && self.body.at.loops.is_empty();
+        if work.opens_fields && is_outermost && !self.is_in_transaction() && !self.options.eager {
+            return self.unsupported(node, "the loop is faster as a region of its own");
+        }
+        self.body.work.opens_fields |= work.opens_fields;
         self.saves(2.0 * cost::OFFER + work.saved);
         self.body.work.calls += work.calls * self.body.at.weight;
         Ok(())

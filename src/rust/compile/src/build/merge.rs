@@ -33,12 +33,10 @@ pub struct Joined {
 /// The slots that differ between the paths to a label.
 pub type Header = BTreeMap<SlotId, Joined>;
 
-/// A guess for a slot that has had both types. `NULL` is mostly a placeholder.
+/// A guess for a slot that has had both types.
 fn either(earlier: Option<Type>, later: Option<Type>) -> Option<Type> {
     match (earlier, later) {
-        (Some(Type::Null), Some(ty @ Type::Object(_)))
-        | (Some(ty @ Type::Object(_)), Some(Type::Null)) => Some(ty.loosened()),
-        (Some(Type::Null) | None, Some(ty)) | (Some(ty), Some(Type::Null) | None) => Some(ty),
+        (None, Some(ty)) | (Some(ty), None) => Some(ty),
         (Some(earlier), Some(later))
             if earlier.plain().is_numbers() && later.plain().is_numbers() =>
         {

@@ -12,6 +12,7 @@ mod delegate;
 mod dispatch;
 mod dynamic;
 mod fields;
+mod invariants;
 mod loops;
 mod merge;
 mod names;
@@ -40,6 +41,7 @@ use crate::types::Type;
 use crate::world::{Strings, World};
 pub use calls::Given;
 pub use dispatch::{Generic, Method};
+pub use invariants::ElementKey;
 pub use names::{Callee, observe};
 pub use packed::{Elements, Packed};
 pub use promises::Forcing;
@@ -121,10 +123,11 @@ struct Learnt {
     preparations: FxHashMap<Site, loops::Preparation>,
     /// The variables of a body whose types are guarded at its entry.
     wanted_at_entry: BTreeSet<SlotId>,
-    /// The loop variables of pure helpers that are read after their loops.
+    /// The variables of pure helpers that are read where they may not have been assigned.
     outliving: FxHashSet<(u32, Handle)>,
     recursion: recursion::Recursion,
     fields: fields::Fields,
+    invariants: invariants::Invariants,
     undo: FxHashMap<Site, transactions::Undo>,
     /// The types that native code gives to named parts of objects, and the names whose types it has
     /// wanted to know.
@@ -218,6 +221,7 @@ pub fn plan(request: Request<'_>) -> Result<Plan, Obstacle> {
         if builder.headers_are_stale {
             builder.learnt.headers.clear();
         }
+        builder.has_debris |= !builder.learnt.invariants.end_pass();
         match stop {
             Stop::Unsupported(obstacle) if !builder.changed => return Err(obstacle),
             Stop::Diverged if !builder.changed && !builder.has_debris => {

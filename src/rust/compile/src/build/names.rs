@@ -196,6 +196,12 @@ impl Builder<'_> {
     pub(super) fn free_variable(&mut self, name: &Name, is_super: bool) -> SlotId {
         let scope = self.frame().scope;
         if self.frame().body.is_some() {
+            if scope == abi::SCOPE_FRAME && self.tree().replaces(self.source.root, name) {
+                let local = self.variable_slot(Purpose::Local, name, scope);
+                if !is_super || self.binding(local).facts.defined {
+                    return local;
+                }
+            }
             // A helper's `<<-` starts in its environment, where the frame's would skip one.
             return self.variable_slot(Purpose::Variable, name, scope);
         }
@@ -209,6 +215,20 @@ impl Builder<'_> {
         let index = self.look_in(Purpose::Field, name, scope as i64, reach);
         let is_there = self.learnt.names.lookups[index].found.form == Form::Object;
         is_there.then(|| self.slot_of(index, name))
+    }
+
+    /// Whether a body's own argument is a promise that nothing has forced, as it will be in each call.
+    pub(super) fn is_delayed_at_entry(&self, slot: SlotId) -> bool {
+        let SlotId::Variable(index) = slot else { return false };
+        let found =
+            self.learnt.names.variable(index).map(|it| self.learnt.names.lookups[it.lookup].found);
+        let is_untouched =
+            self.body.is_region && !self.body.at.state.called_r && self.body.at.loops.is_empty();
+        !self.source.is_loop
+            && is_untouched
+            && found.is_some_and(|it| {
+                it.origin == Origin::DelayedPromise && it.home == self.world.frame()
+            })
     }
 
     pub(super) fn type_at_entry(&self, slot: SlotId) -> Option<&Type> {

@@ -43,6 +43,8 @@ pub struct Dependencies {
     pub forces: Vec<SlotId>,
     /// It may take any time, so it must not be evaluated in vain.
     pub unbounded: bool,
+    /// It may take as long as its vectors are, so it should be needed at least sometimes.
+    pub makes_vectors: bool,
 }
 
 #[derive(Clone)]
@@ -70,10 +72,8 @@ impl Builder<'_> {
         self.body.at.state.conditional = conditional;
         let mut dependencies =
             self.body.at.promises.pop().map(|it| it.dependencies).unwrap_or_default();
-        // The vectors in the arms of `ifelse()` are no longer than the one that it makes anyway.
-        let counts = self.body.counts;
-        dependencies.unbounded = counts.unbounded != before.unbounded
-            || forcing == Forcing::AtFirstRead && counts.vector_loops != before.vector_loops;
+        dependencies.unbounded = self.body.counts.unbounded != before.unbounded;
+        dependencies.makes_vectors = self.body.counts.vector_loops != before.vector_loops;
         if forcing != Forcing::Now && self.body.counts.effects != before.effects {
             return self.unsupported(node, "an argument has an effect");
         }
@@ -186,6 +186,9 @@ impl Builder<'_> {
         if let Some((FrameKind::Pure, parameter)) = self.parameter(slot) {
             let mut forces = parameter.dependencies.forces.into_iter();
             return forces.try_for_each(|inner| self.require_forced(node, inner));
+        }
+        if self.is_delayed_at_entry(slot) {
+            return self.unsupported(node, "an argument has not been evaluated yet");
         }
         let flag = self.read(Operand::Slot(slot), Field::Forced, Kind::Int);
         let forced = self.is_nonzero(flag);

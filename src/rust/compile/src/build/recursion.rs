@@ -208,6 +208,9 @@ impl Builder<'_> {
             self.protect_readers_of(node, slot)?;
         }
         self.forget_accessed();
+        for slot in self.learnt.recursion.written.keys().copied().collect::<Vec<_>>() {
+            self.note_change_in_loops(Some(slot));
+        }
         self.note_reads(&self.learnt.recursion.accessed.iter().copied().collect::<Vec<_>>());
         self.build_once(index, invocation)?;
         let instance = self.learnt.recursion.instances[index].clone();

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
+use super::invariants::Taken;
 use super::promises::{Parameter, Promise};
 use super::transactions::Transaction;
 use super::{Builder, Site, Use, Value, Vector};
@@ -148,6 +149,10 @@ pub struct OpenLoop {
     pub next: usize,
     pub after: Option<usize>,
     pub is_counted: bool,
+    /// The local slots before this one are filled in before it starts.
+    pub first_local: u32,
+    /// The same for values.
+    pub first_value: ValueId,
     pub header: BTreeMap<SlotId, Binding>,
 }
 
@@ -173,6 +178,7 @@ pub struct Cursor {
     pub frames: Vec<Frame>,
     pub loops: Vec<OpenLoop>,
     pub promises: Vec<Promise>,
+    pub taken: Vec<Taken>,
     /// The local slots in use. They are handed out like a stack.
     pub locals: u32,
     /// The local slots that share another's vector, and must let go of it.
@@ -196,6 +202,8 @@ pub struct Work {
     pub calls: f64,
     pub vector_operations: f64,
     pub longest_vector: f64,
+    /// It changes a named element of a list in the list itself, and not as a variable.
+    pub opens_fields: bool,
 }
 
 impl Work {
@@ -240,6 +248,7 @@ impl Body {
             frames,
             loops: Vec::new(),
             promises: Vec::new(),
+            taken: Vec::new(),
             locals: 0,
             sharing: BTreeSet::new(),
             operand_depth: 0,

@@ -7,14 +7,14 @@ use super::checkpoints::ENTRY;
 use super::slots::Expectation;
 use super::state::{Binding, Content, Facts, FrameKind, State};
 use super::{Builder, Built, Object, Stop, Value, Vector};
-use crate::abi::{Form, Purpose, Routine};
+use crate::abi::{self, Form, Purpose, Routine};
 use crate::cost;
 use crate::feedback::Assumption;
-use crate::ir::{Field, Kind, Operand, SlotId};
+use crate::ir::{Field, Kind, Operand, Primitive, SlotId};
 use crate::objects::Sort;
 use crate::plan::{Obstacle, TypedVariable};
 use crate::syntax::{Name, NodeId};
-use crate::types::{Held, Type};
+use crate::types::{Held, Mode, Type};
 
 /// The variable that an assignment changes.
 #[derive(Clone)]
@@ -76,6 +76,11 @@ impl Builder<'_> {
             true => self.unsupported(node, format!("it uses `{}`", name.text)),
             false => Ok(()),
         }
+    }
+
+    /// Whether a variable is certain to have a value, whose type differs between paths.
+    pub fn is_in_slot_only(&self, slot: SlotId) -> bool {
+        matches!(self.binding(slot), Binding { content: Content::InSlot(Some(_)), facts } if facts.defined && facts.forced)
     }
 
     pub fn read_variable(&mut self, node: NodeId, name: &Name, slot: SlotId) -> Built<Value> {
@@ -201,6 +206,41 @@ impl Builder<'_> {
         )
     }
 
+    /// A vector that starts as `NA`s, say, gets its mode at its first assignment in a loop. If that is
+    /// `mode`, this converts it just before, once `suits` has guarded that the assignment succeeds.
+    pub fn promote_for_assignment(
+        &mut self,
+        to: &Assignment,
+        mode: Mode,
+        suits: impl FnOnce(&mut Self, &[Operand]) -> Built<()>,
+    ) -> Built<()> {
+        let (slot, Content::InSlot(Some(ty))) =
+            (Operand::Slot(to.slot), self.binding(to.slot).content)
+        else {
+            return Ok(());
+        };
+        let Type::Vector { mode: wanted, dims, .. } = ty.plain() else { return Ok(()) };
+        if *wanted != mode || mode == Mode::Logical || ty.attributes().has_carrier() {
+            return Ok(());
+        }
+        let tag = self.read(slot, Field::Tag, Kind::Int);
+        let tag = self.binary(Primitive::BitAnd, tag, Operand::Int(!abi::TAG_CLEAN));
+        let mut is_narrower = Operand::Bool(false);
+        for narrower in [Mode::Logical, Mode::Integer].into_iter().filter(|&it| it < mode) {
+            let own = ty.tag() + ((narrower.code() - mode.code()) << abi::MODE_SHIFT);
+            let is_it = self.equal(tag, Operand::Int(own));
+            is_narrower = self.or(is_narrower, is_it);
+        }
+        let words = if dims.is_empty() { 1..2 } else { 2..2 + dims.len() as u8 };
+        self.when(is_narrower, |this| {
+            let extents: Vec<_> =
+                words.map(|at| this.read(slot, Field::Payload(at), Kind::Int)).collect();
+            suits(this, &extents)?;
+            let promoted = this.runtime(Routine::Promote, &[slot, Operand::Int(mode.code())]);
+            this.guard(to.node, Assumption::Memory, promoted)
+        })
+    }
+
     /// The list, or the strings, that a variable has, in that variable's slot.
     pub fn object_in_own_slot(&mut self, to: &Assignment) -> Built<Object> {
         self.store(to.node, to.slot)?;
@@ -247,7 +287,7 @@ impl Builder<'_> {
     fn require_existing(&mut self, node: NodeId, name: &Name, slot: SlotId) -> Built<()> {
         let SlotId::Variable(index) = slot else { return Ok(()) };
         let exists = self.learnt.names.variable(index).is_some_and(|it| it.at_entry.is_some());
-        if exists {
+        if exists || self.binding(slot).facts.defined {
             Ok(())
         } else {
             self.unsupported(node, format!("`{}` has no value yet", name.text))
@@ -288,6 +328,7 @@ impl Builder<'_> {
     /// Notes that a variable, or an element of it, has changed.
     pub fn after_change(&mut self, to: &Assignment) {
         self.saves(cost::OPERATION);
+        self.note_change_in_loops(Some(to.slot));
         if !self.is_private(to.slot) {
             self.body.counts.writes += 1;
             self.note_undoable_assignment(to.slot);
@@ -316,7 +357,7 @@ impl Builder<'_> {
         self.before_change(to)?;
         self.keep_definition_order(to.slot, before.facts)?;
         self.report(&to.name, &value);
-        let lets_go = before.facts.stored && before.ty().is_some_and(|ty| ty.has_buffer());
+        let lets_go = before.facts.stored && before.ty().is_some_and(|ty| ty.likely().has_buffer());
         if lets_go && !value.ty().has_buffer() {
             self.release(to.slot);
         }

@@ -4,7 +4,9 @@ use super::borrowed::Gives;
 use super::elements::Position;
 use super::index::Index;
 use crate::abi::{Access, Routine};
-use crate::build::{Builder, Built, Generic, Given, Lent, Method, Number, Stop, Text, Use, Value};
+use crate::build::{
+    Builder, Built, ElementKey, Generic, Given, Lent, Method, Number, Stop, Text, Use, Value,
+};
 use crate::cost;
 use crate::feedback::Assumption;
 use crate::ir::Operand::Int;
@@ -65,7 +67,8 @@ impl Builder<'_> {
             Expr::Text { text, .. } if !text.is_empty() && text.len() < 200 => text.clone(),
             _ => return None,
         };
-        index.name.is_none().then(|| Part::named(node, access, self.name(&text)))
+        (index.name.is_none() && &*text != "NA")
+            .then(|| Part::named(node, access, self.name(&text)))
     }
 
     pub(super) fn subset(&mut self, node: NodeId, call: &Call, access: Access) -> Built<Value> {
@@ -308,17 +311,24 @@ impl Builder<'_> {
             return self.unsupported(node, "it takes a part that native code cannot");
         }
         let key = self.key(part)?;
+        let guess = self.element_type(x, part, key);
+        self.saves(3.0 * cost::OPERATION);
+        let position = part.indices.first().and_then(Index::value).and_then(Value::as_scalar);
+        let name = part.name.as_ref().map(|it| ElementKey::Name(it.symbol));
+        if let Some(key) = name.or(position.map(ElementKey::Position))
+            && let Some(element) = self.invariant_element(node, x, key, guess.clone())
+        {
+            return Ok(element);
+        }
         if let Value::Object(object) = x {
             self.use_whole(object);
         }
         if matches!(sort, Some(Sort::Environment | Sort::Any)) {
             self.note_heap_read();
         }
-        self.saves(3.0 * cost::OPERATION);
-        let (from, slot) = (self.in_slot(node, x)?, self.new_sharer());
+        let (from, slot) = (self.in_slot(node, x)?, self.slot_for_part(node, guess.clone()));
         let found = self.access(Routine::Part, [Operand::Slot(slot), from], x, part, key);
         self.guard_access(node, x, found)?;
-        let guess = self.element_type(x, part, key);
         self.received(node, slot, guess)
     }
 

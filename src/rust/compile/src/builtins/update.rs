@@ -79,7 +79,9 @@ impl Builder<'_> {
         }
         let value = self.value(source)?;
         let held = self.hold(source, value);
-        self.read_variable(object, &to.name, to.slot)?;
+        if !self.is_in_slot_only(to.slot) {
+            self.read_variable(object, &to.name, to.slot)?;
+        }
         let (writes, effects) = (self.write_count(), self.effect_count());
         let mut steps = Vec::new();
         for &call in &calls {
@@ -98,8 +100,45 @@ impl Builder<'_> {
             first_temporary,
             &[values.iter().collect(), vec![&value]].concat(),
         );
+        if let ([Step::Part(part)], Some(mode), true) =
+            (&steps[..], value.plain().mode(), self.is_in_slot_only(to.slot))
+        {
+            self.promote_for_part(to, part, mode, value.length())?;
+        }
         self.update(to, Update { object, steps: &steps, value: &value, rows: None })?;
         Ok(value)
+    }
+
+    fn promote_for_part(
+        &mut self,
+        to: &Assignment,
+        part: &Part,
+        mode: Mode,
+        length: Operand,
+    ) -> Built<()> {
+        let is_whole_extent =
+            |it: &Index| matches!(it, Index::Empty) && part.access == Access::Bracket;
+        if part.access == Access::Dollar
+            || !part.indices.iter().all(|it| it.is_single_number() || is_whole_extent(it))
+        {
+            return Ok(());
+        }
+        self.promote_for_assignment(to, mode, |this, extents| {
+            let (mut fits, mut count) =
+                (Operand::Bool(extents.len() == part.indices.len()), Operand::Int(1));
+            for (index, &extent) in part.indices.iter().zip(extents) {
+                match index.value().and_then(Value::as_scalar) {
+                    Some(number) => _ = this.bounded(to.node, number, extent)?,
+                    None => count = this.mul(count, extent),
+                }
+            }
+            let (fills, is_single) =
+                (this.equal(length, count), this.equal(length, Operand::Int(1)));
+            for condition in [this.or(fills, is_single), this.less(Operand::Int(0), count)] {
+                fits = this.and(fits, condition);
+            }
+            this.guard(to.node, crate::feedback::Assumption::Shape, fits)
+        })
     }
 
     fn step(&mut self, assignment: NodeId, node: NodeId) -> Built<Step> {
@@ -237,18 +276,21 @@ impl Builder<'_> {
     ) -> Built<()> {
         let key = self.key(part)?;
         let owner = self.about_to_change(to, x)?;
-        let slot = self.new_sharer();
+        let guess = self.element_type(x, part, key);
+        let slot = self.slot_for_part(part.node, guess.clone());
         let opened =
             self.access(Routine::OpenPart, [Operand::Slot(slot), owner.holder], x, part, key);
         self.guard_access(part.node, x, opened)?;
-        let guess = self.element_type(x, part, key);
         let element = self.received(part.node, slot, guess)?;
+        let keeps_attributes =
+            element.class() == Class::NONE && matches!(rest.steps.first(), Some(Step::Part(_)));
+        let routine = if keeps_attributes { Routine::ClosePart } else { Routine::PutPart };
         let temporary = self.temporary(to.node, slot, element);
         self.update(&temporary, rest)?;
         let element = self.take_operand(part.node, slot)?;
         // Opening it has shown that this cannot fail.
         let lent = self.lend(to.node, &[Lent::unnamed(&element)])?;
-        self.access(Routine::PutPart, [owner.holder, lent], x, part, key);
+        self.access(routine, [owner.holder, lent], x, part, key);
         self.release(slot);
         self.changed_object(to, owner, part, &element.ty());
         Ok(())
@@ -265,7 +307,10 @@ impl Builder<'_> {
 
     fn changed_object(&mut self, to: &Assignment, owner: Object, part: &Part, element: &Type) {
         self.saves(4.0 * cost::OPERATION);
-        part.name.as_ref().inspect(|name| self.note_member(name.chars, element));
+        if let Some(name) = &part.name {
+            self.note_member(name.chars, element);
+            self.note_opened_field(to);
+        }
         if owner.ty.sort == Sort::Environment {
             return self.after_heap_write();
         }
