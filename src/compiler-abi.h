@@ -77,7 +77,7 @@ enum {
     FORM_PACKED_VECTOR,
     /* One string that is not `NA`. The payload has its `CHARSXP`. */
     FORM_TEXT,
-    /* The payload of these two has, from its second word, the length, the number of dimensions, whether there are attributes, and the rows of a data frame. Those are the buffer's object's. */
+    /* The payload of these two has the address of strings that are in memory, the length, the number of dimensions, whether there are attributes, and the rows of a data frame. Those are the buffer's object's. */
     FORM_STRINGS,
     FORM_LIST,
     FORM_ENVIRONMENT,
@@ -431,6 +431,8 @@ int64_t llvmr_unshare(Run *run, Slot *slots, Slot *slot, int64_t length);
 int64_t llvmr_convert(Run *run, Slot *slots, Slot *slot, int64_t tag);
 /* Gives logicals or integers a wider mode. */
 int64_t llvmr_promote(Run *run, Slot *slots, Slot *slot, int64_t mode);
+/* Keeps the string at this address alive. */
+void llvmr_hold_text(Run *run, Slot *slots, Slot *slot, int64_t chars);
 /* Makes one slot hold what another does, whatever that is. */
 void llvmr_copy(Run *run, Slot *slots, Slot *to, Slot *from);
 /* Makes a slot hold an object that the region keeps alive. */
@@ -533,6 +535,7 @@ void llvmr_save_locals(Run *run, Slot *slots, Slot *locals, int64_t count, int64
     X(llvmr_unshare) \
     X(llvmr_convert) \
     X(llvmr_promote) \
+    X(llvmr_hold_text) \
     X(llvmr_copy) \
     X(llvmr_constant) \
     X(llvmr_part) \

@@ -98,6 +98,9 @@ int llvmr_rank(SEXP value, int64_t *bits)
         return rank;
     SEXP names = Rf_getAttrib(value, R_NamesSymbol);
     SEXP labels = rank ? Rf_getAttrib(value, R_DimNamesSymbol) : names;
+    /* Without its class, a time series still makes demands of the other operand. */
+    if (!*bits && Rf_getAttrib(value, R_TspSymbol) != R_NilValue)
+        return -1;
     if (rank == 1 || (rank && names != R_NilValue) || !are_bare(labels))
         return -1;
     others -= labels != R_NilValue;

@@ -201,6 +201,19 @@ void llvmr_share(Run *run, Slot *slots, Slot *to, Slot *from)
     to->writable = from->writable = 0;
 }
 
+void llvmr_hold_text(Run *run, Slot *slots, Slot *slot, int64_t chars)
+{
+    Buffer *buffer = slot->buffer;
+    if (buffer && buffer->holders == 1) {
+        fill(buffer, (SEXP)chars, NULL, false);
+        return;
+    }
+    llvmr_let_go(run, buffer);
+    /* With no buffer to be had, it is kept until the run next calls R. */
+    if (!(slot->buffer = llvmr_hold(run, (SEXP)chars, NULL)))
+        REPROTECT(run->pinned = Rf_cons((SEXP)chars, run->pinned), run->pinned_protection);
+}
+
 void llvmr_copy(Run *run, Slot *slots, Slot *to, Slot *from)
 {
     if (form_of(from) >= FORM_VECTOR)

@@ -220,6 +220,7 @@ bool llvmr_make_writable(Run *run, Slot *slot, bool grows, SEXP key, SEXP stored
     if (own != buffer->object || !buffer->owned) {
         llvmr_own(buffer, own);
         llvmr_reorder_class(own);
+        slot->payload[0].pointer = llvmr_strings_in(own);
     }
     slot->payload[1].whole += grows;
     slot->payload[3].whole |= key != NULL;

@@ -127,6 +127,11 @@ static SEXP view_numbers(SEXP value, int64_t mode, Slot *slot)
     return memory;
 }
 
+void *llvmr_strings_in(SEXP value)
+{
+    return TYPEOF(value) == STRSXP && !ALTREP(value) ? (void *)STRING_PTR_RO(value) : NULL;
+}
+
 static SEXP view_container(SEXP value, Form form, Slot *slot)
 {
     R_xlen_t length = XLENGTH(value);
@@ -141,6 +146,7 @@ static SEXP view_container(SEXP value, Form form, Slot *slot)
     slot->payload[1].whole = length;
     slot->payload[2].whole = is_bare ? 0 : Rf_length(Rf_getAttrib(value, R_DimSymbol));
     slot->payload[3].whole = !is_bare;
+    slot->payload[0].pointer = llvmr_strings_in(value);
     slot->payload[4].whole = is_frame ? Rf_xlength(Rf_getAttrib(value, R_RowNamesSymbol)) : 0;
     return value;
 }
@@ -297,6 +303,7 @@ static bool convert_text(Run *run, Slot *slot)
         return false;
     llvmr_release(run, run->slots, slot);
     llvmr_own(slot->buffer = buffer, strings);
+    slot->payload[0].pointer = llvmr_strings_in(strings);
     slot->payload[1].whole = 1;
     slot->payload[2].whole = slot->payload[3].whole = 0;
     return true;

@@ -206,6 +206,7 @@ SEXP llvmr_evaluate_unseen(SEXP call, PROTECT_INDEX protection);
 /* compiler-values.c: between R's objects and slots. */
 SEXP llvmr_view(SEXP value, Slot *slot);
 void llvmr_load(Run *run, Slot *slot, SEXP value);
+void *llvmr_strings_in(SEXP value);
 bool llvmr_receive(Run *run, Slot *slot, SEXP value, bool is_new);
 int64_t llvmr_length_of(const Slot *slot);
 double llvmr_number_at(const Slot *slot, int64_t at);

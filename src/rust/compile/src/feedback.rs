@@ -19,7 +19,9 @@ pub enum Assumption {
     OperandType,
     /// A part of an object is there, and is nothing unusual.
     Present,
-    /// The same, ahead of a loop that may not need it.
+    /// A string is in memory, and is neither named nor `NA`.
+    Stored,
+    /// `Present`, ahead of a loop that may not need it.
     Invariant,
     /// A function of R's signals no condition.
     Quiet,
@@ -53,7 +55,7 @@ impl Assumption {
             Self::Finishes | Self::HelperReturns => "",
             Self::EntryType | Self::LoopType | Self::Type => "a variable had another type",
             Self::OperandType => "a value had another type",
-            Self::Present | Self::Invariant => "a part of an object was missing or unusual",
+            Self::Present | Self::Stored | Self::Invariant => "a part of an object was missing or unusual",
             Self::Quiet => "a function warned or failed, or was given an object",
             Self::Unaliased => "a variable was reached in two ways",
             Self::Bindings => "a function or a binding was changed",

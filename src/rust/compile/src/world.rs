@@ -46,6 +46,9 @@ pub trait World {
 
     fn name(&mut self, text: &str) -> Name;
 
+    /// The `CHARSXP` of `NA`.
+    fn missing_text(&self) -> Handle;
+
     fn chars_of(&self, symbol: Handle) -> Handle;
 
     fn strings(&mut self, texts: &[&str]) -> Strings;

@@ -50,6 +50,7 @@ unsafe extern "C" {
     );
     static llvmr_methods: Handle;
     static R_GlobalEnv: Handle;
+    static R_NaString: Handle;
 }
 
 pub fn handle(object: Sexp) -> Handle {
@@ -229,6 +230,10 @@ impl World for Session {
         at_top_level(|| name = unsafe { llvmr_name_at(list, position as i64) }).then_some(())?;
         let value = handle(object(list).element(position)?);
         Some(Element { name: Some(name).filter(|&it| it != Handle::default()), value })
+    }
+
+    fn missing_text(&self) -> Handle {
+        unsafe { R_NaString }
     }
 
     fn chars_of(&self, symbol: Handle) -> Handle {

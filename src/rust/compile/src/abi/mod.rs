@@ -86,7 +86,7 @@ codes! {
         PackedVector,
         /// One string that is not `NA`. The payload has its `CHARSXP`.
         Text,
-        /// The payload of these two has, from its second word, the length, the number of dimensions,
+        /// The payload of these two has the address of strings that are in memory, the length, the number of dimensions,
         /// whether there are attributes, and the rows of a data frame. Those are the buffer's object's.
         Strings,
         List,
@@ -422,6 +422,8 @@ routines! {
     Convert llvmr_convert(slot: Pointer, tag: Int) -> Bool: RESHAPES;
     /// Gives logicals or integers a wider mode.
     Promote llvmr_promote(slot: Pointer, mode: Int) -> Bool: RESHAPES;
+    /// Keeps the string at this address alive.
+    HoldText llvmr_hold_text(slot: Pointer, chars: Int): Effects::WRITES_SLOTS;
     /// Makes one slot hold what another does, whatever that is.
     Copy llvmr_copy(to: Pointer, from: Pointer): Effects::WRITES_SLOTS;
     /// Makes a slot hold an object that the region keeps alive.

@@ -12,7 +12,7 @@ use crate::cost;
 use crate::ir::Operand::Int;
 use crate::ir::{Field, Kind, Operand, SlotId};
 use crate::objects::Sort;
-use crate::plan::{LocalVariable, Passed, Step};
+use crate::plan::{LocalVariable, Obstacle, Passed, Step};
 use crate::syntax::{Call, Expr, Lambda, Name, NodeId};
 use crate::types::{Held, Mode, Type};
 
@@ -262,6 +262,7 @@ impl Builder<'_> {
         {
             let (mut dependencies, argument) =
                 (Dependencies::default(), position.map(|at| &given[at]));
+            let mut obstacle = None;
             match argument {
                 Some(Given { value: Some(value), .. }) => {
                     self.bind(slot, Binding::of(value.clone().borrowed()));
@@ -270,15 +271,14 @@ impl Builder<'_> {
                     let (value, _) = self.promise(node, Forcing::Now)?;
                     self.bind(slot, Binding::of(value.borrowed()));
                 }
-                Some(&Given { node, .. }) => {
-                    let value;
-                    (value, dependencies) = self.promise(node, Forcing::AtFirstRead)?;
-                    dependencies.unbounded |=
-                        dependencies.makes_vectors && !self.mostly_needs(&helper, &formal.name);
-                    let mut binding = Binding::of(value.borrowed());
-                    binding.facts.forced = self.tree().is_constant(node);
-                    self.bind(slot, binding);
-                }
+                Some(&Given { node, .. }) => match self.lazy_argument(node, &helper, &formal.name)? {
+                    Ok((binding, found)) => {
+                        dependencies = found;
+                        dependencies.unbounded |= dependencies.makes_vectors && !self.mostly_needs(&helper, &formal.name);
+                        self.bind(slot, binding);
+                    }
+                    Err(found) => obstacle = Some(found),
+                },
                 None if self.tree().is_constant(formal.default) => {
                     let value = self.value(formal.default)?;
                     self.bind(slot, Binding::of(value));
@@ -286,9 +286,28 @@ impl Builder<'_> {
                 None => {}
             }
             let argument = argument.map(|it| it.node);
-            parameters.push(Parameter { slot, argument, default: formal.default, dependencies });
+            parameters.push(Parameter { slot, argument, default: formal.default, dependencies, obstacle });
         }
         Ok(Invocation { node, helper, parameters, first_local })
+    }
+
+    /// An argument that R evaluates at its first read, or what keeps native code from doing so now.
+    fn lazy_argument(
+        &mut self,
+        node: NodeId,
+        helper: &Helper,
+        parameter: &Name,
+    ) -> Built<Result<(Binding, Dependencies), Obstacle>> {
+        let build = |this: &mut Self| {
+            let (value, dependencies) = this.promise(node, Forcing::AtFirstRead)?;
+            let mut binding = Binding::of(value.borrowed());
+            binding.facts.forced = this.tree().is_constant(node);
+            Ok((binding, dependencies))
+        };
+        match self.tree().is_constant(node) || self.mostly_needs(helper, parameter) {
+            true => build(self).map(Ok),
+            false => self.attempt_argument(node, build),
+        }
     }
 
     /// Whether a statement of a helper, outside all its branches, uses a parameter.

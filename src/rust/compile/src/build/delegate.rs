@@ -82,6 +82,20 @@ impl Builder<'_> {
         }
     }
 
+    /// The same for an argument, whose effects are given up with it.
+    pub(super) fn attempt_argument<T>(
+        &mut self,
+        node: NodeId,
+        native: impl FnOnce(&mut Self) -> Built<T>,
+    ) -> Built<Result<T, Obstacle>> {
+        let counts = self.body.counts;
+        let outcome = self.attempt(node, native)?;
+        if outcome.is_err() {
+            self.body.counts = counts;
+        }
+        Ok(outcome)
+    }
+
     fn eval_or(&mut self, node: NodeId, usage: Use, fallback: Option<Fallback>) -> Built<Value> {
         let Some(fallback) = fallback else { return self.eval_natively(node, usage) };
         let obstacle = match self.attempt(node, |this| this.eval_natively(node, usage))? {

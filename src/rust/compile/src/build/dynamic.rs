@@ -21,6 +21,7 @@ fn as_stored(ty: Type) -> Type {
         Type::Numbers { mode: Mode::Double, count, .. } => {
             Type::Numbers { mode: Mode::Double, held: Held::Float, count }
         }
+        Type::Numbers { mode: Mode::Mixed, .. } => Type::single(Mode::Mixed),
         Type::Range { mode, .. } => Type::Vector { mode, length: None, dims: Vec::new() },
         Type::Attributed { plain, attributes } => as_stored(*plain).with(attributes),
         Type::Null | Type::Lambda => Type::any(),
@@ -79,6 +80,11 @@ impl Builder<'_> {
     pub fn refined(&mut self, node: NodeId, value: Value, suggested: Option<Type>) -> Built<Value> {
         let Some(holder) = value.as_object(Sort::Any).map(|it| it.holder) else { return Ok(value) };
         let is_known = self.feedback.expectation(node, Assumption::OperandType, None).is_some();
+        // Each wrong guess costs a new version, so a number of which nothing is known may be any.
+        let suggested = suggested.map(|ty| match ty {
+            Type::Numbers { mode: Mode::Double, count: 1, .. } => Type::single(Mode::Mixed),
+            other => other,
+        });
         let Some(ty) = self.likely_type(node, &value).or(suggested.filter(|_| !is_known)) else {
             return Ok(value);
         };

@@ -188,6 +188,11 @@ impl<'b> Builder<'b> {
             self.prepare_variable(node, slot)?;
         }
         self.take_invariants(site)?;
+        for &slot in &preparation.defined {
+            if !self.binding(slot).facts.defined && !self.is_root_loop(node) {
+                self.before_defining(slot)?;
+            }
+        }
         let mut unshared = Vec::new();
         if let Some([start, end]) = control.bounds() {
             let runs = self.less(start, end);
@@ -204,11 +209,6 @@ impl<'b> Builder<'b> {
                     self.bind(slot, binding);
                     unshared.push(slot);
                 }
-            }
-        }
-        for &slot in &preparation.defined {
-            if !self.binding(slot).facts.defined && !self.is_root_loop(node) {
-                self.before_defining(slot)?;
             }
         }
         if let Control::For(iteration) = control {
@@ -444,9 +444,17 @@ impl<'b> Builder<'b> {
         if let Some(open) = self.body.at.loops.last().filter(|open| open.is_counted)
             && !self.body.at.state.conditional
             && open.header.get(&slot).is_some_and(|it| it.content == binding.content)
+            && !self.would_be_defined_early(slot, open.site.node)
         {
             self.headers_are_stale |= self.want(open.site, slot, |it| &mut it.writable);
         }
+    }
+
+    /// An early copy of an outer variable would come before the loop's others in the frame.
+    fn would_be_defined_early(&self, slot: SlotId, node: NodeId) -> bool {
+        let mut assigned = Vec::new();
+        self.tree().collect_assigned(node, &mut assigned);
+        self.is_inherited(slot) && assigned.len() > 2
     }
 
     pub(super) fn note_definition_in_loops(&mut self, slot: SlotId) {

@@ -280,6 +280,10 @@ impl Builder<'_> {
         }
     }
 
+    pub fn missing_text(&self) -> Operand {
+        Operand::Int(self.world.missing_text().0 as i64)
+    }
+
     pub fn name(&mut self, text: &str) -> Name {
         self.world.name(text)
     }

@@ -173,6 +173,7 @@ impl Builder<'_> {
                 }
             };
             let found = self.world.resolve(&lookup, within);
+            let lookup = Lookup { inherits: (found.origin == Origin::Inherited).into(), ..lookup };
             self.learnt.names.lookups.push(Resolved {
                 lookup,
                 found,
@@ -229,6 +230,12 @@ impl Builder<'_> {
             && found.is_some_and(|it| {
                 it.origin == Origin::DelayedPromise && it.home == self.world.frame()
             })
+    }
+
+    pub(super) fn is_inherited(&self, slot: SlotId) -> bool {
+        let SlotId::Variable(index) = slot else { return false };
+        let names = &self.learnt.names;
+        names.variable(index).is_some_and(|it| names.lookups[it.lookup].lookup.inherits != 0)
     }
 
     pub(super) fn type_at_entry(&self, slot: SlotId) -> Option<&Type> {

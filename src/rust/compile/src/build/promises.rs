@@ -7,6 +7,7 @@ use super::state::{Binding, Content, FrameKind};
 use super::{Builder, Built, Value};
 use crate::feedback::Assumption;
 use crate::ir::{Field, Kind, Operand, SlotId};
+use crate::plan::Obstacle;
 use crate::syntax::NodeId;
 
 /// Stands for all variables that are found at run time. Nothing is ever bound to this slot.
@@ -53,6 +54,8 @@ pub struct Parameter {
     pub argument: Option<NodeId>,
     pub default: NodeId,
     pub dependencies: Dependencies,
+    /// Why its argument has no native code. That matters only where it is read.
+    pub obstacle: Option<Obstacle>,
 }
 
 impl Builder<'_> {
@@ -106,6 +109,13 @@ impl Builder<'_> {
         self.body.at.frames.iter().find_map(|frame| {
             Some((frame.kind, frame.parameters.iter().find(|it| it.slot == slot)?.clone()))
         })
+    }
+
+    pub(super) fn require_evaluated(&self, slot: SlotId) -> Built<()> {
+        match self.parameter(slot).and_then(|(_, parameter)| parameter.obstacle) {
+            Some(obstacle) => Err(super::Stop::Unsupported(obstacle)),
+            None => Ok(()),
+        }
     }
 
     /// Whether a long computation went into an argument that R may not have needed so far.

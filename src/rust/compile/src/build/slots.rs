@@ -117,8 +117,12 @@ impl Builder<'_> {
                 self.transfer(Routine::Copy, slot, from);
                 return Ok(value);
             }
-            Value::Text(Text { holder: Some(holder), .. }) => {
-                self.transfer(Routine::Share, slot, std::mem::replace(holder, slot));
+            Value::Text(Text { holder: Some(holder), chars }) => {
+                // Its holder may have the vector that it is from, which must not look shared.
+                if std::mem::replace(holder, slot) != slot {
+                    self.note_sharer(slot);
+                    self.runtime(Routine::HoldText, &[slot, *chars]);
+                }
             }
             Value::Text(Text { holder: None, .. }) => {
                 self.note_owner(slot);

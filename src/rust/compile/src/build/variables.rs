@@ -83,8 +83,18 @@ impl Builder<'_> {
         matches!(self.binding(slot), Binding { content: Content::InSlot(Some(_)), facts } if facts.defined && facts.forced)
     }
 
+    /// Whether some code is a constant string, or a variable that is known to hold one string.
+    pub fn is_certainly_text(&mut self, node: NodeId) -> bool {
+        let Some(name) = self.tree().symbol(node).cloned().filter(|it| self.require_ordinary(node, it).is_ok()) else {
+            return self.tree().is_constant(node);
+        };
+        let slot = self.helper_variable(&name).unwrap_or_else(|| self.free_variable(&name, false));
+        matches!(self.binding(slot).content, Content::Known(Value::Text(_)))
+    }
+
     pub fn read_variable(&mut self, node: NodeId, name: &Name, slot: SlotId) -> Built<Value> {
         self.note_access(slot);
+        self.require_evaluated(slot)?;
         let value = match self.binding(slot).content {
             Content::Known(value) => value,
             Content::InSlot(guess) => {

@@ -8,6 +8,8 @@ use super::{
 };
 use crate::build::{Builder, Built, Forcing, Generic, Given, Lent, Method, Stop, Use, Value};
 use crate::cost;
+use crate::feedback::Assumption;
+use crate::ir::Operand::Int;
 use crate::objects::{Attributes, Class};
 use crate::syntax::{Call, Expr, NodeId};
 use crate::types::{Mode, Type};
@@ -49,7 +51,13 @@ impl Builtin {
     ) -> Built<Value> {
         match self.rule {
             Rule::Form(form) => return form(builder, node, call, usage),
-            Rule::Method => return builder.unsupported(node, "it calls a method by its name"),
+            Rule::Method => {
+                let generic = self.name.strip_suffix(".default").and_then(position).map(|at| table()[at]);
+                return match generic.filter(|it| it.is_generic) {
+                    Some(generic) => Self { name: self.name, is_generic: false, ..generic }.build(builder, node, call, usage),
+                    None => builder.unsupported(node, "it calls a method by its name"),
+                };
+            }
             Rule::Strict(_) | Rule::Borrowed(_) => {}
         }
         if self.name == "outer"
@@ -254,12 +262,33 @@ impl Builtin {
                 let operands: Vec<_> = in_order.filter_map(|at| given[at].value.as_ref()).collect();
                 builder.labelled_like(node, result, &operands, treatment)
             }
+            Treatment::FirstLabelled | Treatment::FirstAsLong if self.keeps_adornment(given) => {
+                let result = self.by_rule(builder, node, rule, &without_attributes(given))?;
+                let has_elements = builder.less(Int(0), result.length());
+                builder.guard(node, Assumption::Shape, has_elements)?;
+                let adorned = values(given).into_iter().find(|it| it.attributes().adorned);
+                Ok(match adorned.filter(|_| !is_among(self.name, labels::COMPARISONS)) {
+                    Some(adorned) => result.attributed_like(adorned),
+                    None => result,
+                })
+            }
             Treatment::FirstLabelled | Treatment::FirstAsLong | Treatment::Unknown => builder
                 .unsupported(
                     node,
                     format!("`{}` has no native code for these attributes", self.name),
                 ),
         }
+    }
+
+    /// Whether it is given one vector with unusual attributes but no labels, and otherwise single numbers.
+    /// Comparisons drop those attributes, and arithmetic keeps them.
+    fn keeps_adornment(&self, given: &[Given]) -> bool {
+        let all = values(given);
+        let is_adorned = |it: &Value| it.attributes().adorned && !it.attributes().labelled && it.dims().is_empty();
+        let others: Vec<_> = all.iter().filter(|it| it.as_scalar().is_none()).collect();
+        matches!(others[..], [only] if is_adorned(only))
+            && (is_among(self.name, labels::OPS) && self.name != "!" && all.len() == 2
+                || is_among(self.name, labels::MATH) && all.len() == 1)
     }
 
     fn by_rule(

@@ -161,6 +161,19 @@ impl Builder<'_> {
         let is_single = update.value.as_scalar().is_some() || update.value.ty() == Type::Text;
         match (method, &part.indices[..], update.steps) {
             ("[<-.ts", _, [_]) if update.rows.is_none() => self.assign_part(to, x, part, update),
+            ("[<-.Date", [_], [_]) if has_only_class(x) && has_only_class(update.value) && update.value.class() == x.class() => {
+                let has_elements = self.less(Int(0), update.value.length());
+                self.guard(node, Assumption::Shape, has_elements)?;
+                self.assign_numbers(to, x, part, update.value.plain(), update.rows)
+            }
+            ("[<-.factor", [_], [_]) if has_only_class(x) && update.value.ty() == Type::Text => {
+                let Value::Attributed(factor) = x else { return self.no_native_method(node, method) };
+                let text = self.text(node, update.value)?;
+                let code = self.runtime(Routine::FindLevel, &[factor.carrier, text.chars]);
+                let is_level = self.less(Int(0), code);
+                self.guard(node, Assumption::Domain, is_level)?;
+                self.assign_numbers(to, x, part, &Number::integer(code).into(), update.rows)
+            }
             ("$<-.data.frame" | "[[<-.data.frame", [_], [_, Step::Part(_)])
                 if part.name.is_some() =>
             {

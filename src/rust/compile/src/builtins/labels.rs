@@ -28,6 +28,7 @@ pub enum Treatment {
 }
 
 pub const OPS: &str = "+ - * / ^ %% %/% < <= == != >= > & | !";
+pub const COMPARISONS: &str = "< <= == != >= > & |";
 pub const MATH: &str = "abs sign sqrt floor ceiling trunc round signif exp log log2 log10 expm1 \
     log1p cos sin tan acos asin atan cosh sinh tanh acosh asinh atanh lgamma gamma digamma trigamma";
 pub const CUMULATIVE: &str = "cumsum cumprod cummax cummin";

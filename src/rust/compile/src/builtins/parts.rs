@@ -5,13 +5,13 @@ use super::elements::Position;
 use super::index::Index;
 use crate::abi::{Access, Routine};
 use crate::build::{
-    Builder, Built, ElementKey, Generic, Given, Lent, Method, Number, Stop, Text, Use, Value,
+    Builder, Built, ElementKey, Generic, Given, Lent, Method, Number, Object, Stop, Text, Use, Value,
 };
 use crate::cost;
 use crate::feedback::Assumption;
 use crate::ir::Operand::Int;
-use crate::ir::{Field, Kind, Operand};
-use crate::objects::{Class, Sort};
+use crate::ir::{Field, Kind, Op, Operand, Primitive, Storage};
+use crate::objects::{Class, Guess, Sort};
 use crate::syntax::{Call, Expr, Name, NodeId};
 use crate::types::{Mode, Type};
 
@@ -86,7 +86,13 @@ impl Builder<'_> {
             (indices, drop) = (before, Some(last.node));
         }
         let x = self.value(object.node)?;
-        let mut x = self.refined(object.node, x, None)?;
+        // The runtime takes one element of whatever has no class, so only a class needs a guard.
+        let takes_anything = access != Access::Bracket
+            && indices.len() == 1
+            && x.ty().likely().class() == Class::NONE
+            && self.speculates(node, Assumption::Present);
+        let suggested = Some(Type::list(Guess::Nothing)).filter(|_| !self.speculates(node, Assumption::Present));
+        let mut x = if takes_anything { x } else { self.refined(object.node, x, suggested)? };
         let part = match self.named_part(node, call, access) {
             Some(part) => part,
             None if access == Access::Dollar => {
@@ -102,6 +108,12 @@ impl Builder<'_> {
             }
         };
         self.set_visible(true);
+        let is_one_string = x.ty() == Type::strings()
+            && matches!(&part.indices[..], [index] if index.is_single_number() || index.value().is_some_and(|it| it.ty() == Type::Text));
+        if is_one_string && access == Access::Bracket && part.drops.is_none() && self.ignores_names_of(node) {
+            return self.try_rule(|this| this.element_of(&x, &Part { access: Access::DoubleBracket, ..part.clone() }))
+                .or_else(|_| self.part_of(&x, &part));
+        }
         self.part_of(&x, &part)
     }
 
@@ -122,6 +134,25 @@ impl Builder<'_> {
         let access = if function == "[" { Access::Bracket } else { Access::DoubleBracket };
         let (x, site) = (self.refined(*object, x.clone(), None)?, given[1].node);
         self.part_of(&x, &Part::by(site, access, index.plain().clone()))
+    }
+
+    /// Whether the code around `node` takes no notice of its value's names.
+    fn ignores_names_of(&mut self, node: NodeId) -> bool {
+        let Some(parent) = self.tree().parent(node) else { return false };
+        let Some(call) = self.tree().call(parent).cloned() else { return false };
+        let head = self.tree().head(parent).unwrap_or("").to_owned();
+        let ignores = match &*head {
+            "if" | "while" | "switch" => call.args.first().is_some_and(|it| it.node == node),
+            "&&" | "||" | "paste" | "paste0" | "%in%" => true,
+            "(" | "!" => self.ignores_names_of(parent),
+            // A method for the other operand would see them.
+            "==" | "!=" => {
+                call.args.iter().all(|it| it.node == node || self.is_certainly_text(it.node))
+                    && self.ignores_names_of(parent)
+            }
+            _ => false,
+        };
+        ignores && self.means_builtin(parent, &head)
     }
 
     pub(super) fn method_of(&mut self, node: NodeId, generic: &str, x: &Value) -> Built<Method> {
@@ -286,7 +317,13 @@ impl Builder<'_> {
 
     /// The likely type of an element.
     pub(super) fn element_type(&mut self, x: &Value, part: &Part, key: Key) -> Option<Type> {
-        let Type::Object(object) = x.ty() else { return Some(x.ty()) };
+        let object = match x.ty().likely().plain().clone() {
+            Type::Object(object) => object,
+            Type::Numbers { mode, .. } | Type::Range { mode, .. } | Type::Vector { mode, .. } => {
+                return Some(Type::single(mode));
+            }
+            other => return Some(other),
+        };
         match (&part.name, object.sort) {
             (_, Sort::Strings) => Some(Type::Text),
             (Some(name), _) => {
@@ -296,6 +333,28 @@ impl Builder<'_> {
                 object.guess.element_at(key.position.as_int().filter(|_| key.text == Int(0)))
             }
         }
+    }
+
+    /// An element of strings that are in memory. It is neither named nor `NA`.
+    fn stored_string(&mut self, node: NodeId, strings: &Object, access: Access, position: Operand) -> Built<Value> {
+        let holder = strings.holder;
+        self.saves(3.0 * cost::OPERATION);
+        let [address, length, has_attributes] = [0, 1, 3].map(|at| self.read(holder, Field::Payload(at), Kind::Int));
+        let (is_stored, is_inside) = (self.is_nonzero(address), self.binary(Primitive::Below, position, length));
+        let mut is_usual = self.and(is_stored, is_inside);
+        if access == Access::Bracket {
+            let is_bare = self.equal(has_attributes, Int(0));
+            is_usual = self.and(is_usual, is_bare);
+        }
+        self.guard(node, Assumption::Stored, is_usual)?;
+        // An address is as wide as a double.
+        let data = self.read(holder, Field::Payload(0), Kind::Pointer);
+        let word = self.compute(Op::Element(Storage::Float64), &[data, position], Kind::Float);
+        let chars = self.pure(Primitive::FloatBits, &[word]);
+        let is_missing = self.equal(chars, self.missing_text());
+        let is_present = self.not(is_missing);
+        self.guard(node, Assumption::Stored, is_present)?;
+        Ok(Value::Text(Text { chars, holder: Some(holder) }))
     }
 
     /// One element of a list, of strings or of an environment.
@@ -311,6 +370,11 @@ impl Builder<'_> {
             return self.unsupported(node, "it takes a part that native code cannot");
         }
         let key = self.key(part)?;
+        if let Some(strings) = x.as_object(Sort::Strings).filter(|_| key.text == Int(0))
+            && self.speculates(node, Assumption::Stored)
+        {
+            return self.stored_string(node, strings, part.access, key.position);
+        }
         let guess = self.element_type(x, part, key);
         self.saves(3.0 * cost::OPERATION);
         let position = part.indices.first().and_then(Index::value).and_then(Value::as_scalar);

@@ -132,7 +132,7 @@ pub static GROUPS: &[Group] = &[
         closure("assign", "x value pos envir inherits", |b, a| b.assign_variable(a)),
         method("[.factor"), method("[[.factor"), method("Ops.factor"),
         method("[.Date"), method("[[.Date"), method("Ops.Date"), method("+.Date"), method("-.Date"),
-        method("as.double.difftime"), method("dim.data.frame"),
+        method("[<-.Date"), method("[<-.factor"), method("as.double.difftime"), method("dim.data.frame"),
         method("[.data.frame"), method("[[.data.frame"),
         method("[<-.data.frame"), method("[[<-.data.frame"), method("$<-.data.frame"),
         Builtin { package: "stats", ..method("[.ts") }, Builtin { package: "stats", ..method("[<-.ts") },
