@@ -69,6 +69,15 @@ impl Lowered {
         Unit { program: &self.program, variable_slots: self.variable_slots, options, traced }
     }
 
+    /// The program as the code of this tier has it.
+    pub fn program_for(&self, tier: Tier, options: &Options) -> Result<Program> {
+        let mut program = self.program.clone();
+        if tier == Tier::Optimised {
+            passes::prepare_vectorising(&mut program, options.fast_math)?;
+        }
+        Ok(program)
+    }
+
     pub fn compile(&self, tier: Tier, options: &Options) -> Result<Native> {
         match (tier == Tier::Quick).then(|| QuickCode::new(&self.unit(options, false))).flatten() {
             Some(code) => Ok(Native::Direct(code)),
@@ -95,8 +104,9 @@ impl Lowered {
         };
         let code_options =
             CodeOptions { pipeline: pipeline.to_owned(), codegen_level, symbols, remarks: traced };
+        let program = &self.program_for(tier, options)?;
         llvmr_ir::with_inkwell_module("compiled", |module| {
-            emit::emit(module, &self.unit(options, traced))?;
+            emit::emit(module, &Unit { program, ..self.unit(options, traced) })?;
             Ok((Code::compile(module, &code_options)?, read(module)))
         })
     }

@@ -145,12 +145,20 @@ pub struct Plan {
     pub loops: Vec<NodeId>,
 }
 
+/// A region that is a loop.
+#[derive(Clone, Copy)]
+pub struct OwnLoop {
+    pub site: u32,
+    /// It is a `for`, and not a `while` or a `repeat`.
+    pub has_sequence: bool,
+}
+
 impl Plan {
     /// The site of the region itself, if it is a loop.
-    pub fn own_loop(&self) -> Option<u32> {
+    pub fn own_loop(&self) -> Option<OwnLoop> {
         let between = self.checkpoints.iter().find(|it| it.ending == Ending::BetweenIterations)?;
-        let [Step::Iterating { node, .. }] = between.steps[..] else { return None };
-        Some(node.0)
+        let [Step::Iterating { node, position }] = between.steps[..] else { return None };
+        Some(OwnLoop { site: node.0, has_sequence: position.is_some() })
     }
 
     pub fn gives_same_code(&self, other: &Self) -> bool {

@@ -89,7 +89,8 @@ impl Region {
     /// The mid-level IR as it was built, or else as LLVM gets it.
     pub fn mid_level_ir(&self, plan: &Plan, optimised: bool) -> Result<String> {
         Ok(if optimised {
-            Lowered::new(plan, &self.options)?.program.to_string()
+            let lowered = Lowered::new(plan, &self.options)?;
+            lowered.program_for(lowered.best_tier(), &self.options)?.to_string()
         } else {
             plan.program.to_string()
         })

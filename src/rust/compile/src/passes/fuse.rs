@@ -9,12 +9,9 @@
 //!
 //! The reader may also be an update, as in `x[2:n] <- x[2:n] * 2`, if `in_place.rs` finds that safe.
 
-use rustc_hash::FxHashMap;
-
 use super::in_place;
-use crate::ir::{
-    BlockId, Effects, Function, Instruction, LoopKind, Op, Operand, Primitive, ValueId,
-};
+use super::rewrite::{Renaming, alias, rename};
+use crate::ir::{BlockId, Effects, Function, Instruction, LoopKind, Op, Operand, Primitive};
 
 pub fn run(function: &mut Function) {
     let mut uses = vec![0; function.value_count()];
@@ -140,11 +137,8 @@ fn inline(function: &mut Function, map: Instruction, reader: &mut Instruction, r
     let mut body = function.take(map.blocks[0]);
     let Some(jump) = body.pop() else { return };
     let indices = function[map.blocks[0]].params.iter().copied().zip(element.args[1..].to_vec());
-    let renaming: FxHashMap<_, _> = indices.collect();
-    // The element's own value is kept, as a copy that `simplify` folds away.
-    let either = [Operand::Bool(true), jump.args[0], jump.args[0]];
-    let copy = Instruction::plain(Op::Pure(Primitive::Select), &either);
-    body.push(Instruction { results: element.results, ..copy });
+    let renaming: Renaming = indices.collect();
+    body.push(alias(element.results[0], jump.args[0]));
     rename(function, &mut body, &renaming);
     code.splice(reading.position..reading.position, body);
     function[reading.body].instructions = code;
@@ -154,18 +148,5 @@ fn inline(function: &mut Function, map: Instruction, reader: &mut Instruction, r
         if outer == reading.body { reader } else { &mut function[outer].instructions[0] };
     if let Op::For(looping) | Op::Map { looping, .. } = &mut innermost.op {
         looping.cost += producer.cost;
-    }
-}
-
-fn rename(function: &mut Function, code: &mut [Instruction], to: &FxHashMap<ValueId, Operand>) {
-    for instruction in code {
-        for arg in &mut instruction.args {
-            *arg = arg.as_value().and_then(|value| to.get(&value)).copied().unwrap_or(*arg);
-        }
-        for &block in &instruction.blocks {
-            let mut inner = function.take(block);
-            rename(function, &mut inner, to);
-            function[block].instructions = inner;
-        }
     }
 }

@@ -1,5 +1,6 @@
 //! The passes over the mid-level IR. Each has text tests in the crate's `filetests` folder.
 
+mod count;
 mod defer;
 mod expand;
 mod flatten;
@@ -8,13 +9,16 @@ mod hoist;
 mod in_place;
 pub mod pause;
 pub mod poll;
+mod rewrite;
 mod simplify;
 #[cfg(test)]
 mod tests;
+mod trial;
 
 use llvmr_ir::{Result, bail};
 
 use crate::ir::{Function, Program, verify};
+use crate::plan::OwnLoop;
 
 struct Pass {
     name: &'static str,
@@ -26,6 +30,7 @@ const PIPELINE: &[Pass] = &[
     Pass { name: "flatten", run: flatten::run },
     Pass { name: "fuse", run: fuse::run },
     Pass { name: "expand", run: expand::run },
+    Pass { name: "count", run: count::run },
     Pass { name: "simplify", run: simplify::run },
     Pass { name: "hoist", run: hoist::run },
     Pass { name: "defer", run: defer::run },
@@ -33,9 +38,13 @@ const PIPELINE: &[Pass] = &[
     Pass { name: "simplify", run: simplify::run },
 ];
 
-/// Runs every pass. `own_loop` is the site of the region, if it is a loop. The verifier runs before
-/// the first and after the last, and if `verifies_each` also after the others.
-pub fn optimise(program: &mut Program, own_loop: Option<u32>, verifies_each: bool) -> Result<()> {
+/// Runs every pass. The verifier runs before the first and after the last, and if `verifies_each`
+/// also after the others.
+pub fn optimise(
+    program: &mut Program,
+    own_loop: Option<OwnLoop>,
+    verifies_each: bool,
+) -> Result<()> {
     require_valid(program, "building")?;
     for pass in PIPELINE {
         program.functions.iter_mut().for_each(pass.run);
@@ -43,10 +52,19 @@ pub fn optimise(program: &mut Program, own_loop: Option<u32>, verifies_each: boo
             require_valid(program, pass.name)?;
         }
     }
-    if let Some(site) = own_loop {
-        pause::run(&mut program.functions[0], site);
+    if let Some(own_loop) = own_loop {
+        pause::run(&mut program.functions[0], own_loop);
     }
     require_valid(program, "the passes")
+}
+
+/// Runs the passes that pay only if LLVM goes on to vectorise, on what `optimise` has made.
+pub fn prepare_vectorising(program: &mut Program, fast_math: bool) -> Result<()> {
+    for function in &mut program.functions {
+        trial::run(function, fast_math);
+        simplify::run(function);
+    }
+    require_valid(program, "trial")
 }
 
 fn require_valid(program: &Program, stage: &str) -> Result<()> {

@@ -8,6 +8,7 @@ use crate::ir::{
     BlockId, Exit, Field, Function, Instruction, Kind, LoopKind, Op, Operand, Placement, Primitive,
     ReasonId, SlotId,
 };
+use crate::plan::OwnLoop;
 
 /// No plan has this many reasons.
 pub const REASON: ReasonId = ReasonId(i32::MAX as u32);
@@ -15,28 +16,31 @@ pub const REASON: ReasonId = ReasonId(i32::MAX as u32);
 const COUNTER: Operand = Operand::Slot(SlotId::Variable(COUNTER_SLOT as u32));
 const COUNT: Field = Field::Payload(0);
 
-/// `site` is that of the region's own loop.
-pub fn run(function: &mut Function, site: u32) {
+pub fn run(function: &mut Function, own: OwnLoop) {
     let mut loops = Vec::new();
     function.visit(Function::ENTRY, &mut |instruction| {
         if let Op::For(looping) | Op::Loop(looping) = instruction.op
             && looping.kind == LoopKind::Source
-            && looping.site == site
+            && looping.site == own.site
         {
-            loops.push((instruction.blocks[0], looping, matches!(instruction.op, Op::For(_))));
+            loops.push((instruction.blocks[0], looping));
         }
     });
-    let Some(&(body, looping, _)) = loops.first() else { return };
-    let is_counted = loops.iter().any(|&(_, _, is_counted)| is_counted);
+    let Some(&(body, looping)) = loops.first() else { return };
+    let is_strip = |it: &Instruction| matches!(it.op, Op::For(inner) if inner.site == own.site);
+    let strip = function[body].instructions.iter().position(is_strip).filter(|_| loops.len() > 1);
 
     let (mut code, mut leaving) = (Vec::new(), Vec::new());
-    if is_counted {
+    if own.has_sequence {
         let counter = Operand::Value(function[body].params[0]);
         leaving.push(Instruction::plain(Op::Write(COUNT), &[COUNTER, counter]));
+    } else if let Some(at) = strip {
+        let (bounds, mut after) = (function[body].instructions[at].args.clone(), Vec::new());
+        let length = function.append(&mut after, Primitive::Sub, &[bounds[1], bounds[0]]);
+        count_iterations(function, &mut after, length);
+        function[body].instructions.splice(at + 1..at + 1, after);
     } else {
-        let count = read(function, &mut code, COUNTER, COUNT);
-        let count = function.append(&mut code, Primitive::Add, &[count, Operand::Int(1)]);
-        code.push(Instruction::plain(Op::Write(COUNT), &[COUNTER, count]));
+        count_iterations(function, &mut code, Operand::Int(1));
     }
     let exit = Exit { reason: REASON, checkpoint: looping.entry, placement: Placement::Pinned };
     leaving.push(Instruction::plain(Op::Exit(exit), &[]));
@@ -50,6 +54,12 @@ pub fn run(function: &mut Function, site: u32) {
     let choice = Instruction::plain(Op::If, &[is_asked]);
     code.push(Instruction { blocks: vec![leaves, stays], ..choice });
     function[body].instructions.splice(..0, code);
+}
+
+fn count_iterations(function: &mut Function, code: &mut Vec<Instruction>, more: Operand) {
+    let count = read(function, code, COUNTER, COUNT);
+    let count = function.append(code, Primitive::Add, &[count, more]);
+    code.push(Instruction::plain(Op::Write(COUNT), &[COUNTER, count]));
 }
 
 fn read(

@@ -2,8 +2,9 @@
 //! a line `-->`, and the IR expected after the pass, or `unchanged`. Cases are parted by `====`.
 //! `verify.txt` has the expected fault in place of the IR. `LLVMR_BLESS=1` rewrites expectations.
 
-use super::{PIPELINE, Pass, pause};
+use super::{PIPELINE, Pass, pause, trial};
 use crate::ir::{parse::parse, verify};
+use crate::plan::OwnLoop;
 
 fn run_file(name: &str, outcome: impl Fn(&str) -> String) {
     let path = format!("{}/filetests/{name}.txt", env!("CARGO_MANIFEST_DIR"));
@@ -23,8 +24,16 @@ fn run_file(name: &str, outcome: impl Fn(&str) -> String) {
 
 #[test]
 fn each_pass_gives_the_expected_ir() {
-    let pause = Pass { name: "pause", run: |function| pause::run(function, 0) };
-    for pass in PIPELINE.iter().chain([&pause]) {
+    let others = [
+        Pass { name: "pause", run: |it| pause::run(it, OwnLoop { site: 0, has_sequence: true }) },
+        Pass {
+            name: "pause-while",
+            run: |it| pause::run(it, OwnLoop { site: 0, has_sequence: false }),
+        },
+        Pass { name: "trial", run: |it| trial::run(it, false) },
+        Pass { name: "trial-fast-math", run: |it| trial::run(it, true) },
+    ];
+    for pass in PIPELINE.iter().chain(&others) {
         run_file(pass.name, |input| {
             let mut program = parse(input);
             assert_eq!(verify::faults(&program), [""; 0], "{input}");
