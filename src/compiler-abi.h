@@ -128,6 +128,8 @@ enum {
     LOOKUP_METHOD,
     /* A closure with these `formals`, and with `expected` as its body. */
     LOOKUP_HELPER,
+    /* A `...` whose arguments have the `expected` names. */
+    LOOKUP_DOTS,
     /* An argument for R to force before the region starts. */
     LOOKUP_LEADING,
 };
@@ -321,8 +323,10 @@ typedef struct {
     int64_t may_peek;
     /* Whether a `Local` that is unbound has the value of one further out. */
     int64_t inherits;
+    /* For a symbol such as `..2`, its number. */
+    int64_t dot;
 } Lookup;
-_Static_assert(sizeof(Lookup) == 104, "Rust has another layout");
+_Static_assert(sizeof(Lookup) == 112, "Rust has another layout");
 
 /* What a look-up found. */
 typedef struct {

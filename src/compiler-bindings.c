@@ -65,6 +65,23 @@ R_xlen_t llvmr_attribute_count(SEXP object)
 #endif
 }
 
+#if R_VERSION < R_Version(4, 6, 0)
+Binding llvmr_inspect_promise(SEXP promise)
+{
+#if R_VERSION >= R_Version(4, 5, 0)
+    /* This release has no API for promises. They are laid out as pairs, and lose their
+     * environment when they are forced. */
+    if (TAG(promise) == R_NilValue)
+        return (Binding){FORCED, Rf_eval(promise, R_EmptyEnv), NULL};
+    return (Binding){DELAYED, R_BytecodeExpr(CDR(promise)), TAG(promise)};
+#else
+    if (PRVALUE(promise) != R_UnboundValue)
+        return (Binding){FORCED, PRVALUE(promise), NULL};
+    return (Binding){DELAYED, R_PromiseExpr(promise), PRENV(promise)};
+#endif
+}
+#endif
+
 Binding llvmr_inspect(SEXP symbol, SEXP environment)
 {
     /* The look-ups of such an environment are code of a package. */
@@ -91,19 +108,7 @@ Binding llvmr_inspect(SEXP symbol, SEXP environment)
                                                         : Rf_findVarInFrame(environment, symbol);
     if (value == R_MissingArg || value == R_UnboundValue)
         return (Binding){OPAQUE, NULL, NULL};
-    if (TYPEOF(value) != PROMSXP)
-        return (Binding){DIRECT, value, NULL};
-#if R_VERSION >= R_Version(4, 5, 0)
-    /* This release has no API for promises. They are laid out as pairs, and lose their
-     * environment when they are forced. */
-    if (TAG(value) == R_NilValue)
-        return (Binding){FORCED, R_getVar(symbol, environment, FALSE), NULL};
-    return (Binding){DELAYED, R_BytecodeExpr(CDR(value)), TAG(value)};
-#else
-    if (PRVALUE(value) != R_UnboundValue)
-        return (Binding){FORCED, PRVALUE(value), NULL};
-    return (Binding){DELAYED, R_PromiseExpr(value), PRENV(value)};
-#endif
+    return TYPEOF(value) == PROMSXP ? llvmr_inspect_promise(value) : (Binding){DIRECT, value, NULL};
 #endif
 }
 
@@ -152,6 +157,30 @@ static SEXP next_with_methods(SEXP environment)
                                           : R_ParentEnv(environment);
 }
 
+static Found found_in(const Lookup *lookup, Binding binding, SEXP home, SEXP frame, const Code *code)
+{
+    SEXP value = binding.kind == DIRECT || binding.kind == FORCED ? binding.value : NULL;
+    if (binding.kind == DELAYED && lookup->may_peek)
+        value = llvmr_peek(binding, frame, code);
+    Origin origin = binding.kind == DELAYED  ? ORIGIN_DELAYED_PROMISE
+                    : binding.kind == FORCED ? ORIGIN_FORCED_PROMISE
+                                             : ORIGIN_DIRECT;
+    /* Nothing can tell whether the promise of a constant has been forced. */
+    origin = binding.kind == DELAYED && value == binding.value ? ORIGIN_FORCED_PROMISE : origin;
+    return (Found){value ? FORM_OBJECT : FORM_UNAVAILABLE, home, value, origin};
+}
+
+static void find_dots(const Lookup *lookup, SEXP scope, SEXP frame, const Code *code, Found *found)
+{
+    SEXP home = llvmr_dots_home(scope);
+    if (!home)
+        found->form = FORM_UNAVAILABLE;
+    else if (lookup->dot)
+        *found = found_in(lookup, llvmr_inspect_dot(home, lookup->dot), home, frame, code);
+    else
+        *found = (Found){FORM_OBJECT, home, home, ORIGIN_DIRECT};
+}
+
 /* `code`, if given, is what will use the value. */
 void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *code, Found *found)
 {
@@ -162,6 +191,10 @@ void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *cod
     }
     if (!scope || TYPEOF(scope) != ENVSXP) {
         found->form = FORM_UNAVAILABLE;
+        return;
+    }
+    if (lookup->purpose == LOOKUP_DOTS || lookup->dot) {
+        find_dots(lookup, scope, frame, code, found);
         return;
     }
     bool is_method = lookup->purpose == LOOKUP_METHOD;
@@ -185,15 +218,12 @@ void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *cod
         }
         if (is_passed_over)
             continue;
-        SEXP value = has_value ? binding.value : NULL;
-        if (binding.kind == DELAYED && lookup->may_peek && !wants_function)
-            value = llvmr_peek(binding, frame, code);
-        Origin origin = binding.kind == DELAYED  ? ORIGIN_DELAYED_PROMISE
-                        : binding.kind == FORCED ? ORIGIN_FORCED_PROMISE
-                                                 : ORIGIN_DIRECT;
-        /* Nothing can tell whether the promise of a constant has been forced. */
-        origin = binding.kind == DELAYED && value == binding.value ? ORIGIN_FORCED_PROMISE : origin;
-        *found = (Found){value ? FORM_OBJECT : FORM_UNAVAILABLE, home, value, origin};
+        *found = found_in(lookup, binding, home, frame, code);
+        if (wants_function && binding.kind == DELAYED) {
+            found->origin = ORIGIN_DELAYED_PROMISE;
+            if (is_method || !found->value || !Rf_isFunction(found->value))
+                *found = (Found){FORM_UNAVAILABLE, home, NULL, ORIGIN_DELAYED_PROMISE};
+        }
         return;
     }
 }

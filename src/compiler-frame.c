@@ -99,6 +99,8 @@ bool llvmr_import(Run *run)
         run->symbols |= symbol_bit(lookup->symbol);
         llvmr_resolve(lookup, start_of(run, lookup), run->frame, run->code, &import->found);
         bool holds = lookup->purpose == LOOKUP_HELPER ? import_helper(run, lookup, import)
+                     : lookup->purpose == LOOKUP_DOTS
+                         ? found->home && llvmr_has_dot_names(found->home, lookup->expected)
                      : lookup->purpose == LOOKUP_BUILTIN || lookup->purpose == LOOKUP_METHOD
                          ? found->form != FORM_UNAVAILABLE && found->value == lookup->expected
                          : import_variable(run, lookup, found);

@@ -1,5 +1,5 @@
 /* Finds the value that a promise would have, without forcing it. That takes a constant, a name that
- * native code leaves alone, or arithmetic and subscripts on short plain values. */
+ * native code leaves alone, a function, or arithmetic and subscripts on short plain values. */
 
 #include <string.h>
 
@@ -67,7 +67,8 @@ static SEXP cheap_primitive(Peek *peek, SEXP head, SEXP environment)
 {
     static const char *const NAMES[] = {"(",  "+", "-",  "*",   "/",   "^",    "%%",  "%/%", "<",
                                         "<=", ">", ">=", "==",  "!=",  "!",    "&",   "|",   "[",
-                                        "[[", "$", "c",  "exp", "log", "sqrt", "abs", "length"};
+                                        "[[", "$", "c",  "exp", "log", "sqrt", "abs", "length",
+                                        "function"};
     for (size_t at = 0; TYPEOF(head) == SYMSXP && at < sizeof NAMES / sizeof *NAMES; at++) {
         if (strcmp(CHAR(PRINTNAME(head)), NAMES[at]))
             continue;
@@ -81,11 +82,23 @@ static SEXP cheap_primitive(Peek *peek, SEXP head, SEXP environment)
     return NULL;
 }
 
+static SEXP keep_computed(SEXP value)
+{
+    PROTECT(value);
+    if (!computed)
+        R_PreserveObject(computed = Rf_list1(R_NilValue));
+    SETCDR(computed, Rf_cons(value, CDR(computed)));
+    UNPROTECT(1);
+    return value;
+}
+
 static SEXP value_of_call(Peek *peek, SEXP code, SEXP environment)
 {
     SEXP function = cheap_primitive(peek, CAR(code), environment);
     if (!function)
         return NULL;
+    if (CAR(code) == Rf_install("function"))
+        return keep_computed(Rf_eval(code, environment));
     bool is_subscript = CAR(code) == R_BracketSymbol, is_fine = true;
     /* Each subscript multiplies the length of the result. */
     double longest = 1;
@@ -111,12 +124,8 @@ static SEXP value_of_call(Peek *peek, SEXP code, SEXP environment)
     SEXP value = is_fine ? llvmr_evaluate_unseen(call, protection) : NULL;
     for (SEXP cell = CDR(call); cell != R_NilValue; cell = CDR(cell))
         SETCAR(cell, R_NilValue);
-    if (value && !computed)
-        R_PreserveObject(computed = Rf_list1(R_NilValue));
-    if (value)
-        SETCDR(computed, Rf_cons(value, CDR(computed)));
     UNPROTECT(2);
-    return value;
+    return value ? keep_computed(value) : NULL;
 }
 
 static SEXP value_of(Peek *peek, SEXP code, SEXP environment)

@@ -193,6 +193,14 @@ typedef struct {
 } Binding;
 
 Binding llvmr_inspect(SEXP symbol, SEXP environment);
+/* Only before R 4.6. */
+Binding llvmr_inspect_promise(SEXP promise);
+
+/* compiler-dots.c */
+SEXP llvmr_dots_home(SEXP scope);
+SEXP llvmr_dot_names(SEXP home);
+bool llvmr_has_dot_names(SEXP home, SEXP names);
+Binding llvmr_inspect_dot(SEXP home, int64_t number);
 
 /* compiler-promises.c: the values of promises that are not forced yet. */
 bool llvmr_may_assign(const Code *code, SEXP symbol, bool sees_frame);

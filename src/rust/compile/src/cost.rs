@@ -33,7 +33,7 @@ pub fn importing(lookups: &[Lookup]) -> f64 {
         Purpose::Unused => 0.0,
         Purpose::Local | Purpose::Field | Purpose::Leading | Purpose::Method => 50.0,
         Purpose::Variable | Purpose::Super | Purpose::Helper => 80.0,
-        Purpose::Builtin => 200.0,
+        Purpose::Builtin | Purpose::Dots => 200.0,
     };
     lookups.iter().map(each).sum()
 }

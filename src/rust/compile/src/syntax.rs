@@ -67,7 +67,7 @@ pub struct Location {
     pub path: Vec<u32>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Formal {
     pub name: Name,
     pub default: NodeId,
@@ -103,6 +103,13 @@ impl Tree {
 
     pub fn set(&mut self, node: NodeId, expr: Expr) {
         self.exprs[node.0 as usize] = expr;
+    }
+
+    /// Adds a node that R knows only as `original`.
+    pub fn add_in_place_of(&mut self, original: NodeId, expr: Expr) -> NodeId {
+        let node = self.add(self.places[original.0 as usize]);
+        self.set(node, expr);
+        node
     }
 
     pub fn size(&self) -> usize {

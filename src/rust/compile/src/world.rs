@@ -44,6 +44,9 @@ pub trait World {
 
     fn element(&mut self, list: Handle, position: usize) -> Option<Element>;
 
+    /// Each name in an environment's `...`, which is blank where there is none.
+    fn dot_names(&mut self, home: Handle) -> Option<Vec<Rc<str>>>;
+
     fn name(&mut self, text: &str) -> Name;
 
     /// The `CHARSXP` of `NA`.

@@ -38,6 +38,7 @@ unsafe extern "C" {
     fn llvmr_class_number(names: Handle) -> i64;
     fn llvmr_class_names(number: i64) -> Handle;
     fn llvmr_name_at(list: Handle, position: i64) -> Handle;
+    fn llvmr_dot_names(home: Handle) -> Handle;
     fn llvmr_formals(closure: Handle) -> Handle;
     fn llvmr_environment(closure: Handle) -> Handle;
     fn llvmr_view(value: Handle, slot: *mut Slot) -> Handle;
@@ -230,6 +231,14 @@ impl World for Session {
         at_top_level(|| name = unsafe { llvmr_name_at(list, position as i64) }).then_some(())?;
         let value = handle(object(list).element(position)?);
         Some(Element { name: Some(name).filter(|&it| it != Handle::default()), value })
+    }
+
+    fn dot_names(&mut self, home: Handle) -> Option<Vec<Rc<str>>> {
+        let mut names = Handle::default();
+        at_top_level(|| names = unsafe { llvmr_dot_names(home) }).then_some(())?;
+        // Nothing allocates in R while they are read.
+        let names = object(names);
+        (0..names.length()).map(|at| Some(names.string(at)?.to_string_lossy().into())).collect()
     }
 
     fn missing_text(&self) -> Handle {

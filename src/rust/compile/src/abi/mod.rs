@@ -135,6 +135,8 @@ codes! {
         Method,
         /// A closure with these `formals`, and with `expected` as its body.
         Helper,
+        /// A `...` whose arguments have the `expected` names.
+        Dots,
         /// An argument for R to force before the region starts.
         Leading,
     }
@@ -319,6 +321,8 @@ records! {
         may_peek: i64,
         /// Whether a `Local` that is unbound has the value of one further out.
         inherits: i64,
+        /// For a symbol such as `..2`, its number.
+        dot: i64,
     }
 
     /// What a look-up found.

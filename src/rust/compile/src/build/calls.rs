@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
+use super::dots::{DotNames, match_with_dots};
 use super::names::{Callee, Helper};
 use super::promises::{Dependencies, Forcing, Parameter};
 use super::state::{Binding, Content, Facts, Frame, FrameKind};
 use super::{Builder, Built, Literal, Number, Stop, Use, Value};
 use crate::abi::{self, Form};
-use crate::builtins::{self, match_names};
+use crate::builtins::{self, Matched};
 use crate::cost;
 use crate::ir::Operand::Int;
 use crate::ir::{Field, Kind, Operand, SlotId};
@@ -35,6 +36,7 @@ pub struct Invocation {
     pub node: NodeId,
     pub helper: Helper,
     pub parameters: Vec<Parameter>,
+    pub dots: DotNames,
     pub first_local: u32,
 }
 
@@ -75,11 +77,15 @@ impl Invocation {
 
 impl Builder<'_> {
     pub(super) fn call(&mut self, node: NodeId, call: &Call, usage: Use) -> Built<Value> {
-        let is_dots = |node| self.tree().symbol(node).is_some_and(|it| &*it.text == "...");
-        if call.args.iter().any(|arg| is_dots(arg.node)) {
-            return self.unsupported(node, "it uses `...`");
+        let callee = self.callee(node, call.callee)?;
+        match call.args.iter().any(|arg| self.is_dots(arg.node)) {
+            true => self.call_with_dots(node, call, callee, usage),
+            false => self.call_function(node, call, callee, usage),
         }
-        match self.callee(node, call.callee)? {
+    }
+
+    pub(super) fn call_function(&mut self, node: NodeId, call: &Call, callee: Callee, usage: Use) -> Built<Value> {
+        match callee {
             Callee::Builtin(builtin) if self.tree().head(node) == Some(builtin.name) => {
                 builtin.build(self, node, call, usage)
             }
@@ -155,7 +161,7 @@ impl Builder<'_> {
     }
 
     pub fn function_named(&mut self, node: NodeId, name: &Name) -> Built<Callee> {
-        let Some(slot) = self.helper_variable(name) else { return self.function(node, name, None) };
+        let Some(slot) = self.helper_variable(name) else { return self.free_function(node, name) };
         let mut parameters = self.body.at.frames.iter().flat_map(|frame| &frame.parameters);
         let is_parameter = parameters.any(|it| it.slot == slot);
         match self.binding(slot) {
@@ -172,7 +178,7 @@ impl Builder<'_> {
             _ if is_parameter => return self.unsupported(node, "an argument hides the function"),
             _ => {}
         }
-        match self.function(node, name, None)? {
+        match self.free_function(node, name)? {
             Callee::Builtin(builtin) if builtin.is_operator() => {
                 self.unsupported(node, "a variable hides the operator")
             }
@@ -220,15 +226,29 @@ impl Builder<'_> {
             return self
                 .unsupported(node, format!("`{}()` needs a frame of R's", helper.name.text));
         }
+        let is_empty =
+            |it: &Given| it.value.is_none() && matches!(self.tree().expr(it.node), Expr::Empty);
+        let matched = match_with_dots(&helper.lambda, given).filter(|_| !given.iter().any(is_empty));
+        let Some(mut matched) = matched else {
+            return self.unsupported(
+                node,
+                format!("only R can match the arguments of `{}()`", helper.name.text),
+            );
+        };
+        // Nothing else could force them.
+        if !mentions(&["..."]) {
+            matched.dots.clear();
+        }
         // R could not make the frame of such a function, or the functions in it, half-way.
         let runs_whole = helper.lookup.is_none()
+            || !matched.dots.is_empty()
             || mentions(&[".Generic"])
             || self.tree().defines_function(helper.lambda.body);
         if runs_whole && !self.is_in_transaction() {
             let usage = if usage == Use::Result { Use::Value } else { usage };
             return self.transaction(node, |this| this.call_helper(node, helper, given, usage));
         }
-        let invocation = self.pass_arguments(node, given, helper)?;
+        let invocation = self.pass_arguments(node, given, matched, helper)?;
         self.saves(cost::CLOSURE_CALL);
         if self.is_recursive(&invocation.helper) && !self.unrolls(&invocation.helper) {
             return self.call_recursive(&invocation, usage);
@@ -240,21 +260,14 @@ impl Builder<'_> {
         &mut self,
         node: NodeId,
         given: &[Given],
-        helper: Helper,
+        mut matched: Matched<usize>,
+        mut helper: Helper,
     ) -> Built<Invocation> {
-        let names: Vec<_> = helper.lambda.formals.iter().map(|formal| &*formal.name.text).collect();
-        let is_empty =
-            |it: &Given| it.value.is_none() && matches!(self.tree().expr(it.node), Expr::Empty);
-        let matched = match_names(&names, given.iter().map(|it| it.name.as_ref()))
-            .filter(|it| it.dots.is_empty() && !given.iter().any(is_empty));
-        let Some(matched) = matched else {
-            return self.unsupported(
-                node,
-                format!("only R can match the arguments of `{}()`", helper.name.text),
-            );
-        };
+        let dots = matched.dots.iter().map(|&at| given[at].name.clone()).collect();
+        helper.lambda = self.with_elements(&helper.lambda, matched.dots.len());
+        matched.formals.extend(matched.dots.iter().copied().map(Some));
         let first_local = self.body.at.locals;
-        let slots: Vec<_> = names.iter().map(|_| self.new_local()).collect();
+        let slots: Vec<_> = matched.formals.iter().map(|_| self.new_local()).collect();
         let early = self.forced_first(&helper, &matched.formals, given);
         let mut parameters = Vec::new();
         for ((formal, position), slot) in
@@ -288,7 +301,7 @@ impl Builder<'_> {
             let argument = argument.map(|it| it.node);
             parameters.push(Parameter { slot, argument, default: formal.default, dependencies, obstacle });
         }
-        Ok(Invocation { node, helper, parameters, first_local })
+        Ok(Invocation { node, helper, parameters, dots, first_local })
     }
 
     /// An argument that R evaluates at its first read, or what keeps native code from doing so now.
@@ -313,6 +326,7 @@ impl Builder<'_> {
     /// Whether a statement of a helper, outside all its branches, uses a parameter.
     fn mostly_needs(&self, helper: &Helper, parameter: &Name) -> bool {
         let (tree, body) = (self.tree(), helper.lambda.body);
+        let name = if parameter.text.starts_with("..") { "..." } else { &parameter.text };
         let statements = tree.call(body).filter(|_| tree.head(body) == Some("{"));
         let statements =
             statements.map_or(vec![body], |block| block.args.iter().map(|it| it.node).collect());
@@ -320,7 +334,7 @@ impl Builder<'_> {
             !["if", "switch", "&&", "||", "ifelse"]
                 .iter()
                 .any(|head| tree.has_call(statement, head))
-                && tree.mentions(statement, &[&parameter.text])
+                && tree.mentions(statement, &[name])
         })
     }
 
@@ -418,7 +432,7 @@ impl Builder<'_> {
         copy: u32,
         usage: Use,
     ) -> Built<Value> {
-        let Invocation { node, helper, parameters, .. } = invocation;
+        let Invocation { node, helper, parameters, dots, .. } = invocation;
         let body = helper.lambda.body;
         let mut names: Vec<_> = helper.lambda.formals.iter().map(|it| it.name.clone()).collect();
         let mut assigned = Vec::new();
@@ -444,6 +458,7 @@ impl Builder<'_> {
             body: Some(body),
             variables: variables.clone(),
             parameters: parameters.clone(),
+            dots: dots.clone(),
             usage,
             returns_to: None,
             outer_arms: self.body.at.arms,

@@ -203,9 +203,7 @@ impl Builder<'_> {
         given: &[Given],
         usage: Use,
     ) -> Built<Value> {
-        let formals: Vec<_> = helper.lambda.formals.iter().map(|it| &*it.name.text).collect();
-        let matched =
-            crate::builtins::match_names(&formals, given.iter().map(|it| it.name.as_ref()));
+        let matched = super::dots::match_with_dots(&helper.lambda, given);
         let use_method = self.world.name("UseMethod");
         let is_usual = matched.is_some_and(|it| it.formals.first() == Some(&Some(0)))
             && helper.parent.is_none()

@@ -10,6 +10,7 @@ mod code;
 mod control;
 mod delegate;
 mod dispatch;
+mod dots;
 mod dynamic;
 mod fields;
 mod invariants;
@@ -63,6 +64,7 @@ pub struct Source {
     /// By formals and body.
     lambdas: FxHashMap<[Handle; 2], Option<Rc<Lambda>>>,
     strings: FxHashMap<Vec<Rc<str>>, Strings>,
+    expansions: dots::Expansions,
 }
 
 impl Source {
@@ -79,6 +81,7 @@ impl Source {
             mentioned,
             lambdas: <_>::default(),
             strings: <_>::default(),
+            expansions: <_>::default(),
         }
     }
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHasher;
 
+use super::dots::DotNames;
 use super::{Builder, Built, Method, Source};
 use crate::abi::{self, Form, Found, Handle, Lookup, Origin, Purpose, Reach, Slot};
 use crate::builtins::{self, Builtin};
@@ -15,6 +16,8 @@ use crate::packed::PackedType;
 use crate::syntax::{Lambda, Name, NodeId};
 use crate::types::Type;
 use crate::world::World;
+
+const MOST_DOTS: usize = 32;
 
 /// A binding in an R environment, or an element of a list there.
 pub struct Variable {
@@ -98,6 +101,7 @@ impl Lookup {
             namesake: -1,
             may_peek: 1,
             inherits: 0,
+            dot: 0,
         }
     }
 }
@@ -165,7 +169,8 @@ impl Builder<'_> {
             let inherits =
                 purpose == Purpose::Local && !self.tree().replaces(self.source.root, name);
             let new = Lookup::new(purpose, name.symbol, scope);
-            let lookup = Lookup { reach, shadowed, inherits: inherits.into(), ..new };
+            let dot = name.text.strip_prefix("..").and_then(|it| it.parse().ok()).unwrap_or(0);
+            let lookup = Lookup { reach, shadowed, inherits: inherits.into(), dot, ..new };
             let within = match reach {
                 Reach::Outwards => self.environment(scope),
                 Reach::List | Reach::Environment => {
@@ -208,6 +213,22 @@ impl Builder<'_> {
         }
         let purpose = if is_super { Purpose::Super } else { purpose_in_frame(self.source, name) };
         self.variable_slot(purpose, name, scope)
+    }
+
+    /// The names in a `...` that is not a helper's own.
+    pub(super) fn free_dots(&mut self, node: NodeId) -> Built<DotNames> {
+        let dots = self.world.name("...");
+        let index = self.look_up(Purpose::Dots, &dots, self.frame().scope);
+        let found = self.learnt.names.lookups[index].found;
+        let names = (found.form == Form::Object).then(|| self.world.dot_names(found.home));
+        let is_usual = |all: &Vec<Rc<str>>| all.len() <= MOST_DOTS && all.iter().all(|it| it.is_ascii());
+        let Some(names) = names.flatten().filter(is_usual) else {
+            return self.unsupported(node, "only R can hand on this `...`");
+        };
+        let texts: Vec<_> = names.iter().map(|it| &**it).collect();
+        self.learnt.names.lookups[index].lookup.expected = self.strings(&texts).object;
+        self.depend_on(index);
+        Ok(texts.iter().map(|it| (!it.is_empty()).then(|| self.world.name(it))).collect())
     }
 
     /// `None` if the object has no such field now that native code could use.
@@ -305,6 +326,24 @@ impl Builder<'_> {
         self.learnt.names.longest_vector as f64
     }
 
+    /// The function that a call of `name` finds. R forces an argument to see whether it is one.
+    pub(super) fn free_function(&mut self, node: NodeId, name: &Name) -> Built<Callee> {
+        let index = self.look_up(Purpose::Builtin, name, self.frame().scope);
+        let Found { origin, form, home, .. } = self.learnt.names.lookups[index].found;
+        if origin != Origin::DelayedPromise || form != Form::Object {
+            return self.function(node, name, None);
+        }
+        let SlotId::Variable(variable) = self.free_variable(name, false) else {
+            return self.function(node, name, None);
+        };
+        if self.learnt.names.variable(variable).is_none_or(|it| it.home != home) {
+            return self.unsupported(node, "a variable hides the function");
+        }
+        self.note_access(SlotId::Variable(variable));
+        self.force(node, SlotId::Variable(variable))?;
+        self.function(node, name, Some(variable))
+    }
+
     /// The function that a call of `name` finds, from the scope that has `variable` if one is given.
     pub(super) fn function(
         &mut self,
@@ -327,6 +366,14 @@ impl Builder<'_> {
             .and_then(|it| self.learnt.names.variable(it))
             .map_or(name, |it| &it.name)
             .clone();
+        let resolved = &mut self.learnt.names.lookups[index];
+        if let Some(slot) = variable
+            && resolved.found.origin == Origin::DelayedPromise
+            && !self.source.assigned.contains(&name)
+        {
+            // The variable's slot tells whether the promise counts as forced.
+            resolved.lookup.slot = slot.into();
+        }
         self.function_found(node, name, index)
     }
 
@@ -339,15 +386,16 @@ impl Builder<'_> {
 
     pub(super) fn note_function_holder(&mut self, name: &Name) {
         let is_looked_up = self.learnt.names.lookups.iter().any(|Resolved { lookup, .. }| {
-            lookup.symbol == name.symbol && lookup.slot < 0 && lookup.purpose != Purpose::Field
+            let is_function = matches!(lookup.purpose, Purpose::Builtin | Purpose::Helper);
+            lookup.symbol == name.symbol && (is_function || lookup.slot < 0) && lookup.purpose != Purpose::Field
         });
         self.changed |= self.learnt.function_holders.insert(name.symbol) && is_looked_up;
     }
 
     fn function_found(&mut self, node: NodeId, name: Name, index: usize) -> Built<Callee> {
         self.require_unassigned(node, &name)?;
-        let found = self.learnt.names.lookups[index].found;
-        if found.form != Form::Object {
+        let Resolved { found, lookup, .. } = self.learnt.names.lookups[index];
+        if found.form != Form::Object || found.origin == Origin::DelayedPromise && lookup.slot < 0 {
             return self
                 .unsupported(node, format!("`{}()` is not defined or not loaded", name.text));
         }
@@ -374,7 +422,7 @@ impl Builder<'_> {
 
     pub(super) fn is_builtin_in(&mut self, node: NodeId, name: &Name, scope: i64) -> bool {
         let index = self.look_up(Purpose::Builtin, name, scope);
-        matches!(self.function_found(node, name.clone(), index),
+        self.learnt.names.lookups[index].found.origin != Origin::DelayedPromise && matches!(self.function_found(node, name.clone(), index),
             Ok(Callee::Builtin(builtin)) if builtin.name == &*name.text)
     }
 
@@ -412,6 +460,7 @@ impl Builder<'_> {
             } else {
                 let as_helper = self.look_in(Purpose::Builtin, name, lookup.scope, lookup.reach);
                 if found.form != Form::Object
+                    || found.origin == Origin::DelayedPromise
                     || self.learnt.names.lookups[as_helper].found.value != found.value
                 {
                     return self.unsupported(node, format!("`{}()` has no native code", name.text));
@@ -467,7 +516,8 @@ impl Builder<'_> {
                 *lookup = Lookup::new(Purpose::Unused, Handle::default(), abi::SCOPE_FRAME);
             }
             let slot = u32::try_from(lookup.slot).ok();
-            let order = self.out.written.iter().position(|&written| Some(written) == slot);
+            let is_function = matches!(lookup.purpose, Purpose::Builtin | Purpose::Helper);
+            let order = self.out.written.iter().position(|&it| Some(it) == slot && !is_function);
             lookup.written = order.map_or(0, |order| order as i64 + 1);
             let variable = slot.and_then(|slot| self.learnt.names.variable(slot));
             lookup.may_peek = variable.is_some_and(|variable| variable.may_be_promise).into();

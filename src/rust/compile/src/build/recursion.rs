@@ -35,6 +35,7 @@ struct Instance {
     in_transaction: bool,
     copy: u32,
     arguments: Vec<Argument>,
+    dots: super::dots::DotNames,
     /// `None` until some path is found to return.
     returns: Option<Returns>,
     /// For each parameter, whether every call that returns has forced it.
@@ -171,7 +172,7 @@ impl Builder<'_> {
         for (index, instance) in instances.iter_mut().enumerate() {
             let pairs = instance.arguments.iter().zip(&arguments);
             if (instance.body, instance.scope, instance.usage) == (body, scope, usage)
-                && instance.in_transaction == in_transaction
+                && (instance.in_transaction, &instance.dots) == (in_transaction, &invocation.dots)
                 && let Some(joined) =
                     pairs.map(|(one, other)| join(one, other)).collect::<Option<Vec<_>>>()
             {
@@ -192,6 +193,7 @@ impl Builder<'_> {
             in_transaction,
             copy,
             arguments,
+            dots: invocation.dots.clone(),
             returns: None,
             strict,
         });
@@ -362,8 +364,8 @@ impl Builder<'_> {
                 ..outer.clone()
             });
         }
-        let own =
-            Invocation { node, helper: invocation.helper.clone(), parameters, first_local: 0 };
+        let (helper, dots) = (invocation.helper.clone(), invocation.dots.clone());
+        let own = Invocation { node, helper, parameters, dots, first_local: 0 };
         let (mut value, mut updated) =
             (self.run_helper(&own, instance.copy, instance.usage)?, instance.clone());
 

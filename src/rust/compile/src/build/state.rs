@@ -128,6 +128,7 @@ pub struct Frame {
     pub body: Option<NodeId>,
     pub variables: Vec<LocalVariable>,
     pub parameters: Vec<Parameter>,
+    pub dots: super::dots::DotNames,
     pub usage: Use,
     /// Where `return()` goes, unless it ends the region.
     pub returns_to: Option<Destination>,
@@ -282,6 +283,7 @@ impl Body {
             body: None,
             variables: Vec::new(),
             parameters: Vec::new(),
+            dots: Vec::new(),
             usage: Use::Result,
             returns_to: None,
             outer_arms: 0,

@@ -72,7 +72,8 @@ impl Builder<'_> {
     }
 
     fn require_ordinary(&self, node: NodeId, name: &Name) -> Built<()> {
-        match name.text.starts_with("..") || &*name.text == ".Random.seed" {
+        let is_special = name.text.starts_with("..") || &*name.text == ".Random.seed";
+        match is_special && !self.source.expansions.is_element(node) {
             true => self.unsupported(node, format!("it uses `{}`", name.text)),
             false => Ok(()),
         }

@@ -431,6 +431,9 @@ impl Builder<'_> {
         let (times, body) =
             (self.required(node, matched.formals[0])?, self.required(node, matched.formals[1])?);
         let simplifies = self.written_flag(node, matched.formals[2], true)?;
+        if self.tree().mentions(body, &["..."]) {
+            return self.unsupported(node, "`replicate` gives its code a `...` of its own");
+        }
         self.as_transaction(node, |this| {
             let (count, _) = this.promise(times, Forcing::Now)?;
             let count = this.refined(times, count, Some(Type::single(Mode::Double)))?;

@@ -71,6 +71,10 @@ impl Builtin {
         if nodes.iter().any(|&it| matches!(builder.tree().expr(it), Expr::Empty)) {
             return builder.unsupported(node, "an argument is missing");
         }
+        let is_handed_on = |&it: &NodeId| builder.tree().symbol(it).is_some_and(|it| it.text.starts_with(".."));
+        if is_among(self.name, DEPARSING) && nodes.iter().any(is_handed_on) {
+            return builder.unsupported(node, "only R can name its result");
+        }
         let apply = |builder: &mut Builder<'_>| {
             let values = match self.calling {
                 Calling::Closure => builder.promises(&nodes, self.forces_first(builder, call))?,

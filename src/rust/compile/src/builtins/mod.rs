@@ -201,6 +201,13 @@ impl Builtin {
             && matches!(self.calling, Calling::Operator | Calling::Primitive)
     }
 
+    /// Whether it matters to it how its arguments are written.
+    pub fn reads_its_call(&self) -> bool {
+        self.is_operator()
+            || !self.is_function() && !matches!(self.name, "structure" | "ifelse")
+            || self.name == "replicate"
+    }
+
     /// Whether it takes its arguments' values, whatever name it is called by.
     pub fn is_function(&self) -> bool {
         !matches!(self.rule, Rule::Form(_)) || self.group == "Applying functions"
