@@ -223,6 +223,8 @@ enum {
 /* C code for the common cases of a pure function. `builtins/shortcuts.rs` says of which. */
 typedef int64_t Shortcut;
 enum {
+    /* It has none, but never dispatches, so its operands may have a class. */
+    SHORTCUT_INERT,
     SHORTCUT_PASTE,
     SHORTCUT_PASTE_CLOSELY,
     SHORTCUT_SPRINTF,
@@ -325,8 +327,10 @@ typedef struct {
     int64_t inherits;
     /* For a symbol such as `..2`, its number. */
     int64_t dot;
+    /* Whether `missing()` must be false of it in the frame. */
+    int64_t is_supplied;
 } Lookup;
-_Static_assert(sizeof(Lookup) == 112, "Rust has another layout");
+_Static_assert(sizeof(Lookup) == 120, "Rust has another layout");
 
 /* What a look-up found. */
 typedef struct {
@@ -462,9 +466,15 @@ int64_t llvmr_with_class(Run *run, Slot *slots, Slot *to, Slot *from, int64_t cl
 /* A list of `NULL`s, or else of empty strings. */
 int64_t llvmr_blanks(Run *run, Slot *slots, Slot *to, int64_t form, int64_t length);
 /* Applies a pure function, by its shortcut or else by R. It fails if R signals a condition. */
-int64_t llvmr_call_pure(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t count, int64_t function, int64_t shortcut, int64_t layout);
+int64_t llvmr_call_pure(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t count, int64_t function, int64_t shortcut, int64_t layout, int64_t dispatches_on_elements);
 /* The same, for the arguments that are in a list. */
 int64_t llvmr_call_spread(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t function, int64_t shortcut);
+/* The position of a list's element of this name, or -1. */
+int64_t llvmr_find_member(Run *run, Slot *slots, Slot *list, int64_t key);
+/* Whether each element of a short list is a vector or `NULL`, with a name in ASCII if any. */
+int64_t llvmr_has_only_data(Run *run, Slot *slots, Slot *list);
+/* The levels of a factor. */
+int64_t llvmr_levels(Run *run, Slot *slots, Slot *to, int64_t carrier);
 /* The first position of a string among `length` names, or -1. */
 int64_t llvmr_find_label(Run *run, Slot *slots, int64_t labels, int64_t length, int64_t key);
 /* The names along a dimension, or 0. Dimension -1 is the only one that has any. */
@@ -554,6 +564,9 @@ void llvmr_save_locals(Run *run, Slot *slots, Slot *locals, int64_t count, int64
     X(llvmr_blanks) \
     X(llvmr_call_pure) \
     X(llvmr_call_spread) \
+    X(llvmr_find_member) \
+    X(llvmr_has_only_data) \
+    X(llvmr_levels) \
     X(llvmr_find_label) \
     X(llvmr_dim_labels) \
     X(llvmr_same_text) \

@@ -56,6 +56,16 @@ static bool aliases_as_planned(const Run *run, int64_t index)
     return true;
 }
 
+static bool is_missing(SEXP symbol, SEXP frame)
+{
+    if (!R_existsVarInFrame(frame, symbol))
+        return false;
+    SEXP call = PROTECT(Rf_lang2(Rf_findFun(Rf_install("missing"), R_BaseEnv), symbol));
+    bool missing = Rf_asLogical(llvmr_eval_quietly(call, frame));
+    UNPROTECT(1);
+    return missing;
+}
+
 static bool import_variable(Run *run, const Lookup *lookup, const Found *found)
 {
     Slot *slot = &run->slots[lookup->slot];
@@ -67,7 +77,8 @@ static bool import_variable(Run *run, const Lookup *lookup, const Found *found)
             slot->tag = found->form;
     }
     run->has_peeked |= found->origin == ORIGIN_DELAYED_PROMISE && found->value;
-    return !lookup->written || can_assign(lookup, found);
+    return (!lookup->written || can_assign(lookup, found)) &&
+           (!lookup->is_supplied || !is_missing(lookup->symbol, run->frame));
 }
 
 static void forget_variables(Run *run)

@@ -69,6 +69,8 @@ static int64_t search(Run *run, const SEXP *labels, int64_t length, SEXP owner, 
     if (key == R_BlankString || key == NA_STRING)
         return -2;
     if (!llvmr_is_ascii(key)) {
+        if (Rf_getCharCE(key) == CE_BYTES)
+            return -2;
         for (int64_t at = 0; at < length; at++) {
             int64_t same = llvmr_same_text(run, NULL, (int64_t)labels[at], (int64_t)key);
             if (same)
@@ -135,5 +137,9 @@ int64_t llvmr_find_level(Run *run, Slot *slots, int64_t carrier, int64_t key)
     if (!key || TYPEOF(levels) != STRSXP)
         return key ? -1 : count;
     int64_t position = llvmr_find_name(NULL, levels, (SEXP)key);
-    return position < -1 ? -1 : position + 1;
+    if (position < 0)
+        return position + 1;
+    const SEXP *later = STRING_PTR_RO(levels) + position + 1;
+    bool is_repeated = search(NULL, later, count - position - 1, R_NilValue, (SEXP)key) != -1;
+    return is_repeated ? -1 : position + 1;
 }

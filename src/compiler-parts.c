@@ -158,6 +158,31 @@ int64_t llvmr_part(Run *run, Slot *slots, Slot *to, Slot *from, int64_t class, i
     return is_numbers(form) && receive_number(run, to, from, access, position, key);
 }
 
+int64_t llvmr_find_member(Run *run, Slot *slots, Slot *list, int64_t key)
+{
+    return llvmr_find_name(run, names_of(list), (SEXP)key);
+}
+
+int64_t llvmr_has_only_data(Run *run, Slot *slots, Slot *list)
+{
+    enum { LONGEST = 256, LONGEST_NAME = 256 };
+    int64_t length = list->payload[1].whole;
+    bool is_data = length <= LONGEST && !list->payload[2].whole;
+    for (int64_t at = 0; is_data && at < length; at++) {
+        SEXP element = VECTOR_ELT(object_of(list), at), name = llvmr_name_at(object_of(list), at);
+        is_data = (element == R_NilValue || Rf_isVector(element)) &&
+                  (!name || (llvmr_is_ascii(name) && LENGTH(name) <= LONGEST_NAME));
+    }
+    return is_data;
+}
+
+int64_t llvmr_levels(Run *run, Slot *slots, Slot *to, int64_t carrier)
+{
+    SEXP levels = Rf_getAttrib((SEXP)carrier, R_LevelsSymbol);
+    return TYPEOF(levels) == STRSXP && !Rf_isObject(levels) &&
+           llvmr_receive(run, to, levels, false) && llvmr_convert(run, slots, to, FORM_STRINGS);
+}
+
 int64_t llvmr_length(Run *run, Slot *slots, Slot *from)
 {
     Form form = form_of(from);

@@ -80,8 +80,21 @@ static int64_t size_of(const Slot *slot)
     return form <= FORM_NULL ? 0 : form == FORM_OBJECT ? XLENGTH(object_of(slot)) : llvmr_length_of(slot);
 }
 
+/* Whether a list has an element with a class, at any depth; or nests too deeply to tell. */
+static bool has_objects(SEXP list, int depth)
+{
+    enum { DEEPEST = 8 };
+    bool has = depth == DEEPEST;
+    for (R_xlen_t at = 0; !has && at < XLENGTH(list); at++) {
+        SEXP element = VECTOR_ELT(list, at);
+        has = Rf_isObject(element) || (TYPEOF(element) == VECSXP && has_objects(element, depth + 1));
+    }
+    return has;
+}
+
 int64_t llvmr_call_pure(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t count,
-                        int64_t function, int64_t shortcut, int64_t layout)
+                        int64_t function, int64_t shortcut, int64_t layout,
+                        int64_t dispatches_on_elements)
 {
     bool is_received;
     if (llvmr_try_shortcut(&(Call){run, to, shortcut, operands, NULL, NULL, count, (uint64_t)layout},
@@ -90,7 +103,11 @@ int64_t llvmr_call_pure(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t
     int64_t elements = 0;
     for (int64_t at = 0; at < count; at++) {
         Slot operand = operand_of(&operands[at]);
-        if (size_of(&operand) < 0 || (elements += size_of(&operand)) > MOST_ELEMENTS)
+        if (shortcut == SHORTCUT_INERT && class_of(operand.tag) != OPAQUE_CLASS)
+            operand.tag &= (1 << CLASS_SHIFT) - 1;
+        if (size_of(&operand) < 0 || (elements += size_of(&operand)) > MOST_ELEMENTS ||
+            (dispatches_on_elements && form_of(&operand) == FORM_LIST &&
+             has_objects(object_of(&operand), 0)))
             return false;
     }
     if (count > MOST_OPERANDS)

@@ -299,7 +299,7 @@ _Static_assert(sizeof FUNCTIONS / sizeof *FUNCTIONS == SHORTCUT_ABSENT,
 /* Whether the shortcut took the call. */
 bool llvmr_try_shortcut(const Call *call, bool *is_received)
 {
-    if (call->shortcut == SHORTCUT_ABSENT)
+    if (call->shortcut == SHORTCUT_ABSENT || call->shortcut == SHORTCUT_INERT)
         return false;
     llvmr_spend(call->run, 100);
     const void *allocations = vmaxget();

@@ -19,6 +19,8 @@ pub enum Assumption {
     OperandType,
     /// A part of an object is there, and is nothing unusual.
     Present,
+    /// The data of `with()` has a name, or lacks it, as was guessed.
+    Member,
     /// A string is in memory, and is neither named nor `NA`.
     Stored,
     /// `Present`, ahead of a loop that may not need it.
@@ -56,6 +58,7 @@ impl Assumption {
             Self::EntryType | Self::LoopType | Self::Type => "a variable had another type",
             Self::OperandType => "a value had another type",
             Self::Present | Self::Stored | Self::Invariant => "a part of an object was missing or unusual",
+            Self::Member => "the data had other names than expected",
             Self::Quiet => "a function warned or failed, or was given an object",
             Self::Unaliased => "a variable was reached in two ways",
             Self::Bindings => "a function or a binding was changed",

@@ -73,6 +73,11 @@ pub struct Formal {
     pub default: NodeId,
 }
 
+pub struct Mention {
+    pub node: NodeId,
+    pub name: Name,
+}
+
 /// The code of a closure.
 #[derive(Debug)]
 pub struct Lambda {
@@ -175,6 +180,43 @@ impl Tree {
         matches!(self.head(node), Some("<-" | "=" | "for"))
             && self.args(node).next().is_some_and(|target| self.symbol(target) == Some(name))
             || self.args(node).any(|arg| self.replaces(arg, name))
+    }
+
+    /// Whether anything in `node` may assign `name` or a part of it, a function within included.
+    pub fn assigns_anywhere(&self, node: NodeId, name: &Name) -> bool {
+        if let Expr::Function(lambda) = self.expr(node) {
+            return lambda.parts().any(|part| self.assigns_anywhere(part, name));
+        }
+        matches!(self.head(node), Some("<-" | "=" | "<<-" | "for"))
+            && self.args(node).next().and_then(|target| self.assigned_by(target)) == Some(name)
+            || self.args(node).any(|arg| self.assigns_anywhere(arg, name))
+    }
+
+    /// Whether `node` is a part of the code `root`.
+    pub fn is_within(&self, node: NodeId, root: NodeId) -> bool {
+        std::iter::successors(Some(node), |&it| self.parent(it)).any(|it| it == root)
+    }
+
+    /// The names that `node` may use as variables, each with the first place that has it.
+    pub fn variables_in(&self, node: NodeId) -> Vec<Mention> {
+        let mut all: Vec<Mention> = Vec::new();
+        let mut pending = vec![node];
+        while let Some(node) = pending.pop() {
+            match self.expr(node) {
+                Expr::Symbol(name) if all.iter().all(|it| it.name != *name) => {
+                    all.push(Mention { node, name: name.clone() });
+                }
+                Expr::Function(lambda) => pending.extend(lambda.parts()),
+                Expr::Call(call) => {
+                    let count = if self.head(node) == Some("$") { 1 } else { call.args.len() };
+                    pending.extend(call.args.iter().take(count).rev().map(|it| it.node));
+                    pending.extend(self.call(call.callee).map(|_| call.callee));
+                }
+                Expr::Symbol(_) | Expr::Null | Expr::Number { .. } | Expr::Text { .. } => {}
+                Expr::Constant(_) | Expr::Empty | Expr::Other => {}
+            }
+        }
+        all
     }
 
     /// Whether `node` gives a function that it makes a name.

@@ -132,6 +132,14 @@ impl Type {
         if let Self::Attributed { attributes, .. } = self { *attributes } else { <_>::default() }
     }
 
+    /// The mode of plain numbers.
+    pub fn mode(&self) -> Option<Mode> {
+        let (Self::Numbers { mode, .. } | Self::Range { mode, .. } | Self::Vector { mode, .. }) = self else {
+            return None;
+        };
+        Some(*mode)
+    }
+
     pub fn class(&self) -> Class {
         if let Self::Object(object) = self { object.class } else { self.attributes().class }
     }

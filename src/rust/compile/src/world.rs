@@ -13,6 +13,8 @@ pub struct Closure {
     pub formals: Handle,
     pub body: Handle,
     pub environment: Handle,
+    /// It is of another package than the region's.
+    pub is_foreign: bool,
 }
 
 pub struct Element {
@@ -35,6 +37,9 @@ pub trait World {
 
     /// The registry of base's S3 methods.
     fn methods(&self) -> Handle;
+
+    /// Whether base's own functions find the methods in an environment.
+    fn is_seen_from_base(&self, environment: Handle) -> bool;
 
     /// Makes a look-up just as an entry will, from the environment or in the list `scope`.
     fn resolve(&mut self, lookup: &Lookup, scope: Handle) -> Found;

@@ -15,6 +15,8 @@ use crate::r::Sexp;
 /// How deep the calls of one region or helper may nest, and how many parts it may have.
 const DEEPEST: usize = 500;
 const MOST_NODES: usize = 20_000;
+/// A longer function of another package is next to certain to need R somewhere.
+const MOST_FOREIGN_NODES: usize = 300;
 
 const SYMBOL: c_int = 1;
 const PAIRLIST: c_int = 2;
@@ -51,6 +53,8 @@ unsafe extern "C" {
     );
     static llvmr_methods: Handle;
     static R_GlobalEnv: Handle;
+    static R_BaseEnv: Handle;
+    static R_BaseNamespace: Handle;
     static R_NaString: Handle;
 }
 
@@ -202,6 +206,10 @@ impl World for Session {
         unsafe { llvmr_methods }
     }
 
+    fn is_seen_from_base(&self, environment: Handle) -> bool {
+        unsafe { [R_GlobalEnv, R_BaseEnv, R_BaseNamespace] }.contains(&environment)
+    }
+
     fn resolve(&mut self, lookup: &Lookup, scope: Handle) -> Found {
         let none = Handle::default();
         let unavailable =
@@ -271,7 +279,6 @@ impl World for Session {
         self.context.functions.element(index).filter(|function| !function.is_null()).map(handle)
     }
 
-    /// Packages' functions are left to R, but for those of the region's own package.
     fn closure(&mut self, function: Handle) -> Option<Closure> {
         // SAFETY: the accessors are used only on a closure.
         unsafe {
@@ -283,9 +290,9 @@ impl World for Session {
                 formals: llvmr_formals(function),
                 body: R_ClosureExpr(function),
                 environment,
+                is_foreign: top != own_top && top != R_GlobalEnv,
             };
-            let is_plain = Rf_isObject(function) == 0 || is_compiled(function);
-            (is_plain && (top == own_top || top == R_GlobalEnv)).then_some(closure)
+            (Rf_isObject(function) == 0 || is_compiled(function)).then_some(closure)
         }
     }
 
@@ -304,7 +311,8 @@ impl World for Session {
     }
 
     fn read_lambda(&mut self, closure: Closure, tree: &mut Tree) -> Option<Lambda> {
-        let limit = Limit { size: tree.size() + MOST_NODES, depth: DEEPEST };
+        let most = if closure.is_foreign { MOST_FOREIGN_NODES } else { MOST_NODES };
+        let limit = Limit { size: tree.size() + most, depth: DEEPEST };
         self.lambda(closure.formals, closure.body, tree, limit)
     }
 }

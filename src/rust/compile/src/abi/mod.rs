@@ -221,6 +221,8 @@ codes! {
 
     /// C code for the common cases of a pure function. `builtins/shortcuts.rs` says of which.
     Shortcut "SHORTCUT" {
+        /// It has none, but never dispatches, so its operands may have a class.
+        Inert,
         Paste,
         PasteClosely,
         Sprintf,
@@ -323,6 +325,8 @@ records! {
         inherits: i64,
         /// For a symbol such as `..2`, its number.
         dot: i64,
+        /// Whether `missing()` must be false of it in the frame.
+        is_supplied: i64,
     }
 
     /// What a look-up found.
@@ -466,12 +470,19 @@ routines! {
     Blanks llvmr_blanks(to: Pointer, form: Int, length: Int) -> Bool: MAKES;
     /// Applies a pure function, by its shortcut or else by R. It fails if R signals a condition.
     CallPure llvmr_call_pure(
-        to: Pointer, operands: Pointer, count: Int, function: Int, shortcut: Int, layout: Int
+        to: Pointer, operands: Pointer, count: Int, function: Int, shortcut: Int, layout: Int,
+        dispatches_on_elements: Int
     ) -> Bool: MAKES;
     /// The same, for the arguments that are in a list.
     CallSpread llvmr_call_spread(
         to: Pointer, operands: Pointer, function: Int, shortcut: Int
     ) -> Bool: MAKES;
+    /// The position of a list's element of this name, or -1.
+    FindMember llvmr_find_member(list: Pointer, key: Int) -> Int: MAKES;
+    /// Whether each element of a short list is a vector or `NULL`, with a name in ASCII if any.
+    HasOnlyData llvmr_has_only_data(list: Pointer) -> Bool: MAKES;
+    /// The levels of a factor.
+    Levels llvmr_levels(to: Pointer, carrier: Int) -> Bool: MAKES;
     /// The first position of a string among `length` names, or -1.
     FindLabel llvmr_find_label(labels: Int, length: Int, key: Int) -> Int: QUERIES;
     /// The names along a dimension, or 0. Dimension -1 is the only one that has any.

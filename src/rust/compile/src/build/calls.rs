@@ -6,7 +6,7 @@ use super::dots::{DotNames, match_with_dots};
 use super::names::{Callee, Helper};
 use super::promises::{Dependencies, Forcing, Parameter};
 use super::state::{Binding, Content, Facts, Frame, FrameKind};
-use super::{Builder, Built, Literal, Number, Stop, Use, Value};
+use super::{Builder, Built, Exception, Literal, Stop, Use, Value};
 use crate::abi::{self, Form};
 use crate::builtins::{self, Matched};
 use crate::cost;
@@ -15,7 +15,7 @@ use crate::ir::{Field, Kind, Operand, SlotId};
 use crate::objects::Sort;
 use crate::plan::{LocalVariable, Obstacle, Passed, Step};
 use crate::syntax::{Call, Expr, Lambda, Name, NodeId};
-use crate::types::{Held, Mode, Type};
+use crate::types::Type;
 
 const DEEPEST_INLINING: usize = 10;
 
@@ -29,6 +29,12 @@ const NEED_REAL_CALL: [&str; 7] = [
     "standardGeneric",
     "callNextMethod",
     "callGeneric",
+];
+
+/// These see what dispatch leaves around a method, which its stand-in lacks.
+const NEED_DISPATCH: [&str; 11] = [
+    ".Generic", ".Method", ".Class", ".Group", ".GenericCallEnv", ".GenericDefEnv", "sys.call", "sys.calls",
+    "sys.nframe", "sys.frames", "sys.parent",
 ];
 
 /// A call of a helper whose arguments have been built, each into its parameter's slot.
@@ -123,6 +129,10 @@ impl Builder<'_> {
             let name = self.world.name(&text);
             return self.function_named(node, &name);
         }
+        if let (Some(name), true) = (self.name_written(code), self.is_in_transaction()) {
+            let function = self.read_name(code, &name)?;
+            return self.function_in(node, &name, &function);
+        }
         let effects = self.effect_count();
         let value = self.value(code)?;
         if self.effect_count() != effects {
@@ -152,6 +162,7 @@ impl Builder<'_> {
                 scope: *scope,
                 parent: *parent,
                 generic: None,
+                is_foreign: false,
             })),
             (_, Some(variable)) => self.function(node, name, Some(variable)),
             (_, None) => {
@@ -164,6 +175,9 @@ impl Builder<'_> {
         let Some(slot) = self.helper_variable(name) else { return self.free_function(node, name) };
         let mut parameters = self.body.at.frames.iter().flat_map(|frame| &frame.parameters);
         let is_parameter = parameters.any(|it| it.slot == slot);
+        if self.binding(slot).facts.awaits_read {
+            self.first_read(node, slot)?;
+        }
         match self.binding(slot) {
             Binding { content: Content::Known(value), facts } => {
                 // R looks at the value, to see whether it is a function.
@@ -200,21 +214,42 @@ impl Builder<'_> {
             scope,
             parent,
             generic: None,
+            is_foreign: false,
         })
     }
 
     /// Calls a function with arguments that have been evaluated, in a transaction.
     pub fn call_with(&mut self, node: NodeId, callee: &Callee, given: &[Given]) -> Built<Value> {
-        self.transaction(node, |this| match callee {
+        let outer = self.body.at.calls_indirectly.replace(self.body.at.frames.len());
+        let value = self.transaction(node, |this| match callee {
             Callee::Builtin(builtin) => builtin.apply_indirectly(this, node, given),
             Callee::Helper(helper) => match this.dispatches_to(helper) {
                 Some(_) => this.dispatch(node, helper, given, Use::Value),
                 None => this.call_helper(node, helper.clone(), given, Use::Value),
             },
-        })
+        });
+        self.body.at.calls_indirectly = outer;
+        value
     }
 
     pub fn call_helper(
+        &mut self,
+        node: NodeId,
+        helper: Helper,
+        given: &[Given],
+        usage: Use,
+    ) -> Built<Value> {
+        let (name, body, is_foreign) = (helper.name.clone(), helper.lambda.body, helper.is_foreign);
+        match self.call_closure(node, helper, given, usage) {
+            // What stands in the way in another package's code would tell its user little.
+            Err(Stop::Unsupported(obstacle)) if is_foreign && (obstacle.node == node || self.tree().is_within(obstacle.node, body)) => {
+                self.unsupported(node, format!("`{}()` has no native code", name.text))
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn call_closure(
         &mut self,
         node: NodeId,
         helper: Helper,
@@ -241,12 +276,14 @@ impl Builder<'_> {
         }
         // R could not make the frame of such a function, or the functions in it, half-way.
         let runs_whole = helper.lookup.is_none()
+            || helper.is_foreign
             || !matched.dots.is_empty()
-            || mentions(&[".Generic"])
+            || given.iter().any(|it| it.value.is_none() && self.is_exception(it.node, Exception::Deferred))
+            || helper.generic.is_some() && mentions(&NEED_DISPATCH)
             || self.tree().defines_function(helper.lambda.body);
         if runs_whole && !self.is_in_transaction() {
             let usage = if usage == Use::Result { Use::Value } else { usage };
-            return self.transaction(node, |this| this.call_helper(node, helper, given, usage));
+            return self.transaction(node, |this| this.call_closure(node, helper, given, usage));
         }
         let invocation = self.pass_arguments(node, given, matched, helper)?;
         self.saves(cost::CLOSURE_CALL);
@@ -275,7 +312,7 @@ impl Builder<'_> {
         {
             let (mut dependencies, argument) =
                 (Dependencies::default(), position.map(|at| &given[at]));
-            let mut obstacle = None;
+            let (mut obstacle, mut is_deferred) = (None, false);
             match argument {
                 Some(Given { value: Some(value), .. }) => {
                     self.bind(slot, Binding::of(value.clone().borrowed()));
@@ -284,6 +321,7 @@ impl Builder<'_> {
                     let (value, _) = self.promise(node, Forcing::Now)?;
                     self.bind(slot, Binding::of(value.borrowed()));
                 }
+                Some(&Given { node, .. }) if self.is_exception(node, Exception::Deferred) => is_deferred = true,
                 Some(&Given { node, .. }) => match self.lazy_argument(node, &helper, &formal.name)? {
                     Ok((binding, found)) => {
                         dependencies = found;
@@ -299,7 +337,7 @@ impl Builder<'_> {
                 None => {}
             }
             let argument = argument.map(|it| it.node);
-            parameters.push(Parameter { slot, argument, default: formal.default, dependencies, obstacle });
+            parameters.push(Parameter { slot, argument, default: formal.default, dependencies, is_deferred, obstacle });
         }
         Ok(Invocation { node, helper, parameters, dots, first_local })
     }
@@ -397,6 +435,8 @@ impl Builder<'_> {
         if has_long_argument && self.out.wasteful_exits != wasteful_exits
             || outcome.is_ok() && invocation.parameters.iter().any(|it| self.may_be_wasted(it))
         {
+            let long = invocation.parameters.iter().filter(|it| it.dependencies.unbounded);
+            long.filter_map(|it| it.argument).for_each(|argument| self.make_exception(argument, Exception::Deferred));
             return self
                 .unsupported(node, "an argument may be a long computation that is not needed");
         }
@@ -459,6 +499,7 @@ impl Builder<'_> {
             variables: variables.clone(),
             parameters: parameters.clone(),
             dots: dots.clone(),
+            is_foreign: helper.is_foreign,
             usage,
             returns_to: None,
             outer_arms: self.body.at.arms,
@@ -469,6 +510,7 @@ impl Builder<'_> {
         let doubtful: Vec<_> =
             variables.iter().skip(parameters.len()).filter(outlives).cloned().collect();
         self.set_up_slots(*node, &doubtful, &[])?;
+        self.await_first_reads(*node)?;
         if resumable {
             self.set_up_slots(*node, &variables, parameters)?;
             self.body.at.progress.push(Step::Entered { node: body, variables });
@@ -505,15 +547,18 @@ impl Builder<'_> {
         variables: &[LocalVariable],
         parameters: &[Parameter],
     ) -> Built<()> {
+        let is_default = |index| parameters.get(index).is_some_and(|it: &Parameter| it.argument.is_none());
         for (index, variable) in variables.iter().enumerate() {
             let (slot, binding) = (Operand::Slot(variable.slot), self.binding(variable.slot));
             let tag = match &binding.content {
+                Content::Known(_) if binding.facts.stored && is_default(index) => self.read(slot, Field::Tag, Kind::Int),
                 Content::Known(value) if !value.is_reproducible() => {
                     self.store(node, variable.slot)?;
                     let tag = self.read(slot, Field::Tag, Kind::Int);
                     self.add(tag, Int(abi::TAG_CLEAN))
                 }
                 Content::Known(_) => Int(Form::Unavailable as i64 | abi::TAG_CLEAN),
+                Content::Unset if binding.facts.awaits_read => Int(Form::Unbound as i64),
                 Content::InSlot(_) | Content::Unset => {
                     let facts = Facts { stored: true, forced: true, ..Facts::default() };
                     self.bind(variable.slot, Binding { content: Content::InSlot(None), facts });
@@ -525,34 +570,5 @@ impl Builder<'_> {
             self.write(slot, Field::Forced, Int((was_given && binding.facts.forced).into()));
         }
         Ok(())
-    }
-
-    pub(super) fn helper_assigns(&self, name: &Name) -> bool {
-        let mut assigned = Vec::new();
-        self.frame().body.inspect(|&body| self.tree().collect_assigned(body, &mut assigned));
-        assigned.contains(name)
-    }
-
-    /// `missing()` of a helper's parameter.
-    pub fn is_missing(&mut self, node: NodeId, call: &Call) -> Built<Value> {
-        let name = call
-            .args
-            .first()
-            .and_then(|arg| self.tree().symbol(arg.node))
-            .filter(|_| call.args.len() == 1);
-        let slot = name.and_then(|name| self.helper_variable(name));
-        let parameter = self.frame().parameters.iter().find(|it| Some(it.slot) == slot);
-        let missing = match parameter
-            .map(|it| it.argument.map(|argument| self.tree().expr(argument)))
-        {
-            _ if name.is_some_and(|name| self.helper_assigns(name)) || !self.body.is_region => None,
-            // A symbol is missing if it is so in the caller.
-            None | Some(Some(Expr::Symbol(_))) => None,
-            Some(argument) => Some(argument.is_none()),
-        };
-        match missing {
-            Some(missing) => Ok(Number::new(Mode::Logical, Held::Int, Int(missing.into())).into()),
-            None => self.unsupported(node, "only R knows whether the argument is missing"),
-        }
     }
 }

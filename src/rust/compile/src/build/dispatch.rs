@@ -224,6 +224,27 @@ impl Builder<'_> {
         self.call_helper(node, method, &given, usage)
     }
 
+    /// Calls a method whose arguments have been evaluated, though R would do so only at their reads.
+    pub fn call_without_writes(&mut self, node: NodeId, method: Helper, given: &[Given]) -> Built<Value> {
+        let writes = self.write_count();
+        let value = self.transaction(node, |this| this.call_helper(node, method, given, Use::Value))?;
+        match self.write_count() == writes {
+            true => Ok(value),
+            false => self.unsupported(node, "its method assigns a variable"),
+        }
+    }
+
+    /// The name that is written as a string, or as `.Generic`.
+    pub fn name_written(&mut self, code: NodeId) -> Option<Name> {
+        match self.tree().expr(code).clone() {
+            Expr::Text { text, .. } if !text.is_empty() && text.len() < 200 => Some(self.name(&text)),
+            Expr::Symbol(name) if self.helper_variable(&name).is_none() => {
+                self.generic_name(&name).and(self.frame().generic.clone())
+            }
+            _ => None,
+        }
+    }
+
     /// `.Generic`, in a method.
     pub(super) fn generic_name(&self, name: &Name) -> Option<Value> {
         let generic = self.frame().generic.as_ref().filter(|_| &*name.text == ".Generic")?;

@@ -5,15 +5,24 @@ use std::rc::Rc;
 
 use super::slots::Expectation;
 use super::{Builder, Built, Lent, Packed, Value};
-use crate::abi::{self, Handle, Routine};
+use crate::abi::{self, Handle, Routine, Shortcut};
 use crate::feedback::Assumption;
 use crate::ir::Operand::Int;
 use crate::ir::{Field, Kind, Operand, Primitive, SlotId};
-use crate::objects::{Guess, Sort};
+use crate::objects::{Class, Guess, Sort};
 use crate::packed::PackedType;
 use crate::syntax::NodeId;
 use crate::types::{Held, Mode, Type};
 use crate::world::Strings;
+
+/// The pure functions that treat a value with a class as any other.
+pub const NEVER_DISPATCHING: [&str; 10] = [
+    "attr", "attr<-", "attributes", "class", "oldClass", "identical", "typeof", "is.object", "is.vector", "is.atomic",
+];
+
+/// Those that may call a method for an element of a list.
+const DISPATCHING_ON_ELEMENTS: [&str; 9] =
+    ["lengths", "simplify2array", "anyNA", "format", "toString", "approx", "factor", "split", "regmatches"];
 
 /// Where R's objects keep a value, it is stored in full, and a double is not known to be whole.
 fn as_stored(ty: Type) -> Type {
@@ -186,8 +195,9 @@ impl Builder<'_> {
         guess: Option<Type>,
     ) -> Built<Value> {
         let function = self.builtin_object(name);
+        let is_inert = NEVER_DISPATCHING.contains(&name);
         let is_plain = |value: &Value| {
-            value.class() == crate::objects::Class::NONE
+            (value.class() == Class::NONE || is_inert && value.class() != Class::OPAQUE)
                 && !matches!(value.ty().sort(), Some(Sort::Environment | Sort::Function))
         };
         let Some(function) =
@@ -199,7 +209,9 @@ impl Builder<'_> {
         let (slot, first) = (self.new_sharer(), self.lend(node, operands)?);
         let args = [Operand::Slot(slot), first, Int(operands.len() as i64), Int(function.0 as i64)];
         let chosen = self.shortcut(name, operands);
-        let how = [Int(chosen.shortcut as i64), Int(chosen.layout)];
+        let has_class = operands.iter().filter_map(|it| it.value).any(|it| it.class() != Class::NONE);
+        let shortcut = if has_class { Shortcut::Inert } else { chosen.shortcut };
+        let how = [Int(shortcut as i64), Int(chosen.layout), Int(DISPATCHING_ON_ELEMENTS.contains(&name).into())];
         let done = self.runtime(Routine::CallPure, &[&args[..], &how].concat());
         self.guard(node, Assumption::Quiet, done)?;
         self.set_visible(true);

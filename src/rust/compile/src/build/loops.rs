@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::merge::{Header, Joined};
 use super::slots::Expectation;
-use super::state::{Binding, Content, FrameKind, OpenLoop, Work};
+use super::state::{Binding, Content, Facts, FrameKind, OpenLoop, Work};
 use super::{Assignment, Builder, Built, Diverging, Number, Site, Stop, Use, Value};
 use crate::abi;
 use crate::cost;
@@ -223,7 +223,7 @@ impl<'b> Builder<'b> {
         let outlives = self.learnt.outliving.contains(&(self.frame().copy, variable.name.symbol));
         if self.frame().kind == FrameKind::Pure && !outlives {
             self.before_change(variable)?;
-            let facts = self.binding(variable.slot).facts;
+            let facts = Facts { awaits_read: false, ..self.binding(variable.slot).facts };
             self.bind(variable.slot, Binding { content: Content::Unset, facts });
         } else if !self.is_root_loop(node) {
             self.assign(variable, Value::Null)?;

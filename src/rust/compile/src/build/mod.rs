@@ -8,6 +8,7 @@ mod calls;
 mod checkpoints;
 mod code;
 mod control;
+mod deferred;
 mod delegate;
 mod dispatch;
 mod dots;
@@ -42,6 +43,7 @@ use crate::types::Type;
 use crate::world::{Strings, World};
 pub use calls::Given;
 pub use dispatch::{Generic, Method};
+pub use dynamic::NEVER_DISPATCHING;
 pub use invariants::ElementKey;
 pub use names::{Callee, observe};
 pub use packed::{Elements, Packed};
@@ -113,6 +115,17 @@ struct Site {
     node: NodeId,
 }
 
+/// How later passes are to build a node, for which the usual way has failed.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Exception {
+    /// An argument is evaluated at its first read.
+    Deferred,
+    /// A call is made in a transaction.
+    Undoable,
+    /// `sapply()` names a list, and has R simplify that.
+    NamedFirst,
+}
+
 /// What earlier passes have found out.
 #[derive(Default)]
 struct Learnt {
@@ -138,6 +151,7 @@ struct Learnt {
     members_asked: FxHashSet<Handle>,
     /// The names of the variables that native code may assign a function.
     function_holders: FxHashSet<Handle>,
+    exceptions: FxHashSet<(Site, Exception)>,
     /// The type of what each loop of an apply function gathers.
     gathered: FxHashMap<Site, Type>,
 }
@@ -301,6 +315,15 @@ impl Builder<'_> {
         self.changed |= self.learnt.gathered.insert(site, ty.clone()) != Some(ty);
     }
 
+    pub fn make_exception(&mut self, node: NodeId, how: Exception) {
+        let site = self.site(node);
+        self.changed |= self.learnt.exceptions.insert((site, how));
+    }
+
+    pub fn is_exception(&self, node: NodeId, how: Exception) -> bool {
+        self.learnt.exceptions.contains(&(self.site(node), how))
+    }
+
     pub fn tree(&self) -> &Tree {
         &self.source.tree
     }
@@ -360,6 +383,10 @@ impl Builder<'_> {
             Expr::Empty => self.unsupported(node, "an argument is missing"),
             Expr::Other => self.unsupported(node, "it has an object in place of code"),
         }
+    }
+
+    pub fn is_visible(&self) -> bool {
+        self.body.at.state.visible == Some(true)
     }
 
     pub fn set_visible(&mut self, visible: bool) {

@@ -60,6 +60,8 @@ pub struct Helper {
     /// As in its frame.
     pub parent: Option<usize>,
     pub generic: Option<Name>,
+    /// It is of another package than the region's.
+    pub is_foreign: bool,
 }
 
 impl Names {
@@ -102,6 +104,7 @@ impl Lookup {
             may_peek: 1,
             inherits: 0,
             dot: 0,
+            is_supplied: 0,
         }
     }
 }
@@ -272,6 +275,26 @@ impl Builder<'_> {
             && self.world.view(found.value).tag & abi::FORM_MASK == Form::Environment as i64
     }
 
+    /// Whether a name has a value here now, and one that is no function.
+    pub fn is_defined_as_data(&mut self, name: &Name) -> bool {
+        if self.helper_variable(name).is_some() {
+            return true;
+        }
+        let index = self.look_up(Purpose::Variable, name, self.frame().scope);
+        let found = self.learnt.names.lookups[index].found;
+        match found.form == Form::Object {
+            true => self.world.view(found.value).tag & abi::FORM_MASK != Form::Function as i64,
+            false => found.home == self.world.frame(),
+        }
+    }
+
+    /// Makes it a condition of entry that a name is not a missing argument of the region's frame.
+    pub(super) fn require_supplied(&mut self, name: &Name) {
+        let index = self.look_up(purpose_in_frame(self.source, name), name, abi::SCOPE_FRAME);
+        self.slot_of(index, name);
+        self.learnt.names.lookups[index].lookup.is_supplied = 1;
+    }
+
     fn variable_slot(&mut self, purpose: Purpose, name: &Name, scope: i64) -> SlotId {
         let index = self.look_up(purpose, name, scope);
         self.slot_of(index, name)
@@ -374,7 +397,11 @@ impl Builder<'_> {
             // The variable's slot tells whether the promise counts as forced.
             resolved.lookup.slot = slot.into();
         }
-        self.function_found(node, name, index)
+        let callee = self.function_found(node, name, index)?;
+        if variable.is_some() {
+            self.depend_on(index);
+        }
+        Ok(callee)
     }
 
     fn require_unassigned(&self, node: NodeId, name: &Name) -> Built<()> {
@@ -445,6 +472,15 @@ impl Builder<'_> {
                 self.look_in(Purpose::Method, name, index as i64, Reach::Environment)
             }
         };
+        let [near_one, registered_one] = [near, registered].map(|it| self.learnt.names.lookups[it].found);
+        // `lapply()` calls from its own frame, which sees no method that is local to its caller.
+        if self.body.at.calls_indirectly == Some(self.body.at.frames.len())
+            && near_one.form != Form::Unbound
+            && registered_one.form == Form::Unbound
+            && !self.world.is_seen_from_base(near_one.home)
+        {
+            return self.unsupported(node, format!("only R can tell whether `{}()` applies", name.text));
+        }
         let own = builtins::position(&name.text).filter(|_| home.is_none());
         let mut method = Method::None;
         let mut found_before = None;
@@ -488,7 +524,8 @@ impl Builder<'_> {
             self.world.read_lambda(closure, tree).map(Rc::new)
         });
         let Some(lambda) = lambda.clone() else {
-            return self.unsupported(node, format!("`{}()` is too large", name.text));
+            let why = if closure.is_foreign { "has no native code" } else { "is too large" };
+            return self.unsupported(node, format!("`{}()` {why}", name.text));
         };
         if self.learnt.names.lookups[index].lookup.purpose != Purpose::Helper {
             // Helpers from one environment share a scope, which ends the look-ups of a recursion.
@@ -506,7 +543,8 @@ impl Builder<'_> {
         }
         self.depend_on(index);
         let scope = self.learnt.names.lookups[index].lookup.environment;
-        Ok(Helper { name, lambda, lookup: Some(index), scope, parent: None, generic: None })
+        let is_foreign = closure.is_foreign;
+        Ok(Helper { name, lambda, lookup: Some(index), scope, parent: None, generic: None, is_foreign })
     }
 
     pub(super) fn final_lookups(&self) -> Vec<Lookup> {

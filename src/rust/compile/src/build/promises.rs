@@ -3,8 +3,8 @@
 //! That is sound for an argument without effects, provided that nothing changes what it reads before
 //! R would have forced it, and that the promises which it reads count as forced only once it does.
 
-use super::state::{Binding, Content, FrameKind};
-use super::{Builder, Built, Value};
+use super::state::FrameKind;
+use super::{Builder, Built, Exception, Site, Value};
 use crate::feedback::Assumption;
 use crate::ir::{Field, Kind, Operand, SlotId};
 use crate::plan::Obstacle;
@@ -27,6 +27,7 @@ pub enum Forcing {
 /// An argument that is being built.
 #[derive(Clone)]
 pub struct Promise {
+    site: Site,
     forcing: Forcing,
     frames: usize,
     loops: usize,
@@ -54,6 +55,8 @@ pub struct Parameter {
     pub argument: Option<NodeId>,
     pub default: NodeId,
     pub dependencies: Dependencies,
+    /// Its argument is evaluated at its first read.
+    pub is_deferred: bool,
     /// Why its argument has no native code. That matters only where it is read.
     pub obstacle: Option<Obstacle>,
 }
@@ -61,8 +64,10 @@ pub struct Parameter {
 impl Builder<'_> {
     /// Builds an argument of a closure. It may have effects only if it is forced `Now`.
     pub fn promise(&mut self, node: NodeId, forcing: Forcing) -> Built<(Value, Dependencies)> {
+        let site = self.site(node);
         let (at, before) = (&mut self.body.at, self.body.counts);
         at.promises.push(Promise {
+            site,
             forcing,
             frames: at.frames.len(),
             loops: at.loops.len(),
@@ -78,6 +83,9 @@ impl Builder<'_> {
         dependencies.unbounded = self.body.counts.unbounded != before.unbounded;
         dependencies.makes_vectors = self.body.counts.vector_loops != before.vector_loops;
         if forcing != Forcing::Now && self.body.counts.effects != before.effects {
+            if forcing == Forcing::AtFirstRead {
+                self.make_exception(node, Exception::Deferred);
+            }
             return self.unsupported(node, "an argument has an effect");
         }
         if forcing == Forcing::AtFirstRead && self.body.at.state.visible != Some(true) {
@@ -116,6 +124,16 @@ impl Builder<'_> {
             Some(obstacle) => Err(super::Stop::Unsupported(obstacle)),
             None => Ok(()),
         }
+    }
+
+    /// Requires that R would read `slot` here, and not just if it needs the argument being built.
+    pub(super) fn require_forced_for_certain(&mut self, node: NodeId, slot: SlotId) -> Built<()> {
+        let is_late = |it: &&Promise| it.forcing != Forcing::Now && slot < SlotId::Local(it.first_local);
+        let Some(late) = self.body.at.promises.iter().rfind(is_late) else { return Ok(()) };
+        if late.forcing == Forcing::AtFirstRead {
+            self.changed |= self.learnt.exceptions.insert((late.site, Exception::Deferred));
+        }
+        self.unsupported(node, "an argument may or may not have been evaluated")
     }
 
     /// Whether a long computation went into an argument that R may not have needed so far.
@@ -198,6 +216,10 @@ impl Builder<'_> {
             return forces.try_for_each(|inner| self.require_forced(node, inner));
         }
         if self.is_delayed_at_entry(slot) {
+            let is_early = |it: &&Promise| it.forcing == Forcing::AtFirstRead;
+            if let Some(early) = self.body.at.promises.iter().rfind(is_early) {
+                self.changed |= self.learnt.exceptions.insert((early.site, Exception::Deferred));
+            }
             return self.unsupported(node, "an argument has not been evaluated yet");
         }
         let flag = self.read(Operand::Slot(slot), Field::Forced, Kind::Int);
@@ -216,34 +238,6 @@ impl Builder<'_> {
                 self.unsupported(node, "it changes a variable that an argument has yet to read")
             }
             false => Ok(()),
-        }
-    }
-
-    /// Evaluates the default of a pure helper's parameter, at its first read.
-    pub(super) fn default_of(&mut self, node: NodeId, slot: SlotId) -> Built<Option<Value>> {
-        let frame = self.body.at.frames.len() - 1;
-        let parameters = &self.body.at.frames[frame].parameters;
-        let Some(index) = parameters.iter().position(|it| it.slot == slot && it.argument.is_none())
-        else {
-            return Ok(None);
-        };
-        if self.body.at.state.conditional
-            || self.body.at.loops.len() > self.frame().outer_loops
-            || self.is_in_promise()
-        {
-            return self.unsupported(node, "a default may or may not have been evaluated");
-        }
-        // Taking it off the list stops a default that needs itself.
-        let parameter = self.body.at.frames[frame].parameters.remove(index);
-        let (value, _) = self.promise(parameter.default, Forcing::Now)?;
-        self.bind(slot, Binding::of(value.clone()));
-        if value.holder().is_some() {
-            self.store(node, slot)?;
-        }
-        self.body.at.frames[frame].parameters.insert(index, parameter);
-        match self.binding(slot).content {
-            Content::Known(value) => Ok(Some(value)),
-            Content::InSlot(_) | Content::Unset => Ok(None),
         }
     }
 }

@@ -202,6 +202,9 @@ impl Builder<'_> {
 
     pub(super) fn call_recursive(&mut self, invocation: &Invocation, usage: Use) -> Built<Value> {
         let node = invocation.node;
+        if invocation.parameters.iter().any(|it| it.is_deferred) {
+            return self.unsupported(node, "an argument of a recursion has an effect, or may not be needed");
+        }
         let index =
             self.instance_for(invocation, if usage == Use::Discard { usage } else { Use::Value })?;
         self.body.counts.unbounded += 1;

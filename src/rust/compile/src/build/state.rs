@@ -44,6 +44,8 @@ pub struct Facts {
     pub defined: bool,
     /// Nothing else can see the vector.
     pub writable: bool,
+    /// It is a parameter whose argument or default has not been evaluated.
+    pub awaits_read: bool,
     /// How many of the open loops, from the outermost, have assigned it in this iteration.
     pub assigned_within: usize,
 }
@@ -55,6 +57,7 @@ impl Facts {
             forced: self.forced && other.forced,
             defined: self.defined && other.defined,
             writable: self.writable && other.writable,
+            awaits_read: self.awaits_read && other.awaits_read,
             assigned_within: self.assigned_within.min(other.assigned_within),
         }
     }
@@ -129,6 +132,8 @@ pub struct Frame {
     pub variables: Vec<LocalVariable>,
     pub parameters: Vec<Parameter>,
     pub dots: super::dots::DotNames,
+    /// Its function is of another package.
+    pub is_foreign: bool,
     pub usage: Use,
     /// Where `return()` goes, unless it ends the region.
     pub returns_to: Option<Destination>,
@@ -190,6 +195,8 @@ pub struct Cursor {
     pub in_special: bool,
     /// The call that is undone as a whole if a guard fails in it.
     pub transaction: Option<Transaction>,
+    /// How many frames there were when a function was called as `lapply()` calls it.
+    pub calls_indirectly: Option<usize>,
     /// The value is for a variable that has only ever been whole.
     pub expects_whole: bool,
     /// The share of iterations that are guessed to get here.
@@ -256,6 +263,7 @@ impl Body {
             arms: 0,
             in_special: false,
             transaction: None,
+            calls_indirectly: None,
             expects_whole: false,
             weight: 1.0,
         };
@@ -284,6 +292,7 @@ impl Body {
             variables: Vec::new(),
             parameters: Vec::new(),
             dots: Vec::new(),
+            is_foreign: false,
             usage: Use::Result,
             returns_to: None,
             outer_arms: 0,

@@ -61,7 +61,7 @@ impl Builder<'_> {
         self.variable_from(self.body.at.frames.len().checked_sub(1), name)
     }
 
-    pub(super) fn read_name(&mut self, node: NodeId, name: &Name) -> Built<Value> {
+    pub fn read_name(&mut self, node: NodeId, name: &Name) -> Built<Value> {
         self.require_ordinary(node, name)?;
         let own = self.helper_variable(name);
         if let (None, Some(generic)) = (own, self.generic_name(name)) {
@@ -115,13 +115,11 @@ impl Builder<'_> {
     }
 
     fn read_unset(&mut self, node: NodeId, name: &Name, slot: SlotId) -> Built<Value> {
+        if self.binding(slot).facts.awaits_read {
+            return self.first_read(node, slot);
+        }
         if !self.frame().variables.iter().any(|it| it.slot == slot) {
             return self.unsupported(node, format!("`{}` may have no value", name.text));
-        }
-        if !self.helper_assigns(name)
-            && let Some(default) = self.default_of(node, slot)?
-        {
-            return Ok(default);
         }
         if self.learnt.outliving.insert((self.frame().copy, name.symbol)) {
             (self.changed, self.headers_are_stale) = (true, true);
@@ -378,7 +376,7 @@ impl Builder<'_> {
             self.store(to.node, to.slot)?;
         }
         let mut binding = self.binding(to.slot);
-        if binding.ty().is_some_and(|ty| {
+        if matches!(to.slot, SlotId::Variable(_)) && binding.ty().is_some_and(|ty| {
             matches!(ty.sort(), Some(Sort::Any | Sort::Function)) || ty == Type::Lambda
         }) {
             self.note_function_holder(&to.name);

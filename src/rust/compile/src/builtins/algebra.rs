@@ -69,6 +69,11 @@ impl Builder<'_> {
         let may_turn = x_is_plain && !y_is_plain && transposed != Transposed::Left;
         let left = Factor { data: x.data, outer, inner, may_turn };
         let is_right = transposed == Transposed::Right;
+        // Versions of R differ on a vector beside a matrix of one row.
+        if is_right && y_is_plain && !x_is_plain {
+            let is_tall = self.less(Int(1), x_rows);
+            self.guard(node, Assumption::Shape, is_tall)?;
+        }
         let (outer, inner) = if is_right { (y_rows, y_columns) } else { (y_columns, y_rows) };
         let right = Factor { data: y.data, outer, inner, may_turn: y_is_plain && !is_right };
         self.multiply(node, left, right, transposed).map(Value::Vector)

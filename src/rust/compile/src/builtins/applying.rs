@@ -1,16 +1,18 @@
 //! `lapply()` and its kin, and the functions that run code under handlers. Each is a transaction.
 
+use std::rc::Rc;
+
 use super::elements::{Position, Shape};
 use super::index::Index;
 use super::match_arguments;
 use super::parts::{Key, Part};
 use crate::abi::{Access, Form, Routine};
-use crate::build::{Builder, Built, Callee, Forcing, Given, Lent, Number, Use, Value, Vector};
+use crate::build::{Builder, Built, Callee, Exception, Forcing, Given, Lent, Number, Use, Value, Vector};
 use crate::cost;
 use crate::feedback::Assumption;
 use crate::ir::Operand::{Bool, Int};
 use crate::ir::{Field, Kind, LoopKind, Operand};
-use crate::objects::{Guess, ObjectType, Sort};
+use crate::objects::{Attributes, Guess, ObjectType, Sort};
 use crate::syntax::{Argument, Call, Expr, Lambda, NodeId};
 use crate::types::{Mode, Type};
 
@@ -18,8 +20,8 @@ use crate::types::{Mode, Type};
 #[derive(Clone, PartialEq)]
 pub enum Gathering {
     List,
-    /// As in `sapply()`.
-    Simplified,
+    /// As in `sapply()`. If it goes `higher`, it makes an array of matrices.
+    Simplified { higher: bool },
     /// The same, but only where that gives plain numbers.
     Numbers,
     /// As in `vapply()`, with this `FUN.VALUE`.
@@ -157,7 +159,7 @@ impl Builder<'_> {
         }
         let ty = match gathering {
             Gathering::Like(ty) => Some(ty.clone()),
-            Gathering::Simplified | Gathering::Numbers => self.gathered(node),
+            Gathering::Simplified { .. } | Gathering::Numbers => self.gathered(node),
             Gathering::List => None,
         };
         let mut element = |this: &mut Self, index| {
@@ -176,28 +178,41 @@ impl Builder<'_> {
             (None, Gathering::List) => {
                 self.gather_objects(node, count, Sort::List, false, &mut element)
             }
-            (None, Gathering::Simplified | Gathering::Like(_)) if ty == Some(Type::Text) => self
+            (None, Gathering::Simplified { .. } | Gathering::Like(_)) if ty == Some(Type::Text) => self
                 .gather_objects(
                     node,
                     count,
                     Sort::Strings,
-                    *gathering == Gathering::Simplified,
+                    matches!(gathering, Gathering::Simplified { .. }),
                     &mut element,
                 ),
             (None, Gathering::Like(_)) => self.unsupported(node, "only R can gather such values"),
-            (None, Gathering::Simplified | Gathering::Numbers) => {
+            (None, Gathering::Simplified { .. } | Gathering::Numbers) => {
                 let list = self.gather_objects(node, count, Sort::List, true, &mut element)?;
                 if *gathering == Gathering::Numbers
                     && self.gathered(node).as_ref().and_then(column_of).is_none()
                 {
                     return self.unsupported(node, "only R can gather such values");
                 }
-                let (higher, no) = (self.name("higher").symbol, Number::logical(Int(0)).into());
-                let operands =
-                    [Lent::unnamed(&list), Lent { name: Some(higher), value: Some(&no) }];
-                self.call_pure(node, "simplify2array", &operands, None)
+                self.simplified(node, &list, *gathering == Gathering::Simplified { higher: true })
             }
         }
+    }
+
+    fn simplified(&mut self, node: NodeId, list: &Value, higher: bool) -> Built<Value> {
+        let (name, flag) = (self.name("higher").symbol, Number::logical(Int(higher.into())).into());
+        let operands = [Lent::unnamed(list), Lent { name: Some(name), value: Some(&flag) }];
+        let element = list.as_object(Sort::List).and_then(|it| it.ty.guess.any_element());
+        let guess = element.filter(|it| it.plain().mode().is_some_and(|it| it != Mode::Mixed)).map(|ty| {
+            let rank = match ty.plain() {
+                Type::Numbers { count: 1, .. } => 0,
+                Type::Vector { dims, .. } if higher && !dims.is_empty() => dims.len() + 1,
+                _ => 2,
+            };
+            let mode = ty.plain().mode().unwrap_or(Mode::Double);
+            Type::Vector { mode, length: None, dims: vec![None; rank] }.with(Attributes::LABELS)
+        });
+        self.call_pure(node, "simplify2array", &operands, guess)
     }
 
     fn gather_numbers(
@@ -256,7 +271,10 @@ impl Builder<'_> {
         let (result, mut guess) = (self.blanks(node, sort, count)?, Guess::Nothing);
         let holder = self.in_slot(node, &result)?;
         self.for_each(node, count, |this, position| {
-            let value = element(this, position)?;
+            let mut value = element(this, position)?;
+            if sort == Sort::Strings && !learns && value.ty() == Type::strings() {
+                value = Value::Text(this.text(node, &value)?);
+            }
             if learns {
                 this.note_gathered(node, value.ty());
             } else if sort == Sort::Strings && value.ty() != Type::Text {
@@ -319,6 +337,7 @@ impl Builder<'_> {
             self.call_pure(source.node, "names", &[Lent::unnamed(x)], Some(Type::any()))?
         };
         if !is_vector {
+            self.make_exception(node, Exception::NamedFirst);
             return self.unsupported(node, "only R can name its result");
         }
         let guess = super::borrowed::Gives::Labelled.guess(&[&result], false);
@@ -371,23 +390,56 @@ impl Builder<'_> {
             formal("USE.NAMES").map(|it| self.written_flag(node, it, true)).transpose()?;
         let simplifies =
             formal("simplify").map(|it| self.written_flag(node, it, true)).transpose()?;
+        let names_first = simplifies == Some(true) && self.is_exception(node, Exception::NamedFirst);
         self.as_transaction(node, |this| {
             let callee = this.function_given(node, this.required(node, own[1])?)?;
             let sequence = this.sequence_given(this.required(node, own[0])?)?;
             let gathering = match (formal("FUN.VALUE"), simplifies) {
                 (Some(like), _) => {
-                    Gathering::Like(this.promise(this.required(node, like)?, Forcing::Now)?.0.ty())
+                    Gathering::Like(this.template_given(this.required(node, like)?)?)
                 }
-                (None, Some(true)) => Gathering::Simplified,
-                (None, Some(false) | None) => Gathering::List,
+                (None, Some(true)) if !names_first => Gathering::Simplified { higher: false },
+                (None, Some(_) | None) => Gathering::List,
             };
             let (others, sequences) = (this.handed_on(&others)?, [(None, sequence)]);
             let result = this.map_over(node, &callee, &sequences, &others, &gathering)?;
             match (gathering, uses_names) {
                 (Gathering::Like(_), Some(false)) => Ok(result),
+                _ if names_first => {
+                    let list = this.named_after(node, result, &sequences[0].1, uses_names == Some(true))?;
+                    this.simplified(node, &list, false)
+                }
                 _ => this.named_after(node, result, &sequences[0].1, uses_names == Some(true)),
             }
         })
+    }
+
+    /// The type of the `FUN.VALUE` of `vapply()`.
+    fn template_given(&mut self, code: NodeId) -> Built<Type> {
+        let (template, _) = self.promise(code, Forcing::Now)?;
+        match template.ty() == Type::strings() {
+            true => self.text(code, &template).map(|_| Type::Text),
+            false => Ok(template.ty()),
+        }
+    }
+
+    /// The arguments in a call of `list()`, evaluated, for a function to be given as they are.
+    fn listed_arguments(&mut self, node: NodeId, list: &Call) -> Built<Vec<Given>> {
+        let mut given = Given::all(list);
+        for argument in &mut given {
+            let (value, _) = self.promise(argument.node, Forcing::Now)?;
+            // R would evaluate a call or a name that it found among them.
+            if matches!(value.ty().sort(), Some(Sort::Any | Sort::Other)) {
+                return self.unsupported(node, "an argument may be code");
+            }
+            argument.value = Some(self.kept(argument.node, value)?);
+        }
+        Ok(given)
+    }
+
+    fn written_list(&mut self, code: NodeId) -> Option<Rc<Call>> {
+        let list = self.tree().call(code).filter(|_| self.tree().head(code) == Some("list")).cloned();
+        list.filter(|_| self.means_builtin(code, "list"))
     }
 
     /// `Map()` or `mapply()`.
@@ -400,11 +452,12 @@ impl Builder<'_> {
         let Applied { own, others } = self.applied(node, call, formals)?;
         let is_option = |it: &Argument| {
             it.name.as_ref().is_some_and(|it| {
-                it.text.starts_with(char::is_uppercase) && it.text.len() > 1 || &*it.text == "F"
+                ["FUN", "MoreArgs", "SIMPLIFY", "USE.NAMES"].iter().any(|option| option.starts_with(&*it.text) && (it.text.len() > 1 || *option == "FUN"))
             })
         };
         let simplifies = formals[0] == "FUN" && self.written_flag(node, own[2], true)?;
-        if others.is_empty() || others.iter().any(is_option) {
+        let more = own.get(3).copied().flatten().map(|code| self.written_list(code));
+        if others.is_empty() || others.iter().any(is_option) || matches!(more, Some(None)) {
             return self.unsupported(node, "only R can match its arguments");
         }
         self.as_transaction(node, |this| {
@@ -418,8 +471,9 @@ impl Builder<'_> {
             }
             let has_elements = this.less(Int(0), sequences[0].1.count);
             this.guard(node, Assumption::Shape, has_elements)?;
-            let gathering = if simplifies { Gathering::Simplified } else { Gathering::List };
-            let result = this.map_over(node, &callee, &sequences, &[], &gathering)?;
+            let gathering = if simplifies { Gathering::Simplified { higher: false } } else { Gathering::List };
+            let more = more.flatten().map_or(Ok(Vec::new()), |list| this.listed_arguments(node, &list))?;
+            let result = this.map_over(node, &callee, &sequences, &more, &gathering)?;
             this.named_after(node, result, &sequences[0].1, true)
         })
     }
@@ -440,7 +494,8 @@ impl Builder<'_> {
             let count = this.count(node, Self::unlabelled(&count))?;
             let callee = this.literal_callee(Lambda { formals: Vec::new(), body });
             // Unlike `sapply()`, it makes an array of matrices.
-            let gathering = if simplifies { Gathering::Numbers } else { Gathering::List };
+            let higher = matched.formals[2].is_none();
+            let gathering = if simplifies { Gathering::Simplified { higher } } else { Gathering::List };
             this.gather(node, count, &gathering, |this, _| this.call_with(node, &callee, &[]))
         })
     }
@@ -460,6 +515,10 @@ impl Builder<'_> {
             let callee = this.function_given(node, this.required(node, own[2])?)?;
             let Sequence { value: x, node: source, .. } =
                 this.sequence_given(this.required(node, own[0])?)?;
+            if x.attributes() == Attributes::LABELS && x.dims().len() == 2 && margin < 2 && own[4].is_none() {
+                let others = this.handed_on(&others)?;
+                return this.apply_along_labelled(node, &callee, Given::unnamed(source, x), margin, &others);
+            }
             if x.mode().is_none()
                 || x.dims().len() < 2
                 || margin >= x.dims().len()
@@ -490,19 +549,49 @@ impl Builder<'_> {
         })
     }
 
+    /// `apply()` on a matrix with dimnames, where each call gives one number.
+    fn apply_along_labelled(&mut self, node: NodeId, callee: &Callee, matrix: Given, margin: usize, others: &[Given]) -> Built<Value> {
+        let (source, x) = (matrix.node, matrix.value.unwrap_or(Value::Null));
+        let [count, across] = [x.dims()[margin], x.dims()[1 - margin]];
+        let is_wide = self.less(Int(1), across);
+        self.guard(node, Assumption::Shape, is_wide)?;
+        let result = self.calling(node, others, |this| {
+            this.gather(node, count, &Gathering::Numbers, |this, index| {
+                let mut indices = vec![Index::Empty; 2];
+                indices[margin] = Index::Given(Number::integer(this.add(index, Int(1))).into());
+                let part = Part { indices, ..Part::by(source, Access::Bracket, Value::Null) };
+                let slice = Given::unnamed(source, this.part_of(&x, &part)?);
+                let value = this.call_with(node, callee, &[&[slice], others].concat())?;
+                let value = this.refined(node, value, Some(Type::single(Mode::Double)))?;
+                match Self::unlabelled(&value).as_scalar() {
+                    Some(number) => Ok(number.into()),
+                    None => this.unsupported(node, "only R can name its result"),
+                }
+            })
+        })?;
+        let labels = self.runtime(Routine::DimLabels, &[x.labels(), Int(margin as i64)]);
+        Ok(if result.mode().is_some() { result.labelled(labels) } else { result })
+    }
+
     pub(super) fn reduce(&mut self, node: NodeId, call: &Call) -> Built<Value> {
-        let Some(matched) = match_arguments(self.tree(), &["f", "x", "init"], call) else {
+        let Some(matched) = match_arguments(self.tree(), &["f", "x", "init", "right"], call) else {
             return self.unsupported(node, "`Reduce` has no native code for these arguments");
         };
+        let from_right = self.written_flag(node, matched.formals[3], false)?;
         self.as_transaction(node, |this| {
             let effects = this.effect_count();
             let sequence = this.sequence_given(this.required(node, matched.formals[1])?)?;
+            let item = |this: &mut Self, index| {
+                let last = this.sub(sequence.count, Int(1));
+                let index = if from_right { this.sub(last, index) } else { index };
+                this.item(sequence.node, &sequence.value, index)
+            };
             let callee = this.function_given(node, this.required(node, matched.formals[0])?)?;
             let has_elements = this.less(Int(0), sequence.count);
             this.guard(node, Assumption::Shape, has_elements)?;
             let (start, skipped) = match matched.formals[2] {
                 Some(init) => (this.promise(init, Forcing::Now)?.0, 0),
-                None => (this.item(sequence.node, &sequence.value, Int(0))?, 1),
+                None => (item(this, Int(0))?, 1),
             };
             if this.effect_count() != effects && skipped == 0 {
                 return this
@@ -515,8 +604,9 @@ impl Builder<'_> {
             this.for_each(node, count, |this, index| {
                 let so_far = this.read_variable(call.callee, &total.name, slot)?;
                 let index = this.add(index, Int(skipped));
-                let item = this.item(sequence.node, &sequence.value, index)?;
-                let given = [so_far, item].map(|it| Given::unnamed(sequence.node, it));
+                let item = item(this, index)?;
+                let pair = if from_right { [item, so_far] } else { [so_far, item] };
+                let given = pair.map(|it| Given::unnamed(sequence.node, it));
                 let value = this.call_with(node, &callee, &given)?;
                 this.assign(&total, value).map(drop)
             })?;
@@ -565,25 +655,12 @@ impl Builder<'_> {
         let Some(&[Some(function), Some(arguments)]) = matched.as_deref() else {
             return self.unsupported(node, "`do.call` has no native code for these arguments");
         };
-        let list = self
-            .tree()
-            .call(arguments)
-            .filter(|_| self.tree().head(arguments) == Some("list"))
-            .cloned();
-        let Some(list) = list.filter(|_| self.means_builtin(node, "list")) else {
+        let Some(list) = self.written_list(arguments) else {
             return self.call_spread(node, function, arguments);
         };
         self.saves(2.0 * cost::CLOSURE_CALL);
         self.transaction(node, |this| {
-            let mut given = Given::all(&list);
-            for argument in &mut given {
-                let (value, _) = this.promise(argument.node, Forcing::Now)?;
-                // R would evaluate a call or a name that it found among them.
-                if matches!(value.ty().sort(), Some(Sort::Any | Sort::Other)) {
-                    return this.unsupported(node, "an argument may be code");
-                }
-                argument.value = Some(this.kept(argument.node, value)?);
-            }
+            let given = this.listed_arguments(node, &list)?;
             let callee = this.function_given(node, function)?;
             this.call_with(node, &callee, &given)
         })

@@ -25,6 +25,10 @@ pub enum Gives {
     Bytes,
     /// The same sort of value as its first argument, of some other length.
     LikeFirst,
+    /// The elements of its first argument, run together.
+    Unlisted,
+    /// One number for each element of its first argument.
+    EachOfFirst(Mode),
     /// Its first argument, with labels.
     Labelled,
 }
@@ -45,6 +49,10 @@ const fn from(package: &'static str, builtin: Builtin) -> Builtin {
     Builtin { package, ..builtin }
 }
 
+const fn stats(name: &'static str, gives: Gives) -> Builtin {
+    from("stats", closure(name, gives))
+}
+
 use Gives::{
     Each, EachText, Labelled, LikeFirst, ListOfStrings, Many, One, Strings, Text, Unknown,
 };
@@ -62,6 +70,10 @@ pub static GROUPS: &[Group] = &[
         closure("startsWith", Each(Logical)), closure("endsWith", Each(Logical)),
         closure("utf8ToInt", Many(Integer)), closure("intToUtf8", Text), closure("strtoi", Each(Integer)),
         closure("charToRaw", Gives::Bytes), closure("rawToChar", Text),
+        closure("formatC", EachText), generic("format", EachText), method("format.default"),
+        generic("toString", Text), method("toString.default"),
+        closure("regexpr", Unknown), closure("gregexpr", Unknown), closure("regmatches", Unknown),
+        closure("rawToBits", Gives::Bytes), closure("intToBits", Gives::Bytes), closure("packBits", Unknown),
         primitive("as.character", EachText), primitive("enc2utf8", EachText),
     ]},
     Group { name: "Attributes", builtins: &[
@@ -72,15 +84,30 @@ pub static GROUPS: &[Group] = &[
         closure("colnames", Strings), closure("colnames<-", Labelled),
         primitive("attr", Unknown), primitive("attr<-", Unknown),
         primitive("dim<-", Unknown), primitive("length<-", LikeFirst), closure("diag<-", LikeFirst),
+        primitive("attributes", Unknown), primitive("class", Strings), primitive("oldClass", Unknown),
+        closure("is.vector", One(Logical)), primitive("is.atomic", One(Logical)), primitive("is.object", One(Logical)),
+        primitive("is.matrix", One(Logical)), primitive("is.array", One(Logical)), primitive("is.logical", One(Logical)),
+        primitive("is.integer", One(Logical)), primitive("is.double", One(Logical)), primitive("is.complex", One(Logical)),
         closure("typeof", Text), closure("identical", One(Logical)), closure("lengths", Many(Integer)),
     ]},
     Group { name: "Lists and sets", builtins: &[
-        closure("unlist", Unknown), generic("as.list", Unknown), method("as.list.default"),
+        closure("unlist", Gives::Unlisted), generic("as.list", Unknown), method("as.list.default"),
         closure("simplify2array", Unknown),
         closure("setdiff", LikeFirst), closure("union", LikeFirst), closure("intersect", LikeFirst),
-        closure("is.element", Each(Logical)), closure("replace", LikeFirst),
+        closure("is.element", Gives::EachOfFirst(Logical)), closure("replace", LikeFirst),
         closure("upper.tri", Unknown), closure("lower.tri", Unknown),
-        closure("row", Unknown), closure("col", Unknown),
+        closure("row", Unknown), closure("col", Unknown), closure("arrayInd", Unknown),
+        generic("aperm", LikeFirst), method("aperm.default"), closure("rle", Unknown), closure("factor", Unknown),
+        generic("split", Unknown), method("split.default"), generic("cut", Unknown), method("cut.default"),
+    ]},
+    Group { name: "Statistics", builtins: &[
+        closure("rank", Many(Double)), closure("eigen", Unknown), closure("svd", Unknown), closure("polyroot", Unknown),
+        stats("cor", One(Double)), stats("cov", One(Double)), stats("mad", One(Double)), stats("IQR", One(Double)),
+        from("stats", generic("quantile", Unknown)), from("stats", method("quantile.default")),
+        stats("fft", Unknown), stats("embed", Unknown), stats("approx", Unknown),
+        stats("qt", Each(Double)), stats("qchisq", Each(Double)), stats("qbeta", Each(Double)), stats("qgamma", Each(Double)),
+        stats("qbinom", Each(Double)), stats("qpois", Each(Double)), stats("qf", Each(Double)), stats("pf", Each(Double)),
+        stats("dnbinom", Each(Double)), stats("pnbinom", Each(Double)), stats("dhyper", Each(Double)), stats("phyper", Each(Double)),
     ]},
 ];
 
@@ -118,6 +145,8 @@ impl Gives {
             "==" | "!=" | "<" | "<=" | ">" | ">=" | "is.na" | "as.logical" => Each(Logical),
             "as.numeric" | "as.double" | "Re" | "Im" | "Mod" | "Arg" => Each(Double),
             "as.integer" => Each(Integer),
+            "%in%" => Self::EachOfFirst(Logical),
+            "match" => Self::EachOfFirst(Integer),
             "order" | "which" => Many(Integer),
             "duplicated" => Many(Logical),
             "c" | "rev" | "rep" | "sort" | "unique" | "head" | "tail" | "append" | "[" => LikeFirst,
@@ -139,6 +168,13 @@ impl Gives {
             EachText | Strings => Some(Type::strings()),
             ListOfStrings => Some(Type::list(Guess::each(&Type::strings()))),
             Self::Bytes => Some(Type::Packed(Packing::Raw.vector())),
+            Self::EachOfFirst(mode) => Each(mode).guess(values.get(..1)?, false),
+            Self::Unlisted => {
+                let Type::Object(list) = first()? else { return resized(&first()?) };
+                let element = list.guess.any_element()?;
+                let element = Some(element.likely()).filter(|it| it.sort().is_none_or(|it| it == Sort::Strings))?;
+                resized(element).map(|ty| ty.plain().mode().map_or(ty.clone(), many))
+            }
             LikeFirst => resized(&first()?),
             Labelled => Some(match first()?.plain().clone() {
                 Type::Numbers { mode, count, .. } => {

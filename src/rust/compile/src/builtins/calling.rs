@@ -6,7 +6,7 @@ use super::packed::likely_result;
 use super::{
     Arguments, Builtin, Calling, Rule, Strict, match_arguments, match_names, position, table,
 };
-use crate::build::{Builder, Built, Forcing, Generic, Given, Lent, Method, Stop, Use, Value};
+use crate::build::{Builder, Built, Exception, Forcing, Generic, Given, Lent, Method, NEVER_DISPATCHING, Number, Stop, Use, Value};
 use crate::cost;
 use crate::feedback::Assumption;
 use crate::ir::Operand::Int;
@@ -20,7 +20,7 @@ const TAKING_ANYTHING: &str = "length seq_along c rbind cbind append unlist iden
 const DEPARSING: &str = "rbind cbind";
 /// These have effects, or look at a frame, or may be given the name of a function to call.
 const IMPURE: &str =
-    "invisible stopifnot force identity get exists assign outer %o% sample sample.int";
+    "invisible stopifnot force identity match.fun get exists assign outer %o% sample sample.int";
 
 fn values(given: &[Given]) -> Vec<&Value> {
     given.iter().filter_map(|it| it.value.as_ref()).collect()
@@ -77,7 +77,7 @@ impl Builtin {
         }
         let apply = |builder: &mut Builder<'_>| {
             let values = match self.calling {
-                Calling::Closure => builder.promises(&nodes, self.forces_first(builder, call))?,
+                Calling::Closure => builder.promises(node, &nodes, &self.order_of_forcing(builder, call))?,
                 Calling::Operator | Calling::Primitive | Calling::Special => {
                     builder.operands(&nodes)?
                 }
@@ -86,15 +86,28 @@ impl Builtin {
             given.iter_mut().zip(values).for_each(|(argument, value)| argument.value = Some(value));
             self.apply(builder, node, &given, usage)
         };
-        if self.calling == Calling::Special { builder.in_special(apply) } else { apply(builder) }
+        match self.calling {
+            Calling::Special => builder.in_special(apply),
+            Calling::Closure if builder.is_exception(node, Exception::Undoable) => builder.transaction(node, apply),
+            Calling::Closure | Calling::Operator | Calling::Primitive => apply(builder),
+        }
     }
 
     fn formals(&self) -> Vec<&'static str> {
         self.formals.split_whitespace().collect()
     }
 
-    fn forces_first(&self, builder: &Builder<'_>, call: &Call) -> Option<NodeId> {
-        *match_arguments(builder.tree(), &self.formals(), call)?.formals.first()?
+    /// The arguments that it is known to force before any other, in that order.
+    fn order_of_forcing(&self, builder: &Builder<'_>, call: &Call) -> Vec<NodeId> {
+        let matched = match_arguments(builder.tree(), &self.formals(), call);
+        let formals = matched.map_or(Vec::new(), |it| it.formals);
+        match self.name {
+            "complex" => formals.into_iter().flatten().collect(),
+            "cbind" | "rbind" | "paste" | "paste0" | "pmin" | "pmax" => {
+                call.args.iter().take_while(|it| it.name.is_none()).map(|it| it.node).collect()
+            }
+            _ => formals.into_iter().take(1).flatten().collect(),
+        }
     }
 
     /// Applies it where `node` is not a call of it, so that its rule must not look at that.
@@ -132,8 +145,11 @@ impl Builtin {
         let treatment = Treatment::of(self.name, self.group);
         let mut given = given.to_vec();
         if treatment != Treatment::Whole && !is_among(self.name, TAKING_ANYTHING) {
-            let suggested =
-                if self.group == "Strings" { None } else { Some(Type::single(Mode::Double)) };
+            let suggested = match self.rule {
+                Rule::Borrowed(_) => None,
+                _ if is_among(self.name, "! & | xor isTRUE") => Some(Type::single(Mode::Logical)),
+                Rule::Strict(_) | Rule::Form(_) | Rule::Method => Some(Type::single(Mode::Double)),
+            };
             for Given { node, value, .. } in &mut given {
                 *value = value
                     .take()
@@ -149,6 +165,7 @@ impl Builtin {
         builder.saves(if self.is_generic { cost::DISPATCH } else { 0.0 });
         builder.set_visible(true);
         if treatment != Treatment::Whole
+            && !NEVER_DISPATCHING.contains(&self.name)
             && values(&given).iter().any(|it| it.class() != Class::NONE)
         {
             return self.apply_to_objects(builder, node, &given, usage);
@@ -175,7 +192,8 @@ impl Builtin {
             guess = self.likely_labelled(builder, node, rule, &given).or(guess);
             guess = likely_result(self.name, &values(&given)).or(guess);
         }
-        if !self.is_pure() {
+        // A second argument may ask for ties to be broken at random.
+        if !self.is_pure() || self.name == "rank" && given.len() > 1 {
             return builder.unsupported(
                 node,
                 format!("`{}` has no native code for these arguments", self.name),
@@ -342,7 +360,7 @@ impl Builtin {
             "seq_along" => "length",
             "nrow" | "ncol" => "dim",
             name if group.is_some() || self.is_generic => name,
-            name if is_in("length dim as.double as.integer as.logical is.na c") => name,
+            name if is_in("length dim as.character as.double as.integer as.logical is.na c") => name,
             _ => return None,
         };
         Some(Generic { name, group, home: None })
@@ -380,6 +398,29 @@ impl Builtin {
         }
         let is_own_generic = generic.name == self.name;
         match method {
+            Method::Helper(helper) if self.name == "length" => builder.transaction(node, |this| {
+                let value = this.call_helper(node, helper, given, Use::Value)?;
+                let value = this.refined(node, value, Some(Type::single(Mode::Double)))?;
+                let Some(number) = value.as_scalar().filter(|it| it.mode != Mode::Logical) else {
+                    return refuse(this);
+                };
+                // R makes an integer of a whole double.
+                let whole = this.whole(node, number)?;
+                let fits = this.between(whole.value, 0, i32::MAX.into());
+                this.guard(node, Assumption::Domain, fits)?;
+                this.set_visible(true);
+                Ok(Number::integer(whole.value).into())
+            }),
+            // R hands a closure's method the other arguments as promises.
+            Method::Helper(helper) if self.calling == Calling::Closure && is_own_generic
+                && !given[1..].iter().all(|it| builder.tree().is_constant(it.node)) =>
+            {
+                let are_names = given[1..].iter().all(|it| builder.tree().call(it.node).is_none());
+                if !are_names || all.iter().any(|it| it.is_any()) {
+                    return refuse(builder);
+                }
+                builder.call_without_writes(node, helper, given)
+            }
             Method::Helper(helper)
                 if is_own_generic
                     && generic.group != Some("Summary")
@@ -405,6 +446,8 @@ impl Builtin {
                 };
                 Ok(extents[usize::from(self.name == "ncol")].into())
             }
+            // It calls `c()`, which may have a method.
+            Method::None if self.name == "range" => refuse(builder),
             Method::Builtin("mean.default") | Method::None
                 if Treatment::of(self.name, self.group) == Treatment::Ignored
                     || self.name == "is.na" && !all[0].attributes().labelled =>
@@ -418,6 +461,7 @@ impl Builtin {
                 }
                 self.by_rule(builder, node, rule, &without_attributes(given))
             }
+            Method::Builtin("as.character.factor") if given.len() == 1 => builder.level_of(node, all[0]),
             Method::Builtin(method) if given.iter().all(|it| it.name.is_none()) => {
                 builder.apply_method(node, method, self.name, given)
             }
@@ -444,17 +488,26 @@ impl Builder<'_> {
         }
     }
 
-    /// The arguments of one of R's closures, which forces them all, `first` before the others.
-    /// One may have effects only if its order among the rest is certain.
-    fn promises(&mut self, nodes: &[NodeId], first: Option<NodeId>) -> Built<Vec<Value>> {
-        let mut slots = Vec::new();
+    /// The arguments of one of R's closures, which forces them all, those in `order` first. One may
+    /// have effects if its place is certain. Or it may be the only one that draws, in a transaction,
+    /// which is undone if R would have raised an error first.
+    fn promises(&mut self, call: NodeId, nodes: &[NodeId], order: &[NodeId]) -> Built<Vec<Value>> {
+        let (mut slots, mut has_drawn) = (Vec::new(), false);
+        let in_order = nodes.iter().zip(order).take_while(|(one, other)| one == other).count();
         for (index, &node) in nodes.iter().enumerate() {
-            let effects = self.effect_count();
+            let (effects, writes) = (self.effect_count(), self.write_count());
             let (value, _) = self.promise(node, Forcing::Now)?;
             let alone = nodes.iter().all(|&other| other == node || self.tree().is_constant(other));
-            if self.effect_count() != effects && !alone && (index > 0 || first != Some(node)) {
-                return self
-                    .unsupported(node, "the order of its arguments' effects is R's to decide");
+            if self.effect_count() != effects && !alone && (index >= in_order || index > 0 && !self.is_in_transaction()) {
+                let only_draws = self.write_count() == writes && !std::mem::replace(&mut has_drawn, true);
+                let may_do = only_draws || index < in_order;
+                if may_do {
+                    self.make_exception(call, Exception::Undoable);
+                }
+                if !may_do || !self.is_in_transaction() {
+                    return self
+                        .unsupported(node, "the order of its arguments' effects is R's to decide");
+                }
             }
             slots.push(self.hold(node, value));
         }

@@ -240,6 +240,20 @@ impl Builder<'_> {
         }
     }
 
+    /// `as.character()` of one element of a factor.
+    pub(super) fn level_of(&mut self, node: NodeId, x: &Value) -> Built<Value> {
+        let code = x.plain().as_scalar().filter(|it| it.mode == Mode::Integer);
+        let (Value::Attributed(factor), Some(code)) = (x, code) else {
+            return self.no_native_method(node, "as.character.factor");
+        };
+        self.saves(cost::DISPATCH);
+        let slot = self.new_sharer();
+        let has_levels = self.runtime(Routine::Levels, &[Operand::Slot(slot), factor.carrier]);
+        self.guard(node, Assumption::Present, has_levels)?;
+        let levels = self.made(slot, &Type::strings())?;
+        self.element_of(&levels, &Part::by(node, Access::DoubleBracket, code.into()))
+    }
+
     /// R goes by way of seconds.
     fn days_between(&mut self, node: NodeId, x: &Value, y: &Value) -> Built<Value> {
         if self.class_names(node, x.class())?.len() != 1 {
@@ -280,6 +294,11 @@ impl Builder<'_> {
                 it.plain.clone()
             }
             _ => {
+                if let Some(strings) = other.as_object(Sort::Strings) {
+                    let has_attributes = self.read(strings.holder, Field::Payload(3), Kind::Int);
+                    let is_bare = self.equal(has_attributes, Int(0));
+                    self.guard(node, Assumption::Shape, is_bare)?;
+                }
                 let text = self.text(node, other)?;
                 let code = self.runtime(Routine::FindLevel, &[own.carrier, text.chars]);
                 let is_known = self.less(Int(-1), code);

@@ -57,6 +57,7 @@ pub(super) struct Selection {
 pub(super) struct PendingIndex {
     node: NodeId,
     slot: Option<SlotId>,
+    pub is_bare: bool,
 }
 
 impl Index {
@@ -105,6 +106,7 @@ impl Builder<'_> {
             };
             pending.push(PendingIndex {
                 node: arg.node,
+                is_bare: !matches!(value, Some(Value::Attributed(_))),
                 slot: value.map(|it| self.hold(arg.node, it)),
             });
         }
@@ -112,7 +114,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn take_indices(&mut self, pending: Vec<PendingIndex>) -> Built<Vec<Index>> {
-        let take = |PendingIndex { node, slot }| {
+        let take = |PendingIndex { node, slot, .. }| {
             let Some(slot) = slot else { return Ok(Index::Empty) };
             // A factor indexes by its codes.
             let value = self.take_operand(node, slot)?.plain().clone();

@@ -35,7 +35,7 @@ pub const CUMULATIVE: &str = "cumsum cumprod cummax cummin";
 pub const SUMMARY: &str = "sum prod min max range any all";
 
 const WHOLE: &str = "( invisible identity force is.null list inherits unname unclass structure \
-    class<- is.list is.character is.numeric is.function is.environment exists get assign";
+    class<- is.list is.character is.numeric is.function is.environment exists get assign match.fun";
 const IGNORING: &str = "length dim nrow ncol NROW NCOL seq_along seq_len : mean sd order tabulate \
     findInterval match %in% anyNA det isTRUE isFALSE stopifnot as.logical as.integer as.numeric \
     as.double numeric double integer logical bitwNot \

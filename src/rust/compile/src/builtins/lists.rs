@@ -108,7 +108,7 @@ impl Builder<'_> {
     }
 
     /// The strings that code such as `"a"` or `c("a", "b")` gives.
-    fn written_strings(&mut self, code: NodeId) -> Option<Vec<Rc<str>>> {
+    pub(super) fn written_strings(&mut self, code: NodeId) -> Option<Vec<Rc<str>>> {
         let text = |this: &Self, node| match this.tree().expr(node) {
             Expr::Text { text, .. } => Some(text.clone()),
             _ => None,
@@ -308,6 +308,11 @@ impl Builder<'_> {
     }
 
     pub(super) fn get(&mut self, args: &Arguments) -> Built<Value> {
+        if let [Given { name: None, node, .. }] = args.given[..]
+            && let Some(name) = self.name_written(node)
+        {
+            return self.read_name(args.node, &name);
+        }
         let (environment, part) = self.variable_in(args, true)?;
         self.element_of(environment, &part)
     }

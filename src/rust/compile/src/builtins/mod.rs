@@ -5,6 +5,7 @@
 
 mod algebra;
 mod applying;
+mod arguments;
 mod arithmetic;
 mod arrays;
 mod assign;
@@ -38,6 +39,7 @@ mod subscripts;
 mod summaries;
 mod table;
 mod update;
+mod with;
 
 use std::sync::LazyLock;
 
@@ -205,7 +207,7 @@ impl Builtin {
     pub fn reads_its_call(&self) -> bool {
         self.is_operator()
             || !self.is_function() && !matches!(self.name, "structure" | "ifelse")
-            || self.name == "replicate"
+            || matches!(self.name, "replicate" | "with")
     }
 
     /// Whether it takes its arguments' values, whatever name it is called by.

@@ -5,7 +5,7 @@ use super::elements::Position;
 use super::index::Index;
 use crate::abi::{Access, Routine};
 use crate::build::{
-    Builder, Built, ElementKey, Generic, Given, Lent, Method, Number, Object, Stop, Text, Use, Value,
+    Builder, Built, ElementKey, Generic, Given, Lent, Method, Number, Object, Stop, Text, Value,
 };
 use crate::cost;
 use crate::feedback::Assumption;
@@ -24,6 +24,8 @@ pub(super) struct Part {
     /// The one index, if it is a constant name in ASCII.
     pub name: Option<Name>,
     pub drops: Option<bool>,
+    /// The indices are as a method would find them: none had attributes or an effect.
+    pub suits_methods: bool,
 }
 
 /// One element of an object, as the runtime takes it: by a string or a symbol, or else by position.
@@ -44,11 +46,11 @@ impl Part {
 
     pub fn named(node: NodeId, access: Access, name: Name) -> Self {
         let indices = vec![Index::Given(Value::constant_text(name.chars))];
-        Self { node, access, indices, name: Some(name), drops: None }
+        Self { node, access, indices, name: Some(name), drops: None, suits_methods: true }
     }
 
     pub fn by(node: NodeId, access: Access, index: Value) -> Self {
-        Self { node, access, indices: vec![Index::Given(index)], name: None, drops: None }
+        Self { node, access, indices: vec![Index::Given(index)], name: None, drops: None, suits_methods: true }
     }
 
     pub fn operands(&self) -> impl Iterator<Item = Lent<'_>> {
@@ -100,11 +102,13 @@ impl Builder<'_> {
             }
             None => {
                 let held = self.hold(object.node, x);
+                let effects = self.effect_count();
                 let pending = self.hold_indices(node, indices)?;
+                let suits_methods = self.effect_count() == effects && pending.iter().all(|it| it.is_bare);
                 let drops = drop.map(|drop| self.drops(drop)).transpose()?;
                 let indices = self.take_indices(pending)?;
                 x = self.take_operand(object.node, held)?;
-                Part { node, access, indices, name: None, drops }
+                Part { node, access, indices, name: None, drops, suits_methods }
             }
         };
         self.set_visible(true);
@@ -133,7 +137,8 @@ impl Builder<'_> {
         };
         let access = if function == "[" { Access::Bracket } else { Access::DoubleBracket };
         let (x, site) = (self.refined(*object, x.clone(), None)?, given[1].node);
-        self.part_of(&x, &Part::by(site, access, index.plain().clone()))
+        let suits_methods = index.plain() == index;
+        self.part_of(&x, &Part { suits_methods, ..Part::by(site, access, index.plain().clone()) })
     }
 
     /// Whether the code around `node` takes no notice of its value's names.
@@ -162,7 +167,7 @@ impl Builder<'_> {
     /// The arguments of a method, which have all been evaluated.
     pub(super) fn method_arguments(&mut self, x: &Value, part: &Part) -> Built<Vec<Given>> {
         let indices: Option<Vec<_>> = part.indices.iter().map(Index::value).collect();
-        let Some(indices) = indices.filter(|_| part.drops.is_none()) else {
+        let Some(indices) = indices.filter(|_| part.drops.is_none() && part.suits_methods) else {
             return self.unsupported(part.node, "only R can match the arguments of its method");
         };
         Ok([x].into_iter().chain(indices).map(|it| Given::unnamed(part.node, it.clone())).collect())
@@ -174,9 +179,12 @@ impl Builder<'_> {
             Method::Builtin(method) => self.part_by_method(method, x, part),
             Method::Helper(helper) => {
                 let given = self.method_arguments(x, part)?;
-                self.transaction(part.node, |this| {
-                    this.call_helper(part.node, helper, &given, Use::Value)
-                })
+                let value = self.call_without_writes(part.node, helper, &given)?;
+                // Byte code and R's interpreter differ on that.
+                match self.is_visible() {
+                    true => Ok(value),
+                    false => self.unsupported(part.node, "its method is invisible"),
+                }
             }
         }
     }

@@ -11,7 +11,7 @@ use super::index::Index;
 use super::packed::likely_result;
 use super::parts::Part;
 use crate::abi::{Access, Routine};
-use crate::build::{Assignment, Builder, Built, Given, Lent, Method, Object, Stop, Use, Value};
+use crate::build::{Assignment, Builder, Built, Given, Lent, Method, Object, Stop, Value};
 use crate::cost;
 use crate::ir::Operand;
 use crate::objects::{Class, Guess, Member, ObjectType, Sort};
@@ -172,7 +172,9 @@ impl Builder<'_> {
                 return self.unsupported(node, "the name is unusual");
             }
             None => {
+                let effects = self.effect_count();
                 let pending = self.hold_indices(node, &call.args[1..])?;
+                let suits_methods = self.effect_count() == effects && pending.iter().all(|it| it.is_bare);
                 let mut indices = self.take_indices(pending)?;
                 // An index may be the very variable that is about to change.
                 for value in indices.iter_mut().filter_map(Index::value_mut) {
@@ -180,7 +182,7 @@ impl Builder<'_> {
                         *value = self.copied(node, value.clone())?;
                     }
                 }
-                Part { node, access, indices, name: None, drops: None }
+                Part { node, access, indices, name: None, drops: None, suits_methods }
             }
         }))
     }
@@ -358,9 +360,7 @@ impl Builder<'_> {
                 match self.method_of(part.node, &format!("{}<-", part.function()), x)? {
                     Method::Helper(helper) => {
                         let given = [self.method_arguments(x, part)?, vec![last]].concat();
-                        self.transaction(to.node, |this| {
-                            this.call_helper(to.node, helper, &given, Use::Value)
-                        })?
+                        self.call_without_writes(to.node, helper, &given)?
                     }
                     Method::Builtin(_) => {
                         return self.unsupported(to.node, "its method has no native code");
