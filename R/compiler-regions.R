@@ -109,6 +109,7 @@ complexHabits <- function() {
   z <- complex(real = a, imaginary = b)
   w <- complex(real = p, imaginary = q)
   same <- function(x, y) identical(x, y, num.eq = FALSE)
+  huge <- complex(real = Inf, imaginary = Inf)
   steep <- abs(p) < abs(q)
   ratio <- ifelse(steep, p / q, q / p)
   divisor <- ifelse(steep, p * ratio + q, q * ratio + p)
@@ -116,6 +117,8 @@ complexHabits <- function() {
     multipliesComplexPlainly =
       same(z * w, complex(real = a * p - b * q, imaginary = a * q + b * p)) &&
       same(c(z^1, z^2, z^3), c(z, (1 + 0i) * (z * z), (1 + 0i) * z * (z * z))),
+    multipliesComplexAsC = same(huge * (1 + 0i), huge) && same(huge^2, (1 + 0i) * (huge * huge)) &&
+      same(Mod(complex(real = c(Inf, NaN), imaginary = c(NaN, 1))), c(Inf, NaN)),
     dividesComplexByRatio = same(z^-2, 1 / z^2) && same(z / w, complex(
       real = ifelse(steep, a * ratio + b, b * ratio + a) / divisor,
       imaginary = ifelse(steep, b * ratio - a, b - a * ratio) / divisor

@@ -473,6 +473,10 @@ int64_t llvmr_call_spread(Run *run, Slot *slots, Slot *to, Slot *operands, int64
 int64_t llvmr_find_member(Run *run, Slot *slots, Slot *list, int64_t key);
 /* Whether each element of a short list is a vector or `NULL`, with a name in ASCII if any. */
 int64_t llvmr_has_only_data(Run *run, Slot *slots, Slot *list);
+/* Some rows of a data frame, by an index that is an operand. */
+int64_t llvmr_rows(Run *run, Slot *slots, Slot *to, Slot *from, Slot *index);
+/* The names of `count` numbers, given the address of each one's name or 0. It gives 0 if none has a name, and -1 if too many are pinned. */
+int64_t llvmr_join_labels(Run *run, Slot *slots, int64_t count, int64_t first, int64_t second, int64_t third, int64_t fourth, int64_t fifth, int64_t sixth);
 /* The levels of a factor. */
 int64_t llvmr_levels(Run *run, Slot *slots, Slot *to, int64_t carrier);
 /* The first position of a string among `length` names, or -1. */
@@ -531,6 +535,8 @@ int64_t llvmr_running_extreme(Run *run, Slot *slots, Slot *slot, const void *sou
 double llvmr_divide(Run *run, Slot *slots, double x, double y, double whole, int64_t gives_rest, int64_t digits);
 /* The real or the imaginary part of a `ComplexFunction`. Only a power takes `times`. */
 double llvmr_complex_part(Run *run, Slot *slots, int64_t function, double re, double im, int64_t times, int64_t part);
+/* A part of the product of `a + bi` and `c + di`, with infinities recovered as in C. */
+double llvmr_complex_product(Run *run, Slot *slots, double a, double b, double c, double d, int64_t part);
 /* Whether no method for plain numbers is registered for a `Generic`. */
 int64_t llvmr_lacks_methods(Run *run, Slot *slots, int64_t generic);
 int64_t llvmr_expand_range(Run *run, Slot *slots, Slot *slot, int64_t mode, int64_t from, int64_t step, int64_t length);
@@ -566,6 +572,8 @@ void llvmr_save_locals(Run *run, Slot *slots, Slot *locals, int64_t count, int64
     X(llvmr_call_spread) \
     X(llvmr_find_member) \
     X(llvmr_has_only_data) \
+    X(llvmr_rows) \
+    X(llvmr_join_labels) \
     X(llvmr_levels) \
     X(llvmr_find_label) \
     X(llvmr_dim_labels) \
@@ -603,6 +611,7 @@ void llvmr_save_locals(Run *run, Slot *slots, Slot *locals, int64_t count, int64
     X(llvmr_running_extreme) \
     X(llvmr_divide) \
     X(llvmr_complex_part) \
+    X(llvmr_complex_product) \
     X(llvmr_lacks_methods) \
     X(llvmr_expand_range) \
     X(llvmr_call_r) \

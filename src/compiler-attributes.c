@@ -167,6 +167,25 @@ static void *pin_names(Run *run, SEXP names)
     return pinned ? (void *)STRING_PTR_RO(pinned) : NULL;
 }
 
+int64_t llvmr_join_labels(Run *run, Slot *slots, int64_t count, int64_t first, int64_t second,
+                          int64_t third, int64_t fourth, int64_t fifth, int64_t sixth)
+{
+    const int64_t addresses[PAYLOAD_WORDS] = {first, second, third, fourth, fifth, sixth};
+    if (!(first | second | third | fourth | fifth | sixth))
+        return 0;
+    SEXP labels[PAYLOAD_WORDS];
+    for (int at = 0; at < count; at++)
+        labels[at] = addresses[at] ? *(const SEXP *)addresses[at] : R_BlankString;
+    SEXP *place = place_of_names(run, labels, count), names = *place;
+    if (!names) {
+        names = Rf_allocVector(STRSXP, count);
+        for (int at = 0; at < count; at++)
+            SET_STRING_ELT(names, at, labels[at]);
+        names = pin(run, place, names, count);
+    }
+    return names ? (int64_t)STRING_PTR_RO(names) : -1;
+}
+
 static void *pin_dimnames(Run *run, SEXP dimnames)
 {
     int64_t label_count = 0;

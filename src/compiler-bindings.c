@@ -65,10 +65,12 @@ R_xlen_t llvmr_attribute_count(SEXP object)
 #endif
 }
 
-#if R_VERSION < R_Version(4, 6, 0)
 Binding llvmr_inspect_promise(SEXP promise)
 {
-#if R_VERSION >= R_Version(4, 5, 0)
+#if R_VERSION >= R_Version(4, 6, 0)
+    /* Its API shows bindings, and never a promise itself. */
+    return (Binding){OPAQUE, NULL, NULL};
+#elif R_VERSION >= R_Version(4, 5, 0)
     /* This release has no API for promises. They are laid out as pairs, and lose their
      * environment when they are forced. */
     if (TAG(promise) == R_NilValue)
@@ -80,7 +82,6 @@ Binding llvmr_inspect_promise(SEXP promise)
     return (Binding){DELAYED, R_PromiseExpr(promise), PRENV(promise)};
 #endif
 }
-#endif
 
 Binding llvmr_inspect(SEXP symbol, SEXP environment)
 {

@@ -29,6 +29,13 @@ static Pair power(Pair base, uint32_t times)
     return times == 1 ? base : result;
 }
 
+double llvmr_complex_product(Run *run, Slot *slots, double a, double b, double c, double d,
+                             int64_t part)
+{
+    Pair x = {.parts = {a, b}}, y = {.parts = {c, d}};
+    return (Pair){x.whole * y.whole}.parts[part];
+}
+
 /* Native code asks for each part in turn, so the last answer is kept. */
 double llvmr_complex_part(Run *run, Slot *slots, int64_t function, double re, double im,
                           int64_t times, int64_t part)

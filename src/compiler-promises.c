@@ -45,7 +45,8 @@ static SEXP value_of(Peek *peek, SEXP code, SEXP environment);
 
 static SEXP value_of_name(Peek *peek, SEXP symbol, SEXP environment)
 {
-    if (symbol == R_MissingArg || CHAR(PRINTNAME(symbol))[0] == '.')
+    if (symbol == R_MissingArg || !strncmp(CHAR(PRINTNAME(symbol)), "..", 2) ||
+        symbol == R_SeedsSymbol)
         return NULL;
     bool sees_frame = false;
     Binding binding = {UNBOUND};
@@ -131,8 +132,13 @@ static SEXP value_of_call(Peek *peek, SEXP code, SEXP environment)
 static SEXP value_of(Peek *peek, SEXP code, SEXP environment)
 {
     int type = TYPEOF(code);
-    if (++peek->steps > MOST_STEPS || type == PROMSXP || type == BCODESXP || type == DOTSXP)
+    if (++peek->steps > MOST_STEPS || type == BCODESXP || type == DOTSXP)
         return NULL;
+    /* An argument that came through `...` is a promise of a promise. */
+    if (type == PROMSXP) {
+        Binding inner = llvmr_inspect_promise(code);
+        return inner.kind == DELAYED ? value_of(peek, inner.value, inner.environment) : inner.value;
+    }
     return type == SYMSXP    ? value_of_name(peek, code, environment)
            : type == LANGSXP ? value_of_call(peek, code, environment)
                              : code;

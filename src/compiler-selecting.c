@@ -6,13 +6,6 @@
 
 #include "compiler-shortcuts.h"
 
-/* Positions from 0. It may point into itself. */
-typedef struct {
-    int *at;
-    int64_t count;
-    int few[256];
-} Positions;
-
 static bool make_room(Positions *positions, int64_t most)
 {
     if (most > LONGEST_RESULT)
@@ -78,7 +71,7 @@ static bool select_by_name(Positions *positions, const Vector *index, int64_t ex
     return true;
 }
 
-static bool select_by(Positions *positions, const Slot *lent, int64_t extent, const SEXP *names)
+bool llvmr_select_by(Positions *positions, const Slot *lent, int64_t extent, const SEXP *names)
 {
     Vector index;
     if (form_of(lent) == FORM_UNBOUND)
@@ -175,7 +168,7 @@ static bool select_in_matrix(const Call *call, const Vector *x, Positions along[
 {
     for (int side = 0; side < 2; side++)
         if (!x->is_matrix || call->operands[1 + side].name ||
-            !select_by(&along[side], &call->operands[1 + side], x->extents[side],
+            !llvmr_select_by(&along[side], &call->operands[1 + side], x->extents[side],
                        labels_along(x, side)) ||
             along[side].count == 0)
             return false;
@@ -225,7 +218,7 @@ SEXP llvmr_subset(const Call *call)
         return subset_matrix(call, &x, drops);
     const Slot *index = &call->operands[1];
     bool applies = call->count == 2 && form_of(index) != FORM_UNBOUND &&
-                   select_by(&positions, index, x.length, x.names);
+                   llvmr_select_by(&positions, index, x.length, x.names);
     return applies ? selected(call, &x, &positions) : NULL;
 }
 
@@ -279,7 +272,7 @@ SEXP llvmr_replace_subset(const Call *call)
     Vector x, value;
     Positions replaced, all;
     if (!read_replacement(call, &x, &value) ||
-        !select_by(&replaced, &call->operands[1], x.length, x.names) || replaced.count == 0)
+        !llvmr_select_by(&replaced, &call->operands[1], x.length, x.names) || replaced.count == 0)
         return NULL;
     if (x.type == VECSXP && value.type == NILSXP)
         return without(call, &x, &replaced);
@@ -303,14 +296,14 @@ int64_t llvmr_put_parts(Run *run, Slot *slots, Slot *to, Slot *operands)
         return false;
     const void *allocations = vmaxget();
     bool applies =
-        select_by(&replaced, operands, x.length, x.names) && replaced.count % value.length == 0;
+        llvmr_select_by(&replaced, operands, x.length, x.names) && replaced.count % value.length == 0;
     vmaxset(allocations);
     if (!applies || !llvmr_make_writable(run, to, false, NULL, NULL))
         return false;
     /* That may have taken memory which must stay, so many positions are found afresh. */
     allocations = vmaxget();
     if (replaced.at != replaced.few && read_elements(to, &x))
-        select_by(&replaced, operands, x.length, x.names);
+        llvmr_select_by(&replaced, operands, x.length, x.names);
     scatter(object_of(to), &replaced, &value);
     vmaxset(allocations);
     run->unpolled += 5 * replaced.count;
@@ -329,7 +322,7 @@ SEXP llvmr_remove_element(const Call *call)
     bool is_single = form_of(index) == FORM_TEXT
                          ? strcmp(CHAR(index->payload[0].pointer), "NA") != 0
                          : llvmr_read_whole(index, &position) && position > 0;
-    return is_single && select_by(&removed, &call->operands[1], x.length, x.names)
+    return is_single && llvmr_select_by(&removed, &call->operands[1], x.length, x.names)
                ? without(call, &x, &removed)
                : NULL;
 }

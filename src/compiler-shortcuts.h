@@ -43,6 +43,13 @@ typedef struct {
     } few;
 } Vector;
 
+/* Positions from 0. It may point into itself. */
+typedef struct {
+    int *at;
+    int64_t count;
+    int few[256];
+} Positions;
+
 static inline const Slot *lent_value(const Slot *lent)
 {
     return form_of(lent) == FORM_LENT ? lent->lender : lent;
@@ -108,6 +115,9 @@ void llvmr_set_dims(SEXP matrix, const int64_t extents[2], SEXP row_names, SEXP 
 /* compiler-writing.c: making strings. */
 SEXP llvmr_make_chars(const char *bytes, int64_t size);
 SEXP llvmr_string_at(Run *run, const Vector *x, int64_t at);
+
+/* compiler-selecting.c */
+bool llvmr_select_by(Positions *positions, const Slot *index, int64_t extent, const SEXP *names);
 
 /* compiler-comparing.c */
 bool llvmr_match_strings(const Vector *keys, const SEXP *table, int64_t length, int *positions);

@@ -193,7 +193,6 @@ typedef struct {
 } Binding;
 
 Binding llvmr_inspect(SEXP symbol, SEXP environment);
-/* Only before R 4.6. */
 Binding llvmr_inspect_promise(SEXP promise);
 
 /* compiler-dots.c */

@@ -48,6 +48,7 @@ fn new_region(
         seq_keeps_integers: habits.contains(&"seqKeepsIntegers"),
         multiplies_small_powers: habits.contains(&"multipliesSmallPowers"),
         rounds_to_doubles: habits.contains(&"roundsToDoubles"),
+        multiplies_complex_as_c: habits.contains(&"multipliesComplexAsC"),
         multiplies_complex_plainly: habits.contains(&"multipliesComplexPlainly"),
         divides_complex_by_ratio: habits.contains(&"dividesComplexByRatio"),
         has_series_near_zero: habits.contains(&"hasSeriesNearZero"),

@@ -54,6 +54,8 @@ pub struct Habits {
     pub has_series_near_zero: bool,
     /// Whether it rounds each product in complex multiplication, and squares for whole powers.
     pub multiplies_complex_plainly: bool,
+    /// Products, squares and moduli keep an infinity as C's do.
+    pub multiplies_complex_as_c: bool,
     /// Whether it divides complex numbers by Smith's method, as GCC's library does.
     pub divides_complex_by_ratio: bool,
 }

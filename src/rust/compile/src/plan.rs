@@ -125,10 +125,19 @@ pub struct Estimate {
     pub calls: f64,
     /// It has loops, so that `saved` may be far too low.
     pub open_ended: bool,
+    /// The most repetitions that a `replicate()` in it was about to make, as far as is known.
+    pub repetitions: f64,
     /// It leaves if it comes to code that only R runs.
     pub has_traps: bool,
     /// Some path through it does not leave.
     pub completes: bool,
+}
+
+impl Estimate {
+    /// The least that R would take over those repetitions.
+    pub fn foreseen(&self) -> f64 {
+        self.repetitions * self.saved.min(20.0 * crate::cost::CLOSURE_CALL)
+    }
 }
 
 pub struct Plan {

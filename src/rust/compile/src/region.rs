@@ -46,6 +46,8 @@ const QUICK_SHARE_OF_R: f64 = 0.1;
 const QUICK_SLOWDOWN: f64 = 3.0;
 /// A region with less of its time outside native code than this gains little from quick code.
 const LEAST_OWN_SHARE: f64 = 0.1;
+/// Code with loops that also calls R is tried if R's time is this multiple of what the calls add.
+const HOPEFUL_SHARE: f64 = 200.0;
 /// A loop waits for the one around it for up to this multiple of its own price.
 const LONGEST_WAIT: f64 = 4.0;
 
@@ -249,9 +251,11 @@ impl Region {
         if matches!(version.race.turn, Turn::R { .. }) {
             self.raced = Some(id);
         } else if version.has_earned_optimising(remaining as f64, self.threshold) {
+            let t0 = Instant::now(); // DEBUG
             if let Err(error) = version.optimise(&self.options) {
                 self.outlook = Outlook::Failed(error.message);
             }
+            if std::env::var_os("DBG").is_some() { eprintln!("optimise {:x} loop={} v{} x {:.1}ms", self.code.0, self.is_loop, id, t0.elapsed().as_secs_f64()*1e3); } // DEBUG
             receipt.has_compiled = 1;
         }
         Some(receipt)
@@ -470,7 +474,9 @@ impl Region {
             return usize::MAX;
         }
         let time = (self.heat + self.foreseen(visit) / 10.0) / visit.threshold.min(1.0);
-        FREE_NODES.saturating_add((time / NODE_TIME.get()) as usize)
+        // R evaluates the code of `replicate()` as it is written, so no offer can be made within.
+        let replicates = self.source.as_ref().is_some_and(|it| it.tree.mentions(it.root, &["replicate"]));
+        (FREE_NODES * if replicates { 10 } else { 1 }).saturating_add((time / NODE_TIME.get()) as usize)
     }
 
     fn can_pay(&self, visit: &Visit, outer_price: Option<f64>) -> bool {
@@ -480,7 +486,8 @@ impl Region {
         let price = visit.threshold * price.max(wait);
         // To wait for the rest would take a second plan.
         let heat = self.heat + self.planning_time.min(2.0 * self.heat);
-        self.options.eager || heat > price || self.foreseen(visit) > 3.0 * price
+        let in_plan = self.plan.as_ref().map_or(0.0, |plan| plan.estimate.foreseen());
+        self.options.eager || heat > price || self.foreseen(visit).max(in_plan) > 3.0 * price
     }
 
     fn replan(&mut self, visit: &Visit, world: &mut dyn World) {
@@ -494,6 +501,7 @@ impl Region {
         let request = Request { source, world, feedback, options, sequence, allowance: &mut left };
         let outcome = build::plan(request);
         self.planning_time = start.elapsed().as_nanos() as f64;
+        if std::env::var_os("DBG").is_some() { eprintln!("plan {:x} loop={} v{} ok={} {:.1}ms heat={:.1}", self.code.0, self.is_loop, self.versions.len(), outcome.is_ok(), self.planning_time/1e6, self.heat/1e6); } // DEBUG
         if allowed - left >= FREE_NODES {
             let each = self.planning_time / (allowed - left) as f64;
             NODE_TIME.set(0.7 * NODE_TIME.get() + 0.3 * each.min(4.0 * NODE_TIME.get()));
@@ -525,24 +533,26 @@ impl Region {
 
     /// It may be hopeful, since code that turns out slower than R loses its race.
     fn would_gain(&self, plan: &Plan) -> bool {
-        let Estimate { saved, calls, open_ended, has_traps, completes } = plan.estimate;
+        let Estimate { saved, calls, open_ended, has_traps, completes, .. } = plan.estimate;
         let entry = cost::OFFER + cost::importing(&plan.lookups);
         let overhead = calls * cost::calling_r(&plan.lookups);
         let pace = self.own_in_r.pace().unwrap_or(0.0);
+        let may_gain_much = open_ended && pace.max(plan.estimate.foreseen()) > HOPEFUL_SHARE * (entry + overhead);
         if !completes || !self.is_loop {
             let recurses = plan.program.functions.len() > 1;
             let is_slow_in_r = calls == 0.0 && pace > 4.0 * entry;
             let saves = saved > 1.5 * (entry + overhead) && (calls == 0.0 || saved > 0.1 * pace);
-            return completes && (recurses || is_slow_in_r || saves);
+            return completes && (recurses || is_slow_in_r || saves || may_gain_much);
         }
         let Sample { time, runs, .. } = self.since_plan;
         let is_all_native = calls == 0.0 && (open_ended || !has_traps);
-        time > 2.0 * entry * runs && (is_all_native || saved - overhead > 0.15 * pace)
+        time > 2.0 * entry * runs && (is_all_native || may_gain_much || saved - overhead > 0.15 * pace)
     }
 
     /// Gives the time in byte code that has paid for it, unless the price turns out higher.
     fn compile(&mut self, visit: &Visit, outer_price: Option<f64>) -> Result<Option<f64>> {
         let Some(plan) = &self.plan else { return Ok(None) };
+        let t0 = Instant::now(); // DEBUG
         let lowered = Lowered::new(plan, &self.options)?;
         let prospect = Prospect::of(&lowered);
         self.least_price = prospect.map_or(f64::INFINITY, Prospect::price);
@@ -557,6 +567,7 @@ impl Region {
         let (id, Some(plan)) = (self.versions.len(), self.plan.take()) else { return Ok(None) };
         let version =
             Version::new(id, plan, &lowered, tier, self.in_r.settled_pace(), &self.options)?;
+        if std::env::var_os("DBG").is_some() { eprintln!("compile {:x} loop={} v{} {:?} {:.1}ms heat={:.1}", self.code.0, self.is_loop, id, tier, t0.elapsed().as_secs_f64()*1e3, self.heat/1e6); } // DEBUG
         self.versions.push(Box::new(version));
         (self.outlook, self.replaces_optimised) = (Outlook::Compiled, false);
         Ok(Some(std::mem::take(&mut self.heat)))

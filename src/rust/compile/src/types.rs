@@ -100,6 +100,15 @@ pub fn is_whole(number: f64) -> bool {
         && number.abs() < 2f64.powi(WHOLE_BITS.into())
 }
 
+impl Slot {
+    /// The one number that it holds, if it does.
+    pub fn as_number(&self) -> Option<f64> {
+        let is_one = matches!(Type::of(self)?, Type::Numbers { count: 1, .. });
+        let word = self.payload[0];
+        is_one.then(|| if self.tag & abi::TAG_FLOAT == 0 { word as f64 } else { f64::from_bits(word as u64) })
+    }
+}
+
 fn common<T: PartialEq + Copy>(one: Option<T>, other: Option<T>) -> Option<T> {
     one.filter(|_| one == other)
 }

@@ -481,6 +481,13 @@ routines! {
     FindMember llvmr_find_member(list: Pointer, key: Int) -> Int: MAKES;
     /// Whether each element of a short list is a vector or `NULL`, with a name in ASCII if any.
     HasOnlyData llvmr_has_only_data(list: Pointer) -> Bool: MAKES;
+    /// Some rows of a data frame, by an index that is an operand.
+    Rows llvmr_rows(to: Pointer, from: Pointer, index: Pointer) -> Bool: MAKES;
+    /// The names of `count` numbers, given the address of each one's name or 0. It gives 0 if none
+    /// has a name, and -1 if too many are pinned.
+    JoinLabels llvmr_join_labels(
+        count: Int, first: Int, second: Int, third: Int, fourth: Int, fifth: Int, sixth: Int
+    ) -> Int: COMPUTES;
     /// The levels of a factor.
     Levels llvmr_levels(to: Pointer, carrier: Int) -> Bool: MAKES;
     /// The first position of a string among `length` names, or -1.
@@ -584,6 +591,10 @@ routines! {
     /// The real or the imaginary part of a `ComplexFunction`. Only a power takes `times`.
     ComplexPart llvmr_complex_part(
         function: Int, re: Float, im: Float, times: Int, part: Int
+    ) -> Float: Effects::NONE;
+    /// A part of the product of `a + bi` and `c + di`, with infinities recovered as in C.
+    ComplexProduct llvmr_complex_product(
+        a: Float, b: Float, c: Float, d: Float, part: Int
     ) -> Float: Effects::NONE;
     /// Whether no method for plain numbers is registered for a `Generic`.
     LacksMethods llvmr_lacks_methods(generic: Int) -> Bool: Effects::READS;

@@ -316,8 +316,13 @@ impl Builder<'_> {
     }
 
     pub fn make_exception(&mut self, node: NodeId, how: Exception) {
-        let site = self.site(node);
-        self.changed |= self.learnt.exceptions.insert((site, how));
+        self.make_exception_at(self.site(node), how);
+    }
+
+    fn make_exception_at(&mut self, site: Site, how: Exception) {
+        if self.learnt.exceptions.insert((site, how)) {
+            (self.changed, self.headers_are_stale) = (true, true);
+        }
     }
 
     pub fn is_exception(&self, node: NodeId, how: Exception) -> bool {

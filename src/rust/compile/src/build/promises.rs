@@ -129,9 +129,9 @@ impl Builder<'_> {
     /// Requires that R would read `slot` here, and not just if it needs the argument being built.
     pub(super) fn require_forced_for_certain(&mut self, node: NodeId, slot: SlotId) -> Built<()> {
         let is_late = |it: &&Promise| it.forcing != Forcing::Now && slot < SlotId::Local(it.first_local);
-        let Some(late) = self.body.at.promises.iter().rfind(is_late) else { return Ok(()) };
+        let Some(late) = self.body.at.promises.iter().rfind(is_late).cloned() else { return Ok(()) };
         if late.forcing == Forcing::AtFirstRead {
-            self.changed |= self.learnt.exceptions.insert((late.site, Exception::Deferred));
+            self.make_exception_at(late.site, Exception::Deferred);
         }
         self.unsupported(node, "an argument may or may not have been evaluated")
     }
@@ -218,7 +218,7 @@ impl Builder<'_> {
         if self.is_delayed_at_entry(slot) {
             let is_early = |it: &&Promise| it.forcing == Forcing::AtFirstRead;
             if let Some(early) = self.body.at.promises.iter().rfind(is_early) {
-                self.changed |= self.learnt.exceptions.insert((early.site, Exception::Deferred));
+                self.make_exception_at(early.site, Exception::Deferred);
             }
             return self.unsupported(node, "an argument has not been evaluated yet");
         }

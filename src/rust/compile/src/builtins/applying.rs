@@ -14,7 +14,7 @@ use crate::ir::Operand::{Bool, Int};
 use crate::ir::{Field, Kind, LoopKind, Operand};
 use crate::objects::{Attributes, Guess, ObjectType, Sort};
 use crate::syntax::{Argument, Call, Expr, Lambda, NodeId};
-use crate::types::{Mode, Type};
+use crate::types::{Held, Mode, Type};
 
 /// What becomes of the values of the calls.
 #[derive(Clone, PartialEq)]
@@ -164,14 +164,15 @@ impl Builder<'_> {
         };
         let mut element = |this: &mut Self, index| {
             let value = call(this, index)?;
-            match gathering {
-                Gathering::List => Ok(value),
-                _ => this.refined(
-                    node,
-                    value,
-                    Some(ty.clone().unwrap_or(Type::single(Mode::Double))),
-                ),
+            if *gathering == Gathering::List {
+                return Ok(value);
             }
+            let value = this.refined(node, value, Some(ty.clone().unwrap_or(Type::single(Mode::Double))))?;
+            if *gathering == Gathering::Numbers && value.mode().is_some() {
+                let has_elements = this.less(Int(0), value.length());
+                this.guard(node, Assumption::Shape, has_elements)?;
+            }
+            Ok(value)
         };
         match (ty.as_ref().and_then(column_of), gathering) {
             (Some(column), _) => self.gather_numbers(node, count, column, gathering, &mut element),
@@ -189,9 +190,8 @@ impl Builder<'_> {
             (None, Gathering::Like(_)) => self.unsupported(node, "only R can gather such values"),
             (None, Gathering::Simplified { .. } | Gathering::Numbers) => {
                 let list = self.gather_objects(node, count, Sort::List, true, &mut element)?;
-                if *gathering == Gathering::Numbers
-                    && self.gathered(node).as_ref().and_then(column_of).is_none()
-                {
+                let is_plain = |ty: &Type| ty.mode().is_some_and(|it| it != Mode::Mixed) && !matches!(ty, Type::Vector { dims, .. } if !dims.is_empty());
+                if *gathering == Gathering::Numbers && !self.gathered(node).as_ref().is_some_and(is_plain) {
                     return self.unsupported(node, "only R can gather such values");
                 }
                 self.simplified(node, &list, *gathering == Gathering::Simplified { higher: true })
@@ -210,7 +210,8 @@ impl Builder<'_> {
                 _ => 2,
             };
             let mode = ty.plain().mode().unwrap_or(Mode::Double);
-            Type::Vector { mode, length: None, dims: vec![None; rank] }.with(Attributes::LABELS)
+            let labelled = ty.attributes().labelled || self.is_exception(node, Exception::NamedFirst);
+            Type::Vector { mode, length: None, dims: vec![None; rank] }.with(Attributes { labelled, ..<_>::default() })
         });
         self.call_pure(node, "simplify2array", &operands, guess)
     }
@@ -492,6 +493,7 @@ impl Builder<'_> {
             let (count, _) = this.promise(times, Forcing::Now)?;
             let count = this.refined(times, count, Some(Type::single(Mode::Double)))?;
             let count = this.count(node, Self::unlabelled(&count))?;
+            this.foresee_repetitions(times);
             let callee = this.literal_callee(Lambda { formals: Vec::new(), body });
             // Unlike `sapply()`, it makes an array of matrices.
             let higher = matched.formals[2].is_none();
@@ -515,7 +517,8 @@ impl Builder<'_> {
             let callee = this.function_given(node, this.required(node, own[2])?)?;
             let Sequence { value: x, node: source, .. } =
                 this.sequence_given(this.required(node, own[0])?)?;
-            if x.attributes() == Attributes::LABELS && x.dims().len() == 2 && margin < 2 && own[4].is_none() {
+            let is_labelled = x.attributes() == Attributes::LABELS && x.dims().len() == 2;
+            if (is_labelled || x.ty() == Type::strings()) && margin < 2 && own[4].is_none() {
                 let others = this.handed_on(&others)?;
                 return this.apply_along_labelled(node, &callee, Given::unnamed(source, x), margin, &others);
             }
@@ -549,10 +552,11 @@ impl Builder<'_> {
         })
     }
 
-    /// `apply()` on a matrix with dimnames, where each call gives one number.
+    /// `apply()` on a matrix that has dimnames or strings, where each call gives one number.
     fn apply_along_labelled(&mut self, node: NodeId, callee: &Callee, matrix: Given, margin: usize, others: &[Given]) -> Built<Value> {
         let (source, x) = (matrix.node, matrix.value.unwrap_or(Value::Null));
-        let [count, across] = [x.dims()[margin], x.dims()[1 - margin]];
+        let extents = if x.dims().is_empty() { self.extents_of_strings(node, &x)? } else { x.dims().to_vec() };
+        let [count, across] = [extents[margin], extents[1 - margin]];
         let is_wide = self.less(Int(1), across);
         self.guard(node, Assumption::Shape, is_wide)?;
         let result = self.calling(node, others, |this| {
@@ -569,8 +573,22 @@ impl Builder<'_> {
                 }
             })
         })?;
+        if x.dims().is_empty() && result.mode().is_some() {
+            let site = self.tree().call(node).map_or(node, |call| call.callee);
+            let names = self.call_pure(node, ["rownames", "colnames"][margin], &[Lent::unnamed(&x)], Some(Type::any()))?;
+            let guess = super::borrowed::Gives::Labelled.guess(&[&result], false);
+            return self.call_pure(site, "names<-", &[Lent::unnamed(&result), Lent::unnamed(&names)], guess);
+        }
         let labels = self.runtime(Routine::DimLabels, &[x.labels(), Int(margin as i64)]);
         Ok(if result.mode().is_some() { result.labelled(labels) } else { result })
+    }
+
+    fn extents_of_strings(&mut self, node: NodeId, x: &Value) -> Built<Vec<Operand>> {
+        let pair = Type::Numbers { mode: Mode::Integer, held: Held::Int, count: 2 };
+        match self.call_pure(node, "dim", &[Lent::unnamed(x)], Some(pair.clone()))? {
+            Value::Numbers(all) if all.len() == 2 && all[0].held == Held::Int => Ok(all.iter().map(|it| it.value).collect()),
+            _ => self.unsupported(node, "`apply` has no native code for these arguments"),
+        }
     }
 
     pub(super) fn reduce(&mut self, node: NodeId, call: &Call) -> Built<Value> {
@@ -642,10 +660,14 @@ impl Builder<'_> {
                 ));
             }
             let result = this.call_with(node, &callee, &given)?;
-            let result = this.in_memory(node, &result)?;
-            let fits = this.equal(result.length, shape.length);
+            let mut result = match result.packing() {
+                Some(_) => this.packed_in_memory(node, &result)?,
+                None => Value::Vector(this.in_memory(node, &result)?),
+            };
+            let fits = this.equal(result.length(), shape.length);
             this.guard(node, Assumption::Shape, fits)?;
-            Ok(Value::Vector(Vector { dims: shape.dims, temporary: false, ..result }))
+            result.vector_mut().into_iter().for_each(|vector| vector.dims = shape.dims.clone());
+            Ok(result.borrowed())
         })
     }
 

@@ -25,6 +25,8 @@ pub enum Gives {
     Bytes,
     /// The same sort of value as its first argument, of some other length.
     LikeFirst,
+    /// The same, but with no dimensions.
+    Flat,
     /// The elements of its first argument, run together.
     Unlisted,
     /// One number for each element of its first argument.
@@ -83,7 +85,8 @@ pub static GROUPS: &[Group] = &[
         closure("rownames", Strings), closure("rownames<-", Labelled),
         closure("colnames", Strings), closure("colnames<-", Labelled),
         primitive("attr", Unknown), primitive("attr<-", Unknown),
-        primitive("dim<-", Unknown), primitive("length<-", LikeFirst), closure("diag<-", LikeFirst),
+        primitive("dim<-", Unknown), primitive("length<-", Gives::Flat), closure("diag<-", LikeFirst),
+        generic("levels", Strings), method("levels.default"),
         primitive("attributes", Unknown), primitive("class", Strings), primitive("oldClass", Unknown),
         closure("is.vector", One(Logical)), primitive("is.atomic", One(Logical)), primitive("is.object", One(Logical)),
         primitive("is.matrix", One(Logical)), primitive("is.array", One(Logical)), primitive("is.logical", One(Logical)),
@@ -116,7 +119,7 @@ fn is_single(value: &Value) -> bool {
 }
 
 /// The same type, but of any length or extents.
-fn resized(ty: &Type) -> Option<Type> {
+pub fn resized(ty: &Type) -> Option<Type> {
     Some(match *ty {
         Type::Vector { mode, ref dims, .. } => {
             Type::Vector { mode, length: None, dims: vec![None; dims.len()] }
@@ -175,6 +178,10 @@ impl Gives {
                 let element = Some(element.likely()).filter(|it| it.sort().is_none_or(|it| it == Sort::Strings))?;
                 resized(element).map(|ty| ty.plain().mode().map_or(ty.clone(), many))
             }
+            Self::Flat => resized(&first()?).map(|ty| match ty.plain() {
+                Type::Vector { mode, dims, .. } if !dims.is_empty() => many(*mode),
+                _ => ty,
+            }),
             LikeFirst => resized(&first()?),
             Labelled => Some(match first()?.plain().clone() {
                 Type::Numbers { mode, count, .. } => {

@@ -274,6 +274,19 @@ impl Builtin {
             _ if self.name == "c" && given.iter().any(|it| it.name.is_some()) => {
                 builder.named_numbers(node, given)
             }
+            _ if self.name == "c" && is_attributed => builder.joined_with_labels(node, &values(given)),
+            _ if is_among(self.name, labels::BY_FIRST) && is_attributed && !has_carrier => {
+                let first = given.iter().find(|it| it.name.as_ref().is_none_or(|it| matches!(&*it.text, "x" | "n")));
+                let is_first = first.is_some_and(|it| it.node == given[0].node);
+                let labels = given[0].value.as_ref().map_or(Int(0), Value::labels);
+                // `sample()` has no other way, and labels are often only a possibility.
+                if !is_first || labels != Int(0) && self.is_pure() {
+                    return builder.unsupported(node, "only R can name its result");
+                }
+                let is_bare = builder.equal(labels, Int(0));
+                builder.guard(node, Assumption::Shape, is_bare)?;
+                self.by_rule(builder, node, rule, &without_attributes(given))
+            }
             _ if !is_attributed => self.by_rule(builder, node, rule, given),
             Treatment::Whole => self.by_rule(builder, node, rule, given),
             Treatment::Ignored => self.by_rule(builder, node, rule, &without_attributes(given)),
@@ -461,6 +474,7 @@ impl Builtin {
                 }
                 self.by_rule(builder, node, rule, &without_attributes(given))
             }
+            Method::Builtin("levels.default") if given.len() == 1 => builder.levels_of(node, all[0]),
             Method::Builtin("as.character.factor") if given.len() == 1 => builder.level_of(node, all[0]),
             Method::Builtin(method) if given.iter().all(|it| it.name.is_none()) => {
                 builder.apply_method(node, method, self.name, given)

@@ -4,12 +4,12 @@ use super::index::Index;
 use super::parts::Part;
 use super::update::{Step, Update};
 use crate::abi::{Access, Routine};
-use crate::build::{Assignment, Attributed, Builder, Built, Given, Method, Number, Value};
+use crate::build::{Assignment, Attributed, Builder, Built, Given, Lent, Method, Number, Value};
 use crate::cost;
 use crate::feedback::Assumption;
 use crate::ir::Operand::Int;
 use crate::ir::{Field, Kind, Operand, Primitive};
-use crate::objects::{Attributes, Sort};
+use crate::objects::{Attributes, Guess, Member, ObjectType, Sort};
 use crate::syntax::NodeId;
 use crate::types::{Mode, Type};
 
@@ -91,6 +91,9 @@ impl Builder<'_> {
             }
             ("[.ts", [index, ..], None) if is_given(index) => self.default_part_of(x, part),
             ("[[.data.frame", [_], None) => self.default_part_of(x, part),
+            ("[.data.frame", [rows, Index::Empty], None | Some(false)) => {
+                self.rows_of(node, x, rows)
+            }
             ("[.data.frame" | "[[.data.frame", [rows, columns], None) => {
                 self.saves(5.0 * cost::DISPATCH);
                 let column = self.column(node, columns)?;
@@ -243,15 +246,48 @@ impl Builder<'_> {
     /// `as.character()` of one element of a factor.
     pub(super) fn level_of(&mut self, node: NodeId, x: &Value) -> Built<Value> {
         let code = x.plain().as_scalar().filter(|it| it.mode == Mode::Integer);
-        let (Value::Attributed(factor), Some(code)) = (x, code) else {
-            return self.no_native_method(node, "as.character.factor");
-        };
+        let Some(code) = code else { return self.no_native_method(node, "as.character.factor") };
+        let levels = self.levels_of(node, x)?;
+        self.element_of(&levels, &Part::by(node, Access::DoubleBracket, code.into()))
+    }
+
+    pub(super) fn levels_of(&mut self, node: NodeId, x: &Value) -> Built<Value> {
+        let Value::Attributed(factor) = x else { return self.no_native_method(node, "levels") };
         self.saves(cost::DISPATCH);
         let slot = self.new_sharer();
         let has_levels = self.runtime(Routine::Levels, &[Operand::Slot(slot), factor.carrier]);
         self.guard(node, Assumption::Present, has_levels)?;
-        let levels = self.made(slot, &Type::strings())?;
-        self.element_of(&levels, &Part::by(node, Access::DoubleBracket, code.into()))
+        self.made(slot, &Type::strings())
+    }
+
+    /// `d[i, ]`.
+    fn rows_of(&mut self, node: NodeId, x: &Value, rows: &Index) -> Built<Value> {
+        let is_numbered = |it: &&Value| it.mode().is_some() && it.dims().is_empty();
+        let (Some(frame), Some(index)) = (x.as_object(Sort::List), rows.value().filter(is_numbered)) else {
+            return self.no_native_method(node, "[.data.frame");
+        };
+        let mut is_usual = self.class_names(node, x.class())?.len() == 1;
+        for (generic, classes) in [("[", &["ordered", "factor"][..]), ("[", &["Date"]), ("[[", &["data.frame"])] {
+            is_usual &= matches!(self.first_method_of(node, generic, classes)?, Method::Builtin(_));
+        }
+        if !is_usual {
+            return self.no_native_method(node, "[.data.frame");
+        }
+        self.saves(20.0 * cost::DISPATCH);
+        self.use_whole(frame);
+        let (slot, lent) = (self.new_sharer(), self.lend(node, &[Lent::unnamed(index)])?);
+        let selected = self.runtime(Routine::Rows, &[Operand::Slot(slot), frame.holder, lent]);
+        self.guard(node, Assumption::Present, selected)?;
+        let column = |ty: &Type| match (rows.is_single_number(), ty.plain().mode()) {
+            (true, Some(mode)) => Type::single(mode).with(ty.attributes()),
+            (true, None) if *ty == Type::strings() => Type::Text,
+            _ => super::borrowed::resized(ty).unwrap_or(Type::any()),
+        };
+        let guess = match &frame.ty.guess {
+            Guess::Record(members) => Guess::record(members.iter().map(|it| Member { ty: column(&it.ty), ..*it })),
+            other => other.clone(),
+        };
+        self.made(slot, &Type::Object(ObjectType { guess, ..frame.ty }))
     }
 
     /// R goes by way of seconds.

@@ -1,5 +1,6 @@
-//! Complex arithmetic, step for step as R has it. Whatever gives a NaN is left to R, which may
-//! recover an infinity from it, tell it from `NA`, or warn.
+//! Complex arithmetic, step for step as R has it. Whatever gives a NaN is at first left to R, which
+//! may recover an infinity from it, tell it from `NA`, or warn. Sums, products and moduli have more
+//! general code for when that has happened.
 
 use super::Arguments;
 use super::elements::Shape;
@@ -48,7 +49,29 @@ impl Builder<'_> {
         if !values.iter().all(|it| converts_to(it, Packing::Complex)) {
             return self.unhandled(args);
         }
+        let meets_nan = !self.speculates(node, Assumption::Domain) && habits.multiplies_complex_as_c;
         match (args.name, values) {
+            ("+" | "-" | "*", [_, _]) if meets_nan && habits.multiplies_complex_plainly => {
+                self.packed_each(node, Packing::Complex, values, |this, z| match args.name {
+                    "*" => this.any_product(Complex::of(&z[0]), Complex::of(&z[1])).map(Complex::words),
+                    name => {
+                        let by = if name == "+" { FloatAdd } else { FloatSub };
+                        Ok([0, 1].map(|part| this.binary(by, z[0][part], z[1][part])).to_vec())
+                    }
+                })
+            }
+            ("^", [x, two]) if meets_nan && habits.multiplies_complex_plainly && two.as_scalar().and_then(Number::as_constant) == Some(2.0) => {
+                self.packed_each(node, Packing::Complex, &[x], |this, z| {
+                    let base = Complex::of(&z[0]);
+                    let square = this.any_product(base, base)?;
+                    let power = this.any_product(Complex::real(1.0), square)?;
+                    let is_zero = this.are_same_complex(base, Complex::real(0.0));
+                    Ok([power.re, power.im].map(|it| this.select(is_zero, Operand::float(0.0), it)).to_vec())
+                })
+            }
+            ("Mod" | "abs", [_]) if meets_nan => self.unpacked_each(node, values, |this, z| {
+                Ok(Number::double(this.math("hypot", &z[0])))
+            }),
             ("as.complex", [x]) => Ok(x.without_dims()),
             ("+", [x]) => Ok(Value::clone(x)),
             ("-", [_]) => self.complex_each(node, values, |this, z| {
@@ -132,6 +155,26 @@ impl Builder<'_> {
         let [reals, imaginaries, one, other] = pairs.map(|it| self.pure(FloatMul, &it));
         let re = self.binary(FloatSub, reals, imaginaries);
         Complex { re, im: self.binary(FloatAdd, one, other) }
+    }
+
+    /// Where both parts of a product are NaN, C looks for an infinity that it has lost.
+    fn any_product(&mut self, x: Complex, y: Complex) -> Built<Complex> {
+        let plain = self.complex_product(x, y);
+        let parts = [x.re, x.im, y.re, y.im];
+        let mut recovers = parts.into_iter().fold(Bool(false), |any, part| {
+            let magnitude = self.magnitude(part);
+            let is_huge = self.binary(FloatLess, Operand::float(MODERATE), magnitude);
+            self.or(any, is_huge)
+        });
+        for part in [plain.re, plain.im] {
+            let is_number = self.binary(Primitive::Ordered, part, part);
+            let is_nan = self.not(is_number);
+            recovers = self.and(recovers, is_nan);
+        }
+        let by_c = |this: &mut Self| {
+            Ok([0, 1].map(|part| this.runtime(Routine::ComplexProduct, &[&parts[..], &[Int(part)]].concat())).to_vec())
+        };
+        self.choose(recovers, by_c, &plain.words()).map(|words| Complex::of(&words))
     }
 
     fn is_moderate(&mut self, part: Operand) -> Operand {

@@ -8,7 +8,7 @@ use crate::ir::Operand;
 use crate::ir::Operand::Int;
 use crate::objects::Sort;
 use crate::syntax::NodeId;
-use crate::types::Type;
+use crate::types::{MOST_NUMBERS, Type};
 
 /// The size of an element of a character vector.
 const LABEL_BYTES: i64 = size_of::<usize>() as i64;
@@ -38,8 +38,10 @@ const WHOLE: &str = "( invisible identity force is.null list inherits unname unc
     class<- is.list is.character is.numeric is.function is.environment exists get assign match.fun";
 const IGNORING: &str = "length dim nrow ncol NROW NCOL seq_along seq_len : mean sd order tabulate \
     findInterval match %in% anyNA det isTRUE isFALSE stopifnot as.logical as.integer as.numeric \
-    as.double numeric double integer logical bitwNot \
+    as.double as.vector matrix array rep.int rep_len numeric double integer logical bitwNot \
     bitwAnd bitwOr bitwXor bitwShiftL bitwShiftR";
+/// The attributes of their other arguments make no difference.
+pub const BY_FIRST: &str = "rep head tail sample sample.int";
 const EACH_ELEMENT: &str = "is.na is.nan is.finite is.infinite atan2 lbeta choose lchoose";
 
 pub fn is_among(name: &str, names: &str) -> bool {
@@ -87,6 +89,31 @@ impl Builder<'_> {
             labels = self.select(gives, operand.labels(), labels);
         }
         Ok(result.labelled(labels))
+    }
+
+    /// `c()` of a few numbers, some of which may have names.
+    pub(super) fn joined_with_labels(&mut self, node: NodeId, parts: &[&Value]) -> Built<Value> {
+        let (mut numbers, mut addresses) = (Vec::new(), Vec::new());
+        for part in parts {
+            let (Value::Numbers(own), false) = (part.plain(), part.attributes().has_carrier()) else {
+                return self.unsupported(node, "only R can name these numbers");
+            };
+            let has_labels = self.is_nonzero(part.labels());
+            for (at, &number) in (0..).zip(own) {
+                let address = self.add(part.labels(), Int(at * LABEL_BYTES));
+                addresses.push(self.select(has_labels, address, Int(0)));
+                numbers.push(number);
+            }
+        }
+        if numbers.len() > MOST_NUMBERS {
+            return self.unsupported(node, "only R can name these numbers");
+        }
+        addresses.resize(MOST_NUMBERS, Int(0));
+        let joined = self.few_numbers(node, &numbers)?;
+        let labels = self.runtime(Routine::JoinLabels, &[vec![Int(numbers.len() as i64)], addresses].concat());
+        let is_pinned = self.less(Int(-1), labels);
+        self.guard(node, Assumption::Memory, is_pinned)?;
+        Ok(joined.labelled(labels))
     }
 
     /// The names along a dimension of some numbers. Dimension -1 is the only one that has any.
