@@ -49,10 +49,15 @@ typedef union {
 /* What `llvmr_call_r()` gives: the truth of a condition, and whether the look-ups still hold. */
 #define CALL_TRUE (1)
 #define CALL_IMPORTED (2)
+/* Memory is used again for a vector if it is at most twice as long, and this much more. */
+#define SPARE_ROOM (64)
 /* How often one region may be compiled. */
 #define MOST_VERSIONS (16)
 /* How many variables one transaction may change. */
 #define MOST_SAVED (16)
+/* What a pure function may do: call a method for an element of a list, or, in R, replace a part of its first operand in place. */
+#define PURE_DISPATCHES (1)
+#define PURE_REPLACES (2)
 /* The nanoseconds of a run of a loop beside which offers are not free. */
 #define BRIEF_RUN (30000)
 /* The fuel between two polls. A unit is about a nanosecond of R's time. */
@@ -304,6 +309,19 @@ typedef struct {
 } Slot;
 _Static_assert(sizeof(Slot) == 112, "Rust has another layout");
 
+/* The part of the runtime's record of a vector's memory that native code reads. */
+typedef struct {
+    void *data;
+    int64_t capacity;
+    /* How many slots have it. */
+    int64_t holders;
+    /* 1 if R can reach it only through a variable that will be written out, so that it may be changed. */
+    int64_t owned;
+    /* That of the numbers that it may be used again for, or -1. */
+    int64_t mode;
+} BufferHead;
+_Static_assert(sizeof(BufferHead) == 40, "Rust has another layout");
+
 /* A name that is looked up at each entry, and again after each call to R. */
 typedef struct {
     Purpose purpose;
@@ -466,7 +484,7 @@ int64_t llvmr_with_class(Run *run, Slot *slots, Slot *to, Slot *from, int64_t cl
 /* A list of `NULL`s, or else of empty strings. */
 int64_t llvmr_blanks(Run *run, Slot *slots, Slot *to, int64_t form, int64_t length);
 /* Applies a pure function, by its shortcut or else by R. It fails if R signals a condition. */
-int64_t llvmr_call_pure(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t count, int64_t function, int64_t shortcut, int64_t layout, int64_t dispatches_on_elements);
+int64_t llvmr_call_pure(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t count, int64_t function, int64_t shortcut, int64_t layout, int64_t habits);
 /* The same, for the arguments that are in a list. */
 int64_t llvmr_call_spread(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t function, int64_t shortcut);
 /* The position of a list's element of this name, or -1. */

@@ -43,6 +43,16 @@ void *llvmr_data_of(SEXP vector)
     return TYPEOF(vector) == REALSXP ? (void *)REAL(vector) : (void *)INTEGER(vector);
 }
 
+/* -1 for what is not numbers. */
+int64_t llvmr_storage_mode(SEXP vector)
+{
+    SEXPTYPE type = (SEXPTYPE)TYPEOF(vector);
+    for (int64_t mode = MODE_LOGICAL; mode <= MODE_RAW; mode++)
+        if (llvmr_vector_type(mode) == type)
+            return mode;
+    return -1;
+}
+
 static void fill(Buffer *buffer, SEXP object, void *data, bool owned)
 {
     REPROTECT(buffer->object = object, buffer->protection);
@@ -51,7 +61,7 @@ static void fill(Buffer *buffer, SEXP object, void *data, bool owned)
     buffer->attributes = NULL;
     buffer->names = NULL;
     buffer->is_element = false;
-    buffer->type = owned ? (SEXPTYPE)TYPEOF(object) : NILSXP;
+    buffer->mode = owned ? llvmr_storage_mode(object) : -1;
     buffer->capacity = owned ? XLENGTH(object) : 0;
 }
 
@@ -101,10 +111,10 @@ void llvmr_let_go(Run *run, Buffer *buffer)
     run->free_buffers = buffer;
 }
 
-static bool suits(const Buffer *buffer, SEXPTYPE type, int64_t length)
+static bool suits(const Buffer *buffer, int64_t mode, int64_t length)
 {
-    return buffer->owned && buffer->capacity >= length && buffer->capacity <= 2 * length + 64 &&
-           buffer->type == type;
+    return buffer->owned && buffer->capacity >= length && buffer->capacity <= 2 * length + SPARE_ROOM &&
+           buffer->mode == mode;
 }
 
 typedef struct {
@@ -130,12 +140,13 @@ static void ask_for_huge_pages(void *data, size_t bytes)
 #endif
 }
 
-static Buffer *new_buffer(Run *run, SEXPTYPE type, int64_t length)
+static Buffer *new_buffer(Run *run, int64_t mode, int64_t length)
 {
+    SEXPTYPE type = llvmr_vector_type(mode);
     Buffer **link = &run->free_buffers;
     for (int tried = 0; *link && tried < SPARES_TRIED; tried++, link = &(*link)->next_free) {
         Buffer *spare = *link;
-        if (suits(spare, type, length)) {
+        if (suits(spare, mode, length)) {
             *link = spare->next_free;
             spare->holders = 1;
             return spare;
@@ -160,10 +171,9 @@ static Buffer *new_buffer(Run *run, SEXPTYPE type, int64_t length)
 int64_t llvmr_allocate(Run *run, Slot *slots, Slot *slot, int64_t mode, int64_t length)
 {
     Buffer *buffer = slot->buffer;
-    SEXPTYPE type = llvmr_vector_type(mode);
-    if (!buffer || buffer->holders > 1 || !suits(buffer, type, length)) {
+    if (!buffer || buffer->holders > 1 || !suits(buffer, mode, length)) {
         llvmr_release(run, slots, slot);
-        if (length < 0 || length >= INT_MAX || !(buffer = new_buffer(run, type, length)))
+        if (length < 0 || length >= INT_MAX || !(buffer = new_buffer(run, mode, length)))
             return false;
     }
     slot->buffer = buffer;
@@ -259,12 +269,13 @@ int64_t llvmr_unshare(Run *run, Slot *slots, Slot *slot, int64_t length)
         is_own = true;
     }
     if (!is_own || length > buffer->capacity) {
+        if (!llvmr_may_copy(run, before / 4))
+            return false;
         llvmr_spend(run, before);
-        run->tally.overhead += before / 4;
         /* Room to spare makes growth by one element take constant time on average. */
         int64_t roomy = before + before / 4 + 8;
         int64_t capacity = !grows ? before : length < roomy && roomy < INT_MAX ? roomy : length;
-        Buffer *copy = new_buffer(run, llvmr_vector_type(mode), capacity);
+        Buffer *copy = new_buffer(run, mode, capacity);
         if (!copy)
             return false;
         if (before > 0)

@@ -270,6 +270,15 @@ int64_t llvmr_poll(Run *run, Slot *slots, int64_t fuel)
     return FULL_TANK;
 }
 
+/* Counts a copy that R might not have made. It fails once such copies have cost a run far more than
+ * it has saved, so that the run ends and its code is judged. */
+bool llvmr_may_copy(Run *run, int64_t nanoseconds)
+{
+    enum { ALWAYS_ALLOWED = 8 };
+    run->tally.overhead += nanoseconds;
+    return run->tally.overhead < run->tally.saved + 2 * FULL_TANK + ALWAYS_ALLOWED * nanoseconds;
+}
+
 /* For a routine that is about to take long, and has changed nothing yet. */
 void llvmr_spend(Run *run, int64_t nanoseconds)
 {

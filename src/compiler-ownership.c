@@ -53,7 +53,9 @@ SEXP llvmr_vet_binding(Run *run, SEXP symbol, SEXP home)
             return value;
     SEXP inside = PROTECT(R_NewEnv(home, FALSE, 0));
     llvmr_eval_quietly(PROTECT(idle_assignment(symbol, value, inside)), inside);
-    UNPROTECT(2);
+    /* With one more reference to `home`, R would copy each variable that it changed there. */
+    llvmr_eval_quietly(PROTECT(Rf_lang3(base_function("parent.env<-"), inside, R_EmptyEnv)), R_BaseEnv);
+    UNPROTECT(3);
     run->tally.overhead += 2000;
     value = bound_value(symbol, home);
     return is_changeable(value) ? run->vetted[run->vetted_count++ % VETTED] = value : NULL;

@@ -233,10 +233,9 @@ bool llvmr_make_writable(Run *run, Slot *slot, bool grows, SEXP key, SEXP stored
     else if (!own && stored != old && (length > LONGEST_COPIED_UNASKED || TYPEOF(old) == VECSXP))
         own = llvmr_take_over(run, slot);
     if (!own) {
-        Buffer *fresh = llvmr_hold(run, R_NilValue, NULL);
+        Buffer *fresh = llvmr_may_copy(run, 3 * length) ? llvmr_hold(run, R_NilValue, NULL) : NULL;
         if (!fresh)
             return false;
-        run->tally.overhead += 3 * length;
         run->unpolled += 3 * length;
         own = grows ? extended(old, length, key) : Rf_shallow_duplicate(old);
         llvmr_let_go(run, buffer);
@@ -263,7 +262,7 @@ static bool receive_opened(Run *run, Slot *to, SEXP part, bool is_exclusive)
     if (is_exclusive && !ALTREP(part) && (form == FORM_VECTOR || form == FORM_STRINGS || form == FORM_LIST)) {
         Buffer *buffer = to->buffer;
         buffer->owned = to->writable = true;
-        buffer->type = (SEXPTYPE)TYPEOF(part);
+        buffer->mode = llvmr_storage_mode(part);
         buffer->capacity = to->payload[1].whole;
     }
     return true;
@@ -310,6 +309,24 @@ static bool put_variable(Run *run, SEXP environment, SEXP symbol, const Slot *va
     return true;
 }
 
+/* Puts a few doubles in the vector that a list has at `position`, if nothing else can see that. */
+static bool overwrite(Run *run, const Slot *list, int64_t position, const Slot *source)
+{
+    const Buffer *buffer = list->buffer;
+    if (form_of(list) != FORM_LIST || !buffer->owned || buffer->holders > 1 || list->tag & TAG_CLEAN ||
+        form_of(source) != FORM_NUMBERS || mode_of(source->tag) != MODE_DOUBLE || attribute_bits(source->tag))
+        return false;
+    SEXP old = VECTOR_ELT(buffer->object, position);
+    int64_t count = count_of(source->tag);
+    if (TYPEOF(old) != REALSXP || ALTREP(old) || XLENGTH(old) != count || MAYBE_SHARED(old) ||
+        !llvmr_is_bare(old) || llvmr_is_held(run, old, NULL))
+        return false;
+    double *numbers = REAL(old);
+    for (int64_t at = 0; at < count; at++)
+        numbers[at] = llvmr_number_at(source, at);
+    return true;
+}
+
 int64_t llvmr_put_part(Run *run, Slot *slots, Slot *to, Slot *value, int64_t class, int64_t access,
                        int64_t position, int64_t key)
 {
@@ -326,13 +343,16 @@ int64_t llvmr_put_part(Run *run, Slot *slots, Slot *to, Slot *value, int64_t cla
                           : form != FORM_STRINGS || access == ACCESS_DOLLAR || !is_string)
         return false;
     int64_t length = to->payload[1].whole;
-    if (key && (position = llvmr_find_name(run, names_of(to), key_text(key))) == -1)
+    if (key && (form != FORM_LIST || (position = find_member(to, (SEXP)key)) < 0) &&
+        (position = llvmr_find_name(run, names_of(to), key_text(key))) == -1)
         position = length;
     bool grows = position == length;
     if (position < 0 || position > length ||
         (grows && (to->payload[2].whole || length > INT_MAX / 2 ||
                    Rf_getAttrib(object_of(to), R_TspSymbol) != R_NilValue)))
         return false;
+    if (!grows && overwrite(run, to, position, &source))
+        return true;
     SEXP stored = form == FORM_LIST                 ? llvmr_box_operand(run, value)
                   : form_of(&source) == FORM_TEXT ? source.payload[0].pointer
                                                     : STRING_ELT(object_of(&source), 0);

@@ -92,10 +92,31 @@ static bool has_objects(SEXP list, int depth)
     return has;
 }
 
+/* Whether R would replace a small part of a long vector in place, where this call would copy it. A
+ * search among its names, or the removal of an element, takes R as long as a copy. */
+static bool is_copy_wasteful(const Slot *operands, int64_t count)
+{
+    enum { MOST_NUMBERS_COPIED = 1024, MOST_OBJECTS_COPIED = 128, SMALL_PART = 8 };
+    Slot target = operand_of(operands), value = operand_of(&operands[count - 1]);
+    int64_t others = 0, length = size_of(&target);
+    for (int64_t at = 1; at < count; at++) {
+        Slot operand = operand_of(&operands[at]);
+        others += size_of(&operand);
+    }
+    Form index = form_of(lent_value(&operands[1]));
+    bool has_names = target.tag & TAG_LABELLED || (form_of(&target) > FORM_TEXT && target.payload[3].whole);
+    if (form_of(&value) == FORM_NULL || (count == 3 && has_names && (index == FORM_TEXT || index == FORM_STRINGS)))
+        return false;
+    return length > (form_of(&target) > FORM_TEXT ? MOST_OBJECTS_COPIED : MOST_NUMBERS_COPIED) &&
+           length > SMALL_PART * others;
+}
+
 int64_t llvmr_call_pure(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t count,
                         int64_t function, int64_t shortcut, int64_t layout,
-                        int64_t dispatches_on_elements)
+                        int64_t habits)
 {
+    if (habits == PURE_REPLACES && is_copy_wasteful(operands, count))
+        return false;
     bool is_received;
     if (llvmr_try_shortcut(&(Call){run, to, shortcut, operands, NULL, NULL, count, (uint64_t)layout},
                            &is_received))
@@ -106,14 +127,15 @@ int64_t llvmr_call_pure(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t
         if (shortcut == SHORTCUT_INERT && class_of(operand.tag) != OPAQUE_CLASS)
             operand.tag &= (1 << CLASS_SHIFT) - 1;
         if (size_of(&operand) < 0 || (elements += size_of(&operand)) > MOST_ELEMENTS ||
-            (dispatches_on_elements && form_of(&operand) == FORM_LIST &&
+            (habits == PURE_DISPATCHES && form_of(&operand) == FORM_LIST &&
              has_objects(object_of(&operand), 0)))
             return false;
     }
     if (count > MOST_OPERANDS)
         return false;
     llvmr_spend(run, 4 * OVERHEAD + 10 * elements);
-    run->tally.overhead += OVERHEAD;
+    if (!llvmr_may_copy(run, OVERHEAD))
+        return false;
     Buffer *lent[MOST_OPERANDS];
     SEXP call = PROTECT(Rf_lcons((SEXP)function, Rf_allocList((int)count))), cell = CDR(call);
     for (int64_t at = 0; at < count; at++, cell = CDR(cell)) {

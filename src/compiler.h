@@ -4,6 +4,7 @@
 #define R_NO_REMAP
 #include <Rinternals.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "compiler-abi.h"
@@ -11,14 +12,10 @@
 /* The memory of a vector, or any R object in a slot. It is kept on R's protection stack, which
  * does not count as a reference, so holding it never makes R copy it. */
 typedef struct Buffer {
-    SEXP object;
+    /* These are the members of a `BufferHead`. */
     void *data;
-    int64_t capacity;
-    /* How many slots have it. */
-    int64_t holders;
-    /* R can reach it only through a variable that will be written out, so it may be changed. */
-    bool owned;
-    SEXPTYPE type;
+    int64_t capacity, holders, owned, mode;
+    SEXP object;
     /* The `attributes` of a slot that the object was loaded into. */
     SEXP attributes;
     /* The names of a list, once they have been searched. The list keeps them alive. */
@@ -28,6 +25,10 @@ typedef struct Buffer {
     PROTECT_INDEX protection;
     struct Buffer *next, *next_free;
 } Buffer;
+
+_Static_assert(offsetof(Buffer, mode) == offsetof(BufferHead, mode) &&
+                   offsetof(Buffer, object) == sizeof(BufferHead),
+               "a buffer starts with its head");
 
 /* The local slots of a helper that has left, kept for R to resume from. */
 typedef struct SavedLocals {
@@ -263,6 +264,7 @@ void llvmr_undo(Run *run);
 
 /* compiler-buffers.c: who holds which memory. */
 Buffer *llvmr_hold(Run *run, SEXP object, void *data);
+int64_t llvmr_storage_mode(SEXP vector);
 void llvmr_own(Buffer *buffer, SEXP object);
 void llvmr_let_go(Run *run, Buffer *buffer);
 SEXPTYPE llvmr_vector_type(int64_t mode);
@@ -272,6 +274,7 @@ void *llvmr_data_of(SEXP vector);
 /* compiler-frame.c: between R's frame and native code. */
 bool llvmr_import(Run *run);
 void llvmr_write_out(Run *run, bool goes_on);
+bool llvmr_may_copy(Run *run, int64_t nanoseconds);
 void llvmr_spend(Run *run, int64_t nanoseconds);
 SEXP llvmr_eval_for_result(SEXP code, SEXP frame, bool *visible);
 

@@ -6,6 +6,7 @@
 
 pub mod abi;
 mod backend;
+mod budget;
 mod build;
 pub mod builtins;
 mod cost;

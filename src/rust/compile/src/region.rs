@@ -23,7 +23,7 @@ use crate::syntax::Tree;
 use crate::types::Type;
 use crate::version::{Failures, Prospect, Version, Work};
 use crate::world::World;
-use crate::{Options, cost, leading};
+use crate::{Options, budget, cost, leading};
 
 const MOST_LIVE_VERSIONS: usize = 6;
 /// With a threshold of 0, the plans after which a region is treated as any other.
@@ -470,10 +470,12 @@ impl Region {
 
     /// The nodes that R's time, past and foreseen, would pay for building.
     fn allowance(&self, visit: &Visit) -> usize {
-        if self.options.eager || !self.versions.is_empty() || self.price().is_some() {
+        if self.options.eager {
             return usize::MAX;
         }
-        let time = (self.heat + self.foreseen(visit) / 10.0) / visit.threshold.min(1.0);
+        let has_gained = !self.versions.is_empty() || self.price().is_some();
+        let own = if has_gained { f64::INFINITY } else { self.heat + self.foreseen(visit) / 10.0 };
+        let time = own.min(budget::credit()) / visit.threshold.min(1.0);
         // R evaluates the code of `replicate()` as it is written, so no offer can be made within.
         let replicates = self.source.as_ref().is_some_and(|it| it.tree.mentions(it.root, &["replicate"]));
         (FREE_NODES * if replicates { 10 } else { 1 }).saturating_add((time / NODE_TIME.get()) as usize)
@@ -506,10 +508,15 @@ impl Region {
             let each = self.planning_time / (allowed - left) as f64;
             NODE_TIME.set(0.7 * NODE_TIME.get() + 0.3 * each.min(4.0 * NODE_TIME.get()));
         }
+        if !self.options.eager {
+            budget::spend(self.planning_time, left == 0);
+        }
         if left == 0 {
             (self.outlook, self.least_allowance) = (Outlook::Unplanned, 3 * allowed);
             return;
         }
+        // With less, the next plan would not get even this far.
+        self.least_allowance = allowed - left + 1;
         let is_compiled = |plan: &Plan| {
             let is_same = |it: &Version| it.plan.gives_same_code(plan);
             self.versions.iter().any(|it| is_same(it) && (it.is_live || !self.options.eager))

@@ -57,10 +57,16 @@ constants! {
     /// What `llvmr_call_r()` gives: the truth of a condition, and whether the look-ups still hold.
     CALL_TRUE = 1;
     CALL_IMPORTED = 2;
+    /// Memory is used again for a vector if it is at most twice as long, and this much more.
+    SPARE_ROOM = 64;
     /// How often one region may be compiled.
     MOST_VERSIONS = 16;
     /// How many variables one transaction may change.
     MOST_SAVED = 16;
+    /// What a pure function may do: call a method for an element of a list, or, in R, replace a part
+    /// of its first operand in place.
+    PURE_DISPATCHES = 1;
+    PURE_REPLACES = 2;
     /// The nanoseconds of a run of a loop beside which offers are not free.
     BRIEF_RUN = 30000;
     /// The fuel between two polls. A unit is about a nanosecond of R's time.
@@ -302,6 +308,18 @@ records! {
         payload: [i64; 6],
     }
 
+    /// The part of the runtime's record of a vector's memory that native code reads.
+    BufferHead {
+        data: usize,
+        capacity: i64,
+        /// How many slots have it.
+        holders: i64,
+        /// 1 if R can reach it only through a variable that will be written out, so that it may be changed.
+        owned: i64,
+        /// That of the numbers that it may be used again for, or -1.
+        mode: i64,
+    }
+
     /// A name that is looked up at each entry, and again after each call to R.
     Lookup {
         purpose: Purpose,
@@ -471,7 +489,7 @@ routines! {
     /// Applies a pure function, by its shortcut or else by R. It fails if R signals a condition.
     CallPure llvmr_call_pure(
         to: Pointer, operands: Pointer, count: Int, function: Int, shortcut: Int, layout: Int,
-        dispatches_on_elements: Int
+        habits: Int
     ) -> Bool: MAKES;
     /// The same, for the arguments that are in a list.
     CallSpread llvmr_call_spread(

@@ -210,8 +210,13 @@ impl Builder<'_> {
         let args = [Operand::Slot(slot), first, Int(operands.len() as i64), Int(function.0 as i64)];
         let chosen = self.shortcut(name, operands);
         let has_class = operands.iter().filter_map(|it| it.value).any(|it| it.class() != Class::NONE);
+        let habits = match name {
+            "[<-" | "[[<-" | "$<-" | "attr<-" | "diag<-" => abi::PURE_REPLACES,
+            _ if DISPATCHING_ON_ELEMENTS.contains(&name) => abi::PURE_DISPATCHES,
+            _ => 0,
+        };
         let shortcut = if has_class { Shortcut::Inert } else { chosen.shortcut };
-        let how = [Int(shortcut as i64), Int(chosen.layout), Int(DISPATCHING_ON_ELEMENTS.contains(&name).into())];
+        let how = [Int(shortcut as i64), Int(chosen.layout), Int(habits)];
         let done = self.runtime(Routine::CallPure, &[&args[..], &how].concat());
         self.guard(node, Assumption::Quiet, done)?;
         self.set_visible(true);

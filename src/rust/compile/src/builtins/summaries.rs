@@ -16,7 +16,7 @@ use crate::types::{Held, Mode, WHOLE_BITS};
 
 /// A search looks whether it can stop after so many elements, so that those can be vectorised.
 const SEARCHED_AT_ONCE: i64 = 128;
-const MOST_COMPARED_IN_LINE: i64 = 8;
+const MOST_COMPARED_IN_LINE: i64 = 16;
 
 /// A sum in the precision that R accumulates in, and how many terms it has.
 pub(super) struct Total {

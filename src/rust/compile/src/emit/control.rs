@@ -25,11 +25,11 @@ impl<'ctx> Label<'ctx> {
 const WAY_OUT: BlockId = Function::ENTRY;
 
 impl<'ctx> Emitter<'_, 'ctx> {
-    fn current(&self) -> Result<BasicBlock<'ctx>> {
+    pub(super) fn current(&self) -> Result<BasicBlock<'ctx>> {
         self.builder.get_insert_block().ok_or_else(|| fault("there is no current block"))
     }
 
-    fn new_block(&self) -> BasicBlock<'ctx> {
+    pub(super) fn new_block(&self) -> BasicBlock<'ctx> {
         self.context.append_basic_block(self.function, "")
     }
 
@@ -77,7 +77,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
     }
 
     /// Goes on in a new block if `condition` holds, as it nearly always does.
-    fn expect(
+    pub(super) fn expect(
         &self,
         condition: IntValue<'ctx>,
         otherwise: BasicBlock<'ctx>,
