@@ -49,6 +49,7 @@ test_that("a vector is recycled down the columns of a matrix with no failed guar
 })
 
 test_that("R has the cases in which it warns, fails or gives names", {
+  expectOddCalls(list(one = matrix(2), v = c(1.5, 2.5, -3)), tcrossprod(one, v), tcrossprod(v, one))
   odd <- c(small, list(
     flat = matrix(c(1, 2, 2, 4), 2L), close = matrix(c(1, 1, 1, 1 + 2^-52), 2L),
     hilbert = 1 / outer(1:9, 0:8, "+"), gap = matrix(c(1, NA, 2, 4), 2L), none = matrix(0, 0L, 0L),

@@ -112,3 +112,9 @@ test_that("a vector that starts as NA takes its mode without leaving native code
   }
   expectLikeR(caught, list(1L), list(21L))
 })
+
+test_that("c() joins the names of a few numbers", {
+  inputs <- list(x = c(a = 1, b = 2), y = 3L, p = c(rate = 0.5, k = 2))
+  expectNativeCalls(inputs, c(x, y), c(y, x["b"], p["rate"] * x[1]), c(x[2], p, x))
+  expectOddCalls(inputs, c(x, p, x, p), c(z = x[1], y), c(x[0], y), c(unname(x), y * x[[1]]))
+})

@@ -132,3 +132,9 @@ test_that("a variable may start as a plain number and become complex", {
     list(total, grown)
   }, list(complexInputs$v), list(1i), list(complexInputs$m), list(1:3))
 })
+
+test_that("an iteration that overflows stays native, with R's infinities and NaNs", {
+  parts <- c(0.5, -2, 1e200, Inf, -Inf, NaN, 0)
+  z <- complex(real = rep(parts, each = 7), imaginary = parts)
+  expectNativeInTheEnd(list(z = z, w = rev(z)), z * w, z^2, z + w, z - w, abs(z))
+})

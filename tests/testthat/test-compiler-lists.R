@@ -199,3 +199,70 @@ test_that("an argument is read when R would read it, after a change to an enviro
     out
   }, list("k"))
 })
+
+test_that("rows of a data frame are selected natively, with R's row names", {
+  d <- data.frame(
+    n = 1:5, x = c(0.5, NA, 2, 3, 4), s = letters[1:5], f = factor(c("u", "v", "u", "w", "v")),
+    day = as.Date("2020-01-01") + 0:4
+  )
+  expectNativeInTheEnd(
+    list(d = d, named = `rownames<-`(d, LETTERS[1:5])),
+    d[2, ], d[c(4, 1), ], d[d$n > 2, ], d[-1, , drop = FALSE], named[3, ], d[3, ]$x, d[d$n > 9, ]
+  )
+  expectOddCalls(
+    list(d = d, one = d["x"], nested = data.frame(a = 1:2, m = I(diag(2))),
+         noted = structure(d, note = "n"), timed = data.frame(a = 1:2, t = .POSIXct(1:2, "UTC"))),
+    d[c(1, 1), ], d[7, ], d[0, ], d[d$x > 1, ], d[1:5, ], one[2, ], nested[1, ], noted[1, ],
+    timed[2, ], d[2, , drop = TRUE], d[c(TRUE, FALSE), ]
+  )
+})
+
+test_that("a whole column is replaced or added as R does it", {
+  localQuickCode()
+  f <- function(d, v) {
+    d$x <- v
+    d[["y"]] <- v
+    d
+  }
+  d <- data.frame(x = 1:3, z = 3:1)
+  expectNative(f, list(d, c(1.5, 2, 3)))
+  expectLikeR(
+    f, list(d, c(1.5, 2, 3)), list(d, 1), list(d, 1:2 / 2), list(d, c(a = 1, b = 2, c = 3)),
+    list(d, factor(1:3)), list(d[0, ], numeric()), list(d, diag(3))
+  )
+})
+
+test_that("a number that replaces a field leaves the copies of that field as they were", {
+  localQuickCode()
+  expectNative(function(bodies) {
+    kept <- vector("list", 3)
+    for (i in 1:3) {
+      bodies[[2]]$at <- bodies[[2]]$at + i
+      kept[[i]] <- if (i == 2) bodies[[2]] else list(bodies[[2]]$at)
+      bodies[[2]]$at <- bodies[[2]]$at * 2
+      bodies[[2]]$at <- bodies[[2]]$at + 1
+    }
+    list(kept, bodies)
+  }, list(rep(list(list(at = c(1, 2), mass = 1)), 2)))
+})
+
+test_that("a small part of a long vector is not replaced by way of a copy", {
+  localQuickCode()
+  f <- function(n) {
+    m <- matrix("", n, n)
+    for (i in seq_len(n)) m[i, i] <- "x"
+    m
+  }
+  expect_length(summary(expectLikeR(f, list(4)))$guards$count, 0L)
+  expect_match(summary(expectLikeR(f, list(40)))$guards$expression, "m[i, i]", fixed = TRUE)
+})
+
+test_that("a run whose copies cost more than it saves is ended, and R goes on", {
+  f <- function(n) {
+    x <- numeric(1e5)
+    for (i in seq_len(n)) try(x[i] <- i)
+    x
+  }
+  guards <- summary(expectLikeR(f, list(2000)))$guards
+  expect_identical(unique(guards$failure), "memory could not be had")
+})

@@ -19,6 +19,8 @@ use crate::syntax::{Call, NodeId};
 pub struct Preparation {
     /// Guarding the types of these.
     typed: BTreeSet<SlotId>,
+    /// Storing these ranges, whose elements the loop assigns.
+    expanded: BTreeSet<SlotId>,
     /// Making these vectors writable.
     writable: BTreeSet<SlotId>,
     /// Telling the runtime that these may be about to be defined.
@@ -187,6 +189,9 @@ impl<'b> Builder<'b> {
         {
             self.prepare_variable(node, slot)?;
         }
+        for &slot in &preparation.expanded {
+            self.expand_range(node, slot)?;
+        }
         self.take_invariants(site)?;
         for &slot in &preparation.defined {
             if !self.binding(slot).facts.defined && !self.is_root_loop(node) {
@@ -264,7 +269,7 @@ impl<'b> Builder<'b> {
         self.begin(node, control)?;
         let site = self.site(node);
         let mut header = self.entering(node, site)?;
-        let known = header.clone();
+        let (known, at_entry) = (header.clone(), self.body.at.state.bindings.clone());
         let initial = self.arguments(node, &header)?;
         let (before, outer_work) = (self.body.at.clone(), self.body.work);
         let Some(entry) = before.state.checkpoint else {
@@ -300,6 +305,14 @@ impl<'b> Builder<'b> {
         self.forget_invariants(site);
         self.settle(node, &mut target, &at_header, &mut header)?;
         self.close_edges(node, &mut target, &header)?;
+        for (&slot, joined) in &header {
+            let before = at_entry.get(&slot).map(|it| &it.content);
+            if let Some(Content::Known(Value::Range(range))) = before
+                && joined.is_in_slot_as_vector(range.mode)
+            {
+                self.headers_are_stale |= self.want(site, slot, |it| &mut it.expanded);
+            }
+        }
         if header != known {
             self.changed = true;
             self.learnt.headers.insert(site, header);

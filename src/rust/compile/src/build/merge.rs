@@ -62,6 +62,10 @@ impl Joined {
         matches!(self.passage, Passage::Same | Passage::Arguments { .. })
     }
 
+    pub fn is_in_slot_as_vector(&self, mode: Mode) -> bool {
+        matches!(&self.passage, Passage::InSlot(Some(ty @ Type::Vector { .. })) if ty.mode() == Some(mode))
+    }
+
     pub fn keeps_shape(&self) -> bool {
         matches!(self.passage, Passage::Same | Passage::Arguments { same_shape: true, .. })
     }

@@ -150,6 +150,19 @@ impl Builder<'_> {
         Ok(())
     }
 
+    /// Makes a vector in memory of the range that a variable has.
+    pub(super) fn expand_range(&mut self, node: NodeId, slot: SlotId) -> Built<()> {
+        let assumption = Assumption::LoopType;
+        if let Content::Known(Value::Range(range)) = self.binding(slot).content
+            && self.speculates(node, assumption)
+        {
+            self.store(node, slot)?;
+            let ty = Type::Vector { mode: range.mode, length: None, dims: Vec::new() };
+            self.load(Expectation { node, assumption, hot: false }, slot, &ty)?;
+        }
+        Ok(())
+    }
+
     fn report(&mut self, name: &Name, value: &Value) {
         if &*name.text == "*tmp*" {
             return;

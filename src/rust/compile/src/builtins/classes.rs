@@ -150,6 +150,15 @@ impl Builder<'_> {
         self.bounded(node, row, rows).map(drop)
     }
 
+    /// Whether a data frame takes a value as a column just as it is, if it is long enough.
+    fn is_plain_column(&mut self, node: NodeId, value: &Value) -> Built<bool> {
+        let mut has_no_method = true;
+        for generic in ["dim", "length", "names"] {
+            has_no_method &= matches!(self.method_of(node, generic, value)?, Method::None);
+        }
+        Ok(has_no_method && value.plain().mode().is_some() && value.dims().is_empty() && !value.attributes().labelled)
+    }
+
     pub(super) fn update_by_method(
         &mut self,
         method: &str,
@@ -183,6 +192,15 @@ impl Builder<'_> {
                 self.saves(2.0 * cost::DISPATCH);
                 let rest = Update { rows: Some(self.row_count(node, x)?), ..update.rest() };
                 self.update_column(to, x, part, rest)
+            }
+            ("$<-.data.frame" | "[[<-.data.frame", [_], [_])
+                if part.name.is_some() && update.rows.is_none() && self.is_plain_column(node, update.value)? =>
+            {
+                self.saves(2.0 * cost::DISPATCH);
+                let rows = self.row_count(node, x)?;
+                let is_as_long = self.equal(rows, update.value.length());
+                self.guard(node, Assumption::SameLength, is_as_long)?;
+                self.default_update(to, x, part, update)
             }
             ("[<-.data.frame", [row, column], [_]) if is_single => {
                 self.saves(5.0 * cost::DISPATCH);

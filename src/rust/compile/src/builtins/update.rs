@@ -223,7 +223,7 @@ impl Builder<'_> {
         }
     }
 
-    fn default_update(
+    pub(super) fn default_update(
         &mut self,
         to: &Assignment,
         x: &Value,
