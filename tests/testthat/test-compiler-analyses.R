@@ -332,10 +332,8 @@ test_that("integers are stored, accumulated and repeated without slow steps", {
 
 test_that("a long vector is not computed in vain", {
   pick <- function(a, b) if (a > 0) a else b
-  compiled <- expectLikeR(function(x) pick(x[1], sum(exp(x))), list(runif(100L)))
-  expect_match(c(summary(compiled)$delegated$reason, regionReasons(compiled)), "not needed",
-    all = FALSE
-  )
+  # The roots of these would fail a guard.
+  expectNative(function(x) pick(x[1], sum(sqrt(x))), list(c(1, -runif(100L))))
   fifth <- compileFunction(function(n) as.numeric(1:n)[5] + length(y <- as.numeric(1:n)))
   eagerly(fifth(1e7))
   expect_lt(cellsAtPeak(eagerly(expect_identical(fifth(1e7), 1e7 + 5))), 1e6)

@@ -84,3 +84,15 @@ test_that("a factor is compared with a named string, and by levels that repeat, 
   repeating <- structure(1:2, levels = c("a", "a"), class = "factor")
   expectOddCalls(list(a = factor("a"), b = c(k = "a"), r = repeating), a == b, r == "a")
 })
+
+test_that("R's own checks come before a method, or in place of a native one", {
+  sort.record <- function(x, decreasing, ...) 1 # nolint: object_name_linter.
+  expectLikeR(function(x) sort(x, 1:2), list(record))
+  d <- data.frame(a = c(1, 2, 3))
+  expectLikeR(function(d, k) {
+    d[k, 1] <- 5
+    d
+  }, list(d, 2), list(d, factor("b")))
+  expectLikeR(function(d) .row_names_info(s <- structure(d, class = "q")), list(d))
+  expectLikeR(function(x) tryCatch(e = function(e) 1, x + 1), list(1))
+})

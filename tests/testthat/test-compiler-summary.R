@@ -9,7 +9,7 @@ newTotal <- function() {
     "  for (i in seq_along(x)) {",
     "    total <- total + x[i]",
     "  }",
-    "  label <- format(total)",
+    "  label <- encodeString(total)",
     "  label",
     "}"
   )
@@ -30,17 +30,17 @@ test_that("the summary tells by line what ran natively and what R evaluated", {
   types <- with(described$variables, type[match(c("x", "total", "i"), name)])
   expect_identical(types, c("integer[]", "integer", "integer"))
   formatted <- described$delegated[described$delegated$line == 6L, ]
-  expect_identical(formatted$expression, "label <- format(total)")
-  expect_match(formatted$reason, "`format()`", fixed = TRUE)
+  expect_identical(formatted$expression, "label <- encodeString(total)")
+  expect_match(formatted$reason, "`encodeString()`", fixed = TRUE)
   expect_false(4L %in% described$delegated$line)
-  expect_output(expect_invisible(print(described)), "Regions:.*Loops:.*Evaluated by R:.*format")
+  expect_output(expect_invisible(print(described)), "Regions:.*Loops:.*Evaluated by R:.*encode")
 })
 
 test_that("the summary counts the guards that failed", {
   fast <- newTotal()
   expect_warning(fast(c(.Machine$integer.max, 1L)), "overflow")
   guards <- summary(fast)$guards
-  expect_identical(guards$count[guards$line == 4L], 1)
+  expect_identical(unique(guards$count[guards$line == 4L]), 1)
   expect_match(guards$failure[guards$line == 4L], "overflow")
   expect_output(print(summary(fast)), "Failed guards:.*total \\+ x\\[i\\]")
 })

@@ -308,6 +308,7 @@ impl Builder<'_> {
         node: NodeId,
         result: Value,
         source: &Sequence,
+        gathering: &Gathering,
         uses_strings: bool,
     ) -> Built<Value> {
         let (x, is_strings) = (
@@ -320,7 +321,10 @@ impl Builder<'_> {
             _ => x.labels(),
         };
         let is_bare = self.equal(attributes, Int(0));
-        let is_vector = result.dims().is_empty() && !result.is_any();
+        // What R has simplified may have names of its own, which R would join with these.
+        let is_simplified = matches!(gathering, Gathering::Simplified { .. })
+            && self.gathered(node).is_none_or(|ty| ty != Type::Text && column_of(&ty).is_none());
+        let is_vector = result.dims().is_empty() && !is_simplified;
         let takes_strings = is_strings && uses_strings;
         if is_bare == Bool(true) && !takes_strings {
             return Ok(result);
@@ -404,13 +408,13 @@ impl Builder<'_> {
             };
             let (others, sequences) = (this.handed_on(&others)?, [(None, sequence)]);
             let result = this.map_over(node, &callee, &sequences, &others, &gathering)?;
-            match (gathering, uses_names) {
+            match (&gathering, uses_names) {
                 (Gathering::Like(_), Some(false)) => Ok(result),
                 _ if names_first => {
-                    let list = this.named_after(node, result, &sequences[0].1, uses_names == Some(true))?;
+                    let list = this.named_after(node, result, &sequences[0].1, &gathering, uses_names == Some(true))?;
                     this.simplified(node, &list, false)
                 }
-                _ => this.named_after(node, result, &sequences[0].1, uses_names == Some(true)),
+                _ => this.named_after(node, result, &sequences[0].1, &gathering, uses_names == Some(true)),
             }
         })
     }
@@ -475,7 +479,7 @@ impl Builder<'_> {
             let gathering = if simplifies { Gathering::Simplified { higher: false } } else { Gathering::List };
             let more = more.flatten().map_or(Ok(Vec::new()), |list| this.listed_arguments(node, &list))?;
             let result = this.map_over(node, &callee, &sequences, &more, &gathering)?;
-            this.named_after(node, result, &sequences[0].1, true)
+            this.named_after(node, result, &sequences[0].1, &gathering, true)
         })
     }
 
@@ -697,6 +701,7 @@ impl Builder<'_> {
                 (Some("tryCatch" | "withCallingHandlers"), Some(class)) => {
                     matches!(self.tree().expr(it.node), Expr::Function(_))
                         && !["finally", "interrupt", "condition"].contains(&class)
+                        && !"expr".starts_with(class)
                 }
                 _ => false,
             };

@@ -411,6 +411,8 @@ impl Builtin {
         }
         let is_own_generic = generic.name == self.name;
         match method {
+            // These generics check their other arguments themselves.
+            Method::Helper(_) if is_among(self.name, "sort rev t") && given.len() > 1 => refuse(builder),
             Method::Helper(helper) if self.name == "length" => builder.transaction(node, |this| {
                 let value = this.call_helper(node, helper, given, Use::Value)?;
                 let value = this.refined(node, value, Some(Type::single(Mode::Double)))?;

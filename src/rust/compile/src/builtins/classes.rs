@@ -202,7 +202,7 @@ impl Builder<'_> {
                 self.guard(node, Assumption::SameLength, is_as_long)?;
                 self.default_update(to, x, part, update)
             }
-            ("[<-.data.frame", [row, column], [_]) if is_single => {
+            ("[<-.data.frame", [row, column], [_]) if is_single && part.suits_methods => {
                 self.saves(5.0 * cost::DISPATCH);
                 let (column, rows) =
                     (self.column(part.node, column)?, Some(self.row_count(node, x)?));

@@ -52,17 +52,18 @@ impl Builder<'_> {
         let meets_nan = !self.speculates(node, Assumption::Domain) && habits.multiplies_complex_as_c;
         match (args.name, values) {
             ("+" | "-" | "*", [_, _]) if meets_nan && habits.multiplies_complex_plainly => {
-                self.packed_each(node, Packing::Complex, values, |this, z| match args.name {
-                    "*" => this.any_product(Complex::of(&z[0]), Complex::of(&z[1])).map(Complex::words),
-                    name => {
-                        let by = if name == "+" { FloatAdd } else { FloatSub };
-                        Ok([0, 1].map(|part| this.binary(by, z[0][part], z[1][part])).to_vec())
+                self.packed_each(node, Packing::Complex, values, |this, z| {
+                    let (x, y) = (this.without_na(node, &z[0])?, this.without_na(node, &z[1])?);
+                    if args.name == "*" {
+                        return this.any_product(x, y).map(Complex::words);
                     }
+                    let by = if args.name == "+" { FloatAdd } else { FloatSub };
+                    Ok(vec![this.binary(by, x.re, y.re), this.binary(by, x.im, y.im)])
                 })
             }
             ("^", [x, two]) if meets_nan && habits.multiplies_complex_plainly && two.as_scalar().and_then(Number::as_constant) == Some(2.0) => {
                 self.packed_each(node, Packing::Complex, &[x], |this, z| {
-                    let base = Complex::of(&z[0]);
+                    let base = this.without_na(node, &z[0])?;
                     let square = this.any_product(base, base)?;
                     let power = this.any_product(Complex::real(1.0), square)?;
                     let is_zero = this.are_same_complex(base, Complex::real(0.0));
@@ -70,7 +71,8 @@ impl Builder<'_> {
                 })
             }
             ("Mod" | "abs", [_]) if meets_nan => self.unpacked_each(node, values, |this, z| {
-                Ok(Number::double(this.math("hypot", &z[0])))
+                let z = this.without_na(node, &z[0])?;
+                Ok(Number::double(this.math("hypot", &[z.re, z.im])))
             }),
             ("as.complex", [x]) => Ok(x.without_dims()),
             ("+", [x]) => Ok(Value::clone(x)),
@@ -131,6 +133,20 @@ impl Builder<'_> {
     fn present(&mut self, node: NodeId, z: Complex) -> Built<Complex> {
         let present = self.binary(Primitive::Ordered, z.re, z.im);
         self.check(node, Assumption::Domain, present).map(|()| z)
+    }
+
+    /// Checks that any NaN in it is not `NA`. Which of the two would result depends on R's build.
+    fn without_na(&mut self, node: NodeId, words: &[Operand]) -> Built<Complex> {
+        const LOW_WORD_OF_NA: i64 = 1954;
+        for &part in words {
+            let bits = self.pure(Primitive::FloatBits, &[part]);
+            let low = self.binary(Primitive::BitAnd, bits, Int(u32::MAX.into()));
+            let (is_marked, is_number) = (self.equal(low, Int(LOW_WORD_OF_NA)), self.binary(Primitive::Ordered, part, part));
+            let is_unmarked = self.not(is_marked);
+            let is_fine = self.or(is_unmarked, is_number);
+            self.check(node, Assumption::Domain, is_fine)?;
+        }
+        Ok(Complex::of(words))
     }
 
     fn are_same_complex(&mut self, x: Complex, y: Complex) -> Operand {

@@ -140,7 +140,8 @@ impl Builder<'_> {
         };
         self.saves(4.0 * cost::CLOSURE_CALL);
         let (list, _) = self.promise(data, crate::build::Forcing::Now)?;
-        let class = self.written_class(class);
+        // It sets all attributes anew, which changes the form of a data frame's row names.
+        let class = self.written_class(class).filter(|_| list.class() == Class::NONE);
         self.set_visible(true);
         self.with_class(node, &list, class)
     }
