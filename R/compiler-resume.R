@@ -229,7 +229,8 @@ resumptionCode <- function(session, frame, run) {
   for (depth in rev(seq_along(frames)[-1L])) {
     own <- frames[[depth]]
     callers <- frames[[depth - 1L]]
-    helper <- run[[3L]][[callers[[length(callers)]]$detail$helper]]
+    calling <- callers[[length(callers)]]
+    helper <- if (calling$slots > 0L) calling$values[[1L]] else run[[3L]][[calling$detail$helper]]
     variables <- helperFrame(own[[1L]])
     code <- frameCode(
       session, own, variables, callee, compileHelperFrame(helper, variables, own, callee)

@@ -135,6 +135,10 @@ enum {
     LOOKUP_HELPER,
     /* A `...` whose arguments have the `expected` names. */
     LOOKUP_DOTS,
+    /* No name, but the scope `expected`, above what closures with one code have captured. */
+    LOOKUP_TOP,
+    /* A captured variable whose value a call keeps, so that nothing may assign it. */
+    LOOKUP_CAPTURED,
     /* An argument for R to force before the region starts. */
     LOOKUP_LEADING,
 };
@@ -495,6 +499,10 @@ int64_t llvmr_has_only_data(Run *run, Slot *slots, Slot *list);
 int64_t llvmr_rows(Run *run, Slot *slots, Slot *to, Slot *from, Slot *index);
 /* The names of `count` numbers, given the address of each one's name or 0. It gives 0 if none has a name, and -1 if too many are pinned. */
 int64_t llvmr_join_labels(Run *run, Slot *slots, int64_t count, int64_t first, int64_t second, int64_t third, int64_t fourth, int64_t fifth, int64_t sixth);
+/* Whether a function is a closure with this code, whose environment leads to `scope` and hides nothing that is looked up from there. If so, `to` gets that environment. */
+int64_t llvmr_enter_closure(Run *run, Slot *slots, Slot *to, Slot *from, int64_t formals, int64_t body, int64_t scope);
+/* The environment that has a variable, from one outwards. */
+int64_t llvmr_home(Run *run, Slot *slots, Slot *to, Slot *from, int64_t symbol);
 /* The levels of a factor. */
 int64_t llvmr_levels(Run *run, Slot *slots, Slot *to, int64_t carrier);
 /* The first position of a string among `length` names, or -1. */
@@ -508,7 +516,7 @@ int64_t llvmr_find_level(Run *run, Slot *slots, int64_t carrier, int64_t key);
 /* The attributes of a difference of dates. */
 int64_t llvmr_days_carrier(Run *run, Slot *slots);
 /* Starts to note what to undo if the run leaves before it commits. */
-int64_t llvmr_begin(Run *run, Slot *slots, int64_t draws);
+int64_t llvmr_begin(Run *run, Slot *slots, int64_t draws, int64_t writes_heap);
 void llvmr_save(Run *run, Slot *slots, Slot *slot);
 void llvmr_commit(Run *run, Slot *slots);
 /* Fixes the order of the variables defined so far, for the frame to list them in. */
@@ -592,6 +600,8 @@ void llvmr_save_locals(Run *run, Slot *slots, Slot *locals, int64_t count, int64
     X(llvmr_has_only_data) \
     X(llvmr_rows) \
     X(llvmr_join_labels) \
+    X(llvmr_enter_closure) \
+    X(llvmr_home) \
     X(llvmr_levels) \
     X(llvmr_find_label) \
     X(llvmr_dim_labels) \

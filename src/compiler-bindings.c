@@ -83,10 +83,23 @@ Binding llvmr_inspect_promise(SEXP promise)
 #endif
 }
 
+/* Whether the look-ups of an environment are code of a package. */
+bool llvmr_is_database(SEXP environment)
+{
+    static SEXP name;
+    if (!Rf_isObject(environment))
+        return false;
+    name = name ? name : PRINTNAME(Rf_install("UserDefinedDatabase"));
+    SEXP class = Rf_getAttrib(environment, R_ClassSymbol);
+    for (R_xlen_t at = TYPEOF(class) == STRSXP ? XLENGTH(class) : 0; at-- > 0;)
+        if (STRING_ELT(class, at) == name)
+            return true;
+    return false;
+}
+
 Binding llvmr_inspect(SEXP symbol, SEXP environment)
 {
-    /* The look-ups of such an environment are code of a package. */
-    if (Rf_isObject(environment) && Rf_inherits(environment, "UserDefinedDatabase"))
+    if (llvmr_is_database(environment))
         return (Binding){OPAQUE, NULL, NULL};
 #if R_VERSION >= R_Version(4, 6, 0)
     switch (R_GetBindingType(symbol, environment)) {
@@ -126,7 +139,7 @@ bool llvmr_is_ascii(SEXP chars)
 
 bool llvmr_is_active(SEXP symbol, SEXP home)
 {
-    return Rf_inherits(home, "UserDefinedDatabase") || R_BindingIsActive(symbol, home);
+    return llvmr_is_database(home) || R_BindingIsActive(symbol, home);
 }
 
 /* Where only a partial match would find an element, `$` and `[[` differ. */
@@ -199,17 +212,15 @@ void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *cod
         return;
     }
     bool is_method = lookup->purpose == LOOKUP_METHOD;
-    bool wants_function =
-        is_method || lookup->purpose == LOOKUP_BUILTIN || lookup->purpose == LOOKUP_HELPER;
     bool stops_at_frame = lookup->purpose == LOOKUP_LOCAL || lookup->purpose == LOOKUP_LEADING ||
-                          (lookup->shadowed && !wants_function);
+                          (lookup->shadowed && !wants_function(lookup));
     SEXP home = lookup->purpose == LOOKUP_SUPER && scope != R_EmptyEnv ? R_ParentEnv(scope) : scope;
     for (; home != R_EmptyEnv;
          home = is_method ? next_with_methods(home) : llvmr_next_home(lookup->symbol, home)) {
         Binding binding = llvmr_inspect(lookup->symbol, home);
         bool has_value = binding.kind == DIRECT || binding.kind == FORCED;
         bool is_passed_over = binding.kind == UNBOUND ||
-                              (wants_function && has_value && !Rf_isFunction(binding.value));
+                              (wants_function(lookup) && has_value && !Rf_isFunction(binding.value));
         if (is_passed_over &&
             (lookup->reach == REACH_ENVIRONMENT || (home == frame && stops_at_frame))) {
             found->home = home;
@@ -220,7 +231,7 @@ void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *cod
         if (is_passed_over)
             continue;
         *found = found_in(lookup, binding, home, frame, code);
-        if (wants_function && binding.kind == DELAYED) {
+        if (wants_function(lookup) && binding.kind == DELAYED) {
             found->origin = ORIGIN_DELAYED_PROMISE;
             if (is_method || !found->value || !Rf_isFunction(found->value))
                 *found = (Found){FORM_UNAVAILABLE, home, NULL, ORIGIN_DELAYED_PROMISE};

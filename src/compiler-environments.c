@@ -20,13 +20,13 @@ SEXP llvmr_key_symbol(SEXP key)
 
 static Found find(SEXP symbol, SEXP environment)
 {
-    Lookup lookup = {.purpose = LOOKUP_FIELD, .reach = REACH_ENVIRONMENT, .symbol = symbol};
-    Found found;
-    llvmr_resolve(&lookup, environment, NULL, NULL, &found);
-    return found;
+    Binding binding = llvmr_inspect(symbol, environment);
+    if (binding.kind == DIRECT || binding.kind == FORCED)
+        return (Found){.form = FORM_OBJECT, .value = binding.value};
+    return (Found){.form = binding.kind == UNBOUND ? FORM_UNBOUND : FORM_UNAVAILABLE};
 }
 
-static bool is_assigned_in_slot(const Run *run, SEXP environment, SEXP symbol)
+bool llvmr_is_assigned_in_slot(const Run *run, SEXP environment, SEXP symbol)
 {
     for (int64_t at = 0; run->symbols & symbol_bit(symbol) && at < run->written_count; at++)
         if (run->code->lookups[run->written[at]].symbol == symbol &&
@@ -39,7 +39,7 @@ static bool is_assigned_in_slot(const Run *run, SEXP environment, SEXP symbol)
 SEXP llvmr_get(Run *run, SEXP environment, SEXP symbol, bool inherits)
 {
     for (; symbol && environment != R_EmptyEnv; environment = llvmr_parent(environment)) {
-        if (is_assigned_in_slot(run, environment, symbol))
+        if (llvmr_is_assigned_in_slot(run, environment, symbol))
             return NULL;
         Found found = find(symbol, environment);
         if (found.form != FORM_UNBOUND)
@@ -82,13 +82,18 @@ static bool encloses(SEXP outer, SEXP environment)
     return environment == outer;
 }
 
-/* Whether some look-up would find something else once the variable was set. */
-static bool is_looked_up(const Run *run, SEXP environment, SEXP symbol)
+/* Whether some look-up would find something else once the variable was set. One from the top of
+ * some closures stands for all their environments, whichever those are. */
+static bool is_looked_up(const Run *run, SEXP environment, SEXP symbol, bool stays_data)
 {
     for (int64_t at = 0; run->symbols & symbol_bit(symbol) && at < run->code->lookup_count; at++) {
         const Lookup *lookup = &run->code->lookups[at];
-        if (lookup->symbol != symbol || lookup->reach == REACH_LIST)
+        if (lookup->symbol != symbol || lookup->reach == REACH_LIST ||
+            (stays_data && wants_function(lookup)))
             continue;
+        if (lookup->reach == REACH_OUTWARDS && lookup->scope >= 0 &&
+            run->code->lookups[lookup->scope].purpose == LOOKUP_TOP)
+            return true;
         SEXP start = lookup->reach == REACH_ENVIRONMENT ? NULL
                      : lookup->scope == SCOPE_FRAME     ? run->frame
                      : lookup->scope == SCOPE_METHODS   ? llvmr_methods
@@ -99,14 +104,17 @@ static bool is_looked_up(const Run *run, SEXP environment, SEXP symbol)
     return false;
 }
 
-bool llvmr_may_set(Run *run, SEXP environment, SEXP symbol)
+bool llvmr_may_set(Run *run, SEXP environment, SEXP symbol, bool to_function)
 {
     if (!symbol || environment == R_EmptyEnv || environment == R_BaseEnv ||
-        environment == R_BaseNamespace || environment == run->frame ||
-        is_looked_up(run, environment, symbol) || (run->has_peeked && is_peeked_at(run, symbol)))
+        environment == R_BaseNamespace ||
+        (run->has_peeked && is_peeked_at(run, symbol)))
         return false;
     Found found = find(symbol, environment);
+    bool stays_data = !to_function && !(found.value && Rf_isFunction(found.value));
+    if (is_looked_up(run, environment, symbol, stays_data))
+        return false;
     return found.form == FORM_UNBOUND
-               ? !R_EnvironmentIsLocked(environment)
+               ? environment != run->frame && !R_EnvironmentIsLocked(environment)
                : found.form == FORM_OBJECT && !R_BindingIsLocked(symbol, environment);
 }

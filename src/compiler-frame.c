@@ -107,7 +107,13 @@ bool llvmr_import(Run *run)
         const Found *found = &import->found;
         if (lookup->purpose == LOOKUP_UNUSED)
             continue;
+        if (lookup->purpose == LOOKUP_TOP) {
+            import->environment = lookup->expected;
+            continue;
+        }
         run->symbols |= symbol_bit(lookup->symbol);
+        if (lookup->purpose == LOOKUP_CAPTURED)
+            continue;
         llvmr_resolve(lookup, start_of(run, lookup), run->frame, run->code, &import->found);
         bool holds = lookup->purpose == LOOKUP_HELPER ? import_helper(run, lookup, import)
                      : lookup->purpose == LOOKUP_DOTS

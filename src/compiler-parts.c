@@ -271,8 +271,9 @@ static bool receive_opened(Run *run, Slot *to, SEXP part, bool is_exclusive)
 static bool open_variable(Run *run, Slot *to, SEXP environment, SEXP symbol)
 {
     SEXP value = llvmr_get(run, environment, symbol, false);
-    if (!value || !llvmr_may_set(run, environment, symbol))
+    if (!value || !llvmr_may_set(run, environment, symbol, false))
         return false;
+    llvmr_log_variable(run, environment, symbol);
     bool is_worth_asking = TYPEOF(value) == VECSXP ||
                            (is_vector(value) && XLENGTH(value) > LONGEST_COPIED_UNASKED);
     SEXP own = is_worth_asking && !llvmr_is_held(run, value, NULL)
@@ -302,8 +303,10 @@ int64_t llvmr_open_part(Run *run, Slot *slots, Slot *to, Slot *from, int64_t cla
 
 static bool put_variable(Run *run, SEXP environment, SEXP symbol, const Slot *value)
 {
-    if (!llvmr_may_set(run, environment, symbol))
+    Slot source = operand_of(value);
+    if (!llvmr_may_set(run, environment, symbol, form_of(&source) >= FORM_FUNCTION))
         return false;
+    llvmr_log_variable(run, environment, symbol);
     Rf_defineVar(symbol, PROTECT(llvmr_box_operand(run, value)), environment);
     UNPROTECT(1);
     return true;

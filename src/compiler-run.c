@@ -162,6 +162,7 @@ static Ending run_code(RegionState *state, const Code *code, Entry *entry)
     PROTECT_WITH_INDEX(run.result, &run.result_protection);
     PROTECT_WITH_INDEX(R_NilValue, &run.passing);
     PROTECT_WITH_INDEX(run.pinned, &run.pinned_protection);
+    PROTECT_WITH_INDEX(R_NilValue, &run.log_protection);
     prepare(&run, entry);
 
     NativeCode *native;
@@ -185,7 +186,7 @@ static Ending run_code(RegionState *state, const Code *code, Entry *entry)
                     : ending == ENDING_RETURNED_FROM_R
                         ? run.result
                         : llvmr_box(&run, &slots[RESULT_SLOT], false);
-    UNPROTECT(run.buffer_count + 3);
+    UNPROTECT(run.buffer_count + 4);
     vmaxset(allocations);
     llvmr_forget_peeked();
     return ending;

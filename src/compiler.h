@@ -70,9 +70,18 @@ typedef struct {
     /* options(scipen) */
     bool knows_penalty;
     int penalty;
+    /* The annex's `entered` is in use. */
+    bool has_entered;
 } Settled;
 
 enum { INLINE_BUFFERS = 12, PIN_PLACES = 256, NAME_INDEXES = 4, VETTED = 8, LONGEST_SEED = 626 };
+enum { ENTERED_PLACES = 512 };
+
+/* The environment of a closure, which has been found to hide nothing from a scope. */
+typedef struct {
+    SEXP environment;
+    int64_t scope;
+} Entered;
 
 /* A hash table of some names that are searched often. */
 typedef struct {
@@ -86,6 +95,7 @@ typedef struct {
     /* The attributes that native code has the addresses of, by their hashes. */
     SEXP pins[PIN_PLACES];
     NameIndex indexes[NAME_INDEXES];
+    Entered entered[ENTERED_PLACES];
     /* What a transaction has to undo. */
     Slot *saved_from[MOST_SAVED], saved[MOST_SAVED];
     int seed[LONGEST_SEED];
@@ -131,6 +141,10 @@ struct Run {
     unsigned vetted_count;
     int saved_count, seed_length;
     bool wrote_out_early;
+    /* The variables of environments that a transaction has set, newest first; or NULL if none is
+     * under way that sets any. Each has a cell with its environment, and one with its old value. */
+    SEXP heap_log;
+    PROTECT_INDEX log_protection;
 };
 
 static inline Form form_of(const Slot *slot) { return slot->tag & FORM_MASK; }
@@ -163,6 +177,11 @@ static inline Slot operand_of(const Slot *lent)
     slot.buffer = lender ? lender->buffer : NULL;
     return slot;
 }
+static inline bool wants_function(const Lookup *lookup)
+{
+    return lookup->purpose == LOOKUP_BUILTIN || lookup->purpose == LOOKUP_HELPER ||
+           lookup->purpose == LOOKUP_METHOD;
+}
 static inline bool is_dirty(const Slot *slot)
 {
     return form_of(slot) >= FORM_NULL && !(slot->tag & TAG_CLEAN);
@@ -178,6 +197,7 @@ SEXP llvmr_sole_names(SEXP object);
 bool llvmr_is_bare(SEXP object);
 R_xlen_t llvmr_attribute_count(SEXP object);
 bool llvmr_is_ascii(SEXP chars);
+bool llvmr_is_database(SEXP environment);
 bool llvmr_is_active(SEXP symbol, SEXP home);
 void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *code, Found *found);
 
@@ -257,9 +277,11 @@ void llvmr_write_field(Run *run, int64_t lookup, SEXP value);
 /* compiler-environments.c: variables that are found while native code runs. */
 SEXP llvmr_key_symbol(SEXP key);
 SEXP llvmr_get(Run *run, SEXP environment, SEXP symbol, bool inherits);
-bool llvmr_may_set(Run *run, SEXP environment, SEXP symbol);
+bool llvmr_is_assigned_in_slot(const Run *run, SEXP environment, SEXP symbol);
+bool llvmr_may_set(Run *run, SEXP environment, SEXP symbol, bool to_function);
 
 /* compiler-transactions.c */
+void llvmr_log_variable(Run *run, SEXP environment, SEXP symbol);
 void llvmr_undo(Run *run);
 
 /* compiler-buffers.c: who holds which memory. */

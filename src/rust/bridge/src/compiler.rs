@@ -119,7 +119,7 @@ fn describe_step(tree: &Tree, step: &Step) -> Result<Robj> {
         Step::Tested { node, truth } => ("tested", node, truth.to_robj()),
         Step::Switched { node, arm } => ("switched", node, last(*arm).to_robj()),
         Step::Iterating { node, .. } => ("iterating", node, ().to_robj()),
-        Step::Calling { node, lookup, method, arguments } => {
+        Step::Calling { node, lookup, method, arguments, .. } => {
             let helper = record!(
                 helper = *lookup as i32 + 1,
                 method = method.as_ref().map_or(Sexp::null(), |it| session::object(it.symbol)),

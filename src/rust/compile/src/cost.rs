@@ -30,7 +30,7 @@ pub const DEEP_DEOPTIMISATION: f64 = 400_000.0;
 /// Making all look-ups, at an entry or after a call to R.
 pub fn importing(lookups: &[Lookup]) -> f64 {
     let each = |lookup: &Lookup| match lookup.purpose {
-        Purpose::Unused => 0.0,
+        Purpose::Unused | Purpose::Top | Purpose::Captured => 0.0,
         Purpose::Local | Purpose::Field | Purpose::Leading | Purpose::Method => 50.0,
         Purpose::Variable | Purpose::Super | Purpose::Helper => 80.0,
         Purpose::Builtin | Purpose::Dots => 200.0,

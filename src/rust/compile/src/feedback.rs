@@ -19,6 +19,8 @@ pub enum Assumption {
     OperandType,
     /// A part of an object is there, and is nothing unusual.
     Present,
+    /// A function that is known only at run time has one of the codes that were seen.
+    Callee,
     /// The data of `with()` has a name, or lacks it, as was guessed.
     Member,
     /// A string is in memory, and is neither named nor `NA`.
@@ -58,6 +60,7 @@ impl Assumption {
             Self::EntryType | Self::LoopType | Self::Type => "a variable had another type",
             Self::OperandType => "a value had another type",
             Self::Present | Self::Stored | Self::Invariant => "a part of an object was missing or unusual",
+            Self::Callee => "another function was called than expected",
             Self::Member => "the data had other names than expected",
             Self::Quiet => "a function warned or failed, or was given an object",
             Self::Unaliased => "a variable was reached in two ways",
@@ -130,6 +133,7 @@ impl MemberTypes {
 #[derive(Default)]
 pub struct Feedback {
     pub members: MemberTypes,
+    pub sightings: crate::observe::Sightings,
     trust: FxHashMap<(NodeId, Assumption), Trust>,
     observed: FxHashMap<VariableKey, Type>,
     surprises: FxHashMap<(NodeId, Assumption), Surprises>,

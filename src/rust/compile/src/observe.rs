@@ -4,7 +4,7 @@ use crate::abi::Handle;
 use crate::feedback::Feedback;
 use crate::objects::{Guess, Member, ObjectType, Sort};
 use crate::types::Type;
-use crate::world::World;
+use crate::world::{Element, World};
 
 /// A list of up to this many elements is taken for a record, and a longer one is sampled.
 const LARGEST_RECORD: i64 = 16;
@@ -12,6 +12,25 @@ const SAMPLED: i64 = 6;
 /// How many values are looked at for one variable, and how deep.
 const MOST_VISITED: u32 = 100;
 const DEEPEST: u32 = 5;
+
+/// Some of the environments, and of the functions in those and in lists, that the region's variables lead to. They
+/// stay alive only while one plan is made.
+#[derive(Default)]
+pub struct Sightings {
+    pub environments: Vec<Handle>,
+    pub functions: Vec<Element>,
+}
+
+const MOST_SIGHTINGS: usize = 48;
+
+impl Sightings {
+    pub fn note(&mut self, element: Element, ty: &Type) {
+        let is_new = self.functions.iter().all(|it| it.value != element.value);
+        if ty.sort() == Some(Sort::Function) && is_new && self.functions.len() < MOST_SIGHTINGS {
+            self.functions.push(element);
+        }
+    }
+}
 
 pub struct Observer<'a> {
     world: &'a mut dyn World,
@@ -28,6 +47,10 @@ impl<'a> Observer<'a> {
         self.visited += 1;
         let slot = self.world.view(value);
         let Type::Object(object) = Type::of(&slot)? else { return Type::of(&slot) };
+        let environments = &mut self.feedback.sightings.environments;
+        if object.sort == Sort::Environment && environments.len() < MOST_SIGHTINGS && !environments.contains(&value) {
+            environments.push(value);
+        }
         let guess = match object.sort {
             _ if depth == DEEPEST || self.visited > MOST_VISITED => Guess::Nothing,
             Sort::List => self.contents(value, slot.payload[1], depth),
@@ -59,6 +82,8 @@ impl<'a> Observer<'a> {
         if let Some(name) = element.name {
             self.feedback.members.note(name, &ty);
         }
-        Some(Member { name: element.name, ty })
+        let name = element.name;
+        self.feedback.sightings.note(element, &ty);
+        Some(Member { name, ty })
     }
 }

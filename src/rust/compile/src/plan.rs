@@ -21,9 +21,10 @@ pub enum Step {
     Switched { node: NodeId, arm: NodeId },
     /// The loop has begun. With no step after this one, an iteration is about to start.
     Iterating { node: NodeId, position: Option<LoopPosition> },
-    /// The helper that `lookup` found has been called, with these arguments. If dispatch found it,
+    /// The helper that `lookup` found has been called with these arguments, or else the `closure` in a
+    /// slot. If dispatch found it,
     /// the call shows the `method`'s name.
-    Calling { node: NodeId, lookup: usize, method: Option<Name>, arguments: Vec<Passed> },
+    Calling { node: NodeId, lookup: usize, closure: Option<SlotId>, method: Option<Name>, arguments: Vec<Passed> },
     /// The steps that follow are in that helper, whose body is `node`.
     Entered { node: NodeId, variables: Vec<LocalVariable> },
 }
@@ -62,11 +63,11 @@ impl Step {
                 position.iter().flat_map(|position| [position.sequence, position.counter]).collect()
             }
             Self::Entered { variables, .. } => variables.iter().map(|it| it.slot).collect(),
+            Self::Calling { closure, .. } => closure.iter().copied().collect(),
             Self::Finished { .. }
             | Self::Advanced { .. }
             | Self::Tested { .. }
-            | Self::Switched { .. }
-            | Self::Calling { .. } => Vec::new(),
+            | Self::Switched { .. } => Vec::new(),
         }
     }
 }

@@ -112,6 +112,14 @@ impl Race {
         (self.lap, self.bound) = (Lap::default(), 0.0);
     }
 
+    /// Counts against native code what R has done after one of its guards failed.
+    pub fn finished_by_r(&mut self, rest: Lap) {
+        if self.turn == Turn::Native {
+            self.lap.add(rest);
+            self.rest -= rest.time;
+        }
+    }
+
     /// For a turn of R's that was mostly the native code of regions within. Gives whether to leave
     /// it out, so that those can first have the races that this code has kept them from.
     pub fn waits_for_others(&mut self, run: Lap) -> bool {

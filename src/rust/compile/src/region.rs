@@ -16,7 +16,7 @@ use crate::backend::{Lowered, Tier};
 use crate::build::{self, Request, Source};
 use crate::feedback::Feedback;
 use crate::ir::Exit;
-use crate::observe::Observer;
+use crate::observe::{Observer, Sightings};
 use crate::plan::{Estimate, Obstacle, Plan};
 use crate::race::{Lap, Turn};
 use crate::syntax::Tree;
@@ -223,7 +223,8 @@ impl Region {
         self.blamed = failed.then(|| (id, Exit::decode(tally.cause).reason.0));
         self.replaces_optimised |= failed && self.versions[id].tier == Tier::Optimised;
         self.has_news |= failed || ending == Ending::Unsuitable;
-        let (count, fuel) = (tally.iterations as f64 + 1.0, tally.saved as f64);
+        // The iteration that failed is counted with R's time for it.
+        let (count, fuel) = (tally.iterations as f64 + f64::from(!failed), tally.saved as f64);
         let work = Work { count, fuel, has_paused: ending == Ending::Paused };
         self.untimed = (ending != Ending::Unsuitable).then_some((id, work));
         ending
@@ -346,7 +347,9 @@ impl Region {
         let (time, count) = (visit.elapsed.own as f64, visit.iterations as f64);
         if let Some(failures) = self.blamed_failures().filter(|_| time > 0.0) {
             failures.lost += time;
-            self.blamed = None;
+            if let Some(version) = self.blamed.take().and_then(|(id, _)| self.versions.get_mut(id)) {
+                version.race.finished_by_r(Lap { time: visit.elapsed.whole as f64, count: count.max(1.0) });
+            }
         }
         if visit.moment == Moment::Start {
             self.visits += 1;
@@ -494,6 +497,7 @@ impl Region {
 
     fn replan(&mut self, visit: &Visit, world: &mut dyn World) {
         let (start, allowed) = (Instant::now(), self.allowance(visit));
+        self.feedback.sightings = Sightings::default();
         let sequence = (visit.sequence != Handle::default())
             .then(|| Observer::new(world, &mut self.feedback).type_of(visit.sequence, 0))
             .flatten();

@@ -179,8 +179,6 @@ impl Version {
         feedback: &mut Feedback,
         eager: bool,
     ) -> Ending {
-        // A run that leaves has not paid for all its iterations yet.
-        self.saved += (tally.saved as f64).max(tally.iterations as f64 * self.plan.estimate.saved);
         self.overhead +=
             self.entry_cost + tally.overhead as f64 + tally.calls as f64 * self.call_cost;
         let checkpoint = self.plan.checkpoints.get(Exit::decode(tally.exit).checkpoint.0 as usize);
@@ -195,6 +193,11 @@ impl Version {
                 if ending == Ending::Unsuitable { Ending::BetweenIterations } else { ending }
             }
         };
+        // A run that leaves has not paid for all its iterations yet, and R repeats one that failed at once.
+        let was_in_vain = tally.iterations == 0 && matches!(ending, Ending::Unsuitable | Ending::BetweenIterations);
+        if !was_in_vain {
+            self.saved += (tally.saved as f64).max(tally.iterations as f64 * self.plan.estimate.saved);
+        }
         self.runs += u64::from(!matches!(ending, Ending::Unsuitable | Ending::Paused));
         self.overhead += if ending == Ending::Deoptimised { cost::DEOPTIMISATION } else { 0.0 };
         self.is_live &= eager || self.overhead < self.saved + TOLERATED_LOSS;

@@ -13,6 +13,8 @@ pub struct Closure {
     pub formals: Handle,
     pub body: Handle,
     pub environment: Handle,
+    /// Its package's namespace, or the global environment.
+    pub top: Handle,
     /// It is of another package than the region's.
     pub is_foreign: bool,
 }

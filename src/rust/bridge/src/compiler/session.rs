@@ -290,6 +290,7 @@ impl World for Session {
                 formals: llvmr_formals(function),
                 body: R_ClosureExpr(function),
                 environment,
+                top,
                 is_foreign: top != own_top && top != R_GlobalEnv,
             };
             (Rf_isObject(function) == 0 || is_compiled(function)).then_some(closure)

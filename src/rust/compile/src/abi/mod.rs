@@ -143,6 +143,10 @@ codes! {
         Helper,
         /// A `...` whose arguments have the `expected` names.
         Dots,
+        /// No name, but the scope `expected`, above what closures with one code have captured.
+        Top,
+        /// A captured variable whose value a call keeps, so that nothing may assign it.
+        Captured,
         /// An argument for R to force before the region starts.
         Leading,
     }
@@ -506,6 +510,13 @@ routines! {
     JoinLabels llvmr_join_labels(
         count: Int, first: Int, second: Int, third: Int, fourth: Int, fifth: Int, sixth: Int
     ) -> Int: COMPUTES;
+    /// Whether a function is a closure with this code, whose environment leads to `scope` and hides
+    /// nothing that is looked up from there. If so, `to` gets that environment.
+    EnterClosure llvmr_enter_closure(
+        to: Pointer, from: Pointer, formals: Int, body: Int, scope: Int
+    ) -> Bool: MAKES;
+    /// The environment that has a variable, from one outwards.
+    Home llvmr_home(to: Pointer, from: Pointer, symbol: Int) -> Bool: MAKES;
     /// The levels of a factor.
     Levels llvmr_levels(to: Pointer, carrier: Int) -> Bool: MAKES;
     /// The first position of a string among `length` names, or -1.
@@ -520,7 +531,7 @@ routines! {
     /// The attributes of a difference of dates.
     DaysCarrier llvmr_days_carrier() -> Int: QUERIES;
     /// Starts to note what to undo if the run leaves before it commits.
-    Begin llvmr_begin(draws: Int) -> Bool: Effects::WRITES_SLOTS.and(Effects::DRAWS);
+    Begin llvmr_begin(draws: Int, writes_heap: Int) -> Bool: Effects::WRITES_SLOTS.and(Effects::DRAWS);
     Save llvmr_save(slot: Pointer): Effects::WRITES_SLOTS;
     Commit llvmr_commit(): Effects::WRITES_SLOTS.and(Effects::DRAWS);
     /// Fixes the order of the variables defined so far, for the frame to list them in.

@@ -77,13 +77,14 @@ impl Invocation {
         let method = helper.generic.as_ref().map(|_| helper.name.clone());
         // A literal is called only in a transaction, where no step is ever used.
         let lookup = helper.lookup.unwrap_or(0);
-        Step::Calling { node: self.node, lookup, method, arguments: passed.collect() }
+        let closure = helper.captured.map(|it| it.closure);
+        Step::Calling { node: self.node, lookup, closure, method, arguments: passed.collect() }
     }
 }
 
 impl Builder<'_> {
     pub(super) fn call(&mut self, node: NodeId, call: &Call, usage: Use) -> Built<Value> {
-        let callee = self.callee(node, call.callee)?;
+        let callee = self.callee(node, call)?;
         match call.args.iter().any(|arg| self.is_dots(arg.node)) {
             true => self.call_with_dots(node, call, callee, usage),
             false => self.call_function(node, call, callee, usage),
@@ -104,11 +105,16 @@ impl Builder<'_> {
                 self.call_generic(node, call, &helper, usage)
             }
             Callee::Helper(helper) => self.call_helper(node, helper, &Given::all(call), usage),
+            Callee::Unknown { head, function } => self.call_unknown(node, head, &function, &Given::all(call), usage),
         }
     }
 
     /// The function that the head of a call stands for.
-    fn callee(&mut self, node: NodeId, head: NodeId) -> Built<Callee> {
+    fn callee(&mut self, node: NodeId, call: &Call) -> Built<Callee> {
+        let head = call.callee;
+        if let Some(function) = self.unknown_callee(call)? {
+            return Ok(Callee::Unknown { head, function });
+        }
         match self.tree().symbol(head).cloned() {
             Some(name) => self.function_named(node, &name),
             None => self.function_given(node, head),
@@ -135,6 +141,12 @@ impl Builder<'_> {
         }
         let effects = self.effect_count();
         let value = self.value(code)?;
+        if value.variable().is_none() && matches!(value.ty().sort(), Some(Sort::Function | Sort::Any)) {
+            let is_head = self.tree().call(node).is_some_and(|call| call.callee == code);
+            if is_head || self.effect_count() == effects {
+                return Ok(Callee::Unknown { head: code, function: self.kept(code, value)? });
+            }
+        }
         if self.effect_count() != effects {
             return self.unsupported(node, "finding its function has an effect");
         }
@@ -162,6 +174,7 @@ impl Builder<'_> {
                 scope: *scope,
                 parent: *parent,
                 generic: None,
+                captured: None,
                 is_foreign: false,
             })),
             (_, Some(variable)) => self.function(node, name, Some(variable)),
@@ -214,6 +227,7 @@ impl Builder<'_> {
             scope,
             parent,
             generic: None,
+            captured: None,
             is_foreign: false,
         })
     }
@@ -223,6 +237,7 @@ impl Builder<'_> {
         let outer = self.body.at.calls_indirectly.replace(self.body.at.frames.len());
         let value = self.transaction(node, |this| match callee {
             Callee::Builtin(builtin) => builtin.apply_indirectly(this, node, given),
+            Callee::Unknown { head, function } => this.call_unknown(node, *head, function, given, Use::Value),
             Callee::Helper(helper) => match this.dispatches_to(helper) {
                 Some(_) => this.dispatch(node, helper, given, Use::Value),
                 None => this.call_helper(node, helper.clone(), given, Use::Value),
@@ -275,7 +290,7 @@ impl Builder<'_> {
             matched.dots.clear();
         }
         // R could not make the frame of such a function, or the functions in it, half-way.
-        let runs_whole = helper.lookup.is_none()
+        let runs_whole = helper.lookup.is_none() && helper.captured.is_none()
             || helper.is_foreign
             || !matched.dots.is_empty()
             || given.iter().any(|it| it.value.is_none() && self.is_exception(it.node, Exception::Deferred))
@@ -287,7 +302,12 @@ impl Builder<'_> {
         }
         let invocation = self.pass_arguments(node, given, matched, helper)?;
         self.saves(cost::CLOSURE_CALL);
-        if self.is_recursive(&invocation.helper) && !self.unrolls(&invocation.helper) {
+        if invocation.helper.captured.is_some() {
+            let body = Some(invocation.helper.lambda.body);
+            if self.body.at.frames.iter().any(|frame| frame.body == body) {
+                return self.unsupported(node, "it recurses through a function that is known only as it runs");
+            }
+        } else if self.is_recursive(&invocation.helper) && !self.unrolls(&invocation.helper) {
             return self.call_recursive(&invocation, usage);
         }
         self.inline(&invocation, usage)
@@ -414,7 +434,7 @@ impl Builder<'_> {
             return self.unsupported(node, "helpers nest too deeply");
         }
         let (site, next) = (self.site(node), self.learnt.next_copy());
-        let copy = *self.learnt.copies.entry(site).or_insert(next);
+        let copy = *self.learnt.copies.entry((site, invocation.helper.lambda.body)).or_insert(next);
         let depth = self.body.at.progress.len();
         self.body.at.progress.push(invocation.step());
         let (frames, exits) = (self.body.at.frames.len(), self.out.planned_exits);
@@ -499,6 +519,7 @@ impl Builder<'_> {
             variables: variables.clone(),
             parameters: parameters.clone(),
             dots: dots.clone(),
+            captured: helper.captured,
             is_foreign: helper.is_foreign,
             usage,
             returns_to: None,
@@ -510,6 +531,7 @@ impl Builder<'_> {
         let doubtful: Vec<_> =
             variables.iter().skip(parameters.len()).filter(outlives).cloned().collect();
         self.set_up_slots(*node, &doubtful, &[])?;
+        self.bind_captured_environments(*node)?;
         self.await_first_reads(*node)?;
         if resumable {
             self.set_up_slots(*node, &variables, parameters)?;
@@ -536,6 +558,7 @@ impl Builder<'_> {
     fn only_has_members_assigned(&mut self, helper: &Helper, name: &Name) -> bool {
         !self.tree().replaces(helper.lambda.body, name)
             && helper.parent.is_none()
+            && helper.captured.is_none()
             && !self.tree().replaces(self.source.root, name)
             && self.is_environment(name, helper.scope)
     }

@@ -90,7 +90,7 @@ impl Builder<'_> {
         let Some(call) = self.tree().call(expanded).cloned() else {
             return self.unsupported(node, "it uses `...`");
         };
-        if names.is_empty() && matches!(callee, Callee::Helper(_)) {
+        if names.is_empty() && !matches!(callee, Callee::Builtin(_)) {
             return self.call_function(node, &call, callee, usage);
         }
         // R has no such call to go on from.

@@ -6,6 +6,7 @@
 
 mod calls;
 mod checkpoints;
+mod closures;
 mod code;
 mod control;
 mod deferred;
@@ -130,8 +131,8 @@ pub enum Exception {
 #[derive(Default)]
 struct Learnt {
     names: names::Names,
-    /// The number of the copy that each call of a helper makes.
-    copies: FxHashMap<Site, u32>,
+    /// The number of the copy that each call makes of the helper with this body.
+    copies: FxHashMap<(Site, NodeId), u32>,
     obstacles: FxHashMap<Site, Obstacle>,
     /// The copies of helpers that have effects, and so must be resumable half-way.
     resumable: FxHashSet<u32>,
@@ -149,6 +150,8 @@ struct Learnt {
     /// wanted to know.
     members: MemberTypes,
     members_asked: FxHashSet<Handle>,
+    /// In how many environments each name has been looked at.
+    members_sighted: FxHashMap<Handle, usize>,
     /// The names of the variables that native code may assign a function.
     function_holders: FxHashSet<Handle>,
     exceptions: FxHashSet<(Site, Exception)>,

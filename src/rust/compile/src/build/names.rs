@@ -5,8 +5,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxHasher;
 
+use super::closures::Captured;
 use super::dots::DotNames;
-use super::{Builder, Built, Method, Source};
+use super::{Builder, Built, Method, Source, Value};
 use crate::abi::{self, Form, Found, Handle, Lookup, Origin, Purpose, Reach, Slot};
 use crate::builtins::{self, Builtin};
 use crate::feedback::{Feedback, VariableKey};
@@ -15,7 +16,7 @@ use crate::observe::Observer;
 use crate::packed::PackedType;
 use crate::syntax::{Expr, Lambda, Name, NodeId};
 use crate::types::Type;
-use crate::world::World;
+use crate::world::{Closure, World};
 
 const MOST_DOTS: usize = 32;
 
@@ -48,6 +49,8 @@ pub struct Names {
 pub enum Callee {
     Builtin(&'static Builtin),
     Helper(Helper),
+    /// What the code `head` has given.
+    Unknown { head: NodeId, function: Value },
 }
 
 #[derive(Clone)]
@@ -60,6 +63,7 @@ pub struct Helper {
     /// As in its frame.
     pub parent: Option<usize>,
     pub generic: Option<Name>,
+    pub captured: Option<Captured>,
     /// It is of another package than the region's.
     pub is_foreign: bool,
 }
@@ -528,23 +532,49 @@ impl Builder<'_> {
         Ok(method)
     }
 
+    /// `None` if it is too large.
+    pub(super) fn lambda_of(&mut self, closure: Closure) -> Option<Rc<Lambda>> {
+        let Source { lambdas, tree, .. } = &mut *self.source;
+        let lambda = lambdas.entry([closure.formals, closure.body]).or_insert_with(|| {
+            [closure.formals, closure.body, closure.top].into_iter().for_each(|part| self.world.keep(part));
+            self.world.read_lambda(closure, tree).map(Rc::new)
+        });
+        lambda.clone()
+    }
+
+    /// The scope for the names that closures with this code have not captured.
+    pub(super) fn top_scope(&mut self, closure: Closure) -> i64 {
+        let lookup = Lookup { expected: closure.top, formals: closure.body, ..Lookup::new(Purpose::Top, Handle::default(), abi::SCOPE_FRAME) };
+        let is_same = |it: &Resolved| (it.lookup.purpose, it.lookup.expected, it.lookup.formals) == (Purpose::Top, closure.top, closure.body);
+        let index = self.learnt.names.lookups.iter().position(is_same).unwrap_or_else(|| {
+            let none = Handle::default();
+            let found = Found { form: Form::Unbound, home: none, value: none, origin: Origin::Direct };
+            self.learnt.names.lookups.push(Resolved { lookup, found, environment: closure.top });
+            self.learnt.names.lookups.len() - 1
+        });
+        self.depend_on(index);
+        index as i64
+    }
+
+    /// Has the runtime refuse to assign a variable of this name in any environment.
+    pub(super) fn forbid_rebinding(&mut self, name: &Name) {
+        let index = self.look_up(Purpose::Captured, name, self.frame().scope);
+        self.depend_on(index);
+    }
+
     fn helper(&mut self, node: NodeId, name: Name, index: usize) -> Built<Helper> {
         let function = self.learnt.names.lookups[index].found.value;
         let Some(closure) = self.world.closure(function) else {
             return self.unsupported(node, format!("`{}()` has no native code", name.text));
         };
-        let Source { lambdas, tree, .. } = &mut *self.source;
-        let lambda = lambdas.entry([closure.formals, closure.body]).or_insert_with(|| {
-            [closure.formals, closure.body].into_iter().for_each(|part| self.world.keep(part));
-            self.world.read_lambda(closure, tree).map(Rc::new)
-        });
-        let Some(lambda) = lambda.clone() else {
+        let Some(lambda) = self.lambda_of(closure) else {
             let why = if closure.is_foreign { "has no native code" } else { "is too large" };
             return self.unsupported(node, format!("`{}()` {why}", name.text));
         };
         if self.learnt.names.lookups[index].lookup.purpose != Purpose::Helper {
             // Helpers from one environment share a scope, which ends the look-ups of a recursion.
             let earlier = (abi::SCOPE_FRAME..index as i64)
+                .filter(|&it| it < 0 || self.learnt.names.lookups[it as usize].lookup.purpose != Purpose::Top)
                 .find(|&it| self.environment(it) == closure.environment);
             let resolved = &mut self.learnt.names.lookups[index];
             resolved.environment = closure.environment;
@@ -559,7 +589,7 @@ impl Builder<'_> {
         self.depend_on(index);
         let scope = self.learnt.names.lookups[index].lookup.environment;
         let is_foreign = closure.is_foreign;
-        Ok(Helper { name, lambda, lookup: Some(index), scope, parent: None, generic: None, is_foreign })
+        Ok(Helper { name, lambda, lookup: Some(index), scope, parent: None, generic: None, captured: None, is_foreign })
     }
 
     pub(super) fn final_lookups(&self) -> Vec<Lookup> {
@@ -576,7 +606,7 @@ impl Builder<'_> {
             lookup.may_peek = variable.is_some_and(|variable| variable.may_be_promise).into();
         }
         let is_binding =
-            |lookup: &Lookup| lookup.purpose != Purpose::Unused && lookup.reach != Reach::List;
+            |lookup: &Lookup| !matches!(lookup.purpose, Purpose::Unused | Purpose::Top | Purpose::Captured) && lookup.reach != Reach::List;
         for index in 0..lookups.len() {
             let own = lookups[index];
             let is_namesake = |other: &Lookup| {

@@ -39,6 +39,7 @@ pub struct Promise {
 
 #[derive(Clone, Default)]
 pub struct Dependencies {
+    site: Option<Site>,
     /// The variables that the argument reads.
     pub reads: Vec<SlotId>,
     /// The promises that forcing it forces.
@@ -80,6 +81,7 @@ impl Builder<'_> {
         self.body.at.state.conditional = conditional;
         let mut dependencies =
             self.body.at.promises.pop().map(|it| it.dependencies).unwrap_or_default();
+        dependencies.site = Some(site);
         dependencies.unbounded = self.body.counts.unbounded != before.unbounded;
         dependencies.makes_vectors = self.body.counts.vector_loops != before.vector_loops;
         if forcing != Forcing::Now && self.body.counts.effects != before.effects {
@@ -106,7 +108,7 @@ impl Builder<'_> {
         self.body.at.promises.last().is_some_and(|it| it.frames == self.body.at.frames.len())
     }
 
-    pub(super) fn require_outside_promise(&self, node: NodeId) -> Built<()> {
+    pub fn require_outside_promise(&self, node: NodeId) -> Built<()> {
         match self.is_in_promise() {
             true => self.unsupported(node, "an argument assigns a variable or jumps"),
             false => Ok(()),
@@ -157,9 +159,7 @@ impl Builder<'_> {
     /// What must come before such a variable is assigned.
     pub fn before_heap_write(&mut self, node: NodeId) -> Built<()> {
         self.require_outside_promise(node)?;
-        if self.is_in_transaction() {
-            return self.unsupported(node, "its change to an environment could not be undone");
-        }
+        self.note_undoable_heap_write();
         self.require_unread_by_promises(node, HEAP)
     }
 
@@ -227,17 +227,16 @@ impl Builder<'_> {
         self.guard(node, Assumption::Forced, forced)
     }
 
-    pub(super) fn require_unread_by_promises(&self, node: NodeId, slot: SlotId) -> Built<()> {
+    pub(super) fn require_unread_by_promises(&mut self, node: NodeId, slot: SlotId) -> Built<()> {
         let mut parameters = self.body.at.frames.iter().flat_map(|frame| &frame.parameters);
         let would_differ = |parameter: &Parameter| {
             parameter.dependencies.reads.contains(&slot)
                 && !self.binding(parameter.slot).facts.forced
         };
-        match parameters.any(would_differ) {
-            true => {
-                self.unsupported(node, "it changes a variable that an argument has yet to read")
-            }
-            false => Ok(()),
+        let Some(parameter) = parameters.find(|it| would_differ(it)) else { return Ok(()) };
+        if let Some(site) = parameter.dependencies.site {
+            self.make_exception_at(site, Exception::Deferred);
         }
+        self.unsupported(node, "it changes a variable that an argument has yet to read")
     }
 }

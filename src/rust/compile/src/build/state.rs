@@ -132,6 +132,7 @@ pub struct Frame {
     pub variables: Vec<LocalVariable>,
     pub parameters: Vec<Parameter>,
     pub dots: super::dots::DotNames,
+    pub captured: Option<super::closures::Captured>,
     /// Its function is of another package.
     pub is_foreign: bool,
     pub usage: Use,
@@ -292,6 +293,7 @@ impl Body {
             variables: Vec::new(),
             parameters: Vec::new(),
             dots: Vec::new(),
+            captured: None,
             is_foreign: false,
             usage: Use::Result,
             returns_to: None,

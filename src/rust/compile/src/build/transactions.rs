@@ -24,6 +24,8 @@ pub struct Transaction {
 pub struct Undo {
     assigned: BTreeSet<SlotId>,
     draws: bool,
+    /// It assigns variables of environments that are found at run time.
+    writes_heap: bool,
 }
 
 impl Builder<'_> {
@@ -37,12 +39,12 @@ impl Builder<'_> {
         }
         let site = self.site(node);
         let undo = self.learnt.undo.get(&site).cloned().unwrap_or_default();
-        let has_effects = undo.draws || !undo.assigned.is_empty();
+        let has_effects = undo.draws || undo.writes_heap || !undo.assigned.is_empty();
         if undo.assigned.len() > abi::MOST_SAVED as usize {
             return self.unsupported(node, "it assigns too many variables outside itself");
         }
         if has_effects {
-            let begun = self.runtime(Routine::Begin, &[Operand::Int(undo.draws.into())]);
+            let begun = self.runtime(Routine::Begin, &[undo.draws, undo.writes_heap].map(|it| Operand::Int(it.into())));
             self.guard(node, Assumption::Bindings, begun)?;
         }
         for &slot in &undo.assigned {
@@ -92,6 +94,10 @@ impl Builder<'_> {
         }
     }
 
+    pub(super) fn note_undoable_heap_write(&mut self) {
+        self.note_undo(|undo| !std::mem::replace(&mut undo.writes_heap, true));
+    }
+
     pub fn note_draw(&mut self) {
         self.note_undo(|undo| !std::mem::replace(&mut undo.draws, true));
     }
@@ -100,7 +106,10 @@ impl Builder<'_> {
     pub(super) fn note_undo_of(&mut self, site: Site) {
         let Some(undo) = self.learnt.undo.get(&site).cloned() else { return };
         self.note_effect();
-        self.body.counts.writes += u32::from(!undo.assigned.is_empty());
+        self.body.counts.writes += u32::from(undo.writes_heap || !undo.assigned.is_empty());
+        if undo.writes_heap {
+            self.note_undoable_heap_write();
+        }
         undo.assigned.into_iter().for_each(|slot| self.note_undoable_assignment(slot));
         if undo.draws {
             self.note_draw();

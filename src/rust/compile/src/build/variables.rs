@@ -50,7 +50,7 @@ impl Builder<'_> {
     }
 
     /// The variable of that name in a helper's frame, or in one that it was made in.
-    fn variable_from(&self, frame: Option<usize>, name: &Name) -> Option<SlotId> {
+    pub(super) fn variable_from(&self, frame: Option<usize>, name: &Name) -> Option<SlotId> {
         let frames = &self.body.at.frames;
         let chain = std::iter::successors(frame, |&at| frames[at].parent);
         let mut variables = chain.flat_map(|at| &frames[at].variables);
@@ -66,6 +66,9 @@ impl Builder<'_> {
         let own = self.helper_variable(name);
         if let (None, Some(generic)) = (own, self.generic_name(name)) {
             return Ok(generic);
+        }
+        if own.is_none() && let Some(value) = self.read_captured(node, name)? {
+            return Ok(value);
         }
         let slot = own.unwrap_or_else(|| self.free_variable(name, false));
         self.read_variable(node, name, slot)
@@ -89,6 +92,9 @@ impl Builder<'_> {
         let Some(name) = self.tree().symbol(node).cloned().filter(|it| self.require_ordinary(node, it).is_ok()) else {
             return self.tree().is_constant(node);
         };
+        if self.helper_variable(&name).is_none() && self.captures().is_some() {
+            return false;
+        }
         let slot = self.helper_variable(&name).unwrap_or_else(|| self.free_variable(&name, false));
         matches!(self.binding(slot).content, Content::Known(Value::Text(_)))
     }

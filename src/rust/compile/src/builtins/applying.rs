@@ -92,7 +92,7 @@ impl Builder<'_> {
     }
 
     /// Keeps a value in a slot of its own, since the calls may assign the variable that it came from.
-    pub(super) fn kept(&mut self, node: NodeId, value: Value) -> Built<Value> {
+    pub fn kept(&mut self, node: NodeId, value: Value) -> Built<Value> {
         match value.holder() {
             Some(_) if !value.is_reproducible() => self.copied(node, value),
             _ => Ok(value),

@@ -13,7 +13,9 @@ use crate::feedback::Assumption;
 use crate::ir::Operand::Int;
 use crate::ir::{LoopKind, Op, Operand, Primitive};
 use crate::objects::Class;
+use crate::objects::{ObjectType, Sort};
 use crate::syntax::{Call, NodeId};
+use crate::types::Type;
 use crate::types::Mode;
 
 impl Builder<'_> {
@@ -26,9 +28,19 @@ impl Builder<'_> {
         let [target, source] = &call.args[..] else {
             return self.unsupported(node, "it is malformed");
         };
+        if let (Some(name), true) = (self.tree().assigned_by(target.node).cloned(), is_super)
+            && let Some(home) = self.home_of_captured(node, &name)?
+        {
+            self.require_outside_promise(node)?;
+            let environment = self.made(home, &Type::Object(ObjectType::new(Sort::Environment)))?;
+            let (to, within) = (self.temporary(node, home, environment), Part::named(node, Access::DoubleBracket, name));
+            let value = self.assign_parts(&to, Some(within), target.node, source.node)?;
+            self.set_visible(false);
+            return Ok(value);
+        }
         let to = self.assignment(node, target.node, is_super)?;
         let value = match self.tree().call(target.node) {
-            Some(_) => self.assign_parts(&to, target.node, source.node)?,
+            Some(_) => self.assign_parts(&to, None, target.node, source.node)?,
             None => {
                 let value = self.value_for(&to, source.node)?;
                 self.assign(&to, value)?

@@ -334,7 +334,10 @@ impl Builder<'_> {
         };
         match (&part.name, object.sort) {
             (_, Sort::Strings) => Some(Type::Text),
-            (Some(name), _) => {
+            (Some(name), sort) => {
+                if sort != Sort::List && part.access != Access::GetInherited {
+                    self.sight_members(name);
+                }
                 object.guess.element_named(name.chars).or_else(|| self.member_type(name.chars))
             }
             (None, _) => {
@@ -402,6 +405,11 @@ impl Builder<'_> {
         let found = self.access(Routine::Part, [Operand::Slot(slot), from], x, part, key);
         self.guard_access(node, x, found)?;
         self.received(node, slot, guess)
+    }
+
+    /// The variable that code in an environment finds by a name.
+    pub fn variable_of(&mut self, node: NodeId, environment: &Value, name: &Name) -> Built<Value> {
+        self.element_of(environment, &Part::named(node, Access::GetInherited, name.clone()))
     }
 
     /// How many iterations a loop over a value has.

@@ -23,7 +23,7 @@ impl Builder<'_> {
             let list = this.kept(arguments, list)?;
             let name = match this.function_given(node, function)? {
                 Callee::Builtin(builtin) => Some(builtin.name).filter(|it| is_among(it, JOINING)),
-                Callee::Helper(_) => None,
+                Callee::Helper(_) | Callee::Unknown { .. } => None,
             };
             let object = name.and_then(|it| this.builtin_object(it));
             let (Some(name), Some(object)) = (name, object) else {

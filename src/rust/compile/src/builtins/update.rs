@@ -61,9 +61,11 @@ impl<'a> Update<'a> {
 }
 
 impl Builder<'_> {
+    /// If `within` is given, the variable is that part of the environment in `to`.
     pub(super) fn assign_parts(
         &mut self,
         to: &Assignment,
+        within: Option<Part>,
         target: NodeId,
         source: NodeId,
     ) -> Built<Value> {
@@ -83,7 +85,7 @@ impl Builder<'_> {
             self.read_variable(object, &to.name, to.slot)?;
         }
         let (writes, effects) = (self.write_count(), self.effect_count());
-        let mut steps = Vec::new();
+        let mut steps: Vec<_> = within.into_iter().map(Step::Part).collect();
         for &call in &calls {
             steps.push(self.step(node, call)?);
         }
