@@ -313,6 +313,51 @@ valueThemes$closures <- list(
   )
 )
 
+valueThemes$agents <- list(
+  variables = alist(
+    herd = lapply(1:3, newAgent), mixed = list(newAgent(1), newTally(), newAgent(0.5)),
+    hooks = list(newCounter(0), adder(2), newAgent(2)$eat)
+  ),
+  forms = list(
+    AGENT = alist(herd[[AT]], herd[[AT]], mixed[[AT]], herd[[sample.int(3L, 1L)]]),
+    NUMBER = alist(
+      AGENT$eat(NUMBER), AGENT$energy, AGENT$meals(), hooks[[AT]](NUMBER), AGENT$meet(AGENT),
+      sum(sapply(one(herd, mixed), function(it) it$eat(NUMBER))), try(AGENT$eat(-9), TRUE)[1] == 0
+    ),
+    ANY = alist(AGENT$log, lapply(hooks, function(hook) hook(NUMBER))),
+    STEP = alist(
+      AGENT$eat(NUMBER), for (it in one(herd, mixed)) it$eat(NUMBER), AGENT$meet(AGENT),
+      for (hook in hooks) total <- total + hook(NUMBER), one(herd, mixed)[[AT]]$energy <- NUMBER,
+      one(herd, mixed)[[AT]] <- AGENT, suppressWarnings(AGENT$eat(NUMBER))
+    ),
+    CHANGE = alist(
+      herd[[AT]]$eat <- one(abs, adder(1)), herd[[AT]] <- newTally(),
+      assign(one("sqrt", "self", "meals"), one(abs, mixed[[2]]), environment(herd[[1]]$meet)),
+      one(lockBinding("energy", herd[[2]]), hooks[[AT]] <- one(sqrt, "abs"))
+    )
+  )
+)
+
+valueThemes$arguments <- list(
+  variables = alist(rates = one(c(a = 2, k = 5), list(a = 1L, total = 3), c(b = 0.5))),
+  forms = list(
+    NUMBER = alist(
+      secondFirst(NUMBER, NUMBER), perhaps(TEST, NUMBER), relay(secondFirst, NUMBER, b = NUMBER),
+      one(byDefault(NUMBER), byDefault(NUMBER, NUMBER), byDefault(NUMBER, step = NUMBER)),
+      relay(one(sum, max, mean), x, na.rm = TRUE), afterCounting(one(count, NUMBER)),
+      one(asks(NUMBER), asks(NUMBER, total), relay(asks, NUMBER), asks(k, i)),
+      centre(x, one("mean", "max", "me", NULL)), centre(y), dnorm(NUMBER, NUMBER),
+      with(one(as.list(c(rates, b = 1)), as.list(c(x, rates)), as.list(rates)), a * k + total)
+    ),
+    ANY = alist(
+      one(Filter, Find, Position)(function(it) it > NUMBER, one(x, as.list(y))),
+      cbind(NUMBER, NUMBER), relay(c, p = NUMBER, x), weighted.mean(x, y), prop.table(x),
+      Reduce(`-`, x, right = TRUE), mapply(secondFirst, x, MoreArgs = list(b = NUMBER)),
+      replicate(2, c(u = NUMBER, v = 1)), sapply(x, function(it) c(n = it * NUMBER))
+    )
+  )
+)
+
 valueThemes$objects <- list(
   variables = alist(
     shape = SHAPE, shapes = list(SHAPE, SHAPE, SHAPE), price = money(one(5, 2L, PLAIN)),
@@ -550,6 +595,37 @@ valueThemes$trees <- list(
 
 # The functions that the themes call. They are made afresh for each call of a program.
 themeWorld <- compiler::compile(quote({
+  newAgent <- function(energy) {
+    self <- list2env(list(energy = energy, log = numeric()), parent = emptyenv())
+    meals <- 0L
+    self$eat <- function(food) {
+      meals <<- meals + 1L
+      self$energy <- self$energy + food
+      self$log[meals] <- sqrt(self$energy)
+      self$energy
+    }
+    self$meet <- function(other) other$eat(1) - self$eat(-1)
+    self$meals <- function() meals
+    self
+  }
+  newTally <- function() {
+    seen <- c(0, 0)
+    eat <- function(food) seen[1 + (food > 1)] <<- seen[2] + food
+    list(eat = eat, meet = function(other) eat(other$energy), meals = function() sum(seen), energy = 1)
+  }
+  secondFirst <- function(a, b) b - runif(1) * a
+  perhaps <- function(wanted, value) if (wanted) value else 0
+  relay <- function(f, ...) f(...)
+  byDefault <- function(a, size = a * 2, step = -1) {
+    a <- a + runif(1)
+    if (a > 1) sqrt(size + step) else step
+  }
+  afterCounting <- function(value) {
+    count <<- count + 1
+    value
+  }
+  asks <- function(a, b = 2) if (missing(b)) -a else a * b
+  centre <- function(v, type = c("mean", "max")) switch(match.arg(type), mean = mean(v), max = max(v))
   count <- 0
   noted <- function(value) `{`(count <<- count + 1, value)
   ticking <- function(value) count <<- count + if (missing(value)) 1 else 100

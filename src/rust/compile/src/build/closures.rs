@@ -54,13 +54,12 @@ impl Builder<'_> {
     }
 
     /// Notes the type of a part of an object, and what it holds in turn.
-    fn sight(&mut self, name: &Name, value: Handle) {
-        if value != Handle::default()
-            && let Some(ty) = Observer::new(self.world, self.feedback).type_of(value, 0)
-        {
-            self.feedback.members.note(name.chars, &ty);
-            self.feedback.sightings.note(Element { name: Some(name.chars), value }, &ty);
-        }
+    fn sight(&mut self, name: &Name, value: Handle) -> Option<Type> {
+        (value != Handle::default()).then_some(())?;
+        let ty = Observer::new(self.world, self.feedback).type_of(value, 0)?;
+        self.feedback.members.note(name.chars, &ty);
+        self.feedback.sightings.note(Element { name: Some(name.chars), value }, &ty);
+        Some(ty)
     }
 
     /// The values that the environments which have been seen have for a name.
@@ -70,7 +69,7 @@ impl Builder<'_> {
         let found = environments.into_iter().map(|it| self.world.resolve(&lookup, it));
         let values: Vec<_> = found.filter(|it| it.form == Form::Object).map(|it| it.value).collect();
         if self.learnt.members_sighted.insert(name.symbol, values.len()) != Some(values.len()) {
-            values.iter().for_each(|&value| self.sight(name, value));
+            values.iter().for_each(|&value| _ = self.sight(name, value));
         }
         values
     }
@@ -80,8 +79,8 @@ impl Builder<'_> {
         let (Some(example), Some(captured)) = (self.captured_example(name), self.captures()) else {
             return Ok(None);
         };
-        self.sight(name, example);
-        self.variable_of(node, &environment_in(captured.environment), name).map(Some)
+        let seen = self.sight(name, example);
+        self.variable_of(node, &environment_in(captured.environment), name, seen).map(Some)
     }
 
     /// The environment in which `<<-` finds a name, if that is a captured variable's.

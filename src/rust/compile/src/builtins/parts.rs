@@ -395,10 +395,16 @@ impl Builder<'_> {
         {
             return Ok(element);
         }
+        self.fetch(x, part, key, guess)
+    }
+
+    /// Has the runtime take an element.
+    fn fetch(&mut self, x: &Value, part: &Part, key: Key, guess: Option<Type>) -> Built<Value> {
+        let node = part.node;
         if let Value::Object(object) = x {
             self.use_whole(object);
         }
-        if matches!(sort, Some(Sort::Environment | Sort::Any)) {
+        if matches!(x.ty().sort(), Some(Sort::Environment | Sort::Any)) {
             self.note_heap_read();
         }
         let (from, slot) = (self.in_slot(node, x)?, self.slot_for_part(node, guess.clone()));
@@ -408,8 +414,16 @@ impl Builder<'_> {
     }
 
     /// The variable that code in an environment finds by a name.
-    pub fn variable_of(&mut self, node: NodeId, environment: &Value, name: &Name) -> Built<Value> {
-        self.element_of(environment, &Part::named(node, Access::GetInherited, name.clone()))
+    pub fn variable_of(&mut self, node: NodeId, environment: &Value, name: &Name, seen: Option<Type>) -> Built<Value> {
+        let part = Part::named(node, Access::GetInherited, name.clone());
+        // A name such as `self` stands for another sort of value in each kind of closure.
+        let guess = match (seen, self.member_type(name.chars)) {
+            (Some(seen), Some(others)) => seen.join(&others).filter(|it| !it.is_any()).or(Some(seen)),
+            (seen, others) => seen.or(others),
+        };
+        let key = self.key(&part)?;
+        self.saves(cost::OPERATION);
+        self.fetch(environment, &part, key, guess)
     }
 
     /// How many iterations a loop over a value has.
