@@ -378,7 +378,7 @@ int64_t llvmr_close_part(Run *run, Slot *slots, Slot *to, Slot *value, int64_t c
     Slot source = operand_of(value);
     bool is_there = at >= 0 && buffer && form_of(&source) >= FORM_VECTOR && form_of(&source) != FORM_TEXT &&
                     VECTOR_ELT(object_of(to), at) == buffer->object &&
-                    XLENGTH(buffer->object) == source.payload[1].whole;
+                    (form_of(&source) > FORM_LIST || XLENGTH(buffer->object) == source.payload[1].whole);
     if (!is_there)
         return llvmr_put_part(run, slots, to, value, class, access, position, key);
     buffer->owned = lender->writable = false;

@@ -131,3 +131,12 @@ test_that("a method sees an object that has been put in place of its own", {
   }
   expectLikeR(function() run(list(make(), make())), list(), list())
 })
+
+test_that("a field of an object in a list is assigned in that object", {
+  localQuickCode()
+  raise <- function(accounts) {
+    for (i in seq_along(accounts)) accounts[[i]]$balance <- accounts[[i]]$balance + i
+    accounts
+  }
+  expectLikeR(function() stateOf(raise(list(newFund(1), newFund(2)))), list(), list())
+})
