@@ -96,3 +96,20 @@ test_that("R's own checks come before a method, or in place of a native one", {
   expectLikeR(function(d) .row_names_info(s <- structure(d, class = "q")), list(d))
   expectLikeR(function(x) tryCatch(e = function(e) 1, x + 1), list(1))
 })
+
+test_that("NextMethod() goes down the classes, with the arguments as they were given", {
+  localQuickCode()
+  # nolint start: object_name_linter.
+  cost <- function(x, ...) UseMethod("cost")
+  cost.default <- function(x, rate = 1, ...) length(x) * rate
+  cost.record <- function(x, rate = 2, ...) sum(x$v) + rate + NextMethod()
+  cost.special <- function(x, ..., extra = 0) extra - NextMethod()
+  cost.changing <- function(x, rate, ...) {
+    rate <- 100
+    NextMethod()
+  }
+  # nolint end
+  special <- structure(record, class = c("special", "other", "record"))
+  expectNative(function(x) c(cost(x), cost(x, 3), cost(x, extra = 1, rate = 5)), list(special))
+  expectLikeR(function(x) cost(x, 3), list(structure(record, class = c("changing", "record"))))
+})

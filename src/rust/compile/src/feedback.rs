@@ -59,7 +59,9 @@ impl Assumption {
             Self::Finishes | Self::HelperReturns => "",
             Self::EntryType | Self::LoopType | Self::Type => "a variable had another type",
             Self::OperandType => "a value had another type",
-            Self::Present | Self::Stored | Self::Invariant => "a part of an object was missing or unusual",
+            Self::Present | Self::Stored | Self::Invariant => {
+                "a part of an object was missing or unusual"
+            }
             Self::Callee => "another function was called than expected",
             Self::Member => "the data had other names than expected",
             Self::Quiet => "a function warned or failed, or was given an object",

@@ -48,7 +48,10 @@ impl<'a> Observer<'a> {
         let slot = self.world.view(value);
         let Type::Object(object) = Type::of(&slot)? else { return Type::of(&slot) };
         let environments = &mut self.feedback.sightings.environments;
-        if object.sort == Sort::Environment && environments.len() < MOST_SIGHTINGS && !environments.contains(&value) {
+        if object.sort == Sort::Environment
+            && environments.len() < MOST_SIGHTINGS
+            && !environments.contains(&value)
+        {
             environments.push(value);
         }
         let guess = match object.sort {

@@ -24,7 +24,13 @@ pub enum Step {
     /// The helper that `lookup` found has been called with these arguments, or else the `closure` in a
     /// slot. If dispatch found it,
     /// the call shows the `method`'s name.
-    Calling { node: NodeId, lookup: usize, closure: Option<SlotId>, method: Option<Name>, arguments: Vec<Passed> },
+    Calling {
+        node: NodeId,
+        lookup: usize,
+        closure: Option<SlotId>,
+        method: Option<Name>,
+        arguments: Vec<Passed>,
+    },
     /// The steps that follow are in that helper, whose body is `node`.
     Entered { node: NodeId, variables: Vec<LocalVariable> },
 }

@@ -256,7 +256,15 @@ impl Region {
             if let Err(error) = version.optimise(&self.options) {
                 self.outlook = Outlook::Failed(error.message);
             }
-            if std::env::var_os("DBG").is_some() { eprintln!("optimise {:x} loop={} v{} x {:.1}ms", self.code.0, self.is_loop, id, t0.elapsed().as_secs_f64()*1e3); } // DEBUG
+            if std::env::var_os("DBG").is_some() {
+                eprintln!(
+                    "optimise {:x} loop={} v{} x {:.1}ms",
+                    self.code.0,
+                    self.is_loop,
+                    id,
+                    t0.elapsed().as_secs_f64() * 1e3
+                );
+            } // DEBUG
             receipt.has_compiled = 1;
         }
         Some(receipt)
@@ -347,8 +355,11 @@ impl Region {
         let (time, count) = (visit.elapsed.own as f64, visit.iterations as f64);
         if let Some(failures) = self.blamed_failures().filter(|_| time > 0.0) {
             failures.lost += time;
-            if let Some(version) = self.blamed.take().and_then(|(id, _)| self.versions.get_mut(id)) {
-                version.race.finished_by_r(Lap { time: visit.elapsed.whole as f64, count: count.max(1.0) });
+            if let Some(version) = self.blamed.take().and_then(|(id, _)| self.versions.get_mut(id))
+            {
+                version
+                    .race
+                    .finished_by_r(Lap { time: visit.elapsed.whole as f64, count: count.max(1.0) });
             }
         }
         if visit.moment == Moment::Start {
@@ -480,8 +491,10 @@ impl Region {
         let own = if has_gained { f64::INFINITY } else { self.heat + self.foreseen(visit) / 10.0 };
         let time = own.min(budget::credit()) / visit.threshold.min(1.0);
         // R evaluates the code of `replicate()` as it is written, so no offer can be made within.
-        let replicates = self.source.as_ref().is_some_and(|it| it.tree.mentions(it.root, &["replicate"]));
-        (FREE_NODES * if replicates { 10 } else { 1 }).saturating_add((time / NODE_TIME.get()) as usize)
+        let replicates =
+            self.source.as_ref().is_some_and(|it| it.tree.mentions(it.root, &["replicate"]));
+        (FREE_NODES * if replicates { 10 } else { 1 })
+            .saturating_add((time / NODE_TIME.get()) as usize)
     }
 
     fn can_pay(&self, visit: &Visit, outer_price: Option<f64>) -> bool {
@@ -507,7 +520,17 @@ impl Region {
         let request = Request { source, world, feedback, options, sequence, allowance: &mut left };
         let outcome = build::plan(request);
         self.planning_time = start.elapsed().as_nanos() as f64;
-        if std::env::var_os("DBG").is_some() { eprintln!("plan {:x} loop={} v{} ok={} {:.1}ms heat={:.1}", self.code.0, self.is_loop, self.versions.len(), outcome.is_ok(), self.planning_time/1e6, self.heat/1e6); } // DEBUG
+        if std::env::var_os("DBG").is_some() {
+            eprintln!(
+                "plan {:x} loop={} v{} ok={} {:.1}ms heat={:.1}",
+                self.code.0,
+                self.is_loop,
+                self.versions.len(),
+                outcome.is_ok(),
+                self.planning_time / 1e6,
+                self.heat / 1e6
+            );
+        } // DEBUG
         if allowed - left >= FREE_NODES {
             let each = self.planning_time / (allowed - left) as f64;
             NODE_TIME.set(0.7 * NODE_TIME.get() + 0.3 * each.min(4.0 * NODE_TIME.get()));
@@ -548,7 +571,8 @@ impl Region {
         let entry = cost::OFFER + cost::importing(&plan.lookups);
         let overhead = calls * cost::calling_r(&plan.lookups);
         let pace = self.own_in_r.pace().unwrap_or(0.0);
-        let may_gain_much = open_ended && pace.max(plan.estimate.foreseen()) > HOPEFUL_SHARE * (entry + overhead);
+        let may_gain_much =
+            open_ended && pace.max(plan.estimate.foreseen()) > HOPEFUL_SHARE * (entry + overhead);
         if !completes || !self.is_loop {
             let recurses = plan.program.functions.len() > 1;
             let is_slow_in_r = calls == 0.0 && pace > 4.0 * entry;
@@ -557,7 +581,8 @@ impl Region {
         }
         let Sample { time, runs, .. } = self.since_plan;
         let is_all_native = calls == 0.0 && (open_ended || !has_traps);
-        time > 2.0 * entry * runs && (is_all_native || may_gain_much || saved - overhead > 0.15 * pace)
+        time > 2.0 * entry * runs
+            && (is_all_native || may_gain_much || saved - overhead > 0.15 * pace)
     }
 
     /// Gives the time in byte code that has paid for it, unless the price turns out higher.
@@ -578,7 +603,17 @@ impl Region {
         let (id, Some(plan)) = (self.versions.len(), self.plan.take()) else { return Ok(None) };
         let version =
             Version::new(id, plan, &lowered, tier, self.in_r.settled_pace(), &self.options)?;
-        if std::env::var_os("DBG").is_some() { eprintln!("compile {:x} loop={} v{} {:?} {:.1}ms heat={:.1}", self.code.0, self.is_loop, id, tier, t0.elapsed().as_secs_f64()*1e3, self.heat/1e6); } // DEBUG
+        if std::env::var_os("DBG").is_some() {
+            eprintln!(
+                "compile {:x} loop={} v{} {:?} {:.1}ms heat={:.1}",
+                self.code.0,
+                self.is_loop,
+                id,
+                tier,
+                t0.elapsed().as_secs_f64() * 1e3,
+                self.heat / 1e6
+            );
+        } // DEBUG
         self.versions.push(Box::new(version));
         (self.outlook, self.replaces_optimised) = (Outlook::Compiled, false);
         Ok(Some(std::mem::take(&mut self.heat)))

@@ -105,7 +105,9 @@ impl Slot {
     pub fn as_number(&self) -> Option<f64> {
         let is_one = matches!(Type::of(self)?, Type::Numbers { count: 1, .. });
         let word = self.payload[0];
-        is_one.then(|| if self.tag & abi::TAG_FLOAT == 0 { word as f64 } else { f64::from_bits(word as u64) })
+        is_one.then(|| {
+            if self.tag & abi::TAG_FLOAT == 0 { word as f64 } else { f64::from_bits(word as u64) }
+        })
     }
 }
 
@@ -143,7 +145,9 @@ impl Type {
 
     /// The mode of plain numbers.
     pub fn mode(&self) -> Option<Mode> {
-        let (Self::Numbers { mode, .. } | Self::Range { mode, .. } | Self::Vector { mode, .. }) = self else {
+        let (Self::Numbers { mode, .. } | Self::Range { mode, .. } | Self::Vector { mode, .. }) =
+            self
+        else {
             return None;
         };
         Some(*mode)

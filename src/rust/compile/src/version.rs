@@ -194,9 +194,11 @@ impl Version {
             }
         };
         // A run that leaves has not paid for all its iterations yet, and R repeats one that failed at once.
-        let was_in_vain = tally.iterations == 0 && matches!(ending, Ending::Unsuitable | Ending::BetweenIterations);
+        let was_in_vain = tally.iterations == 0
+            && matches!(ending, Ending::Unsuitable | Ending::BetweenIterations);
         if !was_in_vain {
-            self.saved += (tally.saved as f64).max(tally.iterations as f64 * self.plan.estimate.saved);
+            self.saved +=
+                (tally.saved as f64).max(tally.iterations as f64 * self.plan.estimate.saved);
         }
         self.runs += u64::from(!matches!(ending, Ending::Unsuitable | Ending::Paused));
         self.overhead += if ending == Ending::Deoptimised { cost::DEOPTIMISATION } else { 0.0 };

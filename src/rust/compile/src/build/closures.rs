@@ -49,7 +49,8 @@ impl Builder<'_> {
     fn captured_example(&mut self, name: &Name) -> Option<Handle> {
         let captured = self.captures()?;
         let lookup = Lookup::new(Purpose::Variable, name.symbol, abi::SCOPE_FRAME);
-        let [near, far] = [captured.example, captured.top].map(|it| self.world.resolve(&lookup, it));
+        let [near, far] =
+            [captured.example, captured.top].map(|it| self.world.resolve(&lookup, it));
         (near.home != far.home).then_some(near.value)
     }
 
@@ -64,10 +65,14 @@ impl Builder<'_> {
 
     /// The values that the environments which have been seen have for a name.
     pub fn sight_members(&mut self, name: &Name) -> Vec<Handle> {
-        let lookup = Lookup { reach: Reach::Environment, ..Lookup::new(Purpose::Field, name.symbol, abi::SCOPE_FRAME) };
+        let lookup = Lookup {
+            reach: Reach::Environment,
+            ..Lookup::new(Purpose::Field, name.symbol, abi::SCOPE_FRAME)
+        };
         let environments = self.feedback.sightings.environments.clone();
         let found = environments.into_iter().map(|it| self.world.resolve(&lookup, it));
-        let values: Vec<_> = found.filter(|it| it.form == Form::Object).map(|it| it.value).collect();
+        let values: Vec<_> =
+            found.filter(|it| it.form == Form::Object).map(|it| it.value).collect();
         if self.learnt.members_sighted.insert(name.symbol, values.len()) != Some(values.len()) {
             values.iter().for_each(|&value| _ = self.sight(name, value));
         }
@@ -86,12 +91,15 @@ impl Builder<'_> {
     /// The environment in which `<<-` finds a name, if that is a captured variable's.
     pub fn home_of_captured(&mut self, node: NodeId, name: &Name) -> Built<Option<SlotId>> {
         let is_own = self.variable_from(self.frame().parent, name).is_some();
-        let (Some(example), Some(captured), false) = (self.captured_example(name), self.captures(), is_own) else {
+        let (Some(example), Some(captured), false) =
+            (self.captured_example(name), self.captures(), is_own)
+        else {
             return Ok(None);
         };
         self.sight(name, example);
         let home = self.new_sharer();
-        let args = [Operand::Slot(home), Operand::Slot(captured.environment), Int(name.symbol.0 as i64)];
+        let args =
+            [Operand::Slot(home), Operand::Slot(captured.environment), Int(name.symbol.0 as i64)];
         let found = self.runtime(Routine::Home, &args);
         self.guard(node, Assumption::Present, found)?;
         Ok(Some(home))
@@ -103,17 +111,22 @@ impl Builder<'_> {
         let (Some(body), Some(_)) = (frame.body, self.captures()) else { return Ok(()) };
         for variable in &frame.variables[frame.parameters.len()..] {
             let is_outer = self.variable_from(frame.parent, &variable.name).is_some();
-            let example = self.captured_example(&variable.name).filter(|&it| it != Handle::default());
-            let is_environment = example.is_some_and(|it| self.world.view(it).tag & abi::FORM_MASK == Form::Environment as i64);
+            let example =
+                self.captured_example(&variable.name).filter(|&it| it != Handle::default());
+            let is_environment = example.is_some_and(|it| {
+                self.world.view(it).tag & abi::FORM_MASK == Form::Environment as i64
+            });
             if !is_environment || is_outer || self.tree().replaces(body, &variable.name) {
                 continue;
             }
-            let site = self.tree().variables_in(body).into_iter().find(|it| it.name == variable.name);
+            let site =
+                self.tree().variables_in(body).into_iter().find(|it| it.name == variable.name);
             let site = site.map_or(node, |it| it.node);
             let Some(value) = self.read_captured(site, &variable.name)? else { continue };
             let value = self.refined(site, value, None)?;
             if value.as_object(Sort::Environment).is_none() {
-                return self.unsupported(node, format!("`{}` may have no value", variable.name.text));
+                return self
+                    .unsupported(node, format!("`{}` may have no value", variable.name.text));
             }
             self.forbid_rebinding(&variable.name);
             self.bind(variable.slot, Binding::of(value));
@@ -124,25 +137,37 @@ impl Builder<'_> {
 
     /// The closures that are there now which a call's head may give, one for each code.
     fn likely_callees(&mut self, head: NodeId) -> Vec<Closure> {
-        let member = self.tree().call(head).filter(|_| matches!(self.tree().head(head), Some("$" | "[[")));
-        let name = match member.and_then(|it| it.args.get(1)).map(|it| self.tree().expr(it.node).clone()) {
+        let member =
+            self.tree().call(head).filter(|_| matches!(self.tree().head(head), Some("$" | "[[")));
+        let name = match member
+            .and_then(|it| it.args.get(1))
+            .map(|it| self.tree().expr(it.node).clone())
+        {
             Some(Expr::Symbol(name)) if self.tree().head(head) == Some("$") => Some(name),
             Some(Expr::Text { text, .. }) if !text.is_empty() => Some(self.world.name(&text)),
             _ => None,
         };
         let own = self.tree().symbol(head).cloned().filter(|it| self.helper_variable(it).is_none());
-        let mut functions: Vec<_> = own.and_then(|it| self.captured_example(&it)).into_iter().collect();
+        let mut functions: Vec<_> =
+            own.and_then(|it| self.captured_example(&it)).into_iter().collect();
         functions.extend(name.iter().flat_map(|name| self.sight_members(name)).collect::<Vec<_>>());
         if functions.is_empty() || name.is_some() {
             let sighted = &self.feedback.sightings.functions;
             // A function that has a name is mostly called by it.
             let wanted = name.as_ref().map(|it| it.chars);
             let takes_any = wanted.is_none() && sighted.iter().all(|it| it.name.is_some());
-            functions.extend(sighted.iter().filter(|it| takes_any || it.name == wanted).map(|it| it.value));
+            functions.extend(
+                sighted.iter().filter(|it| takes_any || it.name == wanted).map(|it| it.value),
+            );
         }
         let mut callees: Vec<Closure> = Vec::new();
-        for closure in functions.into_iter().filter(|&it| it != Handle::default()).filter_map(|it| self.world.closure(it)) {
-            let is_new = callees.iter().all(|it| (it.formals, it.body) != (closure.formals, closure.body));
+        for closure in functions
+            .into_iter()
+            .filter(|&it| it != Handle::default())
+            .filter_map(|it| self.world.closure(it))
+        {
+            let is_new =
+                callees.iter().all(|it| (it.formals, it.body) != (closure.formals, closure.body));
             if is_new && !closure.is_foreign {
                 callees.push(closure);
             }
@@ -151,12 +176,21 @@ impl Builder<'_> {
     }
 
     /// Calls the function that the code `head` has given, as whichever likely callee it is.
-    pub(super) fn call_unknown(&mut self, node: NodeId, head: NodeId, function: &Value, given: &[Given], usage: Use) -> Built<Value> {
+    pub(super) fn call_unknown(
+        &mut self,
+        node: NodeId,
+        head: NodeId,
+        function: &Value,
+        given: &[Given],
+        usage: Use,
+    ) -> Built<Value> {
         let name = self.tree().symbol(head).cloned().unwrap_or_else(|| self.world.name("FUN"));
         let mut helpers = Vec::new();
         for closure in self.likely_callees(head) {
             let lambda = self.lambda_of(closure);
-            if let Some(lambda) = lambda.filter(|it| super::dots::match_with_dots(it, given).is_some()) {
+            if let Some(lambda) =
+                lambda.filter(|it| super::dots::match_with_dots(it, given).is_some())
+            {
                 helpers.push((closure, lambda));
             }
         }
@@ -172,10 +206,23 @@ impl Builder<'_> {
                 let (scope, top) = (this.top_scope(code), code.top);
                 let handles = [code.formals, code.body].map(|it| Int(it.0 as i64));
                 let slots = [environment, closure].map(Operand::Slot);
-                let is_it = this.runtime(Routine::EnterClosure, &[&slots[..], &handles, &[Int(scope)]].concat());
-                let captured = Some(Captured { closure, environment, example: code.environment, top });
-                let (name, parent, generic) = (name.clone(), None, None);
-                let helper = Helper { name, lambda, lookup: None, scope, parent, generic, is_foreign: false, captured };
+                let is_it = this.runtime(
+                    Routine::EnterClosure,
+                    &[&slots[..], &handles, &[Int(scope)]].concat(),
+                );
+                let captured =
+                    Some(Captured { closure, environment, example: code.environment, top });
+                let (name, parent, dispatch) = (name.clone(), None, None);
+                let helper = Helper {
+                    name,
+                    lambda,
+                    lookup: None,
+                    scope,
+                    parent,
+                    dispatch,
+                    is_foreign: false,
+                    captured,
+                };
                 this.divert(is_it, |this| {
                     let value = this.call_helper(node, helper, given, usage)?;
                     this.jump_with(node, end, value)
@@ -194,13 +241,21 @@ impl Builder<'_> {
         let slot = match self.helper_variable(&name) {
             Some(slot) => slot,
             None if self.captures().is_some() => {
-                let is_function = |it: Handle, this: &mut Self| it != Handle::default() && Type::of(&this.world.view(it)).is_some_and(|it| it.sort() == Some(Sort::Function));
+                let is_function = |it: Handle, this: &mut Self| {
+                    it != Handle::default()
+                        && Type::of(&this.world.view(it))
+                            .is_some_and(|it| it.sort() == Some(Sort::Function))
+                };
                 return match self.captured_example(&name) {
-                    Some(example) if is_function(example, self) => self.read_captured(call.callee, &name),
+                    Some(example) if is_function(example, self) => {
+                        self.read_captured(call.callee, &name)
+                    }
                     _ => Ok(None),
                 };
             }
-            None if self.learnt.function_holders.contains(&name.symbol) => self.free_variable(&name, false),
+            None if self.learnt.function_holders.contains(&name.symbol) => {
+                self.free_variable(&name, false)
+            }
             None => return Ok(None),
         };
         match self.binding(slot).content {

@@ -27,7 +27,8 @@ impl Builder<'_> {
             }
             let facts = Facts { awaits_read: true, ..Facts::default() };
             self.bind(parameter.slot, Binding { content: Content::Unset, facts });
-            if has_default && self.is_closed(parameter.default) && self.is_mentioned(parameter.slot) {
+            if has_default && self.is_closed(parameter.default) && self.is_mentioned(parameter.slot)
+            {
                 self.first_read(node, parameter.slot)?;
             }
         }
@@ -44,7 +45,9 @@ impl Builder<'_> {
     fn is_mentioned(&self, slot: SlotId) -> bool {
         let frame = self.frame();
         let variable = frame.variables.iter().find(|it| it.slot == slot);
-        variable.zip(frame.body).is_some_and(|(it, body)| self.tree().mentions(body, &[&it.name.text]))
+        variable
+            .zip(frame.body)
+            .is_some_and(|(it, body)| self.tree().mentions(body, &[&it.name.text]))
     }
 
     fn is_closed(&mut self, code: NodeId) -> bool {
@@ -74,8 +77,13 @@ impl Builder<'_> {
         let (Some(name), Some(body)) = (tree.symbol(symbol), frame.body) else { return false };
         let statements = tree.call(body).filter(|_| tree.head(body) == Some("{"));
         let statement = tree.parent(call).filter(|&it| matches!(tree.head(it), Some("<-" | "=")));
-        let mut earlier = statements.iter().flat_map(|it| &it.args).map(|it| it.node).take_while(|&it| Some(it) != statement);
-        statements.is_some() && self.body.at.loops.len() == frame.outer_loops
+        let mut earlier = statements
+            .iter()
+            .flat_map(|it| &it.args)
+            .map(|it| it.node)
+            .take_while(|&it| Some(it) != statement);
+        statements.is_some()
+            && self.body.at.loops.len() == frame.outer_loops
             && earlier.all(|it| !tree.mentions(it, &[&name.text]))
             || !tree.assigns_anywhere(body, name)
     }
@@ -100,8 +108,10 @@ impl Builder<'_> {
     /// Whether the statement that is under way is a helper's first, outside any loop.
     fn is_first_statement_with(&self, body: NodeId, name: &Name) -> bool {
         let tree = self.tree();
-        let first = tree.call(body).filter(|_| tree.head(body) == Some("{")).and_then(|it| it.args.first());
-        let is_first = |step: &Step| matches!(step, &Step::Advanced { node, count: 0 } if node == body);
+        let first =
+            tree.call(body).filter(|_| tree.head(body) == Some("{")).and_then(|it| it.args.first());
+        let is_first =
+            |step: &Step| matches!(step, &Step::Advanced { node, count: 0 } if node == body);
         self.body.at.progress.iter().any(is_first)
             && first.is_some_and(|it| !tree.assigns_anywhere(it.node, name))
     }
@@ -148,7 +158,8 @@ impl Builder<'_> {
         let (mut value, _) = outcome?;
         if let Value::Lambda(literal) = &mut value {
             let home = owner - usize::from(parameter.is_deferred);
-            literal.parent = literal.parent.map(|at| if at == self.body.at.frames.len() { home } else { at });
+            literal.parent =
+                literal.parent.map(|at| if at == self.body.at.frames.len() { home } else { at });
         }
         if self.effect_count() != effects && !self.is_in_transaction() {
             return self.unsupported(node, "a default has an effect");

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::calls::Given;
 use super::names::Helper;
 use super::{Builder, Built, Forcing, Use, Value};
+use crate::ir::SlotId;
 use crate::objects::{Class, Sort};
 use crate::syntax::{Call, Expr, Name, NodeId};
 use crate::types::{Mode, Type};
@@ -22,6 +23,22 @@ pub struct Generic<'a> {
     pub name: &'a str,
     pub group: Option<&'a str>,
     pub home: Option<i64>,
+}
+
+/// How a method was found.
+#[derive(Clone)]
+pub struct Dispatch {
+    generic: Name,
+    is_of_group: bool,
+    home: Option<i64>,
+    later_classes: Rc<[Rc<str>]>,
+}
+
+/// An argument, as `NextMethod()` hands it on.
+#[derive(Clone)]
+pub struct Handed {
+    pub name: Option<Name>,
+    pub slot: SlotId,
 }
 
 /// The classes that `UseMethod()` tries for a value without one. It may or may not try those that
@@ -83,14 +100,23 @@ impl Builder<'_> {
         generic: &Generic<'_>,
         classes: &[&str],
     ) -> Built<Method> {
-        for class in classes {
+        for (at, class) in classes.iter().enumerate() {
             for prefix in [Some(generic.name), generic.group].into_iter().flatten() {
                 let name = self.world.name(&format!("{prefix}.{class}"));
                 match self.method_named(node, &name, generic.home)? {
                     Method::None => {}
                     Method::Helper(helper) => {
-                        let generic = Some(self.world.name(generic.name));
-                        return Ok(Method::Helper(Helper { generic, ..helper }));
+                        let dispatch = Some(Dispatch {
+                            generic: self.world.name(generic.name),
+                            is_of_group: generic.group.is_some(),
+                            home: generic.home,
+                            later_classes: classes[at + 1..]
+                                .iter()
+                                .copied()
+                                .map(Rc::from)
+                                .collect(),
+                        });
+                        return Ok(Method::Helper(Helper { dispatch, ..helper }));
                     }
                     own @ Method::Builtin(_) => return Ok(own),
                 }
@@ -224,10 +250,56 @@ impl Builder<'_> {
         self.call_helper(node, method, &given, usage)
     }
 
+    /// `NextMethod()` without arguments, where the next method is the user's too.
+    pub fn next_method(&mut self, node: NodeId, call: &Call, usage: Use) -> Built<Value> {
+        let frame = self.frame().clone();
+        let (Some(dispatch), Some(body), true) =
+            (frame.dispatch, frame.body, call.args.is_empty() && self.body.is_region)
+        else {
+            return self.unsupported(node, "only R can find the next method");
+        };
+        let (mut given, first) = (Vec::new(), frame.arguments.first().map(|it| it.slot));
+        for Handed { name, slot } in frame.arguments {
+            // R hands on the promises, whatever has since been assigned to their variables.
+            let variable = frame.variables.iter().find(|it| it.slot == slot);
+            let Some(variable) =
+                variable.filter(|it| !self.tree().assigns_anywhere(body, &it.name))
+            else {
+                return self.unsupported(node, "its method has changed an argument");
+            };
+            if self.binding(slot).facts.awaits_read {
+                return self.unsupported(node, "an argument may or may not have been evaluated");
+            }
+            let value = self.read_variable(node, &variable.name, slot)?;
+            given.push(Given { name, ..Given::unnamed(node, value) });
+        }
+        // With the implicit class, or in a group, R finds the next method in another way.
+        let is_by_first = first == frame.variables.first().map(|it| it.slot)
+            && given
+                .first()
+                .and_then(|it| it.value.as_ref())
+                .is_some_and(|it| it.class() != Class::NONE);
+        let generic = Generic { name: &dispatch.generic.text, group: None, home: dispatch.home };
+        let classes: Vec<_> = dispatch.later_classes.iter().map(|it| &**it).collect();
+        let (Method::Helper(method), true) =
+            (self.first_method(node, &generic, &classes)?, is_by_first && !dispatch.is_of_group)
+        else {
+            return self.unsupported(node, "the next method has no native code");
+        };
+        self.saves(crate::cost::DISPATCH);
+        self.call_helper(node, method, &given, usage)
+    }
+
     /// Calls a method whose arguments have been evaluated, though R would do so only at their reads.
-    pub fn call_without_writes(&mut self, node: NodeId, method: Helper, given: &[Given]) -> Built<Value> {
+    pub fn call_without_writes(
+        &mut self,
+        node: NodeId,
+        method: Helper,
+        given: &[Given],
+    ) -> Built<Value> {
         let writes = self.write_count();
-        let value = self.transaction(node, |this| this.call_helper(node, method, given, Use::Value))?;
+        let value =
+            self.transaction(node, |this| this.call_helper(node, method, given, Use::Value))?;
         match self.write_count() == writes {
             true => Ok(value),
             false => self.unsupported(node, "its method assigns a variable"),
@@ -237,17 +309,20 @@ impl Builder<'_> {
     /// The name that is written as a string, or as `.Generic`.
     pub fn name_written(&mut self, code: NodeId) -> Option<Name> {
         match self.tree().expr(code).clone() {
-            Expr::Text { text, .. } if !text.is_empty() && text.len() < 200 => Some(self.name(&text)),
-            Expr::Symbol(name) if self.helper_variable(&name).is_none() => {
-                self.generic_name(&name).and(self.frame().generic.clone())
+            Expr::Text { text, .. } if !text.is_empty() && text.len() < 200 => {
+                Some(self.name(&text))
             }
+            Expr::Symbol(name) if self.helper_variable(&name).is_none() => self
+                .generic_name(&name)
+                .and(self.frame().dispatch.as_ref().map(|it| it.generic.clone())),
             _ => None,
         }
     }
 
     /// `.Generic`, in a method.
     pub(super) fn generic_name(&self, name: &Name) -> Option<Value> {
-        let generic = self.frame().generic.as_ref().filter(|_| &*name.text == ".Generic")?;
+        let generic =
+            &self.frame().dispatch.as_ref().filter(|_| &*name.text == ".Generic")?.generic;
         generic.text.is_ascii().then(|| Value::constant_text(generic.chars))
     }
 }

@@ -17,12 +17,30 @@ use crate::world::Strings;
 
 /// The pure functions that treat a value with a class as any other.
 pub const NEVER_DISPATCHING: [&str; 10] = [
-    "attr", "attr<-", "attributes", "class", "oldClass", "identical", "typeof", "is.object", "is.vector", "is.atomic",
+    "attr",
+    "attr<-",
+    "attributes",
+    "class",
+    "oldClass",
+    "identical",
+    "typeof",
+    "is.object",
+    "is.vector",
+    "is.atomic",
 ];
 
 /// Those that may call a method for an element of a list.
-const DISPATCHING_ON_ELEMENTS: [&str; 9] =
-    ["lengths", "simplify2array", "anyNA", "format", "toString", "approx", "factor", "split", "regmatches"];
+const DISPATCHING_ON_ELEMENTS: [&str; 9] = [
+    "lengths",
+    "simplify2array",
+    "anyNA",
+    "format",
+    "toString",
+    "approx",
+    "factor",
+    "split",
+    "regmatches",
+];
 
 /// Where R's objects keep a value, it is stored in full, and a double is not known to be whole.
 fn as_stored(ty: Type) -> Type {
@@ -209,7 +227,8 @@ impl Builder<'_> {
         let (slot, first) = (self.new_sharer(), self.lend(node, operands)?);
         let args = [Operand::Slot(slot), first, Int(operands.len() as i64), Int(function.0 as i64)];
         let chosen = self.shortcut(name, operands);
-        let has_class = operands.iter().filter_map(|it| it.value).any(|it| it.class() != Class::NONE);
+        let has_class =
+            operands.iter().filter_map(|it| it.value).any(|it| it.class() != Class::NONE);
         let habits = match name {
             "[<-" | "[[<-" | "$<-" | "attr<-" | "diag<-" => abi::PURE_REPLACES,
             _ if DISPATCHING_ON_ELEMENTS.contains(&name) => abi::PURE_DISPATCHES,

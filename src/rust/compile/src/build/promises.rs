@@ -130,8 +130,11 @@ impl Builder<'_> {
 
     /// Requires that R would read `slot` here, and not just if it needs the argument being built.
     pub(super) fn require_forced_for_certain(&mut self, node: NodeId, slot: SlotId) -> Built<()> {
-        let is_late = |it: &&Promise| it.forcing != Forcing::Now && slot < SlotId::Local(it.first_local);
-        let Some(late) = self.body.at.promises.iter().rfind(is_late).cloned() else { return Ok(()) };
+        let is_late =
+            |it: &&Promise| it.forcing != Forcing::Now && slot < SlotId::Local(it.first_local);
+        let Some(late) = self.body.at.promises.iter().rfind(is_late).cloned() else {
+            return Ok(());
+        };
         if late.forcing == Forcing::AtFirstRead {
             self.make_exception_at(late.site, Exception::Deferred);
         }

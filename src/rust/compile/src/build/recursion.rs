@@ -203,7 +203,10 @@ impl Builder<'_> {
     pub(super) fn call_recursive(&mut self, invocation: &Invocation, usage: Use) -> Built<Value> {
         let node = invocation.node;
         if invocation.parameters.iter().any(|it| it.is_deferred) {
-            return self.unsupported(node, "an argument of a recursion has an effect, or may not be needed");
+            return self.unsupported(
+                node,
+                "an argument of a recursion has an effect, or may not be needed",
+            );
         }
         let index =
             self.instance_for(invocation, if usage == Use::Discard { usage } else { Use::Value })?;
@@ -368,7 +371,8 @@ impl Builder<'_> {
             });
         }
         let (helper, dots) = (invocation.helper.clone(), invocation.dots.clone());
-        let own = Invocation { node, helper, parameters, dots, first_local: 0 };
+        let own =
+            Invocation { node, helper, parameters, dots, arguments: Vec::new(), first_local: 0 };
         let (mut value, mut updated) =
             (self.run_helper(&own, instance.copy, instance.usage)?, instance.clone());
 

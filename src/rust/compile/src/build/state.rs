@@ -126,8 +126,9 @@ pub struct Frame {
     pub scope: i64,
     /// The index of the frame whose variables it sees besides its own, if that is a helper's.
     pub parent: Option<usize>,
-    /// The generic, if dispatch found it.
-    pub generic: Option<Name>,
+    pub dispatch: Option<super::dispatch::Dispatch>,
+    /// The slots of its arguments with the names that they were given, in the call's order.
+    pub arguments: Vec<super::dispatch::Handed>,
     pub body: Option<NodeId>,
     pub variables: Vec<LocalVariable>,
     pub parameters: Vec<Parameter>,
@@ -288,7 +289,8 @@ impl Body {
             copy: 0,
             scope: abi::SCOPE_FRAME,
             parent: None,
-            generic: None,
+            dispatch: None,
+            arguments: Vec::new(),
             body: None,
             variables: Vec::new(),
             parameters: Vec::new(),

@@ -44,7 +44,10 @@ impl Builder<'_> {
             return self.unsupported(node, "it assigns too many variables outside itself");
         }
         if has_effects {
-            let begun = self.runtime(Routine::Begin, &[undo.draws, undo.writes_heap].map(|it| Operand::Int(it.into())));
+            let begun = self.runtime(
+                Routine::Begin,
+                &[undo.draws, undo.writes_heap].map(|it| Operand::Int(it.into())),
+            );
             self.guard(node, Assumption::Bindings, begun)?;
         }
         for &slot in &undo.assigned {

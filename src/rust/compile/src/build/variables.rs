@@ -67,7 +67,9 @@ impl Builder<'_> {
         if let (None, Some(generic)) = (own, self.generic_name(name)) {
             return Ok(generic);
         }
-        if own.is_none() && let Some(value) = self.read_captured(node, name)? {
+        if own.is_none()
+            && let Some(value) = self.read_captured(node, name)?
+        {
             return Ok(value);
         }
         let slot = own.unwrap_or_else(|| self.free_variable(name, false));
@@ -89,7 +91,9 @@ impl Builder<'_> {
 
     /// Whether some code is a constant string, or a variable that is known to hold one string.
     pub fn is_certainly_text(&mut self, node: NodeId) -> bool {
-        let Some(name) = self.tree().symbol(node).cloned().filter(|it| self.require_ordinary(node, it).is_ok()) else {
+        let Some(name) =
+            self.tree().symbol(node).cloned().filter(|it| self.require_ordinary(node, it).is_ok())
+        else {
             return self.tree().is_constant(node);
         };
         if self.helper_variable(&name).is_none() && self.captures().is_some() {
@@ -395,9 +399,11 @@ impl Builder<'_> {
             self.store(to.node, to.slot)?;
         }
         let mut binding = self.binding(to.slot);
-        if matches!(to.slot, SlotId::Variable(_)) && binding.ty().is_some_and(|ty| {
-            matches!(ty.sort(), Some(Sort::Any | Sort::Function)) || ty == Type::Lambda
-        }) {
+        if matches!(to.slot, SlotId::Variable(_))
+            && binding.ty().is_some_and(|ty| {
+                matches!(ty.sort(), Some(Sort::Any | Sort::Function)) || ty == Type::Lambda
+            })
+        {
             self.note_function_holder(&to.name);
         }
         let Content::Known(value) = binding.content else { return Ok(Value::Null) };

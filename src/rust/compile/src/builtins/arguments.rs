@@ -32,13 +32,16 @@ impl Builder<'_> {
         let parameter = name.and_then(|name| self.own_parameter(&name));
         let default = parameter.as_ref().map(|it| it.default);
         let written = choices.or(default).and_then(|code| self.written_strings(code));
-        let is_usual = |text: &std::rc::Rc<str>| !text.is_empty() && text.len() < 200 && &**text != "NA";
-        let Some(written) = written.filter(|all| !all.is_empty() && all.iter().all(is_usual)) else {
+        let is_usual =
+            |text: &std::rc::Rc<str>| !text.is_empty() && text.len() < 200 && &**text != "NA";
+        let Some(written) = written.filter(|all| !all.is_empty() && all.iter().all(is_usual))
+        else {
             return self.unsupported(node, "only R knows its choices");
         };
         let all: Vec<_> = written.iter().map(|it| self.name(it).chars).collect();
         self.saves(10.0 * cost::CLOSURE_CALL);
-        if choices.is_none() && parameter.is_some_and(|it| it.argument.is_none())
+        if choices.is_none()
+            && parameter.is_some_and(|it| it.argument.is_none())
             && self.keeps_default(argument, node)
         {
             self.set_visible(true);
@@ -60,7 +63,8 @@ impl Builder<'_> {
 
     /// `match.fun()` of what is a function already.
     pub(super) fn match_function(&mut self, args: &Arguments) -> Built<Value> {
-        let is_function = |it: &&Value| it.ty() == Type::Lambda || it.ty().sort() == Some(Sort::Function);
+        let is_function =
+            |it: &&Value| it.ty() == Type::Lambda || it.ty().sort() == Some(Sort::Function);
         args.get(0).filter(is_function).cloned().map_or_else(|| self.unhandled(args), Ok)
     }
 
@@ -80,7 +84,10 @@ impl Builder<'_> {
             for argument in rest {
                 let (value, _) = this.promise(argument.node, Forcing::Now)?;
                 let value = this.kept(argument.node, value)?;
-                given.push(Given { name: argument.name.clone(), ..Given::unnamed(argument.node, value) });
+                given.push(Given {
+                    name: argument.name.clone(),
+                    ..Given::unnamed(argument.node, value)
+                });
             }
             this.call_with(node, &callee, &given)
         })

@@ -15,8 +15,8 @@ use crate::ir::{LoopKind, Op, Operand, Primitive};
 use crate::objects::Class;
 use crate::objects::{ObjectType, Sort};
 use crate::syntax::{Call, NodeId};
-use crate::types::Type;
 use crate::types::Mode;
+use crate::types::Type;
 
 impl Builder<'_> {
     pub(super) fn assign_form(
@@ -33,7 +33,10 @@ impl Builder<'_> {
         {
             self.require_outside_promise(node)?;
             let environment = self.made(home, &Type::Object(ObjectType::new(Sort::Environment)))?;
-            let (to, within) = (self.temporary(node, home, environment), Part::named(node, Access::DoubleBracket, name));
+            let (to, within) = (
+                self.temporary(node, home, environment),
+                Part::named(node, Access::DoubleBracket, name),
+            );
             let value = self.assign_parts(&to, Some(within), target.node, source.node)?;
             self.set_visible(false);
             return Ok(value);

@@ -175,7 +175,8 @@ impl Gives {
             Self::Unlisted => {
                 let Type::Object(list) = first()? else { return resized(&first()?) };
                 let element = list.guess.any_element()?;
-                let element = Some(element.likely()).filter(|it| it.sort().is_none_or(|it| it == Sort::Strings))?;
+                let element = Some(element.likely())
+                    .filter(|it| it.sort().is_none_or(|it| it == Sort::Strings))?;
                 resized(element).map(|ty| ty.plain().mode().map_or(ty.clone(), many))
             }
             Self::Flat => resized(&first()?).map(|ty| match ty.plain() {

@@ -6,7 +6,10 @@ use super::packed::likely_result;
 use super::{
     Arguments, Builtin, Calling, Rule, Strict, match_arguments, match_names, position, table,
 };
-use crate::build::{Builder, Built, Exception, Forcing, Generic, Given, Lent, Method, NEVER_DISPATCHING, Number, Stop, Use, Value};
+use crate::build::{
+    Builder, Built, Exception, Forcing, Generic, Given, Lent, Method, NEVER_DISPATCHING, Number,
+    Stop, Use, Value,
+};
 use crate::cost;
 use crate::feedback::Assumption;
 use crate::ir::Operand::Int;
@@ -52,9 +55,11 @@ impl Builtin {
         match self.rule {
             Rule::Form(form) => return form(builder, node, call, usage),
             Rule::Method => {
-                let generic = self.name.strip_suffix(".default").and_then(position).map(|at| table()[at]);
+                let generic =
+                    self.name.strip_suffix(".default").and_then(position).map(|at| table()[at]);
                 return match generic.filter(|it| it.is_generic) {
-                    Some(generic) => Self { name: self.name, is_generic: false, ..generic }.build(builder, node, call, usage),
+                    Some(generic) => Self { name: self.name, is_generic: false, ..generic }
+                        .build(builder, node, call, usage),
                     None => builder.unsupported(node, "it calls a method by its name"),
                 };
             }
@@ -71,13 +76,16 @@ impl Builtin {
         if nodes.iter().any(|&it| matches!(builder.tree().expr(it), Expr::Empty)) {
             return builder.unsupported(node, "an argument is missing");
         }
-        let is_handed_on = |&it: &NodeId| builder.tree().symbol(it).is_some_and(|it| it.text.starts_with(".."));
+        let is_handed_on =
+            |&it: &NodeId| builder.tree().symbol(it).is_some_and(|it| it.text.starts_with(".."));
         if is_among(self.name, DEPARSING) && nodes.iter().any(is_handed_on) {
             return builder.unsupported(node, "only R can name its result");
         }
         let apply = |builder: &mut Builder<'_>| {
             let values = match self.calling {
-                Calling::Closure => builder.promises(node, &nodes, &self.order_of_forcing(builder, call))?,
+                Calling::Closure => {
+                    builder.promises(node, &nodes, &self.order_of_forcing(builder, call))?
+                }
                 Calling::Operator | Calling::Primitive | Calling::Special => {
                     builder.operands(&nodes)?
                 }
@@ -88,7 +96,9 @@ impl Builtin {
         };
         match self.calling {
             Calling::Special => builder.in_special(apply),
-            Calling::Closure if builder.is_exception(node, Exception::Undoable) => builder.transaction(node, apply),
+            Calling::Closure if builder.is_exception(node, Exception::Undoable) => {
+                builder.transaction(node, apply)
+            }
             Calling::Closure | Calling::Operator | Calling::Primitive => apply(builder),
         }
     }
@@ -274,9 +284,13 @@ impl Builtin {
             _ if self.name == "c" && given.iter().any(|it| it.name.is_some()) => {
                 builder.named_numbers(node, given)
             }
-            _ if self.name == "c" && is_attributed => builder.joined_with_labels(node, &values(given)),
+            _ if self.name == "c" && is_attributed => {
+                builder.joined_with_labels(node, &values(given))
+            }
             _ if is_among(self.name, labels::BY_FIRST) && is_attributed && !has_carrier => {
-                let first = given.iter().find(|it| it.name.as_ref().is_none_or(|it| matches!(&*it.text, "x" | "n")));
+                let first = given
+                    .iter()
+                    .find(|it| it.name.as_ref().is_none_or(|it| matches!(&*it.text, "x" | "n")));
                 let is_first = first.is_some_and(|it| it.node == given[0].node);
                 let labels = given[0].value.as_ref().map_or(Int(0), Value::labels);
                 // `sample()` has no other way, and labels are often only a possibility.
@@ -319,7 +333,9 @@ impl Builtin {
     /// Comparisons drop those attributes, and arithmetic keeps them.
     fn keeps_adornment(&self, given: &[Given]) -> bool {
         let all = values(given);
-        let is_adorned = |it: &Value| it.attributes().adorned && !it.attributes().labelled && it.dims().is_empty();
+        let is_adorned = |it: &Value| {
+            it.attributes().adorned && !it.attributes().labelled && it.dims().is_empty()
+        };
         let others: Vec<_> = all.iter().filter(|it| it.as_scalar().is_none()).collect();
         matches!(others[..], [only] if is_adorned(only))
             && (is_among(self.name, labels::OPS) && self.name != "!" && all.len() == 2
@@ -373,7 +389,9 @@ impl Builtin {
             "seq_along" => "length",
             "nrow" | "ncol" => "dim",
             name if group.is_some() || self.is_generic => name,
-            name if is_in("length dim as.character as.double as.integer as.logical is.na c") => name,
+            name if is_in("length dim as.character as.double as.integer as.logical is.na c") => {
+                name
+            }
             _ => return None,
         };
         Some(Generic { name, group, home: None })
@@ -412,7 +430,9 @@ impl Builtin {
         let is_own_generic = generic.name == self.name;
         match method {
             // These generics check their other arguments themselves.
-            Method::Helper(_) if is_among(self.name, "sort rev t") && given.len() > 1 => refuse(builder),
+            Method::Helper(_) if is_among(self.name, "sort rev t") && given.len() > 1 => {
+                refuse(builder)
+            }
             Method::Helper(helper) if self.name == "length" => builder.transaction(node, |this| {
                 let value = this.call_helper(node, helper, given, Use::Value)?;
                 let value = this.refined(node, value, Some(Type::single(Mode::Double)))?;
@@ -427,8 +447,10 @@ impl Builtin {
                 Ok(Number::integer(whole.value).into())
             }),
             // R hands a closure's method the other arguments as promises.
-            Method::Helper(helper) if self.calling == Calling::Closure && is_own_generic
-                && !given[1..].iter().all(|it| builder.tree().is_constant(it.node)) =>
+            Method::Helper(helper)
+                if self.calling == Calling::Closure
+                    && is_own_generic
+                    && !given[1..].iter().all(|it| builder.tree().is_constant(it.node)) =>
             {
                 let are_names = given[1..].iter().all(|it| builder.tree().call(it.node).is_none());
                 if !are_names || all.iter().any(|it| it.is_any()) {
@@ -476,8 +498,12 @@ impl Builtin {
                 }
                 self.by_rule(builder, node, rule, &without_attributes(given))
             }
-            Method::Builtin("levels.default") if given.len() == 1 => builder.levels_of(node, all[0]),
-            Method::Builtin("as.character.factor") if given.len() == 1 => builder.level_of(node, all[0]),
+            Method::Builtin("levels.default") if given.len() == 1 => {
+                builder.levels_of(node, all[0])
+            }
+            Method::Builtin("as.character.factor") if given.len() == 1 => {
+                builder.level_of(node, all[0])
+            }
             Method::Builtin(method) if given.iter().all(|it| it.name.is_none()) => {
                 builder.apply_method(node, method, self.name, given)
             }
@@ -514,8 +540,12 @@ impl Builder<'_> {
             let (effects, writes) = (self.effect_count(), self.write_count());
             let (value, _) = self.promise(node, Forcing::Now)?;
             let alone = nodes.iter().all(|&other| other == node || self.tree().is_constant(other));
-            if self.effect_count() != effects && !alone && (index >= in_order || index > 0 && !self.is_in_transaction()) {
-                let only_draws = self.write_count() == writes && !std::mem::replace(&mut has_drawn, true);
+            if self.effect_count() != effects
+                && !alone
+                && (index >= in_order || index > 0 && !self.is_in_transaction())
+            {
+                let only_draws =
+                    self.write_count() == writes && !std::mem::replace(&mut has_drawn, true);
                 let may_do = only_draws || index < in_order;
                 if may_do {
                     self.make_exception(call, Exception::Undoable);

@@ -156,7 +156,10 @@ impl Builder<'_> {
         for generic in ["dim", "length", "names"] {
             has_no_method &= matches!(self.method_of(node, generic, value)?, Method::None);
         }
-        Ok(has_no_method && value.plain().mode().is_some() && value.dims().is_empty() && !value.attributes().labelled)
+        Ok(has_no_method
+            && value.plain().mode().is_some()
+            && value.dims().is_empty()
+            && !value.attributes().labelled)
     }
 
     pub(super) fn update_by_method(
@@ -173,13 +176,19 @@ impl Builder<'_> {
         let is_single = update.value.as_scalar().is_some() || update.value.ty() == Type::Text;
         match (method, &part.indices[..], update.steps) {
             ("[<-.ts", _, [_]) if update.rows.is_none() => self.assign_part(to, x, part, update),
-            ("[<-.Date", [_], [_]) if has_only_class(x) && has_only_class(update.value) && update.value.class() == x.class() => {
+            ("[<-.Date", [_], [_])
+                if has_only_class(x)
+                    && has_only_class(update.value)
+                    && update.value.class() == x.class() =>
+            {
                 let has_elements = self.less(Int(0), update.value.length());
                 self.guard(node, Assumption::Shape, has_elements)?;
                 self.assign_numbers(to, x, part, update.value.plain(), update.rows)
             }
             ("[<-.factor", [_], [_]) if has_only_class(x) && update.value.ty() == Type::Text => {
-                let Value::Attributed(factor) = x else { return self.no_native_method(node, method) };
+                let Value::Attributed(factor) = x else {
+                    return self.no_native_method(node, method);
+                };
                 let text = self.text(node, update.value)?;
                 let code = self.runtime(Routine::FindLevel, &[factor.carrier, text.chars]);
                 let is_level = self.less(Int(0), code);
@@ -194,7 +203,9 @@ impl Builder<'_> {
                 self.update_column(to, x, part, rest)
             }
             ("$<-.data.frame" | "[[<-.data.frame", [_], [_])
-                if part.name.is_some() && update.rows.is_none() && self.is_plain_column(node, update.value)? =>
+                if part.name.is_some()
+                    && update.rows.is_none()
+                    && self.is_plain_column(node, update.value)? =>
             {
                 self.saves(2.0 * cost::DISPATCH);
                 let rows = self.row_count(node, x)?;
@@ -281,11 +292,15 @@ impl Builder<'_> {
     /// `d[i, ]`.
     fn rows_of(&mut self, node: NodeId, x: &Value, rows: &Index) -> Built<Value> {
         let is_numbered = |it: &&Value| it.mode().is_some() && it.dims().is_empty();
-        let (Some(frame), Some(index)) = (x.as_object(Sort::List), rows.value().filter(is_numbered)) else {
+        let (Some(frame), Some(index)) =
+            (x.as_object(Sort::List), rows.value().filter(is_numbered))
+        else {
             return self.no_native_method(node, "[.data.frame");
         };
         let mut is_usual = self.class_names(node, x.class())?.len() == 1;
-        for (generic, classes) in [("[", &["ordered", "factor"][..]), ("[", &["Date"]), ("[[", &["data.frame"])] {
+        for (generic, classes) in
+            [("[", &["ordered", "factor"][..]), ("[", &["Date"]), ("[[", &["data.frame"])]
+        {
             is_usual &= matches!(self.first_method_of(node, generic, classes)?, Method::Builtin(_));
         }
         if !is_usual {
@@ -302,7 +317,9 @@ impl Builder<'_> {
             _ => super::borrowed::resized(ty).unwrap_or(Type::any()),
         };
         let guess = match &frame.ty.guess {
-            Guess::Record(members) => Guess::record(members.iter().map(|it| Member { ty: column(&it.ty), ..*it })),
+            Guess::Record(members) => {
+                Guess::record(members.iter().map(|it| Member { ty: column(&it.ty), ..*it }))
+            }
             other => other.clone(),
         };
         self.made(slot, &Type::Object(ObjectType { guess, ..frame.ty }))

@@ -49,25 +49,31 @@ impl Builder<'_> {
         if !values.iter().all(|it| converts_to(it, Packing::Complex)) {
             return self.unhandled(args);
         }
-        let meets_nan = !self.speculates(node, Assumption::Domain) && habits.multiplies_complex_as_c;
+        let meets_nan =
+            !self.speculates(node, Assumption::Domain) && habits.multiplies_complex_as_c;
         match (args.name, values) {
-            ("+" | "-" | "*", [_, _]) if meets_nan && habits.multiplies_complex_plainly => {
-                self.packed_each(node, Packing::Complex, values, |this, z| {
+            ("+" | "-" | "*", [_, _]) if meets_nan && habits.multiplies_complex_plainly => self
+                .packed_each(node, Packing::Complex, values, |this, z| {
                     let (x, y) = (this.without_na(node, &z[0])?, this.without_na(node, &z[1])?);
                     if args.name == "*" {
                         return this.any_product(x, y).map(Complex::words);
                     }
                     let by = if args.name == "+" { FloatAdd } else { FloatSub };
                     Ok(vec![this.binary(by, x.re, y.re), this.binary(by, x.im, y.im)])
-                })
-            }
-            ("^", [x, two]) if meets_nan && habits.multiplies_complex_plainly && two.as_scalar().and_then(Number::as_constant) == Some(2.0) => {
+                }),
+            ("^", [x, two])
+                if meets_nan
+                    && habits.multiplies_complex_plainly
+                    && two.as_scalar().and_then(Number::as_constant) == Some(2.0) =>
+            {
                 self.packed_each(node, Packing::Complex, &[x], |this, z| {
                     let base = this.without_na(node, &z[0])?;
                     let square = this.any_product(base, base)?;
                     let power = this.any_product(Complex::real(1.0), square)?;
                     let is_zero = this.are_same_complex(base, Complex::real(0.0));
-                    Ok([power.re, power.im].map(|it| this.select(is_zero, Operand::float(0.0), it)).to_vec())
+                    Ok([power.re, power.im]
+                        .map(|it| this.select(is_zero, Operand::float(0.0), it))
+                        .to_vec())
                 })
             }
             ("Mod" | "abs", [_]) if meets_nan => self.unpacked_each(node, values, |this, z| {
@@ -141,7 +147,8 @@ impl Builder<'_> {
         for &part in words {
             let bits = self.pure(Primitive::FloatBits, &[part]);
             let low = self.binary(Primitive::BitAnd, bits, Int(u32::MAX.into()));
-            let (is_marked, is_number) = (self.equal(low, Int(LOW_WORD_OF_NA)), self.binary(Primitive::Ordered, part, part));
+            let (is_marked, is_number) =
+                (self.equal(low, Int(LOW_WORD_OF_NA)), self.binary(Primitive::Ordered, part, part));
             let is_unmarked = self.not(is_marked);
             let is_fine = self.or(is_unmarked, is_number);
             self.check(node, Assumption::Domain, is_fine)?;
@@ -188,7 +195,11 @@ impl Builder<'_> {
             recovers = self.and(recovers, is_nan);
         }
         let by_c = |this: &mut Self| {
-            Ok([0, 1].map(|part| this.runtime(Routine::ComplexProduct, &[&parts[..], &[Int(part)]].concat())).to_vec())
+            Ok([0, 1]
+                .map(|part| {
+                    this.runtime(Routine::ComplexProduct, &[&parts[..], &[Int(part)]].concat())
+                })
+                .to_vec())
         };
         self.choose(recovers, by_c, &plain.words()).map(|words| Complex::of(&words))
     }

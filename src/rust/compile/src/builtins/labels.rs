@@ -95,7 +95,8 @@ impl Builder<'_> {
     pub(super) fn joined_with_labels(&mut self, node: NodeId, parts: &[&Value]) -> Built<Value> {
         let (mut numbers, mut addresses) = (Vec::new(), Vec::new());
         for part in parts {
-            let (Value::Numbers(own), false) = (part.plain(), part.attributes().has_carrier()) else {
+            let (Value::Numbers(own), false) = (part.plain(), part.attributes().has_carrier())
+            else {
                 return self.unsupported(node, "only R can name these numbers");
             };
             let has_labels = self.is_nonzero(part.labels());
@@ -110,7 +111,8 @@ impl Builder<'_> {
         }
         addresses.resize(MOST_NUMBERS, Int(0));
         let joined = self.few_numbers(node, &numbers)?;
-        let labels = self.runtime(Routine::JoinLabels, &[vec![Int(numbers.len() as i64)], addresses].concat());
+        let labels = self
+            .runtime(Routine::JoinLabels, &[vec![Int(numbers.len() as i64)], addresses].concat());
         let is_pinned = self.less(Int(-1), labels);
         self.guard(node, Assumption::Memory, is_pinned)?;
         Ok(joined.labelled(labels))

@@ -50,7 +50,14 @@ impl Part {
     }
 
     pub fn by(node: NodeId, access: Access, index: Value) -> Self {
-        Self { node, access, indices: vec![Index::Given(index)], name: None, drops: None, suits_methods: true }
+        Self {
+            node,
+            access,
+            indices: vec![Index::Given(index)],
+            name: None,
+            drops: None,
+            suits_methods: true,
+        }
     }
 
     pub fn operands(&self) -> impl Iterator<Item = Lent<'_>> {
@@ -93,7 +100,8 @@ impl Builder<'_> {
             && indices.len() == 1
             && x.ty().likely().class() == Class::NONE
             && self.speculates(node, Assumption::Present);
-        let suggested = Some(Type::list(Guess::Nothing)).filter(|_| !self.speculates(node, Assumption::Present));
+        let suggested = Some(Type::list(Guess::Nothing))
+            .filter(|_| !self.speculates(node, Assumption::Present));
         let mut x = if takes_anything { x } else { self.refined(object.node, x, suggested)? };
         let part = match self.named_part(node, call, access) {
             Some(part) => part,
@@ -104,7 +112,8 @@ impl Builder<'_> {
                 let held = self.hold(object.node, x);
                 let effects = self.effect_count();
                 let pending = self.hold_indices(node, indices)?;
-                let suits_methods = self.effect_count() == effects && pending.iter().all(|it| it.is_bare);
+                let suits_methods =
+                    self.effect_count() == effects && pending.iter().all(|it| it.is_bare);
                 let drops = drop.map(|drop| self.drops(drop)).transpose()?;
                 let indices = self.take_indices(pending)?;
                 x = self.take_operand(object.node, held)?;
@@ -114,8 +123,15 @@ impl Builder<'_> {
         self.set_visible(true);
         let is_one_string = x.ty() == Type::strings()
             && matches!(&part.indices[..], [index] if index.is_single_number() || index.value().is_some_and(|it| it.ty() == Type::Text));
-        if is_one_string && access == Access::Bracket && part.drops.is_none() && self.ignores_names_of(node) {
-            return self.try_rule(|this| this.element_of(&x, &Part { access: Access::DoubleBracket, ..part.clone() }))
+        if is_one_string
+            && access == Access::Bracket
+            && part.drops.is_none()
+            && self.ignores_names_of(node)
+        {
+            return self
+                .try_rule(|this| {
+                    this.element_of(&x, &Part { access: Access::DoubleBracket, ..part.clone() })
+                })
                 .or_else(|_| self.part_of(&x, &part));
         }
         self.part_of(&x, &part)
@@ -347,11 +363,19 @@ impl Builder<'_> {
     }
 
     /// An element of strings that are in memory. It is neither named nor `NA`.
-    fn stored_string(&mut self, node: NodeId, strings: &Object, access: Access, position: Operand) -> Built<Value> {
+    fn stored_string(
+        &mut self,
+        node: NodeId,
+        strings: &Object,
+        access: Access,
+        position: Operand,
+    ) -> Built<Value> {
         let holder = strings.holder;
         self.saves(3.0 * cost::OPERATION);
-        let [address, length, has_attributes] = [0, 1, 3].map(|at| self.read(holder, Field::Payload(at), Kind::Int));
-        let (is_stored, is_inside) = (self.is_nonzero(address), self.binary(Primitive::Below, position, length));
+        let [address, length, has_attributes] =
+            [0, 1, 3].map(|at| self.read(holder, Field::Payload(at), Kind::Int));
+        let (is_stored, is_inside) =
+            (self.is_nonzero(address), self.binary(Primitive::Below, position, length));
         let mut is_usual = self.and(is_stored, is_inside);
         if access == Access::Bracket {
             let is_bare = self.equal(has_attributes, Int(0));
@@ -414,11 +438,19 @@ impl Builder<'_> {
     }
 
     /// The variable that code in an environment finds by a name.
-    pub fn variable_of(&mut self, node: NodeId, environment: &Value, name: &Name, seen: Option<Type>) -> Built<Value> {
+    pub fn variable_of(
+        &mut self,
+        node: NodeId,
+        environment: &Value,
+        name: &Name,
+        seen: Option<Type>,
+    ) -> Built<Value> {
         let part = Part::named(node, Access::GetInherited, name.clone());
         // A name such as `self` stands for another sort of value in each kind of closure.
         let guess = match (seen, self.member_type(name.chars)) {
-            (Some(seen), Some(others)) => seen.join(&others).filter(|it| !it.is_any()).or(Some(seen)),
+            (Some(seen), Some(others)) => {
+                seen.join(&others).filter(|it| !it.is_any()).or(Some(seen))
+            }
             (seen, others) => seen.or(others),
         };
         let key = self.key(&part)?;

@@ -110,6 +110,7 @@ pub static GROUPS: &[Group] = &[
         closure("match.fun", "FUN", |b, a| b.match_function(a)),
         entry("forceAndCall", "", Calling::Special, Rule::Form(|b, node, call, _| b.force_and_call(node, call))),
         lazy("with", |b, node, call, _| b.with_data(node, call)), method("with.default"),
+        lazy("NextMethod", |b, node, call, usage| b.next_method(node, call, usage)),
         method("UseMethod"), method("::"),
     ]},
     Group { name: "Applying functions", builtins: &[

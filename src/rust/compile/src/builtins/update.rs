@@ -176,7 +176,8 @@ impl Builder<'_> {
             None => {
                 let effects = self.effect_count();
                 let pending = self.hold_indices(node, &call.args[1..])?;
-                let suits_methods = self.effect_count() == effects && pending.iter().all(|it| it.is_bare);
+                let suits_methods =
+                    self.effect_count() == effects && pending.iter().all(|it| it.is_bare);
                 let mut indices = self.take_indices(pending)?;
                 // An index may be the very variable that is about to change.
                 for value in indices.iter_mut().filter_map(Index::value_mut) {

@@ -40,15 +40,18 @@ impl Builder<'_> {
 
     /// The arguments of a call of `function`, if `code` is one and names none of them.
     fn unnamed_arguments(&mut self, code: NodeId, function: &str) -> Option<Vec<NodeId>> {
-        let call = self.tree().call(code).filter(|_| self.tree().head(code) == Some(function))?.clone();
+        let call =
+            self.tree().call(code).filter(|_| self.tree().head(code) == Some(function))?.clone();
         let is_plain = |node| !matches!(self.tree().expr(node), Expr::Empty);
-        let nodes = call.args.iter().map(|it| (it.name.is_none() && is_plain(it.node)).then_some(it.node));
+        let nodes =
+            call.args.iter().map(|it| (it.name.is_none() && is_plain(it.node)).then_some(it.node));
         nodes.collect::<Option<_>>().filter(|_| self.means_builtin(code, function))
     }
 
     /// The lists and the named doubles that the data is made of. `as.list(c(a, b))` is never made.
     fn sources_of(&mut self, node: NodeId, data: NodeId) -> Built<Vec<Value>> {
-        let listed = self.unnamed_arguments(data, "as.list").filter(|it| it.len() == 1).map(|it| it[0]);
+        let listed =
+            self.unnamed_arguments(data, "as.list").filter(|it| it.len() == 1).map(|it| it[0]);
         let parts = listed.and_then(|code| self.unnamed_arguments(code, "c"));
         let mut sources = Vec::new();
         for code in parts.unwrap_or(vec![listed.unwrap_or(data)]) {
@@ -58,7 +61,9 @@ impl Builder<'_> {
                 && value.dims().is_empty()
                 && !value.attributes().has_carrier();
             let is_list = value.as_object(Sort::List).is_some();
-            if listed.is_some() && value.class() != Class::NONE || !(is_list || is_doubles && listed.is_some()) {
+            if listed.is_some() && value.class() != Class::NONE
+                || !(is_list || is_doubles && listed.is_some())
+            {
                 return self.unsupported(node, "`with` has no native code for these data");
             }
             if listed.is_some() {
@@ -68,7 +73,11 @@ impl Builder<'_> {
         }
         for source in &sources {
             let classes = self.class_names(node, source.class())?;
-            let classes: Vec<_> = classes.iter().map(|it| &**it).chain(["matrix", "array", "list", "default"]).collect();
+            let classes: Vec<_> = classes
+                .iter()
+                .map(|it| &**it)
+                .chain(["matrix", "array", "list", "default"])
+                .collect();
             if let Method::Helper(_) = self.first_method_of(node, "with", &classes)? {
                 return self.unsupported(node, "there is a method for `with()`");
             }
@@ -82,16 +91,25 @@ impl Builder<'_> {
     }
 
     /// The value of the first element with this name, if there is guessed to be one.
-    fn member_of(&mut self, site: NodeId, name: &Name, sources: &[Value], body: NodeId) -> Built<Option<Value>> {
+    fn member_of(
+        &mut self,
+        site: NodeId,
+        name: &Name,
+        sources: &[Value],
+        body: NodeId,
+    ) -> Built<Option<Value>> {
         if !name.text.is_ascii() || &*name.text == "NA" || name.text.starts_with("..") {
             return self.unsupported(site, "a name is unusual");
         }
         let key = Int(name.chars.0 as i64);
         let home = sources.iter().position(|it| it.is_likely_to_have(name));
-        let first_guess = home.is_some() || !self.tree().replaces(body, name) && !self.is_defined_as_data(name);
+        let first_guess =
+            home.is_some() || !self.tree().replaces(body, name) && !self.is_defined_as_data(name);
         let is_there = first_guess == self.speculates(site, Assumption::Member);
         let has_numbers = sources.iter().any(|it| it.labels() != Int(0));
-        let home = home.or(sources.iter().position(|it| !has_numbers && it.as_object(Sort::List).is_some())).filter(|_| is_there);
+        let home = home
+            .or(sources.iter().position(|it| !has_numbers && it.as_object(Sort::List).is_some()))
+            .filter(|_| is_there);
         let (mut is_found, mut number) = (Bool(false), Operand::float(0.0));
         for (at, source) in sources.iter().enumerate() {
             let position = match source.as_object(Sort::List) {

@@ -18,7 +18,9 @@ impl<'ctx> Emitter<'_, 'ctx> {
         args: &[BasicValueEnum<'ctx>],
     ) -> Result<Option<BasicValueEnum<'ctx>>> {
         let [slow, done] = match (routine, written) {
-            (Routine::Allocate, &[_, Operand::Int(mode), _]) => self.reuse(args[0], mode, args[2].into_int_value())?,
+            (Routine::Allocate, &[_, Operand::Int(mode), _]) => {
+                self.reuse(args[0], mode, args[2].into_int_value())?
+            }
             (Routine::Move, _) => self.exchange(args[0], args[1])?,
             (Routine::Release, _) => self.release_nothing(args[0])?,
             _ => return self.runtime(routine, args),
@@ -43,22 +45,35 @@ impl<'ctx> Emitter<'_, 'ctx> {
     }
 
     /// The buffer of a slot. Code goes on only if that slot alone holds it, and may change it.
-    fn own_buffer(&self, slot: BasicValueEnum<'ctx>, slow: BasicBlock<'ctx>) -> Result<PointerValue<'ctx>> {
+    fn own_buffer(
+        &self,
+        slot: BasicValueEnum<'ctx>,
+        slow: BasicBlock<'ctx>,
+    ) -> Result<PointerValue<'ctx>> {
         let buffer = self.read(slot, Field::Buffer, Kind::Pointer)?.into_pointer_value();
         self.expect(self.builder.build_is_not_null(buffer, "")?, slow)?;
         for offset in [offset_of!(BufferHead, holders), offset_of!(BufferHead, owned)] {
-            self.expect(self.builder.build_int_compare(EQ, self.head(buffer, offset)?, self.int(1), "")?, slow)?;
+            self.expect(
+                self.builder.build_int_compare(EQ, self.head(buffer, offset)?, self.int(1), "")?,
+                slow,
+            )?;
         }
         Ok(buffer)
     }
 
     /// Each of these gives the block for the call, and the one after both ways.
-    fn reuse(&self, slot: BasicValueEnum<'ctx>, mode: i64, length: IntValue<'ctx>) -> Result<[BasicBlock<'ctx>; 2]> {
+    fn reuse(
+        &self,
+        slot: BasicValueEnum<'ctx>,
+        mode: i64,
+        length: IntValue<'ctx>,
+    ) -> Result<[BasicBlock<'ctx>; 2]> {
         let slow = self.new_block();
         let buffer = self.own_buffer(slot, slow)?;
         let capacity = self.head(buffer, offset_of!(BufferHead, capacity))?;
         let twice = self.builder.build_int_add(length, length, "")?;
-        let most = self.primitive(Primitive::Add, &[twice.into(), self.int(abi::SPARE_ROOM).into()])?;
+        let most =
+            self.primitive(Primitive::Add, &[twice.into(), self.int(abi::SPARE_ROOM).into()])?;
         for (predicate, left, right) in [
             (EQ, self.head(buffer, offset_of!(BufferHead, mode))?, self.int(mode)),
             (SGE, length, self.int(0)),
@@ -68,12 +83,20 @@ impl<'ctx> Emitter<'_, 'ctx> {
             self.expect(self.builder.build_int_compare(predicate, left, right, "")?, slow)?;
         }
         let address = self.bytes_from(buffer, offset_of!(BufferHead, data))?;
-        self.write(slot, Field::Payload(0), self.builder.build_load(self.ty(Kind::Pointer), address, "")?)?;
+        self.write(
+            slot,
+            Field::Payload(0),
+            self.builder.build_load(self.ty(Kind::Pointer), address, "")?,
+        )?;
         self.write(slot, Field::Writable, self.int(1).into())?;
         Ok([slow, self.new_block()])
     }
 
-    fn exchange(&self, to: BasicValueEnum<'ctx>, from: BasicValueEnum<'ctx>) -> Result<[BasicBlock<'ctx>; 2]> {
+    fn exchange(
+        &self,
+        to: BasicValueEnum<'ctx>,
+        from: BasicValueEnum<'ctx>,
+    ) -> Result<[BasicBlock<'ctx>; 2]> {
         let slow = self.new_block();
         let (old, moved) = (self.own_buffer(to, slow)?, self.own_buffer(from, slow)?);
         self.write(from, Field::Buffer, old.into())?;
@@ -85,7 +108,11 @@ impl<'ctx> Emitter<'_, 'ctx> {
     fn release_nothing(&self, slot: BasicValueEnum<'ctx>) -> Result<[BasicBlock<'ctx>; 2]> {
         let (slow, empty) = (self.new_block(), self.new_block());
         let buffer = self.read(slot, Field::Buffer, Kind::Pointer)?.into_pointer_value();
-        self.builder.build_conditional_branch(self.builder.build_is_null(buffer, "")?, empty, slow)?;
+        self.builder.build_conditional_branch(
+            self.builder.build_is_null(buffer, "")?,
+            empty,
+            slow,
+        )?;
         self.builder.position_at_end(empty);
         self.write(slot, Field::Writable, self.int(0).into())?;
         Ok([slow, self.new_block()])

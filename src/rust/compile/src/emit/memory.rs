@@ -41,7 +41,11 @@ impl<'ctx> Emitter<'_, 'ctx> {
         Ok(unsafe { self.builder.build_in_bounds_gep(ty, base, &[by], "") }?)
     }
 
-    pub(super) fn bytes_from(&self, base: PointerValue<'ctx>, bytes: usize) -> Result<PointerValue<'ctx>> {
+    pub(super) fn bytes_from(
+        &self,
+        base: PointerValue<'ctx>,
+        bytes: usize,
+    ) -> Result<PointerValue<'ctx>> {
         self.advance(base, self.context.i8_type(), self.int(bytes as i64))
     }
 

@@ -187,7 +187,9 @@ impl<'ctx> Emitter<'_, 'ctx> {
             Op::Pure(primitive) => vec![self.primitive(primitive, &args)?],
             Op::Math(name) => vec![self.math(name, &args)?],
             Op::Rmath(name) | Op::Draw(name) => vec![self.rmath(name, &args)?],
-            Op::Runtime(routine) => self.runtime_or_shortcut(routine, &instruction.args, &args)?.into_iter().collect(),
+            Op::Runtime(routine) => {
+                self.runtime_or_shortcut(routine, &instruction.args, &args)?.into_iter().collect()
+            }
             Op::Read(field) => vec![self.read(args[0], field, kinds[0])?],
             Op::Write(field) => self.write(args[0], field, args[1]).map(none)?,
             Op::Element(storage) => vec![self.element(storage, &args)?],
