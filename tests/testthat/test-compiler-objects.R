@@ -140,3 +140,16 @@ test_that("a field of an object in a list is assigned in that object", {
   }
   expectLikeR(function() stateOf(raise(list(newFund(1), newFund(2)))), list(), list())
 })
+
+test_that("a closure with the same code may have an operator of its own", {
+  localQuickCode()
+  make <- function(isOdd) {
+    if (isOdd) `+` <- function(a, b) a * b * 100
+    function(x) x + 2
+  }
+  expectLikeR(function(fs) {
+    s <- 0
+    for (g in fs) s <- s - g(1)
+    s
+  }, list(list(make(FALSE), make(TRUE))))
+})

@@ -252,19 +252,9 @@ impl Region {
         if matches!(version.race.turn, Turn::R { .. }) {
             self.raced = Some(id);
         } else if version.has_earned_optimising(remaining as f64, self.threshold) {
-            let t0 = Instant::now(); // DEBUG
             if let Err(error) = version.optimise(&self.options) {
                 self.outlook = Outlook::Failed(error.message);
             }
-            if std::env::var_os("DBG").is_some() {
-                eprintln!(
-                    "optimise {:x} loop={} v{} x {:.1}ms",
-                    self.code.0,
-                    self.is_loop,
-                    id,
-                    t0.elapsed().as_secs_f64() * 1e3
-                );
-            } // DEBUG
             receipt.has_compiled = 1;
         }
         Some(receipt)
@@ -520,17 +510,6 @@ impl Region {
         let request = Request { source, world, feedback, options, sequence, allowance: &mut left };
         let outcome = build::plan(request);
         self.planning_time = start.elapsed().as_nanos() as f64;
-        if std::env::var_os("DBG").is_some() {
-            eprintln!(
-                "plan {:x} loop={} v{} ok={} {:.1}ms heat={:.1}",
-                self.code.0,
-                self.is_loop,
-                self.versions.len(),
-                outcome.is_ok(),
-                self.planning_time / 1e6,
-                self.heat / 1e6
-            );
-        } // DEBUG
         if allowed - left >= FREE_NODES {
             let each = self.planning_time / (allowed - left) as f64;
             NODE_TIME.set(0.7 * NODE_TIME.get() + 0.3 * each.min(4.0 * NODE_TIME.get()));
@@ -588,7 +567,6 @@ impl Region {
     /// Gives the time in byte code that has paid for it, unless the price turns out higher.
     fn compile(&mut self, visit: &Visit, outer_price: Option<f64>) -> Result<Option<f64>> {
         let Some(plan) = &self.plan else { return Ok(None) };
-        let t0 = Instant::now(); // DEBUG
         let lowered = Lowered::new(plan, &self.options)?;
         let prospect = Prospect::of(&lowered);
         self.least_price = prospect.map_or(f64::INFINITY, Prospect::price);
@@ -603,17 +581,6 @@ impl Region {
         let (id, Some(plan)) = (self.versions.len(), self.plan.take()) else { return Ok(None) };
         let version =
             Version::new(id, plan, &lowered, tier, self.in_r.settled_pace(), &self.options)?;
-        if std::env::var_os("DBG").is_some() {
-            eprintln!(
-                "compile {:x} loop={} v{} {:?} {:.1}ms heat={:.1}",
-                self.code.0,
-                self.is_loop,
-                id,
-                tier,
-                t0.elapsed().as_secs_f64() * 1e3,
-                self.heat / 1e6
-            );
-        } // DEBUG
         self.versions.push(Box::new(version));
         (self.outlook, self.replaces_optimised) = (Outlook::Compiled, false);
         Ok(Some(std::mem::take(&mut self.heat)))

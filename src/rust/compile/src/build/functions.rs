@@ -98,7 +98,10 @@ impl Builder<'_> {
         };
         self.learnt.names.lookups[index].lookup.expected = found.value;
         // Byte code does not look the language's own operators up again either.
-        if !builtin.is_operator() || builtin.name != &*name.text {
+        // But the closures that share a top scope have environments that it has never seen.
+        let scope = usize::try_from(lookup.scope).ok().map(|it| &self.learnt.names.lookups[it]);
+        let is_of_many = scope.is_some_and(|it| it.lookup.purpose == Purpose::Top);
+        if !builtin.is_operator() || builtin.name != &*name.text || is_of_many {
             self.depend_on(index);
         }
         Ok(Callee::Builtin(builtin))
