@@ -170,17 +170,28 @@ print.CompiledFunction <- function(x, ...) {
 #' What has native code
 #'
 #' @description
-#' [compileFunction()] takes any function. This page says which parts of one can run natively; R
-#' evaluates each statement that has anything else in it.
+#' [compileFunction()] takes any function. This page says which parts of one can run natively.
 #'
-#' Native code works on logical, integer and double scalars, vectors, and arrays of up to four
-#' dimensions, with no attribute but `dim`. It reads such values from plain lists by name, and
-#' compares a string with a constant. It runs any control flow, and your own functions if they need
-#' nothing else, with recursion, named and default arguments, and `<<-`.
+#' @section Values:
+#' * Logical, integer, double, complex and raw scalars and vectors, and arrays of two to four
+#'   dimensions. Names, dimnames and other attributes ride along with the first three.
+#' * Factors, dates and time series, element by element, with R's methods for their subscripts.
+#' * Strings, lists, records, data frames and environments, with every form of subscript and nested
+#'   targets such as `s$x[[k]][i] <- v`.
 #'
-#' Values with names or a class, other strings, `...`, and the making of lists and closures are R's.
-#' A loop that mostly works on those stays byte code, and is as fast as it was. `summary()` of the
-#' compiled function shows where.
+#' @section Functions:
+#' Native code runs any control flow, and builds in the functions that it calls if they need nothing
+#' else: your own, and short ones of other packages, such as [Filter()]. That includes recursion,
+#' defaults, `...`, `<<-`, S3 methods and operators, closures from factories, and the methods of
+#' objects that are environments.
+#'
+#' A callback that you hand to [optim()], [integrate()], [uniroot()] and their kin is compiled too.
+#'
+#' @section Left to R:
+#' Input and output, S4 and reference classes, `POSIXct`, the making of data frames and environments,
+#' functions that return closures, `Recall()`, and whatever looks at calls or frames, such as
+#' [substitute()] and [on.exit()]. R evaluates each statement that has one of these in it, and a loop
+#' that is mostly such statements stays byte code. `summary()` of the compiled function shows where.
 #' @eval rdCompilable()
 #' @seealso [compileFunction()]
 #' @name compilable
@@ -188,12 +199,17 @@ NULL
 
 rdCompilable <- function() {
   table <- as.data.frame(builtinTable())
-  table <- table[table$isListed, ]
-  code <- paste0("\\verb{", gsub("([%{}])", "\\\\\\1", table$name), "}")
-  items <- tapply(code, factor(table$group, unique(table$group)), paste, collapse = ", ")
+  listed <- function(rows) {
+    code <- paste0("\\verb{", gsub("([%{}])", "\\\\\\1", rows$name), "}")
+    items <- tapply(code, factor(rows$group, unique(rows$group)), paste, collapse = ", ")
+    c("\\describe{", paste0("\\item{", names(items), "}{", items, "}"), "}")
+  }
   c(
-    "@section Base functions:",
-    "The less common uses of these are left to R too.",
-    "\\describe{", paste0("\\item{", names(items), "}{", items, "}"), "}"
+    "@section Base functions with native code:",
+    "The less common uses of these are left to R.",
+    listed(table[table$isListed & !table$isBorrowed, ]),
+    "@section Base functions that native code calls:",
+    "The code around these stays native. The commonest have shortcuts that are faster than R's own.",
+    listed(table[table$isBorrowed, ])
   )
 }

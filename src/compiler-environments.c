@@ -114,7 +114,8 @@ bool llvmr_may_set(Run *run, SEXP environment, SEXP symbol, bool to_function)
     bool stays_data = !to_function && !(found.value && Rf_isFunction(found.value));
     if (is_looked_up(run, environment, symbol, stays_data))
         return false;
+    /* A new variable may make a hash table grow, which an undo would leave in another order. */
     return found.form == FORM_UNBOUND
-               ? environment != run->frame && !R_EnvironmentIsLocked(environment)
+               ? environment != run->frame && !run->heap_log && !R_EnvironmentIsLocked(environment)
                : found.form == FORM_OBJECT && !R_BindingIsLocked(symbol, environment);
 }

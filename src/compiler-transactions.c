@@ -44,8 +44,7 @@ void llvmr_log_variable(Run *run, SEXP environment, SEXP symbol)
     for (int at = 0; at < MOST_SEARCHED && entry != R_NilValue; at++, entry = CDDR(entry))
         if (CAR(entry) == environment && TAG(entry) == symbol)
             return;
-    Binding old = llvmr_inspect(symbol, environment);
-    SEXP value = old.kind == UNBOUND ? R_MissingArg : llvmr_get(run, environment, symbol, false);
+    SEXP value = llvmr_get(run, environment, symbol, false);
     run->heap_log = Rf_cons(environment, Rf_cons(value, run->heap_log));
     SET_TAG(run->heap_log, symbol);
     REPROTECT(run->heap_log, run->log_protection);
@@ -54,9 +53,7 @@ void llvmr_log_variable(Run *run, SEXP environment, SEXP symbol)
 static void end_log(Run *run, bool restores)
 {
     for (SEXP entry = run->heap_log; entry && entry != R_NilValue; entry = CDDR(entry)) {
-        if (restores && CADR(entry) == R_MissingArg)
-            R_removeVarFromFrame(TAG(entry), CAR(entry));
-        else if (restores)
+        if (restores)
             Rf_defineVar(TAG(entry), CADR(entry), CAR(entry));
         SETCAR(entry, R_NilValue);
         SETCADR(entry, R_NilValue);

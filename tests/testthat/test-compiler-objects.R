@@ -76,8 +76,8 @@ test_that("changes to objects in an apply function are undone if R must make the
       sapply(keys, function(key) sqrt(seen[[key]] <- if (is.null(seen[[key]])) 1 else seen[[key]] - 1))
       keys <- c(paste0("new", i), keys)
     }
-    mget(sort(ls(seen)), seen)
-  }, list(c("a", "b")))
+    as.list(seen)
+  }, list(c("a", "b")), list(paste0("key", 1:60)))
 })
 
 test_that("functions from factories keep their own variables", {

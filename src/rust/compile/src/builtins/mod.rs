@@ -200,6 +200,11 @@ impl Builtin {
         !matches!(self.rule, Rule::Method)
     }
 
+    /// Whether R, or a shortcut, always applies it for native code.
+    pub fn is_borrowed(&self) -> bool {
+        matches!(self.rule, Rule::Borrowed(_))
+    }
+
     /// Whether it evaluates its arguments from left to right before it does anything else.
     pub fn is_strict_primitive(&self) -> bool {
         matches!(self.rule, Rule::Strict(_))
