@@ -176,3 +176,15 @@ test_that("apply() on a matrix with dimnames names its slices and its result", {
     apply(half, 2, sum), apply(empty, 1, sum)
   )
 })
+
+test_that("an argument that R never evaluates draws no number", {
+  localQuickCode()
+  expectLikeR(function(a) list(intersect(a, sample(10, 3)), runif(1)), list(NULL))
+  expectLikeR(function(x) c(mean(x, weights = runif(3)), runif(1)), list(1:3))
+  expectLikeR(function(x) c(quantile(x, 0.5, weights = runif(3)), runif(1)), list(1:3))
+  expectNative(function(x) c(mean(x = runif(3)), setdiff(x, sample(3, 1)), runif(1)), list(1:3))
+})
+
+test_that("the value of forceAndCall() is visible", {
+  expectLikeR(function(x) forceAndCall(1, invisible, x), list(1))
+})

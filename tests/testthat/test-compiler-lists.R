@@ -266,3 +266,16 @@ test_that("a run whose copies cost more than it saves is ended, and R goes on", 
   guards <- summary(expectLikeR(f, list(2000)))$guards
   expect_identical(unique(guards$failure), "memory could not be had")
 })
+
+test_that("a part that becomes NULL in a nested assignment is removed", {
+  localQuickCode()
+  expectLikeR(function(x) {
+    x$v[[1]] <- NULL
+    x
+  }, list(list(k = 1, v = NULL)))
+  `emptied<-` <- function(x, value) if (value) NULL else x
+  expectLikeR(function(x, really) {
+    emptied(x$v) <- really
+    x
+  }, list(list(k = 1, v = 2), FALSE), list(list(k = 1, v = 2), TRUE))
+})

@@ -113,3 +113,39 @@ test_that("NextMethod() goes down the classes, with the arguments as they were g
   expectNative(function(x) c(cost(x), cost(x, 3), cost(x, extra = 1, rate = 5)), list(special))
   expectLikeR(function(x) cost(x, 3), list(structure(record, class = c("changing", "record"))))
 })
+
+test_that("c() hands a method no NULL", {
+  c.record <- function(...) ...length() # nolint: object_name_linter.
+  expectLikeR(function(x, y) c(x, y), list(record, NULL), list(factor("u"), NULL))
+})
+
+test_that("a new column makes repeated names unique where R does", {
+  d <- data.frame(a = 1:3, a = 4:6, b = 0L, check.names = FALSE)
+  expectLikeR(function(d, v) {
+    d[["new"]] <- v
+    names(d)
+  }, list(d, 7:9))
+  expectNative(function(d, v) {
+    d[["b"]] <- v
+    d$new <- v
+    d
+  }, list(d, 7:9))
+})
+
+test_that("R's functions run none of the user's code unseen", {
+  localQuickCode()
+  counter <- new.env()
+  registerS3method("[", "llvmrCounted", function(x, i) {
+    counter$n <- counter$n + 1
+    unclass(x)[i]
+  })
+  labels <- list(structure("a", class = "llvmrCounted"), NULL)
+  expectLikeR(function(labels) {
+    counter$n <- total <- 0
+    for (i in 1:3) total <- total + length(arrayInd(1, c(1, 1), labels, TRUE)) + counter$n
+    total
+  }, list(labels))
+  fast <- compileFunction(function(x) for (i in 1:3) y <- approx(x, x, 1, ties = "max"))
+  withr::with_options(list(llvmr.threshold = 0), fast(c(1, 1, 2)))
+  expect_match(summary(fast)$delegated$reason, "approx", all = FALSE)
+})

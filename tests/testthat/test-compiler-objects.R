@@ -147,9 +147,10 @@ test_that("a closure with the same code may have an operator of its own", {
     if (isOdd) `+` <- function(a, b) a * b * 100
     function(x) x + 2
   }
-  expectLikeR(function(fs) {
+  fs <- list(make(FALSE), make(TRUE))
+  expectLikeR(function() {
     s <- 0
     for (g in fs) s <- s - g(1)
     s
-  }, list(list(make(FALSE), make(TRUE))))
+  })
 })

@@ -13,6 +13,8 @@ const REST: f64 = 20.0;
 /// raced, unless it has been before and seems to take less than this share of R's time.
 const GRACE: f64 = 30e6;
 const CLEAR_LEAD: f64 = 0.5;
+/// Calls are alike if their mean time is within this multiple of their geometric mean.
+const WIDEST_SPREAD: f64 = 2.0;
 
 /// The time that some iterations or calls took.
 #[derive(Clone, Copy, Default)]
@@ -52,9 +54,31 @@ pub enum Turn {
     Lost,
 }
 
+/// The times of the calls of a body in one lap.
+#[derive(Clone, Copy, Default)]
+struct Calls {
+    logarithms: Lap,
+}
+
+impl Calls {
+    fn add(&mut self, run: Lap) {
+        self.logarithms.add(Lap { time: run.time.max(1.0).ln(), count: 1.0 });
+    }
+
+    fn geometric_mean(self) -> Option<f64> {
+        self.logarithms.pace().map(f64::exp)
+    }
+}
+
 pub struct Race {
     pub turn: Turn,
     lap: Lap,
+    /// `None` for a loop.
+    calls: Option<Calls>,
+    /// The mean of native code's calls over their geometric mean, if they were alike. R also runs
+    /// the calls that the code does not suit, which may be far longer, so its mean is taken to
+    /// spread no further.
+    spread: Option<f64>,
     /// The least that R could take for the work in this lap of native code.
     bound: f64,
     /// In R's last lap if native code lost to that, and otherwise in its best.
@@ -68,12 +92,14 @@ pub struct Race {
 }
 
 impl Race {
-    pub fn new(r_pace: Option<f64>) -> Self {
+    pub fn new(r_pace: Option<f64>, is_loop: bool) -> Self {
         let lap = Lap::default();
         let best_r_pace = r_pace.unwrap_or(f64::INFINITY);
         Self {
             turn: Turn::Native,
             lap,
+            calls: (!is_loop).then(Calls::default),
+            spread: None,
             bound: 0.0,
             r_pace,
             best_r_pace,
@@ -89,11 +115,22 @@ impl Race {
         self.losses > 0
     }
 
+    fn add(&mut self, run: Lap) {
+        self.lap.add(run);
+        self.calls.iter_mut().for_each(|calls| calls.add(run));
+    }
+
+    /// Gives the geometric mean of the calls in the lap that ends.
+    fn end_lap(&mut self) -> Option<f64> {
+        (self.lap, self.bound) = (Lap::default(), 0.0);
+        std::mem::take(self.calls.as_mut()?).geometric_mean()
+    }
+
     pub fn ran_natively(&mut self, run: Lap, bound: f64) {
         if self.turn != Turn::Native {
             return;
         }
-        self.lap.add(run);
+        self.add(run);
         (self.bound, self.rest) = (self.bound + bound, self.rest - run.time);
         let Some(native_pace) = self.lap.pace().filter(|_| self.lap.time >= SHORTEST_LAP) else {
             return;
@@ -109,13 +146,13 @@ impl Race {
         } else if self.is_open() {
             self.acquit(SHORTEST_LAP);
         }
-        (self.lap, self.bound) = (Lap::default(), 0.0);
+        self.spread = self.end_lap().map(|it| native_pace / it).filter(|&it| it < WIDEST_SPREAD);
     }
 
     /// Counts against native code what R has done after one of its guards failed.
     pub fn finished_by_r(&mut self, rest: Lap) {
         if self.turn == Turn::Native {
-            self.lap.add(rest);
+            self.add(rest);
             self.rest -= rest.time;
         }
     }
@@ -129,18 +166,19 @@ impl Race {
 
     pub fn ran_in_r(&mut self, run: Lap) {
         let Turn::R { native_pace } = self.turn else { return };
-        self.lap.add(run);
-        let Some(r_pace) = self.lap.pace().filter(|_| self.lap.time >= SHORTEST_LAP) else {
+        self.add(run);
+        let Some(mean) = self.lap.pace().filter(|_| self.lap.time >= SHORTEST_LAP) else {
             return;
         };
+        let (time, typical) = (self.lap.time, self.end_lap());
+        let r_pace = typical.zip(self.spread).map_or(mean, |(it, spread)| mean.min(it * spread));
         self.best_r_pace = self.best_r_pace.min(r_pace);
         if native_pace > MARGIN * r_pace {
             (self.losses, self.r_pace) = (self.losses + 1, Some(r_pace));
         } else {
-            self.acquit(self.lap.time);
+            self.acquit(time);
         }
         self.turn = if self.losses == MOST_LOSSES { Turn::Lost } else { Turn::Native };
-        self.lap = Lap::default();
     }
 
     fn acquit(&mut self, price: f64) {
@@ -157,7 +195,7 @@ mod tests {
 
     /// Gives the race after a million iterations, and how many of them R ran.
     fn outcome(in_r: impl Fn(f64) -> f64, native: impl Fn(f64) -> f64) -> (Turn, u32) {
-        let (mut race, mut by_r) = (Race::new(Some(in_r(0.0))), 0);
+        let (mut race, mut by_r) = (Race::new(Some(in_r(0.0)), true), 0);
         for at in (0..1_000_000).map(f64::from) {
             match race.turn {
                 Turn::Native => race.ran_natively(Lap { time: native(at), count: 1.0 }, 0.0),
@@ -199,8 +237,23 @@ mod tests {
     }
 
     #[test]
+    fn long_calls_that_only_r_runs_do_not_save_it() {
+        let outcome = |native: f64| {
+            let mut race = Race::new(Some(50_000.0), false);
+            for at in 0..100_000 {
+                let in_r = if at % 20 == 19 { 100_000.0 } else { 2000.0 };
+                race.ran_natively(Lap { time: native, count: 1.0 }, 0.0);
+                race.ran_in_r(Lap { time: in_r, count: 1.0 });
+            }
+            race.turn
+        };
+        assert_eq!(outcome(4000.0), Turn::Lost);
+        assert_ne!(outcome(1500.0), Turn::Lost);
+    }
+
+    #[test]
     fn work_that_r_could_not_do_as_fast_raises_no_doubt() {
-        let mut race = Race::new(Some(1000.0));
+        let mut race = Race::new(Some(1000.0), true);
         race.ran_natively(Lap { time: 1e9, count: 1.0 }, 5e9);
         assert_eq!(race.turn, Turn::Native);
     }

@@ -150,7 +150,7 @@ impl Version {
             tier,
             prospect: Prospect::of(lowered).filter(|_| tier == Tier::Quick),
             spent: Lap::default(),
-            race: Race::new(r_pace),
+            race: Race::new(r_pace, plan.own_loop().is_some()),
             is_live: true,
             runs: 0,
             failures: BTreeMap::new(),

@@ -30,7 +30,8 @@ pub const NEVER_DISPATCHING: [&str; 10] = [
 ];
 
 /// Those that may call a method for an element of a list.
-const DISPATCHING_ON_ELEMENTS: [&str; 9] = [
+const DISPATCHING_ON_ELEMENTS: [&str; 10] = [
+    "arrayInd",
     "lengths",
     "simplify2array",
     "anyNA",

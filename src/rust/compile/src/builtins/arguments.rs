@@ -89,7 +89,9 @@ impl Builder<'_> {
                     ..Given::unnamed(argument.node, value)
                 });
             }
-            this.call_with(node, &callee, &given)
+            let value = this.call_with(node, &callee, &given)?;
+            this.set_visible(true);
+            Ok(value)
         })
     }
 }

@@ -14,7 +14,7 @@ use crate::cost;
 use crate::feedback::Assumption;
 use crate::ir::Operand::Int;
 use crate::objects::{Attributes, Class};
-use crate::syntax::{Call, Expr, NodeId};
+use crate::syntax::{Call, Expr, Name, NodeId};
 use crate::types::{Mode, Type};
 
 /// These take a value that may be anything at no great cost, and are often given `NULL`.
@@ -24,6 +24,11 @@ const DEPARSING: &str = "rbind cbind";
 /// These have effects, or look at a frame, or may be given the name of a function to call.
 const IMPURE: &str =
     "invisible stopifnot force identity match.fun get exists assign outer %o% sample sample.int";
+/// These evaluate every argument that they are given.
+const FORCING_ALL: &str =
+    "paste paste0 sprintf substr substring strrep setdiff union is.element replace setNames";
+/// A further argument may ask these to break ties at random, or with a function of the user's.
+const BREAKING_TIES: [(&str, usize); 2] = [("rank", 1), ("approx", 3)];
 
 fn values(given: &[Given]) -> Vec<&Value> {
     given.iter().filter_map(|it| it.value.as_ref()).collect()
@@ -84,7 +89,8 @@ impl Builtin {
         let apply = |builder: &mut Builder<'_>| {
             let values = match self.calling {
                 Calling::Closure => {
-                    builder.promises(node, &nodes, &self.order_of_forcing(builder, call))?
+                    let order = self.order_of_forcing(builder, call);
+                    builder.promises(node, &nodes, &order, &self.always_forced(builder, call))?
                 }
                 Calling::Operator | Calling::Primitive | Calling::Special => {
                     builder.operands(&nodes)?
@@ -118,6 +124,28 @@ impl Builtin {
             }
             _ => formals.into_iter().take(1).flatten().collect(),
         }
+    }
+
+    /// The arguments that it is certain to force, unless it fails.
+    fn always_forced(&self, builder: &Builder<'_>, call: &Call) -> Vec<NodeId> {
+        let all = call.args.iter().map(|it| it.node);
+        let has_own_rule = matches!(self.rule, Rule::Strict(_));
+        if is_among(self.name, FORCING_ALL)
+            || has_own_rule && match_arguments(builder.tree(), &self.formals(), call).is_some()
+        {
+            return all.collect();
+        }
+        let is_first_formal = call.args.iter().all(|it| it.name.is_none());
+        all.take(usize::from(is_first_formal)).collect()
+    }
+
+    /// Whether its arguments leave it no choice of how to break ties.
+    fn breaks_ties_plainly(&self, given: &[Given]) -> bool {
+        let is_usual = |name: &Name| is_among(&name.text, "x y xout n rule method");
+        BREAKING_TIES.iter().filter(|(name, _)| *name == self.name).all(|&(_, most_unnamed)| {
+            given.iter().filter(|it| it.name.is_none()).count() <= most_unnamed
+                && given.iter().filter_map(|it| it.name.as_ref()).all(is_usual)
+        })
     }
 
     /// Applies it where `node` is not a call of it, so that its rule must not look at that.
@@ -202,8 +230,7 @@ impl Builtin {
             guess = self.likely_labelled(builder, node, rule, &given).or(guess);
             guess = likely_result(self.name, &values(&given)).or(guess);
         }
-        // A second argument may ask for ties to be broken at random.
-        if !self.is_pure() || self.name == "rank" && given.len() > 1 {
+        if !self.is_pure() || !self.breaks_ties_plainly(&given) {
             return builder.unsupported(
                 node,
                 format!("`{}` has no native code for these arguments", self.name),
@@ -427,6 +454,10 @@ impl Builtin {
                 (Method::Builtin(_) | Method::Helper(_), _) => return refuse(builder),
             };
         }
+        // `c()` drops any `NULL` before it hands its arguments to a method.
+        if self.name == "c" && all.iter().any(|it| **it == Value::Null) {
+            return refuse(builder);
+        }
         let is_own_generic = generic.name == self.name;
         match method {
             // These generics check their other arguments themselves.
@@ -530,15 +561,24 @@ impl Builder<'_> {
         }
     }
 
-    /// The arguments of one of R's closures, which forces them all, those in `order` first. One may
-    /// have effects if its place is certain. Or it may be the only one that draws, in a transaction,
-    /// which is undone if R would have raised an error first.
-    fn promises(&mut self, call: NodeId, nodes: &[NodeId], order: &[NodeId]) -> Built<Vec<Value>> {
+    /// The arguments of one of R's closures, which forces those in `forced`, and those in `order`
+    /// first. One may have effects if its place is certain. Or it may be the only one that draws, in
+    /// a transaction, which is undone if R would have raised an error first.
+    fn promises(
+        &mut self,
+        call: NodeId,
+        nodes: &[NodeId],
+        order: &[NodeId],
+        forced: &[NodeId],
+    ) -> Built<Vec<Value>> {
         let (mut slots, mut has_drawn) = (Vec::new(), false);
         let in_order = nodes.iter().zip(order).take_while(|(one, other)| one == other).count();
         for (index, &node) in nodes.iter().enumerate() {
             let (effects, writes) = (self.effect_count(), self.write_count());
             let (value, _) = self.promise(node, Forcing::Now)?;
+            if self.effect_count() != effects && !forced.contains(&node) {
+                return self.unsupported(node, "R may never evaluate this argument");
+            }
             let alone = nodes.iter().all(|&other| other == node || self.tree().is_constant(other));
             if self.effect_count() != effects
                 && !alone

@@ -211,6 +211,15 @@ impl Builder<'_> {
                 let rows = self.row_count(node, x)?;
                 let is_as_long = self.equal(rows, update.value.length());
                 self.guard(node, Assumption::SameLength, is_as_long)?;
+                // When `[[<-` adds a column, it also makes all names unique.
+                if let (Access::DoubleBracket, Some(name), Some(frame)) =
+                    (part.access, &part.name, x.as_object(Sort::List))
+                {
+                    let key = Int(name.chars.0 as i64);
+                    let position = self.runtime(Routine::FindMember, &[frame.holder, key]);
+                    let is_there = self.less(Int(-1), position);
+                    self.guard(node, Assumption::Member, is_there)?;
+                }
                 self.default_update(to, x, part, update)
             }
             ("[<-.data.frame", [row, column], [_]) if is_single && part.suits_methods => {

@@ -41,8 +41,8 @@ impl Builder<'_> {
         let intrinsic = INTRINSICS.iter().find(|pair| pair[0] == args.name);
         let (function, value) =
             (intrinsic.map_or(args.name, |pair| pair[1]), self.numbers(args, 0)?);
-        let is_single =
-            if value.dims().is_empty() { self.equal(value.length(), Int(1)) } else { Bool(false) };
+        let is_inlined = value.dims().is_empty() && self.tree().head(args.node) == Some(args.name);
+        let is_single = if is_inlined { self.equal(value.length(), Int(1)) } else { Bool(false) };
         self.each(args, |this, x| {
             this.saves(cost::MATH_FUNCTION);
             let argument = this.float(x);
@@ -68,7 +68,8 @@ impl Builder<'_> {
     }
 
     /// From R 4.6, eight functions take the first terms of their series near zero, and these and
-    /// four more lose the sign of zero. Byte code still hands a single number straight to C.
+    /// four more lose the sign of zero. Byte code that calls one by name still hands a single
+    /// number straight to C.
     pub(super) fn near_zero(&mut self, name: &str, x: Operand, exact: Operand) -> Operand {
         const EPSILON: f64 = f64::EPSILON;
         if self.options.fast_math || !self.options.habits.has_series_near_zero {

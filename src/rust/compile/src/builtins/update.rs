@@ -293,6 +293,9 @@ impl Builder<'_> {
         let temporary = self.temporary(to.node, slot, element);
         self.update(&temporary, rest)?;
         let element = self.take_operand(part.node, slot)?;
+        if owner.ty.sort == Sort::List && (element == Value::Null || element.is_any()) {
+            return self.unsupported(to.node, "it may remove the part that it changes");
+        }
         // Opening it has shown that this cannot fail.
         let lent = self.lend(to.node, &[Lent::unnamed(&element)])?;
         self.access(routine, [owner.holder, lent], x, part, key);
