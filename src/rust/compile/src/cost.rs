@@ -21,7 +21,7 @@ pub const OFFER: f64 = 300.0;
 /// What a call loses to its twin and its offer while its body waits to be compiled.
 pub const WATCHING: f64 = 800.0;
 /// What the time of a call that is watched has in it besides the call.
-pub const TIMING: f64 = 300.0;
+pub const TIMING: f64 = 600.0;
 /// What it takes to hand R the rest of an iteration.
 pub const DEOPTIMISATION: f64 = 10_000.0;
 /// The same from within helpers. What takes longer than this has made code that is kept.

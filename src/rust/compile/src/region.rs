@@ -48,6 +48,8 @@ const QUICK_SLOWDOWN: f64 = 3.0;
 const LEAST_OWN_SHARE: f64 = 0.1;
 /// Code with loops that also calls R is tried if R's time is this multiple of what the calls add.
 const HOPEFUL_SHARE: f64 = 200.0;
+/// A guard that fails more often than this has all the time of its failures held against the code.
+const OCCASIONAL_FAILURES: u64 = 16;
 /// A loop waits for the one around it for up to this multiple of its own price.
 const LONGEST_WAIT: f64 = 4.0;
 
@@ -235,7 +237,11 @@ impl Region {
     pub fn timed(&mut self, elapsed: &Times, preparing: i64, remaining: i64) -> Option<Receipt> {
         let (id, work) = self.untimed.take()?;
         if self.blamed.is_some() && !self.options.eager {
-            self.lose((preparing as f64).clamp(cost::DEOPTIMISATION, cost::DEEP_DEOPTIMISATION));
+            let time = (preparing as f64).clamp(cost::DEOPTIMISATION, cost::DEEP_DEOPTIMISATION);
+            self.lose(time);
+            if self.blamed_failures().is_some_and(|it| it.count > OCCASIONAL_FAILURES) {
+                self.versions.get_mut(id)?.charge(time - cost::DEOPTIMISATION);
+            }
         }
         let version = self.versions.get_mut(id)?;
         // What R does for it may be the next region's to take over.

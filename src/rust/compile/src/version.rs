@@ -206,13 +206,19 @@ impl Version {
         ending
     }
 
+    /// Adds to what it has lost.
+    pub fn charge(&mut self, time: f64) {
+        self.overhead += time;
+    }
+
     /// Takes stock of a run's time.
     pub fn timed(&mut self, work: Work, time: f64) {
         self.spent.add(Lap { time, count: work.count });
         let will_improve = self.prospect.is_some_and(|it| it.gain > LARGE_GAIN);
         // R's time for one of the calls in a recursion says nothing of that for all.
         if !will_improve && self.code.recurses == 0 {
-            let run = Lap { time: time + cost::OFFER, count: work.count };
+            let entering = if self.plan.own_loop().is_some() { cost::OFFER } else { cost::WATCHING };
+            let run = Lap { time: time + entering, count: work.count };
             self.race.ran_natively(run, LEAST_TIME_OF_FUEL * work.fuel);
         }
         // An entry may have to copy vectors, so pauses come ever more seldom.
