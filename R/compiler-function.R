@@ -42,7 +42,7 @@
 #' may keep its earlier value. The attributes of a factor's elements may be in another order.
 #'
 #' Native code finds the S3 methods of the calls in your code. It does not look for one that R's own
-#' functions would call within themselves on a plain vector, such as a `unique.character()` of yours.
+#' functions would call within themselves on a plain vector, such as your `unique.character()`.
 #' If R finishes a method that native code began, [sys.calls()] lacks the generic's call.
 #'
 #' @param f An R function.

@@ -188,10 +188,11 @@ print.CompiledFunction <- function(x, ...) {
 #' A callback that you hand to [optim()], [integrate()], [uniroot()] and their kin is compiled too.
 #'
 #' @section Left to R:
-#' Input and output, S4 and reference classes, `POSIXct`, the making of data frames and environments,
-#' functions that return closures, `Recall()`, and whatever looks at calls or frames, such as
-#' [substitute()] and [on.exit()]. R evaluates each statement that has one of these in it, and a loop
-#' that is mostly such statements stays byte code. `summary()` of the compiled function shows where.
+#' Input and output, S4 and reference classes, `POSIXct`, the making of data frames and
+#' environments, functions that return closures, `Recall()`, and whatever looks at calls or frames,
+#' such as [substitute()] and [on.exit()]. R evaluates each statement that has one of these in it,
+#' and a loop that is mostly such statements stays byte code. `summary()` of the compiled function
+#' shows where.
 #' @eval rdCompilable()
 #' @seealso [compileFunction()]
 #' @name compilable
@@ -209,7 +210,7 @@ rdCompilable <- function() {
     "The less common uses of these are left to R.",
     listed(table[table$isListed & !table$isBorrowed, ]),
     "@section Base functions that native code calls:",
-    "The code around these stays native. The commonest have shortcuts that are faster than R's own.",
+    "The code around these stays native. The commonest have shortcuts that are faster than R's.",
     listed(table[table$isBorrowed, ])
   )
 }

@@ -125,7 +125,8 @@ static SEXP *next_place(Run *run, SEXP *place)
     return &run->annex->pins[(place - run->annex->pins + 1) % PIN_PLACES];
 }
 
-/* Puts an object in a place of the table, unless that has its like. Gives what is there, or NULL. */
+/* Puts an object in a place of the table, unless that has its like. Gives what is there, or NULL.
+ */
 static SEXP pin(Run *run, SEXP *place, SEXP object, int64_t label_count)
 {
     if (*place)
@@ -217,7 +218,8 @@ static SEXP pin_carrier(Run *run, const Slot *slot, SEXP value)
     return pin(run, place, carrier, 0);
 }
 
-/* Fills in the words for the attributes that a slot's tag tells of. Fails if too many are pinned. */
+/* Fills in the words for the attributes that a slot's tag tells of. Fails if too many are pinned.
+ */
 bool llvmr_pin_attributes(Run *run, Slot *slot, SEXP value)
 {
     bool is_array = form_of(slot) == FORM_VECTOR && count_of(slot->tag);
@@ -256,8 +258,8 @@ int64_t llvmr_days_carrier(Run *run, Slot *slots)
     return (int64_t)carrier;
 }
 
-/* R's methods for changing a data frame take its class off and put it on again, which makes that its
- * last attribute. */
+/* R's methods for changing a data frame take its class off and put it on again, which makes that
+ * its last attribute. */
 void llvmr_reorder_class(SEXP list)
 {
     if (!Rf_inherits(list, "data.frame"))
@@ -333,7 +335,9 @@ void llvmr_dress(Run *run, SEXP vector, const Slot *slot)
     }
     if (!has_labels(vector, slot)) {
         void *labels = labels_in(slot);
-        SEXP value = !labels ? R_NilValue : rank ? labels : names_from(run, labels, XLENGTH(vector));
+        SEXP value = !labels ? R_NilValue
+                     : rank  ? labels
+                             : names_from(run, labels, XLENGTH(vector));
         Rf_setAttrib(vector, rank ? R_DimNamesSymbol : R_NamesSymbol, PROTECT(value));
         UNPROTECT(1);
     }

@@ -48,7 +48,8 @@ bool llvmr_is_bare(SEXP object)
 SEXP llvmr_sole_names(SEXP object)
 {
 #if R_VERSION >= R_Version(4, 6, 0)
-    SEXP names = llvmr_attribute_count(object) == 1 ? Rf_getAttrib(object, R_NamesSymbol) : R_NilValue;
+    SEXP names =
+        llvmr_attribute_count(object) == 1 ? Rf_getAttrib(object, R_NamesSymbol) : R_NilValue;
     return names == R_NilValue || Rf_getAttrib(object, R_DimSymbol) != R_NilValue ? NULL : names;
 #else
     SEXP first = ATTRIB(object);
@@ -171,7 +172,8 @@ static SEXP next_with_methods(SEXP environment)
                                           : R_ParentEnv(environment);
 }
 
-static Found found_in(const Lookup *lookup, Binding binding, SEXP home, SEXP frame, const Code *code)
+static Found found_in(const Lookup *lookup, Binding binding, SEXP home, SEXP frame,
+                      const Code *code)
 {
     SEXP value = binding.kind == DIRECT || binding.kind == FORCED ? binding.value : NULL;
     if (binding.kind == DELAYED && lookup->may_peek)
@@ -219,8 +221,8 @@ void llvmr_resolve(const Lookup *lookup, SEXP scope, SEXP frame, const Code *cod
          home = is_method ? next_with_methods(home) : llvmr_next_home(lookup->symbol, home)) {
         Binding binding = llvmr_inspect(lookup->symbol, home);
         bool has_value = binding.kind == DIRECT || binding.kind == FORCED;
-        bool is_passed_over = binding.kind == UNBOUND ||
-                              (wants_function(lookup) && has_value && !Rf_isFunction(binding.value));
+        bool is_passed_over = binding.kind == UNBOUND || (wants_function(lookup) && has_value &&
+                                                          !Rf_isFunction(binding.value));
         if (is_passed_over &&
             (lookup->reach == REACH_ENVIRONMENT || (home == frame && stops_at_frame))) {
             found->home = home;

@@ -113,8 +113,8 @@ void llvmr_let_go(Run *run, Buffer *buffer)
 
 static bool suits(const Buffer *buffer, int64_t mode, int64_t length)
 {
-    return buffer->owned && buffer->capacity >= length && buffer->capacity <= 2 * length + SPARE_ROOM &&
-           buffer->mode == mode;
+    return buffer->owned && buffer->capacity >= length &&
+           buffer->capacity <= 2 * length + SPARE_ROOM && buffer->mode == mode;
 }
 
 typedef struct {
@@ -129,7 +129,8 @@ static SEXP allocate_wanted(void *wanted)
 
 static SEXP give_null(SEXP condition, void *unused) { return R_NilValue; }
 
-/* Filling a new vector takes less time than faulting its pages in one by one. This is only advice. */
+/* Filling a new vector takes less time than faulting its pages in one by one. This is only advice.
+ */
 static void ask_for_huge_pages(void *data, size_t bytes)
 {
 #ifdef MADV_HUGEPAGE

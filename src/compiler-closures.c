@@ -28,7 +28,8 @@ static bool hides_lookup(const Run *run, SEXP environment, int64_t scope)
         if (!R_existsVarInFrame(environment, symbol))
             continue;
         Binding binding = llvmr_inspect(symbol, environment);
-        bool is_data = (binding.kind == DIRECT || binding.kind == FORCED) && !Rf_isFunction(binding.value);
+        bool is_data =
+            (binding.kind == DIRECT || binding.kind == FORCED) && !Rf_isFunction(binding.value);
         if (!wants_function(lookup) || !is_data)
             return true;
     }
@@ -37,7 +38,8 @@ static bool hides_lookup(const Run *run, SEXP environment, int64_t scope)
 
 static bool leads_to(Run *run, SEXP environment, int64_t scope)
 {
-    Entered *known = &run->annex->entered[(address_hash(environment) + (uint64_t)scope) % ENTERED_PLACES];
+    Entered *known =
+        &run->annex->entered[(address_hash(environment) + (uint64_t)scope) % ENTERED_PLACES];
     if (!run->settled.has_entered)
         memset(run->annex->entered, 0, sizeof run->annex->entered);
     run->settled.has_entered = true;

@@ -66,8 +66,8 @@ static bool is_peeked_at(const Run *run, SEXP symbol)
         Found found = run->imports[at].found;
         if (found.origin != ORIGIN_DELAYED_PROMISE || !found.value)
             continue;
-        Lookup again = {.purpose = LOOKUP_VARIABLE, .symbol = run->code->lookups[at].symbol,
-                        .may_peek = true};
+        Lookup again = {
+            .purpose = LOOKUP_VARIABLE, .symbol = run->code->lookups[at].symbol, .may_peek = true};
         llvmr_resolve(&again, found.home, run->frame, &assigning, &found);
         if (!found.value)
             return true;
@@ -107,8 +107,7 @@ static bool is_looked_up(const Run *run, SEXP environment, SEXP symbol, bool sta
 bool llvmr_may_set(Run *run, SEXP environment, SEXP symbol, bool to_function)
 {
     if (!symbol || environment == R_EmptyEnv || environment == R_BaseEnv ||
-        environment == R_BaseNamespace ||
-        (run->has_peeked && is_peeked_at(run, symbol)))
+        environment == R_BaseNamespace || (run->has_peeked && is_peeked_at(run, symbol)))
         return false;
     Found found = find(symbol, environment);
     bool stays_data = !to_function && !(found.value && Rf_isFunction(found.value));

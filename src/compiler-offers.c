@@ -246,8 +246,8 @@ static SEXP slice(SEXP sequence, int64_t from, int64_t count)
     return part;
 }
 
-/* Gives the cursor, or NULL unless the loop is over numbers, strings or a list. Each chunk sets the loop's
- * variable to NULL first, which only an active binding could see. */
+/* Gives the cursor, or NULL unless the loop is over numbers, strings or a list. Each chunk sets the
+ * loop's variable to NULL first, which only an active binding could see. */
 SEXP llvmr_give_sequence(SEXP sequence, SEXP handle, SEXP variable)
 {
     if (handle == R_NilValue)
@@ -363,9 +363,8 @@ SEXP llvmr_offer_loop(SEXP handle)
         int64_t from = entry->position;
         cursor->has_begun = true;
         Ending ending = run_timed(state, entry, cursor->length);
-        if (ending == ENDING_PAUSED ||
-            (ending == ENDING_UNSUITABLE && is_start &&
-             review_loop(cursor, AT_START, (Times){0}, 0) == ADVICE_RUN))
+        if (ending == ENDING_PAUSED || (ending == ENDING_UNSUITABLE && is_start &&
+                                        review_loop(cursor, AT_START, (Times){0}, 0) == ADVICE_RUN))
             continue;
         if (ending == ENDING_UNSUITABLE || ending == ENDING_BETWEEN_ITERATIONS) {
             /* Where there is code, one iteration in R may be all that it needs. */

@@ -54,7 +54,8 @@ SEXP llvmr_vet_binding(Run *run, SEXP symbol, SEXP home)
     SEXP inside = PROTECT(R_NewEnv(home, FALSE, 0));
     llvmr_eval_quietly(PROTECT(idle_assignment(symbol, value, inside)), inside);
     /* With one more reference to `home`, R would copy each variable that it changed there. */
-    llvmr_eval_quietly(PROTECT(Rf_lang3(base_function("parent.env<-"), inside, R_EmptyEnv)), R_BaseEnv);
+    llvmr_eval_quietly(PROTECT(Rf_lang3(base_function("parent.env<-"), inside, R_EmptyEnv)),
+                       R_BaseEnv);
     UNPROTECT(3);
     run->tally.overhead += 2000;
     value = bound_value(symbol, home);
@@ -66,8 +67,8 @@ static int64_t position_in(SEXP list, const Lookup *lookup)
     return llvmr_find_name(NULL, Rf_getAttrib(list, R_NamesSymbol), PRINTNAME(lookup->symbol));
 }
 
-/* What a look-up found, if it may be changed in place. If it is a list and `must` be changed, a copy
- * takes its place otherwise. */
+/* What a look-up found, if it may be changed in place. If it is a list and `must` be changed, a
+ * copy takes its place otherwise. */
 static SEXP exclusive(Run *run, int64_t index, bool must)
 {
     const Lookup *lookup = &run->code->lookups[index];

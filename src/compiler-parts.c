@@ -46,8 +46,8 @@ static SEXP list_element(Run *run, const Slot *list, Access access, int64_t posi
 {
     if (key && (position = find_member(list, (SEXP)key)) < 0) {
         position = llvmr_find_name(run, names_of(list), key_text(key));
-        if (position == -1 &&
-            (access == ACCESS_DOUBLE_BRACKET || !llvmr_has_partial_match(names_of(list), key_text(key))))
+        if (position == -1 && (access == ACCESS_DOUBLE_BRACKET ||
+                               !llvmr_has_partial_match(names_of(list), key_text(key))))
             return R_NilValue;
     }
     bool is_inside = position >= 0 && position < list->payload[1].whole;
@@ -186,9 +186,9 @@ int64_t llvmr_levels(Run *run, Slot *slots, Slot *to, int64_t carrier)
 int64_t llvmr_length(Run *run, Slot *slots, Slot *from)
 {
     Form form = form_of(from);
-    return form == FORM_NULL                            ? 0
+    return form == FORM_NULL                         ? 0
            : class_of(from->tag) || form > FORM_LIST ? -1
-                                                        : llvmr_length_of(from);
+                                                     : llvmr_length_of(from);
 }
 
 static void copy_elements(SEXP to, SEXP from, int64_t count)
@@ -207,7 +207,8 @@ static SEXP extended(SEXP old, int64_t length, SEXP key)
     SEXP names = Rf_getAttrib(old, R_NamesSymbol);
     bool is_bare = !key && !llvmr_attribute_count(old);
     /* Room to spare makes growth by one element take constant time on average. */
-    SEXP copy = PROTECT(Rf_allocVector((SEXPTYPE)TYPEOF(old), length + (is_bare ? length / 2 + 4 : 1)));
+    SEXP copy =
+        PROTECT(Rf_allocVector((SEXPTYPE)TYPEOF(old), length + (is_bare ? length / 2 + 4 : 1)));
     copy_elements(copy, old, length);
     if (key || names != R_NilValue) {
         SEXP longer = PROTECT(Rf_allocVector(STRSXP, length + 1));
@@ -259,7 +260,8 @@ static bool receive_opened(Run *run, Slot *to, SEXP part, bool is_exclusive)
     if (!receive_element(run, to, part))
         return false;
     Form form = form_of(to);
-    if (is_exclusive && !ALTREP(part) && (form == FORM_VECTOR || form == FORM_STRINGS || form == FORM_LIST)) {
+    if (is_exclusive && !ALTREP(part) &&
+        (form == FORM_VECTOR || form == FORM_STRINGS || form == FORM_LIST)) {
         Buffer *buffer = to->buffer;
         buffer->owned = to->writable = true;
         buffer->mode = llvmr_storage_mode(part);
@@ -274,8 +276,8 @@ static bool open_variable(Run *run, Slot *to, SEXP environment, SEXP symbol)
     if (!value || !llvmr_may_set(run, environment, symbol, false))
         return false;
     llvmr_log_variable(run, environment, symbol);
-    bool is_worth_asking = TYPEOF(value) == VECSXP ||
-                           (is_vector(value) && XLENGTH(value) > LONGEST_COPIED_UNASKED);
+    bool is_worth_asking =
+        TYPEOF(value) == VECSXP || (is_vector(value) && XLENGTH(value) > LONGEST_COPIED_UNASKED);
     SEXP own = is_worth_asking && !llvmr_is_held(run, value, NULL)
                    ? llvmr_vet_binding(run, symbol, environment)
                    : NULL;
@@ -297,8 +299,8 @@ int64_t llvmr_open_part(Run *run, Slot *slots, Slot *to, Slot *from, int64_t cla
         !llvmr_make_writable(run, from, false, NULL, NULL))
         return false;
     SEXP part = VECTOR_ELT(object_of(from), position);
-    return receive_opened(run, to, part,
-                          is_vector(part) && !MAYBE_SHARED(part) && !llvmr_is_held(run, part, NULL));
+    return receive_opened(
+        run, to, part, is_vector(part) && !MAYBE_SHARED(part) && !llvmr_is_held(run, part, NULL));
 }
 
 static bool put_variable(Run *run, SEXP environment, SEXP symbol, const Slot *value)
@@ -316,8 +318,9 @@ static bool put_variable(Run *run, SEXP environment, SEXP symbol, const Slot *va
 static bool overwrite(Run *run, const Slot *list, int64_t position, const Slot *source)
 {
     const Buffer *buffer = list->buffer;
-    if (form_of(list) != FORM_LIST || !buffer->owned || buffer->holders > 1 || list->tag & TAG_CLEAN ||
-        form_of(source) != FORM_NUMBERS || mode_of(source->tag) != MODE_DOUBLE || attribute_bits(source->tag))
+    if (form_of(list) != FORM_LIST || !buffer->owned || buffer->holders > 1 ||
+        list->tag & TAG_CLEAN || form_of(source) != FORM_NUMBERS ||
+        mode_of(source->tag) != MODE_DOUBLE || attribute_bits(source->tag))
         return false;
     SEXP old = VECTOR_ELT(buffer->object, position);
     int64_t count = count_of(source->tag);
@@ -356,9 +359,9 @@ int64_t llvmr_put_part(Run *run, Slot *slots, Slot *to, Slot *value, int64_t cla
         return false;
     if (!grows && overwrite(run, to, position, &source))
         return true;
-    SEXP stored = form == FORM_LIST                 ? llvmr_box_operand(run, value)
+    SEXP stored = form == FORM_LIST               ? llvmr_box_operand(run, value)
                   : form_of(&source) == FORM_TEXT ? source.payload[0].pointer
-                                                    : STRING_ELT(object_of(&source), 0);
+                                                  : STRING_ELT(object_of(&source), 0);
     REPROTECT(stored, run->passing);
     if (!llvmr_make_writable(run, to, grows, grows && key ? key_text(key) : NULL, stored))
         return false;
@@ -369,16 +372,17 @@ int64_t llvmr_put_part(Run *run, Slot *slots, Slot *to, Slot *value, int64_t cla
     return true;
 }
 
-int64_t llvmr_close_part(Run *run, Slot *slots, Slot *to, Slot *value, int64_t class, int64_t access,
-                         int64_t position, int64_t key)
+int64_t llvmr_close_part(Run *run, Slot *slots, Slot *to, Slot *value, int64_t class,
+                         int64_t access, int64_t position, int64_t key)
 {
     Slot *lender = value->lender;
     Buffer *buffer = lender ? lender->buffer : NULL;
     int64_t at = form_of(to) != FORM_LIST ? -1 : key ? find_member(to, (SEXP)key) : position;
     Slot source = operand_of(value);
-    bool is_there = at >= 0 && buffer && form_of(&source) >= FORM_VECTOR && form_of(&source) != FORM_TEXT &&
-                    VECTOR_ELT(object_of(to), at) == buffer->object &&
-                    (form_of(&source) > FORM_LIST || XLENGTH(buffer->object) == source.payload[1].whole);
+    bool is_there =
+        at >= 0 && buffer && form_of(&source) >= FORM_VECTOR && form_of(&source) != FORM_TEXT &&
+        VECTOR_ELT(object_of(to), at) == buffer->object &&
+        (form_of(&source) > FORM_LIST || XLENGTH(buffer->object) == source.payload[1].whole);
     if (!is_there)
         return llvmr_put_part(run, slots, to, value, class, access, position, key);
     buffer->owned = lender->writable = false;
@@ -414,6 +418,7 @@ int64_t llvmr_blanks(Run *run, Slot *slots, Slot *to, int64_t form, int64_t leng
     enum { LONGEST = 1 << 24 };
     llvmr_spend(run, length);
     return length < LONGEST &&
-           llvmr_receive(run, to, Rf_allocVector(form == FORM_LIST ? VECSXP : STRSXP, length), true) &&
+           llvmr_receive(run, to, Rf_allocVector(form == FORM_LIST ? VECSXP : STRSXP, length),
+                         true) &&
            llvmr_convert(run, slots, to, form);
 }

@@ -66,10 +66,9 @@ static SEXP value_of_name(Peek *peek, SEXP symbol, SEXP environment)
  * operands, and depends on nothing else. */
 static SEXP cheap_primitive(Peek *peek, SEXP head, SEXP environment)
 {
-    static const char *const NAMES[] = {"(",  "+", "-",  "*",   "/",   "^",    "%%",  "%/%", "<",
-                                        "<=", ">", ">=", "==",  "!=",  "!",    "&",   "|",   "[",
-                                        "[[", "$", "c",  "exp", "log", "sqrt", "abs", "length",
-                                        "function"};
+    static const char *const NAMES[] = {
+        "(", "+", "-", "*", "/",  "^", "%%", "%/%", "<",   "<=",   ">",   ">=",     "==",      "!=",
+        "!", "&", "|", "[", "[[", "$", "c",  "exp", "log", "sqrt", "abs", "length", "function"};
     for (size_t at = 0; TYPEOF(head) == SYMSXP && at < sizeof NAMES / sizeof *NAMES; at++) {
         if (strcmp(CHAR(PRINTNAME(head)), NAMES[at]))
             continue;
@@ -116,7 +115,8 @@ static SEXP value_of_call(Peek *peek, SEXP code, SEXP environment)
         if (is_fine && !is_written && is_subscript && !is_first)
             longest *= (double)XLENGTH(value);
         /* One element of a long vector is as cheap as one of a short vector. */
-        bool selects_few = is_first && (CAR(code) == R_Bracket2Symbol || CAR(code) == R_DollarSymbol);
+        bool selects_few =
+            is_first && (CAR(code) == R_Bracket2Symbol || CAR(code) == R_DollarSymbol);
         is_fine = is_fine && (is_written || selects_few || XLENGTH(value) <= LONGEST_OPERAND) &&
                   longest <= LONGEST_OPERAND;
         SETCAR(cell, is_fine ? value : R_NilValue);

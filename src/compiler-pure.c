@@ -24,7 +24,8 @@ typedef struct {
 } Attempt;
 
 static Attempt *attempt;
-/* `(function() .External2(routine))()`, and `.Internal(.addCondHands(...))` as tryCatch() has it. */
+/* `(function() .External2(routine))()`, and `.Internal(.addCondHands(...))` as tryCatch() has it.
+ */
 static SEXP trap, catch_all;
 
 /* The handler makes R return from the frame that this is given. */
@@ -42,13 +43,14 @@ static SEXP evaluate(SEXP call, SEXP op, SEXP args, SEXP frame)
 
 static void make_trap(void)
 {
-    R_PreserveObject(catch_all = R_ParseEvalString(
-                         "bquote(.Internal(.addCondHands('condition', .(list(NULL)), "
-                         ".(baseenv()), NULL, FALSE)))",
-                         R_BaseEnv));
-    SEXP maker = PROTECT(R_ParseEvalString(
-        "function(routine) as.call(list(as.function(list(call('.External2', routine)), baseenv())))",
-        R_BaseEnv));
+    R_PreserveObject(
+        catch_all = R_ParseEvalString("bquote(.Internal(.addCondHands('condition', .(list(NULL)), "
+                                      ".(baseenv()), NULL, FALSE)))",
+                                      R_BaseEnv));
+    SEXP maker = PROTECT(
+        R_ParseEvalString("function(routine) as.call(list(as.function(list(call('.External2', "
+                          "routine)), baseenv())))",
+                          R_BaseEnv));
     SEXP routine = PROTECT(R_MakeExternalPtrFn((DL_FUNC)(void (*)(void))evaluate,
                                                Rf_install("native symbol"), R_NilValue));
     R_PreserveObject(trap = Rf_eval(PROTECT(Rf_lang2(maker, routine)), R_BaseEnv));
@@ -77,7 +79,9 @@ static int64_t size_of(const Slot *slot)
     if (class_of(slot->tag) || form > FORM_OBJECT || form == FORM_ENVIRONMENT ||
         form == FORM_FUNCTION || (form == FORM_OBJECT && !Rf_isVectorAtomic(object_of(slot))))
         return -1;
-    return form <= FORM_NULL ? 0 : form == FORM_OBJECT ? XLENGTH(object_of(slot)) : llvmr_length_of(slot);
+    return form <= FORM_NULL     ? 0
+           : form == FORM_OBJECT ? XLENGTH(object_of(slot))
+                                 : llvmr_length_of(slot);
 }
 
 /* Whether a list has an element with a class, at any depth; or nests too deeply to tell. */
@@ -87,7 +91,8 @@ static bool has_objects(SEXP list, int depth)
     bool has = depth == DEEPEST;
     for (R_xlen_t at = 0; !has && at < XLENGTH(list); at++) {
         SEXP element = VECTOR_ELT(list, at);
-        has = Rf_isObject(element) || (TYPEOF(element) == VECSXP && has_objects(element, depth + 1));
+        has =
+            Rf_isObject(element) || (TYPEOF(element) == VECSXP && has_objects(element, depth + 1));
     }
     return has;
 }
@@ -104,22 +109,24 @@ static bool is_copy_wasteful(const Slot *operands, int64_t count)
         others += size_of(&operand);
     }
     Form index = form_of(lent_value(&operands[1]));
-    bool has_names = target.tag & TAG_LABELLED || (form_of(&target) > FORM_TEXT && target.payload[3].whole);
-    if (form_of(&value) == FORM_NULL || (count == 3 && has_names && (index == FORM_TEXT || index == FORM_STRINGS)))
+    bool has_names =
+        target.tag & TAG_LABELLED || (form_of(&target) > FORM_TEXT && target.payload[3].whole);
+    if (form_of(&value) == FORM_NULL ||
+        (count == 3 && has_names && (index == FORM_TEXT || index == FORM_STRINGS)))
         return false;
     return length > (form_of(&target) > FORM_TEXT ? MOST_OBJECTS_COPIED : MOST_NUMBERS_COPIED) &&
            length > SMALL_PART * others;
 }
 
 int64_t llvmr_call_pure(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t count,
-                        int64_t function, int64_t shortcut, int64_t layout,
-                        int64_t habits)
+                        int64_t function, int64_t shortcut, int64_t layout, int64_t habits)
 {
     if (habits == PURE_REPLACES && is_copy_wasteful(operands, count))
         return false;
     bool is_received;
-    if (llvmr_try_shortcut(&(Call){run, to, shortcut, operands, NULL, NULL, count, (uint64_t)layout},
-                           &is_received))
+    if (llvmr_try_shortcut(
+            &(Call){run, to, shortcut, operands, NULL, NULL, count, (uint64_t)layout},
+            &is_received))
         return is_received;
     int64_t elements = 0;
     for (int64_t at = 0; at < count; at++) {
@@ -141,8 +148,9 @@ int64_t llvmr_call_pure(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t
     for (int64_t at = 0; at < count; at++, cell = CDR(cell)) {
         Buffer *buffer = operand_of(&operands[at]).buffer;
         lent[at] = buffer && buffer->owned ? buffer : NULL;
-        SETCAR(cell, form_of(&operands[at]) == FORM_UNBOUND ? R_MissingArg
-                                                            : llvmr_box_operand(run, &operands[at]));
+        SETCAR(cell, form_of(&operands[at]) == FORM_UNBOUND
+                         ? R_MissingArg
+                         : llvmr_box_operand(run, &operands[at]));
         SET_TAG(cell, operands[at].name ? operands[at].name : R_NilValue);
     }
     SEXP value = llvmr_evaluate_unseen(call, run->passing);
@@ -160,9 +168,8 @@ int64_t llvmr_call_pure(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t
 /* An element that is code would be evaluated, and one with a class might have a method. */
 static bool is_inert(SEXP value)
 {
-    return value == R_NilValue ||
-           ((Rf_isVectorAtomic(value) || TYPEOF(value) == VECSXP) && !Rf_isObject(value) &&
-            !Rf_isS4(value));
+    return value == R_NilValue || ((Rf_isVectorAtomic(value) || TYPEOF(value) == VECSXP) &&
+                                   !Rf_isObject(value) && !Rf_isS4(value));
 }
 
 int64_t llvmr_call_spread(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t function,

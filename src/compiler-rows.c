@@ -46,8 +46,9 @@ static SEXP elements_at(SEXP column, const Positions *rows)
 static bool are_fit_row_names(SEXP names)
 {
     for (R_xlen_t at = 0; at < XLENGTH(names); at++)
-        if (TYPEOF(names) == STRSXP ? STRING_ELT(names, at) == NA_STRING || !is_unicode(STRING_ELT(names, at))
-                                    : INTEGER(names)[at] == NA_INTEGER)
+        if (TYPEOF(names) == STRSXP
+                ? STRING_ELT(names, at) == NA_STRING || !is_unicode(STRING_ELT(names, at))
+                : INTEGER(names)[at] == NA_INTEGER)
             return false;
     return XLENGTH(names) < 2 || !Rf_any_duplicated(names, FALSE);
 }

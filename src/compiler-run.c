@@ -5,7 +5,7 @@
 
 #include "compiler.h"
 
-#define ADDRESS(name) (void (*)(void))name,
+#define ADDRESS(name) (void (*)(void)) name,
 void (*const llvmr_routines[])(void) = {EACH_ROUTINE(ADDRESS)};
 
 /* What R/compiler-resume.R is told of a slot. */

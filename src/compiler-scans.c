@@ -26,8 +26,9 @@ static inline bool is_settled(const void *data, int64_t mode, int64_t at, double
 }
 
 /* A new extreme is rare, so most blocks are passed over with a few comparisons. */
-static inline __attribute__((always_inline)) int64_t
-extreme_in(const void *data, int64_t mode, int64_t length, bool least, bool skips_na)
+static inline __attribute__((always_inline)) int64_t extreme_in(const void *data, int64_t mode,
+                                                                int64_t length, bool least,
+                                                                bool skips_na)
 {
     const int64_t block = VECTORS_AT_ONCE * (mode == MODE_DOUBLE ? 2 : 4);
     int64_t found = 0;

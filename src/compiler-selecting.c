@@ -169,7 +169,7 @@ static bool select_in_matrix(const Call *call, const Vector *x, Positions along[
     for (int side = 0; side < 2; side++)
         if (!x->is_matrix || call->operands[1 + side].name ||
             !llvmr_select_by(&along[side], &call->operands[1 + side], x->extents[side],
-                       labels_along(x, side)) ||
+                             labels_along(x, side)) ||
             along[side].count == 0)
             return false;
     return true;
@@ -295,8 +295,8 @@ int64_t llvmr_put_parts(Run *run, Slot *slots, Slot *to, Slot *operands)
         has_numbers(&x) || form_of(to) == FORM_TEXT || value.length == 0 || value.data == x.data)
         return false;
     const void *allocations = vmaxget();
-    bool applies =
-        llvmr_select_by(&replaced, operands, x.length, x.names) && replaced.count % value.length == 0;
+    bool applies = llvmr_select_by(&replaced, operands, x.length, x.names) &&
+                   replaced.count % value.length == 0;
     vmaxset(allocations);
     if (!applies || !llvmr_make_writable(run, to, false, NULL, NULL))
         return false;

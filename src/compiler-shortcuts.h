@@ -123,14 +123,16 @@ bool llvmr_select_by(Positions *positions, const Slot *index, int64_t extent, co
 bool llvmr_match_strings(const Vector *keys, const SEXP *table, int64_t length, int *positions);
 
 #define DECLARE(function) SEXP function(const Call *call);
-#define EACH_SHORTCUT(X) \
-    X(llvmr_paste) X(llvmr_sprintf) X(llvmr_as_character) X(llvmr_from_code_points) \
-    X(llvmr_substring) X(llvmr_replace_substring) X(llvmr_count_characters) X(llvmr_split) \
-    X(llvmr_code_points) X(llvmr_translate) X(llvmr_has_affix) X(llvmr_parse_numbers) \
-    X(llvmr_subset) X(llvmr_matrix_element) X(llvmr_replace_subset) X(llvmr_remove_element) \
-    X(llvmr_reverse) X(llvmr_repeat) X(llvmr_end) X(llvmr_sort_named) X(llvmr_which) \
-    X(llvmr_which_extreme) X(llvmr_names) X(llvmr_set_names) \
-    X(llvmr_concatenate) X(llvmr_append) X(llvmr_unlist) X(llvmr_simplify) X(llvmr_bind) \
-    X(llvmr_lengths) X(llvmr_compare_strings) X(llvmr_match_in) X(llvmr_is_na) X(llvmr_identical)
+#define EACH_SHORTCUT(X)                                                                           \
+    X(llvmr_paste)                                                                                 \
+    X(llvmr_sprintf) X(llvmr_as_character) X(llvmr_from_code_points) X(llvmr_substring)            \
+        X(llvmr_replace_substring) X(llvmr_count_characters) X(llvmr_split) X(llvmr_code_points)   \
+            X(llvmr_translate) X(llvmr_has_affix) X(llvmr_parse_numbers) X(llvmr_subset)           \
+                X(llvmr_matrix_element) X(llvmr_replace_subset) X(llvmr_remove_element)            \
+                    X(llvmr_reverse) X(llvmr_repeat) X(llvmr_end) X(llvmr_sort_named)              \
+                        X(llvmr_which) X(llvmr_which_extreme) X(llvmr_names) X(llvmr_set_names)    \
+                            X(llvmr_concatenate) X(llvmr_append) X(llvmr_unlist) X(llvmr_simplify) \
+                                X(llvmr_bind) X(llvmr_lengths) X(llvmr_compare_strings)            \
+                                    X(llvmr_match_in) X(llvmr_is_na) X(llvmr_identical)
 EACH_SHORTCUT(DECLARE)
 #undef DECLARE

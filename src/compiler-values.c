@@ -76,7 +76,8 @@ static bool is_compact(SEXP value)
 static const void *numbers_in(SEXP value)
 {
     const void *data = DATAPTR_OR_NULL(value);
-    bool expands = !data && llvmr_attribute_count(value) && XLENGTH(value) <= 16 * LONGEST_EXPANDED &&
+    bool expands = !data && llvmr_attribute_count(value) &&
+                   XLENGTH(value) <= 16 * LONGEST_EXPANDED &&
                    (is_compact(value) || is_compact(R_altrep_data1(value)));
     return expands ? DATAPTR_RO(value) : data;
 }
@@ -318,7 +319,8 @@ static bool convert(Run *run, Slot *slot, int64_t tag)
         return llvmr_convert_packed(run, slot, tag);
     int64_t differences = (slot->tag ^ tag) & ~TAG_CLEAN;
     bool loses_labels = slot->tag & TAG_LABELLED && differences & TAG_LABELLED && slot->labels;
-    if (!is_numbers(form) || !is_numbers(wanted) || mode_of(differences) || has_carrier(differences) || loses_labels)
+    if (!is_numbers(form) || !is_numbers(wanted) || mode_of(differences) ||
+        has_carrier(differences) || loses_labels)
         return false;
     if (!(slot->tag & TAG_LABELLED))
         slot->labels = NULL;

@@ -20,7 +20,8 @@ typedef struct Buffer {
     SEXP attributes;
     /* The names of a list, once they have been searched. The list keeps them alive. */
     const SEXP *names;
-    /* It came out of a list, which mostly keeps it alive anyway, so there is no haste to drop it. */
+    /* It came out of a list, which mostly keeps it alive anyway, so there is no haste to drop it.
+     */
     bool is_element;
     PROTECT_INDEX protection;
     struct Buffer *next, *next_free;

@@ -611,7 +611,9 @@ themeWorld <- compiler::compile(quote({
   newTally <- function() {
     seen <- c(0, 0)
     eat <- function(food) seen[1 + (food > 1)] <<- seen[2] + food
-    list(eat = eat, meet = function(other) eat(other$energy), meals = function() sum(seen), energy = 1)
+    list(
+      eat = eat, meet = function(other) eat(other$energy), meals = function() sum(seen), energy = 1
+    )
   }
   secondFirst <- function(a, b) b - runif(1) * a
   perhaps <- function(wanted, value) if (wanted) value else 0
@@ -625,7 +627,9 @@ themeWorld <- compiler::compile(quote({
     value
   }
   asks <- function(a, b = 2) if (missing(b)) -a else a * b
-  centre <- function(v, type = c("mean", "max")) switch(match.arg(type), mean = mean(v), max = max(v))
+  centre <- function(v, type = c("mean", "max")) {
+    switch(match.arg(type), mean = mean(v), max = max(v))
+  }
   count <- 0
   noted <- function(value) `{`(count <<- count + 1, value)
   ticking <- function(value) count <<- count + if (missing(value)) 1 else 100

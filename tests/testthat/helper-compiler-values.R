@@ -112,7 +112,9 @@ observeValues <- function(f, program, inputs) {
   for (definition in inputs[[2L]]) eval(definition, world)
   events <- list()
   # A call from do.call() may hold a closure, whose environment is another in each run.
-  describe <- function(condition) list(conditionMessage(condition), deparse(conditionCall(condition)))
+  describe <- function(condition) {
+    list(conditionMessage(condition), deparse(conditionCall(condition)))
+  }
   note <- function(condition) {
     events[[length(events) + 1L]] <<- c(describe(condition), world$count)
     tryInvokeRestart(if (inherits(condition, "warning")) "muffleWarning" else "muffleMessage")

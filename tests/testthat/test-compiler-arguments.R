@@ -89,7 +89,9 @@ test_that("a default is evaluated at its first read, with the variables as they 
 
 test_that("a function that is an argument is called before anything has forced it", {
   localQuickCode()
-  expectNative(function(x, statistic = mean) sapply(1:3, function(i) statistic(x * i)), list(1:4 / 2))
+  expectNative(
+    function(x, statistic = mean) sapply(1:3, function(i) statistic(x * i)), list(1:4 / 2)
+  )
   expectNative(function(x, f = function(v) v * x) sapply(1:3, f), list(2.5))
   f <- function(x, g) g(x)
   expectLikeR(f, list(4, quote(sqrt)), list(4, quote(exp)), list(4, quote(pi)))
@@ -146,7 +148,9 @@ test_that("with() finds a name in its data first, and otherwise outside", {
   g <- function(d, k) with(d, sum(a * k))
   d <- data.frame(a = 1:3 / 2)
   expectNative(g, list(d, 2))
-  expectLikeR(g, list(d, 2), list(cbind(d, k = 5), 2), list(list(a = 1, k = NULL), 2), list(list(), 2))
+  expectLikeR(
+    g, list(d, 2), list(cbind(d, k = 5), 2), list(list(a = 1, k = NULL), 2), list(list(), 2)
+  )
 })
 
 test_that("short functions of R's own packages are built in place", {

@@ -47,7 +47,9 @@ test_that("names are found across encodings, and among many", {
   accented <- setNames(1:2 / 2, c("plain", "caf\u00e9"))
   expectNative(function(x, key) x[key], list(accented, iconv("caf\u00e9", "UTF-8", "latin1")))
   many <- setNames(1:100 / 2, paste0("k", c(1:99, 7L)))
-  expectNative(function(x, keys) vapply(keys, \(k) x[[k]], 0, USE.NAMES = FALSE), list(many, names(many)))
+  expectNative(
+    function(x, keys) vapply(keys, \(k) x[[k]], 0, USE.NAMES = FALSE), list(many, names(many))
+  )
 })
 
 test_that("more sets of names than a run can pin are still right", {
@@ -56,7 +58,9 @@ test_that("more sets of names than a run can pin are still right", {
 })
 
 test_that("dates and factors use R's own methods natively", {
-  expectNative(function(d) list(d[2L] - d[1L], d[2L] + 1, d > d[1L], as.numeric(d[3L] - d[1L])), list(days))
+  expectNative(
+    function(d) list(d[2L] - d[1L], d[2L] + 1, d > d[1L], as.numeric(d[3L] - d[1L])), list(days)
+  )
   expectNative(function(f) list(f[2L], f == "low", f[1L] != f[3L], f[1L] == "absent"), list(kinds))
   expectNative(function(f, d) {
     f[1L] <- "none"
@@ -91,7 +95,9 @@ test_that("data frames are read and changed by row", {
     d
   }
   expectLikeR(set, list(ledger, 2L), list(ledger, 4L), list(ledger, 3.5), list(ledger[0L, ], 1L))
-  expectLikeR(function(d, j) d[2L, j], list(ledger, "day"), list(ledger, "absent"), list(ledger, 3L))
+  expectLikeR(
+    function(d, j) d[2L, j], list(ledger, "day"), list(ledger, "absent"), list(ledger, 3L)
+  )
 })
 
 test_that("a vector that starts as NA takes its mode without leaving native code", {

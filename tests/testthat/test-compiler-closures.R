@@ -10,7 +10,10 @@ test_that("apply functions run with their functions inlined", {
   expectNative(function(x) Map(\(a, b) a + b, x, rev(x)), list(x))
   expectNative(function(x) mapply(max, x, rev(x)), list(x))
   expectNative(function(x) Reduce(`+`, x, 0) + Reduce(\(a, b) a * b, x), list(x))
-  expectNative(function(m) c(apply(m, 1L, sum), apply(m, 2L, \(v) max(v) - 1)), list(cbind(x, 1, deparse.level = 0L)))
+  expectNative(
+    function(m) c(apply(m, 1L, sum), apply(m, 2L, \(v) max(v) - 1)),
+    list(cbind(x, 1, deparse.level = 0L))
+  )
   expectNative(function(x) outer(x, x, \(a, b) a - 2 * b), list(x))
   expectNative(function(n) replicate(n, mean(runif(3L))), list(5L))
   expectNative(function(x) do.call(square, list(x, power = 1)), list(x))

@@ -91,7 +91,9 @@ test_that("a total that overflows half-way is noticed, although it ends in range
     total <- 0L
     for (value in x) total <- total + value
   })
-  expectLikeR(f, list(1:100 + 0L), list(rep(c(1e9L, -1e9L), 50)), list(rep(c(1e8L, -1e8L), each = 50)))
+  expectLikeR(
+    f, list(1:100 + 0L), list(rep(c(1e9L, -1e9L), 50)), list(rep(c(1e8L, -1e8L), each = 50))
+  )
 })
 
 test_that("no store is made beyond the iteration whose check fails", {

@@ -10,8 +10,12 @@ test_that("lists are made, read, grown and looped over", {
     for (item in out) total <- total + item$half * item[["id"]]
     list(out, total)
   }, list(30L))
-  expectLikeR(function(p) p$al, list(list(alpha = 1)), list(list(al = 2)), list(NULL), list(c(al = 1)))
-  expectLikeR(function(p, i) p[[i]], list(list(1, 2), 3), list(list(1, 2), -1), list(list(a = 1), "b"))
+  expectLikeR(
+    function(p) p$al, list(list(alpha = 1)), list(list(al = 2)), list(NULL), list(c(al = 1))
+  )
+  expectLikeR(
+    function(p, i) p[[i]], list(list(1, 2), 3), list(list(1, 2), -1), list(list(a = 1), "b")
+  )
 })
 
 test_that("assigning NULL removes an element", {
@@ -112,7 +116,7 @@ test_that("an element is taken out before a loop only if the loop leaves its lis
 
 test_that("trees are built and walked by recursion", {
   build <- function(depth) {
-    if (depth == 0L) NULL else list(value = depth, left = build(depth - 1L), right = build(depth - 1L))
+    if (depth > 0L) list(value = depth, left = build(depth - 1L), right = build(depth - 1L))
   }
   size <- function(node) if (is.null(node)) 0 else node$value + size(node$left) + size(node$right)
   expectNative(function(depth) size(build(depth)), list(5L))
@@ -183,7 +187,9 @@ test_that("locked and active bindings are left to R", {
     e$n
   }
   active <- function(e) makeActiveBinding("m", function(value) message("set"), e)
-  expectLikeR(bump, list(identity), list(\(e) lockBinding("n", e)), list(lockEnvironment), list(active))
+  expectLikeR(
+    bump, list(identity), list(\(e) lockBinding("n", e)), list(lockEnvironment), list(active)
+  )
 })
 
 test_that("an argument is read when R would read it, after a change to an environment", {

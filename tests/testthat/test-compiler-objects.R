@@ -1,4 +1,4 @@
-# Closures that are known only as the code runs: the methods of many objects, and lists of functions.
+# Closures that are known only as the code runs: methods of many objects, and lists of functions.
 
 newAccount <- function(balance) {
   self <- new.env()
@@ -29,9 +29,11 @@ spend <- function(accounts, n, rate) {
   for (i in seq_len(n)) accounts[[sample.int(length(accounts), 1L)]]$withdraw(i * rate)
 }
 
-stateOf <- function(accounts) lapply(accounts, function(it) list(it$balance, it$history, it$count()))
+stateOf <- function(accounts) {
+  lapply(accounts, function(it) list(it$balance, it$history, it$count()))
+}
 
-# Native code has the callees of `f` built in. It leaves for R only to have an object's arguments forced.
+# Native code has the callees of `f` built in. It leaves only to have an object's arguments forced.
 expectBuiltIn <- function(f, arguments, objects) {
   compiled <- expectLikeR(f, arguments, arguments, arguments)
   failures <- function() sum(summary(compiled)$guards$count)
@@ -73,7 +75,9 @@ test_that("changes to objects in an apply function are undone if R must make the
   expectLikeR(function(keys) {
     seen <- new.env()
     for (i in 1:3) {
-      sapply(keys, function(key) sqrt(seen[[key]] <- if (is.null(seen[[key]])) 1 else seen[[key]] - 1))
+      sapply(
+        keys, function(key) sqrt(seen[[key]] <- if (is.null(seen[[key]])) 1 else seen[[key]] - 1)
+      )
       keys <- c(paste0("new", i), keys)
     }
     as.list(seen)
@@ -96,7 +100,9 @@ test_that("functions from factories keep their own variables", {
 
 test_that("a closure with the same code finds what its own environment hides", {
   localQuickCode()
-  make <- function(...) `environment<-`(function(x) sqrt(x) * scale, list2env(list(...), parent = globalenv()))
+  make <- function(...) {
+    `environment<-`(function(x) sqrt(x) * scale, list2env(list(...), parent = globalenv()))
+  }
   withr::defer(rm("scale", envir = globalenv()))
   assign("scale", 3, globalenv())
   run <- function(fs, n) {

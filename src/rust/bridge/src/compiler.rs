@@ -210,7 +210,8 @@ fn builtin_table() -> Result<Robj> {
         package = column(|builtin| builtin.package),
         group = column(|builtin| builtin.group),
         isListed = builtins::table().iter().map(builtins::Builtin::is_listed).collect::<Vec<_>>(),
-        isBorrowed = builtins::table().iter().map(builtins::Builtin::is_borrowed).collect::<Vec<_>>(),
+        isBorrowed =
+            builtins::table().iter().map(builtins::Builtin::is_borrowed).collect::<Vec<_>>(),
     )
     .to_robj()
 }

@@ -217,7 +217,8 @@ impl Version {
         let will_improve = self.prospect.is_some_and(|it| it.gain > LARGE_GAIN);
         // R's time for one of the calls in a recursion says nothing of that for all.
         if !will_improve && self.code.recurses == 0 {
-            let entering = if self.plan.own_loop().is_some() { cost::OFFER } else { cost::WATCHING };
+            let entering =
+                if self.plan.own_loop().is_some() { cost::OFFER } else { cost::WATCHING };
             let run = Lap { time: time + entering, count: work.count };
             self.race.ran_natively(run, LEAST_TIME_OF_FUEL * work.fuel);
         }
