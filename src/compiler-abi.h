@@ -398,11 +398,13 @@ typedef struct {
     int64_t overhead;
     int64_t calls;
     int64_t iterations;
+    /* Whether it pinned all the attributes that one run may. */
+    int64_t is_full;
     const Slot *slots;
     /* The last value that did not have the type that was expected. Its memory may be gone. */
     Slot met;
 } Tally;
-_Static_assert(sizeof(Tally) == 168, "Rust has another layout");
+_Static_assert(sizeof(Tally) == 176, "Rust has another layout");
 
 /* Nanoseconds, or the readings of clocks that count them. Compiling is in none. */
 typedef struct {

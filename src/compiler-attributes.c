@@ -12,7 +12,9 @@ enum {
     CLASS_PLACES = 2048,
     /* Names up to this many are pinned once for each spelling, and longer ones for each copy. */
     MOST_COMPARED = 8,
-    MOST_PINS = PIN_PLACES * 3 / 4,
+    /* The table only saves pinning the same thing twice, so it is emptied when it has this many. */
+    MOST_IN_TABLE = PIN_PLACES * 3 / 4,
+    MOST_PINS = 1 << 17,
     /* Past so many pins, their labels may be no more than this in all. */
     FEW_PINS = 32,
     MOST_PINNED_LABELS = 1 << 22
@@ -133,9 +135,12 @@ static SEXP pin(Run *run, SEXP *place, SEXP object, int64_t label_count)
         return *place;
     run->pinned_labels += label_count;
     if (run->pin_count == MOST_PINS ||
-        (run->pin_count > FEW_PINS && run->pinned_labels > MOST_PINNED_LABELS))
+        (run->pin_count > FEW_PINS && run->pinned_labels > MOST_PINNED_LABELS)) {
+        run->tally.is_full = true;
         return NULL;
-    run->pin_count++;
+    }
+    if (++run->pin_count % MOST_IN_TABLE == 0)
+        memset(run->annex->pins, 0, sizeof run->annex->pins);
     REPROTECT(run->pinned = Rf_cons(object, run->pinned), run->pinned_protection);
     return *place = object;
 }

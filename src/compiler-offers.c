@@ -255,7 +255,7 @@ SEXP llvmr_give_sequence(SEXP sequence, SEXP handle, SEXP variable)
     Cursor *cursor = cursor_in(handle);
     SEXP frame = cursor->entry.frame;
     bool is_usual = Rf_isVectorAtomic(sequence) || TYPEOF(sequence) == VECSXP;
-    if (!is_usual || Rf_isObject(sequence)) {
+    if (!is_usual || Rf_inherits(sequence, "factor") || Rf_isS4(sequence)) {
         llvmr_sleep(cursor->flag);
         return R_NilValue;
     }

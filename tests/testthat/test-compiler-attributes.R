@@ -52,9 +52,13 @@ test_that("names are found across encodings, and among many", {
   )
 })
 
-test_that("more sets of names than a run can pin are still right", {
+test_that("a run takes many sets of names, and starts anew when it can pin no more", {
   rows <- lapply(1:300, function(i) setNames(1:9 / i, paste0(letters[1:9], i)))
-  expectLikeR(function(rows) lapply(rows, function(row) row[2L] + 1), list(rows))
+  expectNative(function(rows) lapply(rows, function(row) row[2L] + 1), list(rows))
+  expectNative(function(rows) {
+    for (round in 1:500) for (row in rows) last <- row[2L] + round
+    last
+  }, list(rows))
 })
 
 test_that("dates and factors use R's own methods natively", {
@@ -123,4 +127,16 @@ test_that("c() joins the names of a few numbers", {
   inputs <- list(x = c(a = 1, b = 2), y = 3L, p = c(rate = 0.5, k = 2))
   expectNativeCalls(inputs, c(x, y), c(y, x["b"], p["rate"] * x[1]), c(x[2], p, x))
   expectOddCalls(inputs, c(x, p, x, p), c(z = x[1], y), c(x[0], y), c(unname(x), y * x[[1]]))
+})
+
+test_that("a loop takes the bare elements of dates and time series, and the levels of a factor", {
+  localQuickCode()
+  collect <- function(x) {
+    seen <- list()
+    for (element in x) seen[[length(seen) + 1L]] <- element
+    seen
+  }
+  expectNative(collect, list(days))
+  expectNative(collect, list(ts(1:5 / 2, start = 2000)))
+  expectLikeR(collect, list(kinds), list(ledger), list(table(kinds)))
 })

@@ -189,7 +189,10 @@ impl Version {
             }
             (Some(Reason { assumption: Assumption::Finishes, .. }), Some(ending)) => ending,
             (Some(reason), Some(ending)) => {
-                self.learn(Exit::decode(tally.cause), reason, met, feedback, eager);
+                // The next run starts empty, and gets as far again.
+                if tally.is_full == 0 || tally.iterations == 0 {
+                    self.learn(Exit::decode(tally.cause), reason, met, feedback, eager);
+                }
                 if ending == Ending::Unsuitable { Ending::BetweenIterations } else { ending }
             }
         };

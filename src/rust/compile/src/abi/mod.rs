@@ -392,6 +392,8 @@ records! {
         overhead: i64,
         calls: i64,
         iterations: i64,
+        /// Whether it pinned all the attributes that one run may.
+        is_full: i64,
         slots: *const Slot,
         /// The last value that did not have the type that was expected. Its memory may be gone.
         met: Slot,

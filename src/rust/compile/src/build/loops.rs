@@ -91,7 +91,12 @@ impl<'b> Builder<'b> {
 
     fn inner_iteration(&mut self, variable: Assignment, node: NodeId) -> Built<Iteration> {
         let sequence = self.value(node)?;
-        let sequence = Self::unlabelled(&self.refined(node, sequence, None)?).clone();
+        let sequence = self.refined(node, sequence, None)?;
+        // A loop ignores any class but that of a factor.
+        let ignores_class = matches!(sequence, Value::Attributed(_))
+            && !self.class_names(node, sequence.class())?.iter().any(|it| &**it == "factor");
+        let sequence =
+            if ignores_class { sequence.plain() } else { Self::unlabelled(&sequence) }.clone();
         let length = self.count_of_items(node, &sequence)?;
         let position = LoopPosition { sequence: self.new_local(), counter: self.new_local() };
         // The temporary may be what the current checkpoint needs.
