@@ -4,31 +4,67 @@
 \alias{compilable}
 \title{What has native code}
 \description{
-\code{\link[=compileFunction]{compileFunction()}} takes any function. This page says which parts of one can run natively; R
-evaluates each statement that has anything else in it.
-
-Native code works on logical, integer and double scalars, vectors, and arrays of up to four
-dimensions, with no attribute but \code{dim}. It reads such values from plain lists by name, and
-compares a string with a constant. It runs any control flow, and your own functions if they need
-nothing else, with recursion, named and default arguments, and \verb{<<-}.
-
-Values with names or a class, other strings, \code{...}, and the making of lists and closures are R's.
-A loop that mostly works on those stays byte code, and is as fast as it was. \code{summary()} of the
-compiled function shows where.
+\code{\link[=compileFunction]{compileFunction()}} takes any function. This page says which parts of one can run natively.
 }
-\section{Base functions}{
+\section{Values}{
 
-The less common uses of these are left to R too.
+\itemize{
+\item Logical, integer, double, complex and raw scalars and vectors, and arrays of two to four
+dimensions. Names, dimnames and other attributes ride along with the first three.
+\item Factors, dates and time series, element by element, with R's methods for their subscripts.
+\item Strings, lists, records, data frames and environments, with every form of subscript and nested
+targets such as \code{s$x[[k]][i] <- v}.
+}
+}
+
+\section{Functions}{
+
+Native code runs any control flow, and builds in the functions that it calls if they need nothing
+else: your own, and short ones of other packages, such as \code{\link[=Filter]{Filter()}}. That includes recursion,
+defaults, \code{...}, \verb{<<-}, S3 methods and operators, closures from factories, and the methods of
+objects that are environments.
+
+A callback that you hand to \code{\link[=optim]{optim()}}, \code{\link[=integrate]{integrate()}}, \code{\link[=uniroot]{uniroot()}} and their kin is compiled too.
+}
+
+\section{Left to R}{
+
+Input and output, S4 and reference classes, \code{POSIXct}, the making of data frames and
+environments, functions that return closures, \code{Recall()}, and whatever looks at calls or frames,
+such as \code{\link[=substitute]{substitute()}} and \code{\link[=on.exit]{on.exit()}}. R evaluates each statement that has one of these in it,
+and a loop that is mostly such statements stays byte code. \code{summary()} of the compiled function
+shows where.
+}
+
+\section{Base functions with native code}{
+
+The less common uses of these are left to R.
 \describe{
-\item{Language}{\verb{\{}, \verb{if}, \verb{switch}, \verb{for}, \verb{while}, \verb{repeat}, \verb{break}, \verb{next}, \verb{return}, \verb{<-}, \verb{=}, \verb{<<-}, \verb{&&}, \verb{||}, \verb{(}, \verb{missing}, \verb{invisible}, \verb{stop}, \verb{stopifnot}}
-\item{Arithmetic and logic}{\verb{+}, \verb{-}, \verb{*}, \verb{\%\%}, \verb{\%/\%}, \verb{/}, \verb{^}, \verb{<}, \verb{<=}, \verb{==}, \verb{!=}, \verb{>=}, \verb{>}, \verb{&}, \verb{|}, \verb{!}, \verb{isTRUE}, \verb{isFALSE}, \verb{ifelse}, \verb{bitwAnd}, \verb{bitwOr}, \verb{bitwXor}, \verb{bitwShiftL}, \verb{bitwShiftR}}
-\item{Mathematics}{\verb{abs}, \verb{sign}, \verb{floor}, \verb{ceiling}, \verb{trunc}, \verb{round}, \verb{sqrt}, \verb{log}, \verb{log2}, \verb{log10}, \verb{exp}, \verb{expm1}, \verb{log1p}, \verb{cos}, \verb{sin}, \verb{tan}, \verb{acos}, \verb{asin}, \verb{atan}, \verb{cosh}, \verb{sinh}, \verb{tanh}, \verb{acosh}, \verb{asinh}, \verb{atanh}, \verb{atan2}, \verb{gamma}, \verb{lgamma}, \verb{digamma}, \verb{trigamma}, \verb{lbeta}, \verb{choose}, \verb{lchoose}, \verb{cumsum}, \verb{pmin}, \verb{pmax}}
-\item{Summaries}{\verb{sum}, \verb{prod}, \verb{min}, \verb{max}, \verb{any}, \verb{all}, \verb{mean}, \verb{which}, \verb{which.min}, \verb{which.max}, \verb{rowSums}, \verb{colSums}, \verb{rowMeans}, \verb{colMeans}}
-\item{Making vectors}{\verb{c}, \verb{numeric}, \verb{double}, \verb{integer}, \verb{logical}, \verb{matrix}, \verb{rep}, \verb{:}, \verb{seq}, \verb{seq_len}, \verb{seq_along}, \verb{rev}, \verb{t}, \verb{\%*\%}}
-\item{Indexing}{\verb{[}, \verb{[[}, \verb{$}, \verb{[<-}, \verb{[[<-}}
-\item{Shapes and types}{\verb{length}, \verb{dim}, \verb{nrow}, \verb{ncol}, \verb{is.null}, \verb{is.na}, \verb{is.nan}, \verb{is.finite}, \verb{is.infinite}, \verb{as.logical}, \verb{as.integer}, \verb{as.numeric}, \verb{as.double}}
+\item{Language}{\verb{\{}, \verb{if}, \verb{switch}, \verb{for}, \verb{while}, \verb{repeat}, \verb{break}, \verb{next}, \verb{return}, \verb{<-}, \verb{=}, \verb{<<-}, \verb{&&}, \verb{||}, \verb{(}, \verb{missing}, \verb{invisible}, \verb{stop}, \verb{stopifnot}, \verb{force}, \verb{identity}, \verb{tryCatch}, \verb{withCallingHandlers}, \verb{try}, \verb{suppressWarnings}, \verb{suppressMessages}, \verb{match.arg}, \verb{match.fun}, \verb{forceAndCall}, \verb{with}, \verb{NextMethod}}
+\item{Applying functions}{\verb{lapply}, \verb{sapply}, \verb{vapply}, \verb{Map}, \verb{mapply}, \verb{apply}, \verb{Reduce}, \verb{replicate}, \verb{do.call}}
+\item{Lists, environments and classes}{\verb{list}, \verb{character}, \verb{structure}, \verb{class<-}, \verb{unclass}, \verb{unname}, \verb{inherits}, \verb{get}, \verb{exists}, \verb{assign}}
+\item{Arithmetic and logic}{\verb{+}, \verb{-}, \verb{*}, \verb{\%\%}, \verb{\%/\%}, \verb{/}, \verb{^}, \verb{<}, \verb{<=}, \verb{==}, \verb{!=}, \verb{>=}, \verb{>}, \verb{&}, \verb{|}, \verb{!}, \verb{xor}, \verb{isTRUE}, \verb{isFALSE}, \verb{ifelse}, \verb{bitwNot}, \verb{bitwAnd}, \verb{bitwOr}, \verb{bitwXor}, \verb{bitwShiftL}, \verb{bitwShiftR}}
+\item{Mathematics}{\verb{abs}, \verb{sign}, \verb{floor}, \verb{ceiling}, \verb{trunc}, \verb{round}, \verb{signif}, \verb{sqrt}, \verb{log}, \verb{log2}, \verb{log10}, \verb{exp}, \verb{expm1}, \verb{log1p}, \verb{cos}, \verb{sin}, \verb{tan}, \verb{acos}, \verb{asin}, \verb{atan}, \verb{cosh}, \verb{sinh}, \verb{tanh}, \verb{acosh}, \verb{asinh}, \verb{atanh}, \verb{atan2}, \verb{gamma}, \verb{lgamma}, \verb{digamma}, \verb{trigamma}, \verb{factorial}, \verb{lfactorial}, \verb{beta}, \verb{lbeta}, \verb{choose}, \verb{lchoose}, \verb{cumsum}, \verb{cumprod}, \verb{cummin}, \verb{cummax}, \verb{diff}, \verb{pmin}, \verb{pmax}}
+\item{Complex numbers and bytes}{\verb{complex}, \verb{as.complex}, \verb{Re}, \verb{Im}, \verb{Mod}, \verb{Arg}, \verb{Conj}, \verb{raw}, \verb{as.raw}, \verb{rawShift}}
+\item{Summaries}{\verb{sum}, \verb{prod}, \verb{min}, \verb{max}, \verb{any}, \verb{all}, \verb{mean}, \verb{range}, \verb{anyNA}, \verb{var}, \verb{sd}, \verb{median}, \verb{which}, \verb{which.min}, \verb{which.max}, \verb{rowSums}, \verb{colSums}, \verb{rowMeans}, \verb{colMeans}}
+\item{Making vectors}{\verb{c}, \verb{numeric}, \verb{double}, \verb{integer}, \verb{logical}, \verb{vector}, \verb{matrix}, \verb{rep}, \verb{:}, \verb{rep.int}, \verb{rep_len}, \verb{append}, \verb{seq}, \verb{seq.int}, \verb{head}, \verb{tail}, \verb{seq_len}, \verb{seq_along}, \verb{rev}}
+\item{Sorting and matching}{\verb{sort}, \verb{order}, \verb{match}, \verb{\%in\%}, \verb{unique}, \verb{duplicated}, \verb{tabulate}, \verb{findInterval}}
+\item{Matrices and arrays}{\verb{array}, \verb{cbind}, \verb{rbind}, \verb{diag}, \verb{drop}, \verb{as.vector}, \verb{as.matrix}, \verb{NROW}, \verb{NCOL}, \verb{t}, \verb{outer}, \verb{\%o\%}, \verb{\%*\%}, \verb{crossprod}, \verb{tcrossprod}, \verb{solve}, \verb{det}, \verb{chol}, \verb{chol2inv}, \verb{backsolve}, \verb{forwardsolve}}
+\item{Indexing}{\verb{[}, \verb{[[}, \verb{$}, \verb{$<-}, \verb{[<-}, \verb{[[<-}}
+\item{Shapes and types}{\verb{length}, \verb{dim}, \verb{nrow}, \verb{ncol}, \verb{is.null}, \verb{is.numeric}, \verb{is.list}, \verb{is.character}, \verb{is.function}, \verb{is.environment}, \verb{is.na}, \verb{is.nan}, \verb{is.finite}, \verb{is.infinite}, \verb{as.logical}, \verb{as.integer}, \verb{as.numeric}, \verb{as.double}}
 \item{Random numbers}{\verb{runif}, \verb{rnorm}, \verb{rexp}, \verb{rgamma}, \verb{rbeta}, \verb{rchisq}, \verb{rt}, \verb{rcauchy}, \verb{rlogis}, \verb{rlnorm}, \verb{rweibull}, \verb{rbinom}, \verb{rpois}, \verb{rgeom}, \verb{sample}, \verb{sample.int}}
-\item{Distributions}{\verb{dnorm}, \verb{pnorm}, \verb{qnorm}, \verb{dunif}, \verb{dexp}, \verb{pexp}, \verb{dgamma}, \verb{dbeta}, \verb{dt}, \verb{dcauchy}, \verb{dlogis}, \verb{plogis}, \verb{qlogis}, \verb{dlnorm}, \verb{dweibull}, \verb{dbinom}, \verb{dpois}}
+\item{Distributions}{\verb{dnorm}, \verb{pnorm}, \verb{qnorm}, \verb{dunif}, \verb{dexp}, \verb{pexp}, \verb{dgamma}, \verb{dbeta}, \verb{dt}, \verb{dcauchy}, \verb{dlogis}, \verb{plogis}, \verb{qlogis}, \verb{dlnorm}, \verb{dweibull}, \verb{dbinom}, \verb{dgeom}, \verb{dchisq}, \verb{punif}, \verb{qexp}, \verb{plnorm}, \verb{pweibull}, \verb{pcauchy}, \verb{pt}, \verb{pchisq}, \verb{pgamma}, \verb{pbeta}, \verb{pbinom}, \verb{ppois}, \verb{dpois}}
+}
+}
+
+\section{Base functions that native code calls}{
+
+The code around these stays native. The commonest have shortcuts that are faster than R's.
+\describe{
+\item{Strings}{\verb{paste}, \verb{paste0}, \verb{sprintf}, \verb{substr}, \verb{substring}, \verb{substr<-}, \verb{toupper}, \verb{tolower}, \verb{chartr}, \verb{trimws}, \verb{strrep}, \verb{strtrim}, \verb{sub}, \verb{gsub}, \verb{grepl}, \verb{grep}, \verb{strsplit}, \verb{nchar}, \verb{nzchar}, \verb{startsWith}, \verb{endsWith}, \verb{utf8ToInt}, \verb{intToUtf8}, \verb{strtoi}, \verb{charToRaw}, \verb{rawToChar}, \verb{formatC}, \verb{format}, \verb{toString}, \verb{regexpr}, \verb{gregexpr}, \verb{regmatches}, \verb{rawToBits}, \verb{intToBits}, \verb{packBits}, \verb{as.character}, \verb{enc2utf8}}
+\item{Attributes}{\verb{names}, \verb{names<-}, \verb{setNames}, \verb{dimnames}, \verb{dimnames<-}, \verb{rownames}, \verb{rownames<-}, \verb{colnames}, \verb{colnames<-}, \verb{attr}, \verb{attr<-}, \verb{dim<-}, \verb{length<-}, \verb{diag<-}, \verb{levels}, \verb{attributes}, \verb{class}, \verb{oldClass}, \verb{is.vector}, \verb{is.atomic}, \verb{is.object}, \verb{is.matrix}, \verb{is.array}, \verb{is.logical}, \verb{is.integer}, \verb{is.double}, \verb{is.complex}, \verb{typeof}, \verb{identical}, \verb{lengths}}
+\item{Lists and sets}{\verb{unlist}, \verb{as.list}, \verb{simplify2array}, \verb{setdiff}, \verb{union}, \verb{intersect}, \verb{is.element}, \verb{replace}, \verb{upper.tri}, \verb{lower.tri}, \verb{row}, \verb{col}, \verb{arrayInd}, \verb{aperm}, \verb{rle}, \verb{factor}, \verb{split}, \verb{cut}}
+\item{Statistics}{\verb{rank}, \verb{eigen}, \verb{svd}, \verb{polyroot}, \verb{cor}, \verb{cov}, \verb{mad}, \verb{IQR}, \verb{quantile}, \verb{fft}, \verb{embed}, \verb{approx}, \verb{qt}, \verb{qchisq}, \verb{qbeta}, \verb{qgamma}, \verb{qbinom}, \verb{qpois}, \verb{qf}, \verb{pf}, \verb{dnbinom}, \verb{pnbinom}, \verb{dhyper}, \verb{phyper}}
 }
 }
 

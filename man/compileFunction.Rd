@@ -39,11 +39,12 @@ tour, and \link{compilable} lists what has native code.
 The function runs as R's byte code, so values, visibility, conditions, output, side effects,
 random numbers and lazy evaluation are R's own. Its loops and its body are \emph{regions}. A region is
 compiled, for the types that its variables then have, once R has spent about as long in it as
-compiling takes; a loop can turn native in the middle of its first run. A statement that has no
-native code is evaluated by R, in place. A region that would gain nothing stays byte code.
+compiling takes; a loop can turn native in the middle of its first run. Its first code is made in
+about a millisecond, and LLVM optimises what goes on running. A statement that has no native code
+is evaluated by R, in place. A region that would gain nothing, or turns out slower, is byte code.
 
 Native code handles the common case of each operation. At an overflow, an \code{NA} in a condition, an
-index out of range and the like, R takes over from that very point, and nothing is done twice.
+index out of range and the like, R takes over, and no effect happens twice.
 
 Functions that it calls are compiled too, as copies, if they are yours or its own package's.
 The function can be saved, put in a package or sent to a worker; it compiles again there.
@@ -73,7 +74,11 @@ made. What inspects the code itself can tell: \code{\link[compiler:compile]{comp
 A range such as \code{1:n + 1L} may stay compact where R would expand it, which shows only in the
 bytes from \code{\link[=serialize]{serialize()}}. Where \code{NA} meets \code{NaN} in arithmetic, R itself does not say which
 results. If memory runs out on a small allocation, a variable that native code has just assigned
-may keep its earlier value.
+may keep its earlier value. The attributes of a factor's elements may be in another order.
+
+Native code finds the S3 methods of the calls in your code. It does not look for one that R's own
+functions would call within themselves on a plain vector, such as your \code{unique.character()}.
+If R finishes a method that native code began, \code{\link[=sys.calls]{sys.calls()}} lacks the generic's call.
 }
 
 \examples{

@@ -226,8 +226,8 @@ test_that("rows of a data frame are selected natively, with R's row names", {
 test_that("a whole column is replaced or added as R does it", {
   localQuickCode()
   f <- function(d, v) {
-    d$x <- v
-    d[["y"]] <- v
+    d[["x"]] <- v
+    d$y <- v
     d
   }
   d <- data.frame(x = 1:3, z = 3:1)

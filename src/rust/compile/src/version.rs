@@ -189,8 +189,8 @@ impl Version {
             }
             (Some(Reason { assumption: Assumption::Finishes, .. }), Some(ending)) => ending,
             (Some(reason), Some(ending)) => {
-                // The next run starts empty, and gets as far again.
-                if tally.is_full == 0 || tally.iterations == 0 {
+                // A run that could pin no more tells nothing of the guard that it failed.
+                if tally.is_full == 0 {
                     self.learn(Exit::decode(tally.cause), reason, met, feedback, eager);
                 }
                 if ending == Ending::Unsuitable { Ending::BetweenIterations } else { ending }
