@@ -220,7 +220,7 @@ putRoutine <- function(cb, name) {
 }
 
 # The routine and its arguments are on the stack.
-putDotCall <- function(cb, count) put(cb, "DOTCALL", cb$putconst(quote(.Call())), count)
+putDotCall <- function(cb, count) put(cb, "DOTCALL", cb$putconst(call(".Call")), count)
 
 # Calls a routine with the value on top of the stack, which stays there.
 putCallWithTop <- function(cb, name) {
@@ -234,7 +234,7 @@ putExternal <- function(cb, name, argument = NULL) {
   putRoutine(cb, name)
   put(cb, "PUSHARG")
   if (!is.null(argument)) put(cb, "PUSHCONSTARG", cb$putconst(argument))
-  put(cb, "CALLBUILTIN", cb$putconst(quote(.External2())))
+  put(cb, "CALLBUILTIN", cb$putconst(call(".External2")))
 }
 
 putReturnOfResult <- function(cb, cntxt) {
