@@ -285,3 +285,15 @@ test_that("a part that becomes NULL in a nested assignment is removed", {
     x
   }, list(list(k = 1, v = 2), FALSE), list(list(k = 1, v = 2), TRUE))
 })
+
+test_that("the elements of a new list do not look shared to R", {
+  localQuickCode()
+  # R evaluates `which()` twice, and changes the first element in place before it puts it second.
+  expectLikeR(function(n) {
+    calls <- 0
+    which <- function() calls <<- calls + 1
+    groups <- list(numeric(n), numeric(n))
+    groups[[which()]][2] <- 7
+    groups
+  }, list(20))
+})

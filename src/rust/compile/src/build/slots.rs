@@ -52,6 +52,13 @@ impl Builder<'_> {
         slot
     }
 
+    /// A temporary vector that R's object now has cannot be used again, and must not look shared.
+    pub fn give_away(&mut self, value: &Value) {
+        if let Some(&Vector { holder, temporary: true, .. }) = value.vector() {
+            self.note_sharer(holder);
+        }
+    }
+
     fn note_sharer(&mut self, slot: Operand) {
         self.note_owner(slot);
         if let Operand::Slot(SlotId::Local(index)) = slot {

@@ -63,6 +63,7 @@ impl Builder<'_> {
         let (slot, first) = (self.new_sharer(), self.lend(node, &operands)?);
         let args = [Operand::Slot(slot), first, Int(values.len() as i64), Int(names), Int(class.0)];
         let made = self.runtime(Routine::MakeList, &args);
+        values.iter().for_each(|value| self.give_away(value));
         self.guard(node, Assumption::Memory, made)?;
         self.saves(cost::VECTOR_OPERATION);
         let guess = Guess::record(members.into_iter());
