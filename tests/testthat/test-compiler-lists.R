@@ -288,12 +288,11 @@ test_that("a part that becomes NULL in a nested assignment is removed", {
 
 test_that("the elements of a new list do not look shared to R", {
   localQuickCode()
-  # R evaluates `which()` twice, and changes the first element in place before it puts it second.
+  # R draws twice, and changes the first element drawn in place before it puts it at the second.
   expectLikeR(function(n) {
-    calls <- 0
-    which <- function() calls <<- calls + 1
-    groups <- list(numeric(n), numeric(n))
-    groups[[which()]][2] <- 7
+    runif(n)
+    groups <- list(numeric(20), numeric(20))
+    groups[[sample(2, 1)]][2] <- 7
     groups
-  }, list(20))
+  }, list(1), list(2), list(3), list(4))
 })
