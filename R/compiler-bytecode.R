@@ -80,7 +80,8 @@ compilerReplacements <- function(private, own) {
     make.functionContext = function(cntxt, forms, body) {
       inner <- original$make.functionContext(cntxt, forms, body)
       inner$isBody <- TRUE
-      inner
+      inner$definition <- if ("Recall" %in% all.names(body)) call("function", forms, body)
+      withOwnVariables(inner, body)
     },
     genCode = function(e, cntxt, gen = NULL, loc = NULL) {
       callbacks <- cntxt$handedOn
@@ -97,7 +98,8 @@ compilerReplacements <- function(private, own) {
     cmpCallSymFun = function(fun, args, call, cb, cntxt) {
       if (!mayBeHelper(fun, cntxt)) {
         cntxt$handedOn <- callbacksIn(call)
-        return(original$cmpCallSymFun(fun, args, call, cb, cntxt))
+        emit <- function() original$cmpCallSymFun(fun, args, call, cb, cntxt)
+        return(if (isCallRegion(call, cntxt)) emitOffered(call, cb, cntxt, emit) else emit())
       }
       emitTwinLookup(fun, cb)
       emitCall(args, call, cb, cntxt)
@@ -154,7 +156,7 @@ byteCompileScript <- function(code, envir, unit, srcref) {
   withUnit(unit, {
     cntxt <- frameContext(envir, character())
     cntxt$env <- private$addCenvVars(cntxt$env, private$findLocals(code, cntxt))
-    cntxt$needRETURNJMP <- TRUE
+    cntxt$needRETURNJMP <- cntxt$isScript <- TRUE
     loc <- list(expr = code, srcref = srcref)
     if (private$mayCallBrowser(code, cntxt)) {
       code
@@ -177,6 +179,14 @@ helperContext <- function(helper) {
   outer <- frameContext(environment(helper), character())
   inner <- private$original$make.functionContext(outer, formals(helper), body(helper))
   allowingOffers(inner, body(helper))
+}
+
+# Notes the variables that a function's body assigns, if an apply call might call one.
+withOwnVariables <- function(cntxt, body) {
+  if (any(applyingNames %in% all.names(body))) {
+    cntxt$ownVariables <- rCompiler()$findLocals(body, cntxt)
+  }
+  cntxt
 }
 
 localsOf <- function(cntxt) as.character(unlist(.subset2(.subset2(cntxt, "env"), "extra")))
@@ -261,13 +271,15 @@ emitCall <- function(args, call, cb, cntxt) {
 
 flagFor <- function(code, kind, cb, cntxt, hasPlainCopy = FALSE, isOffered = TRUE) {
   job <- rCompiler()$job
-  known <- if (job$isPiece) findRegion(job$unit, code, kind)
+  definition <- if (kind == "body") cntxt$definition
+  known <- if (job$isPiece) findRegion(job$unit, code, kind, definition)
   if (!is.null(known)) {
     return(known$flag)
   }
   addRegion(job$unit, list(
     code = code, kind = kind, locals = localsOf(cntxt), srcref = cb$savecurloc()$srcref,
-    outer = cntxt$outerRegion, hasPlainCopy = hasPlainCopy, isOffered = isOffered
+    outer = cntxt$outerRegion, hasPlainCopy = hasPlainCopy, isOffered = isOffered,
+    definition = definition
   ))$flag
 }
 
@@ -277,18 +289,38 @@ emitBody <- function(e, cb, cntxt) {
   cb$putconst(flag)
   if (isOffered) {
     labels <- newLabels(cb, "plain")
-    putConstant(cb, flag)
-    putBranchUnless(cb, labels$plain)
-    putRoutine(cb, ".offerBody")
-    putExternal(cb, ".currentFrame")
-    putConstant(cb, flag)
-    putDotCall(cb, 2L)
-    put(cb, "ISSYMBOL")
-    putBranchUnless(cb, labels$plain)
+    putOfferOfWhole(cb, flag, labels$plain)
     putReturnOfResult(cb, cntxt)
     cb$putlabel(labels$plain)
   }
   rCompiler()$cmp(e, cb, cntxt, setloc = FALSE)
+}
+
+# Jumps to `plain` unless the region has been run, and its result is there to take.
+putOfferOfWhole <- function(cb, flag, plain) {
+  putConstant(cb, flag)
+  putBranchUnless(cb, plain)
+  putRoutine(cb, ".offerBody")
+  putExternal(cb, ".currentFrame")
+  putConstant(cb, flag)
+  putDotCall(cb, 2L)
+  put(cb, "ISSYMBOL")
+  putBranchUnless(cb, plain)
+}
+
+isCallRegion <- function(call, cntxt) {
+  isTRUE(cntxt$mayOffer) && is.null(cntxt$outerRegion) && isApplyCall(call) &&
+    (isTRUE(cntxt$isScript) || callsAnyOf(call, cntxt$ownVariables)) && !mayLeave(call)
+}
+
+emitOffered <- function(call, cb, cntxt, emitPlain) {
+  labels <- newLabels(cb, "plain", "end")
+  putOfferOfWhole(cb, flagFor(call, "call", cb, cntxt), labels$plain)
+  putExternal(cb, ".takeResult")
+  if (cntxt$tailcall) put(cb, "RETURN") else put(cb, "GOTO", labels$end)
+  cb$putlabel(labels$plain)
+  emitPlain()
+  cb$putlabel(labels$end)
 }
 
 newLabels <- function(cb, ...) sapply(c(...), function(name) cb$makelabel(), simplify = FALSE)

@@ -1,6 +1,7 @@
-# Units and regions. A unit is what one call of compileFunction() makes; a region is a loop or a
-# function body in it. Both are environments that are saved with the byte code, in format 2. What
-# they have in this process only, native code included, hangs on their `state`, and is never saved.
+# Units and regions. A unit is what one call of compileFunction() makes; a region is a loop, a
+# function body or an apply call in it. Both are environments that are saved with the byte code, in
+# format 2. What they have in this process only, native code included, hangs on their `state`, and
+# is never saved.
 
 compiledFormat <- 2L
 
@@ -34,8 +35,13 @@ addRegion <- function(unit, fields) {
 # 0 and -0 are different constants, and so are NA and NaN.
 isSameCode <- function(x, y) identical(x, y, num.eq = FALSE)
 
-findRegion <- function(unit, code, kind) {
-  Find(function(region) region$kind == kind && isSameCode(region$code, code), unit$regions)
+# `definition` is the function of a body that may call Recall().
+findRegion <- function(unit, code, kind, definition) {
+  isIt <- function(region) {
+    region$kind == kind && isSameCode(region$code, code) &&
+      isSameCode(region$definition, definition)
+  }
+  Find(isIt, unit$regions)
 }
 
 callSiteFlag <- function(unit) {
@@ -52,7 +58,7 @@ openRegion <- function(region) {
     return(NULL)
   }
   digits <- if (capabilities("long.double")) .Machine$longdouble.digits else 53L
-  kept <- pairlist(region$code, builtinFunctions())
+  kept <- pairlist(region$code, region$definition, builtinFunctions())
   isLoop <- region$kind == "loop"
   made <- native(.Call(
     C_new_region, kept, isLoop, region$unit$fastMath, digits, arithmeticHabits()
@@ -60,7 +66,7 @@ openRegion <- function(region) {
   outer <- if (!is.null(region$outer)) sessionOf(region$outer)
   fields <- c(made, list(region = region, outer = outer, templates = list(), steps = list()))
   session <- list2env(fields, parent = emptyenv())
-  list(session, made$address, outer$address, region$hasPlainCopy)
+  list(session, made$address, outer$address, region$hasPlainCopy, region$kind == "call")
 }
 
 builtinTable <- function() native(.Call(C_builtin_table))

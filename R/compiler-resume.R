@@ -27,9 +27,17 @@ compilePiece <- function(session, frame, path, kind) {
   code <- partAt(region$code, path)
   emit <- function(cb, cntxt) emitPiece(code, kind, cb, cntxt)
   srcref <- srcrefAt(region$code, path, region$srcref)
-  withUnit(
-    region$unit, generate(code, srcref, frameContext(frame, region$locals), emit), isPiece = TRUE
-  )
+  withUnit(region$unit, isPiece = TRUE, {
+    cntxt <- frameContext(frame, region$locals)
+    if (region$kind == "body") cntxt <- withOwnVariables(cntxt, region$code)
+    generate(code, srcref, cntxt, emit)
+  })
+}
+
+# Called from C. The byte code of a region that is a call, without its offer.
+plainCallCode <- function(session, frame) {
+  if (is.null(session$plain)) session$plain <- compilePiece(session, frame, integer(), "result")
+  session$plain
 }
 
 # Called from C.

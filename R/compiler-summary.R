@@ -12,8 +12,8 @@
 #' @param ir Whether to print the mid-level IR too.
 #' @param ... Not used.
 #' @returns `summary()` gives a list of data frames:
-#' * `regions`: each loop and function body that has been reached, how many `runs` native code has
-#'   made of it, and the `reason` if it is byte code now.
+#' * `regions`: each loop and function body that has been reached, and each apply call of a local
+#'   function; how many `runs` native code has made of it; and the `reason` if it is byte code now.
 #' * `variables`, with their types.
 #' * `loops`, and whether each was vectorised.
 #' * `delegated`: the statements and conditions that R itself evaluates, with the `reason`.
@@ -73,13 +73,13 @@ reachedRegions <- function(compiled, argument) {
 detailedRegions <- function(regions) {
   regions <- Filter(function(region) region$hasPlan, regions)
   hasRun <- vapply(regions, function(region) region$runs > 0, NA)
-  isLoop <- vapply(regions, function(region) region$region$kind == "loop", NA)
+  isPart <- vapply(regions, function(region) region$region$kind != "body", NA)
   isOutermost <- vapply(regions, function(region) is.null(region$outer), NA)
   hasLoop <- function(region) any(c("for", "while", "repeat") %in% all.names(region$region$code))
   hasLoops <- vapply(regions, hasLoop, NA)
-  isCovered <- any(hasRun & !isLoop)
-  isShown <- !hasRun & !isCovered & ifelse(isLoop, isOutermost, !hasLoops | !any(isLoop))
-  c(regions[hasRun], regions[isShown & isLoop], regions[isShown & !isLoop])
+  isCovered <- any(hasRun & !isPart)
+  isShown <- !hasRun & !isCovered & ifelse(isPart, isOutermost, !hasLoops | !any(isPart))
+  c(regions[hasRun], regions[isShown & isPart], regions[isShown & !isPart])
 }
 
 showCode <- function(code) {
@@ -189,10 +189,10 @@ print.CompiledFunction <- function(x, ...) {
 #'
 #' @section Left to R:
 #' Input and output, S4 and reference classes, `POSIXct`, the making of data frames and
-#' environments, functions that return closures, `Recall()`, and whatever looks at calls or frames,
-#' such as [substitute()] and [on.exit()]. R evaluates each statement that has one of these in it,
-#' and a loop that is mostly such statements stays byte code. `summary()` of the compiled function
-#' shows where.
+#' environments, functions that return closures, and whatever looks at calls or frames, such as
+#' [substitute()] and [on.exit()]. R evaluates each statement that has one of these in it, and a
+#' loop that is mostly such statements stays byte code. `summary()` of the compiled function shows
+#' where.
 #' @eval rdCompilable()
 #' @seealso [compileFunction()]
 #' @name compilable

@@ -21,7 +21,7 @@ names(takerPackages) <- unlist(lapply(callbackTakers, names))
 
 # Code with one of these may spend any time in a single call.
 repeatingNames <- c(
-  "for", "while", "repeat", "replicate", "function",
+  "for", "while", "repeat", "replicate", "function", "Recall",
   setdiff(names(takerPackages), c("do.call", "outer", "sweep"))
 )
 

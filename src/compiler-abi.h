@@ -46,6 +46,8 @@ typedef union {
 /* A scope is the index of a helper's look-up, for its environment, or one of these. */
 #define SCOPE_FRAME (-1)
 #define SCOPE_METHODS (-2)
+/* The environment around the frame. */
+#define SCOPE_ENCLOSURE (-3)
 /* What `llvmr_call_r()` gives: the truth of a condition, and whether the look-ups still hold. */
 #define CALL_TRUE (1)
 #define CALL_IMPORTED (2)

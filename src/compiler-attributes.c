@@ -150,6 +150,8 @@ void llvmr_drop_pins(Run *run)
     REPROTECT(run->pinned = R_NilValue, run->pinned_protection);
     run->pinned_labels = run->pin_count = 0;
     run->has_pins = run->has_indexes = false;
+    for (Buffer *buffer = run->buffers; buffer; buffer = buffer->next)
+        buffer->has_notes = false;
 }
 
 static SEXP *place_of_names(Run *run, const SEXP *labels, int64_t length)
@@ -171,6 +173,12 @@ static void *pin_names(Run *run, SEXP names)
     int64_t length = XLENGTH(names);
     SEXP pinned = pin(run, place_of_names(run, STRING_PTR_RO(names), length), names, length);
     return pinned ? (void *)STRING_PTR_RO(pinned) : NULL;
+}
+
+/* Makes names the labels of a slot. Fails if they have attributes, or if too many are pinned. */
+bool llvmr_pin_bare_names(Run *run, Slot *slot, SEXP names)
+{
+    return are_bare(names) && (slot->labels = pin_names(run, names));
 }
 
 int64_t llvmr_join_labels(Run *run, Slot *slots, int64_t count, int64_t first, int64_t second,

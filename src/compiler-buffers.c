@@ -60,7 +60,7 @@ static void fill(Buffer *buffer, SEXP object, void *data, bool owned)
     buffer->owned = owned;
     buffer->attributes = NULL;
     buffer->names = NULL;
-    buffer->is_element = false;
+    buffer->is_element = buffer->is_reusable = buffer->has_notes = false;
     buffer->mode = owned ? llvmr_storage_mode(object) : -1;
     buffer->capacity = owned ? XLENGTH(object) : 0;
 }
@@ -101,9 +101,22 @@ Buffer *llvmr_hold(Run *run, SEXP object, void *data)
     return buffer;
 }
 
+/* Keeps a list for reuse. Gives the spare that must make way, if any. */
+static Buffer *keep_spare(Run *run, Buffer *list)
+{
+    Buffer **place = &run->spare_lists[run->spared_count++ % SPARE_LISTS];
+    for (int at = 0; at < SPARE_LISTS; at++)
+        place = run->spare_lists[at] ? place : &run->spare_lists[at];
+    Buffer *evicted = *place;
+    *place = list;
+    return evicted;
+}
+
 void llvmr_let_go(Run *run, Buffer *buffer)
 {
     if (!buffer || --buffer->holders > 0)
+        return;
+    if (buffer->is_reusable && !(buffer = keep_spare(run, buffer)))
         return;
     if (buffer->owned ? !buffer->data || buffer->capacity > LONGEST_SPARE : !buffer->is_element)
         fill(buffer, R_NilValue, NULL, false);

@@ -94,10 +94,7 @@ static bool is_looked_up(const Run *run, SEXP environment, SEXP symbol, bool sta
         if (lookup->reach == REACH_OUTWARDS && lookup->scope >= 0 &&
             run->code->lookups[lookup->scope].purpose == LOOKUP_TOP)
             return true;
-        SEXP start = lookup->reach == REACH_ENVIRONMENT ? NULL
-                     : lookup->scope == SCOPE_FRAME     ? run->frame
-                     : lookup->scope == SCOPE_METHODS   ? llvmr_methods
-                                                        : run->imports[lookup->scope].environment;
+        SEXP start = lookup->reach == REACH_ENVIRONMENT ? NULL : llvmr_scope(run, lookup->scope);
         if (start ? encloses(environment, start) : run->imports[at].found.home == environment)
             return true;
     }

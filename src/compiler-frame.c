@@ -6,17 +6,18 @@
 #include "compiler.h"
 #include <R_ext/GraphicsEngine.h> /* R_interrupts_pending */
 
-static SEXP scope_of(const Run *run, int64_t scope)
+SEXP llvmr_scope(const Run *run, int64_t scope)
 {
-    return scope == SCOPE_FRAME     ? run->frame
-           : scope == SCOPE_METHODS ? llvmr_methods
-                                    : run->imports[scope].environment;
+    return scope == SCOPE_FRAME       ? run->frame
+           : scope == SCOPE_METHODS   ? llvmr_methods
+           : scope == SCOPE_ENCLOSURE ? llvmr_parent(run->frame)
+                                      : run->imports[scope].environment;
 }
 
 /* The environment, or the list, that a look-up starts from. */
 static SEXP start_of(const Run *run, const Lookup *lookup)
 {
-    return lookup->reach == REACH_OUTWARDS ? scope_of(run, lookup->scope)
+    return lookup->reach == REACH_OUTWARDS ? llvmr_scope(run, lookup->scope)
                                            : run->imports[lookup->scope].found.value;
 }
 
@@ -28,7 +29,7 @@ static bool import_helper(Run *run, const Lookup *lookup, Import *import)
         return false;
     import->environment = llvmr_environment(closure);
     import->closure = llvmr_hold(run, closure, NULL);
-    return import->closure && import->environment == scope_of(run, lookup->environment);
+    return import->closure && import->environment == llvmr_scope(run, lookup->environment);
 }
 
 static bool can_assign(const Lookup *lookup, const Found *found)

@@ -147,6 +147,10 @@ static SEXP finish_body(RegionState *state, SEXP flag, SEXP frame, SEXP code, bo
 /* Nothing tells when byte code ends, unless it runs beneath this. So the function's is run anew. */
 static SEXP watch_body(RegionState *state, SEXP flag, SEXP frame)
 {
+    if (state->is_call) {
+        SEXP code = llvmr_call_own("plainCallCode", 2, state->session, frame);
+        return finish_body(state, flag, frame, code, true);
+    }
     SEXP call = PROTECT(Rf_lang1(Rf_findFun(Rf_install("sys.function"), R_BaseEnv)));
     SEXP closure = PROTECT(Rf_eval(call, frame)), answer = R_NilValue;
     if (llvmr_body_region(closure) == Rf_getAttrib(flag, Rf_install("region"))) {

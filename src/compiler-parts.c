@@ -1,4 +1,4 @@
-/* Reads and replaces one part of a list, of strings or of an environment, and makes lists.
+/* Reads and replaces one part of a list, of strings or of an environment.
  * Each routine fails for whatever is unusual, and R then does the whole operation. */
 
 #include <limits.h>
@@ -44,7 +44,7 @@ static int64_t find_member(const Slot *list, SEXP symbol)
 
 static SEXP list_element(Run *run, const Slot *list, Access access, int64_t position, int64_t key)
 {
-    if (key && (position = find_member(list, (SEXP)key)) < 0) {
+    if (key) {
         position = llvmr_find_name(run, names_of(list), key_text(key));
         if (position == -1 && (access == ACCESS_DOUBLE_BRACKET ||
                                !llvmr_has_partial_match(names_of(list), key_text(key))))
@@ -52,6 +52,21 @@ static SEXP list_element(Run *run, const Slot *list, Access access, int64_t posi
     }
     bool is_inside = position >= 0 && position < list->payload[1].whole;
     return is_inside ? VECTOR_ELT(object_of(list), position) : NULL;
+}
+
+/* Loads a few doubles, if the tag that native code has left in the slot says that it expects those.
+ * `names` are their only attribute, or NULL. */
+static bool receive_expected_doubles(Run *run, Slot *to, SEXP element, bool is_bare, SEXP names)
+{
+    R_xlen_t length = XLENGTH(element);
+    int64_t few = FORM_NUMBERS | MODE_DOUBLE << MODE_SHIFT | TAG_FLOAT | length << COUNT_SHIFT;
+    if (length > PAYLOAD_WORDS || to->tag != (is_bare ? few : few | TAG_LABELLED) ||
+        !(is_bare || (names && llvmr_pin_bare_names(run, to, names))))
+        return false;
+    const double *numbers = REAL(element);
+    for (R_xlen_t at = 0; at < length; at++)
+        to->payload[at].real = numbers[at];
+    return true;
 }
 
 /* As llvmr_receive() for an element of a list, with short cuts for what most elements are. */
@@ -62,8 +77,10 @@ static bool receive_element(Run *run, Slot *to, SEXP element)
         return receive_part(run, to, element);
     R_xlen_t length = XLENGTH(element);
     bool is_bare = llvmr_is_bare(element);
-    SEXP names = is_bare || type != VECSXP ? NULL : llvmr_sole_names(element);
-    if (!(is_bare || (names && !Rf_isS4(element))) || length >= INT_MAX)
+    SEXP names = is_bare || Rf_isS4(element) ? NULL : llvmr_sole_names(element);
+    if (type == REALSXP && receive_expected_doubles(run, to, element, is_bare, names))
+        return true;
+    if (!(is_bare || (names && type == VECSXP)) || length >= INT_MAX)
         return receive_part(run, to, element);
     int64_t mode = (type == REALSXP ? MODE_DOUBLE : MODE_INTEGER) << MODE_SHIFT;
     void *data = type == VECSXP ? NULL : (void *)DATAPTR_RO(element);
@@ -72,12 +89,6 @@ static bool receive_element(Run *run, Slot *to, SEXP element)
         to->tag = FORM_NUMBERS | mode | 1 << COUNT_SHIFT | (is_whole ? 0 : TAG_FLOAT);
         to->payload[0] = is_whole ? (Word){.whole = *(int *)data}
                                   : (Word){.real = type == REALSXP ? *(double *)data : NA_REAL};
-        return true;
-    }
-    int64_t few = FORM_NUMBERS | mode | TAG_FLOAT | length << COUNT_SHIFT;
-    if (type == REALSXP && length <= PAYLOAD_WORDS && to->tag == few) {
-        for (R_xlen_t at = 0; at < length; at++)
-            to->payload[at].real = ((const double *)data)[at];
         return true;
     }
     llvmr_let_go(run, to->buffer);
@@ -149,8 +160,11 @@ int64_t llvmr_part(Run *run, Slot *slots, Slot *to, Slot *from, int64_t class, i
         bool gives_null = value == R_UnboundValue && access < ACCESS_GET;
         return receive_part(run, to, gives_null ? R_NilValue : value);
     }
-    if (form == FORM_LIST && access != ACCESS_BRACKET)
-        return receive_element(run, to, list_element(run, from, access, position, key));
+    if (form == FORM_LIST && access != ACCESS_BRACKET) {
+        int64_t at = key ? find_member(from, (SEXP)key) : position;
+        return llvmr_receive_noted(to, from, at) ||
+               receive_element(run, to, list_element(run, from, access, at, at < 0 ? key : 0));
+    }
     if ((form == FORM_STRINGS || form == FORM_TEXT) && access != ACCESS_DOLLAR)
         return receive_part(run, to, string_element(run, from, access, position, key));
     if (form == FORM_NULL && access == ACCESS_DOLLAR)
@@ -247,6 +261,7 @@ bool llvmr_make_writable(Run *run, Slot *slot, bool grows, SEXP key, SEXP stored
         llvmr_reorder_class(own);
         slot->payload[0].pointer = llvmr_strings_in(own);
     }
+    buffer->is_reusable = false;
     slot->payload[1].whole += grows;
     slot->payload[3].whole |= key != NULL;
     slot->tag &= ~TAG_CLEAN;
@@ -317,7 +332,7 @@ static bool put_variable(Run *run, SEXP environment, SEXP symbol, const Slot *va
 /* Puts a few doubles in the vector that a list has at `position`, if nothing else can see that. */
 static bool overwrite(Run *run, const Slot *list, int64_t position, const Slot *source)
 {
-    const Buffer *buffer = list->buffer;
+    Buffer *buffer = list->buffer;
     if (form_of(list) != FORM_LIST || !buffer->owned || buffer->holders > 1 ||
         list->tag & TAG_CLEAN || form_of(source) != FORM_NUMBERS ||
         mode_of(source->tag) != MODE_DOUBLE || attribute_bits(source->tag))
@@ -327,6 +342,7 @@ static bool overwrite(Run *run, const Slot *list, int64_t position, const Slot *
     if (TYPEOF(old) != REALSXP || ALTREP(old) || XLENGTH(old) != count || MAYBE_SHARED(old) ||
         !llvmr_is_bare(old) || llvmr_is_held(run, old, NULL))
         return false;
+    buffer->has_notes = false;
     double *numbers = REAL(old);
     for (int64_t at = 0; at < count; at++)
         numbers[at] = llvmr_number_at(source, at);
@@ -388,37 +404,4 @@ int64_t llvmr_close_part(Run *run, Slot *slots, Slot *to, Slot *value, int64_t c
     buffer->owned = lender->writable = false;
     buffer->is_element = true;
     return true;
-}
-
-int64_t llvmr_make_list(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t count,
-                        int64_t names, int64_t class)
-{
-    SEXP list = PROTECT(Rf_allocVector(VECSXP, count));
-    for (int64_t at = 0; at < count; at++)
-        SET_VECTOR_ELT(list, at, llvmr_box_operand(run, &operands[at]));
-    if (names)
-        Rf_setAttrib(list, R_NamesSymbol, (SEXP)names);
-    if (class)
-        Rf_setAttrib(list, R_ClassSymbol, llvmr_class_names(class));
-    UNPROTECT(1);
-    return llvmr_receive(run, to, list, true);
-}
-
-int64_t llvmr_with_class(Run *run, Slot *slots, Slot *to, Slot *from, int64_t class)
-{
-    SEXP list = PROTECT(llvmr_box(run, from, true));
-    Rf_setAttrib(list, R_ClassSymbol, llvmr_class_names(class));
-    UNPROTECT(1);
-    return llvmr_receive(run, to, list, true);
-}
-
-int64_t llvmr_blanks(Run *run, Slot *slots, Slot *to, int64_t form, int64_t length)
-{
-    /* A longer one may well not be had, and R is to raise that error in its own place. */
-    enum { LONGEST = 1 << 24 };
-    llvmr_spend(run, length);
-    return length < LONGEST &&
-           llvmr_receive(run, to, Rf_allocVector(form == FORM_LIST ? VECSXP : STRSXP, length),
-                         true) &&
-           llvmr_convert(run, slots, to, form);
 }

@@ -123,6 +123,7 @@ static SEXP open_region(SEXP flag, SEXP pointer)
             .session = session,
             .pieces = SET_VECTOR_ELT(parts, PIECES, Rf_allocVector(VECSXP, MOST_VERSIONS)),
             .has_plain_copy = Rf_asLogical(VECTOR_ELT(opened, 3)),
+            .is_call = Rf_asLogical(VECTOR_ELT(opened, 4)),
             .first_chunk = 1};
         *(RegionState *)RAW(SET_VECTOR_ELT(parts, STATE, Rf_allocVector(RAWSXP, sizeof state))) =
             state;

@@ -245,7 +245,7 @@ double llvmr_number_at(const Slot *slot, int64_t at)
                                              : from_integer(((const int *)payload[0].pointer)[at]);
 }
 
-static void copy_numbers(void *to, const Slot *from)
+void llvmr_copy_numbers(void *to, const Slot *from)
 {
     int64_t length = llvmr_length_of(from), mode = mode_of(from->tag);
     if (form_of(from) == FORM_VECTOR && length > 0) {
@@ -289,7 +289,7 @@ static bool convert_to_vector(Run *run, Slot *slot)
     if (length > LONGEST_EXPANDED ||
         !llvmr_allocate(run, run->slots, slot, mode_of(slot->tag), length))
         return false;
-    copy_numbers(slot->payload[0].pointer, &before);
+    llvmr_copy_numbers(slot->payload[0].pointer, &before);
     slot->payload[1].whole = length;
     run->tally.overhead += length;
     return true;
@@ -392,7 +392,7 @@ static SEXP box_container(Run *run, const Slot *slot, bool as_copy)
     int64_t length = llvmr_length_of(slot);
     bool fits = XLENGTH(buffer->object) == length;
     if (fits && !as_copy) {
-        buffer->owned = false;
+        buffer->owned = buffer->is_reusable = false;
         return buffer->object;
     }
     run->tally.overhead += 3 * length;
@@ -434,8 +434,7 @@ SEXP llvmr_box(Run *run, const Slot *slot, bool as_copy)
     if (is_packed(form))
         return llvmr_copy_packed(run, slot);
     vector = PROTECT(Rf_allocVector(llvmr_vector_type(mode_of(slot->tag)), length));
-    copy_numbers(mode_of(slot->tag) == MODE_DOUBLE ? (void *)REAL(vector) : (void *)INTEGER(vector),
-                 slot);
+    llvmr_copy_numbers(llvmr_data_of(vector), slot);
     if (attribute_bits(slot->tag) || (form == FORM_VECTOR && count_of(slot->tag)))
         llvmr_dress(run, vector, slot);
     run->tally.overhead += length;

@@ -9,6 +9,20 @@
 
 #include "compiler-abi.h"
 
+typedef struct {
+    int64_t length, class;
+    /* A constant of the region, or NULL. */
+    SEXP names;
+} ListForm;
+
+/* An element of a reused list, and the numbers that it was made of. The tag is 0 if it has none. */
+typedef struct {
+    SEXP object;
+    void *data, *labels;
+    int64_t tag;
+    Word payload[PAYLOAD_WORDS];
+} ElementNote;
+
 /* The memory of a vector, or any R object in a slot. It is kept on R's protection stack, which
  * does not count as a reference, so holding it never makes R copy it. */
 typedef struct Buffer {
@@ -23,6 +37,12 @@ typedef struct Buffer {
     /* It came out of a list, which mostly keeps it alive anyway, so there is no haste to drop it.
      */
     bool is_element;
+    /* It is a list of small elements that is still as it was made, in this form. */
+    bool is_reusable;
+    ListForm list_form;
+    /* Room for notes of such a list's elements, or NULL; and whether they are up to date. */
+    ElementNote *notes;
+    bool has_notes;
     PROTECT_INDEX protection;
     struct Buffer *next, *next_free;
 } Buffer;
@@ -61,6 +81,8 @@ typedef struct {
     /* R's side of it, and the byte code of the pieces of each version. */
     SEXP session, pieces;
     bool has_plain_copy;
+    /* It is offered as a body is, but is one call within a function or a script. */
+    bool is_call;
     int64_t first_chunk;
 } RegionState;
 
@@ -76,7 +98,7 @@ typedef struct {
 } Settled;
 
 enum { INLINE_BUFFERS = 12, PIN_PLACES = 256, NAME_INDEXES = 4, VETTED = 8, LONGEST_SEED = 626 };
-enum { ENTERED_PLACES = 512 };
+enum { ENTERED_PLACES = 512, SPARE_LISTS = 4 };
 
 /* The environment of a closure, which has been found to hide nothing from a scope. */
 typedef struct {
@@ -115,6 +137,9 @@ struct Run {
     int64_t *written, written_count, *defined, defined_count;
     Buffer *buffers, *free_buffers, inline_buffers[INLINE_BUFFERS];
     int buffer_count;
+    /* Reusable lists that nothing holds, or NULLs; and how many have been put there. */
+    Buffer *spare_lists[SPARE_LISTS];
+    unsigned spared_count;
     /* R's generator has been read in, so .Random.seed may be behind. */
     bool is_drawing;
     /* What routines have found to hold of the session. Each import forgets it. */
@@ -239,6 +264,7 @@ void *llvmr_strings_in(SEXP value);
 bool llvmr_receive(Run *run, Slot *slot, SEXP value, bool is_new);
 int64_t llvmr_length_of(const Slot *slot);
 double llvmr_number_at(const Slot *slot, int64_t at);
+void llvmr_copy_numbers(void *to, const Slot *from);
 SEXP llvmr_box_operand(Run *run, const Slot *lent);
 SEXP llvmr_box(Run *run, const Slot *slot, bool as_copy);
 SEXP llvmr_eval_quietly(SEXP call, SEXP environment);
@@ -255,6 +281,7 @@ SEXP llvmr_class_names(int64_t number);
 bool llvmr_is_frame_class(int64_t number);
 int64_t llvmr_class_bits(SEXP value);
 int llvmr_rank(SEXP value, int64_t *bits);
+bool llvmr_pin_bare_names(Run *run, Slot *slot, SEXP names);
 bool llvmr_pin_attributes(Run *run, Slot *slot, SEXP value);
 void llvmr_reorder_class(SEXP list);
 void llvmr_drop_pins(Run *run);
@@ -268,6 +295,9 @@ bool llvmr_has_partial_match(SEXP names, SEXP key);
 
 /* compiler-parts.c */
 bool llvmr_make_writable(Run *run, Slot *slot, bool grows, SEXP key, SEXP stored);
+
+/* compiler-lists.c */
+bool llvmr_receive_noted(Slot *to, const Slot *list, int64_t position);
 
 /* compiler-ownership.c: which of R's objects may be changed in place. */
 bool llvmr_is_held(const Run *run, SEXP object, const Buffer *besides);
@@ -295,6 +325,7 @@ size_t llvmr_element_size(int64_t mode);
 void *llvmr_data_of(SEXP vector);
 
 /* compiler-frame.c: between R's frame and native code. */
+SEXP llvmr_scope(const Run *run, int64_t scope);
 bool llvmr_import(Run *run);
 void llvmr_write_out(Run *run, bool goes_on);
 bool llvmr_may_copy(Run *run, int64_t nanoseconds);

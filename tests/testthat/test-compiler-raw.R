@@ -10,9 +10,10 @@ test_that("operations on bytes are native", {
     as.integer(m), as.numeric(v), as.logical(v), length(v), nrow(m), xor(b, b), xor(v, !v), v & b,
     m | b, !v, !m, v == b, v < rev(v), b >= 200, k != m,
     rawShift(v, k), rawShift(m, -2), c(b, v, key),
-    rev(v), rep(key, 2), v[k], v[[12L]], v[2:9], v[-k], v[c(9, 1)], v[v > 4], m[2L, ], m[1L, 3L],
+    rev(v), rep(key, 2), v[k], v[[12L]], v[2:9], v[-3], v[c(9, 1)], v[v > 4], m[2L, ], m[1L, 3L],
     bitwNot(k), bitwNot(whole), bitwNot(3.7), bitwAnd(whole, 5L), rawToChar(rev(charToRaw("abc")))
   )
+  expectNativeInTheEnd(rawInputs, v[-k], v[-(1:k)])
 })
 
 test_that("odd operations on bytes give what R gives", {

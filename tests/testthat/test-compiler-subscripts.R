@@ -18,7 +18,7 @@ expectAssignments <- function(expect, ...) {
 
 test_that("subscripts whose form shows in the code are native at once", {
   expectNativeCalls(
-    inputs, x[-(1:n)], x[-c(n, 1)], x[c(-1, -2)], x[-seq_len(n - 3L)], x[c(TRUE, FALSE)], x[mask],
+    inputs, x[-(1:n)], x[-c(2, 1)], x[c(-1, -2)], x[-seq_len(n - 3L)], x[c(TRUE, FALSE)], x[mask],
     few[c(TRUE, NA, FALSE, TRUE)], x[logical()], x[], m[], x[0], x[0:n], x[c(1, NA)], x[NA],
     m[cells], cube[cbind(1:2, 2:3, 4)], x[cells], m[m > 7], m[-(1:2), ], m[mask, -(2:n)], m[0, n],
     cube[, , 2:n], cube[-1, 1:2, , drop = FALSE], cube[2, , n, drop = FALSE], cube[, 2, ],
@@ -66,5 +66,62 @@ test_that("R has the subscripts for which it warns or fails", {
     few[c(mask, TRUE)] <- 1, x[c(-1, n)] <- 0, x[[zero]] <- 1, x[[gap]] <- 1, m[[zero, 1]] <- 1,
     m[1:far] <- 0, x[mixed] <- 1, m[gap, 1] <- 0, m[mask, 1] <- 1:3, x[gap] <- 1, m[cells * 2] <- 0,
     y[mask & FALSE] <- 0.5
+  )
+})
+
+test_that("negative subscripts that leave out only the ends select a span", {
+  x <- seq_len(40L) / 3
+  inputs <- list(x = x, m = matrix(x, 20L), n = 40, k = 3L)
+  expectNativeCalls(
+    inputs, x[-1], x[-n], x[-length(x)], x[-c(n, 1)], x[-c(1, 2, 2, n - 1, n)], x[-(1:k)],
+    x[-(n:38)], x[-seq_len(n)], m[-c(1, nrow(m)), ]
+  )
+  expectNative(function(x, n) {
+    x[-c(1, n)] <- x[-(1:2)] - x[-c(n - 1, n)]
+    x
+  }, list(x, 40))
+  expectNativeInTheEnd(inputs, x[-k], x[-c(k, 1)], x[-(k:9)])
+  ir <- expectNative(function(x, n) x[-c(1, n)] + x[-(1:2)], list(x, 40L))$ir$optimised
+  expect_no_match(ir, "llvmr_positions")
+  inside <- expectLikeR(function(x, ends) x[ends], list(x, c(-1, -40)), list(x, c(-1, -40)))
+  expect_no_match(summary(inside)$ir$optimised, "llvmr_positions")
+})
+
+test_that("other negative subscripts are not taken for spans", {
+  localQuickCode()
+  x <- seq_len(20L) / 3
+  odd <- list(
+    c(1, 19), c(2, 20), c(1, 3), c(20, 21), c(1, 0), c(0, 0), c(1, NA), c(1, -2), c(0.5, 1),
+    c(1.9, 20.5), c(1, 1e10), c(-1, -2), c(1, Inf)
+  )
+  for (ends in odd) {
+    expectLikeR(function(x, ends) x[-ends], list(x, c(1, 20)), list(x, ends))
+    expectLikeR(function(x, ends) x[ends], list(x, -c(1, 20)), list(x, -c(1, 20)), list(x, -ends))
+  }
+  for (ends in list(c(2L, 4L), c(0L, 3L), c(18L, 22L), c(-1L, 2L), c(-3L, -1L))) {
+    expectLikeR(function(x, a, b) x[-(a:b)], list(x, 1L, 4L), list(x, ends[[1L]], ends[[2L]]))
+  }
+  expectLikeR(function(x, k) x[-seq_len(k)], list(x, 2L), list(x, 0L))
+  expectLikeR(function(x, k) x[-seq(1L, 19L, by = k)], list(x, 1L), list(x, 2L))
+  expectLikeR(function(x, k) x[-k], list(x, 20), list(x, 7), list(x, 21), list(numeric(), 1))
+  expectLikeR(function(x) x[-c(1, length(x))], list(x), list(x[1:2]), list(x[1L]), list(x[0L]))
+})
+
+test_that("leaving out each element in turn fails no guard", {
+  x <- seq_len(20L) / 3
+  expectNative(function(x) sapply(seq_along(x), function(i) sum(x[-i])), list(x))
+  expectNative(function(x) for (i in seq_along(x)) x[[i]] <- sum(x[-i]), list(x))
+})
+
+test_that("a range that is negated, or taken from a number, is not stored", {
+  f <- function(x, k, n) {
+    j <- seq_len(n)
+    sum(x[k - j + 1], x[-j])
+  }
+  expect_no_match(expectNative(f, list(seq_len(40L) / 3, 30, 20L))$ir$built, "llvmr_positions")
+  expectOddCalls(
+    list(n = 9L, k = 4, low = -.Machine$integer.max),
+    -(0:n), 1 / -as.double(0:n), 1 / (k - 0:n), low - 0:n, -k * 1e9 - 0:n, k - seq_len(n - n),
+    (k + 0.5) - 0:n, TRUE - 0:n
   )
 })

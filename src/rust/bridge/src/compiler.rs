@@ -31,7 +31,7 @@ unsafe extern "C" {
     safe static llvmr_routines: [usize; Routine::ALL.len()];
 }
 
-/// `kept` is a pairlist that keeps `code`, `functions` and whatever is added to it alive.
+/// `kept` is a pairlist that keeps `code`, `definition`, `functions` and whatever is added to it alive.
 fn new_region(
     kept: Sexp,
     is_loop: bool,
@@ -40,7 +40,7 @@ fn new_region(
     habits: Vec<&str>,
 ) -> Result<Robj> {
     let parts: Vec<_> = kept.pairlist_items().collect();
-    let [code, functions] = parts[..] else {
+    let [code, definition, functions] = parts[..] else {
         bail!(Internal, "a region needs its code and R's functions")
     };
     let habits = Habits {
@@ -54,7 +54,8 @@ fn new_region(
         has_series_near_zero: habits.contains(&"hasSeriesNearZero"),
     };
     let options = Options { fast_math, eager: false, habits, routines: &llvmr_routines };
-    let region = RefCell::new(Region::new(session::handle(code), is_loop, options));
+    let definition = (!definition.is_null()).then(|| session::handle(definition));
+    let region = RefCell::new(Region::new(session::handle(code), definition, is_loop, options));
     let compiler = Object::new(Compiler { region, context: Context { kept, functions } }, kept);
     let owner = Protected::new(compiler.pointer());
     let address =

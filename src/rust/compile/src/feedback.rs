@@ -43,6 +43,8 @@ pub enum Assumption {
     Direction,
     Position,
     Subscript,
+    /// Negative indices leave out only the ends.
+    Trimming,
     Orientation,
     Dropping,
     Domain,
@@ -78,6 +80,7 @@ impl Assumption {
             Self::Direction => "a sequence ran the other way",
             Self::Position => "an index was zero or negative",
             Self::Subscript => "an index was negative, NA or too large",
+            Self::Trimming => "an index left out more than the ends",
             Self::Orientation => "a vector was a row in place of a column, or the reverse",
             Self::Dropping => "other dimensions were dropped than expected",
             Self::Domain => "an argument was outside the usual range",

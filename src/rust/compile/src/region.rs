@@ -84,6 +84,8 @@ struct Sample {
 
 pub struct Region {
     code: Handle,
+    /// As in its `Source`.
+    definition: Option<Handle>,
     is_loop: bool,
     pub(crate) options: Options,
     pub(crate) source: Option<Source>,
@@ -136,9 +138,10 @@ pub struct Region {
 }
 
 impl Region {
-    pub fn new(code: Handle, is_loop: bool, options: Options) -> Self {
+    pub fn new(code: Handle, definition: Option<Handle>, is_loop: bool, options: Options) -> Self {
         Self {
             code,
+            definition,
             is_loop,
             options,
             source: None,
@@ -203,7 +206,10 @@ impl Region {
         if !self.is_loop {
             self.leading = leading::lookups(&tree, root, world);
         }
-        self.source = Some(Source::new(tree, root, self.is_loop));
+        let definition = self.definition.and_then(|code| world.read(code, &mut tree));
+        let mut source = Source::new(tree, root, self.is_loop);
+        source.definition = definition;
+        self.source = Some(source);
     }
 
     pub fn leading(&self) -> &[Lookup] {

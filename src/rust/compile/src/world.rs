@@ -37,6 +37,9 @@ pub trait World {
     /// The environment that the region runs in.
     fn frame(&self) -> Handle;
 
+    /// The parent of that.
+    fn enclosure(&self) -> Handle;
+
     /// The registry of base's S3 methods.
     fn methods(&self) -> Handle;
 

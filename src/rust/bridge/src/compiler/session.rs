@@ -43,6 +43,7 @@ unsafe extern "C" {
     fn llvmr_dot_names(home: Handle) -> Handle;
     fn llvmr_formals(closure: Handle) -> Handle;
     fn llvmr_environment(closure: Handle) -> Handle;
+    fn llvmr_parent(environment: Handle) -> Handle;
     fn llvmr_view(value: Handle, slot: *mut Slot) -> Handle;
     fn llvmr_resolve(
         lookup: &Lookup,
@@ -200,6 +201,11 @@ struct Limit {
 impl World for Session {
     fn frame(&self) -> Handle {
         self.frame
+    }
+
+    fn enclosure(&self) -> Handle {
+        // SAFETY: only a function's frame is asked, and that is never the empty environment.
+        unsafe { llvmr_parent(self.frame) }
     }
 
     fn methods(&self) -> Handle {

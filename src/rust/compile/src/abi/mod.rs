@@ -54,6 +54,8 @@ constants! {
     /// A scope is the index of a helper's look-up, for its environment, or one of these.
     SCOPE_FRAME = -1;
     SCOPE_METHODS = -2;
+    /// The environment around the frame.
+    SCOPE_ENCLOSURE = -3;
     /// What `llvmr_call_r()` gives: the truth of a condition, and whether the look-ups still hold.
     CALL_TRUE = 1;
     CALL_IMPORTED = 2;

@@ -17,8 +17,8 @@ use crate::types::Type;
 
 /// These use the closure or the promises of the call that they are in. After a failed guard, a
 /// helper goes on in a stand-in for its closure, whose promises may not have their values.
-const NEED_REAL_CALL: [&str; 6] =
-    ["Recall", "sys.function", "UseMethod", "standardGeneric", "callNextMethod", "callGeneric"];
+const NEED_REAL_CALL: [&str; 5] =
+    ["sys.function", "UseMethod", "standardGeneric", "callNextMethod", "callGeneric"];
 
 /// These see what dispatch leaves around a method, which its stand-in lacks.
 const NEED_DISPATCH: [&str; 12] = [
@@ -309,6 +309,7 @@ impl Builder<'_> {
         let runs_whole = helper.lookup.is_none() && helper.captured.is_none()
             || helper.is_foreign
             || !matched.dots.is_empty()
+            || mentions(&["Recall"])
             || given
                 .iter()
                 .any(|it| it.value.is_none() && self.is_exception(it.node, Exception::Deferred))

@@ -97,7 +97,7 @@ impl Builder<'_> {
         let resumable = self.learnt.resumable.contains(&copy) && !self.is_in_transaction();
         self.body.at.frames.push(Frame {
             kind: if resumable { FrameKind::Resumable } else { FrameKind::Pure },
-            name: Some(helper.name.clone()),
+            helper: Some(helper.clone()),
             copy,
             scope: helper.scope,
             parent: helper.parent,

@@ -437,6 +437,21 @@ impl<'b> Builder<'b> {
         new
     }
 
+    /// Whether `node` names the variable of a `for` loop around it, or an argument of the function
+    /// literal that it is in.
+    pub fn mentions_counter(&self, node: NodeId) -> bool {
+        let tree = self.tree();
+        let variable = |open: &OpenLoop| {
+            let call =
+                tree.call(open.site.node).filter(|_| tree.head(open.site.node) == Some("for"))?;
+            tree.symbol(call.args.first()?.node)
+        };
+        let literal = self.frame().helper.as_ref().filter(|it| it.lookup.is_none());
+        let formals = literal.into_iter().flat_map(|it| &it.lambda.formals).map(|it| &it.name);
+        let counters = self.body.at.loops.iter().filter_map(variable).chain(formals);
+        tree.mentions(node, &counters.map(|it| &*it.text).collect::<Vec<_>>())
+    }
+
     /// A read had to guard this slot's type, which the loops around it might do once instead.
     pub(super) fn want_before_loops(&mut self, slot: SlotId) {
         let is_variable = matches!(slot, SlotId::Variable(_));

@@ -24,6 +24,7 @@ mod names;
 mod packed;
 mod passing;
 mod promises;
+mod recall;
 mod recursion;
 mod slots;
 mod state;
@@ -64,6 +65,8 @@ pub struct Source {
     pub tree: Tree,
     pub root: NodeId,
     pub is_loop: bool,
+    /// The function whose body the region is, if that may recall itself.
+    pub definition: Option<NodeId>,
     /// The variables that the region assigns in its frame.
     assigned: Vec<Name>,
     mentioned: Vec<Name>,
@@ -83,6 +86,7 @@ impl Source {
             tree,
             root,
             is_loop,
+            definition: None,
             assigned,
             mentioned,
             lambdas: <_>::default(),

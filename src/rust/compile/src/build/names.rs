@@ -159,6 +159,7 @@ impl Builder<'_> {
         match scope {
             abi::SCOPE_FRAME => self.world.frame(),
             abi::SCOPE_METHODS => self.world.methods(),
+            abi::SCOPE_ENCLOSURE => self.world.enclosure(),
             helper => self.learnt.names.lookups[helper as usize].environment,
         }
     }

@@ -13,7 +13,7 @@ use crate::ir::{
     BlockId, CheckpointId, Field, Function, Instruction, Op, Operand, SlotId, ValueId,
 };
 use crate::plan::{LocalVariable, Step};
-use crate::syntax::{Name, NodeId};
+use crate::syntax::NodeId;
 use crate::types::Type;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -120,7 +120,8 @@ pub enum FrameKind {
 #[derive(Clone)]
 pub struct Frame {
     pub kind: FrameKind,
-    pub name: Option<Name>,
+    /// `None` in the region's own frame.
+    pub helper: Option<super::names::Helper>,
     pub copy: u32,
     /// Where its free names are looked up.
     pub scope: i64,
@@ -285,7 +286,7 @@ impl Body {
     pub fn of_region() -> Self {
         let frame = Frame {
             kind: FrameKind::Region,
-            name: None,
+            helper: None,
             copy: 0,
             scope: abi::SCOPE_FRAME,
             parent: None,

@@ -177,8 +177,11 @@ impl Builder<'_> {
         if &*name.text == "*tmp*" {
             return;
         }
-        let variable =
-            TypedVariable { within: self.frame().name.clone(), name: name.clone(), ty: value.ty() };
+        let variable = TypedVariable {
+            within: self.frame().helper.as_ref().map(|it| it.name.clone()),
+            name: name.clone(),
+            ty: value.ty(),
+        };
         let same =
             |other: &&mut TypedVariable| other.within == variable.within && other.name == *name;
         match self.out.variables.iter_mut().find(same) {

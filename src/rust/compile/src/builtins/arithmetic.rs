@@ -50,7 +50,15 @@ impl Builder<'_> {
 
     pub(super) fn arithmetic(&mut self, args: &Arguments, operator: Operator) -> Built<Value> {
         match (operator, args.get(1)) {
-            (Operator::Subtract, None) => return self.each(args, |this, x| Ok(this.negated(x))),
+            (Operator::Subtract, None) => {
+                return match args.get(0) {
+                    // Doubles might have a -0.
+                    Some(&Value::Range(range)) if range.mode == Mode::Integer => {
+                        Ok(Value::Range(self.mirrored(range)))
+                    }
+                    _ => self.each(args, |this, x| Ok(this.negated(x))),
+                };
+            }
             (Operator::Add, None) => {
                 return self.each(args, |_, x| Ok(Number { mode: x.mode.max(Mode::Integer), ..x }));
             }
@@ -62,18 +70,27 @@ impl Builder<'_> {
         self.pairwise(args, |this, x, y| this.operate(args.node, operator, x, y))
     }
 
-    /// A range plus or minus a whole number is a range.
+    fn mirrored(&mut self, range: Range) -> Range {
+        Range { from: self.sub(Int(0), range.from), step: self.sub(Int(0), range.step), ..range }
+    }
+
+    /// The sum or the difference of a range and a whole number is a range.
     fn shifted_range(&mut self, args: &Arguments, operator: Operator) -> Built<Option<Value>> {
-        let (range, by) = match (operator, args.get(0), args.get(1)) {
-            (Operator::Add | Operator::Subtract, Some(Value::Range(range)), Some(by))
-            | (Operator::Add, Some(by), Some(Value::Range(range))) => (*range, by.as_scalar()),
+        let (range, by, primitive) = match (operator, args.get(0), args.get(1)) {
+            (Operator::Add, Some(&Value::Range(range)), Some(by))
+            | (Operator::Add, Some(by), Some(&Value::Range(range))) => (range, by, Primitive::Add),
+            (Operator::Subtract, Some(&Value::Range(range)), Some(by)) => {
+                (range, by, Primitive::Sub)
+            }
+            (Operator::Subtract, Some(by), Some(&Value::Range(range))) => {
+                (self.mirrored(range), by, Primitive::Add)
+            }
             _ => return Ok(None),
         };
-        let by = by.filter(|by| by.held == Held::Int && by.mode != Mode::Mixed);
+        let by = by.as_scalar().filter(|by| by.held == Held::Int && by.mode != Mode::Mixed);
         let Some(by) = by.filter(|_| self.speculates(args.node, Assumption::NoOverflow)) else {
             return Ok(None);
         };
-        let primitive = if operator == Operator::Add { Primitive::Add } else { Primitive::Sub };
         let from = self.binary(primitive, range.from, by.value);
         let shifted = Range { mode: range.mode.max(by.mode), from, ..range };
         for end in [from, self.last_of(shifted)] {

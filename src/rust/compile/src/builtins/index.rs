@@ -15,8 +15,11 @@ use crate::types::Mode;
 pub(super) enum Index {
     Empty,
     Given(Value),
-    /// It was written with a minus sign.
-    Negated(Value),
+    /// It was written as `-operand`.
+    Negated {
+        value: Value,
+        operand: NodeId,
+    },
 }
 
 /// The positions along one dimension, from 0.
@@ -64,14 +67,14 @@ impl Index {
     pub fn value(&self) -> Option<&Value> {
         match self {
             Self::Empty => None,
-            Self::Given(value) | Self::Negated(value) => Some(value),
+            Self::Given(value) | Self::Negated { value, .. } => Some(value),
         }
     }
 
     pub fn value_mut(&mut self) -> Option<&mut Value> {
         match self {
             Self::Empty => None,
-            Self::Given(value) | Self::Negated(value) => Some(value),
+            Self::Given(value) | Self::Negated { value, .. } => Some(value),
         }
     }
 }
@@ -118,9 +121,11 @@ impl Builder<'_> {
             let Some(slot) = slot else { return Ok(Index::Empty) };
             // A factor indexes by its codes.
             let value = self.take_operand(node, slot)?.plain().clone();
-            let is_unary = self.tree().call(node).is_some_and(|call| call.args.len() == 1);
-            let is_negated = is_unary && self.tree().head(node) == Some("-");
-            Ok(if is_negated { Index::Negated(value) } else { Index::Given(value) })
+            let minus = self.tree().call(node).filter(|_| self.tree().head(node) == Some("-"));
+            Ok(match minus.map(|call| &call.args[..]) {
+                Some([only]) => Index::Negated { value, operand: only.node },
+                _ => Index::Given(value),
+            })
         };
         pending.into_iter().map(take).collect()
     }
@@ -155,17 +160,22 @@ impl Builder<'_> {
                     length: extent,
                 }));
             }
-            Index::Negated(value) | Index::Given(value) => value,
+            Index::Negated { value, .. } | Index::Given(value) => value,
         };
         if value.mode().is_none() {
             return self.unsupported(node, "an index is not a vector of plain numbers");
+        }
+        let is_negative =
+            value.mode() != Some(Mode::Logical) && self.is_likely_negative(node, index)?;
+        if is_negative && let Some(span) = self.trimmed(node, index, extent)? {
+            return Ok(span);
         }
         let is_usual = !self.has_failed(node, Assumption::InBounds);
         match (index, value, value.as_scalar()) {
             _ if value.mode() == Some(Mode::Logical) => {
                 self.any_subscript(node, value, extent, gaps)
             }
-            (Index::Negated(_), _, Some(number)) if is_usual => {
+            (Index::Negated { .. }, _, Some(number)) if is_usual => {
                 let negative = self.truncated(node, number)?;
                 let positive = Number::integer(self.sub(Int(0), negative));
                 let left_out = self.bounded(node, positive, extent)?;
@@ -188,7 +198,7 @@ impl Builder<'_> {
                 self.span(node, range, extent)
             }
             (Index::Given(_), Value::Numbers(_) | Value::Vector(_), _)
-                if is_usual && !Self::is_plainly_unusual(value) =>
+                if is_usual && !is_negative && !Self::is_plainly_unusual(value) =>
             {
                 Ok(Subscript::Listed { indices: Self::flattened(value), extent })
             }
@@ -348,7 +358,7 @@ impl Builder<'_> {
             Index::Given(value) if value.mode() != Some(Mode::Logical) => {
                 Ok(Index::Given(self.scalar(node, &value)?.into()))
             }
-            Index::Given(_) | Index::Empty | Index::Negated(_) => {
+            Index::Given(_) | Index::Empty | Index::Negated { .. } => {
                 self.unsupported(node, "`[[` has an unusual index")
             }
         };

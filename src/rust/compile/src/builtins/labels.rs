@@ -166,7 +166,7 @@ impl Builder<'_> {
             Index::Empty => Int(1),
             Index::Given(Value::Range(range)) if range.step == Int(1) => range.from,
             Index::Given(value) if index.is_single_number() => self.toward_zero(value.as_scalar()?),
-            Index::Given(_) | Index::Negated(_) => return None,
+            Index::Given(_) | Index::Negated { .. } => return None,
         };
         Some(self.sub(from, Int(1)))
     }

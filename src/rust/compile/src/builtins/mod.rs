@@ -41,6 +41,7 @@ mod statistics;
 mod subscripts;
 mod summaries;
 mod table;
+mod trimming;
 mod update;
 mod with;
 

@@ -165,7 +165,9 @@ impl Builder<'_> {
         dims: &[Operand],
         indices: &[Index],
     ) -> Built<Option<Subscript>> {
-        let [Index::Given(index) | Index::Negated(index)] = indices else { return Ok(None) };
+        let [Index::Given(index) | Index::Negated { value: index, .. }] = indices else {
+            return Ok(None);
+        };
         let (&[rows, columns], rank) = (index.dims(), Int(dims.len() as i64)) else {
             return Ok(None);
         };

@@ -111,6 +111,7 @@ pub static GROUPS: &[Group] = &[
         entry("forceAndCall", "", Calling::Special, Rule::Form(|b, node, call, _| b.force_and_call(node, call))),
         lazy("with", |b, node, call, _| b.with_data(node, call)), method("with.default"),
         lazy("NextMethod", |b, node, call, usage| b.next_method(node, call, usage)),
+        lazy("Recall", |b, node, call, usage| b.recall(node, call, usage)),
         method("UseMethod"), method("::"),
     ]},
     Group { name: "Applying functions", builtins: &[
