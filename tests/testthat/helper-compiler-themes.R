@@ -217,6 +217,30 @@ valueThemes$records <- list(
   )
 )
 
+valueThemes$results <- list(
+  variables = alist(
+    got = outcome(1, 2), held = outcome(0.5, 1L), part = c(a = 1, b = 2), long = as.double(1:9)
+  ),
+  leaves = list(RESULT = alist(outcome(i, 0.5), outcome(k, i / 2))),
+  forms = list(
+    RESULT = alist(
+      outcome(NUMBER, NUMBER), outcome(NUMBER, NUMBER), list(u = NUMBER, v = PART), one(got, held),
+      structure(list(u = NUMBER, v = PART), class = "plain"), Reduce(refine, 1:3, RESULT)
+    ),
+    PART = alist(RESULT$v, RESULT[[2]], c(a = NUMBER, b = NUMBER), c(k, 2L), part, one(NULL, "a")),
+    ENDS = alist(one(1, k, 9, length(long), c(1, 9), c(k, 9), 1:k, seq_len(k - 1L), 9:(6 + k))),
+    NUMBER = alist(
+      RESULT$u, got$u, held[[1]], sum(RESULT$v), got$v[AT], sum(long[-ENDS]), long[9 - 0:k][2],
+      (function(n, sum) if (n < 1) sum else Recall(n - 1, sum + NUMBER))(k, 0)
+    ),
+    ANY = alist(RESULT, PART, one(rev, unlist, c, names, unclass)(RESULT), long[-ENDS], -(0:k)),
+    STEP = alist(
+      got <- RESULT, got <- RESULT, held <- got, part <- PART, one(got, held)$u <- NUMBER,
+      got$v[AT] <- NUMBER, cat(""), long[-ENDS] <- NUMBER, long[-1] <- long[-9]
+    )
+  )
+)
+
 valueThemes$frames <- list(
   variables = alist(
     d = data.frame(
@@ -701,6 +725,9 @@ themeWorld <- compiler::compile(quote({
   `[<-.logged` <- function(x, i, value) `{`(value <- noted(value) + 1, NextMethod())
   `$<-.logged` <- function(x, name, value) noted(NextMethod())
   # nolint end
+
+  outcome <- function(a, b) list(u = a + b, v = c(a = a[[1]], b = b[[1]]))
+  refine <- function(result, by) outcome(result$u, by)
 
   buildTree <- function(depth, key) {
     if (depth == 0) return(NULL)
