@@ -49,6 +49,11 @@ test_that("conditions, jumps and visibility of such a call are R's", {
     y + 1
   }, list(1:9, FALSE), list(1:9, TRUE))
   expectLikeR(function(x) {
+    twice <- function(v) 2 * v
+    y <- nchar(format(sapply(twice(x), return(-1))), sys.nframe())
+    y + 1
+  }, list(1:9))
+  expectLikeR(function(x) {
     quiet <- function(a, b) invisible(a + b)
     Reduce(quiet, x)
   }, list(1:9))

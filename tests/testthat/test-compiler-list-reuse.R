@@ -25,7 +25,7 @@ test_that("a list, or an element, that is still in use is not reused", {
     if (i == 5L) kept <- both, if (i == 5L) kept <- both$v, kept <- c(kept, both),
     kept[[i]] <- lapply(both, identity), kept[[i]] <- unclass(both), kept[[i]] <- as.list(both),
     {
-      both$u <- -i
+      both$u <- -i / 3
       kept[[i]] <- both$u
     },
     {
@@ -53,17 +53,29 @@ test_that("a list, or an element, that is still in use is not reused", {
 
 test_that("a vector that is taken out of a reused list keeps its values", {
   localQuickCode()
-  steps <- function(a) list(c(a, a + 1L, a + 2L))
-  expectLikeR(function(n) {
+  steps <- function(a) list(k = c(a, a + 1L, a + 2L), note = "text")
+  expectLikeR(function(n, name) {
     total <- 0L
     for (i in seq_len(n)) {
-      first <- rev(steps(i))[[1L]]
-      second <- steps(-i)[[1L]]
+      first <- steps(i)[[name]]
+      second <- steps(-i)[[name]]
       third <- steps(2L * i)[[1L]]
       total <- total + first[[1L]] * 100L + second[[2L]] * 10L + third[[3L]]
     }
     total
-  }, list(12L))
+  }, list(12L, "k"))
+})
+
+test_that("an element of a reused list has its own names", {
+  localQuickCode()
+  expectNative(function(n, name) {
+    total <- 0
+    for (i in seq_len(n)) {
+      total <- total + list(k = c(a = i / 2, b = 1))[[name]][["a"]]
+      total <- total + list(k = c(b = i / 2, a = 1))[[name]][["a"]]
+    }
+    total
+  }, list(12L, "k"))
 })
 
 test_that("lists of one length keep their own names, classes and types", {

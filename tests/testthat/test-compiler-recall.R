@@ -15,6 +15,10 @@ test_that("a recalled function sees its own environment, and not its caller's va
     if (top) level <- 1
     if (n == 0) level else Recall(n - 1, FALSE)
   }, list(2, TRUE))
+  expectLikeR(function(n, top) {
+    if (top) assign(paste0("lev", "el"), 1)
+    if (n == 0) level else Recall(n - 1, FALSE)
+  }, list(2, TRUE), list(2, TRUE))
   counting <- function(compile) {
     calls <- 0
     f <- compile(function(n) {
