@@ -143,3 +143,33 @@ test_that("a method that is defined later is noticed", {
   `$.late` <- function(x, name) 2 # nolint: object_name_linter.
   expect_identical(eagerly(get(object)), 2)
 })
+
+test_that("a call finds a function that a helper assigns on only some paths", {
+  localQuickCode()
+  g <- function(x) x + 100
+  other <- function(x) -x
+  bodies <- alist(
+    `{`(if (n == 3) g <- function(x) x, g(2)), `{`(if (n == 3) g <- other, g(2)),
+    `{`(if (n == 3) sqrt <- abs, sqrt(4)), `{`(n == 3 && is.function(g <- abs), g(2)),
+    `{`(for (j in seq_len(n - 1)) g <- other, g(2)), `{`(for (g in list(abs, 1)[n]) NULL, g(2)),
+    `{`(if (n == 3) g <- list(other, 1)[[n - 2]], sapply(1:2, function(k) g(k))),
+    `{`(s <- 0, for (j in 1:2) `{`(s <- s + g(j), g <- other), s),
+    `{`(g <- other, sapply(1:2, function(k) `{`(g <- k, g(k))))
+  )
+  for (code in bodies) {
+    helper <- as.function(list(n = NULL, code))
+    expectLikeR(function(m) {
+      total <- 0
+      for (i in seq_len(m)) total <- total + sum(helper(i))
+      total
+    }, list(5L), label = deparse1(code))
+  }
+})
+
+test_that("a call passes over a helper's variable that is only ever data", {
+  helper <- function(n) {
+    if (n > 2) c <- n
+    sum(c(n, 1))
+  }
+  expectNative(function(m) sapply(seq_len(m), helper), list(5L))
+})

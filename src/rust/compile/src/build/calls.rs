@@ -213,7 +213,10 @@ impl Builder<'_> {
                 }
             }
             _ if is_parameter => return self.unsupported(node, "an argument hides the function"),
-            _ => {}
+            _ => self.require_data(node, name)?,
+        }
+        if self.hides_variable(name) {
+            return self.unsupported(node, "a variable hides the function");
         }
         match self.free_function(node, name)? {
             Callee::Builtin(builtin) if builtin.is_operator() => {

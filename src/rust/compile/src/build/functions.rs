@@ -82,6 +82,21 @@ impl Builder<'_> {
         self.changed |= self.learnt.function_holders.insert(name.symbol) && is_looked_up;
     }
 
+    pub(super) fn note_local_function_holder(&mut self, name: &Name) {
+        let was_passed_over = self.learnt.locals_passed_over.contains(&name.symbol);
+        self.changed |= self.learnt.local_function_holders.insert(name.symbol) && was_passed_over;
+    }
+
+    /// A call passes over a helper's variable whose value is not at hand only if no assignment,
+    /// earlier or later in the code, may give it a function.
+    pub(super) fn require_data(&mut self, node: NodeId, name: &Name) -> Built<()> {
+        self.learnt.locals_passed_over.insert(name.symbol);
+        match self.learnt.local_function_holders.contains(&name.symbol) {
+            true => self.unsupported(node, format!("`{}` may be assigned a function", name.text)),
+            false => Ok(()),
+        }
+    }
+
     fn function_found(&mut self, node: NodeId, name: Name, index: usize) -> Built<Callee> {
         self.require_unassigned(node, &name)?;
         let Resolved { found, lookup, .. } = self.learnt.names.lookups[index];

@@ -161,6 +161,9 @@ struct Learnt {
     members_sighted: FxHashMap<Handle, usize>,
     /// The names of the variables that native code may assign a function.
     function_holders: FxHashSet<Handle>,
+    /// The same for the variables of helpers; and those of them that a call has taken to be data.
+    local_function_holders: FxHashSet<Handle>,
+    locals_passed_over: FxHashSet<Handle>,
     exceptions: FxHashSet<(Site, Exception)>,
     /// The type of what each loop of an apply function gathers.
     gathered: FxHashMap<Site, Type>,

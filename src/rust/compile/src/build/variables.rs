@@ -51,10 +51,19 @@ impl Builder<'_> {
 
     /// The variable of that name in a helper's frame, or in one that it was made in.
     pub(super) fn variable_from(&self, frame: Option<usize>, name: &Name) -> Option<SlotId> {
+        self.variables_from(frame, name).next()
+    }
+
+    /// Whether a helper's variable hides one of a helper that it was made in.
+    pub(super) fn hides_variable(&self, name: &Name) -> bool {
+        self.variables_from(self.body.at.frames.len().checked_sub(1), name).nth(1).is_some()
+    }
+
+    fn variables_from(&self, frame: Option<usize>, name: &Name) -> impl Iterator<Item = SlotId> {
         let frames = &self.body.at.frames;
         let chain = std::iter::successors(frame, |&at| frames[at].parent);
-        let mut variables = chain.flat_map(|at| &frames[at].variables);
-        variables.find(|variable| variable.name == *name).map(|variable| variable.slot)
+        let variables = chain.flat_map(|at| &frames[at].variables);
+        variables.filter(move |variable| variable.name == *name).map(|variable| variable.slot)
     }
 
     pub(super) fn helper_variable(&self, name: &Name) -> Option<SlotId> {
@@ -402,12 +411,13 @@ impl Builder<'_> {
             self.store(to.node, to.slot)?;
         }
         let mut binding = self.binding(to.slot);
-        if matches!(to.slot, SlotId::Variable(_))
-            && binding.ty().is_some_and(|ty| {
-                matches!(ty.sort(), Some(Sort::Any | Sort::Function)) || ty == Type::Lambda
-            })
-        {
-            self.note_function_holder(&to.name);
+        if binding.ty().is_some_and(|ty| {
+            matches!(ty.sort(), Some(Sort::Any | Sort::Function)) || ty == Type::Lambda
+        }) {
+            match to.slot {
+                SlotId::Variable(_) => self.note_function_holder(&to.name),
+                SlotId::Local(_) => self.note_local_function_holder(&to.name),
+            }
         }
         let Content::Known(value) = binding.content else { return Ok(Value::Null) };
         let value = value.borrowed();
