@@ -30,17 +30,17 @@ A callback that you hand to \code{\link[=optim]{optim()}}, \code{\link[=integrat
 \section{Left to R}{
 
 Input and output, S4 and reference classes, \code{POSIXct}, the making of data frames and
-environments, functions that return closures, \code{Recall()}, and whatever looks at calls or frames,
-such as \code{\link[=substitute]{substitute()}} and \code{\link[=on.exit]{on.exit()}}. R evaluates each statement that has one of these in it,
-and a loop that is mostly such statements stays byte code. \code{summary()} of the compiled function
-shows where.
+environments, functions that return closures, and whatever looks at calls or frames, such as
+\code{\link[=substitute]{substitute()}} and \code{\link[=on.exit]{on.exit()}}. R evaluates each statement that has one of these in it, and a
+loop that is mostly such statements stays byte code. \code{summary()} of the compiled function shows
+where.
 }
 
 \section{Base functions with native code}{
 
 The less common uses of these are left to R.
 \describe{
-\item{Language}{\verb{\{}, \verb{if}, \verb{switch}, \verb{for}, \verb{while}, \verb{repeat}, \verb{break}, \verb{next}, \verb{return}, \verb{<-}, \verb{=}, \verb{<<-}, \verb{&&}, \verb{||}, \verb{(}, \verb{missing}, \verb{invisible}, \verb{stop}, \verb{stopifnot}, \verb{force}, \verb{identity}, \verb{tryCatch}, \verb{withCallingHandlers}, \verb{try}, \verb{suppressWarnings}, \verb{suppressMessages}, \verb{match.arg}, \verb{match.fun}, \verb{forceAndCall}, \verb{with}, \verb{NextMethod}}
+\item{Language}{\verb{\{}, \verb{if}, \verb{switch}, \verb{for}, \verb{while}, \verb{repeat}, \verb{break}, \verb{next}, \verb{return}, \verb{<-}, \verb{=}, \verb{<<-}, \verb{&&}, \verb{||}, \verb{(}, \verb{missing}, \verb{invisible}, \verb{stop}, \verb{stopifnot}, \verb{force}, \verb{identity}, \verb{tryCatch}, \verb{withCallingHandlers}, \verb{try}, \verb{suppressWarnings}, \verb{suppressMessages}, \verb{match.arg}, \verb{match.fun}, \verb{forceAndCall}, \verb{with}, \verb{NextMethod}, \verb{Recall}}
 \item{Applying functions}{\verb{lapply}, \verb{sapply}, \verb{vapply}, \verb{Map}, \verb{mapply}, \verb{apply}, \verb{Reduce}, \verb{replicate}, \verb{do.call}}
 \item{Lists, environments and classes}{\verb{list}, \verb{character}, \verb{structure}, \verb{class<-}, \verb{unclass}, \verb{unname}, \verb{inherits}, \verb{get}, \verb{exists}, \verb{assign}}
 \item{Arithmetic and logic}{\verb{+}, \verb{-}, \verb{*}, \verb{\%\%}, \verb{\%/\%}, \verb{/}, \verb{^}, \verb{<}, \verb{<=}, \verb{==}, \verb{!=}, \verb{>=}, \verb{>}, \verb{&}, \verb{|}, \verb{!}, \verb{xor}, \verb{isTRUE}, \verb{isFALSE}, \verb{ifelse}, \verb{bitwNot}, \verb{bitwAnd}, \verb{bitwOr}, \verb{bitwXor}, \verb{bitwShiftL}, \verb{bitwShiftR}}

@@ -75,6 +75,7 @@ A range such as \code{1:n + 1L} may stay compact where R would expand it, which 
 bytes from \code{\link[=serialize]{serialize()}}. Where \code{NA} meets \code{NaN} in arithmetic, R itself does not say which
 results. If memory runs out on a small allocation, a variable that native code has just assigned
 may keep its earlier value. The attributes of a factor's elements may be in another order.
+Native recursion needs less stack, so it may go deeper than R's before it fails.
 
 Native code finds the S3 methods of the calls in your code. It does not look for one that R's own
 functions would call within themselves on a plain vector, such as your \code{unique.character()}.

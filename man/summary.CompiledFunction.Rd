@@ -23,8 +23,8 @@ its summary.}
 \value{
 \code{summary()} gives a list of data frames:
 \itemize{
-\item \code{regions}: each loop and function body that has been reached, how many \code{runs} native code has
-made of it, and the \code{reason} if it is byte code now.
+\item \code{regions}: each loop and function body that has been reached, and each apply call of a local
+function; how many \code{runs} native code has made of it; and the \code{reason} if it is byte code now.
 \item \code{variables}, with their types.
 \item \code{loops}, and whether each was vectorised.
 \item \code{delegated}: the statements and conditions that R itself evaluates, with the \code{reason}.
