@@ -119,6 +119,8 @@ test_that("a range that is negated, or taken from a number, is not stored", {
     sum(x[k - j + 1], x[-j])
   }
   expect_no_match(expectNative(f, list(seq_len(40L) / 3, 30, 20L))$ir$built, "llvmr_positions")
+  mirror <- expectNative(function(k, n) sum(k - seq_len(n)), list(30L, 20L))
+  expect_no_match(mirror$ir$built, "map[", fixed = TRUE)
   expectOddCalls(
     list(n = 9L, k = 4, low = -.Machine$integer.max),
     -(0:n), 1 / -as.double(0:n), 1 / (k - 0:n), low - 0:n, -k * 1e9 - 0:n, k - seq_len(n - n),
