@@ -9,8 +9,9 @@ applyingNames <- c(
 isApplyCall <- function(call) is.name(call[[1L]]) && as.character(call[[1L]]) %in% applyingNames
 
 # Whether `call` calls one of the variables in `names`, itself or through a function literal.
-callsAnyOf <- function(call, names) {
-  called <- c(setdiff(all.names(call), all.vars(call)), callbacksIn(call)$variables)
+# `callbacks` are what callbacksIn() finds in it.
+callsAnyOf <- function(call, callbacks, names) {
+  called <- c(setdiff(all.names(call), all.vars(call)), callbacks$variables)
   any(called %in% names)
 }
 

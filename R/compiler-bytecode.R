@@ -310,7 +310,8 @@ putOfferOfWhole <- function(cb, flag, plain) {
 
 isCallRegion <- function(call, cntxt) {
   isTRUE(cntxt$mayOffer) && is.null(cntxt$outerRegion) && isApplyCall(call) &&
-    (isTRUE(cntxt$isScript) || callsAnyOf(call, cntxt$ownVariables)) && !mayLeave(call)
+    (isTRUE(cntxt$isScript) || callsAnyOf(call, cntxt$handedOn, cntxt$ownVariables)) &&
+    !mayLeave(call)
 }
 
 emitOffered <- function(call, cb, cntxt, emitPlain) {

@@ -291,8 +291,6 @@ static int rank_in(const Slot *slot)
     return is_stored ? (int)count_of(slot->tag) : 0;
 }
 
-static void *labels_in(const Slot *slot) { return slot->tag & TAG_LABELLED ? slot->labels : NULL; }
-
 static bool has_dims(SEXP vector, const Slot *slot)
 {
     SEXP dims = Rf_getAttrib(vector, R_DimSymbol);

@@ -21,16 +21,11 @@ static bool is_small(const Slot *operand)
            (form == FORM_NUMBERS && !has_carrier(source.tag));
 }
 
-static void *labels_of(const Slot *source)
-{
-    return source->tag & TAG_LABELLED ? source->labels : NULL;
-}
-
 /* Whether an element can take other numbers in place: they are like its own, and only its list sees
  * it. */
 static bool can_refill(const Run *run, const ElementNote *note, const Slot *source)
 {
-    return note->tag == (source->tag & ~TAG_CLEAN) && note->labels == labels_of(source) &&
+    return note->tag == (source->tag & ~TAG_CLEAN) && note->labels == labels_in(source) &&
            !MAYBE_SHARED(note->object) && !llvmr_is_held(run, note->object, NULL);
 }
 
@@ -45,7 +40,7 @@ static void put_element(Run *run, Buffer *list, int64_t at, const Slot *operand)
         bool is_noted = form_of(&source) == FORM_NUMBERS;
         note->tag = is_noted ? source.tag & ~TAG_CLEAN : 0;
         note->data = is_noted ? llvmr_data_of(note->object) : NULL;
-        note->labels = labels_of(&source);
+        note->labels = labels_in(&source);
     }
     memcpy(note->payload, source.payload, sizeof note->payload);
 }

@@ -343,9 +343,7 @@ static bool overwrite(Run *run, const Slot *list, int64_t position, const Slot *
         !llvmr_is_bare(old) || llvmr_is_held(run, old, NULL))
         return false;
     buffer->has_notes = false;
-    double *numbers = REAL(old);
-    for (int64_t at = 0; at < count; at++)
-        numbers[at] = llvmr_number_at(source, at);
+    llvmr_copy_numbers(REAL(old), source);
     return true;
 }
 

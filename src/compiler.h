@@ -189,6 +189,10 @@ static inline int64_t storage_of(const Slot *slot)
 {
     return mode_of(slot->tag) + (is_packed(form_of(slot)) ? MODE_COMPLEX : 0);
 }
+static inline void *labels_in(const Slot *slot)
+{
+    return slot->tag & TAG_LABELLED ? slot->labels : NULL;
+}
 static inline SEXP object_of(const Slot *slot) { return ((Buffer *)slot->buffer)->object; }
 static inline uint64_t address_hash(const void *address)
 {

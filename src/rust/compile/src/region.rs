@@ -207,9 +207,7 @@ impl Region {
             self.leading = leading::lookups(&tree, root, world);
         }
         let definition = self.definition.and_then(|code| world.read(code, &mut tree));
-        let mut source = Source::new(tree, root, self.is_loop);
-        source.definition = definition;
-        self.source = Some(source);
+        self.source = Some(Source::new(tree, root, self.is_loop, definition));
     }
 
     pub fn leading(&self) -> &[Lookup] {

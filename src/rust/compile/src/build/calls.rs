@@ -227,8 +227,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn literal(&self, lambda: Rc<Lambda>) -> Literal {
-        let parent = self.frame().body.map(|_| self.body.at.frames.len() - 1);
-        Literal { lambda, parent, scope: self.frame().scope }
+        let parent = self.frame().body().map(|_| self.body.at.frames.len() - 1);
+        Literal { lambda, parent, scope: self.frame().scope() }
     }
 
     pub fn literal_callee(&mut self, lambda: Lambda) -> Callee {
@@ -326,7 +326,7 @@ impl Builder<'_> {
         self.saves(cost::CLOSURE_CALL);
         if invocation.helper.captured.is_some() {
             let body = Some(invocation.helper.lambda.body);
-            if self.body.at.frames.iter().any(|frame| frame.body == body) {
+            if self.body.at.frames.iter().any(|frame| frame.body() == body) {
                 return self.unsupported(
                     node,
                     "it recurses through a function that is known only as it runs",

@@ -41,8 +41,8 @@ impl Builder<'_> {
     /// What the current code's function, or the one that it was made in, has captured.
     pub(super) fn captures(&self) -> Option<Captured> {
         let frames = &self.body.at.frames;
-        let chain = std::iter::successors(frames.len().checked_sub(1), |&at| frames[at].parent);
-        frames[chain.last()?].captured
+        let chain = std::iter::successors(frames.len().checked_sub(1), |&at| frames[at].parent());
+        frames[chain.last()?].captured()
     }
 
     /// The value that a captured variable has in the example, which is null if only R can tell.
@@ -90,7 +90,7 @@ impl Builder<'_> {
 
     /// The environment in which `<<-` finds a name, if that is a captured variable's.
     pub fn home_of_captured(&mut self, node: NodeId, name: &Name) -> Built<Option<SlotId>> {
-        let is_own = self.variable_from(self.frame().parent, name).is_some();
+        let is_own = self.variable_from(self.frame().parent(), name).is_some();
         let (Some(example), Some(captured), false) =
             (self.captured_example(name), self.captures(), is_own)
         else {
@@ -108,9 +108,9 @@ impl Builder<'_> {
     /// Gives the frame just entered each captured environment that it assigns only as in `self$x <- 1`.
     pub(super) fn bind_captured_environments(&mut self, node: NodeId) -> Built<()> {
         let frame = self.frame().clone();
-        let (Some(body), Some(_)) = (frame.body, self.captures()) else { return Ok(()) };
+        let (Some(body), Some(_)) = (frame.body(), self.captures()) else { return Ok(()) };
         for variable in &frame.variables[frame.parameters.len()..] {
-            let is_outer = self.variable_from(frame.parent, &variable.name).is_some();
+            let is_outer = self.variable_from(frame.parent(), &variable.name).is_some();
             let example =
                 self.captured_example(&variable.name).filter(|&it| it != Handle::default());
             let is_environment = example.is_some_and(|it| {

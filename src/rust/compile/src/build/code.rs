@@ -124,6 +124,10 @@ impl Builder<'_> {
         self.binary(Primitive::And, x, y)
     }
 
+    pub fn all(&mut self, conditions: impl IntoIterator<Item = Operand>) -> Operand {
+        conditions.into_iter().fold(Operand::Bool(true), |all, next| self.and(all, next))
+    }
+
     pub fn or(&mut self, x: Operand, y: Operand) -> Operand {
         self.binary(Primitive::Or, x, y)
     }

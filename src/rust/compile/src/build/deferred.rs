@@ -39,14 +39,14 @@ impl Builder<'_> {
     fn may_evaluate_defaults(&self) -> bool {
         let frame = self.frame();
         frame.kind == FrameKind::Pure
-            || frame.body.is_some_and(|body| !self.tree().mentions(body, &["missing"]))
+            || frame.body().is_some_and(|body| !self.tree().mentions(body, &["missing"]))
     }
 
     fn is_mentioned(&self, slot: SlotId) -> bool {
         let frame = self.frame();
         let variable = frame.variables.iter().find(|it| it.slot == slot);
         variable
-            .zip(frame.body)
+            .zip(frame.body())
             .is_some_and(|(it, body)| self.tree().mentions(body, &[&it.name.text]))
     }
 
@@ -74,7 +74,7 @@ impl Builder<'_> {
     /// statement but the one that has the value of `call`, and that one is not in a loop.
     pub fn keeps_default(&self, symbol: NodeId, call: NodeId) -> bool {
         let (tree, frame) = (self.tree(), self.frame());
-        let (Some(name), Some(body)) = (tree.symbol(symbol), frame.body) else { return false };
+        let (Some(name), Some(body)) = (tree.symbol(symbol), frame.body()) else { return false };
         let statements = tree.call(body).filter(|_| tree.head(body) == Some("{"));
         let statement = tree.parent(call).filter(|&it| matches!(tree.head(it), Some("<-" | "=")));
         let mut earlier = statements
@@ -91,7 +91,7 @@ impl Builder<'_> {
     /// What `missing()` gives for a parameter of the current helper, if that is known.
     pub fn is_missing_argument(&mut self, name: &Name) -> Option<bool> {
         let parameter = self.own_parameter(name).filter(|_| self.body.is_region)?;
-        let body = self.frame().body?;
+        let body = self.frame().body()?;
         let is_untouched = self.binding(parameter.slot).facts.awaits_read
             || parameter.argument.is_none() && !self.tree().assigns_anywhere(body, name)
             || self.is_first_statement_with(body, name);
@@ -122,7 +122,7 @@ impl Builder<'_> {
         if name.text.starts_with("..") {
             return false;
         }
-        if self.body.at.frames[caller].body.is_none() {
+        if self.body.at.frames[caller].body().is_none() {
             self.require_supplied(&name);
             return true;
         }

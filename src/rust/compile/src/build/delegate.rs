@@ -45,7 +45,7 @@ impl Builder<'_> {
             .is_some_and(|it| !self.body.targets[it.target].edges.is_empty());
         let in_arm = (self.body.at.arms > self.frame().outer_arms || returned) && !self.is_in_promise()
             // Much of another package's function may be in one arm.
-            && !self.frame().is_foreign;
+            && !self.frame().is_foreign();
         let may_call_r = usage != Use::Value && self.may_call_r(node);
         match trust {
             Trust::Holds if in_arm => Some(Fallback::Trap),

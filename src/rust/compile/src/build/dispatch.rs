@@ -254,7 +254,7 @@ impl Builder<'_> {
     pub fn next_method(&mut self, node: NodeId, call: &Call, usage: Use) -> Built<Value> {
         let frame = self.frame().clone();
         let (Some(dispatch), Some(body), true) =
-            (frame.dispatch, frame.body, call.args.is_empty() && self.body.is_region)
+            (frame.dispatch().cloned(), frame.body(), call.args.is_empty() && self.body.is_region)
         else {
             return self.unsupported(node, "only R can find the next method");
         };
@@ -312,17 +312,16 @@ impl Builder<'_> {
             Expr::Text { text, .. } if !text.is_empty() && text.len() < 200 => {
                 Some(self.name(&text))
             }
-            Expr::Symbol(name) if self.helper_variable(&name).is_none() => self
-                .generic_name(&name)
-                .and(self.frame().dispatch.as_ref().map(|it| it.generic.clone())),
+            Expr::Symbol(name) if self.helper_variable(&name).is_none() => {
+                self.generic_name(&name).and(self.frame().dispatch().map(|it| it.generic.clone()))
+            }
             _ => None,
         }
     }
 
     /// `.Generic`, in a method.
     pub(super) fn generic_name(&self, name: &Name) -> Option<Value> {
-        let generic =
-            &self.frame().dispatch.as_ref().filter(|_| &*name.text == ".Generic")?.generic;
+        let generic = &self.frame().dispatch().filter(|_| &*name.text == ".Generic")?.generic;
         generic.text.is_ascii().then(|| Value::constant_text(generic.chars))
     }
 }

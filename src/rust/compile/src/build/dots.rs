@@ -67,7 +67,7 @@ impl Builder<'_> {
 
     fn dot_names(&mut self, node: NodeId) -> Built<DotNames> {
         let frames = &self.body.at.frames;
-        let chain = std::iter::successors(frames.len().checked_sub(1), |&at| frames[at].parent);
+        let chain = std::iter::successors(frames.len().checked_sub(1), |&at| frames[at].parent());
         let has_dots = |&at: &usize| frames[at].variables.iter().any(|it| &*it.name.text == "...");
         match chain.into_iter().find(has_dots) {
             Some(at) => Ok(frames[at].dots.clone()),

@@ -12,7 +12,7 @@ use std::rc::Rc;
 impl Builder<'_> {
     /// The function that a call of `name` finds. R forces an argument to see whether it is one.
     pub(super) fn free_function(&mut self, node: NodeId, name: &Name) -> Built<Callee> {
-        let index = self.look_up(Purpose::Builtin, name, self.frame().scope);
+        let index = self.look_up(Purpose::Builtin, name, self.frame().scope());
         let Found { origin, form, home, .. } = self.learnt.names.lookups[index].found;
         if origin != Origin::DelayedPromise || form != Form::Object {
             return self.function(node, name, None);
@@ -36,7 +36,7 @@ impl Builder<'_> {
         variable: Option<u32>,
     ) -> Built<Callee> {
         let index = match variable.and_then(|slot| self.learnt.names.variable(slot)) {
-            None => self.look_up(Purpose::Builtin, name, self.frame().scope),
+            None => self.look_up(Purpose::Builtin, name, self.frame().scope()),
             Some(variable) => {
                 let (name, lookup) =
                     (variable.name.clone(), self.learnt.names.lookups[variable.lookup].lookup);
@@ -125,7 +125,8 @@ impl Builder<'_> {
     /// Whether `name` is R's own function here.
     pub fn means_builtin(&mut self, node: NodeId, name: &str) -> bool {
         let name = self.world.name(name);
-        self.helper_variable(&name).is_none() && self.is_builtin_in(node, &name, self.frame().scope)
+        self.helper_variable(&name).is_none()
+            && self.is_builtin_in(node, &name, self.frame().scope())
     }
 
     pub(super) fn is_builtin_in(&mut self, node: NodeId, name: &Name, scope: i64) -> bool {
@@ -143,7 +144,7 @@ impl Builder<'_> {
         home: Option<i64>,
     ) -> Built<Method> {
         self.require_unassigned(node, name)?;
-        let scope = self.frame().scope;
+        let scope = self.frame().scope();
         let near = self.look_up(Purpose::Method, name, scope);
         let registered = match home {
             None => self.look_up(Purpose::Method, name, abi::SCOPE_METHODS),

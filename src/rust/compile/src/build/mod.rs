@@ -77,7 +77,7 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn new(tree: Tree, root: NodeId, is_loop: bool) -> Self {
+    pub fn new(tree: Tree, root: NodeId, is_loop: bool, definition: Option<NodeId>) -> Self {
         let mut assigned = Vec::new();
         tree.collect_assigned(root, &mut assigned);
         let mut mentioned = Vec::new();
@@ -86,7 +86,7 @@ impl Source {
             tree,
             root,
             is_loop,
-            definition: None,
+            definition,
             assigned,
             mentioned,
             lambdas: <_>::default(),

@@ -64,7 +64,7 @@ pub struct Helper {
     /// `None` for a function literal.
     pub lookup: Option<usize>,
     pub scope: i64,
-    /// As in its frame.
+    /// The index of the frame whose variables it sees besides its own, if that is a helper's.
     pub parent: Option<usize>,
     pub dispatch: Option<Dispatch>,
     pub captured: Option<Captured>,
@@ -218,8 +218,8 @@ impl Builder<'_> {
 
     /// The slot of a name that is not a helper's own variable.
     pub(super) fn free_variable(&mut self, name: &Name, is_super: bool) -> SlotId {
-        let scope = self.frame().scope;
-        if self.frame().body.is_some() {
+        let scope = self.frame().scope();
+        if self.frame().body().is_some() {
             if scope == abi::SCOPE_FRAME && self.tree().replaces(self.source.root, name) {
                 let local = self.variable_slot(Purpose::Local, name, scope);
                 if !is_super || self.binding(local).facts.defined {
@@ -236,7 +236,7 @@ impl Builder<'_> {
     /// The names in a `...` that is not a helper's own.
     pub(super) fn free_dots(&mut self, node: NodeId) -> Built<DotNames> {
         let dots = self.world.name("...");
-        let index = self.look_up(Purpose::Dots, &dots, self.frame().scope);
+        let index = self.look_up(Purpose::Dots, &dots, self.frame().scope());
         let found = self.learnt.names.lookups[index].found;
         let names = (found.form == Form::Object).then(|| self.world.dot_names(found.home));
         let is_usual =
@@ -296,7 +296,7 @@ impl Builder<'_> {
         if self.helper_variable(name).is_some() {
             return true;
         }
-        let index = self.look_up(Purpose::Variable, name, self.frame().scope);
+        let index = self.look_up(Purpose::Variable, name, self.frame().scope());
         let found = self.learnt.names.lookups[index].found;
         match found.form == Form::Object {
             true => self.world.view(found.value).tag & abi::FORM_MASK != Form::Function as i64,
@@ -366,7 +366,7 @@ impl Builder<'_> {
         let now = match self.tree().expr(count).clone() {
             Expr::Number { value, .. } => Some(value),
             Expr::Symbol(name) if self.helper_variable(&name).is_none() => {
-                let index = self.look_up(Purpose::Variable, &name, self.frame().scope);
+                let index = self.look_up(Purpose::Variable, &name, self.frame().scope());
                 let found = self.learnt.names.lookups[index].found;
                 (found.form == Form::Object)
                     .then(|| self.world.view(found.value))
@@ -384,7 +384,7 @@ impl Builder<'_> {
 
     /// Has the runtime refuse to assign a variable of this name in any environment.
     pub(super) fn forbid_rebinding(&mut self, name: &Name) {
-        let index = self.look_up(Purpose::Captured, name, self.frame().scope);
+        let index = self.look_up(Purpose::Captured, name, self.frame().scope());
         self.depend_on(index);
     }
 

@@ -96,7 +96,7 @@ fn join(one: &Argument, other: &Argument) -> Option<Argument> {
 impl Builder<'_> {
     pub(super) fn is_recursive(&mut self, helper: &Helper) -> bool {
         let body = helper.lambda.body;
-        if self.body.at.frames.iter().any(|frame| frame.body == Some(body)) {
+        if self.body.at.frames.iter().any(|frame| frame.body() == Some(body)) {
             self.changed |= self.learnt.recursion.bodies.insert(body);
         }
         self.learnt.recursion.bodies.contains(&body)
@@ -105,7 +105,7 @@ impl Builder<'_> {
     /// A small pure function takes in one level of itself, so that its base case costs no call.
     pub(super) fn unrolls(&self, helper: &Helper) -> bool {
         let is_own_body =
-            matches!(&self.body.at.frames[..], [only] if only.body == Some(helper.lambda.body));
+            matches!(&self.body.at.frames[..], [only] if only.body() == Some(helper.lambda.body));
         is_own_body
             && self.frame().kind == FrameKind::Pure
             && self.tree().count_nodes(helper.lambda.body) <= LARGEST_UNROLLED

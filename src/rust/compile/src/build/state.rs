@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
+use super::closures::Captured;
+use super::dispatch::Dispatch;
 use super::invariants::Taken;
+use super::names::Helper;
 use super::promises::{Parameter, Promise};
 use super::transactions::Transaction;
 use super::{Builder, Site, Use, Value, Vector};
@@ -121,28 +124,46 @@ pub enum FrameKind {
 pub struct Frame {
     pub kind: FrameKind,
     /// `None` in the region's own frame.
-    pub helper: Option<super::names::Helper>,
+    pub helper: Option<Helper>,
     pub copy: u32,
-    /// Where its free names are looked up.
-    pub scope: i64,
-    /// The index of the frame whose variables it sees besides its own, if that is a helper's.
-    pub parent: Option<usize>,
-    pub dispatch: Option<super::dispatch::Dispatch>,
     /// The slots of its arguments with the names that they were given, in the call's order.
     pub arguments: Vec<super::dispatch::Handed>,
-    pub body: Option<NodeId>,
     pub variables: Vec<LocalVariable>,
     pub parameters: Vec<Parameter>,
     pub dots: super::dots::DotNames,
-    pub captured: Option<super::closures::Captured>,
-    /// Its function is of another package.
-    pub is_foreign: bool,
     pub usage: Use,
     /// Where `return()` goes, unless it ends the region.
     pub returns_to: Option<Destination>,
     /// How many arms and loops were open when it was entered.
     pub outer_arms: u32,
     pub outer_loops: usize,
+}
+
+impl Frame {
+    /// Where its free names are looked up.
+    pub fn scope(&self) -> i64 {
+        self.helper.as_ref().map_or(abi::SCOPE_FRAME, |it| it.scope)
+    }
+
+    pub fn parent(&self) -> Option<usize> {
+        self.helper.as_ref()?.parent
+    }
+
+    pub fn dispatch(&self) -> Option<&Dispatch> {
+        self.helper.as_ref()?.dispatch.as_ref()
+    }
+
+    pub fn body(&self) -> Option<NodeId> {
+        Some(self.helper.as_ref()?.lambda.body)
+    }
+
+    pub fn captured(&self) -> Option<Captured> {
+        self.helper.as_ref()?.captured
+    }
+
+    pub fn is_foreign(&self) -> bool {
+        self.helper.as_ref().is_some_and(|it| it.is_foreign)
+    }
 }
 
 /// A label, and the slot that takes the value of a jump to it.
@@ -288,16 +309,10 @@ impl Body {
             kind: FrameKind::Region,
             helper: None,
             copy: 0,
-            scope: abi::SCOPE_FRAME,
-            parent: None,
-            dispatch: None,
             arguments: Vec::new(),
-            body: None,
             variables: Vec::new(),
             parameters: Vec::new(),
             dots: Vec::new(),
-            captured: None,
-            is_foreign: false,
             usage: Use::Result,
             returns_to: None,
             outer_arms: 0,

@@ -61,7 +61,7 @@ impl Builder<'_> {
 
     fn variables_from(&self, frame: Option<usize>, name: &Name) -> impl Iterator<Item = SlotId> {
         let frames = &self.body.at.frames;
-        let chain = std::iter::successors(frame, |&at| frames[at].parent);
+        let chain = std::iter::successors(frame, |&at| frames[at].parent());
         let variables = chain.flat_map(|at| &frames[at].variables);
         variables.filter(move |variable| variable.name == *name).map(|variable| variable.slot)
     }
@@ -212,7 +212,7 @@ impl Builder<'_> {
         self.require_ordinary(node, &name)?;
         self.require_outside_promise(node)?;
         let own = match is_super {
-            true => self.variable_from(self.frame().parent, &name),
+            true => self.variable_from(self.frame().parent(), &name),
             false => self.helper_variable(&name),
         };
         let slot = own.unwrap_or_else(|| self.free_variable(&name, is_super));

@@ -268,7 +268,7 @@ impl Builder<'_> {
             self.binary(FloatEqual, whole_y, y),
             self.is_smaller_than(x, EXACT),
         ];
-        let is_exact = exactness.into_iter().fold(Bool(true), |all, next| self.and(all, next));
+        let is_exact = self.all(exactness);
         let may_round = self.not(is_exact);
         let may_round = self.and(is_double, may_round);
         let (estimate, is_in_doubt) = if operator == Operator::Modulo {

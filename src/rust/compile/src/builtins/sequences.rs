@@ -9,7 +9,7 @@ use crate::abi::{Generic, Routine};
 use crate::build::{Builder, Built, Number, Value};
 use crate::cost;
 use crate::feedback::Assumption;
-use crate::ir::Operand::{self, Bool, Int};
+use crate::ir::Operand::{self, Int};
 use crate::ir::Primitive::{self, FloatAdd, FloatDiv, FloatLess, FloatMul, FloatSub};
 use crate::objects::Sort;
 use crate::syntax::NodeId;
@@ -114,7 +114,7 @@ impl Builder<'_> {
             self.binary(FloatLess, Operand::float(0.0), steps),
             self.binary(FloatLess, steps, Operand::float(LARGEST_INTEGER as f64 - 3.0)),
         ];
-        let fine = conditions.into_iter().fold(Bool(true), |all, next| self.and(all, next));
+        let fine = self.all(conditions);
         self.guard(node, Assumption::Domain, fine)?;
         self.saves(10.0 * cost::CLOSURE_CALL);
         let steps = self.binary(FloatAdd, steps, Operand::float(1e-10));

@@ -77,7 +77,7 @@ impl Builder<'_> {
             self.equal(past, after_high),
             self.or(at_start, at_end),
         ];
-        let trims = conditions.into_iter().fold(Bool(true), |all, next| self.and(all, next));
+        let trims = self.all(conditions);
         // No indices at all select nothing.
         let is_empty = self.equal(range.length, Int(0));
         let fine = self.or(trims, is_empty);
