@@ -109,6 +109,11 @@ process <- new.env(parent = emptyenv())
   defineAll(c(typeConstants(), list(LLVMAttributes = c(None = 0L, .Call(C_attribute_kinds)))))
 }
 
+# The shared library stays loaded, so its threads would outlive the package.
+.onUnload <- function(libpath) {
+  native(.Call(C_stop_threads))
+}
+
 # isa() falls back on base R's, so library() need not report it. Any other conflict it should.
 .onAttach <- function(libname, pkgname) {
   own <- paste0("package:", pkgname)

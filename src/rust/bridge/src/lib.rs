@@ -25,6 +25,7 @@ mod modules;
 mod overviews;
 mod properties;
 pub mod r;
+mod threads;
 mod types;
 mod values;
 
@@ -52,6 +53,7 @@ const TOPICS: &[fn() -> Vec<r::Routine>] = &[
     overviews::routines,
     r::routines,
     properties::routines,
+    threads::routines,
     types::routines,
     values::routines,
 ];
@@ -61,5 +63,6 @@ const TOPICS: &[fn() -> Vec<r::Routine>] = &[
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn llvmr_register(library: *mut extendr_api::DllInfo) {
     llvmr_jit::symbols::stay_loaded();
+    llvmr_threads::watch_forks();
     unsafe { r::register(library, TOPICS.iter().flat_map(|topic| topic())) };
 }
