@@ -42,7 +42,7 @@ summary.CompiledFunction <- function(object, ...) {
   structure(class = "CompiledFunctionSummary", list(
     regions = placesTable(regions, ownPlace, runs = "runs", reason = "reason", distinct = FALSE),
     variables = variablesTable(reports),
-    loops = placesTable(reports, function(report) report$loops, vectorised = "vectorised"),
+    loops = loopsTable(reports),
     delegated = placesTable(reports, function(report) report$delegated, reason = "reasons"),
     guards = placesTable(
       regions, function(region) region$guards,
@@ -101,8 +101,8 @@ placesTable <- function(regions, places, ..., distinct = TRUE) {
     unlist(c(list(type), lapply(regions, describeAll)))
   }
   empty <- list(
-    runs = double(), count = double(), vectorised = logical(), reason = character(),
-    failure = character()
+    runs = double(), count = double(), vectorised = logical(), parallel = logical(),
+    reordered = logical(), reason = character(), failure = character()
   )
   codeOf <- function(place, region) showCode(partAt(place$root, place$path))
   fields <- c(...)
@@ -113,6 +113,14 @@ placesTable <- function(regions, places, ..., distinct = TRUE) {
   if (distinct) table <- unique(table)
   rownames(table) <- NULL
   table
+}
+
+loopsTable <- function(reports) {
+  placesTable(
+    reports, function(report) report$loops,
+    vectorised = "vectorised", parallel = "parallel", reordered = "reordered",
+    reason = "whyNotParallel"
+  )
 }
 
 variablesTable <- function(reports) {

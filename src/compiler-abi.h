@@ -64,6 +64,12 @@ typedef union {
 #define BRIEF_RUN (30000)
 /* The fuel between two polls. A unit is about a nanosecond of R's time. */
 #define FULL_TANK (16777216)
+/* The room for one value of any kind, among those that a stage is given. */
+#define CELL_BYTES (16)
+/* The most iterations in a batch of a nest that is reordered. It is a tile of the outer loop. */
+#define TILE (128)
+/* The nanoseconds of work from which batches can pay. */
+#define LEAST_JOB (100000)
 
 /* What a slot holds. */
 typedef int64_t Form;
@@ -286,6 +292,24 @@ enum {
     SHORTCUT_ABSENT,
 };
 
+/* What the batches of a loop do with a slot. One slot may have several roles. */
+typedef int64_t SlotRole;
+enum {
+    /* It holds the same value throughout. */
+    ROLE_SHARED,
+    /* Other slots may come to share its vector. */
+    ROLE_LENDER,
+    /* Its list's elements are read, or else assigned. */
+    ROLE_LIST_READ,
+    ROLE_LIST_FILLED,
+    /* Each iteration that reads it has assigned it first. */
+    ROLE_ASSIGNED,
+    /* The same, in the ordered stage. */
+    ROLE_ASSIGNED_IN_ORDER,
+    /* It holds nothing between iterations. */
+    ROLE_TEMPORARY,
+};
+
 /* How R is to evaluate a piece of a region. */
 typedef int64_t PieceKind;
 enum {
@@ -366,6 +390,64 @@ typedef struct {
 } Found;
 _Static_assert(sizeof(Found) == 32, "Rust has another layout");
 
+typedef struct {
+    int64_t slot;
+    SlotRole role;
+} SlotUse;
+_Static_assert(sizeof(SlotUse) == 16, "Rust has another layout");
+
+/* What the runtime has learnt of a loop that has batches. Times are in nanoseconds. */
+typedef struct {
+    /* One thread's time for an iteration, or 0. */
+    double pace;
+    /* The time of the loop as it is written, for a unit of fuel; or 0. */
+    double plain_rate;
+    /* What jobs have gained lately, and their time since the plain loop was timed. */
+    double balance;
+    double untimed;
+    /* Until this reading of the clock there are no jobs. */
+    int64_t rests_until;
+    /* The run that asked last, and the stretch that its plain loop was given. */
+    int64_t run;
+    int64_t from;
+    int64_t to;
+    /* The clock then, or 0 if the stretch is not timed; and the fuel used until then. */
+    int64_t clock;
+    int64_t fuel;
+    /* Where the loop's present execution began, and how many of its jobs have failed. */
+    int64_t first;
+    int64_t failures;
+    /* The short executions since one was timed. */
+    int64_t skipped;
+    int64_t jobs;
+    /* Those with several threads. */
+    int64_t shared_jobs;
+} History;
+_Static_assert(sizeof(History) == 120, "Rust has another layout");
+
+/* A loop whose iterations can be run in batches. */
+typedef struct {
+    const SlotUse *uses;
+    int64_t use_count;
+    /* The slots of a batch, which may have more temporaries than the region. */
+    int64_t slot_count;
+    int64_t total_count;
+    /* The iterations that make a batch, if they all take about as long; or else 0. */
+    int64_t even_batch;
+    int64_t is_parallel;
+    /* Its batches assign no variables, which the plain loop is to bring up to date. */
+    int64_t is_reordered;
+    /* Its result may depend on where batches start, which must then not depend on timing. */
+    int64_t is_fixed;
+    int64_t is_interruptible;
+    /* The ordered stage may find that R would not have begun the later iterations. */
+    int64_t may_end_early;
+    /* For tests: there is a job whatever it gains. */
+    int64_t is_forced;
+    History history;
+} Batching;
+_Static_assert(sizeof(Batching) == 208, "Rust has another layout");
+
 /* One compiled version of a region. */
 typedef struct {
     int64_t id;
@@ -381,14 +463,18 @@ typedef struct {
     int64_t piece_count;
     /* The fuel after which the region's loop pauses. */
     int64_t patience;
+    Batching *batchings;
 } Code;
-_Static_assert(sizeof(Code) == 80, "Rust has another layout");
+_Static_assert(sizeof(Code) == 88, "Rust has another layout");
 
 /* The part of a run that native code reads and writes. It comes first. */
 typedef struct {
     int64_t fuel;
+    /* A stage's place in the queue of its batch, and the end of the room there. */
+    void *queue;
+    void *queue_end;
 } Meter;
-_Static_assert(sizeof(Meter) == 8, "Rust has another layout");
+_Static_assert(sizeof(Meter) == 24, "Rust has another layout");
 
 /* What a run did. Times are estimates, in nanoseconds. */
 typedef struct {
@@ -570,10 +656,20 @@ double llvmr_complex_product(Run *run, Slot *slots, double a, double b, double c
 /* Whether no method for plain numbers is registered for a `Generic`. */
 int64_t llvmr_lacks_methods(Run *run, Slot *slots, int64_t generic);
 int64_t llvmr_expand_range(Run *run, Slot *slots, Slot *slot, int64_t mode, int64_t from, int64_t step, int64_t length);
+/* In a batch: notes elements of `size` bytes that are about to change, so that it can be undone. They are `runs` stretches, `stride` apart, each of `width` elements that are `step` apart. */
+void llvmr_keep(Run *run, Slot *slots, void *target, int64_t size, int64_t start, int64_t width, int64_t step, int64_t runs, int64_t stride);
+/* In a batch, these stand for `Part` and `PutPart` by position, and for `NoteDefinitions`. */
+int64_t llvmr_fetch_element(Run *run, Slot *slots, Slot *to, Slot *from, int64_t class, int64_t position);
+int64_t llvmr_post_element(Run *run, Slot *slots, Slot *to, Slot *value, int64_t class, int64_t position);
+void llvmr_rank_definitions(Run *run, Slot *slots);
 /* Writes the variables out, has R evaluate a piece of the region, and reads them in again. */
 int64_t llvmr_call_r(Run *run, Slot *slots, int64_t piece);
 /* Gives the fuel to go on with. */
 int64_t llvmr_poll(Run *run, Slot *slots, int64_t fuel);
+/* What an `Op::Batches` calls. The cells hold its arguments, and then its results. */
+void llvmr_run_batches(Run *run, Slot *slots, int64_t number, void *cells, void *parallel, void *ordered);
+/* Makes more room after the meter's place in the queue, which is at its end. */
+void llvmr_grow_queue(Run *run, Slot *slots);
 /* Keeps a function's local slots for R to resume from. */
 void llvmr_save_locals(Run *run, Slot *slots, Slot *locals, int64_t count, int64_t exit);
 
@@ -646,6 +742,12 @@ void llvmr_save_locals(Run *run, Slot *slots, Slot *locals, int64_t count, int64
     X(llvmr_complex_product) \
     X(llvmr_lacks_methods) \
     X(llvmr_expand_range) \
+    X(llvmr_keep) \
+    X(llvmr_fetch_element) \
+    X(llvmr_post_element) \
+    X(llvmr_rank_definitions) \
     X(llvmr_call_r) \
     X(llvmr_poll) \
+    X(llvmr_run_batches) \
+    X(llvmr_grow_queue) \
     X(llvmr_save_locals)

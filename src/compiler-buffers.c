@@ -118,13 +118,15 @@ void llvmr_let_go(Run *run, Buffer *buffer)
         return;
     if (buffer->is_reusable && !(buffer = keep_spare(run, buffer)))
         return;
-    if (buffer->owned ? !buffer->data || buffer->capacity > LONGEST_SPARE : !buffer->is_element)
+    bool drops = buffer->owned ? !buffer->data || buffer->capacity > LONGEST_SPARE
+                               : !buffer->is_element;
+    if (drops && !buffer->is_scratch)
         fill(buffer, R_NilValue, NULL, false);
     buffer->next_free = run->free_buffers;
     run->free_buffers = buffer;
 }
 
-static bool suits(const Buffer *buffer, int64_t mode, int64_t length)
+bool llvmr_suits(const Buffer *buffer, int64_t mode, int64_t length)
 {
     return buffer->owned && buffer->capacity >= length &&
            buffer->capacity <= 2 * length + SPARE_ROOM && buffer->mode == mode;
@@ -156,11 +158,13 @@ static void ask_for_huge_pages(void *data, size_t bytes)
 
 static Buffer *new_buffer(Run *run, int64_t mode, int64_t length)
 {
+    if (run->worker)
+        return llvmr_new_scratch(run, mode, length);
     SEXPTYPE type = llvmr_vector_type(mode);
     Buffer **link = &run->free_buffers;
     for (int tried = 0; *link && tried < SPARES_TRIED; tried++, link = &(*link)->next_free) {
         Buffer *spare = *link;
-        if (suits(spare, mode, length)) {
+        if (llvmr_suits(spare, mode, length)) {
             *link = spare->next_free;
             spare->holders = 1;
             return spare;
@@ -185,7 +189,7 @@ static Buffer *new_buffer(Run *run, int64_t mode, int64_t length)
 int64_t llvmr_allocate(Run *run, Slot *slots, Slot *slot, int64_t mode, int64_t length)
 {
     Buffer *buffer = slot->buffer;
-    if (!buffer || buffer->holders > 1 || !suits(buffer, mode, length)) {
+    if (!buffer || buffer->holders > 1 || !llvmr_suits(buffer, mode, length)) {
         llvmr_release(run, slots, slot);
         if (length < 0 || length >= INT_MAX || !(buffer = new_buffer(run, mode, length)))
             return false;
@@ -218,7 +222,9 @@ void llvmr_move(Run *run, Slot *slots, Slot *to, Slot *from)
 void llvmr_share(Run *run, Slot *slots, Slot *to, Slot *from)
 {
     Buffer *shared = from->buffer;
-    if (shared)
+    if (shared && run->worker)
+        shared = llvmr_share_scratch(run, shared);
+    else if (shared)
         shared->holders++;
     llvmr_let_go(run, to->buffer);
     to->buffer = shared;
@@ -276,8 +282,8 @@ int64_t llvmr_unshare(Run *run, Slot *slots, Slot *slot, int64_t length)
     Buffer *buffer = slot->buffer;
     int64_t mode = storage_of(slot), before = slot->payload[1].whole;
     bool grows = length > before, is_own = buffer->owned && buffer->holders == 1;
-    SEXP taken =
-        !is_own && !grows && before > LONGEST_COPIED_UNASKED ? llvmr_take_over(run, slot) : NULL;
+    bool asks = !is_own && !grows && before > LONGEST_COPIED_UNASKED && !run->worker;
+    SEXP taken = asks ? llvmr_take_over(run, slot) : NULL;
     if (taken) {
         llvmr_own(buffer, taken);
         is_own = true;

@@ -40,8 +40,8 @@ double llvmr_complex_product(Run *run, Slot *slots, double a, double b, double c
 double llvmr_complex_part(Run *run, Slot *slots, int64_t function, double re, double im,
                           int64_t times, int64_t part)
 {
-    static Word asked[4] = {{.whole = -1}};
-    static Pair answer;
+    static _Thread_local Word asked[4] = {{.whole = -1}};
+    static _Thread_local Pair answer;
     Word question[4] = {{.whole = function}, {.real = re}, {.real = im}, {.whole = times}};
     bool is_known = true;
     for (int at = 0; at < 4; at++) {

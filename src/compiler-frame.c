@@ -271,6 +271,8 @@ static void let_r_interrupt(Run *run)
 
 int64_t llvmr_poll(Run *run, Slot *slots, int64_t fuel)
 {
+    if (run->worker)
+        return llvmr_poll_worker(run, fuel);
     run->tally.saved += FULL_TANK - fuel;
     slots[DEPTH_SLOT].payload[PAUSE_WORD].whole = run->tally.saved > run->code->patience;
     let_r_interrupt(run);
@@ -282,6 +284,8 @@ int64_t llvmr_poll(Run *run, Slot *slots, int64_t fuel)
 bool llvmr_may_copy(Run *run, int64_t nanoseconds)
 {
     enum { ALWAYS_ALLOWED = 8 };
+    if (run->worker)
+        return true;
     run->tally.overhead += nanoseconds;
     return run->tally.overhead < run->tally.saved + 2 * FULL_TANK + ALWAYS_ALLOWED * nanoseconds;
 }
@@ -289,6 +293,8 @@ bool llvmr_may_copy(Run *run, int64_t nanoseconds)
 /* For a routine that is about to take long, and has changed nothing yet. */
 void llvmr_spend(Run *run, int64_t nanoseconds)
 {
-    if ((run->unpolled += nanoseconds) > FULL_TANK)
+    if (run->worker)
+        llvmr_spend_in_worker(run, nanoseconds);
+    else if ((run->unpolled += nanoseconds) > FULL_TANK)
         let_r_interrupt(run);
 }

@@ -55,6 +55,8 @@ SEXP llvmr_eval_beneath(SEXP code, SEXP frame, bool *visible)
 
 void llvmr_save_locals(Run *run, Slot *slots, Slot *locals, int64_t count, int64_t exit)
 {
+    if (run->worker)
+        return;
     llvmr_undo(run);
     if (!run->saved)
         run->tally.cause = exit;
@@ -147,7 +149,9 @@ static Ending run_code(RegionState *state, const Code *code, Entry *entry)
     Import imports[code->lookup_count + 1];
     int64_t written[code->lookup_count + 1], defined[code->lookup_count + 1];
     Annex annex;
+    static int64_t run_count;
     Run run = {.meter = {FULL_TANK},
+               .serial = ++run_count,
                .code = code,
                .state = state,
                .frame = entry->frame,

@@ -340,6 +340,8 @@ int64_t llvmr_convert(Run *run, Slot *slots, Slot *slot, int64_t tag)
         tag |= mode << MODE_SHIFT;
     if (slot->tag - clean == tag)
         return true;
+    if (run->worker && (form_of(slot) > FORM_PACKED_VECTOR || llvmr_is_shared_slot(run, slot)))
+        return false;
     if (!convert(run, slot, tag)) {
         run->tally.met = *slot;
         return false;

@@ -44,6 +44,9 @@ typedef struct Buffer {
     ElementNote *notes;
     bool has_notes;
     PROTECT_INDEX protection;
+    /* It is a worker's, and not on that stack; and the run's buffer that it stands for, if any. */
+    bool is_scratch;
+    struct Buffer *lender;
     struct Buffer *next, *next_free;
 } Buffer;
 
@@ -95,6 +98,8 @@ typedef struct {
     int penalty;
     /* The annex's `entered` is in use. */
     bool has_entered;
+    /* options(llvmr.threads), or 0. */
+    int64_t thread_count;
 } Settled;
 
 enum { INLINE_BUFFERS = 12, PIN_PLACES = 256, NAME_INDEXES = 4, VETTED = 8, LONGEST_SEED = 626 };
@@ -124,9 +129,15 @@ typedef struct {
     int seed[LONGEST_SEED];
 } Annex;
 
-/* One entry of native code. */
+typedef struct Worker Worker;
+
+/* One entry of native code. A worker has one too, of which it uses the meter, the slots and the
+ * buffers. */
 struct Run {
     Meter meter;
+    Worker *worker;
+    /* No other run has this number. */
+    int64_t serial;
     const Code *code;
     RegionState *state;
     SEXP frame;
@@ -327,6 +338,14 @@ void llvmr_let_go(Run *run, Buffer *buffer);
 SEXPTYPE llvmr_vector_type(int64_t mode);
 size_t llvmr_element_size(int64_t mode);
 void *llvmr_data_of(SEXP vector);
+bool llvmr_suits(const Buffer *buffer, int64_t mode, int64_t length);
+
+/* What routines do for a worker instead. compiler-batches.h lists their files. */
+Buffer *llvmr_new_scratch(Run *run, int64_t mode, int64_t length);
+Buffer *llvmr_share_scratch(Run *run, Buffer *buffer);
+bool llvmr_is_shared_slot(const Run *run, const Slot *slot);
+int64_t llvmr_poll_worker(Run *run, int64_t fuel);
+void llvmr_spend_in_worker(Run *run, int64_t nanoseconds);
 
 /* compiler-frame.c: between R's frame and native code. */
 SEXP llvmr_scope(const Run *run, int64_t scope);

@@ -187,6 +187,9 @@ fn region_report(owner: Sexp) -> Result<Robj> {
             types = variables.map(|it| it.ty.to_string()).collect::<Vec<_>>(),
             loops = places(tree, loops.iter().map(|it| it.node))?,
             vectorised = loops.iter().map(|it| it.vectorised).collect::<Vec<_>>(),
+            parallel = loops.iter().map(|it| it.parallel).collect::<Vec<_>>(),
+            reordered = loops.iter().map(|it| it.reordered).collect::<Vec<_>>(),
+            whyNotParallel = loops.iter().map(|it| it.reason.clone()).collect::<Vec<_>>(),
             delegated = places(tree, plan.delegations.iter().map(|it| it.node))?,
             reasons = plan.delegations.iter().map(|it| it.obstacle.why.clone()).collect::<Vec<_>>(),
         )

@@ -5,14 +5,16 @@ use llvmr_ir::{Result, bail};
 use llvmr_jit::{Code, CodeOptions};
 
 use crate::abi::Routine;
+use crate::batch::Batched;
 use crate::emit::{self, Unit, vector_maths};
-use crate::ir::Program;
+use crate::ir::{LoopKind, Program};
 use crate::plan::Plan;
 use crate::quick::QuickCode;
-use crate::{Options, cost, passes};
+use crate::syntax::NodeId;
+use crate::{Options, batch, cost, passes};
 
 /// LLVM cannot be interrupted, so no one compilation may take long. A region whose estimate is over
-/// this is never optimised; one with more instructions than the quick tier can take is left to R.
+/// this, or twice this with its batches, is never optimised; one with more instructions than the quick tier can take is left to R.
 const LONGEST_OPTIMISATION: f64 = 0.6e9;
 const MOST_INSTRUCTIONS: usize = 30_000;
 
@@ -45,20 +47,62 @@ pub struct Lowered {
     variable_slots: u32,
     /// An estimate of the optimiser's time in nanoseconds, unless that would be too long.
     pub price: Option<f64>,
+    /// `None` if no loop was tried for batches.
+    pub batches: Option<batch::Outcome>,
+}
+
+/// Tests set this, so that every loop that can run in batches does.
+pub fn forces_batches() -> bool {
+    std::env::var_os("LLVMR_FORCE_BATCHES").is_some()
 }
 
 impl Lowered {
     pub fn new(plan: &Plan, options: &Options) -> Result<Self> {
+        Self::with(plan, options, None)
+    }
+
+    /// Only LLVM compiles batches, so there are none if it would take too long.
+    pub fn with_batches(plan: &Plan, options: &Options) -> Result<Self> {
+        let setting = batch::Setting {
+            fast_math: options.fast_math,
+            is_forced: forces_batches(),
+            variable_slots: plan.slot_count,
+            own_loop: plan.own_loop(),
+            longest_vector: plan.longest_vector,
+        };
+        let plain = Self::new(plan, options)?;
+        if plain.price.is_none() {
+            return Ok(plain);
+        }
+        let lowered = Self::with(plan, options, Some(&setting))?;
+        Ok(if lowered.price.is_some() {
+            lowered
+        } else {
+            Self { batches: Some(<_>::default()), ..plain }
+        })
+    }
+
+    fn with(plan: &Plan, options: &Options, batching: Option<&batch::Setting>) -> Result<Self> {
         let mut program = plan.program.clone();
-        passes::optimise(&mut program, plan.own_loop(), options.eager)?;
+        let outcome = passes::optimise(&mut program, plan.own_loop(), batching, options.eager)?;
         if program.count(|_| true) > MOST_INSTRUCTIONS {
             bail!(Limit, "the region is too large");
         }
         // Long runs of random programs set this, since LLVM would take most of their time.
         let stays_quick = std::env::var_os("LLVMR_QUICK_CODE").is_some();
-        let price = Some(cost::optimising(&program))
-            .filter(|&price| price <= LONGEST_OPTIMISATION && !stays_quick);
-        Ok(Self { program, variable_slots: plan.slot_count, price })
+        let longest = LONGEST_OPTIMISATION * if program.stages.is_empty() { 1.0 } else { 2.0 };
+        let price = Some(cost::optimising(&program)).filter(|&it| it <= longest && !stays_quick);
+        let batches = batching.map(|_| outcome);
+        Ok(Self { program, variable_slots: plan.slot_count, price, batches })
+    }
+
+    /// Whether a loop has batches that no region within this one could give it.
+    pub fn has_batches_of_its_own(&self, plan: &Plan) -> bool {
+        let is_own = |it: &Batched| match plan.own_loop() {
+            Some(own) => own.site == it.site,
+            None => it.kind == LoopKind::Source && !plan.loops.contains(&NodeId(it.site)),
+        };
+        self.batches.iter().flat_map(|it| &it.batched).any(is_own)
     }
 
     pub fn best_tier(&self) -> Tier {

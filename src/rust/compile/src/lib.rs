@@ -6,12 +6,14 @@
 
 pub mod abi;
 mod backend;
+mod batch;
 mod budget;
 mod build;
 pub mod builtins;
 mod cost;
 mod emit;
 mod feedback;
+mod hope;
 pub mod ir;
 mod leading;
 pub mod objects;

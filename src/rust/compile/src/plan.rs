@@ -1,8 +1,10 @@
 //! A region's mid-level IR, with the tables that the runtime and R need to run it.
 
+use rustc_hash::FxHashMap;
+
 use crate::abi::{Ending, Lookup, PieceKind};
 use crate::feedback::Assumption;
-use crate::ir::{Program, SlotId};
+use crate::ir::{Operand, Program, SlotId};
 use crate::syntax::{Name, NodeId};
 use crate::types::Type;
 
@@ -134,6 +136,8 @@ pub struct Estimate {
     pub open_ended: bool,
     /// The most repetitions that a `replicate()` in it was about to make, as far as is known.
     pub repetitions: f64,
+    /// R's time for the longest call of an apply function that was about to be made, as far as known.
+    pub applying: f64,
     /// It leaves if it comes to code that only R runs.
     pub has_traps: bool,
     /// Some path through it does not leave.
@@ -159,6 +163,10 @@ pub struct Plan {
     pub variables: Vec<TypedVariable>,
     /// The loops of the source that are native.
     pub loops: Vec<NodeId>,
+    /// The variable that each slot stands for, and that each value was first read from.
+    pub holders: FxHashMap<Operand, Name>,
+    /// The length of the longest vector that a variable had.
+    pub longest_vector: f64,
 }
 
 /// A region that is a loop.

@@ -15,13 +15,14 @@ use crate::abi::{
 use crate::backend::{Lowered, Tier};
 use crate::build::{self, Request, Source};
 use crate::feedback::Feedback;
+use crate::hope::Hope;
 use crate::ir::Exit;
 use crate::observe::{Observer, Sightings};
 use crate::plan::{Estimate, Obstacle, Plan};
 use crate::race::{Lap, Turn};
 use crate::syntax::Tree;
 use crate::types::Type;
-use crate::version::{Failures, Prospect, Version, Work};
+use crate::version::{Failures, LONG_RUN, PRICE_OF_BATCHES, Prospect, Version, Work};
 use crate::world::World;
 use crate::{Options, budget, cost, leading};
 
@@ -99,6 +100,7 @@ pub struct Region {
     pub(crate) outlook: Outlook,
     /// The time in byte code that has not paid for a compilation yet.
     heat: f64,
+    hope: Hope,
     since_plan: Sample,
     /// R's latest pace, with the native code of other regions and without.
     in_r: Lap,
@@ -151,6 +153,7 @@ impl Region {
             plan: None,
             outlook: Outlook::Unplanned,
             heat: 0.0,
+            hope: Hope::default(),
             since_plan: Sample::default(),
             in_r: Lap::default(),
             own_in_r: Lap::default(),
@@ -310,6 +313,7 @@ impl Region {
             // Nothing tells when any other call ends.
             let pace = self.own_in_r.pace().filter(|_| !self.is_watching);
             self.warm(pace.unwrap_or(0.0) + cost::WATCHING);
+            self.hope.add(pace.map_or(0.0, |_| self.nested_pace()), 0);
             self.since_plan.optimised += self.optimised_in_call * f64::from(!self.is_watching);
         }
         Verdict { advice, spent: 0 }
@@ -377,6 +381,7 @@ impl Region {
         let lap = Lap { time: whole, count };
         self.in_r.fade_into(lap);
         self.own_in_r.fade_into(Lap { time, count });
+        self.hope.add(whole - time, visit.remaining.saturating_div(visit.iterations.max(1)));
         (self.is_watching, self.optimised_in_call) = (false, visit.elapsed.optimised as f64);
         if let Some(version) = self.raced.and_then(|id| self.versions.get_mut(id)) {
             if time < whole / 2.0 && version.race.waits_for_others(lap) {
@@ -460,9 +465,13 @@ impl Region {
             false => PLANNING_INTERVAL,
         };
         let is_stale = self.since_plan.time > interval * patience * self.planning_time;
+        let gains_after_all = self.is_loop
+            && matches!(self.outlook, Outlook::Unprofitable)
+            && self.plan.as_ref().is_some_and(|plan| self.hope.is_alive() && self.would_gain(plan));
         let is_cheap = self.versions.is_empty() && self.planning_time < NEGLIGIBLE_PLANNING;
         unplanned
             || is_stale
+            || gains_after_all
             || self.has_news && is_cheap && self.futile_plans < MOST_EAGER_PLANS
             || self.can_pay(visit, outer_price)
     }
@@ -482,13 +491,28 @@ impl Region {
         foreseen.min(100.0 * self.heat)
     }
 
+    /// The time of an iteration, or a call, in the native code of the regions within.
+    fn nested_pace(&self) -> f64 {
+        (self.in_r.pace().unwrap_or(0.0) - self.own_in_r.pace().unwrap_or(0.0)).max(0.0)
+    }
+
+    /// The time that batches are hoped to save, of which the regions within could save none.
+    fn hoped(&self, visit: &Visit) -> f64 {
+        let applying = self.plan.as_ref().map_or(0.0, |plan| plan.estimate.applying);
+        self.hope.saving(self.nested_pace() * visit.remaining as f64, applying)
+    }
+
     /// The nodes that R's time, past and foreseen, would pay for building.
     fn allowance(&self, visit: &Visit) -> usize {
         if self.options.eager {
             return usize::MAX;
         }
         let has_gained = !self.versions.is_empty() || self.price().is_some();
-        let own = if has_gained { f64::INFINITY } else { self.heat + self.foreseen(visit) / 10.0 };
+        let own = if has_gained {
+            f64::INFINITY
+        } else {
+            self.heat + (self.foreseen(visit) + self.hoped(visit)) / 10.0
+        };
         let time = own.min(budget::credit()) / visit.threshold.min(1.0);
         // R evaluates the code of `replicate()` as it is written, so no offer can be made within.
         let replicates =
@@ -498,6 +522,12 @@ impl Region {
     }
 
     fn can_pay(&self, visit: &Visit, outer_price: Option<f64>) -> bool {
+        let with_batches = |price: f64| price.max(PRICE_OF_BATCHES * self.least_price);
+        self.pays_by_itself(visit, outer_price)
+            || self.price().is_some_and(|it| self.hoped(visit) > visit.threshold * with_batches(it))
+    }
+
+    fn pays_by_itself(&self, visit: &Visit, outer_price: Option<f64>) -> bool {
         let Some(price) = self.price() else { return false };
         // Code for the loop around this one would cover this one too.
         let wait = outer_price.map_or(0.0, |outer| (1.5 * outer).min(LONGEST_WAIT * price));
@@ -556,7 +586,8 @@ impl Region {
 
     /// It may be hopeful, since code that turns out slower than R loses its race.
     fn would_gain(&self, plan: &Plan) -> bool {
-        let Estimate { saved, calls, open_ended, has_traps, completes, .. } = plan.estimate;
+        let Estimate { saved, calls, open_ended, has_traps, completes, applying, .. } =
+            plan.estimate;
         let entry = cost::OFFER + cost::importing(&plan.lookups);
         let overhead = calls * cost::calling_r(&plan.lookups);
         let pace = self.own_in_r.pace().unwrap_or(0.0);
@@ -566,18 +597,22 @@ impl Region {
             let recurses = plan.program.functions.len() > 1;
             let is_slow_in_r = calls == 0.0 && pace > 4.0 * entry;
             let saves = saved > 1.5 * (entry + overhead) && (calls == 0.0 || saved > 0.1 * pace);
-            return completes && (recurses || is_slow_in_r || saves || may_gain_much);
+            let may_have_batches = open_ended && self.hope.is_alive() || applying > LONG_RUN;
+            return completes
+                && (recurses || is_slow_in_r || saves || may_gain_much || may_have_batches);
         }
         let Sample { time, runs, .. } = self.since_plan;
         let is_all_native = calls == 0.0 && (open_ended || !has_traps);
-        time > 2.0 * entry * runs
-            && (is_all_native || may_gain_much || saved - overhead > 0.15 * pace)
+        let may_have_batches = is_all_native && self.hope.is_alive();
+        may_have_batches
+            || time > 2.0 * entry * runs
+                && (is_all_native || may_gain_much || saved - overhead > 0.15 * pace)
     }
 
     /// Gives the time in byte code that has paid for it, unless the price turns out higher.
     fn compile(&mut self, visit: &Visit, outer_price: Option<f64>) -> Result<Option<f64>> {
         let Some(plan) = &self.plan else { return Ok(None) };
-        let lowered = Lowered::new(plan, &self.options)?;
+        let mut lowered = Lowered::new(plan, &self.options)?;
         let prospect = Prospect::of(&lowered);
         self.least_price = prospect.map_or(f64::INFINITY, Prospect::price);
         if !self.can_pay(visit, outer_price) {
@@ -585,14 +620,28 @@ impl Region {
         }
         let in_quick_code = QUICK_SHARE_OF_R * self.foreseen(visit);
         let is_long = |it: Prospect| in_quick_code > 2.0 * visit.threshold * it.break_even();
-        let skips_quick =
-            self.options.eager || self.needs_optimiser() || prospect.is_some_and(is_long);
+        let is_for_batches = !self.pays_by_itself(visit, outer_price);
+        let skips_quick = self.options.eager
+            || is_for_batches
+            || self.needs_optimiser()
+            || prospect.is_some_and(is_long);
         let tier = if skips_quick { lowered.best_tier() } else { Tier::Quick };
+        let Sample { time, runs, .. } = self.since_plan;
+        let in_r = self.foreseen(visit).max(time / runs.max(1.0));
+        let runs_long = QUICK_SHARE_OF_R * in_r > LONG_RUN || self.hoped(visit) > 0.0;
+        if tier == Tier::Optimised && (self.options.eager || runs_long) {
+            lowered = Lowered::with_batches(plan, &self.options)?;
+        }
+        if is_for_batches && !lowered.has_batches_of_its_own(plan) {
+            self.hope.disappoint();
+            return Ok(None);
+        }
         let (id, Some(plan)) = (self.versions.len(), self.plan.take()) else { return Ok(None) };
         let version =
-            Version::new(id, plan, &lowered, tier, self.in_r.settled_pace(), &self.options)?;
+            Version::new(id, plan, lowered, tier, self.in_r.settled_pace(), &self.options)?;
         self.versions.push(Box::new(version));
         (self.outlook, self.replaces_optimised) = (Outlook::Compiled, false);
+        self.hope.disappoint();
         Ok(Some(std::mem::take(&mut self.heat)))
     }
 

@@ -1,12 +1,14 @@
 //! What `summary()` and `getModule()` tell of a region.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use llvmr_ir::Result;
-use llvmr_ir::guard::RemarkKind;
+use llvmr_ir::guard::{Remark, RemarkKind};
 use llvmr_ir::inkwell::module::Module;
 
 use crate::backend::{Lowered, Tier};
+use crate::batch::Batched;
+use crate::ir::{Function, LoopKind, Looping, Op};
 use crate::plan::Plan;
 use crate::region::{Outlook, Region};
 use crate::syntax::NodeId;
@@ -29,6 +31,11 @@ pub struct FailedGuard {
 pub struct LoopReport {
     pub node: NodeId,
     pub vectorised: bool,
+    /// Whether it has run on several threads, and in another order.
+    pub parallel: bool,
+    pub reordered: bool,
+    /// Why it has not run on several threads, or else nothing.
+    pub reason: String,
 }
 
 impl Region {
@@ -65,34 +72,83 @@ impl Region {
         counts.into_iter().map(|((node, what), count)| FailedGuard { node, what, count }).collect()
     }
 
-    /// Each loop of the source, and each vector operation whose loop is vectorised.
+    /// Each loop of the source, each of an apply call, and each vector operation whose loop is
+    /// vectorised or has batches.
     pub fn loops(&self, plan: &Plan) -> Result<Vec<LoopReport>> {
-        let lowered = Lowered::new(plan, &self.options)?;
+        let lowered = Lowered::with_batches(plan, &self.options)?;
         let (code, ()) = lowered.through_llvm(lowered.best_tier(), &self.options, true, |_| ())?;
-        let mut loops: BTreeMap<_, _> = plan.loops.iter().map(|&node| (node, false)).collect();
-        for remark in code.remarks() {
-            if matches!(remark.kind, RemarkKind::Passed)
-                && remark.message.starts_with("vectorized loop")
-            {
-                loops.extend(remark.line.checked_sub(1).map(|site| (NodeId(site), true)));
+        let is_vectorised = |it: &&Remark| {
+            matches!(it.kind, RemarkKind::Passed) && it.message.starts_with("vectorized loop")
+        };
+        let remarks = code.remarks();
+        let vectorised: BTreeSet<_> =
+            remarks.iter().filter(is_vectorised).filter_map(|it| it.line.checked_sub(1)).collect();
+        let batched = lowered.batches.iter().flat_map(|it| &it.batched).map(|it| it.site);
+        let mut sites: BTreeSet<_> = plan.loops.iter().map(|node| node.0).chain(batched).collect();
+        lowered.program.functions[0].visit(Function::ENTRY, &mut |instruction| {
+            if let Op::For(Looping { kind: LoopKind::Source, site, .. }) = instruction.op {
+                sites.insert(site);
             }
+        });
+        let report = |&site: &u32| {
+            let records =
+                || self.versions.iter().flat_map(|it| it.batchings()).filter(|it| it.0 == site);
+            let parallel = records().any(|(_, it)| it.history.shared_jobs > 0);
+            LoopReport {
+                node: NodeId(site),
+                vectorised: vectorised.contains(&site),
+                parallel,
+                reordered: records().any(|(_, it)| it.is_reordered != 0 && it.history.jobs > 0),
+                reason: if parallel {
+                    String::new()
+                } else {
+                    why_not_parallel(&lowered, plan, site)
+                },
+            }
+        };
+        Ok(sites.union(&vectorised).map(report).collect())
+    }
+
+    /// It has batches if the code that runs does.
+    fn shown_code(&self, plan: &Plan) -> Result<Lowered> {
+        match self.live_versions().next().is_some_and(|it| it.batchings().next().is_some()) {
+            true => Lowered::with_batches(plan, &self.options),
+            false => Lowered::new(plan, &self.options),
         }
-        Ok(loops.into_iter().map(|(node, vectorised)| LoopReport { node, vectorised }).collect())
     }
 
     pub fn bitcode(&self, plan: &Plan) -> Result<Vec<u8>> {
         let write = |module: &Module<'_>| module.write_bitcode_to_memory().as_slice().to_vec();
-        let lowered = Lowered::new(plan, &self.options)?;
+        let lowered = self.shown_code(plan)?;
         Ok(lowered.through_llvm(lowered.best_tier(), &self.options, false, write)?.1)
     }
 
     /// The mid-level IR as it was built, or else as LLVM gets it.
     pub fn mid_level_ir(&self, plan: &Plan, optimised: bool) -> Result<String> {
         Ok(if optimised {
-            let lowered = Lowered::new(plan, &self.options)?;
+            let lowered = self.shown_code(plan)?;
             lowered.program_for(lowered.best_tier(), &self.options)?.to_string()
         } else {
             plan.program.to_string()
         })
+    }
+}
+
+fn why_not_parallel(lowered: &Lowered, plan: &Plan, site: u32) -> String {
+    let Some(outcome) =
+        lowered.batches.as_ref().filter(|it| !it.batched.is_empty() || !it.obstacles.is_empty())
+    else {
+        let is_in_helper = lowered.price.is_some() && lowered.program.functions.len() > 1;
+        return if is_in_helper { "it is in a recursion" } else { "the region is too large" }
+            .to_owned();
+    };
+    let is_shared = |it: &&Batched| it.site == site && it.record.is_parallel != 0;
+    match outcome.obstacles.get(&site) {
+        _ if outcome.batched.iter().any(|it| is_shared(&it)) => {
+            "its iterations are independent, but it has been too brief or had only one thread"
+                .to_owned()
+        }
+        Some(obstacle) => obstacle.describe(&plan.holders),
+        None => "it is part of a loop that is shared out, or of a recursion".to_owned(),
     }
 }

@@ -8,8 +8,9 @@ use llvmr_ir::Result;
 
 use crate::abi::{self, Ending, Slot, Tally};
 use crate::backend::{Lowered, Native, Tier};
+use crate::batch::Batched;
 use crate::feedback::{Assumption, Feedback, Trust};
-use crate::ir::{Exit, Function, Placement};
+use crate::ir::{Exit, Function, Op, Placement};
 use crate::passes::pause;
 use crate::plan::{Plan, Reason};
 use crate::race::{Lap, Race, Turn};
@@ -36,6 +37,13 @@ const SAVING_THAT_PAYS: f64 = 4.0;
 /// The fuel after which a loop first pauses to be timed: about a millisecond of R's time.
 const LEAST_PATIENCE: i64 = 1 << 20;
 
+/// A run that is shorter than this has no loop that would gain by batches.
+pub const LONG_RUN: f64 = 2.0 * abi::LEAST_JOB as f64;
+/// What batches are hoped to save of the time of long runs, and the price of code with them as a
+/// multiple of that without.
+pub const GAIN_OF_BATCHES: f64 = 0.5;
+pub const PRICE_OF_BATCHES: f64 = 1.5;
+
 thread_local! {
     /// LLVM's time on this machine, as a multiple of the estimate.
     static SLOWNESS: Cell<f64> = const { Cell::new(1.0) };
@@ -52,6 +60,13 @@ pub struct Prospect {
 impl Prospect {
     pub fn of(lowered: &Lowered) -> Option<Self> {
         Some(Self { estimate: lowered.price?, gain: cost::gain_of_optimising(&lowered.program) })
+    }
+
+    /// `None` if there is no counted loop, or the loops have been tried.
+    fn of_batches(lowered: &Lowered) -> Option<Self> {
+        let has_loops = lowered.program.count(|it| matches!(it.op, Op::For(_))) > 0;
+        let estimate = PRICE_OF_BATCHES * lowered.price?;
+        (has_loops && lowered.batches.is_none()).then_some(Self { estimate, gain: GAIN_OF_BATCHES })
     }
 
     pub fn price(self) -> f64 {
@@ -91,6 +106,13 @@ pub struct Version {
     pub tier: Tier,
     /// `None` once there is no better tier to go to.
     prospect: Option<Prospect>,
+    /// The same, for code with batches.
+    batch_prospect: Option<Prospect>,
+    /// Its time in long runs.
+    in_long_runs: f64,
+    /// The loops that have batches, and their records, to which `code` points.
+    batched: Vec<Batched>,
+    batchings: Vec<Cell<abi::Batching>>,
     /// Its time in the present tier, and the iterations or calls made in that.
     spent: Lap,
     pub race: Race,
@@ -120,12 +142,12 @@ impl Version {
     pub fn new(
         id: usize,
         plan: Plan,
-        lowered: &Lowered,
+        lowered: Lowered,
         tier: Tier,
         r_pace: Option<f64>,
         options: &Options,
     ) -> Result<Self> {
-        let native = compile(lowered, tier, options)?;
+        let native = compile(&lowered, tier, options)?;
         let functions = &lowered.program.functions;
         // No value takes more than a word or two of the stack.
         let stack = |function: &Function| {
@@ -143,12 +165,17 @@ impl Version {
             recurses: (functions.len() > 1).into(),
             piece_count: plan.pieces.len() as i64,
             patience: if pauses { LEAST_PATIENCE } else { i64::MAX },
+            batchings: std::ptr::null_mut(),
         };
-        Ok(Self {
+        let mut version = Self {
             code,
             natives: vec![native],
             tier,
-            prospect: Prospect::of(lowered).filter(|_| tier == Tier::Quick),
+            prospect: Prospect::of(&lowered).filter(|_| tier == Tier::Quick),
+            batch_prospect: Prospect::of_batches(&lowered),
+            in_long_runs: 0.0,
+            batched: Vec::new(),
+            batchings: Vec::new(),
             spent: Lap::default(),
             race: Race::new(r_pace, plan.own_loop().is_some()),
             is_live: true,
@@ -159,7 +186,27 @@ impl Version {
             entry_cost: cost::OFFER + cost::importing(&plan.lookups),
             call_cost: cost::calling_r(&plan.lookups),
             plan,
-        })
+        };
+        version.keep_batches(lowered);
+        Ok(version)
+    }
+
+    /// Only one native code of a version has batches, so the records never move while it runs.
+    fn keep_batches(&mut self, lowered: Lowered) {
+        let Some(outcome) = lowered.batches else { return };
+        self.batched = outcome.batched;
+        let record =
+            |it: &Batched| Cell::new(abi::Batching { uses: it.uses.as_ptr(), ..it.record });
+        self.batchings = self.batched.iter().map(record).collect();
+        self.code.batchings = self.batchings.as_ptr().cast::<abi::Batching>().cast_mut();
+    }
+
+    /// The site of each loop that has batches, and what the runtime has done with it.
+    pub fn batchings(&self) -> impl Iterator<Item = (u32, abi::Batching)> {
+        self.batched
+            .iter()
+            .zip(&self.batchings)
+            .map(|(batched, record)| (batched.site, record.get()))
     }
 
     /// Why the run ended; `None` if it could not even start.
@@ -217,6 +264,9 @@ impl Version {
     /// Takes stock of a run's time.
     pub fn timed(&mut self, work: Work, time: f64) {
         self.spent.add(Lap { time, count: work.count });
+        if time > LONG_RUN || work.has_paused {
+            self.in_long_runs += time;
+        }
         let will_improve = self.prospect.is_some_and(|it| it.gain > LARGE_GAIN);
         // R's time for one of the calls in a recursion says nothing of that for all.
         if !will_improve && self.code.recurses == 0 {
@@ -231,25 +281,39 @@ impl Version {
         }
     }
 
-    /// Whether the time in quick code has paid for the optimiser, or that of the `remaining`
+    /// Whether the time in the present code has paid for better code, or that of the `remaining`
     /// iterations will.
     pub fn has_earned_optimising(&self, remaining: f64, threshold: f64) -> bool {
-        self.prospect.is_some_and(|prospect| {
+        let foreseen = self.spent.pace().unwrap_or(0.0) * remaining;
+        let pays = |prospect: Prospect, time: f64| {
             let break_even = threshold * prospect.break_even();
-            let foreseen = self.spent.pace().unwrap_or(0.0) * remaining;
-            let is_foreseen = self.spent.time > break_even / 50.0 && foreseen > 1.5 * break_even;
+            let is_foreseen = time > break_even / 50.0 && foreseen > 1.5 * break_even;
             let has_saved_enough = prospect.gain > LARGE_GAIN
-                && self.saved > threshold * SAVING_THAT_PAYS * prospect.price();
-            is_foreseen || has_saved_enough || self.spent.time > break_even
-        })
+                && self.tier == Tier::Quick
+                && self.saved * time / self.spent.time
+                    > threshold * SAVING_THAT_PAYS * prospect.price();
+            is_foreseen || has_saved_enough || time > break_even
+        };
+        self.prospect.is_some_and(|it| pays(it, self.spent.time))
+            || self.batch_prospect.is_some_and(|it| pays(it, self.in_long_runs))
     }
 
-    /// The plan stays, and so do the exits. If LLVM fails, the quick code goes on serving.
+    /// The plan stays, and so do the exits. If LLVM fails, the code that there is goes on serving.
     pub fn optimise(&mut self, options: &Options) -> Result<()> {
         self.prospect = None;
-        let native = compile(&Lowered::new(&self.plan, options)?, Tier::Optimised, options)?;
+        let is_mostly_long =
+            self.in_long_runs > 0.5 * self.spent.time || self.tier == Tier::Optimised;
+        let lowered = match self.batch_prospect.take_if(|_| is_mostly_long) {
+            Some(_) => Lowered::with_batches(&self.plan, options)?,
+            None => Lowered::new(&self.plan, options)?,
+        };
+        if self.tier == Tier::Optimised && lowered.program.stages.is_empty() {
+            return Ok(());
+        }
+        let native = compile(&lowered, Tier::Optimised, options)?;
         (self.code.entry, self.tier) = (native.entry()?, Tier::Optimised);
         self.natives.push(native);
+        self.keep_batches(lowered);
         Ok(())
     }
 

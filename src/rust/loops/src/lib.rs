@@ -7,10 +7,10 @@ mod lower;
 mod schedule;
 mod tree;
 
-pub use expr::{Expr, Op};
+pub use expr::{Comparison, Expr, Op};
 pub use jam::unroll_and_jam;
 pub use lower::{
     Binding, Bindings, Gap, Layout, Nest, Overflow, View, close_gap, emit_expr, whole_number,
 };
-pub use schedule::{Problem, loops_of_map};
+pub use schedule::{Problem, affine, loops_of_map};
 pub use tree::Node;

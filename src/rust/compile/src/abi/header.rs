@@ -28,8 +28,9 @@ pub fn field(doc: &[&str], name: &str, rust_type: &str) -> String {
         "usize" => format!("void *{name}"),
         "Handle" => format!("SEXP {name}"),
         "[i64; 6]" => format!("Word {name}[PAYLOAD_WORDS]"),
-        other => match other.strip_prefix("*const ") {
-            Some(target) => format!("const {target} *{name}"),
+        other => match other.split_once(' ') {
+            Some(("*const", target)) => format!("const {target} *{name}"),
+            Some((_, target)) => format!("{target} *{name}"),
             None => format!("{other} {name}"),
         },
     };
@@ -48,7 +49,9 @@ pub fn record(doc: &[&str], name: &str, size: usize, fields: &[String]) -> Strin
 pub fn routine(doc: &[&str], signature: &Signature) -> String {
     let param = |param: &Param| match (param.kind, param.name) {
         (Kind::Pointer, "x" | "y" | "weights") => format!(", const double *{}", param.name),
-        (Kind::Pointer, "target") => ", void *target".to_owned(),
+        (Kind::Pointer, "target" | "cells" | "parallel" | "ordered") => {
+            format!(", void *{}", param.name)
+        }
         (Kind::Pointer, "source" | "table") => format!(", const void *{}", param.name),
         (Kind::Float, name) => format!(", double {name}"),
         (Kind::Pointer, name) => format!(", Slot *{name}"),

@@ -73,6 +73,12 @@ constants! {
     BRIEF_RUN = 30000;
     /// The fuel between two polls. A unit is about a nanosecond of R's time.
     FULL_TANK = 1 << 24;
+    /// The room for one value of any kind, among those that a stage is given.
+    CELL_BYTES = 16;
+    /// The most iterations in a batch of a nest that is reordered. It is a tile of the outer loop.
+    TILE = 128;
+    /// The nanoseconds of work from which batches can pay.
+    LEAST_JOB = 100000;
 }
 
 codes! {
@@ -285,6 +291,23 @@ codes! {
         Absent,
     }
 
+    /// What the batches of a loop do with a slot. One slot may have several roles.
+    SlotRole "ROLE" {
+        /// It holds the same value throughout.
+        Shared,
+        /// Other slots may come to share its vector.
+        Lender,
+        /// Its list's elements are read, or else assigned.
+        ListRead,
+        ListFilled,
+        /// Each iteration that reads it has assigned it first.
+        Assigned,
+        /// The same, in the ordered stage.
+        AssignedInOrder,
+        /// It holds nothing between iterations.
+        Temporary,
+    }
+
     /// How R is to evaluate a piece of a region.
     PieceKind "PIECE" {
         Statement,
@@ -362,6 +385,61 @@ records! {
         origin: Origin,
     }
 
+    SlotUse {
+        slot: i64,
+        role: SlotRole,
+    }
+
+    /// What the runtime has learnt of a loop that has batches. Times are in nanoseconds.
+    History {
+        /// One thread's time for an iteration, or 0.
+        pace: f64,
+        /// The time of the loop as it is written, for a unit of fuel; or 0.
+        plain_rate: f64,
+        /// What jobs have gained lately, and their time since the plain loop was timed.
+        balance: f64,
+        untimed: f64,
+        /// Until this reading of the clock there are no jobs.
+        rests_until: i64,
+        /// The run that asked last, and the stretch that its plain loop was given.
+        run: i64,
+        from: i64,
+        to: i64,
+        /// The clock then, or 0 if the stretch is not timed; and the fuel used until then.
+        clock: i64,
+        fuel: i64,
+        /// Where the loop's present execution began, and how many of its jobs have failed.
+        first: i64,
+        failures: i64,
+        /// The short executions since one was timed.
+        skipped: i64,
+        jobs: i64,
+        /// Those with several threads.
+        shared_jobs: i64,
+    }
+
+    /// A loop whose iterations can be run in batches.
+    Batching {
+        uses: *const SlotUse,
+        use_count: i64,
+        /// The slots of a batch, which may have more temporaries than the region.
+        slot_count: i64,
+        total_count: i64,
+        /// The iterations that make a batch, if they all take about as long; or else 0.
+        even_batch: i64,
+        is_parallel: i64,
+        /// Its batches assign no variables, which the plain loop is to bring up to date.
+        is_reordered: i64,
+        /// Its result may depend on where batches start, which must then not depend on timing.
+        is_fixed: i64,
+        is_interruptible: i64,
+        /// The ordered stage may find that R would not have begun the later iterations.
+        may_end_early: i64,
+        /// For tests: there is a job whatever it gains.
+        is_forced: i64,
+        history: History,
+    }
+
     /// One compiled version of a region.
     Code {
         id: i64,
@@ -377,11 +455,15 @@ records! {
         piece_count: i64,
         /// The fuel after which the region's loop pauses.
         patience: i64,
+        batchings: *mut Batching,
     }
 
     /// The part of a run that native code reads and writes. It comes first.
     Meter {
         fuel: i64,
+        /// A stage's place in the queue of its batch, and the end of the room there.
+        queue: usize,
+        queue_end: usize,
     }
 
     /// What a run did. Times are estimates, in nanoseconds.
@@ -634,12 +716,38 @@ routines! {
     ExpandRange llvmr_expand_range(
         slot: Pointer, mode: Int, from: Int, step: Int, length: Int
     ) -> Bool: Effects::ALLOCATES;
+    /// In a batch: notes elements of `size` bytes that are about to change, so that it can be undone.
+    /// They are `runs` stretches, `stride` apart, each of `width` elements that are `step` apart.
+    Keep llvmr_keep(
+        target: Pointer, size: Int, start: Int, width: Int, step: Int, runs: Int, stride: Int
+    ): Effects::READS.and(Effects::WRITES_SLOTS);
+    /// In a batch, these stand for `Part` and `PutPart` by position, and for `NoteDefinitions`.
+    FetchElement llvmr_fetch_element(
+        to: Pointer, from: Pointer, class: Int, position: Int
+    ) -> Bool: MAKES;
+    PostElement llvmr_post_element(
+        to: Pointer, value: Pointer, class: Int, position: Int
+    ) -> Bool: MAKES;
+    RankDefinitions llvmr_rank_definitions(): Effects::WRITES_SLOTS;
     /// Writes the variables out, has R evaluate a piece of the region, and reads them in again.
     CallR llvmr_call_r(piece: Int) -> Int: Effects::ALL;
     /// Gives the fuel to go on with.
     Poll llvmr_poll(fuel: Int) -> Int: Effects::ALL;
+    /// What an `Op::Batches` calls. The cells hold its arguments, and then its results.
+    RunBatches llvmr_run_batches(
+        number: Int, cells: Pointer, parallel: Pointer, ordered: Pointer
+    ): Effects::ALL;
+    /// Makes more room after the meter's place in the queue, which is at its end.
+    GrowQueue llvmr_grow_queue(): Effects::ALL;
     /// Keeps a function's local slots for R to resume from.
     SaveLocals llvmr_save_locals(locals: Pointer, count: Int, exit: Int): Effects::ALL;
+}
+
+impl Default for History {
+    fn default() -> Self {
+        // SAFETY: it is all numbers.
+        unsafe { std::mem::zeroed() }
+    }
 }
 
 impl Default for Slot {

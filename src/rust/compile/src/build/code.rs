@@ -234,7 +234,7 @@ impl Builder<'_> {
         block: BlockId,
         build: impl FnOnce(&mut Self) -> Built<T>,
     ) -> Built<(T, Looping)> {
-        let before = self.body.work;
+        let (before, first_temporary) = (self.body.work, self.body.at.locals);
         let result = self.in_block(block, build)?;
         let scalar_time = (self.body.work.saved - before.saved) / self.body.at.weight;
         let each = (scalar_time * cost::ELEMENT / cost::OPERATION).max(cost::ELEMENT);
@@ -246,7 +246,8 @@ impl Builder<'_> {
                 self.body.counts.vector_loops += 1;
             }
         }
-        Ok((result, Looping { kind, site: node.0, cost: each as u32, entry: CheckpointId(0) }))
+        let (site, cost, entry) = (node.0, each as u32, CheckpointId(0));
+        Ok((result, Looping { kind, site, cost, entry, first_temporary }))
     }
 
     /// A loop from 0 up to `count` within a vector operation, which carries `values` along.

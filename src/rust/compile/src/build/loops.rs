@@ -330,6 +330,7 @@ impl<'b> Builder<'b> {
             site: node.0,
             cost: work.saved.max(1.0) as u32,
             entry,
+            first_temporary: self.body.at.locals,
         };
         let Some(bounds) = control.bounds() else {
             self.push(Instruction {
@@ -405,6 +406,8 @@ impl<'b> Builder<'b> {
     /// Counts a loop's work. One that would mostly call R is better left to byte code.
     fn account(&mut self, node: NodeId, work: Work, repeats: bool) -> Built<()> {
         self.body.work.longest_vector = self.longest_vector();
+        self.out.last_iteration =
+            work.saved + work.vector_operations * self.longest_vector() * cost::ELEMENT;
         if self.is_root_loop(node) {
             let estimate = &mut self.out.estimate;
             (estimate.saved, estimate.calls) = (work.saved + work.on_vectors(), work.calls);

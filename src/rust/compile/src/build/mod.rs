@@ -15,6 +15,7 @@ mod dispatch;
 mod dots;
 mod dynamic;
 mod fields;
+mod foresight;
 mod functions;
 mod inlining;
 mod invariants;
@@ -189,7 +190,10 @@ struct Output {
     delegations: Vec<Delegation>,
     variables: Vec<TypedVariable>,
     loops: Vec<NodeId>,
+    holders: FxHashMap<Operand, Name>,
     estimate: Estimate,
+    /// R's time for an iteration of the loop that was built last.
+    last_iteration: f64,
     nodes_built: usize,
     planned_exits: usize,
     /// Those of them that may not have needed a long computation in an argument.
@@ -290,14 +294,14 @@ impl Builder<'_> {
             let charge = Instruction::plain(Op::Charge, &[Operand::Int(work.saved as i64)]);
             self.body.function[Function::ENTRY].instructions.insert(0, charge);
         }
-        let lookups = self.final_lookups();
+        let (lookups, longest_vector) = (self.final_lookups(), self.longest_vector());
         let mut functions = vec![self.body.into_function()];
         functions
             .extend(self.out.functions.into_iter().map(|it| it.unwrap_or_else(recursion::unused)));
         let mut reasons: Vec<_> = self.out.reasons.into_iter().collect();
         reasons.sort_by_key(|entry| entry.1);
         Plan {
-            program: Program { functions },
+            program: Program { functions, stages: Vec::new() },
             lookups,
             slot_count: abi::RESERVED_SLOTS as u32 + self.learnt.names.variable_count(),
             checkpoints: self.out.checkpoints,
@@ -307,6 +311,8 @@ impl Builder<'_> {
             delegations: self.out.delegations,
             variables: self.out.variables,
             loops: self.out.loops,
+            holders: self.out.holders,
+            longest_vector,
         }
     }
 

@@ -15,7 +15,7 @@ use crate::feedback::{Feedback, VariableKey};
 use crate::ir::SlotId;
 use crate::observe::Observer;
 use crate::packed::PackedType;
-use crate::syntax::{Expr, Lambda, Name, NodeId};
+use crate::syntax::{Lambda, Name, NodeId};
 use crate::types::Type;
 use crate::world::World;
 
@@ -361,21 +361,12 @@ impl Builder<'_> {
         names.variables.len() - 1
     }
 
-    /// Notes how often `replicate()` would run its code now, if `count` is a constant or a variable.
-    pub fn foresee_repetitions(&mut self, count: NodeId) {
-        let now = match self.tree().expr(count).clone() {
-            Expr::Number { value, .. } => Some(value),
-            Expr::Symbol(name) if self.helper_variable(&name).is_none() => {
-                let index = self.look_up(Purpose::Variable, &name, self.frame().scope());
-                let found = self.learnt.names.lookups[index].found;
-                (found.form == Form::Object)
-                    .then(|| self.world.view(found.value))
-                    .and_then(|it| it.as_number())
-            }
-            _ => None,
-        };
-        let estimate = &mut self.out.estimate;
-        estimate.repetitions = estimate.repetitions.max(now.unwrap_or(0.0));
+    /// What a variable of the region holds now, as a slot would.
+    pub(super) fn present_value(&mut self, name: &Name) -> Option<abi::Slot> {
+        self.helper_variable(name).is_none().then_some(())?;
+        let index = self.look_up(Purpose::Variable, name, self.frame().scope());
+        let found = self.learnt.names.lookups[index].found;
+        (found.form == Form::Object).then(|| self.world.view(found.value))
     }
 
     pub(super) fn longest_vector(&self) -> f64 {

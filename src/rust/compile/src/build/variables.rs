@@ -130,6 +130,7 @@ impl Builder<'_> {
         self.force(node, slot)?;
         self.body.work.longest_vector = self.longest_vector();
         self.report(name, &value);
+        self.note_holder(name, slot, &value);
         Ok(value.borrowed())
     }
 
@@ -196,6 +197,18 @@ impl Builder<'_> {
         match self.out.variables.iter_mut().find(same) {
             Some(earlier) => earlier.ty = earlier.ty.join(&variable.ty).unwrap_or(variable.ty),
             None => self.out.variables.push(variable),
+        }
+    }
+
+    /// Lets `summary()` call a slot, or a part of its value, by the variable's name.
+    fn note_holder(&mut self, name: &Name, slot: SlotId, value: &Value) {
+        if !self.body.is_region || &*name.text == "*tmp*" {
+            return;
+        }
+        for operand in value.plain().operands().into_iter().chain([Operand::Slot(slot)]) {
+            if matches!(operand, Operand::Value(_) | Operand::Slot(_)) {
+                self.out.holders.entry(operand).or_insert_with(|| name.clone());
+            }
         }
     }
 

@@ -127,8 +127,8 @@ impl Builder<'_> {
         others: &[Given],
         gathering: &Gathering,
     ) -> Built<Value> {
-        let count = sequences[0].1.count;
-        self.calling(node, others, |this| {
+        let Sequence { node: source, count, .. } = sequences[0].1;
+        let result = self.calling(node, others, |this| {
             this.gather(node, count, gathering, |this, index| {
                 let mut given = Vec::new();
                 for (name, sequence) in sequences {
@@ -137,7 +137,9 @@ impl Builder<'_> {
                 }
                 this.call_with(node, callee, &[given, others.to_vec()].concat())
             })
-        })
+        })?;
+        self.foresee_applying(source, None);
+        Ok(result)
     }
 
     pub(super) fn as_transaction(

@@ -158,7 +158,7 @@ impl Builder<'_> {
     pub(super) fn stored_form(&mut self, number: Number, storage: Storage) -> Operand {
         match storage {
             Storage::Float64 => self.float(number),
-            Storage::Byte | Storage::Int32 => match number.held {
+            Storage::Byte | Storage::Int32 | Storage::Int64 => match number.held {
                 Held::Int => number.value,
                 Held::Float => self.pure(Primitive::FloatToInteger, &[number.value]),
             },

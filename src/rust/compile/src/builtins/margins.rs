@@ -51,7 +51,7 @@ impl Builder<'_> {
             let (dims, others) = (x.dims().to_vec(), this.handed_on(&others)?);
             let has_elements = this.less(Int(0), x.length());
             this.guard(node, Assumption::Shape, has_elements)?;
-            this.calling(node, &others, |this| {
+            let result = this.calling(node, &others, |this| {
                 this.gather(node, dims[margin], &Gathering::Numbers, |this, index| {
                     let mut indices = vec![Index::Empty; dims.len()];
                     indices[margin] = Index::Given(Number::integer(this.add(index, Int(1))).into());
@@ -67,7 +67,9 @@ impl Builder<'_> {
                         &[&[Given::unnamed(source, slice)], &others[..]].concat(),
                     )
                 })
-            })
+            })?;
+            this.foresee_applying(source, Some(margin));
+            Ok(result)
         })
     }
 

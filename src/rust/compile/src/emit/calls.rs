@@ -42,7 +42,7 @@ pub fn avoid_gathers(function: FunctionValue<'_>) {
 }
 
 impl<'ctx> Emitter<'_, 'ctx> {
-    fn call_external(
+    pub(super) fn call_external(
         &self,
         name: &str,
         result: Option<BasicTypeEnum<'ctx>>,
@@ -66,7 +66,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
         Ok(self.builder.build_call(function, &args, "")?)
     }
 
-    fn value_of(call: CallSiteValue<'ctx>) -> Result<BasicValueEnum<'ctx>> {
+    pub(super) fn value_of(call: CallSiteValue<'ctx>) -> Result<BasicValueEnum<'ctx>> {
         call.try_as_basic_value().basic().ok_or_else(|| fault("a call has no value"))
     }
 

@@ -225,9 +225,16 @@ impl<'ctx> Emitter<'_, 'ctx> {
         Ok(())
     }
 
-    pub(super) fn function_body(&mut self, is_region: bool) -> Result<()> {
+    pub(super) fn function_body(&mut self) -> Result<()> {
         self.begin_tracing();
-        self.locals = self.allocate_locals(is_region)?;
+        self.locals = self.allocate_locals()?;
+        match self.role {
+            Role::Stage => self.begin_stage()?,
+            Role::Region | Role::Helper => {
+                let params = self.source[Function::ENTRY].params.iter().copied();
+                self.values.extend(params.zip(self.function.get_param_iter().skip(2)));
+            }
+        }
         self.copy_fuel(self.run, self.fuel)?;
         let way_out = self.new_label([self.ty(Kind::Int)])?;
         self.labels.insert(WAY_OUT, way_out.clone());
@@ -235,7 +242,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
 
         self.builder.position_at_end(way_out.block);
         let code = way_out.values()[0];
-        if !is_region {
+        if self.role == Role::Helper {
             let count = self.int(self.source.locals.into());
             self.runtime(Routine::SaveLocals, &[self.locals.into(), count.into(), code])?;
             return self.give(code.into_int_value(), &[]);

@@ -26,6 +26,7 @@ fn elements(storage: Storage) -> &'static str {
     match storage {
         Storage::Byte => "bytes",
         Storage::Int32 => "integers",
+        Storage::Int64 => "words",
         Storage::Float64 => "doubles",
     }
 }
@@ -50,8 +51,8 @@ impl<'ctx> Emitter<'_, 'ctx> {
     }
 
     /// The region's own lie after the variables, where the runtime finds them when it has left.
-    pub(super) fn allocate_locals(&self, is_region: bool) -> Result<PointerValue<'ctx>> {
-        if is_region {
+    pub(super) fn allocate_locals(&self) -> Result<PointerValue<'ctx>> {
+        if self.role != Role::Helper {
             return self
                 .bytes_from(self.variables, self.unit.variable_slots as usize * size_of::<Slot>());
         }
@@ -71,7 +72,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
     }
 
     /// Tells LLVM that accesses to memory of different names never overlap.
-    fn mark(&self, access: Option<InstructionValue<'ctx>>, memory: &str) -> Result<()> {
+    pub(super) fn mark(&self, access: Option<InstructionValue<'ctx>>, memory: &str) -> Result<()> {
         let context = self.context;
         let root = context.metadata_node(&[context.metadata_string("llvmr").into()]);
         let ty = context.metadata_node(&[
@@ -110,6 +111,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
         match storage {
             Storage::Byte => self.context.i8_type().into(),
             Storage::Int32 => self.context.i32_type().into(),
+            Storage::Int64 => self.context.i64_type().into(),
             Storage::Float64 => self.context.f64_type().into(),
         }
     }
@@ -145,7 +147,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
                 .builder
                 .build_int_s_extend(stored.into_int_value(), self.context.i64_type(), "")?
                 .into(),
-            Storage::Float64 => stored,
+            Storage::Int64 | Storage::Float64 => stored,
         })
     }
 
@@ -160,7 +162,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
                     "",
                 )?
                 .into(),
-            Storage::Float64 => value,
+            Storage::Int64 | Storage::Float64 => value,
         };
         self.mark(
             Some(self.builder.build_store(self.address(storage, place)?, stored)?),

@@ -5,6 +5,7 @@ mod calls;
 mod control;
 mod memory;
 mod primitives;
+mod stages;
 mod tracing;
 pub mod vector_maths;
 
@@ -36,6 +37,24 @@ pub struct Unit<'a> {
     pub traced: bool,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Region,
+    Helper,
+    Stage,
+}
+
+impl Role {
+    /// That of a function, by its place among all those of the program.
+    fn of(program: &Program, index: usize) -> Self {
+        match index {
+            0 => Self::Region,
+            _ if index < program.functions.len() => Self::Helper,
+            _ => Self::Stage,
+        }
+    }
+}
+
 struct Emitter<'a, 'ctx> {
     unit: &'a Unit<'a>,
     context: ContextRef<'ctx>,
@@ -44,11 +63,14 @@ struct Emitter<'a, 'ctx> {
     functions: &'a [FunctionValue<'ctx>],
     tracer: Option<&'a Tracer<'ctx>>,
     source: &'a Function,
+    role: Role,
     function: FunctionValue<'ctx>,
     run: PointerValue<'ctx>,
     variables: PointerValue<'ctx>,
     locals: PointerValue<'ctx>,
     fuel: PointerValue<'ctx>,
+    /// Where a stage keeps its place in the queue.
+    queue: Option<stages::Queue<'ctx>>,
     values: FxHashMap<ValueId, BasicValueEnum<'ctx>>,
     labels: FxHashMap<BlockId, Label<'ctx>>,
 }
@@ -92,16 +114,30 @@ fn result_type<'ctx>(
     )
 }
 
-fn declare<'ctx>(module: &Module<'ctx>, unit: &Unit<'_>, index: usize) -> FunctionValue<'ctx> {
-    let (context, source) = (module.get_context(), &unit.program.functions[index]);
-    let kinds = [vec![Kind::Pointer; 2], source.kinds_of(&source[Function::ENTRY].params)].concat();
+fn declare<'ctx>(
+    module: &Module<'ctx>,
+    unit: &Unit<'_>,
+    index: usize,
+    source: &Function,
+) -> FunctionValue<'ctx> {
+    let (context, role) = (module.get_context(), Role::of(unit.program, index));
+    let own = match role {
+        Role::Stage => stages::PARAMS.to_vec(),
+        Role::Region | Role::Helper => source.kinds_of(&source[Function::ENTRY].params),
+    };
+    let kinds = [vec![Kind::Pointer; 2], own].concat();
     let params: Vec<BasicMetadataTypeEnum<'_>> =
         kinds.into_iter().map(|kind| llvm_type(context, unit.options, kind).into()).collect();
-    if index > 0 {
-        let ty = result_type(context, unit.options, source).fn_type(&params, false);
-        return module.add_function(&format!("helper{index}"), ty, Some(Linkage::Internal));
-    }
-    let function = module.add_function(ENTRY, context.i64_type().fn_type(&params, false), None);
+    let (giving_exit, internal) =
+        (context.i64_type().fn_type(&params, false), Some(Linkage::Internal));
+    let function = match role {
+        Role::Region => module.add_function(ENTRY, giving_exit, None),
+        Role::Stage => module.add_function(&format!("stage{index}"), giving_exit, internal),
+        Role::Helper => {
+            let ty = result_type(context, unit.options, source).fn_type(&params, false);
+            return module.add_function(&format!("helper{index}"), ty, internal);
+        }
+    };
     // The runtime is handed the slots whenever it may touch them, so stores to them can be sunk.
     let bytes = u64::from(unit.variable_slots + source.locals) * size_of::<Slot>() as u64;
     calls::describe_param(
@@ -113,18 +149,17 @@ fn declare<'ctx>(module: &Module<'ctx>, unit: &Unit<'_>, index: usize) -> Functi
 }
 
 pub fn emit(module: &Module<'_>, unit: &Unit<'_>) -> Result<()> {
-    let functions: Vec<_> =
-        (0..unit.program.functions.len()).map(|it| declare(module, unit, it)).collect();
+    let sources = unit.program.all().enumerate();
+    let functions: Vec<_> = sources.map(|(at, it)| declare(module, unit, at, it)).collect();
     let tracer = unit.traced.then(|| Tracer::new(module));
     let context = module.get_context();
-    for (index, (source, &function)) in unit.program.functions.iter().zip(&functions).enumerate() {
+    for (index, (source, &function)) in unit.program.all().zip(&functions).enumerate() {
         calls::describe(function, &[("nounwind", 0)]);
         calls::avoid_gathers(function);
         let builder = context.create_builder();
         builder.position_at_end(context.append_basic_block(function, ""));
         let params = function.get_params();
         let (run, variables) = (params[0].into_pointer_value(), params[1].into_pointer_value());
-        let own_params = source[Function::ENTRY].params.iter().copied();
         let mut emitter = Emitter {
             unit,
             context,
@@ -134,14 +169,16 @@ pub fn emit(module: &Module<'_>, unit: &Unit<'_>) -> Result<()> {
             functions: &functions,
             tracer: tracer.as_ref(),
             source,
+            role: Role::of(unit.program, index),
+            queue: None,
             function,
             run,
             variables,
             locals: variables,
-            values: own_params.zip(params[2..].iter().copied()).collect(),
+            values: FxHashMap::default(),
             labels: FxHashMap::default(),
         };
-        emitter.function_body(index == 0)?;
+        emitter.function_body()?;
     }
     tracer.inspect(Tracer::finish);
     Ok(())
@@ -200,11 +237,15 @@ impl<'ctx> Emitter<'_, 'ctx> {
             Op::Poll => self.poll(args[0].into_int_value()).map(none)?,
             Op::Charge => self.charge(args[0].into_int_value()).map(|_| Vec::new())?,
             Op::Call(callee) => self.call(callee, &args)?,
+            Op::Batches(number) => self.batches(number, &args, &kinds)?,
+            Op::Send => self.send(args[0]).map(none)?,
+            Op::Receive => vec![self.receive(kinds[0])?],
             Op::If | Op::Scope => self.branch(&instruction.blocks, args.first(), &kinds)?,
             Op::For(looping) => self.counted(looping, instruction.blocks[0], &args)?,
             Op::Loop(looping) => self.repeated(looping, instruction.blocks[0], &args).map(none)?,
             Op::Jump(label) => self.jump(label, &args).map(none)?,
             Op::Exit(exit) => self.exit(exit).map(none)?,
+            Op::Return if self.role == Role::Stage => self.end_stage(&args).map(none)?,
             Op::Return => self.give(self.int(0), &args).map(none)?,
             Op::Unreachable => self.builder.build_unreachable().map(|_| Vec::new())?,
             Op::Map { .. } => return Err(fault("a map was not expanded")),

@@ -65,6 +65,7 @@ impl<'ctx> Emitter<'_, 'ctx> {
             FloatToInt => self.intrinsic("llvm.fptosi.sat.i64.f64", word.into(), args)?,
             FloatToInteger => self.as_integer(float(0))?.into(),
             FloatBits => builder.build_bit_cast(float(0), word, "")?,
+            Address => builder.build_ptr_to_int(args[0].into_pointer_value(), word, "")?.into(),
             Widen => builder
                 .build_float_cast(float(0), wide_type(self.context, self.unit.options), "")?
                 .into(),

@@ -105,10 +105,21 @@ pub struct Function {
     pub locals: u32,
 }
 
-/// The first function is the region itself. The others are recursive helpers.
+/// The code for a batch of a loop's iterations; see [`crate::batch`].
+///
+/// Each function takes the batch's start and end, a total so far for each of its results, and the
+/// arguments of the [`Op::Batches`]. It leaves by an exit only to have the batch undone.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stages {
+    pub parallel: Function,
+    pub ordered: Function,
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Program {
+    /// The first is the region itself. The others are recursive helpers.
     pub functions: Vec<Function>,
+    pub stages: Vec<Stages>,
 }
 
 impl Default for Function {
@@ -170,6 +181,36 @@ impl Function {
             ..Instruction::plain(Op::Pure(primitive), args)
         });
         Operand::Value(result)
+    }
+
+    /// Appends an operation that gives one value.
+    pub fn produce(
+        &mut self,
+        code: &mut Vec<Instruction>,
+        op: Op,
+        args: &[Operand],
+        kind: Kind,
+    ) -> Operand {
+        let result = self.new_value(kind);
+        code.push(Instruction { results: vec![result], ..Instruction::plain(op, args) });
+        Operand::Value(result)
+    }
+
+    /// Appends a branch that runs `arm`, which has no terminator, if `condition` holds.
+    pub fn when(
+        &mut self,
+        code: &mut Vec<Instruction>,
+        condition: Operand,
+        mut arm: Vec<Instruction>,
+    ) {
+        let [yes, no] = [self.new_block(), self.new_block()];
+        arm.push(Instruction::plain(Op::Jump(yes), &[]));
+        self[yes].instructions = arm;
+        self[no].instructions = vec![Instruction::plain(Op::Jump(yes), &[])];
+        code.push(Instruction {
+            blocks: vec![yes, no],
+            ..Instruction::plain(Op::If, &[condition])
+        });
     }
 
     /// Takes a block's instructions, for a pass to put back what it makes of them.
@@ -240,10 +281,20 @@ impl std::ops::IndexMut<BlockId> for Function {
 }
 
 impl Program {
+    /// The functions, and then the stages.
+    pub fn all(&self) -> impl Iterator<Item = &Function> {
+        self.functions.iter().chain(self.stages.iter().flat_map(|it| [&it.parallel, &it.ordered]))
+    }
+
+    pub fn all_mut(&mut self) -> impl Iterator<Item = &mut Function> {
+        let stages = self.stages.iter_mut().flat_map(|it| [&mut it.parallel, &mut it.ordered]);
+        self.functions.iter_mut().chain(stages)
+    }
+
     /// How many instructions satisfy `test`.
     pub fn count(&self, test: impl Fn(&Instruction) -> bool) -> usize {
         let mut count = 0;
-        for function in &self.functions {
+        for function in self.all() {
             function.visit(Function::ENTRY, &mut |inner| count += usize::from(test(inner)));
         }
         count

@@ -64,14 +64,24 @@ pub enum Field {
 pub enum Storage {
     Byte,
     Int32,
+    /// Only for a stage's own values.
+    Int64,
     Float64,
 }
 
 impl Storage {
     pub fn kind(self) -> Kind {
         match self {
-            Self::Byte | Self::Int32 => Kind::Int,
+            Self::Byte | Self::Int32 | Self::Int64 => Kind::Int,
             Self::Float64 => Kind::Float,
+        }
+    }
+
+    pub fn bytes(self) -> u8 {
+        match self {
+            Self::Byte => 1,
+            Self::Int32 => 4,
+            Self::Int64 | Self::Float64 => 8,
         }
     }
 }
@@ -95,6 +105,8 @@ pub struct Looping {
     pub cost: u32,
     /// Where a guard that is moved before a source loop leaves to.
     pub entry: CheckpointId,
+    /// The local slots from this one on hold nothing between two iterations.
+    pub first_temporary: u32,
 }
 
 /// Defines [`Primitive`] from its names and signatures.
@@ -126,6 +138,7 @@ enum Pattern {
     Int,
     Float,
     Wide,
+    Pointer,
     Real,
     Any,
 }
@@ -179,6 +192,7 @@ primitives! {
     /// Unlike `FloatToInt`, it can be vectorised.
     FloatToInteger "float_to_integer" (Float) -> Int;
     FloatBits "float_bits" (Float) -> Int;
+    Address "address" (Pointer) -> Int;
     Widen "widen" (Float) -> Wide;
     Narrow "narrow" (Wide) -> Float;
 }
@@ -191,6 +205,7 @@ impl Pattern {
             Self::Int => Kind::Int,
             Self::Float => Kind::Float,
             Self::Wide => Kind::Wide,
+            Self::Pointer => Kind::Pointer,
             Self::Real if free != Kind::Wide => Kind::Float,
             Self::Real | Self::Any => free,
         }
@@ -237,6 +252,14 @@ pub enum Op {
     Charge,
     /// Gives 0 and the function's results, or the code of the exit that it took.
     Call(FunctionId),
+    /// `position, end, values..., captured...`. Lets the runtime run iterations of a loop by the
+    /// [`super::Stages`] of this number. Gives the position after those, the one at which to ask
+    /// again, and the loop's values.
+    Batches(u32),
+    /// Queues a number for the ordered stage.
+    Send,
+    /// Takes the next number from that queue.
+    Receive,
     /// `condition`, and two blocks. A jump to it gives its results.
     If,
     /// One block. A jump to it gives its results.
@@ -283,6 +306,10 @@ impl Effects {
         Self(self.0 | other.0)
     }
 
+    pub const fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
     pub fn has(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
@@ -307,6 +334,10 @@ impl Op {
             Self::Store(_) => Effects::WRITES_ELEMENTS,
             Self::Guard(_) | Self::Check(_) | Self::Exit(_) => Effects::FAILS,
             Self::Poll | Self::Call(_) => Effects::ALL,
+            Self::Batches(_) => {
+                Effects::ALL.without(Effects::FAILS.and(Effects::DRAWS).and(Effects::CALLS_R))
+            }
+            Self::Send | Self::Receive => Effects::WRITES_SLOTS,
             Self::Map { .. } => Effects::ALLOCATES,
         }
     }

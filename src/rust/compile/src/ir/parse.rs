@@ -69,6 +69,7 @@ fn looping(words: &mut SplitWhitespace<'_>) -> Looping {
         site: number(words, "n"),
         cost: number(words, "cost"),
         entry: CheckpointId(number(words, "c")),
+        first_temporary: u32::MAX,
     }
 }
 

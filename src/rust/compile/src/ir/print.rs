@@ -8,7 +8,7 @@ use super::*;
 
 impl Display for Program {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        for function in &self.functions {
+        for function in self.all() {
             let results: String = function.results.iter().map(|kind| format!(" {kind}")).collect();
             writeln!(out, "function[{}{results}] {{", function.locals)?;
             let (values, labels) = Default::default();
@@ -128,6 +128,8 @@ impl Printer<'_> {
             Op::Check(exit) => format!("check[{exit}]"),
             Op::Exit(exit) => format!("exit[{exit}]"),
             Op::Call(function) => format!("call[{}]", function.0),
+            Op::Batches(number) => format!("batches[{number}]"),
+            Op::Send | Op::Receive => lower_case(op),
             Op::For(looping) => format!("for[{looping}]"),
             Op::Loop(looping) => format!("loop[{looping}]"),
             Op::Map { storage, logical, looping, no_memory } => {

@@ -11,7 +11,7 @@ use super::*;
 /// Every fault in `program`.
 pub fn faults(program: &Program) -> Vec<String> {
     let mut faults = Vec::new();
-    for function in &program.functions {
+    for function in program.all() {
         let states = vec![Visibility::Undefined; function.value_count()];
         let mut verifier =
             Verifier { program, function, states, targets: Vec::new(), faults: &mut faults };
@@ -159,6 +159,14 @@ impl Verifier<'_> {
                 let params = callee.kinds_of(&callee[Function::ENTRY].params);
                 plain(&params, &[&[Int], &callee.results[..]].concat())
             }
+            Op::Batches(number) => {
+                let ordered = &self.program.stages.get(number as usize)?.ordered;
+                let params = ordered.kinds_of(&ordered[Function::ENTRY].params);
+                let (totals, given) = params.get(2..)?.split_at_checked(ordered.results.len())?;
+                plain(given, &[&[Int, Int], totals].concat())
+            }
+            Op::Send => plain(args.get(..1).filter(|it| matches!(it, [Int | Float]))?, &[]),
+            Op::Receive => plain(&[], results.get(..1).filter(|it| matches!(it, [Int | Float]))?),
             Op::If => Shape { blocks: vec![Vec::new(); 2], ..plain(&[Bool], results) },
             Op::Scope => Shape { blocks: vec![Vec::new()], ..plain(&[], results) },
             Op::For(_) => Shape {

@@ -20,7 +20,7 @@ fn expand(function: &mut Function, map: Instruction, code: &mut Vec<Instruction>
     let mode = match storage {
         Storage::Int32 if logical => Mode::Logical.code(),
         Storage::Int32 => Mode::Integer.code(),
-        Storage::Float64 => Mode::Double.code(),
+        Storage::Int64 | Storage::Float64 => Mode::Double.code(),
         Storage::Byte => crate::abi::MODE_RAW,
     };
     let columns = extents.get(1).copied();

@@ -20,7 +20,9 @@ pub fn run(function: &mut Function) {
         for instruction in function.take(block) {
             match instruction.op {
                 Op::For(looping) => counted(function, instruction, looping, &mut code),
-                Op::Loop(looping) => code.push(polling_each(function, instruction, looping)),
+                Op::Loop(looping) if looping.kind != LoopKind::Update => {
+                    code.push(polling_each(function, instruction, looping));
+                }
                 _ => code.push(instruction),
             }
         }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Function, Instruction, Op, Operand, Primitive, ValueId};
+use crate::ir::{Block, BlockId, Function, Instruction, Op, Operand, Primitive, ValueId};
 
 pub type Renaming = FxHashMap<ValueId, Operand>;
 
@@ -41,4 +41,33 @@ pub fn copy(
     let new = results.iter().copied().map(Operand::Value);
     renaming.extend(original.results.iter().copied().zip(new));
     Instruction { results, ..Instruction::plain(original.op, &args) }
+}
+
+/// Copies `code` with all that it holds. `labels` has the new block for each that is jumped to.
+pub fn copy_all(
+    function: &mut Function,
+    code: &[Instruction],
+    renaming: &mut Renaming,
+    labels: &mut FxHashMap<BlockId, BlockId>,
+) -> Vec<Instruction> {
+    let mut copies = Vec::new();
+    for original in code {
+        let mut copied = copy(function, original, renaming);
+        if let Op::Jump(label) = &mut copied.op {
+            *label = labels.get(label).copied().unwrap_or(*label);
+        }
+        for &block in &original.blocks {
+            let (new, Block { params, instructions }) =
+                (function.new_block(), function[block].clone());
+            labels.insert(block, new);
+            for param in params {
+                renaming
+                    .insert(param, function.add_param(new, function.kind(Operand::Value(param))));
+            }
+            function[new].instructions = copy_all(function, &instructions, renaming, labels);
+            copied.blocks.push(new);
+        }
+        copies.push(copied);
+    }
+    copies
 }

@@ -2,7 +2,7 @@
 //! a line `-->`, and the IR expected after the pass, or `unchanged`. Cases are parted by `====`.
 //! `verify.txt` has the expected fault in place of the IR. `LLVMR_BLESS=1` rewrites expectations.
 
-use super::{PIPELINE, Pass, pause, trial};
+use super::{EARLY, LATE, Pass, pause, trial};
 use crate::ir::{parse::parse, verify};
 use crate::plan::OwnLoop;
 
@@ -33,7 +33,7 @@ fn each_pass_gives_the_expected_ir() {
         Pass { name: "trial", run: |it| trial::run(it, false) },
         Pass { name: "trial-fast-math", run: |it| trial::run(it, true) },
     ];
-    for pass in PIPELINE.iter().chain(&others) {
+    for pass in EARLY.iter().chain(LATE).chain(&others) {
         run_file(pass.name, |input| {
             let mut program = parse(input);
             assert_eq!(verify::faults(&program), [""; 0], "{input}");

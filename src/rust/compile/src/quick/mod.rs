@@ -101,6 +101,7 @@ fn is_call(op: Op) -> bool {
     match op {
         Op::Math(name) => ![calls::SQRT, calls::FABS].contains(&name),
         Op::Rmath(_) | Op::Draw(_) | Op::Runtime(_) | Op::Poll | Op::Call(_) => true,
+        Op::Batches(_) | Op::Send | Op::Receive => true,
         Op::Pure(_) | Op::Read(_) | Op::Write(_) | Op::Element(_) | Op::Store(_) => false,
         Op::Guard(_) | Op::Check(_) | Op::Charge | Op::If | Op::Scope => false,
         Op::For(_) | Op::Loop(_) | Op::Map { .. } => false,
@@ -200,7 +201,7 @@ impl Translator<'_> {
             }
             Op::Return => self.give(&args),
             Op::Unreachable => self.code.put(TRAP),
-            Op::Map { .. } => return None,
+            Op::Map { .. } | Op::Batches(_) | Op::Send | Op::Receive => return None,
         }
         Some(())
     }
@@ -219,11 +220,7 @@ impl Translator<'_> {
             self.load(RCX, index);
             index = Place::General(RCX);
         }
-        let scale = match storage {
-            Storage::Byte => 1,
-            Storage::Int32 => 4,
-            Storage::Float64 => 8,
-        };
+        let scale = storage.bytes();
         Memory { index: Some((self.in_register(index, RCX), scale)), ..self.pointee(args[0]) }
     }
 
@@ -232,7 +229,7 @@ impl Translator<'_> {
         match storage {
             Storage::Byte => self.code.op(LOAD_BYTE, RAX, memory),
             Storage::Int32 => self.code.op(LOAD_INT32, RAX, memory),
-            Storage::Float64 => return Place::Memory(memory),
+            Storage::Int64 | Storage::Float64 => return Place::Memory(memory),
         }
         Place::General(RAX)
     }
@@ -250,7 +247,7 @@ impl Translator<'_> {
                 let register = self.in_register(value, RAX);
                 self.code.op(STORE_INT32, register, memory);
             }
-            Storage::Float64 => self.store(memory, value),
+            Storage::Int64 | Storage::Float64 => self.store(memory, value),
         }
     }
 

@@ -52,7 +52,7 @@ impl Translator<'_> {
                 self.code.op(TEST_BYTES, RAX, RCX);
                 Place::Flags(Condition::NOT_EQUAL)
             }
-            BoolToInt | FloatBits => x,
+            BoolToInt | FloatBits | Address => x,
             IntToFloat => {
                 let whole = self.as_target(x, RAX);
                 // The conversion would otherwise wait for whatever last wrote the register.

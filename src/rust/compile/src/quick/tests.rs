@@ -76,12 +76,13 @@ fn applying(primitive: Primitive, kinds: &[Kind], on_stack: bool) -> Program {
     };
     let write = Instruction::plain(Op::Write(Field::Payload(5)), &[slot, result]);
     function[Function::ENTRY].instructions.extend([write].into_iter().chain(exit));
-    Program { functions: vec![function] }
+    Program { functions: vec![function], stages: Vec::new() }
 }
 
 #[test]
 fn each_primitive_agrees_with_llvm() {
-    for &primitive in Primitive::ALL {
+    // Only stages take an address, and only LLVM compiles those.
+    for &primitive in Primitive::ALL.iter().filter(|&&it| it != Primitive::Address) {
         let mut signatures =
             [Kind::Int, Kind::Float, Kind::Wide].map(|it| primitive.params(&[it])).to_vec();
         signatures.dedup();

@@ -37,6 +37,7 @@ unsafe extern "C" {
     fn isl_options_set_on_error(context: Raw, value: c_int) -> c_int;
     fn isl_options_set_ast_build_scale_strides(context: Raw, value: c_int) -> c_int;
     fn isl_options_set_schedule_maximize_band_depth(context: Raw, value: c_int) -> c_int;
+    fn isl_options_set_schedule_serialize_sccs(context: Raw, value: c_int) -> c_int;
     fn isl_options_set_schedule_max_coefficient(context: Raw, value: c_int) -> c_int;
 }
 
@@ -83,6 +84,12 @@ impl Isl {
 
     fn raw(&self) -> Raw {
         self.0.raw
+    }
+
+    /// From now on the scheduler gives statements loops of their own wherever it may.
+    pub fn forbid_fusion(&self) {
+        // SAFETY: the context is live.
+        unsafe { isl_options_set_schedule_serialize_sccs(self.raw(), 1) };
     }
 
     pub fn allow_operations(&self, count: c_ulong) {

@@ -1,5 +1,6 @@
 //! From maps in isl's notation to loop trees.
 
+pub mod affine;
 mod ast;
 mod locality;
 mod naming;
