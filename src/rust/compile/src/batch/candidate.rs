@@ -64,7 +64,9 @@ impl Candidate {
         let conflicts = accesses.conflicts()?;
         let mut attempt = Attempt { outline, survey: &survey, accesses: &accesses, around };
         let is_independent = conflicts.is_empty();
-        match (attempt.parallel(&conflicts), attempt.reordered()) {
+        let reordered = attempt.reordered();
+        let is_forced = around.setting.is_forced && reordered.is_none();
+        match (attempt.parallel(&conflicts, is_forced), reordered) {
             (Ok(_) | Err(Obstacle::TooLittleWork), Some(reordered)) if is_independent => {
                 Ok(reordered)
             }
@@ -99,7 +101,7 @@ impl Attempt<'_> {
         })
     }
 
-    fn parallel(&mut self, conflicts: &[Operand]) -> Result<Candidate, Obstacle> {
+    fn parallel(&mut self, conflicts: &[Operand], is_forced: bool) -> Result<Candidate, Obstacle> {
         let (reductions, carried, ordered) = self.share_out(conflicts);
         let dependences = || {
             let carried: Vec<_> = carried.iter().map(|&it| self.aliases(Value(it))).collect();
@@ -124,7 +126,7 @@ impl Attempt<'_> {
         let most = if setting.fast_math { MOST_FIXED_OVERHEAD } else { MOST_OVERHEAD };
         let pays = parallel.useful >= LEAST_WORK
             && serial.useful + serial.overhead + parallel.overhead <= most * parallel.useful;
-        if pays || setting.is_forced { Ok(self.candidate(stages, &ordered)) } else { Err(obstacle) }
+        if pays || is_forced { Ok(self.candidate(stages, &ordered)) } else { Err(obstacle) }
     }
 
     /// Gives the totals that batches compute by themselves, the other carried values, and what

@@ -63,6 +63,10 @@ impl Ordered {
         self.values.len() + self.places.len() + self.slots.len() + self.arrays.len()
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty() && self.places.is_empty()
+    }
+
     pub fn has(&self, operand: Operand) -> bool {
         matches!(operand, Value(value) if self.values.contains(&value))
     }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::flow::{self, Flow, Place, Values};
 use super::slots::{self, Survey};
-use super::{FAILURE, Obstacle};
+use super::{FAILURE, Obstacle, work};
 use crate::abi::{self, Routine};
 use crate::ir::Operand::{Bool, Int, Slot, Value};
 use crate::ir::Primitive::{self, Add, BitAnd, Equal, Mul, Not, Or, Sub};
@@ -98,6 +98,7 @@ impl Outline {
             Self { function, body, looping, batch, job, totals, questions: Vec::new() };
         outline.replace_routines(&survey);
         outline.settle();
+        outline.count_as_written();
         outline.count_inductions();
         outline.make_guards_of_branches();
         // The runtime goes by the survey, which has slots that the code no longer names.
@@ -254,6 +255,30 @@ impl Outline {
         varying.iter().copied().filter_map(same).collect()
     }
 
+    /// Has an inner loop such as `for (j in i:n)` count from `i`, and not from 0. Subscripts then go
+    /// by one counter each, so that the loops can be interchanged without being skewed.
+    fn count_as_written(&mut self) {
+        let varying = self.varying();
+        for block in self.blocks().into_iter().rev() {
+            let (function, mut code) = (&mut self.function, Vec::new());
+            for mut instruction in function.take(block) {
+                if let Op::For(_) = instruction.op
+                    && let Some(first) = first_value(function, &instruction, &varying)
+                {
+                    let (body, shifted) = (instruction.blocks[0], function.new_value(Kind::Int));
+                    let counter = std::mem::replace(&mut function[body].params[0], shifted);
+                    let from_zero = Instruction::plain(Op::Pure(Sub), &[Value(shifted), first]);
+                    function[body].instructions.insert(0, Instruction { results: vec![counter], ..from_zero });
+                    for bound in &mut instruction.args[..2] {
+                        *bound = function.append(&mut code, Add, &[first, *bound]);
+                    }
+                }
+                code.push(instruction);
+            }
+            function[block].instructions = code;
+        }
+    }
+
     /// Computes from the counter each integer that grows by the same step in each iteration.
     fn count_inductions(&mut self) {
         let (flow, varying) = (Flow::of(&self.function), self.varying());
@@ -329,6 +354,17 @@ impl Outline {
         }
         self.move_invariants();
     }
+}
+
+/// What a loop of the source adds to its counter to have its variable, if an outer loop changes that.
+fn first_value(function: &Function, counted: &Instruction, varying: &Values) -> Option<Operand> {
+    let body = &function[counted.blocks[0]];
+    let uses_counter = |it: &&Instruction| matches!(it.op, Op::Pure(_)) && it.args.contains(&Value(body.params[0]));
+    let variable = body.instructions.iter().find(uses_counter).filter(|it| it.op == Op::Pure(Add))?;
+    let first = variable.args[0].as_value().filter(|it| varying.contains(it))?;
+    let is_source = matches!(counted.op, Op::For(looping) if looping.kind == LoopKind::Source);
+    let is_outside = !flow::defined_in(function, std::slice::from_ref(counted)).contains(&first);
+    (is_source && is_outside && !work::is_short(counted)).then_some(Value(first))
 }
 
 fn fail_on_leaving(instruction: &mut Instruction, labels: &[BlockId]) {

@@ -47,6 +47,9 @@ impl<'a> Splitter<'a> {
         reductions: &'a [Reduction],
     ) -> Option<Self> {
         let mut splitter = Self { outline, accesses, ordered, reductions, needs: Needs::default() };
+        if ordered.is_empty() {
+            return Some(splitter);
+        }
         splitter.follow(outline.body);
         let (function, mut is_possible) = (&outline.function, true);
         let mut wanted = Vec::new();
@@ -297,7 +300,7 @@ impl<'a> Splitter<'a> {
                 },
             });
         }
-        if !self.ordered.values.is_empty() || !self.ordered.places.is_empty() {
+        if !self.ordered.is_empty() {
             self.keep_ordered(&mut function, outline.body, false);
             code.push(counted);
         }

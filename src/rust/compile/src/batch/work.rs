@@ -2,11 +2,12 @@
 
 use crate::abi::Routine;
 use crate::ir::{BlockId, Effects, Function, Instruction, Kind, Op, Primitive};
-use crate::passes::poll::SHORT;
 
 /// The iterations that a loop is taken to make, if that is not known.
 const USUAL_COUNT: f64 = 100.0;
 const USUAL_REPEATS: f64 = 20.0;
+/// LLVM makes straight code of a loop this short.
+const MOST_UNROLLED: i64 = 16;
 /// Keeping an element that is next to others, and one by itself.
 const KEEPING_AMONG_MANY: f64 = 0.3;
 const KEEPING_ONE: f64 = 6.0;
@@ -23,7 +24,7 @@ pub fn constant_count(counted: &Instruction) -> Option<i64> {
 }
 
 pub fn is_short(counted: &Instruction) -> bool {
-    constant_count(counted).is_some_and(|count| count <= SHORT)
+    constant_count(counted).is_some_and(|count| count <= MOST_UNROLLED)
 }
 
 /// Whether each run of `block` takes about as long.

@@ -440,6 +440,10 @@ impl<'b> Builder<'b> {
         new
     }
 
+    pub fn is_in_loop(&self) -> bool {
+        !self.body.at.loops.is_empty()
+    }
+
     /// Whether `node` names the variable of a `for` loop around it, or an argument of the function
     /// literal that it is in.
     pub fn mentions_counter(&self, node: NodeId) -> bool {

@@ -122,10 +122,11 @@ impl Builder<'_> {
         let is_low = |end: Number| end.as_constant().is_some_and(|it| it <= 2.0);
         let likely =
             [Bool(false), Bool(true)].into_iter().zip([from, to]).find(|guess| is_low(guess.1));
+        let likely = likely.map(|it| it.0).or_else(|| self.rises_in_loop(node).then_some(Bool(false)));
         let falls = match likely
             .filter(|_| !matches!(falls, Bool(_)) && self.speculates(node, Assumption::Direction))
         {
-            Some((guess, _)) => {
+            Some(guess) => {
                 let against = if guess == Bool(true) { self.is_less(from, to) } else { falls };
                 let as_guessed = self.not(against);
                 self.guard(node, Assumption::Direction, as_guessed)?;
@@ -145,6 +146,12 @@ impl Builder<'_> {
         };
         let length = self.limited(node, length)?;
         Ok(Value::Range(Range { mode: Mode::Integer, from: start, step, length }))
+    }
+
+    /// Whether it is a range such as `i:n` or `low:high` in a loop. `n:i` may as well fall.
+    fn rises_in_loop(&self, node: NodeId) -> bool {
+        let Some([from, to]) = self.tree().call(node).map(|it| &it.args[..]) else { return false };
+        self.is_in_loop() && (self.mentions_counter(from.node) || !self.mentions_counter(to.node))
     }
 
     /// The length of `from:to`, for an end that may have a fraction or just miss a whole number.
