@@ -22,10 +22,15 @@ attribute_hidden void llvmr_note_r_thread(void)
     r_thread = pthread_self();
 }
 
+attribute_hidden bool llvmr_is_r_thread(void)
+{
+    return pthread_equal(pthread_self(), r_thread);
+}
+
 NORET attribute_hidden void abort(void)
 {
     /* The jump runs no destructor of Rust's, so whatever the routine held is leaked. */
-    if (getpid() == r_process && pthread_equal(pthread_self(), r_thread) && !llvmr_is_guarded())
+    if (getpid() == r_process && llvmr_is_r_thread() && !llvmr_is_guarded())
         Rf_error("llvmr ran out of memory or failed internally. Save your work, and restart R.");
     /* The guard catches this. Another thread or a forked reader has no R to go back to. */
     raise(SIGABRT);

@@ -101,7 +101,9 @@ void llvmr_listen(LLVMContextRef context, Listener listener, bool remarks) {
 
 bool llvmr_is_guarded() { return CrashRecoveryContext::GetCurrent(); }
 
-// The process's handlers are replaced only while `work` runs.
+// The process's handlers are replaced only while `work` runs, so only one thread, R's, may call
+// this. LLVM finds the place to jump to in a thread-local variable: a fault on any other thread
+// finds none, and goes on to the handler that was there before.
 bool llvmr_run_safely(void (*work)(void *), void *data, Listener listener) {
   static thread_local int depth = 0;
   MutedStderr muted;

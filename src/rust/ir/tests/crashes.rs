@@ -23,3 +23,16 @@ fn an_inkwell_module_in_which_llvm_crashed_is_not_freed() {
     assert!(is_damaged(struck.context()));
     assert!(struck.text().unwrap().contains("struck"));
 }
+
+#[test]
+fn a_crash_on_another_thread_does_not_jump_into_the_guard() {
+    const NAME: &str = "a_crash_on_another_thread_does_not_jump_into_the_guard";
+    if std::env::var_os(NAME).is_some() {
+        let context = OwnedContext::default();
+        let _ = guarded(context.get(), || std::thread::spawn(std::process::abort).join());
+        std::process::exit(0);
+    }
+    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+    let status = child.arg(NAME).env(NAME, "1").output().unwrap().status;
+    assert_eq!(std::os::unix::process::ExitStatusExt::signal(&status), Some(libc::SIGABRT));
+}
