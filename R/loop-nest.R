@@ -38,6 +38,37 @@
 #' If a statement raises an error, the nest is removed from the function, and
 #' the builder is put back where it was.
 #'
+#' @section Threads:
+#' With `parallel = TRUE`, each loop that the schedule prints with `# parallel`,
+#' and that lies in no other such loop, shares its turns among threads. A run of
+#' the loop that is too short to gain stays on R's thread, and so does a loop
+#' within one that has the threads already. The results do not depend on the
+#' number of threads, provided that `reads` and `writes` were complete, that the
+#' arrays do not overlap, and that no fast-math flag lets LLVM round as it likes.
+#'
+#' `options(llvmr.threads = n)` sets the most threads, up to 256, and is read
+#' each time that a loop runs. The default is the cores that the process may use,
+#' but no more than `OMP_THREAD_LIMIT`, 2 under `R CMD check`, and 1 in a forked
+#' child such as those of [parallel::mclapply()].
+#'
+#' Each thread has its own copy of the variables that a statement makes, on a
+#' stack of 16 MB. Variables from before the nest are shared. The nest is refused
+#' with an `LLVMUnsupportedError` if a statement in such a loop:
+#'
+#' - may return, or branch out of the loops;
+#' - writes to the same place at every turn, or calls a function that writes to a
+#'   global variable;
+#' - may reach R, whose API has one thread. That includes checks of bounds or of
+#'   overflow, and Rmath's functions, which may warn.
+#'
+#' A statement may call intrinsics, C's maths library, `malloc()` and `memcpy()`
+#' and their kin, finished functions of the module that keep to these rules, and
+#' declared functions that you have given the attribute `ReadNone` or
+#' `ArgMemOnly`.
+#'
+#' The loop is moved to an internal function of the module. The module refers
+#' weakly to `llvmr_share_loop`, so linked away from llvmr it runs on one thread.
+#'
 #' @param builder An [IRBuilder].
 #' @param schedule A map, or the result of [scheduleLoops()].
 #' @param ids A named list that binds the parameters to integer Values or whole
@@ -49,6 +80,8 @@
 #'   complete. LLVM is then told which loops carry no dependence, and outer
 #'   loops are unrolled into the innermost where that saves loads and stores.
 #'   The promise helps for pointers that were computed before the nest.
+#' @param parallel `TRUE` runs parallel loops on several threads. It needs a
+#'   schedule from [scheduleLoops()].
 #' @param from,to The first value and the limit, as integer Values or whole R
 #'   numbers. Unlike `from:to`, a loop that starts past its limit does not run.
 #' @param body A function of the builder and the counter.
@@ -75,11 +108,12 @@
 #'
 #' .llvm(fun, x = matrix(as.double(1:9), 3), n = 3L, .all = TRUE)$inputs$x
 #' @export
-createLoopNest <- function(builder, schedule, ids = list(), statements, noalias = FALSE) {
+createLoopNest <- function(builder, schedule, ids = list(), statements, noalias = FALSE,
+                           parallel = FALSE) {
   if (!is.list(statements) || length(statements) != sum(nzchar(unique(names(statements))))) {
     abortArgument("statements", "a list of functions with distinct names", statements)
   }
-  nest <- native(.Call(C_begin_loop_nest, builder, schedule, ids, noalias))
+  nest <- native(.Call(C_begin_loop_nest, builder, schedule, ids, noalias, parallel))
   fillNest(builder, nest, statements, noalias)
 }
 

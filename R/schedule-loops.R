@@ -17,6 +17,17 @@
 #' `total[]`. Where a subscript is not known, leave it free: `S[i] -> A[k]` may
 #' touch any element.
 #'
+#' @section Fitted tiles:
+#' `tile = "auto"` chooses sizes from the caches and vector registers of this
+#' machine and from how the accesses move, taking elements to be doubles. Loops
+#' that reuse no memory are left whole.
+#'
+#' It also has `createLoopNest(noalias = TRUE)` keep blocks of sums in vector
+#' registers, where a nest adds many terms to each of many elements, as products
+#' and convolutions do. Operands that a block shares are copied into a panel on
+#' the stack. These register tiles do not show in the printed loops, and each
+#' statement is emitted some 40 times for them. Every sum keeps its order.
+#'
 #' @param original The iterations and their original order, as a map in the
 #'   notation described under [createLoopNest()].
 #' @param reads,writes Maps from iterations to the array elements that they
@@ -26,7 +37,7 @@
 #'   the bounds. If it breaks a dependence, the error has an example in its
 #'   message and in its fields `source` and `sink`.
 #' @param tile The sizes of the tiles, from the outermost loop inwards as the
-#'   result prints, recycled. `NULL` does not tile.
+#'   result prints, recycled. `NULL` does not tile, and `"auto"` chooses.
 #' @return An object of class `LoopSchedule`, which prints as loops. A range
 #'   whose end is below its start is empty there, and `# parallel` marks a loop
 #'   that carries no dependence. It is a plain list that can be saved, and its
@@ -50,6 +61,7 @@
 scheduleLoops <- function(original, reads, writes, schedule = NULL, tile = NULL) {
   found <- native(.Call(C_schedule_loops, original, reads, writes, schedule, tile))
   problem <- list(version = 1L, original = original, reads = reads, writes = writes)
+  if (is.character(tile) && length(tile) > 0L) found$registers <- TRUE
   structure(c(problem, found), class = "LoopSchedule")
 }
 

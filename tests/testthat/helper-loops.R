@@ -157,3 +157,60 @@ enumerateProgram <- function(program) {
   labels <- sprintf("%s[%s]", rep(names(program), each = nrow(points)), apply(points, 1L, toString))
   cbind(do.call(rbind, cells), rank = match(key, key[orderRows(times)]), label = labels)
 }
+
+# A routine over the square arrays A, B and C. A statement is given the builder, and `at()`, which
+# emits an expression from text.
+squareRoutine <- function(schedule, indices, statements, ..., element = DoubleType) {
+  arrays <- lapply(c(A = "A", B = "B", C = "C"), function(name) pointerType(element))
+  r <- openRoutine(VoidType, c(arrays, n = Int32Type))
+  views <- lapply(r$p[names(arrays)], arrayView, dim = list(r$p$n, r$p$n))
+  bind <- function(statement) {
+    function(ir, ...) {
+      ids <- c(views, n = r$p$n, stats::setNames(list(...), indices[seq_len(...length())]))
+      statement(ir, function(text) createIndexExpr(ir, str2lang(text), ids))
+    }
+  }
+  createLoopNest(r$ir, schedule, list(n = r$p$n), lapply(statements, bind), ...)
+  createReturn(r$ir)
+  r
+}
+
+# What the routine leaves in C.
+runSquares <- function(r, a, b = a, c = a) {
+  matrix(.llvm(r$fun, A = a, B = b, C = c, n = nrow(a), .all = TRUE)$inputs$C, nrow(a))
+}
+
+randomSquare <- function(n) matrix(stats::rnorm(n * n), n)
+
+# The nest `total <- total + x * y` over `domain`, in the order of `indices`.
+sumOfProducts <- function(domain, indices, total, x, y) {
+  statement <- sprintf("S[%s]", toString(indices))
+  list(
+    schedule = function(...) {
+      scheduleLoops(
+        sprintf("[n] -> { %s -> [%s] : %s }", statement, toString(indices), domain),
+        sprintf("{ %s -> %s }", statement, c(total, x, y)),
+        sprintf("{ %s -> %s }", statement, total), ...
+      )
+    },
+    routine = function(schedule, ...) {
+      update <- function(ir, at) {
+        sum <- binOp(ir, FAdd, at(total), binOp(ir, FMul, at(x), at(y)))
+        createStore(ir, sum, at(sprintf("addressOf(%s)", total)))
+      }
+      squareRoutine(schedule, indices, list(S = update), ...)
+    }
+  )
+}
+
+matrixProduct <- function() {
+  sumOfProducts("1 <= i, j, k <= n", c("i", "j", "k"), "C[i, j]", "A[i, k]", "B[k, j]")
+}
+
+# `c + a %*% b`, with each element's terms added in order.
+productInR <- function(a, b, c) {
+  for (k in seq_len(ncol(a))) c <- c + a[, k] * rep(b[k, ], each = nrow(a))
+  c
+}
+
+moduleText <- function(r) paste(as(r$module, "character"), collapse = "\n")

@@ -223,3 +223,18 @@ test_that("an array of an outer loop's turn outlives the inner loops", {
     expect_equal(run(fun, 2000L), sum(1:2000))
   })
 })
+
+test_that("a counter that a failing statement has removed can still be printed", {
+  r <- openRoutine(VoidType)
+  counter <- NULL
+  expect_error(
+    createLoop(r$ir, 1, 3, function(ir, i) {
+      removeFromParent(counter <<- i)
+      stop("no more")
+    }),
+    "no more"
+  )
+  createReturn(r$ir)
+  expect_match(as(counter, "character"), "phi")
+  expect_true(verifyModule(r$module))
+})

@@ -39,7 +39,7 @@ test_that("a schedule is accepted just when brute force finds no broken dependen
 
 test_that("found schedules compute what the original order does", {
   set.seed(6)
-  for (trial in 1:16) {
+  for (trial in 1:18) {
     names <- c("i", "j", if (trial %% 2L == 0L) "k")
     program <- randomLoopProgram(names, if (length(names) == 2L) 9L else 5L)
     steps <- enumerateProgram(program)
@@ -66,10 +66,8 @@ test_that("found schedules compute what the original order does", {
         )
       }
     })
-    createLoopNest(
-      r$ir, scheduleProgram(program, tile = if (trial %% 4L < 2L) c(4, 3)), list(), statements,
-      noalias = TRUE
-    )
+    schedule <- scheduleProgram(program, tile = list(c(4, 3), NULL, "auto")[[trial %% 3L + 1L]])
+    createLoopNest(r$ir, schedule, list(), statements, noalias = TRUE, parallel = trial > 9L)
     createReturn(r$ir)
     ran <- .llvm(r$fun, A = start[1:144], B = start[145:288], .all = TRUE)$inputs
     expect_identical(c(ran$A, ran$B), expected)

@@ -1,5 +1,6 @@
 /* The plain loops that loops.R measures against. Each changes its last array in place. */
 
+#define _GNU_SOURCE
 #include <Rinternals.h>
 
 SEXP product(SEXP left, SEXP right, SEXP result) {
@@ -39,12 +40,20 @@ SEXP stencil(SEXP steps, SEXP spare, SEXP grid) {
 
 #ifdef OPENBLAS
 #include <cblas.h>
+#include <dlfcn.h>
+
+/* R's own BLAS has a cblas_dgemm too, which the linker would find first. */
+static __typeof__(cblas_dgemm) *openblas_dgemm(void) {
+  Dl_info library;
+  if (!dladdr(openblas_set_num_threads, &library)) Rf_error("OpenBLAS is not loaded");
+  return dlsym(dlopen(library.dli_fname, RTLD_LAZY), "cblas_dgemm");
+}
 
 SEXP blas(SEXP left, SEXP right, SEXP result) {
   int n = Rf_nrows(left);
   openblas_set_num_threads(1);
-  cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, REAL(left), n, REAL(right), n, 1,
-              REAL(result), n);
+  openblas_dgemm()(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, REAL(left), n,
+                   REAL(right), n, 1, REAL(result), n);
   return R_NilValue;
 }
 #endif

@@ -1,10 +1,12 @@
 //! Index expressions, array views, loop nests and schedules.
 
 mod call;
+mod nest;
 
-use llvmr_ir::{Block, Builder, Operand, Result, Type, Value, bail};
+use llvmr_ir::{Builder, Operand, Result, Type, Value, bail};
 use llvmr_loops::{
-    Binding, Bindings, Expr, Gap, Layout, Nest, Node, Overflow, Problem, View, whole_number,
+    Binding, Bindings, Expr, Layout, Machine, Nest, Node, Overflow, Problem, Tiling, View,
+    whole_number,
 };
 
 use crate::r::{Arg, FromR, Kind, Object, Sexp, ToR};
@@ -130,40 +132,22 @@ fn schedule_loops(
 ) -> Result<impl ToR + use<>> {
     const MAX_TILE: i64 = 1 << 30;
     const MAX_SIZES: usize = 64;
+    let is_auto = matches!(tile.get(), Ok("auto"));
     if tile.length() > MAX_SIZES {
         return Err(tile.refuse(&format!("at most {MAX_SIZES} sizes")));
     }
     let size = |size| {
-        whole(size, &format!("whole numbers from 1 to {MAX_TILE}"), |it| {
+        whole(size, &format!("\"auto\" or whole numbers from 1 to {MAX_TILE}"), |it| {
             (1..=MAX_TILE).contains(&it)
         })
     };
-    let tile = tile.elements().map(size).collect::<Result<Vec<_>>>()?;
+    let sizes = tile.elements().filter(|_| !is_auto).map(size).collect::<Result<Vec<_>>>()?;
+    let tiling = if is_auto { Tiling::FittedTo(Machine::host()) } else { Tiling::Sizes(&sizes) };
     let wanted = (!wanted.sexp.is_null()).then(|| maps(wanted, false)).transpose()?;
     let problem = problem(original, reads, writes)?;
-    let schedule = problem.schedule(wanted.as_deref(), &tile)?;
+    let schedule = problem.schedule(wanted.as_deref(), tiling)?;
     let loops = problem.loops(std::slice::from_ref(&schedule))?.to_string();
     Ok(record!(schedule = schedule, loops = loops.lines().collect::<Vec<_>>()))
-}
-
-impl ToR for Gap {
-    fn to_r(self) -> Result<Sexp> {
-        let Self { statement, indices, block, next } = self;
-        record!(statement = statement, indices = indices, block = block, after = next).to_r()
-    }
-}
-
-fn begin(builder: &Builder, tree: &Node, ids: Bindings) -> Result<impl ToR + use<>> {
-    let (Nest { before, entry, exit, latches, parallel_latches }, gaps) =
-        Nest::begin(builder, tree, ids)?;
-    Ok(record!(
-        before = before,
-        entry = entry,
-        exit = exit,
-        latches = latches,
-        parallel = parallel_latches,
-        gaps = gaps
-    ))
 }
 
 fn begin_loop_nest(
@@ -171,19 +155,35 @@ fn begin_loop_nest(
     schedule: Arg<'_>,
     ids: Ids,
     noalias: bool,
-) -> Result<impl ToR + use<>> {
+    parallel: bool,
+) -> Result<Nest> {
     let mut tree = if is_list_of_class(schedule.sexp, c"LoopSchedule") {
         let part = |name| field(schedule.sexp, name);
-        problem(part("original"), part("reads"), part("writes"))?
-            .loops(&maps(part("schedule"), false)?)?
+        let problem = problem(part("original"), part("reads"), part("writes"))?;
+        let order = maps(part("schedule"), false)?;
+        if noalias && part("registers").get::<Option<bool>>()? == Some(true) {
+            let mut tree = problem.loops_with_accumulations(&order)?;
+            llvmr_loops::tile_registers(&mut tree, Machine::host());
+            tree
+        } else {
+            problem.loops(&order)?
+        }
     } else {
-        llvmr_loops::loops_of_map(&maps(schedule, false)?)?
+        let tree = llvmr_loops::loops_of_map(&maps(schedule, false)?)?;
+        if parallel {
+            bail!(
+                Argument,
+                "`parallel = TRUE` needs a `schedule` from scheduleLoops(), which finds the loops \
+                 that are parallel."
+            );
+        }
+        tree
     };
     // Without the promise, the copies need more checks for overlap than the vectoriser will make.
     if noalias {
         llvmr_loops::unroll_and_jam(&mut tree);
     }
-    begin(&builder, &tree, ids.0)
+    Nest::begin(&builder, &tree, ids.0, parallel)
 }
 
 fn begin_loop(
@@ -192,33 +192,20 @@ fn begin_loop(
     to: Arg<'_>,
     by: Arg<'_>,
     counter: &str,
-) -> Result<impl ToR + use<>> {
+) -> Result<Nest> {
     let step = whole(by, "a whole number other than 0", |step| step != 0)?;
     let name = |name: &str| Expr::Name(name.to_owned());
     let body = Node::Statement("body".to_owned(), vec![name(counter)]);
     let ids = [("from".to_owned(), binding(from)?), ("to".to_owned(), binding(to)?)];
-    begin(&builder, &Node::counted(counter, name("from"), name("to"), step, body), ids.into())
-}
-
-impl FromR<'_> for Nest {
-    fn from_r(arg: Arg<'_>) -> Result<Self> {
-        let block = |name| field(arg.sexp, name).get::<Block>();
-        let parallel_latches = field(arg.sexp, "parallel").get()?;
-        Ok(Self {
-            before: block("before")?,
-            entry: block("entry")?,
-            exit: block("exit")?,
-            latches: field(arg.sexp, "latches").get()?,
-            parallel_latches,
-        })
-    }
+    let tree = Node::counted(counter, name("from"), name("to"), step, body);
+    Nest::begin(&builder, &tree, ids.into(), false)
 }
 
 routines! {
     view_element("view"),
     build_index_expr("builder", "expr", "ids", "overflow"),
     schedule_loops("original", "reads", "writes", "schedule", "tile"),
-    begin_loop_nest("builder", "schedule", "ids", "noalias"),
+    begin_loop_nest("builder", "schedule", "ids", "noalias", "parallel"),
     begin_loop("builder", "from", "to", "by", "counter"),
     close_gap("builder", "after") = |builder: Object<Builder>, next| llvmr_loops::close_gap(&builder, next),
     finish_nest("builder", "nest", "noalias") = |builder: Object<Builder>, nest: Nest, noalias| nest.finish(&builder, noalias),

@@ -222,6 +222,22 @@ impl Value {
         }
     }
 
+    /// Moves blocks to the end of a function of the same module, whatever uses that leaves between
+    /// functions. The caller replaces those.
+    pub fn take_blocks(self, blocks: &[Block]) -> Result<()> {
+        let is_movable =
+            |block: &Block| block.function().is_some() && block.module() == self.module();
+        if self.as_function().is_none() || !blocks.iter().all(is_movable) {
+            bail!(Owner, "blocks can only move between the functions of one module.");
+        }
+        blocks.iter().try_for_each(|block| block.require_unaddressed())?;
+        for block in blocks {
+            // SAFETY: the block is in a function, and so is not among the detached values.
+            unsafe { llvmr_place(block.raw(), self.edit(), std::ptr::null_mut()) };
+        }
+        Ok(())
+    }
+
     fn place(self, parent: Value, next: Option<Value>) -> Result<()> {
         let is_foreign = self.module().is_some_and(|module| Some(module) != parent.module());
         if is_foreign || self.context() != parent.context() {

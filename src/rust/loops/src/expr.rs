@@ -151,6 +151,36 @@ impl Expr {
         }
     }
 
+    /// A copy with `replacement` for `name`.
+    pub fn with(&self, name: &str, replacement: &Self) -> Self {
+        let mut copy = self.clone();
+        copy.substitute(name, replacement);
+        copy
+    }
+
+    /// The operands that `joined` combines, however it is nested.
+    pub fn terms(&self, joined: Op) -> Vec<&Self> {
+        match self {
+            Self::Call(op, parts) if *op == joined => {
+                parts.iter().flat_map(|part| part.terms(joined)).collect()
+            }
+            _ => vec![self],
+        }
+    }
+
+    /// Whether it is a multiple of `name` plus something that does not depend on it.
+    pub fn is_affine_in(&self, name: &str) -> bool {
+        let are_affine = |parts: &[Self]| parts.iter().all(|part| part.is_affine_in(name));
+        match self {
+            Self::Call(Op::Negate | Op::Add | Op::Subtract, parts) => are_affine(parts),
+            Self::Call(Op::Multiply, parts) => {
+                are_affine(parts) && parts.iter().filter(|part| part.mentions(name)).count() <= 1
+            }
+            Self::Call(..) | Self::Element(..) | Self::Address(..) => !self.mentions(name),
+            Self::Number(_) | Self::Truth(_) | Self::Name(_) => true,
+        }
+    }
+
     /// The R code, in parentheses unless it binds at least as tightly as `precedence`.
     pub fn operand(&self, precedence: u8) -> String {
         let own = match self {

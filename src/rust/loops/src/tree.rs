@@ -23,7 +23,55 @@ pub struct Loop {
     pub is_parallel: bool,
     /// How many of its iterations may, and should, share one pass of the innermost loop.
     pub jam: i64,
+    pub role: Role,
     pub body: Node,
+}
+
+/// A loop's part in a register tile; see `registers.rs`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Plain,
+    /// It heads a perfect nest that may, and should, be rewritten in register tiles.
+    Accumulation(Accumulation),
+    /// Each of its turns runs a loop over the same terms, of which there are at most `most_terms`.
+    Reuse {
+        most_terms: i64,
+    },
+    /// It holds copies of the statements, and no dependence joins two copies or two lanes.
+    Terms {
+        copies: usize,
+        lanes: i64,
+    },
+    /// Its turns are the lanes of one vector.
+    Lanes,
+}
+
+/// Positions in a perfect nest. Its other loops run over the terms of a sum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Accumulation {
+    /// The loop over sums that are neighbours in memory.
+    pub rows: usize,
+    /// Another loop over sums.
+    pub columns: Option<usize>,
+    /// The only loop over terms, if all columns read some of the same terms.
+    pub packed_terms: Option<usize>,
+}
+
+impl Loop {
+    pub fn new(counter: &str, first: Expr, last: Expr, step: i64, body: Node) -> Self {
+        let counter = counter.to_owned();
+        Self { counter, first, last, step, is_parallel: false, jam: 1, role: Role::Plain, body }
+    }
+
+    pub fn bounds_mention(&self, name: &str) -> bool {
+        self.first.mentions(name) || self.last.mentions(name)
+    }
+}
+
+impl From<Loop> for Node {
+    fn from(looped: Loop) -> Self {
+        Self::For(Box::new(looped))
+    }
 }
 
 /// How tightly `:` binds in R.
@@ -31,8 +79,17 @@ const RANGE_PRECEDENCE: u8 = 9;
 
 impl Node {
     pub fn counted(counter: &str, first: Expr, last: Expr, step: i64, body: Self) -> Self {
-        let counter = counter.to_owned();
-        Self::For(Box::new(Loop { counter, first, last, step, is_parallel: false, jam: 1, body }))
+        Loop::new(counter, first, last, step, body).into()
+    }
+
+    /// The loops that each hold nothing but the next, from this node inwards, and the last's body.
+    pub fn perfect_nest(&self) -> (Vec<&Loop>, &Self) {
+        let (mut loops, mut body) = (Vec::new(), self);
+        while let Self::For(looped) = body {
+            loops.push(&**looped);
+            body = &looped.body;
+        }
+        (loops, body)
     }
 
     pub fn children_mut(&mut self) -> Vec<&mut Self> {

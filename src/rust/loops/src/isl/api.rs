@@ -165,6 +165,7 @@ objects! {
         take domain() -> UnionSet = isl_union_map_domain;
         take deltas() -> UnionSet = isl_union_map_deltas;
         take flow_into() -> AccessInfo = isl_union_access_info_from_sink;
+        keep is_injective() -> Result<bool> = isl_union_map_is_injective;
         keep space() -> Space = isl_union_map_get_space;
         keep map_list() -> MapList = isl_union_map_get_map_list;
         keep to_text() -> Result<String> = isl_union_map_to_str;

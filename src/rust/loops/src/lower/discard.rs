@@ -38,10 +38,8 @@ pub fn discard_from(first: Block) {
     // A phi names its blocks without being their user.
     let named: HashSet<_> = function.instructions().flat_map(|it| it.incoming_blocks()).collect();
     for block in blocks {
-        if block.users().is_empty() && !named.contains(&block) {
-            // SAFETY: nothing refers to the block.
-            unsafe { LLVMDeleteBasicBlock(block.raw_block()) };
-        } else {
+        // Erasing also takes the block out of the phis that were removed from the function.
+        if !block.users().is_empty() || named.contains(&block) || block.erase().is_err() {
             _ = Cursor::at(*block).and_then(|cursor| cursor.unreachable());
         }
     }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use llvmr_ir::llvm_sys::{LLVMIntPredicate, LLVMOpcode, core::*};
-use llvmr_ir::{Block, Builder, Cursor, Flavour, Operand, Result, Type, Value, bail};
+use llvmr_ir::llvm_sys::{LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate, core::*};
+use llvmr_ir::{Block, Builder, Cursor, Flavour, Instruction, Operand, Result, Type, Value, bail};
 
 use super::discard::{discard_from, erase};
 
@@ -24,6 +24,19 @@ fn require_alike(left: Value, right: Value) -> Result<()> {
 }
 
 impl Emitter {
+    /// At the end of a block that has no terminator, for code that cannot fail half-way.
+    pub fn at_end(block: Block) -> Result<Self> {
+        Ok(Self::new(Cursor::at(*block)?, true))
+    }
+
+    pub fn before(next: Instruction) -> Result<Self> {
+        Ok(Self::new(Cursor::at(*next)?, false))
+    }
+
+    fn new(cursor: Cursor, can_branch: bool) -> Self {
+        Self { cursor, can_branch, first_new_block: None, failures: BTreeMap::new() }
+    }
+
     /// Runs `emit` at the builder's insertion point. If it fails, the function is left as it was.
     pub fn run<T>(builder: &Builder, emit: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let cursor = builder.cursor()?;
@@ -34,8 +47,7 @@ impl Emitter {
         };
         let last_old = before_next();
         let can_branch = next.is_none() && start.terminator().is_none();
-        let mut emitter =
-            Self { cursor, can_branch, first_new_block: None, failures: BTreeMap::new() };
+        let mut emitter = Self::new(cursor, can_branch);
 
         let result = emit(&mut emitter).and_then(|result| {
             let end = emitter.cursor.block;
@@ -131,7 +143,7 @@ impl Emitter {
 
     pub fn binary(&self, opcode: LLVMOpcode, left: Value, right: Value) -> Result<Value> {
         require_alike(left, right)?;
-        // SAFETY: the operands are of one type, and callers give integers.
+        // SAFETY: the operands are of one type, and callers give an opcode that suits it.
         unsafe {
             let built =
                 LLVMBuildBinOp(self.cursor.raw(), opcode, left.raw(), right.raw(), c"".as_ptr());
@@ -163,6 +175,17 @@ impl Emitter {
         }
     }
 
+    /// Whether one double is greater than another.
+    pub fn exceeds(&self, left: Value, right: Value) -> Result<Value> {
+        require_alike(left, right)?;
+        let (cursor, test) = (&self.cursor, LLVMRealPredicate::LLVMRealOGT);
+        // SAFETY: the operands are of one type, and callers give doubles.
+        unsafe {
+            cursor
+                .built(LLVMBuildFCmp(cursor.raw(), test, left.raw(), right.raw(), c"".as_ptr()), "")
+        }
+    }
+
     pub fn select(&self, test: Value, yes: Value, no: Value) -> Result<Value> {
         self.cursor.select(&Operand::Value(test), &Operand::Value(yes), &Operand::Value(no), "")
     }
@@ -171,6 +194,25 @@ impl Emitter {
     pub fn resize(&self, value: Value, bits: u32) -> Result<Value> {
         let is_signed = value.plain_type().bits() != Some(1);
         self.cursor.resize(&Operand::Value(value), self.integer_type(bits)?, is_signed, "")
+    }
+
+    /// A new instruction with the value of `value`, which is never folded away.
+    pub fn freeze(&self, value: Value, name: &str) -> Result<Value> {
+        // SAFETY: any value of the cursor's function can be frozen.
+        unsafe {
+            self.cursor.built(LLVMBuildFreeze(self.cursor.raw(), value.raw(), c"".as_ptr()), name)
+        }
+    }
+
+    /// The nearest double to a signed integer.
+    pub fn to_double(&self, integer: Value) -> Result<Value> {
+        let (integer, double) = (self.resize(integer, 64)?, Type::double(self.cursor.context));
+        // SAFETY: it is an integer.
+        unsafe {
+            let built =
+                LLVMBuildSIToFP(self.cursor.raw(), integer.raw(), double.raw(), c"".as_ptr());
+            self.cursor.built(built, "")
+        }
     }
 
     pub fn phi(&self, ty: Type, name: &str, incoming: &[(Value, Block)]) -> Result<Value> {
@@ -235,6 +277,17 @@ pub fn branch(from: Block, to: Block) -> Result<Value> {
 
 pub fn branch_if(from: Block, test: Value, yes: Block, no: Block) -> Result<Value> {
     Cursor::at(*from)?.branch_if(&Operand::Value(test), yes, no)
+}
+
+/// Makes an instruction use `new` as one operand, in place of a value of the same type.
+pub fn set_operand(user: Value, index: u32, new: Value) -> Result<()> {
+    let Some(old) = user.as_instruction().and_then(|user| user.operand(index)) else {
+        bail!(Internal, "{} has no operand {index}.", user.describe());
+    };
+    require_alike(old, new)?;
+    // SAFETY: the instruction has that operand, and its type stays.
+    unsafe { LLVMSetOperand(user.edit(), index, new.raw()) };
+    Ok(())
 }
 
 pub fn add_incoming(phi: Value, value: Value, from: Block) -> Result<()> {

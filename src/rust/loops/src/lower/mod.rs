@@ -3,10 +3,18 @@
 mod arithmetic;
 mod discard;
 mod emitter;
+mod estimate;
 mod hints;
+mod isolation;
+mod kernel;
+mod launch;
 mod locals;
 mod nest;
+mod outline;
+mod packing;
+mod sharing;
 mod view;
+mod writer;
 
 use std::collections::HashMap;
 
@@ -17,7 +25,9 @@ use crate::expr::{Comparison, Expr, Op};
 use arithmetic::{Term, common_width};
 use emitter::{Emitter, branch, branch_if, constant};
 
+pub use kernel::{Counters, Kernel, Panel};
 pub use nest::{Gap, Nest, close_gap};
+pub use sharing::SharedLoop;
 pub use view::{Layout, View};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -123,6 +133,15 @@ impl Lowering<'_> {
     fn integer(&mut self, expr: &Expr) -> Result<Term> {
         let term = self.term(expr)?;
         if term.bits() == 0 { Err(mistyped(expr, term.value, "an integer")) } else { Ok(term) }
+    }
+
+    /// A bound or an index of a loop nest.
+    fn index(&mut self, expr: &Expr) -> Result<Value> {
+        let term = self.integer(expr)?;
+        if term.bits() > 64 {
+            bail!(Type, "Loops count in i64, but `{expr}` is of type {}.", term.value.plain_type());
+        }
+        self.emitter.resize(term.value, 64)
     }
 
     /// An i1 that says whether `expr` is not zero.

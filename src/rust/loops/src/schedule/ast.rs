@@ -2,13 +2,14 @@
 
 use llvmr_ir::{Result, bail};
 
+use super::accumulation;
 use super::locality::jam_factor;
 use super::naming::name_counters;
 use super::order::Order;
 use super::program::{Program, Statements};
 use crate::expr::{Comparison, Division, Expr, Op};
 use crate::isl::{AstExpr, AstNode, Dim, UnionMap};
-use crate::tree::{Loop, Node};
+use crate::tree::{Loop, Node, Role};
 
 // From `enum isl_ast_node_type` and `enum isl_ast_expr_type`.
 const FOR: usize = 1;
@@ -50,8 +51,22 @@ const MAX_JAMMED_STATEMENTS: usize = 2;
 
 /// The loops of `order`. With a `program`, they are marked as parallel or fit for jamming.
 pub fn generate(order: &Order, statements: &Statements, program: Option<&Program>) -> Result<Node> {
+    read_tree(order, statements, program, false)
+}
+
+/// [`generate`], which also marks the nests that are fit for register tiles.
+pub fn generate_with_accumulations(order: &Order, program: &Program) -> Result<Node> {
+    read_tree(order, &program.statements, Some(program), true)
+}
+
+fn read_tree(
+    order: &Order,
+    statements: &Statements,
+    program: Option<&Program>,
+    marks_accumulations: bool,
+) -> Result<Node> {
     let (root, loop_times) = order.times.generate_loops();
-    let mut tree = Reader { loop_times, program }.node(&root, 0)?;
+    let mut tree = Reader { loop_times, program, marks_accumulations }.node(&root, 0)?;
     name_counters(&mut tree, statements, &mut statements.parameters.clone());
     Ok(tree)
 }
@@ -77,6 +92,7 @@ fn operands(source: &AstExpr) -> Result<Vec<Expr>> {
 struct Reader<'a> {
     loop_times: Vec<UnionMap>,
     program: Option<&'a Program>,
+    marks_accumulations: bool,
 }
 
 impl Reader<'_> {
@@ -111,20 +127,18 @@ impl Reader<'_> {
             }
             _ => bail!(Internal, "isl produced a loop that runs while {condition}."),
         };
-        let mut looped = Loop {
-            counter: source.for_counter().id().text()?,
-            first: expr(&source.for_first())?,
-            last,
-            step,
-            is_parallel: false,
-            jam: 1,
-            body: self.node(&source.for_body(), depth)?,
-        };
+        let (counter, first) = (source.for_counter().id().text()?, expr(&source.for_first())?);
+        let body = self.node(&source.for_body(), depth)?;
+        let mut looped = Loop::new(&counter, first, last, step, body);
         if let Some(program) = self.program
             && let Some(order) = self.order_at(source, depth)?
         {
             looped.is_parallel = !order.distances(&program.dependences).cross_innermost()?;
-            looped.jam = self.jam(program, source, &looped, depth)?;
+            let nest = [vec![&looped], looped.body.perfect_nest().0].concat();
+            (looped.jam, looped.role) = (
+                self.jam(program, source, &nest, depth)?,
+                self.role(program, source, &nest, depth)?,
+            );
         }
         Ok(looped)
     }
@@ -143,28 +157,63 @@ impl Reader<'_> {
         Ok(Some(Order::union(times.isl(), &parts)))
     }
 
+    /// The times of the iterations in `nest`, if that is a perfect nest around a few statements.
+    /// `source` is its outermost loop, and the last of `depth`.
+    fn order_in(&self, source: &AstNode, nest: &[&Loop], depth: usize) -> Result<Option<Order>> {
+        let [_, .., innermost] = nest else { return Ok(None) };
+        let is_plain = |node: &&Node| matches!(node, Node::Statement(..) | Node::Block(_));
+        if !innermost.body.descendants().iter().all(is_plain)
+            || innermost.body.statements().count() > MAX_JAMMED_STATEMENTS
+        {
+            return Ok(None);
+        }
+        let last = (2..nest.len()).fold(source.for_body(), |outer, _| outer.for_body());
+        self.order_at(&last, depth + nest.len() - 1)
+    }
+
     /// A loop can be jammed if it holds just a rectangle of one or two loops that can be
-    /// interchanged with it, around a few statements.
-    fn jam(&self, program: &Program, source: &AstNode, looped: &Loop, depth: usize) -> Result<i64> {
-        let (mut body, mut body_source, mut innermost) = (&looped.body, source.for_body(), None);
-        let mut inner_depth = depth;
-        while let Node::For(inner) = body {
-            if inner.first.mentions(&looped.counter) || inner.last.mentions(&looped.counter) {
+    /// interchanged with it, and that stay parallel if they are.
+    fn jam(
+        &self,
+        program: &Program,
+        source: &AstNode,
+        nest: &[&Loop],
+        depth: usize,
+    ) -> Result<i64> {
+        let [looped, inner @ ..] = nest else { return Ok(1) };
+        if inner.len() > 2 || inner.iter().any(|inner| inner.bounds_mention(&looped.counter)) {
+            return Ok(1);
+        }
+        let Some(order) = self.order_in(source, nest, depth)? else { return Ok(1) };
+        let distances = order.distances(&program.dependences);
+        if !distances.allow_interchange(depth - 1)? {
+            return Ok(1);
+        }
+        // The loops in between that are not jammed keep their value during an inner loop.
+        let mut fixed = Vec::new();
+        for (at, inner) in (depth..).zip(inner) {
+            if inner.is_parallel && distances.cross_diagonally(depth - 1, at, &fixed)? {
                 return Ok(1);
             }
-            (body, inner_depth) = (&inner.body, inner_depth + 1);
-            let next = body_source.for_body();
-            innermost = Some(std::mem::replace(&mut body_source, next));
+            fixed.extend((inner.jam == 1).then_some(at));
         }
-        let is_plain = |node: &&Node| matches!(node, Node::Statement(..) | Node::Block(_));
-        let is_small = body.descendants().iter().all(is_plain)
-            && body.statements().count() <= MAX_JAMMED_STATEMENTS;
-        if let Some(innermost) = innermost.filter(|_| is_small && inner_depth <= depth + 2)
-            && let Some(order) = self.order_at(&innermost, inner_depth)?
-            && order.distances(&program.dependences).allow_interchange(depth - 1)?
+        jam_factor(program, &order, depth - 1)
+    }
+
+    fn role(
+        &self,
+        program: &Program,
+        source: &AstNode,
+        nest: &[&Loop],
+        depth: usize,
+    ) -> Result<Role> {
+        if self.marks_accumulations
+            && nest.iter().all(|looped| looped.step == 1)
+            && let Some(order) = self.order_in(source, nest, depth)?
+            && let Some(axes) = accumulation::of_nest(program, &order, nest)?
         {
-            return jam_factor(program, &order, depth - 1);
+            return Ok(Role::Accumulation(axes));
         }
-        Ok(1)
+        Ok(Role::Plain)
     }
 }

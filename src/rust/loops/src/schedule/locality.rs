@@ -4,9 +4,10 @@ use llvmr_ir::Result;
 
 use super::order::{Order, successor};
 use super::program::{Access, Program};
+use crate::isl::UnionSet;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Stride {
+pub enum Stride {
     Zero,
     Unit,
     Far,
@@ -20,12 +21,16 @@ const RECURRENCE_COST: u32 = 3;
 /// With two loops jammed, a matrix product then makes fewer loads than multiplications.
 const JAM_FACTOR: i64 = 4;
 
-/// How far `access` moves in column-major memory when the coordinate `at` alone grows by one.
-fn stride(access: &Access, order: &Order, at: usize) -> Result<Stride> {
-    let isl = order.times.isl();
+/// The changes in the subscripts of `access` when the coordinate `at` alone grows by one.
+pub fn moves(access: &Access, order: &Order, at: usize) -> UnionSet {
     let touched = access.elements.apply_domain(&order.times);
-    let moves =
-        successor(isl, order.depth, at).apply_domain(&touched).apply_range(&touched).deltas();
+    let step = successor(order.times.isl(), order.depth, at);
+    step.apply_domain(&touched).apply_range(&touched).deltas()
+}
+
+/// How far `access` moves in column-major memory when the coordinate `at` alone grows by one.
+pub fn stride(access: &Access, order: &Order, at: usize) -> Result<Stride> {
+    let (isl, moves) = (order.times.isl(), moves(access, order, at));
     let along_column = |first: &str| {
         let subscripts = (0..access.rank).map(|at| if at == 0 { "d" } else { "0" });
         let subscripts = subscripts.collect::<Vec<_>>().join(", ");

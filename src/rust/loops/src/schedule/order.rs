@@ -11,6 +11,13 @@ pub struct Order {
     pub depth: usize,
 }
 
+/// The values of one coordinate.
+struct Extent {
+    /// The least, if that is a constant.
+    origin: Option<i64>,
+    varies: bool,
+}
+
 pub fn coordinate(position: usize) -> String {
     format!("c{position}")
 }
@@ -74,16 +81,9 @@ impl Order {
     /// The order of the tiles. `sizes` is recycled over the coordinates that vary within a
     /// statement; the rest only number the statements, and are left out.
     pub fn tiles(&self, sizes: &[i64]) -> Result<Self> {
-        let ranges: Vec<_> = self.times.maps()?.iter().map(|map| map.range()).collect();
         let mut sizes = sizes.iter().cycle();
         let mut corners = Vec::new();
-        for at in 0..self.depth {
-            let (mut origin, mut varies) = (Some(i64::MAX), false);
-            for range in &ranges {
-                let least = range.minimum(at).to_i64()?;
-                varies |= least.is_none() || least != range.maximum(at).to_i64()?;
-                origin = origin.min(least);
-            }
+        for (at, Extent { origin, varies }) in self.extents()?.into_iter().enumerate() {
             if varies && let Some(size) = sizes.next() {
                 // The first tile starts where the loop does, so that it is a whole one.
                 let origin = origin.unwrap_or(0).rem_euclid(*size);
@@ -93,6 +93,26 @@ impl Order {
             }
         }
         Ok(self.mapped(corners))
+    }
+
+    /// The coordinates that vary within a statement.
+    pub fn varying(&self) -> Result<Vec<usize>> {
+        let extents = self.extents()?;
+        Ok((0..self.depth).filter(|&at| extents[at].varies).collect())
+    }
+
+    fn extents(&self) -> Result<Vec<Extent>> {
+        let ranges: Vec<_> = self.times.maps()?.iter().map(|map| map.range()).collect();
+        let extent = |at| {
+            let (mut origin, mut varies) = (Some(i64::MAX), false);
+            for range in &ranges {
+                let least = range.minimum(at).to_i64()?;
+                varies |= least.is_none() || least != range.maximum(at).to_i64()?;
+                origin = origin.min(least);
+            }
+            Ok(Extent { origin, varies })
+        };
+        (0..self.depth).map(extent).collect()
     }
 
     /// The differences between the times of the pairs in `pairs`.
@@ -129,7 +149,19 @@ impl Distances {
     /// Whether some pair lies in different iterations of one run of the innermost loop.
     pub fn cross_innermost(&self) -> Result<bool> {
         let at = self.depth.saturating_sub(1);
-        self.any(at, &format!("c{at} != 0"))
+        self.cross(at, at)
+    }
+
+    /// Whether some pair in one run of the loop `from` differs in the coordinate `at`.
+    pub fn cross(&self, from: usize, at: usize) -> Result<bool> {
+        self.any(from, &format!("c{at} != 0"))
+    }
+
+    /// Whether some pair in one run of the loop `from` differs in it and in the coordinate `at`,
+    /// and agrees in those of `fixed`.
+    pub fn cross_diagonally(&self, from: usize, at: usize, fixed: &[usize]) -> Result<bool> {
+        let zeros: String = fixed.iter().map(|at| format!(" and c{at} = 0")).collect();
+        self.any(from, &format!("c{from} != 0 and c{at} != 0{zeros}"))
     }
 
     /// Whether the loops from the coordinate `from` inwards can be nested in any order.

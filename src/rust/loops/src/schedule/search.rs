@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 
 use llvmr_ir::{ErrorKind, Result};
 
+use super::Tiling;
 use super::locality::innermost_cost;
 use super::order::Order;
 use super::program::Program;
@@ -15,10 +16,14 @@ const BAND: usize = 0;
 const LEAF: usize = 6;
 
 pub fn best_order(program: &Program, tile: &[i64]) -> Result<Order> {
+    best_tiled_order(program, Tiling::Sizes(tile))
+}
+
+pub fn best_tiled_order(program: &Program, tiling: Tiling<'_>) -> Result<Order> {
     let domain = program.original.times.domain();
     let pairs = &program.dependences;
     let tree = domain.schedule_constraints().validity(pairs).proximity(pairs).solve();
-    match (Search { program, tile }).order_below(&tree.root(), &Order::simultaneous(&domain)) {
+    match (Search { program, tiling }).order_below(&tree.root(), &Order::simultaneous(&domain)) {
         // The scheduler relaxes dependences to rational numbers, and may then find no order at all.
         Err(error) if error.kind == ErrorKind::Unsupported => Ok(program.original.clone()),
         found => found,
@@ -27,7 +32,7 @@ pub fn best_order(program: &Program, tile: &[i64]) -> Result<Order> {
 
 struct Search<'a> {
     program: &'a Program,
-    tile: &'a [i64],
+    tiling: Tiling<'a>,
 }
 
 fn has_band(node: &ScheduleNode) -> Result<bool> {
@@ -66,8 +71,9 @@ impl Search<'_> {
 
         let is_innermost = !has_band(&body)?;
         let band = if is_innermost { self.cheapest_innermost(&band, outer)? } else { band };
-        let is_tiled = band.depth > 1 && !self.tile.is_empty();
-        let tiles = if is_tiled { band.tiles(self.tile)? } else { band.select([]) };
+        let tiling = if band.depth > 1 { self.tiling } else { Tiling::Sizes(&[]) };
+        let tiles = tiling.tiles(self.program, [outer, &band, &inner])?;
+        let is_tiled = !matches!(tiling, Tiling::Sizes([]));
         let fused = tiles.then(&band).then(&inner);
         if !is_innermost || inner.depth == 0 {
             return Ok(fused);
