@@ -23,7 +23,21 @@
 #'
 #' `evalCompiled()` is [eval()] for a script's own loops. Like `eval()`, it prints no values.
 #'
+#' @section Threads:
+#' A loop, an apply call or an expression on whole vectors runs on several threads if its iterations
+#' are proved independent and the work pays for it. A nest of loops may also run in an order that
+#' suits the memory better. The result is `identical()` for any number of threads: doubles are added
+#' in R's order, and a warning or an error is the first in the loop's order, with the state before
+#' it. A loop that draws random numbers, or needs R for strings or other objects, stays on one
+#' thread. [summary()][summary.CompiledFunction] says which loops were shared, and why not others.
+#'
 #' @section Options:
+#' `options(llvmr.threads = )` is the most threads to use, from the next call on. The default is the
+#' cores that the process may use, by its affinity and its CPU quota. It is at most the environment
+#' variable `OMP_THREAD_LIMIT`, at most 2 under `R CMD check`, and 1 in a forked child such as a
+#' worker of [parallel::mclapply()]. A value that is no whole number from 1 up is an error when you
+#' compile, and gives the default if you set it later.
+#'
 #' `options(llvmr.threshold = )` scales how long a region must run before it is compiled. The
 #' default is 1. With 0 every region is compiled at its first entry, whether or not it gains, which
 #' is for tests; with `Inf` none is.
@@ -49,8 +63,8 @@
 #' @param f An R function.
 #' @param fastMath Whether to allow reassociation of floating-point arithmetic, sums in double
 #'   rather than extended precision, fused multiply-add, and vector maths routines. The last digits
-#'   of results may then differ from R's, and from call to call as regions turn native. Indices and
-#'   `NA` are still checked.
+#'   of results may then differ from R's, and from call to call as regions turn native, but not with
+#'   the number of threads. Indices and `NA` are still checked.
 #' @param env,envir An environment.
 #' @param expr A call or an expression vector, as from [quote()] or [parse()]. A loop or a block in
 #'   braces may also be written as it is.
@@ -81,7 +95,7 @@ compileFunction <- function(f, fastMath = FALSE) {
     abortLLVM("LLVMArgumentError", "`f` is a primitive: it is native code already.", argument = "f")
   }
   checkFlag(fastMath)
-  checkThreshold()
+  checkCompilerOptions()
   f <- inCurrentFormat(f)
   # This loads much of base and stats, once. Each forked worker would otherwise do so for itself.
   builtinFunctions()
@@ -91,10 +105,14 @@ compileFunction <- function(f, fastMath = FALSE) {
   compiled
 }
 
-checkThreshold <- function() {
+checkCompilerOptions <- function() {
   threshold <- getOption("llvmr.threshold", 1)
   if (!is.numeric(threshold) || length(threshold) != 1L || !isTRUE(threshold >= 0)) {
     abortArgument("options(llvmr.threshold)", "a number from 0 up", threshold)
+  }
+  threads <- getOption("llvmr.threads", 1L)
+  if (!is.numeric(threads) || length(threads) != 1L || !isTRUE(threads >= 1 && threads %% 1 == 0)) {
+    abortArgument("options(llvmr.threads)", "a whole number from 1 up", threads)
   }
 }
 
@@ -107,7 +125,7 @@ compileEnvironment <- function(env = globalenv(), fastMath = FALSE) {
     abortLLVM("LLVMArgumentError", message, argument = "env")
   }
   checkFlag(fastMath)
-  checkThreshold()
+  checkCompilerOptions()
   originals <- Filter(Negate(is.null), sapply(names(env), closureIn, env, simplify = FALSE))
   # All are compiled before any is replaced, so that an interrupt leaves `env` as it was.
   compiled <- lapply(originals, function(f) {
@@ -169,7 +187,7 @@ evalCompiled <- function(expr, envir = parent.frame(), fastMath = FALSE) {
     as.character(written[[1L]]) %in% c("{", "for", "while", "repeat")
   script <- if (isWrittenOut) written else expr
   if (!is.environment(envir)) abortArgument("envir", "an environment", envir)
-  checkThreshold()
+  checkCompilerOptions()
   unit <- newUnit(checkFlag(fastMath), envir)
   srcrefs <- if (is.expression(script)) attr(script, "srcref")
   parts <- if (is.expression(script)) as.list(script) else list(script)

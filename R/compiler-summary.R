@@ -15,7 +15,9 @@
 #' * `regions`: each loop and function body that has been reached, and each apply call of a local
 #'   function; how many `runs` native code has made of it; and the `reason` if it is byte code now.
 #' * `variables`, with their types.
-#' * `loops`, and whether each was vectorised.
+#' * `loops`: whether each was `vectorised`, has run in `parallel`, and has run `reordered`. If it
+#'   has not run in parallel, the `reason` names what prevented that, such as a variable that each
+#'   iteration needs from the one before.
 #' * `delegated`: the statements and conditions that R itself evaluates, with the `reason`.
 #' * `guards`: where native code left for R, with the `failure` and its `count`.
 #' * `ir`: for each region, the mid-level IR as it was `built` and as it was `optimised`.

@@ -39,7 +39,8 @@ int64_t llvmr_fetch_element(Run *run, Slot *slots, Slot *to, Slot *from, int64_t
     const View *views = NULL;
     for (int64_t at = 0; at < job->loop->use_count && !views; at++)
         views = &slots[job->loop->uses[at].slot] == from ? job->views[at] : NULL;
-    if (!views || class_of(from->tag) != class || position < 0 || position >= from->payload[1].whole)
+    if (!views || class_of(from->tag) != class || position < 0 ||
+        position >= from->payload[1].whole)
         return false;
     const View *view = &views[position];
     if (!is_numbers(form_of(&view->slot)) || attribute_bits(view->slot.tag))
@@ -65,7 +66,8 @@ int64_t llvmr_post_element(Run *run, Slot *slots, Slot *to, Slot *value, int64_t
     if (form_of(to) != FORM_LIST || !to->writable || class_of(to->tag) != class || position < 0 ||
         position >= to->payload[1].whole || !is_numbers(form_of(&source)))
         return false;
-    Parcel *parcel = llvmr_extend_log(&run->worker->batch->parcels, sizeof *parcel + bytes_of(&source));
+    Parcel *parcel =
+        llvmr_extend_log(&run->worker->batch->parcels, sizeof *parcel + bytes_of(&source));
     if (!parcel)
         return false;
     *parcel = (Parcel){to - slots, position, source};

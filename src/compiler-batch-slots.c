@@ -29,7 +29,8 @@ static Slot initial_slot(const Job *job, const SlotUse *use)
         copy.payload[0].whole = room < slot->payload[0].whole ? room : slot->payload[0].whole;
     }
     if (use->role == ROLE_LIST_FILLED)
-        copy.writable = form_of(slot) == FORM_LIST && !(slot->tag & TAG_CLEAN) && is_exclusive(slot->buffer);
+        copy.writable =
+            form_of(slot) == FORM_LIST && !(slot->tag & TAG_CLEAN) && is_exclusive(slot->buffer);
     return copy;
 }
 
@@ -107,7 +108,8 @@ void llvmr_end_parallel_stage(Worker *worker, Batch *batch)
 bool llvmr_defines_in_order(const Job *job, const Batch *batch)
 {
     for (int64_t at = 0; at < job->loop->use_count; at++)
-        if (job->loop->uses[at].role == ROLE_ASSIGNED_IN_ORDER && job->initial[at].tag == FORM_UNBOUND &&
+        if (job->loop->uses[at].role == ROLE_ASSIGNED_IN_ORDER &&
+            job->initial[at].tag == FORM_UNBOUND &&
             has_been_assigned(&batch->slots[job->loop->uses[at].slot]))
             return true;
     return false;
@@ -149,7 +151,8 @@ static bool adopt_memory(Run *run, Slot *slot, const Slot *value)
     if (!llvmr_allocate(run, run->slots, slot, storage_of(value), length))
         return false;
     if (length > 0)
-        memcpy(slot->payload[0].pointer, buffer->data, (size_t)length * llvmr_element_size(storage_of(value)));
+        memcpy(slot->payload[0].pointer, buffer->data,
+               (size_t)length * llvmr_element_size(storage_of(value)));
     return true;
 }
 
@@ -170,7 +173,7 @@ static void merge_slot(Run *run, Slot *slot, const Slot *value)
     memcpy(slot->payload, merged.payload, sizeof slot->payload);
 }
 
-/* Assigns the variables in the order that they were first assigned, for the frame to list them in. */
+/* Assigns the variables in the order of their first assignments, for the frame to list them in. */
 void llvmr_merge_slots(Job *job)
 {
     const Batching *loop = job->loop;

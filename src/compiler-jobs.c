@@ -43,7 +43,8 @@ static void help(void *job);
 static void call_helpers(Job *job)
 {
     job->has_called_helpers = true;
-    job->has_helpers = job->thread_count > 1 && llvmr_start_helpers(job->thread_count - 1, help, job);
+    job->has_helpers =
+        job->thread_count > 1 && llvmr_start_helpers(job->thread_count - 1, help, job);
 }
 
 /* The lock must be held. */
@@ -61,8 +62,8 @@ static void give_up(Job *job)
     pthread_mutex_unlock(&job->lock);
 }
 
-/* What R's thread does now and then. It may be jumped out of. An interrupt is left until the job has
- * ended, so that its handlers find the variables whole. */
+/* What R's thread does now and then. It may be jumped out of. An interrupt is left until the job
+ * has ended, so that its handlers find the variables whole. */
 static void attend_to_r(Job *job, bool has_more)
 {
     int64_t now = wall_clock();
@@ -92,7 +93,8 @@ int64_t llvmr_poll_worker(Run *run, int64_t fuel)
     run->unpolled = 0;
     if (worker->is_r_thread)
         attend_to_r(job, batch->to < job->end);
-    bool is_doubtful = job->loop->may_end_early && !job->loop->is_forced && batch->to - batch->from > 1;
+    bool is_doubtful =
+        job->loop->may_end_early && !job->loop->is_forced && batch->to - batch->from > 1;
     batch->was_too_long = is_doubtful && run->tally.saved > MOST_DOUBTFUL_FUEL;
     if (batch->number >= job->limit || batch->was_too_long)
         llvmr_fail_batch(worker);
@@ -115,7 +117,8 @@ static bool run_stage(Worker *worker, Batch *batch, Stage *stage)
     run->tally.saved = 0;
     if (_setjmp(worker->failure))
         return false;
-    return !stage(run, batch->slots, batch->from, batch->to, worker->job->new_totals, worker->job->arguments);
+    return !stage(run, batch->slots, batch->from, batch->to, worker->job->new_totals,
+                  worker->job->arguments);
 }
 
 static void free_batches(Batch *batch)
@@ -137,7 +140,8 @@ static Batch *new_batch(Job *job)
         return batch;
     }
     size_t slots = (size_t)job->loop->slot_count * sizeof(Slot);
-    if ((batch = calloc(1, sizeof *batch + slots + (size_t)job->loop->use_count * sizeof(int64_t)))) {
+    size_t ranks = (size_t)job->loop->use_count * sizeof(int64_t);
+    if ((batch = calloc(1, sizeof *batch + slots + ranks))) {
         batch->slots = (Slot *)(batch + 1);
         batch->ranks = (int64_t *)(batch->slots + job->loop->slot_count);
     }
@@ -175,7 +179,8 @@ static Batch *claim(Worker *worker)
 {
     Job *job = worker->job;
     while (job->position < job->end && job->limit == INT64_MAX) {
-        if (job->open_count >= MOST_WAITING * job->thread_count || job->waiting_bytes > MOST_WAITING_BYTES) {
+        if (job->open_count >= MOST_WAITING * job->thread_count ||
+            job->waiting_bytes > MOST_WAITING_BYTES) {
             wait_for_room(worker);
             continue;
         }
@@ -333,7 +338,7 @@ static void help(void *job)
         work(worker);
 }
 
-/* Once the helpers are out: leaves the run as it would be after the iterations before `job->done`. */
+/* Once the helpers are out: leaves the run as it is after the iterations before `job->done`. */
 static void settle(Job *job)
 {
     job->has_ended = true;

@@ -1,4 +1,4 @@
-/* What a batch writes down: the queue for its ordered stage, and the elements that it overwrites. */
+/* What a batch writes down: the queue for its ordered stage, and the elements it overwrites. */
 
 #include <stdlib.h>
 #include <string.h>

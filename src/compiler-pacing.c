@@ -32,7 +32,10 @@ typedef struct {
 
 static int64_t fuel_used(const Run *run) { return run->tally.saved + FULL_TANK - run->meter.fuel; }
 
-static int64_t at_least_1(double count) { return count < 1 ? 1 : count < 0x1p62 ? (int64_t)count : INT64_MAX; }
+static int64_t at_least_1(double count)
+{
+    return count < 1 ? 1 : count < 0x1p62 ? (int64_t)count : INT64_MAX;
+}
 
 static int64_t fewer(int64_t one, int64_t other) { return one < other ? one : other; }
 
@@ -56,7 +59,8 @@ static void note_stretch(History *history, const Run *run)
     double fuel = (double)(fuel_used(run) - history->fuel);
     history->pace = time / (double)(history->to - history->from);
     if (time > SHORTEST_TIMING && fuel > 0)
-        history->plain_rate = history->plain_rate ? (history->plain_rate + time / fuel) / 2 : time / fuel;
+        history->plain_rate =
+            history->plain_rate ? (history->plain_rate + time / fuel) / 2 : time / fuel;
 }
 
 /* These two give the iterations that the plain loop is to run, or 0 for a job. */
@@ -68,7 +72,8 @@ static int64_t stretch_by_time(const Offer *offer, Cutting *cutting)
     if (!is_shared && !(offer->loop->is_reordered && offer->left >= FEWEST_REORDERED))
         return offer->left;
     double expected = history->pace * (double)offer->left;
-    if (history->pace > 0 && expected < (is_shared && !offer->loop->is_reordered ? LEAST_JOB : LEAST_JOB / 4)) {
+    if (history->pace > 0 &&
+        expected < (is_shared && !offer->loop->is_reordered ? LEAST_JOB : LEAST_JOB / 4)) {
         if (done == 0 && history->skipped++ % TIMED_OF_SHORT != 0)
             return offer->left;
         int64_t count = done == 0 ? offer->left / (STRETCH_GROWTH + 1) : STRETCH_GROWTH * done;
@@ -79,7 +84,8 @@ static int64_t stretch_by_time(const Offer *offer, Cutting *cutting)
         return timed(offer, history->pace > 0 ? at_least_1((double)rest / history->pace) : 1);
     double timing = expected < LONGEST_TIMING ? expected : LONGEST_TIMING;
     bool is_due = history->untimed > (history->plain_rate ? TOLERANCE : 3) * timing;
-    if (is_due && history->pace > 0 && history->pace < LONGEST_TIMING / 4 && expected < LONGEST_JUDGED) {
+    if (is_due && history->pace > 0 && history->pace < LONGEST_TIMING / 4 &&
+        expected < LONGEST_JUDGED) {
         history->untimed = 0;
         return timed(offer, at_least_1(timing / history->pace));
     }
@@ -100,7 +106,8 @@ static int64_t stretch_by_fuel(const Offer *offer, Cutting *cutting)
         return offer->left < 2 * cutting->fixed_size ? offer->left : 0;
     if (done == 0 || history->to == history->from)
         return 1;
-    double fuel = (double)(fuel_used(offer->run) - history->fuel) / (double)(history->to - history->from);
+    double fuel =
+        (double)(fuel_used(offer->run) - history->fuel) / (double)(history->to - history->from);
     if (fuel * (double)offer->left < FUEL_PER_NANOSECOND * LEAST_JOB)
         return fewer(STRETCH_GROWTH * done, offer->left);
     int64_t suited = at_least_1(FUEL_PER_NANOSECOND * LEAST_JOB / 2 / fuel);
@@ -122,7 +129,8 @@ static void judge(History *history, const Job *job)
 {
     int64_t now = wall_clock();
     double time = (double)(now - job->started), fuel = (double)job->fuel;
-    double alone = job->own_fuel > 0 ? fuel * (double)job->own_time / (double)job->own_fuel : (double)job->time;
+    double alone = job->own_fuel > 0 ? fuel * (double)job->own_time / (double)job->own_fuel
+                                     : (double)job->time;
     double plain = history->plain_rate * fuel;
     bool is_known = plain > 0 && (time < LONGEST_JUDGED || plain > alone);
     /* Until it is timed, the order that a loop was written in is taken to be the slower. */
@@ -157,7 +165,8 @@ static int64_t choose_stretch(const Offer *offer, Cutting *cutting)
     if (offer->left < 2 || llvmr_is_in_job())
         return offer->left;
     if (!offer->loop->is_forced)
-        return offer->loop->is_fixed ? stretch_by_fuel(offer, cutting) : stretch_by_time(offer, cutting);
+        return offer->loop->is_fixed ? stretch_by_fuel(offer, cutting)
+                                     : stretch_by_time(offer, cutting);
     cutting->calls_helpers_at_once = true;
     cutting->fixed_size = offer->left / 8 + 1;
     return 0;
@@ -172,7 +181,8 @@ static void run_job(const Offer *offer, Job *job)
     job->end = offer->position + offer->left;
     job->thread_count = threads_for(offer->run, offer->loop);
     if (job->loop->is_reordered)
-        job->cutting.fixed_size = job->loop->is_forced ? fewer(TILE, offer->left / 3 + 1) : tile_for(job);
+        job->cutting.fixed_size =
+            job->loop->is_forced ? fewer(TILE, offer->left / 3 + 1) : tile_for(job);
     llvmr_run_job(job);
     history->jobs++;
     history->shared_jobs += job->has_helpers && job->done > job->first;
@@ -182,7 +192,8 @@ static void run_job(const Offer *offer, Job *job)
         llvmr_spend(offer->run, FULL_TANK + 1);
 }
 
-void llvmr_run_batches(Run *run, Slot *slots, int64_t number, void *cells, void *parallel, void *ordered)
+void llvmr_run_batches(Run *run, Slot *slots, int64_t number, void *cells, void *parallel,
+                       void *ordered)
 {
     Batching *loop = &run->code->batchings[number];
     History *history = &loop->history;
@@ -202,7 +213,10 @@ void llvmr_run_batches(Run *run, Slot *slots, int64_t number, void *cells, void 
     Cutting cutting = {0};
     int64_t count = choose_stretch(&offer, &cutting);
     if (count == 0) {
-        Job job = {.parallel = (Stage *)parallel, .ordered = (Stage *)ordered, .arguments = cells, .cutting = cutting};
+        Job job = {.parallel = (Stage *)parallel,
+                   .ordered = (Stage *)ordered,
+                   .arguments = cells,
+                   .cutting = cutting};
         run_job(&offer, &job);
         position = job.done;
         count = fewer(stretch_after(history, &job), end - position);

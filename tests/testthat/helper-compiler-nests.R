@@ -82,7 +82,7 @@ randomStatement <- function(counters, scalars, isPlain) {
     sprintf("{ w <- x; %s <- w[%s] }", target(), counter), sprintf("last <- %s", term()),
     sprintf("{ r <- ceiling(abs(%s)); h[r + 1] <- h[r + 1] + 1L }", randomElement(counters, "a")),
     sprintf("{ count <- count + 1L; z[count] <- %s }", term()),
-    sprintf("%s <- a[, %s] + 1", anyOf(sprintf("d[%s, ]", counter), sprintf("d[, %s]", counter)), counter),
+    sprintf(oneOf("d[%1$s, ] <- a[, %1$s] + 1", "d[, %1$s] <- a[, %1$s] + 1"), counter),
     sprintf("l[[%s]] <- %s", counter, anyOf(term(), sprintf("a[%s, ]", counter))),
     sprintf("{ q <- %s; while (q < 5) q <- q + 1; %s <- q }", counter, target()),
     sprintf("if (total > %s) break", oneOf(3, 30)),
@@ -156,7 +156,8 @@ framesSeen <- function(f, inputs) {
   seen <- list()
   look <- function(what) {
     variables <- as.list(frame)
-    seen[[length(seen) + 1L]] <<- serialize(c(what, variables[names(variables) != "peek"]), NULL, version = 2L)
+    variables$peek <- NULL
+    seen[[length(seen) + 1L]] <<- serialize(c(what, variables), NULL, version = 2L)
   }
   note <- function(condition) {
     if (length(seen) < 3L) look(conditionMessage(condition))
@@ -182,7 +183,8 @@ checkRandomNest <- function(seed, note = identity) {
     actual <- framesSeen(compiled, inputs)
     faults <- faultsOf(compiled)
     if (!identical(actual, expected) || !identical(inputs, untouched) || length(faults) > 0L) {
-      return(paste(c(paste("seed", seed), deparse(f), faults, all.equal(actual, expected)), collapse = "\n"))
+      lines <- c(paste("seed", seed), deparse(f), faults, all.equal(actual, expected))
+      return(paste(lines, collapse = "\n"))
     }
   }
   note(compiled)
@@ -190,7 +192,8 @@ checkRandomNest <- function(seed, note = identity) {
 }
 
 # R's frame at the end, and at each condition, is that of the compiled function. Each of `...` is a
-# list of arguments, which are evaluated at the entry so that their types are known. Gives the loops.
+# list of arguments, which are evaluated at the entry so that their types are known. Gives the
+# loops.
 expectSameFrames <- function(f, ...) {
   parameters <- lapply(names(formals(f)), as.name)
   body(f) <- bquote({
@@ -212,7 +215,8 @@ expectSameFrames <- function(f, ...) {
 expectShared <- function(f, ...) {
   localBatches()
   loops <- expectSameFrames(f, ...)
-  testthat::expect_true(any(loops$parallel), label = paste(deparse1(body(f)), toString(loops$reason)))
+  label <- paste(deparse1(body(f)), toString(loops$reason))
+  testthat::expect_true(any(loops$parallel), label = label)
   invisible(loops)
 }
 

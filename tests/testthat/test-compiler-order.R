@@ -18,7 +18,9 @@ product <- function(a, b) {
 test_that("a nest that goes along rows is reordered, and leaves R's variables", {
   expectReordered(product, list(a, b))
   expectReordered(function(a, b, out) {
-    for (i in 37:1) for (j in 1:19) for (k in nrow(b):1) out[i, j] <- out[i, j] / 2 + a[i, k] * b[k, j]
+    for (i in 37:1) for (j in 1:19) for (k in nrow(b):1) {
+      out[i, j] <- out[i, j] / 2 + a[i, k] * b[k, j]
+    }
   }, list(a, b, a))
   expectReordered(function(a, sums) {
     for (i in seq_len(nrow(a))) {
@@ -64,7 +66,7 @@ test_that("a nest with dependences is reordered only as they allow", {
   }, list(square, 30L))
 })
 
-test_that("a total over the whole nest, and a variable that only some rows assign, keep its order", {
+test_that("a total over the nest, or a variable that only some rows assign, keeps its order", {
   expectReordered(function(m, n, total) {
     for (i in 1:n) for (j in 1:n) total <- total + m[i, j]
   }, list(square, 30L, 0.5), reordered = FALSE)
@@ -111,5 +113,6 @@ test_that("a guard that one statement makes for another is made before both", {
     }
   }
   rows <- sample(30L)
-  expectSameFrames(f, list(square, numeric(30L), rows, 30L), list(square, numeric(30L), replace(rows, 9L, 2e9L), 30L))
+  inputs <- function(rows) list(square, numeric(30L), rows, 30L)
+  expectSameFrames(f, inputs(rows), inputs(replace(rows, 9L, 2e9L)))
 })

@@ -79,8 +79,9 @@ test_that("totals are R's, whether they are split or kept in order", {
 
 test_that("an integer sum overflows where R's does, even if it comes back into range", {
   swings <- c(rep(1e8L, 30L), rep(-1e8L, 30L))
-  expectShared(function(x, total) for (it in x) total <- total + it, list(1:300, 0L), list(swings, 0L))
-  expectShared(function(x, total) for (it in x) total <- total + it, list(1:60, 0L), list(rep(3e6L, 900L), 0L))
+  addUp <- function(x, total) for (it in x) total <- total + it
+  expectShared(addUp, list(1:300, 0L), list(swings, 0L))
+  expectShared(addUp, list(1:60, 0L), list(rep(3e6L, 900L), 0L))
 })
 
 test_that("what reads a total in the loop sees the true one", {
@@ -108,17 +109,23 @@ test_that("the first warning or error comes in the loop's order, with the state 
       if (x[i] > 1) stop("too large at ", i)
     }
   }
-  expectShared(f, list(x, x), list(replace(x, c(90L, 250L), -1), x), list(replace(x, c(290L, 40L), 2), x),
-               list(replace(x, 100L, NA), x), list(x, x[1:200]))
+  expectShared(
+    f, list(x, x), list(replace(x, c(90L, 250L), -1), x), list(replace(x, c(290L, 40L), 2), x),
+    list(replace(x, 100L, NA), x), list(x, x[1:200])
+  )
   expectShared(function(m, out) {
     for (i in seq_len(nrow(m))) for (j in seq_len(ncol(m))) out[i, j] <- out[i, j] + log(m[i, j])
   }, list(m, m), list(replace(m, 400L, -1), m), list(m, m[1:20, ]))
-  expectShared(function(x, counts) {
+  histogram <- function(x, counts) {
     for (it in x) {
       bin <- ceiling(sqrt(it) * 20)
       counts[bin] <- counts[bin] + 1L
     }
-  }, list(x, integer(20L)), list(replace(x, 170L, -1), integer(20L)), list(x, rep(2147483640L, 20L)))
+  }
+  expectShared(
+    histogram, list(x, integer(20L)), list(replace(x, 170L, -1), integer(20L)),
+    list(x, rep(2147483640L, 20L))
+  )
 })
 
 test_that("break and return end the loop where R does", {
@@ -166,11 +173,20 @@ test_that("iterations that use the same element keep their order", {
   expectSameFrames(function(x) for (i in 2:300) x[i] <- x[i - 1] + x[i], list(x))
   expectSameFrames(function(x) for (i in 299:1) x[i] <- x[i + 1] + x[i], list(x))
   expectSameFrames(function(x) for (i in 1:299) x[i] <- x[i + 1] + x[i], list(x))
-  expectSameFrames(function(x, gap) for (i in 1:200) x[i + gap] <- x[i] + 1, list(x, 100L), list(x, 1L))
-  expectSameFrames(function(x, by) for (i in 1:17) x[1 + i * by] <- x[1 + i * by] + i, list(x, 2L), list(x, 0L))
+  expectSameFrames(
+    function(x, gap) for (i in 1:200) x[i + gap] <- x[i] + 1,
+    list(x, 100L), list(x, 1L)
+  )
+  expectSameFrames(
+    function(x, by) for (i in 1:17) x[1 + i * by] <- x[1 + i * by] + i,
+    list(x, 2L), list(x, 0L)
+  )
   expectSameFrames(function(x) for (i in 1:300) x[i] <- sum(x), list(x))
   expectSameFrames(function(x) for (i in 1:300) x[i] <- median(x) + 1, list(x))
-  expectSameFrames(function(x, y) for (i in 1:300) x[i] <- (if (i %% 2 == 0) x else y)[301 - i], list(x, x + 1))
+  expectSameFrames(
+    function(x, y) for (i in 1:300) x[i] <- (if (i %% 2 == 0) x else y)[301 - i],
+    list(x, x + 1)
+  )
   expectSameFrames(function(x) {
     first <- function(n) if (n == 0) x[1] + x[150] else first(n - 1)
     for (i in 1:300) x[i] <- first(2) + 1
@@ -200,7 +216,7 @@ test_that("summary() names what keeps a loop on one thread", {
     "an iteration may use an element of `path` that another assigns"
   )
   expect_match(reasonFor(function(x) for (i in seq_along(x)) x[i] <- rnorm(1), long), "draws")
-  expect_match(reasonFor(function(x) for (i in seq_along(x)) x[i] <- choose(i, 2), long), "`choose`")
+  expect_match(reasonFor(function(x) for (i in 1:2e5) x[i] <- choose(i, 2), long), "`choose`")
   expect_match(reasonFor(function(x) while (x < 1e6) x <- x * 1.01, 1.5), "not known")
   expect_match(reasonFor(function(x) for (i in seq_along(x)) x[i] <- 0, long), "too little")
   expect_match(reasonFor(function(x) for (i in seq_along(x)) x[i] <- sin(x[i]), x), "too brief")
@@ -240,6 +256,13 @@ test_that("the option takes effect at the next call", {
   expect_true(any(summary(f)$loops$parallel))
 })
 
+test_that("a bad number of threads is an error that names the option", {
+  for (threads in list(0, 1.5, NA, Inf, "2", 2:3)) {
+    withr::local_options(llvmr.threads = threads)
+    expect_error(compileFunction(sumOfWaves), "llvmr.threads", class = "LLVMArgumentError")
+  }
+})
+
 test_that("a loop around native loops, and a long apply call, come to be shared unasked", {
   withr::local_options(llvmr.threads = 2L)
   isShared <- function(f) {
@@ -251,7 +274,8 @@ test_that("a loop around native loops, and a long apply call, come to be shared 
     FALSE
   }
   expect_true(isShared(compileFunction(sumOfWaves)))
-  expect_true(isShared(compileFunction(function(n, m) sapply(seq_len(n), function(i) sum(sin(i * 1:m))))))
+  eachWave <- function(n, m) sapply(seq_len(n), function(i) sum(sin(i * 1:m)))
+  expect_true(isShared(compileFunction(eachWave)))
 
   f <- compileFunction(function(n) sapply(seq_len(n), function(i) sqrt(i) + sin(i)))
   expect_length(f(2e7), 2e7)
@@ -335,7 +359,7 @@ test_that("Ctrl-C ends a shared loop, and a forked child runs it too", {
 
 test_that("random nests, with loops in both directions, leave the frames that R does", {
   counts <- c(parallel = 0, reordered = 0)
-  note <- function(compiled) counts <<- counts + vapply(summary(compiled)$loops[names(counts)], any, NA)
+  note <- function(it) counts <<- counts + vapply(summary(it)$loops[names(counts)], any, NA)
   for (seed in seq_len(if (isLongRun()) 1000L else 30L)) {
     expect_identical(checkRandomNest(seed, note), character())
   }

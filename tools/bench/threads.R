@@ -97,7 +97,8 @@ inPlace <- function(a, b) {
 measureProduct <- function(n = 1000L) {
   twin <- loadC(productInC, c(llvmr:::clangPath(), "-O3", "-march=native", "-ffp-contract=off"))
   factors <- replicate(2L, matrix(rnorm(n * n), n), simplify = FALSE)
-  spellings <- list("with a total" = sourced("tools/bench/kernels/matmul.R")$kernel, "in place" = inPlace)
+  withTotal <- sourced("tools/bench/kernels/matmul.R")$kernel
+  spellings <- list("with a total" = withTotal, "in place" = inPlace)
   inC <- function() .Call(twin$product, factors[[1L]], factors[[2L]])
   rivals <- lapply(spellings, function(f) onThreads(1L, compileFunction(f), factors))
   for (rival in rivals) stopifnot(identical(warmedUp(rival), inC()))
@@ -113,12 +114,14 @@ if (asksAll || asked$gain) {
   programs <- do.call(c, lapply(files, function(file) sourced(file)$programs))
   gains <- t(vapply(programs, measureGain, numeric(4L)))
   print(round(gains, 2L))
-  report("Two threads, geometric mean", geometricMean(gains[, "share"]), "of two processes", "target: 0.85")
+  share <- geometricMean(gains[, "share"])
+  report("Two threads, geometric mean", share, "of two processes", "target: 0.85")
 }
 if (asksAll || asked$loss) {
   kernels <- list.files(folders, "[.]R$", full.names = TRUE)
   losses <- t(vapply(setNames(kernels, basename(kernels)), measureLoss, numeric(2L)))
   print(round(losses, 2L))
-  report("Threads allowed, at worst", max(losses[, "ofOneThread"]), "x one thread's time", "target: 1.05")
+  worst <- max(losses[, "ofOneThread"])
+  report("Threads allowed, at worst", worst, "x one thread's time", "target: 1.05")
 }
 if (asksAll || asked$product) measureProduct()

@@ -1,6 +1,6 @@
 //! What a region may gain by batches, beyond R's own time in it.
 //!
-//! A loop around native loops spends nearly all its time in those, and so never earns code by its own.
+//! A loop around native loops spends nearly all its time in those, and so never earns code itself.
 //! Yet it is the one to share out, or to move inwards.
 
 use crate::version::{GAIN_OF_BATCHES, LONG_RUN};
@@ -25,7 +25,7 @@ impl Hope {
         }
     }
 
-    /// Given the nested time that is `foreseen`, and R's time for an apply call that is about to start.
+    /// Given the nested time that is `foreseen`, and R's time for an apply call about to start.
     pub fn saving(&self, foreseen: f64, applying: f64) -> f64 {
         let nested = self.nested + TRUST * foreseen.min(1000.0 * self.nested);
         let applying = if applying > LONG_RUN { TRUST * applying } else { 0.0 };

@@ -268,7 +268,9 @@ impl Outline {
                     let (body, shifted) = (instruction.blocks[0], function.new_value(Kind::Int));
                     let counter = std::mem::replace(&mut function[body].params[0], shifted);
                     let from_zero = Instruction::plain(Op::Pure(Sub), &[Value(shifted), first]);
-                    function[body].instructions.insert(0, Instruction { results: vec![counter], ..from_zero });
+                    function[body]
+                        .instructions
+                        .insert(0, Instruction { results: vec![counter], ..from_zero });
                     for bound in &mut instruction.args[..2] {
                         *bound = function.append(&mut code, Add, &[first, *bound]);
                     }
@@ -359,8 +361,11 @@ impl Outline {
 /// What a loop of the source adds to its counter to have its variable, if an outer loop changes that.
 fn first_value(function: &Function, counted: &Instruction, varying: &Values) -> Option<Operand> {
     let body = &function[counted.blocks[0]];
-    let uses_counter = |it: &&Instruction| matches!(it.op, Op::Pure(_)) && it.args.contains(&Value(body.params[0]));
-    let variable = body.instructions.iter().find(uses_counter).filter(|it| it.op == Op::Pure(Add))?;
+    let uses_counter = |it: &&Instruction| {
+        matches!(it.op, Op::Pure(_)) && it.args.contains(&Value(body.params[0]))
+    };
+    let variable =
+        body.instructions.iter().find(uses_counter).filter(|it| it.op == Op::Pure(Add))?;
     let first = variable.args[0].as_value().filter(|it| varying.contains(it))?;
     let is_source = matches!(counted.op, Op::For(looping) if looping.kind == LoopKind::Source);
     let is_outside = !flow::defined_in(function, std::slice::from_ref(counted)).contains(&first);

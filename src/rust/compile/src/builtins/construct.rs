@@ -122,7 +122,8 @@ impl Builder<'_> {
         let is_low = |end: Number| end.as_constant().is_some_and(|it| it <= 2.0);
         let likely =
             [Bool(false), Bool(true)].into_iter().zip([from, to]).find(|guess| is_low(guess.1));
-        let likely = likely.map(|it| it.0).or_else(|| self.rises_in_loop(node).then_some(Bool(false)));
+        let likely =
+            likely.map(|it| it.0).or_else(|| self.rises_in_loop(node).then_some(Bool(false)));
         let falls = match likely
             .filter(|_| !matches!(falls, Bool(_)) && self.speculates(node, Assumption::Direction))
         {
