@@ -422,8 +422,10 @@ typedef struct {
     int64_t jobs;
     /* Those with several threads. */
     int64_t shared_jobs;
+    /* Those whose first batch was undone. */
+    int64_t failed_jobs;
 } History;
-_Static_assert(sizeof(History) == 120, "Rust has another layout");
+_Static_assert(sizeof(History) == 128, "Rust has another layout");
 
 /* A loop whose iterations can be run in batches. */
 typedef struct {
@@ -446,7 +448,7 @@ typedef struct {
     int64_t is_forced;
     History history;
 } Batching;
-_Static_assert(sizeof(Batching) == 208, "Rust has another layout");
+_Static_assert(sizeof(Batching) == 216, "Rust has another layout");
 
 /* One compiled version of a region. */
 typedef struct {

@@ -8,10 +8,12 @@
 
 enum { LONGEST_VIEWED = 1 << 20 };
 
-/* It is followed by the numbers of a vector. */
+/* It is followed by the numbers of a vector that the batch has made. Any other is shared, as R would
+ * share it: the value keeps the run's buffer, or else the vector is this `element` of a list. */
 typedef struct {
     int64_t list, position;
     Slot value;
+    SEXP element;
 } Parcel;
 
 /* NULL if it is no list, or there is no room. */
@@ -52,9 +54,23 @@ int64_t llvmr_fetch_element(Run *run, Slot *slots, Slot *to, Slot *from, int64_t
     return true;
 }
 
-static size_t bytes_of(const Slot *value)
+static Parcel parcel_of(Slot value, int64_t list, int64_t position)
 {
-    size_t length = form_of(value) == FORM_VECTOR ? (size_t)llvmr_length_of(value) : 0;
+    Buffer *buffer = form_of(&value) == FORM_VECTOR ? value.buffer : NULL;
+    bool is_scratch = buffer && buffer->is_scratch;
+    value.buffer = is_scratch ? buffer->lender : buffer;
+    return (Parcel){list, position, value, is_scratch && !buffer->lender ? buffer->object : NULL};
+}
+
+static bool has_numbers(const Parcel *parcel)
+{
+    return form_of(&parcel->value) == FORM_VECTOR && !parcel->value.buffer && !parcel->element;
+}
+
+static size_t bytes_after(const Parcel *parcel)
+{
+    const Slot *value = &parcel->value;
+    size_t length = has_numbers(parcel) ? (size_t)llvmr_length_of(value) : 0;
     return (length * llvmr_element_size(mode_of(value->tag)) + sizeof(Word) - 1) & -sizeof(Word);
 }
 
@@ -66,14 +82,26 @@ int64_t llvmr_post_element(Run *run, Slot *slots, Slot *to, Slot *value, int64_t
     if (form_of(to) != FORM_LIST || !to->writable || class_of(to->tag) != class || position < 0 ||
         position >= to->payload[1].whole || !is_numbers(form_of(&source)))
         return false;
-    Parcel *parcel =
-        llvmr_extend_log(&run->worker->batch->parcels, sizeof *parcel + bytes_of(&source));
-    if (!parcel)
+    Parcel parcel = parcel_of(source, to - slots, position);
+    Parcel *room =
+        llvmr_extend_log(&run->worker->batch->parcels, sizeof parcel + bytes_after(&parcel));
+    if (!room)
         return false;
-    *parcel = (Parcel){to - slots, position, source};
-    if (form_of(&source) == FORM_VECTOR)
-        llvmr_copy_numbers(parcel + 1, &source);
+    *room = parcel;
+    if (has_numbers(&parcel))
+        llvmr_copy_numbers(room + 1, &source);
     return true;
+}
+
+static SEXP unwrap(Run *run, Parcel *parcel)
+{
+    Slot value = parcel->value;
+    Buffer of_element = {.object = parcel->element};
+    if (parcel->element)
+        value.buffer = &of_element;
+    if (has_numbers(parcel))
+        value.payload[0].pointer = parcel + 1;
+    return llvmr_box(run, &value, !value.buffer);
 }
 
 /* Puts the parcels of `job->delivery` in their lists. */
@@ -85,12 +113,10 @@ void llvmr_deliver(Job *job)
     job->delivery.length = 0;
     for (size_t at = 0; at < length;) {
         Parcel *parcel = (Parcel *)(job->delivery.bytes + at);
-        at += sizeof *parcel + bytes_of(&parcel->value);
-        if (form_of(&parcel->value) == FORM_VECTOR)
-            parcel->value.payload[0].pointer = parcel + 1;
+        at += sizeof *parcel + bytes_after(parcel);
         Buffer *list = run->slots[parcel->list].buffer;
         list->is_reusable = list->has_notes = false;
-        SET_VECTOR_ELT(list->object, parcel->position, llvmr_box(run, &parcel->value, true));
+        SET_VECTOR_ELT(list->object, parcel->position, unwrap(run, parcel));
     }
     /* R would have made these vectors too. */
     run->tally.overhead = overhead;

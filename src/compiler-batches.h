@@ -17,7 +17,7 @@ typedef struct {
 /* The cells that a loop offers start with these, and go on with its totals. */
 enum { POSITION_CELL, END_CELL, FIRST_TOTAL_CELL };
 
-/* Gives 0, unless the batch is to be undone. */
+/* Gives 0, unless the batch is to be undone. Only the ordered stage has `totals`. */
 typedef int64_t Stage(Run *run, Slot *slots, int64_t from, int64_t to, Cell *totals,
                       const Cell *arguments);
 

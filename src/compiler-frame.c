@@ -243,8 +243,25 @@ int64_t llvmr_call_r(Run *run, Slot *slots, int64_t piece)
     return (truth ? CALL_TRUE : 0) | (llvmr_import(run) ? CALL_IMPORTED : 0);
 }
 
-static SEXP check_for_interrupt(void *unused)
+/* A collection acts on a pending interrupt, and would cut short what is done to prepare for it. If
+ * this gives true, the caller is to make the interrupt pending again. */
+bool llvmr_hide_interrupt(void)
 {
+    if (!R_interrupts_pending)
+        return false;
+    R_interrupts_pending = false;
+    return true;
+}
+
+void llvmr_raise_delayed_error(const Run *run)
+{
+    if (run->delayed_error)
+        Rf_error("%s", run->delayed_error);
+}
+
+static SEXP check_for_interrupt(void *run)
+{
+    llvmr_raise_delayed_error(run);
     R_CheckUserInterrupt();
     return R_NilValue;
 }
@@ -260,9 +277,12 @@ static void let_r_interrupt(Run *run)
 {
     bool was_drawing = run->is_drawing;
     llvmr_stop_drawing(run);
-    if (R_interrupts_pending)
+    bool is_interrupted = llvmr_hide_interrupt();
+    if (is_interrupted || run->delayed_error)
         llvmr_write_out(run, true);
-    R_UnwindProtect(check_for_interrupt, NULL, write_out_if_leaving, run, NULL);
+    if (is_interrupted)
+        R_interrupts_pending = true;
+    R_UnwindProtect(check_for_interrupt, run, write_out_if_leaving, run, NULL);
     if (was_drawing)
         GetRNGstate();
     run->is_drawing = was_drawing;

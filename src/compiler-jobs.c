@@ -4,6 +4,7 @@
 
 #include <R_ext/Random.h>
 #include <R_ext/Utils.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,8 +63,22 @@ static void give_up(Job *job)
     pthread_mutex_unlock(&job->lock);
 }
 
-/* What R's thread does now and then. It may be jumped out of. An interrupt is left until the job
- * has ended, so that its handlers find the variables whole. */
+static SEXP process_events(void *unused)
+{
+    R_CheckUserInterrupt();
+    return R_NilValue;
+}
+
+static SEXP delay_error(SEXP condition, void *run)
+{
+    static char message[256];
+    snprintf(message, sizeof message, "%s", CHAR(Rf_asChar(VECTOR_ELT(condition, 0))));
+    ((Run *)run)->delayed_error = message;
+    return R_NilValue;
+}
+
+/* What R's thread does now and then. It may be jumped out of. An interrupt or a time limit is left
+ * until the job has ended, so that its handlers find the variables whole. */
 static void attend_to_r(Job *job, bool has_more)
 {
     int64_t now = wall_clock();
@@ -71,17 +86,18 @@ static void attend_to_r(Job *job, bool has_more)
         call_helpers(job);
     if (!job->loop->is_interruptible)
         return;
-    if (R_interrupts_pending && !R_interrupts_suspended) {
-        give_up(job);
-    } else if (now - job->polled > POLLING_INTERVAL) {
+    bool is_interrupted = R_interrupts_pending && !R_interrupts_suspended;
+    if (!is_interrupted && now - job->polled > POLLING_INTERVAL) {
         job->polled = now;
         bool was_drawing = job->run->is_drawing;
         llvmr_stop_drawing(job->run);
-        R_CheckUserInterrupt();
+        R_tryCatchError(process_events, NULL, delay_error, job->run);
         if (was_drawing)
             GetRNGstate();
         job->run->is_drawing = was_drawing;
     }
+    if (is_interrupted || job->run->delayed_error)
+        give_up(job);
 }
 
 int64_t llvmr_poll_worker(Run *run, int64_t fuel)
@@ -107,7 +123,7 @@ void llvmr_spend_in_worker(Run *run, int64_t nanoseconds)
         llvmr_poll_worker(run, WORKER_TANK);
 }
 
-static bool run_stage(Worker *worker, Batch *batch, Stage *stage)
+static bool run_stage(Worker *worker, Batch *batch, Stage *stage, Cell *totals)
 {
     Run *run = &worker->run;
     char *queue = batch->queue.bytes;
@@ -117,8 +133,7 @@ static bool run_stage(Worker *worker, Batch *batch, Stage *stage)
     run->tally.saved = 0;
     if (_setjmp(worker->failure))
         return false;
-    return !stage(run, batch->slots, batch->from, batch->to, worker->job->new_totals,
-                  worker->job->arguments);
+    return !stage(run, batch->slots, batch->from, batch->to, totals, worker->job->arguments);
 }
 
 static void free_batches(Batch *batch)
@@ -255,7 +270,8 @@ static void commit_finished(Worker *worker)
         job->is_committing = true;
         pthread_mutex_unlock(&job->lock);
         memcpy(job->new_totals, job->totals, (size_t)job->loop->total_count * sizeof(Cell));
-        bool holds = run_stage(worker, batch, job->ordered) && !llvmr_defines_in_order(job, batch);
+        bool holds = run_stage(worker, batch, job->ordered, job->new_totals) &&
+                     !llvmr_defines_in_order(job, batch);
         pthread_mutex_lock(&job->lock);
         job->is_committing = false;
         if (holds && hand_in_parcels(job, batch))
@@ -301,7 +317,7 @@ static void work(Worker *worker)
         }
         int64_t start = wall_clock();
         llvmr_begin_slots(job, batch);
-        bool holds = run_stage(worker, batch, job->parallel);
+        bool holds = run_stage(worker, batch, job->parallel, NULL);
         if (holds)
             llvmr_end_parallel_stage(worker, batch);
         batch->fuel = worker->run.tally.saved + WORKER_TANK - worker->run.meter.fuel;
@@ -372,7 +388,10 @@ static SEXP lead(void *argument)
     work(worker);
     while (job->has_helpers && !llvmr_await_helpers(POLLING_INTERVAL / 5))
         attend_to_r(job, false);
+    bool is_interrupted = llvmr_hide_interrupt();
     settle(job);
+    if (is_interrupted)
+        R_interrupts_pending = true;
     return R_NilValue;
 }
 
@@ -396,7 +415,7 @@ static void free_job(Job *job)
     pthread_cond_destroy(&job->has_room);
 }
 
-/* If R is leaving, as at a time limit, it finds the variables as far as the loop has got. */
+/* If R is leaving, as when it runs out of memory, it finds the variables as far as the loop has got. */
 static void clean_up(void *argument, Rboolean leaves)
 {
     Job *job = argument;

@@ -188,7 +188,11 @@ static void run_job(const Offer *offer, Job *job)
     history->shared_jobs += job->has_helpers && job->done > job->first;
     offer->run->tally.saved += job->fuel;
     judge(history, job);
-    if (job->limit == 0 && !job->failed_until)
+    history->failed_jobs += job->failed_until && job->done == job->first;
+    /* The plain loop must first bring the variables of a reordered nest up to date. The job after
+     * that is given up before it has done anything. */
+    bool lags = job->loop->is_reordered && job->done > job->first;
+    if (job->limit == 0 && !job->failed_until && !lags)
         llvmr_spend(offer->run, FULL_TANK + 1);
 }
 

@@ -184,6 +184,7 @@ static Ending run_code(RegionState *state, const Code *code, Entry *entry)
         llvmr_write_out(&run, false);
         entry->position += tally->iterations;
     }
+    llvmr_raise_delayed_error(&run);
     entry->result_is_visible = ending == ENDING_RETURNED_FROM_R ? run.result_is_visible
                                                                 : ending == ENDING_RETURNED_VISIBLY;
     entry->result = ending == ENDING_DEOPTIMISED ? describe_run(&run)

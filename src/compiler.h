@@ -160,6 +160,8 @@ struct Run {
     PROTECT_INDEX result_protection;
     bool result_is_visible;
     int64_t unpolled;
+    /* The message of a time limit that was reached during a job, and is still to be raised. */
+    const char *delayed_error;
     SavedLocals *saved;
     Tally tally;
     /* Where an object is protected on its way to a slot. */
@@ -351,6 +353,8 @@ void llvmr_spend_in_worker(Run *run, int64_t nanoseconds);
 SEXP llvmr_scope(const Run *run, int64_t scope);
 bool llvmr_import(Run *run);
 void llvmr_write_out(Run *run, bool goes_on);
+bool llvmr_hide_interrupt(void);
+void llvmr_raise_delayed_error(const Run *run);
 bool llvmr_may_copy(Run *run, int64_t nanoseconds);
 void llvmr_spend(Run *run, int64_t nanoseconds);
 SEXP llvmr_eval_for_result(SEXP code, SEXP frame, bool *visible);

@@ -155,19 +155,20 @@ framesSeen <- function(f, inputs) {
   frame <- NULL
   seen <- list()
   look <- function(what) {
-    variables <- as.list(frame)
-    variables$peek <- NULL
-    seen[[length(seen) + 1L]] <<- serialize(c(what, variables), NULL, version = 2L)
+    stopifnot(is.environment(frame))
+    variables <- Filter(Negate(is.function), as.list(frame))
+    seen[[length(seen) + 1L]] <<- serialize(c(list(what), variables), NULL, version = 2L)
   }
   note <- function(condition) {
     if (length(seen) < 3L) look(conditionMessage(condition))
     tryInvokeRestart("muffleWarning")
   }
   peek <- function(it) frame <<- it
-  look(tryCatch(
+  outcome <- tryCatch(
     withCallingHandlers(do.call(f, c(peek, inputs)), warning = note, error = note),
     error = conditionMessage
-  ))
+  )
+  look(outcome)
   lapply(seen, unserialize)
 }
 
@@ -217,6 +218,14 @@ expectShared <- function(f, ...) {
   loops <- expectSameFrames(f, ...)
   label <- paste(deparse1(body(f)), toString(loops$reason))
   testthat::expect_true(any(loops$parallel), label = label)
+  invisible(loops)
+}
+
+# A race may go unseen, so this also requires that threads have not run the outermost loop.
+expectUnshared <- function(f, ...) {
+  localBatches()
+  loops <- expectSameFrames(f, ...)
+  testthat::expect_false(loops$parallel[[1L]], label = deparse1(body(f)))
   invisible(loops)
 }
 

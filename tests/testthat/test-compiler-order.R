@@ -116,3 +116,31 @@ test_that("a guard that one statement makes for another is made before both", {
   inputs <- function(rows) list(square, numeric(30L), rows, 30L)
   expectSameFrames(f, inputs(rows), inputs(replace(rows, 9L, 2e9L)))
 })
+
+test_that("a time limit or Ctrl-C finds a reordered nest's counter at the rows that are done", {
+  skip_on_os("windows")
+  withr::local_options(llvmr.threshold = 0, llvmr.threads = 2L)
+  state <- NULL
+  f <- compileFunction(function(weights, rows, steps) {
+    sums <- numeric(rows)
+    on.exit(state <<- list(i = i, done = sum(sums == steps)))
+    for (i in 1:rows) for (k in 1:steps) sums[i] <- sums[i] + weights[k]
+  })
+  ones <- rep(1, 1e6)
+  for (call in 1:2) f(ones, 500L, 1000L)
+  expect_true(any(summary(f)$loops$reordered))
+  expectWholeRows <- function() expect_true(state$done > 0L && (state$i - state$done) %in% 0:1)
+
+  withr::defer(setTimeLimit())
+  expect_error({
+    setTimeLimit(elapsed = 1, transient = TRUE)
+    f(ones, 1e7L, 1e6L)
+  }, "time limit")
+  setTimeLimit()
+  expectWholeRows()
+  # To copy so many sums for the handler starts a collection.
+  gc()
+  system(sprintf("(sleep 1; kill -INT %d)", Sys.getpid()), wait = FALSE)
+  expect_true(tryCatch(f(ones, 2e7L, 1e6L), interrupt = function(it) TRUE))
+  expectWholeRows()
+})

@@ -49,6 +49,31 @@ test_that("elements of lists are read and assigned", {
   }, list(series, vector("list", 30L)), list(replace(series, 20L, list("a")), vector("list", 18L)))
 })
 
+test_that("a vector that is put in many elements of a list is not copied", {
+  localBatches()
+  megabytesOf <- function(f, ...) {
+    compiled <- compileFunction(f)
+    expected <- f(...)
+    for (call in 1:2) expect_identical(compiled(...), expected)
+    before <- gc()["Vcells", "used"]
+    result <- compiled(...)
+    expect_true(any(summary(compiled)$loops$parallel))
+    (gc()["Vcells", "used"] - before) * 8 / 2^20
+  }
+  long <- runif(2^15)
+  chosen <- function(x, long) lapply(x, function(it) if (sin(it) > 2) long * 2 else long)
+  expect_lt(megabytesOf(chosen, x, long), 5)
+  passedOn <- function(l) lapply(l, function(it) if (sin(it[1]) > 2) it * 2 else it)
+  expect_lt(megabytesOf(passedOn, rep(list(long), 300L)), 5)
+  expectShared(function(x, out) {
+    own <- x * 2
+    for (round in 1:3) {
+      for (i in 1:50) out[[i + 50 * round]] <- own
+      own[round] <- 0
+    }
+  }, list(x, vector("list", 200L)))
+})
+
 test_that("totals are R's, whether they are split or kept in order", {
   values <- c(1e16, x, -1e16, x)
   expectShared(function(x) total <- sum(sin(x) + x), list(values))
@@ -197,6 +222,36 @@ test_that("iterations that use the same element keep their order", {
   }, list(x, 20L, 20L), list(x, 18L, 25L), list(x, 0L, 20L))
 })
 
+test_that("a vector that is indexed by rows and columns is proved like a matrix", {
+  f <- function(x, n) {
+    for (i in 1:n) for (j in 1:n) x[(i - 1) * n + j] <- sin(x[(i - 1) * n + j])
+    x
+  }
+  expect_true(loopsOf(f, runif(9e4), 300L)$parallel[[1L]])
+  expect_true(loopsOf(f, runif(9e4), 300)$parallel[[1L]])
+})
+
+test_that("threads give way when what was proved rests on something that turns out false", {
+  expectUnshared(function(x, stride, width) {
+    for (i in 1:12) for (j in 1:width) x[(i - 1) * stride + j] <- sin(x[(i - 1) * stride + j])
+  }, list(x, 18L, 25L))
+  expectUnshared(function(x, by) for (i in 1:90) x[1 + i * by] <- x[1 + i * by] + i, list(x, 0L))
+  expectUnshared(function(x) for (i in 1:300) x[i] <- median(x) + 1, list(x))
+  expectUnshared(function(x) {
+    first <- function(n) if (n == 0) x[1] + x[150] else first(n - 1)
+    for (i in 1:300) x[i] <- first(2) + 1
+  }, list(x))
+})
+
+test_that("a vector that is left from the iteration before keeps the loop in order", {
+  expectUnshared(function(m, y, previous) {
+    for (i in seq_len(nrow(m))) {
+      y[i] <- sum(sin(previous))
+      previous <- m[i, ] * 2
+    }
+  }, list(m, x, x))
+})
+
 test_that("a vector that another variable has is not changed with it", {
   expectShared(function(x) {
     y <- x
@@ -220,6 +275,8 @@ test_that("summary() names what keeps a loop on one thread", {
   expect_match(reasonFor(function(x) while (x < 1e6) x <- x * 1.01, 1.5), "not known")
   expect_match(reasonFor(function(x) for (i in seq_along(x)) x[i] <- 0, long), "too little")
   expect_match(reasonFor(function(x) for (i in seq_along(x)) x[i] <- sin(x[i]), x), "too brief")
+  named <- rep(list(c(a = 1, b = 2)), 2e4)
+  expect_match(reasonFor(function(l) sapply(l, function(it) sum(sin(it))), named), "only R's")
 })
 
 test_that("draws keep R's stream around a shared loop", {
@@ -335,6 +392,31 @@ test_that("a time limit ends a shared loop, and leaves whole iterations in order
   expect_true(done < 2000L && (state$i - done) %in% 0:1)
   f(matrix(0, 3000L, 2L), 1e9)
   expect_identical(state$out[, 2], as.double(1:3000))
+})
+
+test_that("the handler of a time limit finds the threads stopped, and the variables up to date", {
+  withr::local_options(llvmr.threshold = 0, llvmr.threads = 4L)
+  f <- compileFunction(function(peek, out, stuck) {
+    peek(environment())
+    for (i in seq_along(out)) {
+      steps <- 0
+      while (steps < 1000 || i >= stuck) steps <- (steps + 1) %% 2000
+      out[i] <- steps
+    }
+  })
+  frame <- seen <- NULL
+  peek <- function(it) frame <<- it
+  for (call in 1:2) f(peek, numeric(3000L), 1e9)
+  expect_true(any(summary(f)$loops$parallel))
+  look <- function(condition) seen <<- list(i = frame$i, done = sum(frame$out > 0))
+  withr::defer(setTimeLimit())
+  expect_error(withCallingHandlers(error = look, {
+    setTimeLimit(elapsed = 0.5, transient = TRUE)
+    f(peek, numeric(3000L), 2000)
+  }), "time limit")
+  setTimeLimit()
+  expect_identical(seen, list(i = frame$i, done = sum(frame$out > 0)))
+  expect_true(seen$done > 0L && (seen$i - seen$done) %in% 0:1)
 })
 
 test_that("Ctrl-C ends a shared loop, and a forked child runs it too", {

@@ -95,5 +95,5 @@ test_that("only loops that reuse memory are tiled", {
   }
   expect_identical(c(tiles("A[i, j]"), tiles("A[j, i]"), tiles("A[i, 1]")), c(0L, 2L, 2L))
   expect_error(matrixProduct()$schedule(tile = "best"), "\"auto\"", class = "LLVMArgumentError")
-  expect_error(matrixProduct()$schedule(tile = c("auto", "auto")), class = "LLVMArgumentError")
+  expect_error(matrixProduct()$schedule(tile = c("auto", 4)), "alone", class = "LLVMArgumentError")
 })

@@ -5,6 +5,8 @@
 library(llvmr)
 source("tools/bench/timing.R")
 
+# The twins have one thread. threads.R measures what more of them gain.
+options(llvmr.threads = 1L)
 folder <- "tools/bench/kernels"
 asked <- commandLine(c("kernels", "respellings", "quick"))
 rounds <- if (asked$quick) 3L else 25L

@@ -133,6 +133,9 @@ fn schedule_loops(
     const MAX_TILE: i64 = 1 << 30;
     const MAX_SIZES: usize = 64;
     let is_auto = matches!(tile.get(), Ok("auto"));
+    if !is_auto && tile.elements().any(|it| matches!(it.get(), Ok("auto"))) {
+        return Err(tile.refuse("\"auto\" alone, or whole numbers"));
+    }
     if tile.length() > MAX_SIZES {
         return Err(tile.refuse(&format!("at most {MAX_SIZES} sizes")));
     }

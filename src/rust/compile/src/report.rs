@@ -6,8 +6,8 @@ use llvmr_ir::Result;
 use llvmr_ir::guard::{Remark, RemarkKind};
 use llvmr_ir::inkwell::module::Module;
 
+use crate::abi::History;
 use crate::backend::{Lowered, Tier};
-use crate::batch::Batched;
 use crate::ir::{Function, LoopKind, Looping, Op};
 use crate::plan::Plan;
 use crate::region::{Outlook, Region};
@@ -94,6 +94,8 @@ impl Region {
             let records =
                 || self.versions.iter().flat_map(|it| it.batchings()).filter(|it| it.0 == site);
             let parallel = records().any(|(_, it)| it.history.shared_jobs > 0);
+            let only_fails = |it: &History| it.jobs > 0 && it.failed_jobs == it.jobs;
+            let has_failed = records().any(|(_, it)| only_fails(&it.history));
             LoopReport {
                 node: NodeId(site),
                 vectorised: vectorised.contains(&site),
@@ -102,7 +104,7 @@ impl Region {
                 reason: if parallel {
                     String::new()
                 } else {
-                    why_not_parallel(&lowered, plan, site)
+                    why_not_parallel(&lowered, plan, site, has_failed)
                 },
             }
         };
@@ -134,7 +136,7 @@ impl Region {
     }
 }
 
-fn why_not_parallel(lowered: &Lowered, plan: &Plan, site: u32) -> String {
+fn why_not_parallel(lowered: &Lowered, plan: &Plan, site: u32, has_failed: bool) -> String {
     let Some(outcome) =
         lowered.batches.as_ref().filter(|it| !it.batched.is_empty() || !it.obstacles.is_empty())
     else {
@@ -142,9 +144,14 @@ fn why_not_parallel(lowered: &Lowered, plan: &Plan, site: u32) -> String {
         return if is_in_helper { "it is in a recursion" } else { "the region is too large" }
             .to_owned();
     };
-    let is_shared = |it: &&Batched| it.site == site && it.record.is_parallel != 0;
+    let may_be_shared =
+        outcome.batched.iter().any(|it| it.site == site && it.record.is_parallel != 0);
     match outcome.obstacles.get(&site) {
-        _ if outcome.batched.iter().any(|it| is_shared(&it)) => {
+        _ if may_be_shared && has_failed => {
+            "when it ran, iterations overlapped, or met values that only R's thread can handle"
+                .to_owned()
+        }
+        _ if may_be_shared => {
             "its iterations are independent, but it has been too brief or had only one thread"
                 .to_owned()
         }

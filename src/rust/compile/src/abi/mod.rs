@@ -416,6 +416,8 @@ records! {
         jobs: i64,
         /// Those with several threads.
         shared_jobs: i64,
+        /// Those whose first batch was undone.
+        failed_jobs: i64,
     }
 
     /// A loop whose iterations can be run in batches.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::flow::{Flow, Values};
 use crate::ir::Operand::{Int, Value};
-use crate::ir::Primitive::{self, Add, Mul, Sub};
+use crate::ir::Primitive::{self, Add, Mul, Sub, WrappingMul};
 use crate::ir::{Function, Instruction, Operand, ValueId};
 
 /// Past this many operations a value is taken as it is, so that no chain of sums takes long.
@@ -160,7 +160,7 @@ impl Reader<'_> {
 
     fn factors(&self, product: Operand) -> Stride {
         match self.primitive(product) {
-            Some((Mul, &[a @ Value(_), b @ Value(_)])) => {
+            Some((Mul | WrappingMul, &[a @ Value(_), b @ Value(_)])) => {
                 [self.factors(a), self.factors(b)].concat()
             }
             _ => product.as_value().into_iter().collect(),
@@ -191,10 +191,13 @@ impl Reader<'_> {
                 None => expand(a).plus(1, &expand(b)),
             },
             (Sub, ..) => expand(a).plus(-1, &expand(b)),
-            (Mul, Int(factor), x) | (Mul, x, Int(factor)) => {
+            // A guard fails before a product that has wrapped is used.
+            (Mul | WrappingMul, Int(factor), x) | (Mul | WrappingMul, x, Int(factor)) => {
                 Index::default().plus(factor, &expand(x))
             }
-            (Mul, x, stride) | (Mul, stride, x) if has_strides && self.is_invariant(stride) => {
+            (Mul | WrappingMul, x, stride) | (Mul | WrappingMul, stride, x)
+                if has_strides && self.is_invariant(stride) =>
+            {
                 expand(x).times(&self.factors(stride))
             }
             _ => whole(),
