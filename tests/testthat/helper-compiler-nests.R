@@ -225,7 +225,8 @@ expectShared <- function(f, ...) {
 expectUnshared <- function(f, ...) {
   localBatches()
   loops <- expectSameFrames(f, ...)
-  testthat::expect_false(loops$parallel[[1L]], label = deparse1(body(f)))
+  outermost <- which.max(startsWith(loops$expression, "for"))
+  testthat::expect_false(loops$parallel[[outermost]], label = deparse1(body(f)))
   invisible(loops)
 }
 

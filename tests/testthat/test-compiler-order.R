@@ -54,6 +54,9 @@ test_that("a nest with dependences is reordered only as they allow", {
   expectReordered(function(m, n) {
     for (k in 1:n) for (i in 1:n) for (j in 1:n) m[i, j] <- min(m[i, j], m[i, k] + m[k, j])
   }, list(square, 30L))
+  expectReordered(function(m, n, k) {
+    for (i in 1:n) for (j in 1:n) m[i, j] <- m[i, j] + m[i, k]
+  }, list(square, 30L, 6L))
   localBatches()
   expectSameFrames(function(m, n) {
     for (i in 2:n) for (j in 1:(n - 1)) m[i, j] <- m[i - 1, j + 1] + m[i, j]

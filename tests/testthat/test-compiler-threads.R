@@ -124,6 +124,18 @@ test_that("what reads a total in the loop sees the true one", {
       }
     }
   }, list(x, numeric(300L), 0L), list(x, numeric(20L), 0L))
+  expectShared(function(x, total, count) {
+    for (it in x) {
+      total <- total + sin(it)
+      if (total > 30) count <- count + 1L
+    }
+  }, list(x, 0.5, 0L))
+  expectUnshared(function(x, l, count) {
+    for (i in seq_along(x)) {
+      if (x[i] > 0.5) count <- count + 1L
+      l[[i]] <- count
+    }
+  }, list(x, vector("list", 300L), 0L))
 })
 
 test_that("the first warning or error comes in the loop's order, with the state before it", {
@@ -170,10 +182,11 @@ test_that("break and return end the loop where R does", {
 })
 
 test_that("iterations that R would never begin cannot hold the loop up", {
+  # It breaks at 4243, in the same batch as the first that would never end.
   f <- function(n, total) {
     for (i in seq_len(n)) {
       steps <- 0
-      while (steps < 50 || i > 5000) steps <- (steps + 1) %% 1000
+      while (steps < 50 || i > 4243) steps <- (steps + 1) %% 1000
       total <- total + sqrt(steps)
       if (total > 30000) break
     }
@@ -250,6 +263,7 @@ test_that("a vector that is left from the iteration before keeps the loop in ord
       previous <- m[i, ] * 2
     }
   }, list(m, x, x))
+  expectUnshared(function(l) for (i in 2:300) l[[i]] <- l[[i - 1]] + 1, list(as.list(x)))
 })
 
 test_that("a vector that another variable has is not changed with it", {
@@ -295,6 +309,7 @@ test_that("a function of Rmath that may warn at a tiny argument does so on R's t
   localBatches()
   tiny <- replace(x, c(50L, 250L), c(5e-324, 1e-320))
   expectLikeR(function(x) pbeta(x, 0.01, 1000, lower.tail = FALSE) + pt(x, 30), list(x), list(tiny))
+  expectUnshared(function(x) y <- sapply(x, function(it) pbeta(it, 2, 3)), list(x * 1e-200))
 })
 
 sumOfWaves <- function(n, m) {

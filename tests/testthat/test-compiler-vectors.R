@@ -68,6 +68,25 @@ test_that("an extreme is found wherever it is, and missing numbers are noticed",
   }, list(rep(c(1, 0, -0, 2), 10)), list(rep(3:-1, 8)), list(0 * -9:9), list(-Inf * 1:9))
 })
 
+test_that("a summary of a vector is made anew once an element has changed", {
+  summaries <- alist(
+    which.max(x), which.min(x), max(x), min(x, na.rm = TRUE), range(x)[2], sum(x), median(x),
+    order(x)[1], match(0, x, 0L)
+  )
+  for (summarised in summaries) {
+    expectLikeR(eval(bquote(function(x) {
+      x <- x * 2
+      before <- after <- numeric(length(x))
+      for (i in seq_along(x)) {
+        before[i] <- .(summarised)
+        x[i] <- 0
+        after[i] <- .(summarised)
+      }
+      c(before, after)
+    })), list(sin(1:40)))
+  }
+})
+
 test_that("sequences and parts of vectors are native", {
   expectNativeCalls(
     inputs, seq(n), seq(a), seq(x), seq(empty), seq(0), seq(0, 1, 0.1), seq(a, -1, by = -0.7),

@@ -608,16 +608,16 @@ routines! {
     /// The levels of a factor.
     Levels llvmr_levels(to: Pointer, carrier: Int) -> Bool: MAKES;
     /// The first position of a string among `length` names, or -1.
-    FindLabel llvmr_find_label(labels: Int, length: Int, key: Int) -> Int: QUERIES;
+    FindLabel llvmr_find_label(labels: Int, length: Int, key: Int) -> Int: Effects::READS;
     /// The names along a dimension, or 0. Dimension -1 is the only one that has any.
-    DimLabels llvmr_dim_labels(dimnames: Int, dimension: Int) -> Int: QUERIES;
+    DimLabels llvmr_dim_labels(dimnames: Int, dimension: Int) -> Int: Effects::READS;
     /// 1 or 0, or -1 if only R can tell.
-    SameText llvmr_same_text(one: Int, other: Int) -> Int: QUERIES;
+    SameText llvmr_same_text(one: Int, other: Int) -> Int: Effects::READS;
     /// The code of a factor's level, 0 if it has no such level, or -1 if only R can tell. For a `key`
     /// of 0, how many levels there are.
-    FindLevel llvmr_find_level(carrier: Int, key: Int) -> Int: QUERIES;
+    FindLevel llvmr_find_level(carrier: Int, key: Int) -> Int: Effects::READS;
     /// The attributes of a difference of dates.
-    DaysCarrier llvmr_days_carrier() -> Int: QUERIES;
+    DaysCarrier llvmr_days_carrier() -> Int: Effects::READS;
     /// Starts to note what to undo if the run leaves before it commits.
     Begin llvmr_begin(draws: Int, writes_heap: Int) -> Bool: Effects::WRITES_SLOTS.and(Effects::DRAWS);
     Save llvmr_save(slot: Pointer): Effects::WRITES_SLOTS;
@@ -771,8 +771,6 @@ impl Default for Slot {
 const RESHAPES: Effects = Effects::ALLOCATES.and(Effects::WRITES_SLOTS);
 const COMPUTES: Effects = Effects::ALLOCATES.and(Effects::READS);
 const MAKES: Effects = RESHAPES.and(Effects::READS);
-/// It reads only what never changes, so that the same arguments give the same result.
-pub const QUERIES: Effects = Effects::READS;
 const SAMPLES: Effects = Effects::ALLOCATES.and(Effects::READS).and(Effects::DRAWS);
 
 /// A routine of the C runtime. Each also takes the run and the slots of its variables, first.

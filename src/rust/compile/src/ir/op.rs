@@ -1,7 +1,7 @@
 //! The operations of the IR, with their signatures and effects.
 
 use super::{BlockId, FunctionId, Kind};
-use crate::abi::{self, Routine};
+use crate::abi::Routine;
 
 /// A point from which R can carry on; see [`crate::plan::Checkpoint`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -345,7 +345,16 @@ impl Op {
     /// Whether it calls a routine whose result depends on its arguments alone. They may be addresses
     /// that only the guards before it make valid.
     pub fn is_query(self) -> bool {
-        matches!(self, Self::Runtime(routine) if routine.signature().effects == abi::QUERIES)
+        use Routine::{DaysCarrier, DimLabels, FindLabel, FindLevel, SameText};
+        matches!(self, Self::Runtime(FindLabel | DimLabels | SameText | FindLevel | DaysCarrier))
+    }
+
+    /// Whether its result also depends on what R, or a store to its first argument, may change.
+    pub fn is_load(self) -> bool {
+        matches!(
+            self,
+            Self::Element(_) | Self::Runtime(Routine::FindExtreme | Routine::LacksMethods)
+        )
     }
 
     pub fn is_terminator(self) -> bool {

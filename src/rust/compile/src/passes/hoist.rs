@@ -112,7 +112,7 @@ impl Hoister<'_> {
             let invariant = instruction.args.iter().all(|&arg| self.is_invariant(arg));
             match instruction.op {
                 Op::Pure(_) | Op::Math(_) if invariant => self.hoisted.push(instruction),
-                Op::Element(_) if invariant && reached && self.is_unchanged(&instruction) => {
+                op if op.is_load() && invariant && reached && self.is_unchanged(&instruction) => {
                     self.hoisted.push(instruction);
                 }
                 op if op.is_query() && invariant && reached => self.hoisted.push(instruction),

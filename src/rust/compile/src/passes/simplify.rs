@@ -82,7 +82,7 @@ impl Numbering {
                 Some(Fact::Computed { op, args, writes_before: 0 })
             }
             _ if op.is_query() => Some(Fact::Computed { op, args, writes_before: 0 }),
-            Op::Element(_) => Some(Fact::Computed { op, args, writes_before: self.writes }),
+            _ if op.is_load() => Some(Fact::Computed { op, args, writes_before: self.writes }),
             Op::Guard(_) => Some(Fact::Guarded(args[0])),
             Op::Check(_) => Some(Fact::Checked(args[0])),
             _ => None,
@@ -109,11 +109,11 @@ fn sweep(function: &mut Function, block: BlockId, used: &mut [bool]) {
     let mut kept = Vec::new();
     for instruction in function.take(block).into_iter().rev() {
         let only_gives_results = match instruction.op {
-            Op::Pure(_) | Op::Math(_) | Op::Rmath(_) | Op::Read(_) | Op::Element(_) => true,
+            Op::Pure(_) | Op::Math(_) | Op::Rmath(_) | Op::Read(_) => true,
             Op::Map { .. } => {
                 function.effects(&instruction).within(Effects::READS.and(Effects::ALLOCATES))
             }
-            other => other.is_query(),
+            other => other.is_query() || other.is_load(),
         };
         if only_gives_results && !instruction.results.iter().any(|value| used[value.0 as usize]) {
             continue;
