@@ -17,8 +17,8 @@ evalCompiled(expr, envir = parent.frame(), fastMath = FALSE)
 
 \item{fastMath}{Whether to allow reassociation of floating-point arithmetic, sums in double
 rather than extended precision, fused multiply-add, and vector maths routines. The last digits
-of results may then differ from R's, and from call to call as regions turn native. Indices and
-\code{NA} are still checked.}
+of results may then differ from R's, and from call to call as regions turn native, but not with
+the number of threads. Indices and \code{NA} are still checked.}
 
 \item{env, envir}{An environment.}
 
@@ -55,7 +55,23 @@ It leaves alone active bindings, promises in a function's frame, and S4 function
 
 \code{evalCompiled()} is \code{\link[=eval]{eval()}} for a script's own loops. Like \code{eval()}, it prints no values.
 }
+\section{Threads}{
+
+A loop, an apply call or an expression on whole vectors runs on several threads if its iterations
+are proved independent and the work pays for it. A nest of loops may also run in an order that
+suits the memory better. The result is \code{identical()} for any number of threads: doubles are added
+in R's order, and a warning or an error is the first in the loop's order, with the state before
+it. A loop that draws random numbers, or needs R for strings or other objects, stays on one
+thread. \link[=summary.CompiledFunction]{summary()} says which loops were shared, and why not others.
+}
+
 \section{Options}{
+
+\code{options(llvmr.threads = )} is the most threads to use, from the next call on. The default is the
+cores that the process may use, by its affinity and its CPU quota. It is at most the environment
+variable \code{OMP_THREAD_LIMIT}, at most 2 under \verb{R CMD check}, and 1 in a forked child such as a
+worker of \code{\link[parallel:mclapply]{parallel::mclapply()}}. A value that is no whole number from 1 up is an error when you
+compile, and gives the default if you set it later.
 
 \code{options(llvmr.threshold = )} scales how long a region must run before it is compiled. The
 default is 1. With 0 every region is compiled at its first entry, whether or not it gains, which

@@ -5,7 +5,14 @@
 \alias{createLoop}
 \title{Loops and loop nests}
 \usage{
-createLoopNest(builder, schedule, ids = list(), statements, noalias = FALSE)
+createLoopNest(
+  builder,
+  schedule,
+  ids = list(),
+  statements,
+  noalias = FALSE,
+  parallel = FALSE
+)
 
 createLoop(builder, from, to, body, by = 1)
 }
@@ -25,6 +32,9 @@ from \code{\link[=scheduleLoops]{scheduleLoops()}}, it also promises that \code{
 complete. LLVM is then told which loops carry no dependence, and outer
 loops are unrolled into the innermost where that saves loads and stores.
 The promise helps for pointers that were computed before the nest.}
+
+\item{parallel}{\code{TRUE} runs parallel loops on several threads. It needs a
+schedule from \code{\link[=scheduleLoops]{scheduleLoops()}}.}
 
 \item{from, to}{The first value and the limit, as integer Values or whole R
 numbers. Unlike \code{from:to}, a loop that starts past its limit does not run.}
@@ -76,6 +86,40 @@ more stack at the next.
 
 If a statement raises an error, the nest is removed from the function, and
 the builder is put back where it was.
+}
+
+\section{Threads}{
+
+With \code{parallel = TRUE}, each loop that the schedule prints with \verb{# parallel},
+and that lies in no other such loop, shares its turns among threads. A run of
+the loop that is too short to gain stays on R's thread, and so does a loop
+within one that has the threads already. The results do not depend on the
+number of threads, provided that \code{reads} and \code{writes} were complete, that the
+arrays do not overlap, and that no fast-math flag lets LLVM round as it likes.
+
+\code{options(llvmr.threads = n)} sets the most threads, up to 256, and is read
+each time that a loop runs. The default is the cores that the process may use,
+but no more than \code{OMP_THREAD_LIMIT}, 2 under \verb{R CMD check}, and 1 in a forked
+child such as those of \code{\link[parallel:mclapply]{parallel::mclapply()}}.
+
+Each thread has its own copy of the variables that a statement makes, on a
+stack of 16 MB. Variables from before the nest are shared. The nest is refused
+with an \code{LLVMUnsupportedError} if a statement in such a loop:
+\itemize{
+\item may return, or branch out of the loops;
+\item writes to the same place at every turn, or calls a function that writes to a
+global variable;
+\item may reach R, whose API has one thread. That includes checks of bounds or of
+overflow, and Rmath's functions, which may warn.
+}
+
+A statement may call intrinsics, C's maths library, \code{malloc()} and \code{memcpy()}
+and their kin, finished functions of the module that keep to these rules, and
+declared functions that you have given the attribute \code{ReadNone} or
+\code{ArgMemOnly}.
+
+The loop is moved to an internal function of the module. The module refers
+weakly to \code{llvmr_share_loop}, so linked away from llvmr it runs on one thread.
 }
 
 \examples{

@@ -19,7 +19,7 @@ the bounds. If it breaks a dependence, the error has an example in its
 message and in its fields \code{source} and \code{sink}.}
 
 \item{tile}{The sizes of the tiles, from the outermost loop inwards as the
-result prints, recycled. \code{NULL} does not tile.}
+result prints, recycled. \code{NULL} does not tile, and \code{"auto"} chooses.}
 }
 \value{
 An object of class \code{LoopSchedule}, which prints as loops. A range
@@ -46,6 +46,19 @@ that carries a value between iterations is an array of no subscripts,
 \code{total[]}. Where a subscript is not known, leave it free: \code{S[i] -> A[k]} may
 touch any element.
 }
+\section{Fitted tiles}{
+
+\code{tile = "auto"} chooses sizes from the caches and vector registers of this
+machine and from how the accesses move, taking elements to be doubles. Loops
+that reuse no memory are left whole.
+
+It also has \code{createLoopNest(noalias = TRUE)} keep blocks of sums in vector
+registers, where a nest adds many terms to each of many elements, as products
+and convolutions do. Operands that a block shares are copied into a panel on
+the stack. These register tiles do not show in the printed loops, and each
+statement is emitted some 40 times for them. Every sum keeps its order.
+}
+
 \examples{
 scheduleLoops(
   "[n] -> { S[i, j, k] -> [i, j, k] : 1 <= i, j, k <= n }",

@@ -26,7 +26,9 @@ its summary.}
 \item \code{regions}: each loop and function body that has been reached, and each apply call of a local
 function; how many \code{runs} native code has made of it; and the \code{reason} if it is byte code now.
 \item \code{variables}, with their types.
-\item \code{loops}, and whether each was vectorised.
+\item \code{loops}: whether each was \code{vectorised}, has run in \code{parallel}, and has run \code{reordered}. If it
+has not run in parallel, the \code{reason} names what prevented that, such as a variable that each
+iteration needs from the one before.
 \item \code{delegated}: the statements and conditions that R itself evaluates, with the \code{reason}.
 \item \code{guards}: where native code left for R, with the \code{failure} and its \code{count}.
 \item \code{ir}: for each region, the mid-level IR as it was \code{built} and as it was \code{optimised}.

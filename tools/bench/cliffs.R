@@ -4,6 +4,7 @@
 # timed. --why prints each cell's code and what stayed with R.
 library(llvmr)
 source("tools/bench/timing.R")
+options(llvmr.threads = 1L)
 source("tools/bench/cliffs-cells.R")
 
 asked <- commandLine(c("list", "why"))

@@ -2,6 +2,7 @@
 # Usage: Rscript tools/bench/ordinary.R [case ...]
 library(llvmr)
 source("tools/bench/timing.R")
+options(llvmr.threads = 1L)
 source("tools/bench/ordinary-cases.R")
 
 chosen <- commandArgs(TRUE)

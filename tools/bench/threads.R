@@ -66,7 +66,10 @@ measureLoss <- function(file) {
   arguments <- scope$inputs()
   rivals <- lapply(c(one = 1L, two = 2L), onThreads, compileFunction(scope$kernel), arguments)
   stopifnot(identical(warmedUp(rivals$two), rivals$one()))
-  best <- bestTimes(rivals, 25L)
+  # A kernel with a large result may pay for fresh pages at every second call, so each rival has an
+  # odd turn and an even one.
+  times <- bestTimes(c(rivals, rev(rivals)), 13L)
+  best <- tapply(times, names(times), min)
   c(oneThreadMs = 1000 * best[["one"]], ofOneThread = best[["two"]] / best[["one"]])
 }
 
