@@ -202,7 +202,7 @@ expectSameFrames <- function(f, ...) {
     list(..(parameters))
     .(body(f))
   }, splice = TRUE)
-  formals(f) <- c(alist(peek = ), formals(f))
+  formals(f) <- c(formals(function(peek) NULL), formals(f))
   compiled <- compileFunction(f)
   for (inputs in rep(list(...), each = 2L)) {
     expected <- framesSeen(compiler::cmpfun(f), inputs)

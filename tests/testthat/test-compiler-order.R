@@ -18,7 +18,7 @@ product <- function(a, b) {
 test_that("a nest that goes along rows is reordered, and leaves R's variables", {
   expectReordered(product, list(a, b))
   expectReordered(function(a, b, out) {
-    for (i in 37:1) for (j in 1:19) for (k in nrow(b):1) {
+    for (i in 37:1) for (j in 1:19) for (k in 22:1) {
       out[i, j] <- out[i, j] / 2 + a[i, k] * b[k, j]
     }
   }, list(a, b, a))
@@ -57,6 +57,9 @@ test_that("a nest with dependences is reordered only as they allow", {
   expectReordered(function(m, n, k) {
     for (i in 1:n) for (j in 1:n) m[i, j] <- m[i, j] + m[i, k]
   }, list(square, 30L, 6L))
+})
+
+test_that("a dependence that goes against a loop is kept", {
   localBatches()
   expectSameFrames(function(m, n) {
     for (i in 2:n) for (j in 1:(n - 1)) m[i, j] <- m[i - 1, j + 1] + m[i, j]

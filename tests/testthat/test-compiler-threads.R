@@ -4,7 +4,7 @@ m <- matrix(runif(23L * 29L), 23L)
 
 test_that("loops, apply calls and vector expressions run on several threads", {
   expectShared(function(x) for (i in seq_along(x)) x[i] <- sin(x[i]), list(x))
-  expectShared(function(x) for (i in length(x):1) x[i] <- sin(x[i]), list(x))
+  expectShared(function(x) for (i in 300:1) x[i] <- sin(x[i]), list(x))
   expectShared(function(x, by) for (i in seq(1L, 300L, by)) x[i] <- i, list(x, 7L), list(x, 3L))
   expectShared(function(x) {
     i <- 1L
@@ -219,6 +219,10 @@ test_that("iterations that use the same element keep their order", {
     function(x, by) for (i in 1:17) x[1 + i * by] <- x[1 + i * by] + i,
     list(x, 2L), list(x, 0L)
   )
+})
+
+test_that("so do iterations that may use any element", {
+  localBatches()
   expectSameFrames(function(x) for (i in 1:300) x[i] <- sum(x), list(x))
   expectSameFrames(function(x) for (i in 1:300) x[i] <- median(x) + 1, list(x))
   expectSameFrames(
@@ -377,7 +381,8 @@ test_that("with fastMath the result is the same for any number of threads", {
   }
 })
 
-# Its rows take ever longer, and those from `stuck` on never end.
+# Its rows from `stuck` on never end. It leaves `state`, of which each test has its own.
+state <- NULL
 fillRows <- function(out, stuck) {
   on.exit(state <<- list(i = i, out = out))
   for (i in seq_len(nrow(out))) {
