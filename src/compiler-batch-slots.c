@@ -140,13 +140,13 @@ void llvmr_commit_slots(Worker *worker, Batch *batch)
 static bool adopt_memory(Run *run, Slot *slot, const Slot *value)
 {
     const Buffer *buffer = value->buffer;
-    if (buffer && buffer->lender) {
+    if (buffer->lender) {
         llvmr_share(run, run->slots, slot, &(Slot){.buffer = buffer->lender});
         return true;
     }
     llvmr_release(run, run->slots, slot);
-    if (!buffer || !buffer->owned)
-        return !buffer || (slot->buffer = llvmr_hold(run, buffer->object, buffer->data));
+    if (!buffer->owned)
+        return (slot->buffer = llvmr_hold(run, buffer->object, buffer->data));
     int64_t length = llvmr_length_of(value);
     if (!llvmr_allocate(run, run->slots, slot, storage_of(value), length))
         return false;
@@ -159,12 +159,13 @@ static bool adopt_memory(Run *run, Slot *slot, const Slot *value)
 static void merge_slot(Run *run, Slot *slot, const Slot *value)
 {
     Slot merged = *value;
-    if (form_of(value) >= FORM_VECTOR) {
+    /* A string with no buffer may be the one that the slot keeps alive already. */
+    if (form_of(value) >= FORM_VECTOR && value->buffer) {
         /* Until it is whole, the slot must not seem to have a value to write out. */
         slot->tag = FORM_UNBOUND;
         if (!adopt_memory(run, slot, value))
             Rf_error("cannot allocate a vector that the loop has assigned");
-        if (value->buffer && ((Buffer *)value->buffer)->owned)
+        if (((Buffer *)value->buffer)->owned)
             merged.payload[0] = slot->payload[0];
     }
     slot->tag = merged.tag;

@@ -270,6 +270,24 @@ test_that("a vector that is left from the iteration before keeps the loop in ord
   expectUnshared(function(l) for (i in 2:300) l[[i]] <- l[[i - 1]] + 1, list(as.list(x)))
 })
 
+test_that("a variable that is assigned its own vector keeps it", {
+  localBatches()
+  expectSameFrames(function(x, y) {
+    z <- x * 2
+    for (i in seq_along(x)) {
+      y[i] <- sin(i)
+      z <- z
+    }
+  }, list(x, x))
+  expectSameFrames(function(x, y, z) {
+    for (i in seq_along(x)) {
+      z <- as.numeric(z)
+      z[1] <- i
+      y[i] <- median(z)
+    }
+  }, list(x, x, x))
+})
+
 test_that("a vector that another variable has is not changed with it", {
   expectShared(function(x) {
     y <- x

@@ -7,7 +7,9 @@ use rustc_hash::FxHashMap;
 use super::Obstacle;
 use crate::abi::{Access, Routine};
 use crate::ir::Operand::{Int, Slot};
-use crate::ir::{BlockId, Effects, Field, Function, Instruction, Op, Operand, Program, SlotId};
+use crate::ir::{
+    BlockId, Effects, Field, Function, Instruction, Kind, Op, Operand, Program, SlotId,
+};
 
 /// These check R's own stack.
 const MAIN_THREAD_FUNCTIONS: [&str; 2] = ["Rf_choose", "Rf_lchoose"];
@@ -114,6 +116,18 @@ pub fn definition_test(function: &Function, code: &[Instruction]) -> Option<Oper
     (is_test && branch.blocks.first().is_some_and(notes)).then(|| tag.args[0])
 }
 
+/// What an iteration has given a slot.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Renewed {
+    Value(SlotId),
+    Memory(SlotId),
+}
+
+fn writes_data(function: &Function, instruction: &Instruction) -> bool {
+    instruction.op == Op::Write(Field::Payload(0))
+        && function.kind(instruction.args[1]) == Kind::Pointer
+}
+
 pub struct Survey {
     first_temporary: u32,
     touches: BTreeMap<SlotId, BTreeSet<Touch>>,
@@ -199,13 +213,13 @@ impl Survey {
         Ok(())
     }
 
-    /// `arrivals` has, for each label, what is assigned on all the paths to it so far.
+    /// `arrivals` has, for each label, what is renewed on all the paths to it so far.
     fn require_assigned(
         &self,
         function: &Function,
         block: BlockId,
-        assigned: &mut BTreeSet<SlotId>,
-        arrivals: &mut FxHashMap<BlockId, BTreeSet<SlotId>>,
+        assigned: &mut BTreeSet<Renewed>,
+        arrivals: &mut FxHashMap<BlockId, BTreeSet<Renewed>>,
     ) -> Result<(), Obstacle> {
         let code = &function[block].instructions;
         for (index, instruction) in code.iter().enumerate() {
@@ -215,9 +229,18 @@ impl Survey {
             // A routine reads its second slot before it assigns its first.
             for (operand, touch) in touches(instruction)?.into_iter().rev() {
                 let Slot(slot) = operand else { continue };
-                let is_old = self.is_assigned(slot) && !assigned.contains(&slot);
+                let lacks = |part| self.is_assigned(slot) && !assigned.contains(&part);
+                let is_old = lacks(Renewed::Value(slot));
+                // As in `x <- x`, which relies on memory that a batch's own slot does not have.
+                let keeps_memory =
+                    writes_data(function, instruction) && lacks(Renewed::Memory(slot));
                 match touch {
-                    Touch::Assigns => _ = assigned.insert(slot),
+                    Touch::Assigns if instruction.op == Op::Runtime(Routine::Copy) => {
+                        assigned.extend([Renewed::Value(slot), Renewed::Memory(slot)]);
+                    }
+                    Touch::Assigns => _ = assigned.insert(Renewed::Value(slot)),
+                    Touch::Holds => _ = assigned.insert(Renewed::Memory(slot)),
+                    Touch::Alters if keeps_memory => return Err(Obstacle::carried(vec![operand])),
                     Touch::Reads | Touch::Alters | Touch::Unshares | Touch::Lends if is_old => {
                         return Err(Obstacle::carried(vec![operand]));
                     }
@@ -226,7 +249,7 @@ impl Survey {
             }
             if let Op::Jump(label) = instruction.op {
                 let known = arrivals.entry(label).or_insert_with(|| assigned.clone());
-                known.retain(|slot| assigned.contains(slot));
+                known.retain(|part| assigned.contains(part));
             }
             for &inner in &instruction.blocks {
                 self.require_assigned(function, inner, &mut assigned.clone(), arrivals)?;
