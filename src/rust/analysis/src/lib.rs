@@ -3,6 +3,9 @@
 pub mod api;
 pub mod checks;
 pub mod infer;
+pub mod limits;
+mod parallel;
+pub mod program;
 pub mod registration;
 pub mod snapshot;
 pub mod solver;

@@ -33,6 +33,13 @@ ids!(
     InstId
 );
 
+/// An instruction of the module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Site {
+    pub function: FuncId,
+    pub inst: InstId,
+}
+
 #[derive(Debug, Default)]
 pub struct Snapshot {
     pub functions: Vec<Function>,
@@ -104,7 +111,7 @@ pub struct Function {
     pub variadic: bool,
     /// Whether other files can call it by name.
     pub exported: bool,
-    /// Declared `noreturn`. See also [`crate::solver::CallGraph::never_returns`].
+    /// Declared `noreturn`. See also [`crate::program::CallGraph::never_returns`].
     pub no_return: bool,
     /// The row of the API table, for a function that is only declared.
     pub api: Option<&'static Routine>,
@@ -499,3 +506,11 @@ indexed!(
     Function.blocks[BlockId] -> Block,
     Function.insts[InstId] -> Inst
 );
+
+impl Index<Site> for Snapshot {
+    type Output = Inst;
+
+    fn index(&self, site: Site) -> &Inst {
+        &self[site.function][site.inst]
+    }
+}

@@ -15,8 +15,8 @@ use package::Package;
 
 /// The findings of every rule in the package's own code.
 pub fn check(inference: &mut Inference, setting: &Setting) -> Vec<Finding> {
-    let snapshot = inference.snapshot().clone();
-    let package = Package::new(&snapshot, setting);
+    let program = inference.program().clone();
+    let package = Package::new(&program, setting);
     let mut findings = std::thread::scope(|scope| {
         let protection = scope.spawn(|| protect::Checker::run(&package));
         let mut findings = values::check(&package, inference);

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::api::{Protection, TypeSet};
+use crate::program::{CallGraph, Program};
 use crate::registration::{Interface, Registration, registrations};
 use crate::snapshot::{FuncId, GlobalId, Inst, Location, Op, Operand, Snapshot};
-use crate::solver::CallGraph;
 
 /// What the checks cannot learn from the IR.
 #[derive(Debug, Default)]
@@ -33,9 +33,10 @@ pub struct RCall {
 }
 
 pub struct Package<'a> {
+    pub program: &'a Program,
     pub snapshot: &'a Snapshot,
     pub setting: &'a Setting,
-    pub calls: CallGraph,
+    pub calls: &'a CallGraph,
     pub registrations: Vec<Registration>,
     /// What R calls: the registered routines, and those that R code names.
     pub routines: BTreeMap<FuncId, Interface>,
@@ -43,7 +44,8 @@ pub struct Package<'a> {
 }
 
 impl<'a> Package<'a> {
-    pub fn new(snapshot: &'a Snapshot, setting: &'a Setting) -> Self {
+    pub fn new(program: &'a Program, setting: &'a Setting) -> Self {
+        let snapshot = &*program.snapshot;
         let registrations = registrations(snapshot);
         let named: FxHashMap<&str, Interface> =
             setting.r_calls.iter().map(|call| (call.routine.as_str(), call.interface)).collect();
@@ -58,7 +60,8 @@ impl<'a> Package<'a> {
         Self {
             snapshot,
             setting,
-            calls: CallGraph::new(snapshot),
+            program,
+            calls: &program.calls,
             registrations,
             routines,
             loose_globals: loose_globals(snapshot),

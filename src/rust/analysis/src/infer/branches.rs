@@ -170,7 +170,9 @@ impl Run<'_> {
                     continue;
                 }
             }
-            if self.plan.fills(*target) && !self.coarse && !graph.loop_contains(*target, self.block)
+            if self.filling_loops.contains(target)
+                && !self.coarse
+                && !graph.loop_contains(*target, self.block)
             {
                 (state.round, state.counted) = (Some(Round { header: *target, count: 0 }), false);
             }

@@ -77,7 +77,7 @@ impl Run<'_> {
     }
 
     fn call_defined(&mut self, id: FuncId, args: &[Value]) -> Option<Value> {
-        if self.summaries.graph.never_returns(id) {
+        if self.summaries.program.calls.never_returns(id) {
             return None;
         }
         let count = self.snapshot[id].params.len();
@@ -96,7 +96,7 @@ impl Run<'_> {
 
     /// The most exact summary that the callee can still afford.
     fn summary_for(&mut self, id: FuncId, args: &[Value]) -> Option<(Arc<Seen>, Binding)> {
-        if !self.summaries.graph.same_component(id, self.id) {
+        if !self.summaries.program.calls.same_component(id, self.id) {
             if !self.summaries.may_enter(id) {
                 return None;
             }

@@ -35,6 +35,8 @@ pub use term::Term;
 pub use value::{Cause, Why};
 
 use crate::api::TypeSet;
+use crate::parallel;
+use crate::program::Program;
 use crate::snapshot::{FuncId, Function, Snapshot, Type};
 use object::{Kinship, Object};
 use run::Seen;
@@ -43,10 +45,6 @@ use state::{Register, State};
 use summaries::Summaries;
 use term::Selector;
 use value::{Atom, ObjectId, Value};
-
-/// The analysis of a call runs within that of its caller. Only the pages that are used take memory.
-const STACK_BYTES: usize =
-    summaries::MAX_DEPTH * if cfg!(debug_assertions) { 64 << 10 } else { 16 << 10 };
 
 #[derive(Debug)]
 pub struct Signature {
@@ -67,11 +65,18 @@ pub struct Inference {
 
 impl Inference {
     pub fn new(snapshot: Arc<Snapshot>) -> Self {
-        Self { summaries: Summaries::new(snapshot), signatures: FxHashMap::default() }
+        Self {
+            summaries: Summaries::new(Arc::new(Program::new(snapshot))),
+            signatures: FxHashMap::default(),
+        }
     }
 
     pub fn snapshot(&self) -> &Arc<Snapshot> {
-        &self.summaries.snapshot
+        &self.program().snapshot
+    }
+
+    pub fn program(&self) -> &Arc<Program> {
+        &self.summaries.program
     }
 
     /// Analyses a function as R would call it: with any objects, no two of which are the same.
@@ -82,14 +87,10 @@ impl Inference {
     pub fn answer(&mut self, id: FuncId, query: &Query) -> Arc<Signature> {
         let key = (id, query.clone());
         if !self.signatures.contains_key(&key) {
-            let signature = std::thread::scope(|scope| {
-                let worker = std::thread::Builder::new()
-                    .stack_size(STACK_BYTES)
-                    .spawn_scoped(scope, || self.analyse(id, query));
-                worker.ok().map(|worker| {
-                    worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                })
-            });
+            let this = std::sync::Mutex::new(&mut *self);
+            let signature = parallel::map(&[id], |&id| Some(this.lock().ok()?.analyse(id, query)))
+                .pop()
+                .flatten();
             let signature =
                 signature.unwrap_or_else(|| unknown(&self.snapshot()[id], Cause::Limit));
             self.signatures.insert(key.clone(), Arc::new(signature));

@@ -7,12 +7,12 @@ use super::arithmetic::{self, pairwise};
 use super::evidence::{Fault, FaultKind, Use, UseKind};
 use super::globals;
 use super::object::Object;
-use super::plan::Plan;
 use super::state::{Register, Round, State};
 use super::summaries::{Query, Summaries};
 use super::term::Term;
 use super::value::{Atom, Base, Cause, ObjectId, Value, Why};
 use crate::api::{Returns, TypeSet};
+use crate::program::FunctionFacts;
 use crate::snapshot::{
     BinaryOp, BlockId, CastOp, Exit, FuncId, Function, Inst, InstId, Location, Op, Operand,
     Predicate, Snapshot, Type,
@@ -26,7 +26,9 @@ pub struct Run<'a> {
     pub snapshot: &'a Snapshot,
     pub id: FuncId,
     pub function: &'a Function,
-    pub plan: &'a Plan,
+    pub plan: &'a FunctionFacts,
+    /// The headers of the loops that are followed pass by pass.
+    pub filling_loops: Vec<BlockId>,
     pub query: &'a Query,
     /// The state as the current instruction finds and changes it.
     pub state: State,

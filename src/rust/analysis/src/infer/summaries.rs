@@ -7,16 +7,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::context;
 use super::evidence::{Use, UseKind};
 use super::globals::Globals;
-use super::plan::Plan;
+use super::plan::filling_loops;
 use super::run::{Run, Seen};
 use super::state::{Register, State};
 use super::term::Term;
 use super::value::{Atom, Cause, Foreign, Value, Why};
-use crate::snapshot::{BlockId, FuncId, Function, InstId, Snapshot};
-use crate::solver::{self, CallGraph};
+use crate::limits;
+use crate::program::Program;
+use crate::snapshot::{BlockId, FuncId, Function, InstId};
+use crate::solver;
 
-/// Calls nested deeper than this are not followed. The stack of the analysis is sized for it.
-pub const MAX_DEPTH: usize = 10_000;
 /// The fuel of one run, for a function and for each of its blocks and instructions. The solver ends
 /// without it; it keeps the time in proportion to the code.
 const BASE_FUEL: usize = 40_000;
@@ -40,10 +40,8 @@ pub struct Query {
 type Summary = Option<Arc<Seen>>;
 
 pub struct Summaries {
-    pub snapshot: Arc<Snapshot>,
-    pub graph: Arc<CallGraph>,
+    pub program: Arc<Program>,
     pub globals: Globals,
-    plans: FxHashMap<FuncId, Arc<Plan>>,
     particular: FxHashMap<FuncId, FxHashMap<State, Summary>>,
     /// The fuel that each function has used.
     spent: FxHashMap<FuncId, usize>,
@@ -54,12 +52,10 @@ pub struct Summaries {
 }
 
 impl Summaries {
-    pub fn new(snapshot: Arc<Snapshot>) -> Self {
+    pub fn new(program: Arc<Program>) -> Self {
         Self {
-            graph: Arc::new(CallGraph::new(&snapshot)),
-            globals: Globals::new(&snapshot),
-            snapshot,
-            plans: FxHashMap::default(),
+            globals: Globals::new(&program.snapshot),
+            program,
             particular: FxHashMap::default(),
             spent: FxHashMap::default(),
             general: FxHashMap::default(),
@@ -70,12 +66,13 @@ impl Summaries {
     /// False if a callback has led back to a function that the call graph took for a leaf, or if
     /// calls are nested too deep.
     pub fn may_enter(&self, id: FuncId) -> bool {
-        self.active.len() < MAX_DEPTH && !self.active.contains(&self.graph.component(id)[0])
+        limits::CALL_DEPTH.allows(self.active.len())
+            && !self.active.contains(&self.program.calls.component(id)[0])
     }
 
     /// `None` if the function has used up its allowance, half of which is kept for contexts without constants.
     pub fn particular(&mut self, id: FuncId, start: State, has_constants: bool) -> Option<Summary> {
-        let allowance = RUNS_ALLOWED * fuel(&self.snapshot[id]);
+        let allowance = RUNS_ALLOWED * fuel(&self.program.snapshot[id]);
         let spent = self.spent.get(&id).copied().unwrap_or(0);
         let known = self.particular.entry(id).or_default();
         if let Some(summary) = known.get(&start) {
@@ -91,7 +88,8 @@ impl Summaries {
 
     pub fn general(&mut self, id: FuncId) -> Summary {
         if !self.general.contains_key(&id) {
-            let graph = self.graph.clone();
+            let program = self.program.clone();
+            let graph = &program.calls;
             self.general
                 .extend(graph.component(id).iter().map(|&member| (member, Some(Arc::default()))));
             graph.solve_component(id, |member| self.improve_general(member));
@@ -101,7 +99,7 @@ impl Summaries {
 
     fn improve_general(&mut self, id: FuncId) -> bool {
         let Some(old) = self.general[&id].clone() else { return false };
-        let start = context::general(&self.snapshot[id]);
+        let start = context::general(&self.program.snapshot[id]);
         let new = self
             .run(id, start, &Query::default())
             .map(|new| Arc::new(generalise(&old, condense(new))));
@@ -111,7 +109,7 @@ impl Summaries {
     }
 
     pub fn run(&mut self, id: FuncId, start: State, query: &Query) -> Option<Seen> {
-        let leader = self.graph.component(id)[0];
+        let leader = self.program.calls.component(id)[0];
         let entered = self.active.insert(leader);
         let seen = self
             .attempt(id, start.clone(), query, false)
@@ -123,20 +121,17 @@ impl Summaries {
     }
 
     fn attempt(&mut self, id: FuncId, start: State, query: &Query, coarse: bool) -> Option<Seen> {
-        let snapshot = self.snapshot.clone();
-        let function = &snapshot[id];
-        let plan = self
-            .plans
-            .entry(id)
-            .or_insert_with(|| Arc::new(Plan::new(&snapshot, function)))
-            .clone();
+        let program = self.program.clone();
+        let snapshot = &*program.snapshot;
+        let (function, plan) = (&snapshot[id], program.facts(id));
         let allowed = fuel(function) * if coarse { COARSE_FUEL } else { 1 };
         let mut run = Run {
             summaries: self,
-            snapshot: &snapshot,
+            snapshot,
             id,
             function,
-            plan: &plan,
+            plan,
+            filling_loops: filling_loops(snapshot, function, &plan.graph),
             query,
             state: State::default(),
             block: BlockId(0),

@@ -1,13 +1,12 @@
-//! The worklist solver that every analysis runs on, within a function and over calls.
+//! The worklist solver that every analysis runs on within a function.
 
-mod call_graph;
 mod components;
 mod flow_graph;
 mod liveness;
 
 use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 
-pub use call_graph::CallGraph;
+pub use components::components;
 pub use flow_graph::FlowGraph;
 pub use liveness::Liveness;
 

@@ -20,7 +20,7 @@ use super::finding::{Finding, Rule, Severity};
 use crate::api::TypeSet;
 use crate::infer::Inference;
 use crate::snapshot::FuncId;
-use crate::solver::{Analysis, FlowGraph, solve};
+use crate::solver::{Analysis, solve};
 use plan::Plan;
 use report::{Report, Return};
 use summary::{Outcome, Summary};
@@ -118,11 +118,10 @@ impl<'a> Checker<'a> {
     }
 
     fn examine(&self, id: FuncId) -> (Summary, Verdict) {
-        let function = &self.package.snapshot[id];
-        let graph = FlowGraph::new(function);
+        let graph = &self.package.program.facts(id).graph;
         let effects = effects::of_calls(self.package, id, &self.summaries);
         let run = |for_callers| {
-            let mut plan = Plan::new(self.package, id, &graph, &effects, for_callers);
+            let mut plan = Plan::new(self.package, id, graph, &effects, for_callers);
             plan.terms.limit_types(&self.accepted[id.index()]);
             refine(&plan)
         };

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::components::components;
 use crate::snapshot::{BlockId, Exit, FuncId, Function, Op, Operand, Snapshot};
+use crate::solver::components;
 
 /// A function counts as calling every function that it names, directly or in the initializer of
 /// a global, so callbacks and tables are edges too.
@@ -62,6 +62,22 @@ impl CallGraph {
     /// Whether every path ends in an R error, a C++ exception or an endless loop.
     pub fn never_returns(&self, function: FuncId) -> bool {
         self.never_returns[function.index()]
+    }
+
+    /// The components in groups. Each calls only into itself and into earlier groups, so those of one
+    /// group can be analysed in parallel.
+    pub fn levels(&self) -> Vec<Vec<&[FuncId]>> {
+        let mut heights: Vec<usize> = Vec::with_capacity(self.components.len());
+        let mut levels: Vec<Vec<&[FuncId]>> = Vec::new();
+        for members in &self.components {
+            let callees = members.iter().flat_map(|&member| self.callees(member));
+            let below = callees.filter_map(|callee| heights.get(self.component_of[callee.index()]));
+            let height = below.max().map_or(0, |highest| highest + 1);
+            heights.push(height);
+            levels.resize_with(levels.len().max(height + 1), Vec::new);
+            levels[height].push(members);
+        }
+        levels
     }
 
     /// Calls `update` on every function, callees first, and again on the members of a cycle until
