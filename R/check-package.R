@@ -3,7 +3,7 @@
 #' `checkPackage()` compiles the C and C++ code of a package, and looks for missing and unbalanced
 #' `PROTECT`s, objects used as the wrong type, and calls from R that do not fit their routine.
 #' [check-rules] describes each rule. The result prints each finding with its source line and the
-#' steps that lead there.
+#' steps that lead there. One cause gives one finding, with its other places listed below it.
 #'
 #' **The package's `configure` and `Makevars` are run.** They run on a copy, so the source is never
 #' changed, but give them the same trust as when you install the package. See [compileToIR()].
@@ -20,7 +20,8 @@
 #'
 #' @section Silencing a finding:
 #' Put a comment with `llvmr-ignore` and the rule at the end of the finding's line, or alone on the
-#' line above it. Without a rule, the comment covers every finding of that line.
+#' line above it. Without a rule, the comment covers every finding of that line. If the finding has
+#' other places, the next of them is reported instead.
 #'
 #' ```c
 #' REAL(x)[0] = 0; // llvmr-ignore: modifies-argument
@@ -51,17 +52,33 @@ checkPackage <- function(path = ".", flags = character()) {
 checkBuild <- function(build) {
   code <- readNativeCalls(build)
   report <- nativeFindings(build, code$calls)
-  findings <- rbind(report$findings, notChecked(rbind(build$skipped, code$skipped)))
-  steps <- report$steps[!duplicated(findings)[report$steps$finding], ]
-  steps$finding <- findingKeys(findings)[steps$finding]
+  skipped <- notChecked(rbind(build$skipped, code$skipped))
+  rows <- rbind(report$findings, skipped)
+  steps <- report$steps[!duplicated(rows)[report$steps$finding], ]
+  steps$finding <- findingKeys(rows)[steps$finding]
 
-  findings <- findings[!isSilenced(findings, build$root) & !duplicated(findings), ]
-  findings <- findings[order(findings$file, findings$line, method = "radix"), ]
-  rownames(findings) <- NULL
+  # The first place of a cause that no comment silences is the finding, and the rest go with it.
+  shown <- !isSilenced(rows, build$root) & !duplicated(rows)
+  causes <- c(report$causes, -seq_len(nrow(skipped)))[shown]
+  rows <- rows[shown, ]
+  others <- rows[c("routine", "file", "line", "message")]
+  others$finding <- findingKeys(rows)[match(causes, causes)]
+  others <- inSourceOrder(others[duplicated(causes), ])
+  findings <- inSourceOrder(rows[!duplicated(causes), ])
+
   steps <- steps[steps$finding %in% findingKeys(findings), ]
-  places <- unique(rbind(findings[c("file", "line")], steps[c("file", "line")]))
+  places <- unique(do.call(rbind, lapply(list(findings, steps, others), `[`, c("file", "line"))))
   places$text <- sourceLines(places$file, places$line, build$root)
-  structure(findings, steps = steps, source = places, class = c("NativeFindings", "data.frame"))
+  structure(
+    findings,
+    steps = steps, others = others, source = places, class = c("NativeFindings", "data.frame")
+  )
+}
+
+inSourceOrder <- function(rows) {
+  rows <- rows[order(rows$file, rows$line, method = "radix"), ]
+  rownames(rows) <- NULL
+  rows
 }
 
 nativeFindings <- function(build, calls) {
@@ -77,7 +94,7 @@ nativeFindings <- function(build, calls) {
   findings$line[inR] <- vapply(calls[report$calls[inR]], `[[`, 0L, "line")
   findings$file <- relativePath(findings$file, build$root)
   steps$file <- relativePath(steps$file, build$root)
-  list(findings = findings, steps = steps)
+  list(findings = findings, steps = steps, causes = report$causes)
 }
 
 # The entry points that R CMD check of this R reports. R does not export its list, so each release's
@@ -102,7 +119,8 @@ notChecked <- function(skipped) {
   )
 }
 
-# Steps are tied to their finding by its content, so that rows can be dropped and sorted.
+# Steps and other places are tied to their finding by its content, so that rows can be dropped and
+# sorted.
 findingKeys <- function(findings) {
   paste(findings$rule, findings$file, findings$line, findings$message)
 }

@@ -19,7 +19,7 @@ print.NativeFindings <- function(x, ...) {
   if (!is.data.frame(part)) {
     return(part)
   }
-  structure(part, steps = attr(x, "steps"), source = attr(x, "source"))
+  structure(part, steps = attr(x, "steps"), others = attr(x, "others"), source = attr(x, "source"))
 }
 
 formatFindings <- function(findings) {
@@ -35,25 +35,39 @@ formatFindings <- function(findings) {
   elsewhere <- ifelse(steps$file == findings$file[steps$row], "", sprintf(" (%s)", steps$file))
   remarks <- cli::col_grey(sprintf("^ %s%s", steps$text, elsewhere))
   trail <- sprintf("%s\n        %s", ifelse(repeated, "", quoteLines(steps)), remarks)
+  others <- othersOf(findings)
+  routines <- ifelse(is.na(others$routine), "", sprintf(" in %s()", others$routine))
+  also <- sprintf("\n  Also at %s:%d%s%s", others$file, others$line, routines, quoteLines(others))
+  byRow <- function(text, row) vapply(split(text, factor(row, rows)), paste, "", collapse = "")
   colours <- c(cli::col_blue("note"), cli::col_yellow("warning"), cli::col_red("error"))
   position <- ifelse(is.na(findings$line), findings$file, paste0(findings$file, ":", findings$line))
   reports <- sprintf(
-    "%s: %s%s [%s]\n  %s%s%s\n",
+    "%s: %s%s [%s]\n  %s%s%s%s\n",
     cli::style_bold(position), colours[match(findings$severity, severities)],
     ifelse(is.na(findings$routine), "", sprintf(" in %s()", findings$routine)), findings$rule,
     gsub("\n", "\n  ", findings$message, fixed = TRUE),
     ifelse(paste(rows, findings$file, findings$line) %in% place, "", quoteLines(findings)),
-    vapply(split(trail, factor(steps$row, rows)), paste, "", collapse = "")
+    byRow(trail, steps$row), byRow(also, others$row)
   )
   c(reports, countFindings(findings))
 }
 
-# The steps of these findings, with the `row` that each belongs to.
 stepsOf <- function(findings) {
-  steps <- attr(findings, "steps")
-  if (is.null(steps)) steps <- data.frame(finding = "", file = "", line = 0L, text = "")
-  steps$row <- match(steps$finding, findingKeys(findings))
-  steps[!is.na(steps$row), ]
+  attachedTo(findings, "steps", data.frame(finding = "", file = "", line = 0L, text = ""))
+}
+
+othersOf <- function(findings) {
+  blank <- data.frame(finding = "", routine = "", file = "", line = 0L, message = "")
+  attachedTo(findings, "others", blank)
+}
+
+# The part of an attached table that is about these findings, with the `row` that each belongs to.
+# `blank` stands in where a result has no such table.
+attachedTo <- function(findings, name, blank) {
+  table <- attr(findings, name)
+  if (is.null(table)) table <- blank
+  table$row <- match(table$finding, findingKeys(findings))
+  table[!is.na(table$row), ]
 }
 
 countFindings <- function(findings) {

@@ -20,15 +20,17 @@ writeSARIF <- function(findings, file) {
   })
   driver <- list(name = "llvmr", version = getNamespaceVersion("llvmr")[[1L]], rules = rules)
   rows <- seq_len(nrow(findings))
-  steps <- stepsOf(findings)
-  results <- Map(sarifResult, split(findings, rows), split(steps, factor(steps$row, rows)))
+  byRow <- function(table) split(table, factor(table$row, rows))
+  results <- Map(
+    sarifResult, split(findings, rows), byRow(stepsOf(findings)), byRow(othersOf(findings))
+  )
   run <- list(tool = list(driver = driver), results = unname(results))
   log <- list(version = "2.1.0", runs = list(run))
   writeBytes(charToRaw(jsonlite::toJSON(log, auto_unbox = TRUE, pretty = TRUE)), file, "file")
   invisible(findings)
 }
 
-sarifResult <- function(finding, steps) {
+sarifResult <- function(finding, steps, others) {
   location <- sarifLocation(finding$file, finding$line)
   if (!is.na(finding$routine)) {
     location$logicalLocations <- list(list(name = finding$routine, kind = "function"))
@@ -44,6 +46,11 @@ sarifResult <- function(finding, steps) {
     list(location = c(sarifLocation(step$file, step$line), list(message = sarifMessage(step$text))))
   })
   if (length(flow) > 0L) result$codeFlows <- list(list(threadFlows = list(list(locations = flow))))
+  related <- lapply(seq_len(nrow(others)), function(i) {
+    other <- others[i, ]
+    c(sarifLocation(other$file, other$line), list(id = i, message = sarifMessage(other$message)))
+  })
+  if (length(related) > 0L) result$relatedLocations <- related
   result
 }
 

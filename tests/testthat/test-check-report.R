@@ -46,3 +46,42 @@ test_that("a subset of findings prints as those rows do", {
   expect_identical(formatFindings(subset(findings, rows)), formatFindings(findings[rows, ]))
   expect_match(formatFindings(subset(findings, rows))[[1L]], "allocated here")
 })
+
+leakAtEachReturn <- function(comments = c("", "", "")) {
+  file <- withr::local_tempfile(fileext = ".c", lines = c(
+    "#include <Rinternals.h>", "SEXP leak(SEXP x) {", "  PROTECT(x);",
+    paste(c("  if (isReal(x)) return x;", "  if (isString(x)) return x;", "  return x;"), comments),
+    "}"
+  ))
+  checkPackage(file)
+}
+
+test_that("one cause is one finding, with its other places in print and in SARIF", {
+  findings <- leakAtEachReturn()
+  expect_identical(findings$line, 4L)
+  expect_output(print(findings[1L, ]), "Also at .*:5 in leak\\(\\).*isString.*Also at .*:6 in leak")
+  file <- withr::local_tempfile()
+  writeSARIF(findings, file)
+  related <- jsonlite::read_json(file)$runs[[1L]]$results[[1L]]$relatedLocations
+  expect_identical(vapply(related, function(x) x$physicalLocation$region$startLine, 0L), 5:6)
+
+  attr(findings, "others") <- NULL
+  expect_match(formatFindings(findings)[[1L]], "returns here\\W*$")
+})
+
+test_that("a comment silences its own place, and no other place of the finding", {
+  ignore <- "// llvmr-ignore"
+  findings <- leakAtEachReturn(c(ignore, "", ignore))
+  expect_identical(findings$line, 5L)
+  expect_output(print(findings), "isString.*returns here\\W*1 error")
+  expect_identical(nrow(leakAtEachReturn(rep(ignore, 3L))), 0L)
+})
+
+test_that("the instances of a template share a finding", {
+  file <- withr::local_tempfile(fileext = ".cpp", lines = c(
+    "#include <Rinternals.h>",
+    "template <int type> SEXP make() { PROTECT(Rf_allocVector(type, 1)); return R_NilValue; }",
+    "SEXP both() { make<INTSXP>(); return make<REALSXP>(); }"
+  ))
+  expect_identical(checkPackage(file)$line, 2L)
+})

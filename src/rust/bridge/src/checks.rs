@@ -62,8 +62,16 @@ fn column<Row, T>(rows: &[Row], cell: impl Fn(&Row) -> T) -> Vec<T> {
     rows.iter().map(cell).collect()
 }
 
+/// A row for each place of each finding; the rows of one finding share a number in `causes`.
 /// Positions count from 1, as in R.
 fn tables(snapshot: &Snapshot, paths: &[String], findings: &[Finding]) -> Result<impl ToR + use<>> {
+    let (causes, findings): (Vec<usize>, Vec<&Finding>) = (1..)
+        .zip(findings)
+        .flat_map(|(cause, first)| {
+            std::iter::once(first).chain(&first.others).map(move |finding| (cause, finding))
+        })
+        .unzip();
+    let findings = &findings[..];
     let path = |location: Location| paths[location.file as usize].as_str();
     let location = |finding: &Finding| {
         if let Place::Native(location) = finding.place { location } else { None }
@@ -83,6 +91,7 @@ fn tables(snapshot: &Snapshot, paths: &[String], findings: &[Finding]) -> Result
             line = column(findings, |finding| location(finding).map(|location| location.line)),
             message = column(findings, |finding| finding.message.clone()),
         ),
+        causes = causes,
         calls = column(findings, |finding| if let Place::RCall(index) = finding.place {
             Some(index + 1)
         } else {

@@ -1,5 +1,8 @@
 //! What a check reports.
 
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
 use crate::api::TypeSet;
 use crate::snapshot::{FuncId, Location};
 
@@ -73,6 +76,9 @@ pub struct Finding {
     pub place: Place,
     pub message: String,
     pub steps: Vec<Step>,
+    /// The same cause at other places. Each is a whole finding, with no others of its own, so that
+    /// it can stand in for this one if a comment silences this place.
+    pub others: Vec<Finding>,
 }
 
 impl Finding {
@@ -90,6 +96,7 @@ impl Finding {
             place: Place::Native(location),
             message,
             steps: Vec::new(),
+            others: Vec::new(),
         }
     }
 
@@ -97,6 +104,34 @@ impl Finding {
         self.steps.extend(location.map(|location| Step { location, text: text.into() }));
         self
     }
+
+    /// This finding, and then the others of its cause.
+    pub(super) fn into_places(mut self) -> impl Iterator<Item = Self> {
+        let others = std::mem::take(&mut self.others);
+        std::iter::once(self).chain(others)
+    }
+
+    /// One finding for several of one cause. The first of the gravest leads, and each place counts
+    /// once.
+    pub(super) fn merged(findings: impl IntoIterator<Item = Self>) -> Option<Self> {
+        let mut places: Vec<Self> = findings.into_iter().flat_map(Self::into_places).collect();
+        places.sort_by_key(|finding| Reverse(finding.severity));
+        let mut seen = BTreeSet::new();
+        let mut places = places.into_iter().filter(|finding| seen.insert(finding.place));
+        let first = places.next()?;
+        Some(Self { others: places.collect(), ..first })
+    }
+}
+
+/// One finding for each cause, in the order of the causes.
+pub(super) fn by_cause<Cause: Ord>(
+    findings: impl IntoIterator<Item = (Cause, Finding)>,
+) -> Vec<Finding> {
+    let mut groups: BTreeMap<Cause, Vec<Finding>> = BTreeMap::new();
+    for (cause, finding) in findings {
+        groups.entry(cause).or_default().push(finding);
+    }
+    groups.into_values().filter_map(Finding::merged).collect()
 }
 
 /// "1 object", "2 objects".

@@ -78,6 +78,7 @@ fn r_call(
         place: Place::RCall(index),
         message,
         steps: Vec::new(),
+        others: Vec::new(),
     };
     let rows = || package.registrations.iter().filter(|row| row.name == *name);
     let row = rows().find(|row| row.interface == call.interface);

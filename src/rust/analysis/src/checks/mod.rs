@@ -10,14 +10,18 @@ mod values;
 pub use finding::{Finding, Place, Rule, Severity, Step};
 pub use package::{RCall, Setting};
 
+use std::collections::BTreeMap;
+
 use crate::infer::Inference;
+use crate::snapshot::Snapshot;
+use finding::by_cause;
 use package::Package;
 
 /// The findings of every rule in the package's own code.
 pub fn check(inference: &mut Inference, setting: &Setting) -> Vec<Finding> {
     let program = inference.program().clone();
     let package = Package::new(&program, setting);
-    let mut findings = std::thread::scope(|scope| {
+    let findings = std::thread::scope(|scope| {
         let protection = scope.spawn(|| protect::Checker::run(&package));
         let mut findings = values::check(&package, inference);
         findings.extend(interface::check(&package, inference));
@@ -25,9 +29,22 @@ pub fn check(inference: &mut Inference, setting: &Setting) -> Vec<Finding> {
         findings.extend(checker.finish(inference));
         findings
     });
-    findings.retain(|finding| match finding.place {
+    let is_own = |finding: &Finding| match finding.place {
         Place::Native(location) => package.owns(location),
         Place::RCall(_) => true,
-    });
-    findings
+    };
+    let own = |finding: Finding| Finding::merged(finding.into_places().filter(is_own));
+    merge_instances(package.snapshot, findings.into_iter().filter_map(own))
+}
+
+/// A template, or a static function in a header, is in the module once for each use.
+fn merge_instances(snapshot: &Snapshot, findings: impl Iterator<Item = Finding>) -> Vec<Finding> {
+    let mut counts = BTreeMap::new();
+    by_cause(findings.map(|finding| {
+        let source = finding.function.and_then(|id| snapshot[id].location);
+        // One function may have several findings at one place.
+        let count = counts.entry((finding.function, finding.rule, finding.place)).or_insert(0);
+        *count += 1;
+        ((finding.place, source, finding.rule, *count), finding)
+    }))
 }

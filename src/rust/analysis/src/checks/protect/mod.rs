@@ -16,7 +16,7 @@ mod walk;
 use rustc_hash::FxHashSet;
 
 use super::Package;
-use super::finding::{Finding, Rule, Severity};
+use super::finding::{Finding, Rule, Severity, by_cause};
 use crate::api::TypeSet;
 use crate::infer::Inference;
 use crate::snapshot::FuncId;
@@ -210,13 +210,10 @@ impl<'a> Checker<'a> {
             ));
         } else if accountable {
             // One finding for each return statement: the path that is off by least.
-            let mut ways: Vec<_> = returns
-                .into_iter()
-                .filter_map(|way| Some((way.imbalance?, way.outcome.pushed?.abs())))
-                .collect();
-            ways.sort_by_key(|(finding, excess)| (finding.place, *excess));
-            ways.dedup_by_key(|(finding, _)| finding.place);
-            findings.extend(ways.into_iter().map(|(finding, _)| finding));
+            let mut ways: Vec<_> = returns.into_iter().filter_map(|way| way.imbalance).collect();
+            ways.sort_by_key(|way| (way.finding.place, way.cause.depth.abs()));
+            ways.dedup_by_key(|way| way.finding.place);
+            findings.extend(by_cause(ways.into_iter().map(|way| (way.cause, way.finding))));
         }
         findings
     }

@@ -16,7 +16,19 @@ pub struct Return {
     /// The helpers on the way that may change the depth.
     pub helpers: BTreeSet<FuncId>,
     /// What to report if the stack should have been left as it was.
-    pub imbalance: Option<Finding>,
+    pub imbalance: Option<Imbalance>,
+}
+
+pub struct Imbalance {
+    pub cause: Excess,
+    pub finding: Finding,
+}
+
+/// Returns that are off by as much, because of the same calls, have one cause.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Excess {
+    pub depth: i64,
+    calls: Vec<InstId>,
 }
 
 pub struct Report<'a> {
@@ -266,7 +278,7 @@ impl<'a> Report<'a> {
         }
     }
 
-    fn imbalance(&self, place: Option<Location>, path: &Path) -> Option<Finding> {
+    fn imbalance(&self, place: Option<Location>, path: &Path) -> Option<Imbalance> {
         let depth = path.stack.depth;
         if depth == 0 || path.stack.lost || path.stack.popped_by.is_some() {
             return None;
@@ -280,14 +292,14 @@ impl<'a> Report<'a> {
             Finding::new(Rule::ProtectImbalance, Severity::Error, self.plan.id, place, message);
         let mut pushes = path.pushes.clone();
         pushes.dedup();
-        for push in pushes {
+        for &push in &pushes {
             finding = finding.step(self.location(push), "protected here");
         }
-        Some(
-            finding
-                .step(path.last_pop.and_then(|pop| self.location(pop)), "last unprotected here")
-                .step(place, "returns here"),
-        )
+        let finding = finding
+            .step(path.last_pop.and_then(|pop| self.location(pop)), "last unprotected here")
+            .step(place, "returns here");
+        let calls = if depth > 0 { pushes } else { path.last_pop.into_iter().collect() };
+        Some(Imbalance { cause: Excess { depth, calls }, finding })
     }
 
     /// clang sends every `return` to one block; the jump there has the statement's line.

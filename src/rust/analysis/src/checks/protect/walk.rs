@@ -37,6 +37,8 @@ pub struct Stack {
     /// The helpers on the path that may change the depth.
     pub helpers: BTreeSet<FuncId>,
     laps: Vec<Lap>,
+    /// The `return` statement by which an unbalanced path leaves, so that each is reported.
+    leaves_by: Option<BlockId>,
 }
 
 /// The state in which the current lap of a loop began.
@@ -248,6 +250,9 @@ impl Walk<'_> {
         }
         path.objects.retain(|object| plan.lifetimes.is_needed_in(to, object));
         path.came_from = Some(from);
+        if plan.function[to].gathers_returns && path.stack.depth != 0 {
+            path.stack.leaves_by = Some(from);
+        }
 
         let merges = plan.merges[to.index()].iter().filter(|merge| plan.remembers(to, merge.term));
         let assigned: Vec<(TermId, TermId)> =
