@@ -111,3 +111,23 @@ test_that("native calls are found in R code", {
   expect_identical(mapRoutineName("C_cor", "stats"), "cor")
   expect_identical(mapRoutineName("unknown", "stats"), "unknown")
 })
+
+test_that("every argument that a .External routine takes has an entry", {
+  module <- cModule(
+    "SEXP first(SEXP args) { return CADR(args); }",
+    "static SEXP next(SEXP *args) { *args = CDR(*args); return CAR(*args); }",
+    "SEXP second(SEXP args) { next(&args); return list1(next(&args)); }"
+  )
+  expect_length(inferExternalParamTypes(module$first), 1L)
+  expect_length(inferExternalParamTypes(module$second), 2L)
+})
+
+test_that("the reads of a .C routine's arrays have their ranges", {
+  module <- cModule(
+    "void total(const double *x, int *n, double *out) {",
+    "  double sum = 0; for (int i = 0; i < *n; i++) sum += x[i];",
+    "  *out = sum; }"
+  )
+  expect_equal(inferLength(module$total$x), list(list(start = 0, end = quote(n[[1]] - 1))))
+  expect_length(inferLength(module$total$out), 0L)
+})

@@ -120,7 +120,7 @@ SEXP always_fails(void)
     return R_NilValue;
 }
 
-// returns: NULL | typeof(x)[2]
+// returns: NULL | x | typeof(x)[2]
 // call: 1:3
 SEXP resized_unless_null(SEXP x)
 {

@@ -39,6 +39,8 @@ pub struct Routine {
     pub never_returns: bool,
     /// Tells whether anything else refers to argument 0.
     pub tests_sharing: bool,
+    /// Its attribute is a slot: stored as it is, and reached through R code if it is `.Data`.
+    pub uses_slots: bool,
 }
 
 /// The result, in terms of the arguments.
@@ -79,8 +81,10 @@ pub enum Returns {
     ShallowDuplicate,
     /// Argument 0 as the type in argument 1; the same object if it has that type.
     Coerced,
-    /// A copy of argument 0 with the length in argument 1.
+    /// Argument 0 with the length in argument 1; the same object if it has that length.
     Resized,
+    /// Argument 0 with its S4 bit as argument 1 says; a copy if it is shared.
+    WithS4Bit,
     ExternalPtr,
     ClassDefinition,
     Instance,
@@ -137,12 +141,15 @@ pub enum Change {
     Attribute,
     /// This attribute becomes argument 1.
     NamedAttribute(&'static str),
-    /// Any of its attributes.
+    /// Its attributes become the pairlist in argument 1, or none if there is no such argument.
     Attributes,
     /// It gets all the attributes of argument 1.
     CopyAttributes,
+    /// It gets copies of them.
+    DuplicateAttributes,
     /// Argument 1 gets the attributes of argument 0, but for `names`, `dim` and `dimnames`.
     CopyMostAttributes,
+    S4Bit,
     Length,
     Type,
     PointerAddress,

@@ -65,6 +65,7 @@ fn fact(word: &'static str, routine: &mut Routine) -> Option<()> {
                 argument.split(',').map(|index| index.parse().ok()).collect::<Option<_>>()?
         }
         "sharing" => routine.tests_sharing = true,
+        "slot" => routine.uses_slots = true,
         "never" => routine.never_returns = true,
         _ => routine.protection = Some(protection(head)?),
     }
@@ -106,6 +107,7 @@ fn returns(word: &str) -> Option<Returns> {
         "shallow-duplicate" => Returns::ShallowDuplicate,
         "coerced" => Returns::Coerced,
         "resized" => Returns::Resized,
+        "with-s4-bit" => Returns::WithS4Bit,
         "external-ptr" => Returns::ExternalPtr,
         "class-definition" => Returns::ClassDefinition,
         "instance" => Returns::Instance,
@@ -147,6 +149,8 @@ fn change(word: &'static str) -> Option<Change> {
         ("attribute", name) => Change::NamedAttribute(name),
         ("attributes", _) => Change::Attributes,
         ("all-attributes", _) => Change::CopyAttributes,
+        ("duplicate-attributes", _) => Change::DuplicateAttributes,
+        ("s4-bit", _) => Change::S4Bit,
         ("most-attributes", _) => Change::CopyMostAttributes,
         ("length", _) => Change::Length,
         ("type", _) => Change::Type,

@@ -1,24 +1,14 @@
-//! Reading and changing R objects: elements, attributes and sizes.
+//! Reading and changing R objects: elements and sizes.
 
+use super::attributes::attribute_types;
 use super::evidence::{FaultKind, UseKind};
 use super::heap::Aspect;
 use super::object::{Kinship, Object};
 use super::ranges::IndexRange;
 use super::run::Run;
-use super::term::{Measure, Selector, Term, Text};
+use super::term::{Measure, Selector, Term};
 use super::value::{Atom, Base, Cause, Foreign, Value};
 use crate::api::TypeSet;
-
-/// The types that R allows an attribute to have, where it is set.
-pub fn attribute_types(name: &str) -> TypeSet {
-    match name {
-        "names" | "class" | "comment" => TypeSet::STRING,
-        "dim" => TypeSet::INTEGER,
-        "dimnames" => TypeSet::LIST,
-        "row.names" => TypeSet::INTEGER | TypeSet::STRING,
-        _ => TypeSet::ALL,
-    }
-}
 
 impl Run<'_> {
     /// The input that an atom is, or was made from.
@@ -84,11 +74,12 @@ impl Run<'_> {
     }
 
     /// A part of an input, or of something unknown if `of` is `None`.
-    fn part_of(&self, of: Option<&Term>, selector: Selector) -> Atom {
+    pub fn part_of(&self, of: Option<&Term>, selector: Selector) -> Atom {
         let (types, container) = match &selector {
             Selector::Number(_) => (TypeSet::NONE, TypeSet::NUMBER),
             Selector::String(_) => (TypeSet::CHAR, TypeSet::STRING),
             Selector::Attribute(name) => (attribute_types(name) | TypeSet::NIL, TypeSet::S4),
+            Selector::Slot(_) => (TypeSet::ALL, TypeSet::S4),
             _ => (TypeSet::ALL, TypeSet::LISTS | TypeSet::CONS),
         };
         let origin = of
@@ -102,7 +93,7 @@ impl Run<'_> {
     }
 
     /// Reads what an object keeps at the place that `selector` names.
-    fn resolve(&self, kept: &Value, selector: &Selector) -> Value {
+    pub fn resolve(&self, kept: &Value, selector: &Selector) -> Value {
         let is_number = matches!(selector, Selector::Number(_));
         kept.filter_map(|atom| match atom {
             Atom::Inherited(term) => Some(self.part_of(Some(term), selector.clone())),
@@ -183,6 +174,13 @@ impl Run<'_> {
                 if object.escaped || object.exposed {
                     self.state.heap.escape(stored);
                 }
+                for alias in self.aliases(id) {
+                    let alias = self.state.heap.get_mut(alias);
+                    change(alias, false);
+                    if alias.escaped || alias.exposed {
+                        self.state.heap.escape(stored);
+                    }
+                }
             } else {
                 let types = self.state.atom_types(target);
                 self.state.heap.escape(stored);
@@ -200,7 +198,9 @@ impl Run<'_> {
         self.update(targets, aspect, &Value::default(), |_, _| {});
         for atom in targets.atoms() {
             if let Atom::Object(id, _) = *atom {
-                self.state.heap.forget(id, aspect);
+                for changed in self.aliases(id).into_iter().chain([id]) {
+                    self.state.heap.forget(changed, aspect);
+                }
             }
         }
     }
@@ -217,73 +217,6 @@ impl Run<'_> {
             Some(index) => object.elements.set(index, value, certain && only),
             None => object.elements.set_any(value),
         });
-    }
-
-    pub fn attribute(&mut self, owners: &Value, name: &Text) -> Value {
-        let selector = Selector::Attribute(name.clone());
-        if &**name == "dim" {
-            self.note_on(owners, &UseKind::Matrix);
-        }
-        owners.flat_map(|owner| match owner {
-            Atom::Object(id, _) => {
-                let object = self.state.heap.get(*id);
-                let kept = object.attributes.get(name).clone();
-                let computed = match &**name {
-                    "names" => {
-                        !object.types.is_within(TypeSet::VECTOR)
-                            || object.attributes.known.contains_key("dimnames")
-                    }
-                    name => matches!(name, "row.names" | "dimnames" | ".Data"),
-                };
-                if computed && !matches!(kept.single(), Some(Atom::Inherited(_))) {
-                    self.state.heap.escape(&kept);
-                    return self.part_of(None, selector.clone()).into();
-                }
-                self.resolve(&kept, &selector)
-            }
-            Atom::Foreign(foreign) => {
-                self.part_of(foreign.origin.as_ref(), selector.clone()).into()
-            }
-            Atom::Nil => Atom::Nil.into(),
-            Atom::Null => Value::default(),
-            _ => self.part_of(None, selector.clone()).into(),
-        })
-    }
-
-    /// `names` holds the symbols that may name the attribute; anything else in it may be any name.
-    pub fn set_attribute(&mut self, owners: &Value, names: &Value, value: &Value) {
-        let names: Vec<&Atom> = names.atoms().iter().filter(|atom| **atom != Atom::Null).collect();
-        for &name in &names {
-            let Atom::Symbol(name) = name else {
-                self.state.heap.escape(value);
-                self.forget(owners, &Aspect::Attribute(None));
-                continue;
-            };
-            if &**name == ".Data" {
-                [Aspect::Type, Aspect::Length, Aspect::Contents]
-                    .iter()
-                    .for_each(|aspect| self.forget(owners, aspect));
-            }
-            let value = match &**name {
-                "names" | "dim" => {
-                    let types = attribute_types(name);
-                    let objects = value
-                        .filter_map(|atom| matches!(atom, Atom::Object(..)).then(|| atom.clone()));
-                    let others = value.filter_map(|atom| match atom {
-                        Atom::Object(..) => None,
-                        _ if self.state.atom_types(atom).is_within(types | TypeSet::NIL) => {
-                            Some(atom.clone())
-                        }
-                        _ => Some(Atom::Opaque),
-                    });
-                    self.coerce(&objects, types, Vec::new()).join(&others)
-                }
-                _ => value.clone(),
-            };
-            self.update(owners, &Aspect::Attribute(Some(name.clone())), &value, |object, only| {
-                object.attributes.set(name.clone(), &value, only && names.len() == 1);
-            });
-        }
     }
 
     pub fn length(&self, values: &Value) -> Value {

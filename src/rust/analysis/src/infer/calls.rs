@@ -176,7 +176,7 @@ impl Run<'_> {
         let mut dropped = Vec::new();
         for (id, object) in exit.heap.objects() {
             match binding.objects.get(&id) {
-                Some(outer) => self.state.heap.put(*outer, binding.object(object)),
+                Some(outer) => self.put_returned(*outer, binding.object(object), &binding),
                 None => dropped.extend(object.values().map(|held| binding.value(held))),
             }
         }

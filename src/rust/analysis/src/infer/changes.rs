@@ -5,13 +5,12 @@ use super::memory::POINTER_BYTES;
 use super::object::{POINTER_ADDRESS, POINTER_TAG};
 use super::r_api::Arguments;
 use super::run::Run;
-use super::term::Text;
 use super::value::{Atom, Base, Foreign, Value};
-use crate::api::{Change, TypeSet};
+use crate::api::{Change, Routine, TypeSet};
 use crate::snapshot::Type;
 
 impl Run<'_> {
-    pub fn change(&mut self, change: Change, args: &Arguments) {
+    pub fn change(&mut self, routine: &Routine, change: Change, args: &Arguments) {
         let target = args.at(0);
         let stored = |run: &Self, index| run.state.portable(args.at(index));
         match change {
@@ -28,37 +27,22 @@ impl Run<'_> {
             }
             Change::Cdr => {
                 self.state.heap.escape(args.at(1));
-                [Aspect::Contents, Aspect::Length]
+                [Aspect::Contents, Aspect::Length, Aspect::Attribute(Some("names".into()))]
                     .iter()
                     .for_each(|aspect| self.forget(&self.cells(target), aspect));
             }
             Change::Tag => {
                 self.forget(&self.cells(target), &Aspect::Attribute(Some("names".into())))
             }
-            Change::Attribute => self.set_attribute(target, args.at(1), &stored(self, 2)),
-            Change::NamedAttribute(name) => {
-                self.set_attribute(target, &Atom::Symbol(name.into()).into(), &stored(self, 1))
+            Change::Attribute => self.write_attribute(args, routine.uses_slots),
+            Change::NamedAttribute(name) => self.set_attribute(args, 1, &name.into(), true),
+            Change::Attributes => {
+                self.set_attribute_list(target, args.values.get(1).unwrap_or(&Atom::Nil.into()))
             }
-            Change::Attributes | Change::CopyAttributes => {
-                self.lose_attributes(args.at(1));
-                self.forget(target, &Aspect::Attribute(None));
-            }
-            Change::CopyMostAttributes => {
-                self.lose_attributes(target);
-                self.update(
-                    args.at(1),
-                    &Aspect::Attribute(None),
-                    &Value::default(),
-                    |object, _| {
-                        let shape: [(Text, Value); 3] = ["names", "dim", "dimnames"]
-                            .map(|name| (name.into(), object.attributes.get(&name.into()).clone()));
-                        object.attributes.set_any(&Value::OPAQUE);
-                        object.attributes.known.extend(shape.into_iter().filter(|(name, kept)| {
-                            &**name != "dimnames" || *kept != Atom::Nil.into()
-                        }));
-                    },
-                );
-            }
+            Change::CopyAttributes => self.copy_all_attributes(args.at(1), target, false),
+            Change::DuplicateAttributes => self.copy_all_attributes(args.at(1), target, true),
+            Change::CopyMostAttributes => self.copy_most_attributes(target, args.at(1)),
+            Change::S4Bit => self.set_s4_bit(target),
             Change::Length => {
                 let length = stored(self, 1);
                 self.update(target, &Aspect::Length, &length, |object, certain| {
@@ -92,14 +76,6 @@ impl Run<'_> {
             }
             _ => atom.clone(),
         })
-    }
-
-    pub fn lose_attributes(&mut self, owners: &Value) {
-        let held: Value = owners
-            .targets()
-            .flat_map(|id| self.state.heap.get(id).attributes.values().cloned())
-            .collect();
-        self.state.heap.escape(&held);
     }
 
     fn retype(&mut self, targets: &Value, code: &Value) {

@@ -177,7 +177,7 @@ impl Run<'_> {
     }
 
     /// A new object that starts out as `atom` is, and shares what it holds.
-    fn like(&self, atom: &Atom) -> Object {
+    pub fn like(&self, atom: &Atom) -> Object {
         let types = self.state.atom_types(atom);
         let why = self.why(Cause::Part);
         let object = match atom {
@@ -246,9 +246,27 @@ impl Run<'_> {
 
     /// `coerceVector()`.
     pub fn coerce(&mut self, values: &Value, target: TypeSet, twins: Vec<Term>) -> Value {
-        // Objects that may be the result themselves keep their identity.
-        let is_same =
-            |atom: &Atom| self.source(atom).is_none() && self.state.atom_types(atom).meets(target);
+        // R turns a list into an expression, or back, in place if nothing refers to it.
+        for atom in values.atoms() {
+            if let Atom::Object(id, _) = *atom
+                && self.source(atom).is_none()
+                && self.state.atom_types(atom).meets(TypeSet::LISTS)
+                && !(target & TypeSet::LISTS).is_within(self.state.heap.get(id).types)
+                && !self.is_last_use(atom)
+            {
+                let list = self.state.heap.get_mut(id);
+                (list.types, list.twins) = (list.types | (target & TypeSet::LISTS), Vec::new());
+            }
+        }
+        // Objects that may be the result themselves keep their identity. Inputs have `aliases`.
+        let is_same = |atom: &Atom| {
+            let keeps_identity = match self.source(atom) {
+                None => true,
+                Some((_, Kinship::Copy | Kinship::Converted)) => !self.is_last_use(atom),
+                Some((_, Kinship::Same | Kinship::Coerced)) => false,
+            };
+            keeps_identity && self.state.atom_types(atom).meets(target)
+        };
         let (same, others): (Vec<Atom>, Vec<Atom>) = values
             .atoms()
             .iter()
@@ -301,7 +319,8 @@ impl Run<'_> {
                 new.elements.rest = inherited(&old.elements.rest);
             }
             if target.is_within(TypeSet::ATOMIC)
-                && (from.is_within(TypeSet::ATOMIC) || old.source.is_some())
+                && (from.is_within(TypeSet::ATOMIC)
+                    || (old.source.is_some() && from.meets(TypeSet::ATOMIC)))
             {
                 for name in ["dim", "names"] {
                     new.attributes.set(name.into(), old.attributes.get(&name.into()), true);
@@ -313,47 +332,5 @@ impl Run<'_> {
             self.reference(new)
         });
         copies.join(&self.state.restrict(&same, target))
-    }
-
-    /// `lengthgets()`, which keeps only the names.
-    pub fn resize(&mut self, values: &Value, length: &Value) -> Value {
-        let length = self.state.portable(length);
-        self.few(values).flat_map(|atom| {
-            if let Atom::Nil | Atom::Null = atom {
-                return atom.clone().into();
-            }
-            let old = self.like(atom);
-            let names =
-                self.few(old.attributes.get(&"names".into())).flat_map(|names| match names {
-                    Atom::Object(..) => self.reference(resized(self.like(names), &length)),
-                    Atom::Nil if !old.attributes.known.contains_key("dimnames") => Atom::Nil.into(),
-                    _ => Value::OPAQUE,
-                });
-            let is_null = old.types.meets(TypeSet::NIL);
-            let mut new = resized(old, &length);
-            new.attributes.set("names".into(), &names, true);
-            let new = self.reference(new);
-            // NULL stays NULL, whatever length is asked for.
-            if is_null { new.join(&Atom::Nil.into()) } else { new }
-        })
-    }
-}
-
-fn resized(old: Object, length: &Value) -> Object {
-    let padding = Object::filling(old.types)
-        .map(|atom| if let Atom::Char(_) = atom { Atom::Opaque } else { atom.clone() });
-    let mut elements = old.elements;
-    elements.rest = elements.rest.join(&padding);
-    match (old.length.constant(), length.constant()) {
-        (Some(before), Some(after)) => elements.known.retain(|index, _| *index < before.min(after)),
-        (Some(before), None) => elements.known.retain(|index, _| *index < before),
-        _ => elements.set_any(&padding),
-    }
-    Object {
-        length: length.clone(),
-        elements,
-        attributes: Places::filled(Atom::Nil),
-        source: None,
-        ..old
     }
 }

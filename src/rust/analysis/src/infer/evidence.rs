@@ -27,6 +27,8 @@ pub enum UseKind {
     Reads(Option<Term>, Option<Term>),
     EqualsInteger(i64),
     EqualsString(Text),
+    /// It is taken from a pairlist, as the arguments of `.External` are.
+    Taken,
     Writes,
     /// It is handed to code that may write to it, or a value that may be it is written to.
     MayWrite,

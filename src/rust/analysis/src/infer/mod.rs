@@ -2,6 +2,8 @@
 
 mod access;
 mod arithmetic;
+mod attribute_forms;
+mod attributes;
 mod branches;
 mod calls;
 mod changes;
@@ -18,6 +20,8 @@ mod r_api;
 mod ranges;
 mod run;
 mod shapes;
+mod sharing;
+mod sizes;
 mod state;
 mod summaries;
 mod term;
@@ -44,7 +48,7 @@ use shapes::Describer;
 use state::{Register, State};
 use summaries::Summaries;
 use term::Selector;
-use value::{Atom, ObjectId, Value};
+use value::{Atom, ObjectId};
 
 #[derive(Debug)]
 pub struct Signature {
@@ -137,7 +141,7 @@ fn entry(function: &Function) -> State {
                 Atom::Object(ObjectId::Passed(index), TypeSet::ALL).into()
             }
             Type::Int(32..) => Atom::Symbolic(Term::Input(index)).into(),
-            _ => Value::OPAQUE,
+            _ => params::array(function, index).unwrap_or(Atom::Opaque).into(),
         };
         state.set(Register::Param(index), value);
     }

@@ -50,14 +50,14 @@ impl<K: Ord + Clone> Places<K> {
         self.known.retain(|_, value| *value != self.rest);
     }
 
-    fn map(&self, change: &mut impl FnMut(&Value) -> Value) -> Self {
+    pub fn map(&self, change: &mut impl FnMut(&Value) -> Value) -> Self {
         Self {
             known: self.known.iter().map(|(key, value)| (key.clone(), change(value))).collect(),
             rest: change(&self.rest),
         }
     }
 
-    fn merge(&self, other: &Self, merge: fn(&Value, &Value) -> Value) -> Self {
+    pub fn merge(&self, other: &Self, merge: fn(&Value, &Value) -> Value) -> Self {
         let keys =
             self.known.keys().chain(other.known.keys().filter(|key| !self.known.contains_key(key)));
         let known = keys.map(|key| (key.clone(), merge(self.get(key), other.get(key)))).collect();
@@ -148,6 +148,22 @@ impl Object {
             source: Some((term, kinship)),
             ..Self::default()
         }
+    }
+
+    /// A copy with no attributes, cut to `length` or filled up to it with `padding`.
+    pub fn resized(self, length: &Value, padding: &Value) -> Self {
+        let constants = || self.length.atoms().iter().map(Atom::constant);
+        let shortest = constants().min().flatten().unwrap_or(0);
+        let longest = constants().collect::<Option<Vec<_>>>().and_then(|all| all.into_iter().max());
+        let end = [longest, length.constant()].into_iter().flatten().min().unwrap_or(i64::MAX);
+        let mut elements = self.elements;
+        elements.known.retain(|index, _| *index < end);
+        for (_, value) in elements.known.range_mut(shortest..) {
+            *value = value.join(padding);
+        }
+        elements.rest = elements.rest.join(padding);
+        let attributes = Places::filled(Atom::Nil);
+        Self { length: length.clone(), elements, attributes, source: None, ..self }
     }
 
     pub fn values(&self) -> impl Iterator<Item = &Value> {

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use super::evidence::{Use, UseKind};
 use super::run::Seen;
 use super::term::{Measure, Selector, Term, Text};
+use super::value::{Atom, Base};
 use crate::api::TypeSet;
+use crate::snapshot::{Function, Type};
 
 /// A set of more types than this says that a value is a vector, and little else.
 const TELLING: usize = 3;
@@ -101,7 +103,7 @@ impl Parameter {
             }
             _ => {}
         }
-        if path.is_empty() {
+        if path.is_empty() && used.kind != UseKind::Taken {
             self.uses.push(used.clone());
         }
     }
@@ -168,6 +170,17 @@ impl Parameter {
             .chain(each((needed | (tested & TypeSet::NIL)) & !coerced, Demand::Conditional))
             .collect()
     }
+}
+
+/// An array of numbers that R passes to a `.C` routine, as the elements of the input.
+pub(super) fn array(function: &Function, index: u32) -> Option<Atom> {
+    let param = function.params.get(index as usize).filter(|_| function.result.ty == Type::Void)?;
+    let (types, width) = match param.declared.as_ref()?.text.trim_start_matches("const ") {
+        "double *" => (TypeSet::REAL, 8),
+        "int *" => (TypeSet::INTEGER | TypeSet::LOGICAL, 4),
+        _ => return None,
+    };
+    Some(Atom::Address(Base::ForeignData(Some(Term::Input(index)), types, width), Some(0)))
 }
 
 /// The selectors that lead from `whole` to `part`.

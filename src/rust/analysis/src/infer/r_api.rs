@@ -54,7 +54,7 @@ impl Run<'_> {
         }
         self.note_whole_reads(routine, &args);
         match routine.change {
-            Some(change) => self.change(change, &args),
+            Some(change) => self.change(routine, change, &args),
             None => {
                 routine.stores.iter().for_each(|&(_, value)| self.state.heap.escape(args.at(value)))
             }
@@ -181,6 +181,7 @@ impl Run<'_> {
                 self.coerce(first, types, twins)
             }
             Returns::Resized => self.resize(first, args.at(1)),
+            Returns::WithS4Bit => self.with_s4_bit(first, args.at(1), args.at(2)),
             Returns::ExternalPtr => {
                 [1, 2].into_iter().for_each(|held| self.state.heap.escape(args.at(held)));
                 let pointer = Self::filled(
@@ -215,21 +216,21 @@ impl Run<'_> {
             }
             Returns::First => self.first(first, routine.coerces.unwrap_or_default()),
             Returns::Car(steps) => {
-                self.element(first, Some(steps.into()), |_| Selector::Cell(steps.into()))
+                let value =
+                    self.element(first, Some(steps.into()), |_| Selector::Cell(steps.into()));
+                for (cell, _) in
+                    value.atoms().iter().filter_map(|atom| self.source(atom)).collect::<Vec<_>>()
+                {
+                    self.note(&cell, UseKind::Taken);
+                }
+                value
             }
             Returns::Cdr(steps) => self.tail(first, steps.map(i64::from).or(args.at(1).constant())),
             Returns::Attribute => {
-                if routine.name == "R_do_slot" {
+                if routine.uses_slots {
                     self.note_on(first, &UseKind::Needs(routine.name, TypeSet::S4));
                 }
-                args.at(1).flat_map(|name| match name {
-                    Atom::Symbol(name) => self.attribute(first, name),
-                    Atom::Null => Value::default(),
-                    _ => {
-                        self.lose_attributes(first);
-                        self.unknown(Type::Pointer, Cause::Part)
-                    }
-                })
+                self.read_attribute(first, args.at(1), routine.uses_slots)
             }
             Returns::Evaluation => self.evaluate(routine, args)?,
             Returns::Callback => self.call(first, &[], &[args.at(1).clone()])?,

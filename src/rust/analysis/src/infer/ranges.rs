@@ -2,7 +2,7 @@
 
 use super::evidence::{FaultKind, UseKind};
 use super::run::Run;
-use super::term::{Operator, Term};
+use super::term::{Operator, Selector, Term};
 use super::value::{Atom, Base, Value};
 use crate::api::Returns;
 use crate::snapshot::{BinaryOp, BlockId, CastOp, Exit, Op, Operand, Predicate};
@@ -87,6 +87,14 @@ impl Run<'_> {
                 if is_gone && self.snapshot.api(*callee)?.returns == Returns::Length =>
             {
                 self.length(&self.value(*args.first()?))
+            }
+            Some(&Op::Load { address, bytes: 4 }) if is_gone => {
+                match self.value(address).single()? {
+                    Atom::Address(Base::ForeignData(origin, _, 4), Some(0)) => {
+                        self.part_of(origin.as_ref(), Selector::Number(Some(0))).into()
+                    }
+                    _ => return None,
+                }
             }
             _ => self.value(operand),
         };

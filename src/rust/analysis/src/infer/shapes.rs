@@ -1,5 +1,6 @@
 //! Turns the result of a function into the R values that it may be.
 
+use super::attributes::as_slot;
 use super::object::{Kinship, Object, POINTER_ADDRESS, POINTER_TAG};
 use super::state::State;
 use super::term::{Measure, Term, Text};
@@ -178,7 +179,8 @@ impl<'a> Describer<'a> {
                 .iter()
                 .any(|atom| !matches!(atom, Atom::Nil | Atom::Opaque | Atom::Inherited(_)))
             {
-                shape.attributes.push((name.clone(), self.shapes(value)));
+                let value = if shape.types == TypeSet::S4 { as_slot(value) } else { value.clone() };
+                shape.attributes.push((name.clone(), self.shapes(&value)));
             }
         }
         let attribute = |name: &str| object.attributes.get(&name.into());

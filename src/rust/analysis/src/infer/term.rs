@@ -32,6 +32,8 @@ pub enum Selector {
     /// A pairlist without this many cells.
     Tail(i64),
     Attribute(Text),
+    /// An attribute of any type, which may also be `NULL`.
+    Slot(Text),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -64,9 +66,10 @@ impl Term {
                 (Selector::Tail(skipped), Selector::Cell(index)) => {
                     return part.0.part(Selector::Cell(skipped + index));
                 }
-                (Selector::Attribute(name), Selector::Number(Some(axis @ (0 | 1))))
-                    if &**name == "dim" =>
-                {
+                (
+                    Selector::Attribute(name) | Selector::Slot(name),
+                    Selector::Number(Some(axis @ (0 | 1))),
+                ) if &**name == "dim" => {
                     return part.0.measure(if *axis == 0 {
                         Measure::Rows
                     } else {

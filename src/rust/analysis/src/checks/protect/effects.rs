@@ -88,6 +88,8 @@ fn allocation<'a>(
     match (routine.returns, args) {
         (Returns::Attribute, &[_, symbol]) => match symbol_name(package, function, symbol) {
             Some(b"row.names") => Risk::Usual,
+            Some(b".Data") if routine.uses_slots => Risk::Usual,
+            Some(b".S3Class") if routine.uses_slots => Risk::Rare,
             Some(b"names") => Risk::Rare,
             _ => Risk::Never,
         },
