@@ -47,4 +47,17 @@ macro_rules! limits {
 limits! {
     /// Calls that inference follows within one another.
     CALL_DEPTH = 10_000;
+
+    /// Steps of the points-to analysis for each instruction. Past it, any pointer may lead anywhere.
+    POINTER_STEPS = 100;
+    /// The steps after which it keeps fewer targets.
+    PATIENT_STEPS = 20;
+    /// The targets of one pointer. Further ones escape.
+    TARGETS = 64;
+    /// The same after `PATIENT_STEPS`.
+    HURRIED_TARGETS = 2;
+    /// The places in a local or an allocation that are kept apart.
+    CELLS = 96;
+    /// Likewise in a global, which may be a long table.
+    CELLS_OF_GLOBAL = 4096;
 }

@@ -6,6 +6,8 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::api::Routine;
 
+pub const POINTER_BYTES: u32 = size_of::<usize>() as u32;
+
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident),+) => {$(
         $(#[$doc])*
@@ -81,6 +83,10 @@ pub struct SourceType {
     pub text: String,
     /// Whether it is `SEXP` under any name.
     pub is_sexp: bool,
+    /// Whether it points to numbers or characters, under any name.
+    pub points_to_numbers: bool,
+    /// Whether it is a struct, class or union itself.
+    pub is_aggregate: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -140,6 +146,26 @@ pub struct Inst {
     pub variable: Option<Box<str>>,
     /// For a call, its 0-based position among the instructions of the user's function.
     pub position: Option<u32>,
+    /// For a load or store, the member of a struct that the source names.
+    pub member: Option<Member>,
+    /// For an offset into an array of fixed length, the bytes of that array.
+    pub reach: Option<u32>,
+}
+
+/// A scalar member of a struct, from the compiler's alias information.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Member {
+    /// C and C++ describe the same struct in different terms.
+    pub language: u32,
+    /// The innermost struct that it is in.
+    pub owner: u32,
+    pub offset: u32,
+}
+
+impl Member {
+    pub fn may_be(self, other: Self) -> bool {
+        self.language != other.language || self == other
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -369,6 +395,18 @@ impl Function {
     pub fn definition(&self, operand: Operand) -> Option<&Op> {
         let Operand::Inst(id) = operand else { return None };
         Some(&self[id].op)
+    }
+
+    /// Constants of integer and other types are told apart only as far as stores need it.
+    pub fn type_of(&self, operand: Operand) -> Type {
+        match operand {
+            Operand::Param(index) => self.params[index as usize].ty,
+            Operand::Inst(id) => self[id].ty,
+            Operand::Int(_) => Type::Int(64),
+            Operand::Float(_) => Type::Float,
+            Operand::Null | Operand::Function(_) | Operand::Global(..) => Type::Pointer,
+            Operand::Undefined | Operand::Opaque => Type::Other,
+        }
     }
 
     /// Every operand of every instruction and exit.

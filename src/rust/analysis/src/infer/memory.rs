@@ -10,7 +10,7 @@ use super::value::{Atom, Base, Cause, Foreign, ObjectId, Value};
 use crate::api::TypeSet;
 use crate::snapshot::{Operand, Type};
 
-pub const POINTER_BYTES: u32 = size_of::<usize>() as u32;
+pub use crate::snapshot::POINTER_BYTES;
 
 /// A range of bytes in a local variable.
 #[derive(Clone, Copy, PartialEq)]

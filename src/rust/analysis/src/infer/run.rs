@@ -108,7 +108,7 @@ impl Run<'_> {
                 let stored = self.state.portable(&self.value(value));
                 let addresses = self.value(address);
                 self.check_access(address, &addresses, false);
-                self.store(&addresses, &stored, bytes, self.type_of(value));
+                self.store(&addresses, &stored, bytes, self.function.type_of(value));
                 Value::default()
             }
             Op::Offset { base, constant, ref scaled } => self.offset(base, constant, scaled),
@@ -165,18 +165,6 @@ impl Run<'_> {
                 self.state.get(register).map_or(Value::OPAQUE, |value| self.state.feasible(value))
             }
             None => globals::constant(self.plan.original(operand)),
-        }
-    }
-
-    /// Constants of integer and other types are told apart only as far as stores need it.
-    fn type_of(&self, operand: Operand) -> Type {
-        match operand {
-            Operand::Param(index) => self.function.params[index as usize].ty,
-            Operand::Inst(id) => self.function[id].ty,
-            Operand::Int(_) => Type::Int(64),
-            Operand::Float(_) => Type::Float,
-            Operand::Null | Operand::Function(_) | Operand::Global(..) => Type::Pointer,
-            Operand::Undefined | Operand::Opaque => Type::Other,
         }
     }
 

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use crate::snapshot::{BlockId, Exit, FuncId, Function, Op, Operand, Snapshot};
+use rustc_hash::FxHashMap;
+
+use crate::snapshot::{BlockId, Exit, FuncId, Function, Op, Operand, Site, Snapshot};
 use crate::solver::components;
 
 /// A function counts as calling every function that it names, directly or in the initializer of
-/// a global, so callbacks and tables are edges too.
+/// a global, so callbacks and tables are edges too. So are the targets of its calls through pointers.
 #[derive(Debug)]
 pub struct CallGraph {
     callees: Vec<Vec<FuncId>>,
@@ -17,10 +19,14 @@ pub struct CallGraph {
 }
 
 impl CallGraph {
-    pub fn new(snapshot: &Snapshot) -> Self {
+    pub(super) fn new(snapshot: &Snapshot, targets: &FxHashMap<Site, Vec<FuncId>>) -> Self {
         let count = snapshot.functions.len();
-        let callees: Vec<Vec<FuncId>> =
+        let mut callees: Vec<BTreeSet<FuncId>> =
             snapshot.functions.iter().map(|function| named_functions(snapshot, function)).collect();
+        for (call, targets) in targets {
+            callees[call.function.index()].extend(targets);
+        }
+        let callees: Vec<Vec<FuncId>> = callees.into_iter().map(Vec::from_iter).collect();
         let mut callers = vec![Vec::new(); count];
         for caller in snapshot.function_ids() {
             callees[caller.index()].iter().for_each(|callee| callers[callee.index()].push(caller));
@@ -119,7 +125,7 @@ impl CallGraph {
     }
 }
 
-fn named_functions(snapshot: &Snapshot, function: &Function) -> Vec<FuncId> {
+fn named_functions(snapshot: &Snapshot, function: &Function) -> BTreeSet<FuncId> {
     let mut named = BTreeSet::new();
     let mut seen = BTreeSet::new();
     let mut pending: Vec<Operand> = function.operands().collect();
@@ -132,7 +138,7 @@ fn named_functions(snapshot: &Snapshot, function: &Function) -> Vec<FuncId> {
             _ => {}
         }
     }
-    named.into_iter().collect()
+    named
 }
 
 fn reaches_return(function: &Function, never: &[bool]) -> bool {

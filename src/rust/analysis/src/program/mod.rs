@@ -2,24 +2,35 @@
 
 mod call_graph;
 mod function_facts;
+pub mod pointers;
 
 use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
 
 pub use call_graph::CallGraph;
 pub use function_facts::FunctionFacts;
 
-use crate::snapshot::{FuncId, Op, Operand, Site, Snapshot};
+use crate::snapshot::{FuncId, InstId, Op, Operand, Site, Snapshot};
+use pointers::{Pointers, Target};
 
 pub struct Program {
     pub snapshot: Arc<Snapshot>,
     pub calls: CallGraph,
+    pub pointers: Pointers,
+    /// Of the calls through pointers whose targets the module fixes.
+    targets: FxHashMap<Site, Vec<FuncId>>,
     facts: Vec<OnceLock<FunctionFacts>>,
 }
 
 impl Program {
     pub fn new(snapshot: Arc<Snapshot>) -> Self {
+        let pointers = Pointers::new(&snapshot);
+        let targets = fixed_targets(&snapshot, &pointers);
         Self {
-            calls: CallGraph::new(&snapshot),
+            calls: CallGraph::new(&snapshot, &targets),
+            pointers,
+            targets,
             facts: snapshot.function_ids().map(|_| OnceLock::new()).collect(),
             snapshot,
         }
@@ -36,7 +47,23 @@ impl Program {
             Op::Call { callee: Operand::Function(callee), .. } => {
                 Some(std::slice::from_ref(callee))
             }
-            _ => None,
+            _ => self.targets.get(&call).map(Vec::as_slice),
         }
     }
+}
+
+fn fixed_targets(snapshot: &Snapshot, pointers: &Pointers) -> FxHashMap<Site, Vec<FuncId>> {
+    let sites = snapshot.function_ids().flat_map(|function| {
+        (0..snapshot[function].insts.len()).map(move |at| Site { function, inst: InstId::new(at) })
+    });
+    let is_indirect = |&site: &Site| {
+        matches!(snapshot[site].op, Op::Call { callee: Operand::Param(_) | Operand::Inst(_), .. })
+    };
+    let resolve = |site| {
+        let function = |target| if let Target::Function(id) = target { Some(id) } else { None };
+        let targets: Vec<FuncId> =
+            pointers.callees(snapshot, site).into_iter().map(function).collect::<Option<_>>()?;
+        (!targets.is_empty()).then_some((site, targets))
+    };
+    sites.filter(is_indirect).filter_map(resolve).collect()
 }

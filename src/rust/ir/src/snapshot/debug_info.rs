@@ -12,6 +12,10 @@ use crate::llvm_sys::prelude::*;
 
 const DW_TAG_POINTER: u16 = 0x0f;
 const DW_TAG_REFERENCE: u16 = 0x10;
+const DW_TAG_BASE_TYPE: u16 = 0x24;
+const DW_TAG_RVALUE_REFERENCE: u16 = 0x42;
+/// A class, a struct and a union.
+const AGGREGATE_TAGS: [u16; 3] = [0x02, 0x13, 0x17];
 const DW_TAG_TYPEDEF: u16 = 0x16;
 const DW_TAG_CONST: u16 = 0x26;
 
@@ -114,9 +118,15 @@ impl Lowering<'_> {
         };
         let pointers = layers
             .iter()
-            .filter(|(tag, _)| matches!(*tag, DW_TAG_POINTER | DW_TAG_REFERENCE))
+            .filter(|(tag, _)| {
+                matches!(*tag, DW_TAG_POINTER | DW_TAG_REFERENCE | DW_TAG_RVALUE_REFERENCE)
+            })
             .count();
         let is_sexp = pointers == 1 && layers.last().is_some_and(|(_, name)| name == "SEXPREC");
+        let innermost = layers.last().map(|layer| layer.0);
+        let points_to_numbers = pointers == 1 && innermost == Some(DW_TAG_BASE_TYPE);
+        let is_aggregate =
+            pointers == 0 && innermost.is_some_and(|tag| AGGREGATE_TAGS.contains(&tag));
         let text =
             layers.into_iter().rev().fold("void".to_owned(), |inner, (tag, name)| match tag {
                 DW_TAG_POINTER if inner.ends_with('*') => inner + "*",
@@ -127,7 +137,7 @@ impl Lowering<'_> {
                 _ if name.is_empty() => inner,
                 _ => name,
             });
-        SourceType { text, is_sexp }
+        SourceType { text, is_sexp, points_to_numbers, is_aggregate }
     }
 
     /// Operands are found by their kind, because their positions differ between versions of LLVM.

@@ -3,6 +3,7 @@
 mod constants;
 mod debug_info;
 mod instructions;
+mod members;
 mod scratch;
 
 use std::ffi::c_char;
@@ -39,6 +40,7 @@ struct Lowering<'a> {
     layout: LLVMTargetDataRef,
     /// Functions and globals.
     symbols: FxHashMap<LLVMValueRef, Operand>,
+    members: members::Members,
     files: Vec<SourceFile>,
     file_ids: FxHashMap<LLVMMetadataRef, u32>,
 }
@@ -60,6 +62,7 @@ impl<'a> Lowering<'a> {
             notes,
             layout,
             symbols: functions.chain(globals).collect(),
+            members: Default::default(),
             files: Vec::new(),
             file_ids: FxHashMap::default(),
         }
@@ -91,14 +94,12 @@ impl<'a> Lowering<'a> {
         unsafe {
             let signature = LLVMGlobalGetValueType(function);
             let count = LLVMCountParams(function);
-            // The ABI may split or add parameters, and then the declared types do not line up.
+            // The ABI may split, add or drop parameters, and then the declared types do not line up.
             let declared = |index: usize| {
                 let types = &source.as_ref()?.types;
-                if index == 0 || types.len() == count as usize + 1 {
-                    types.get(index).cloned()
-                } else {
-                    None
-                }
+                let lines_up = types.len() == count as usize + 1
+                    && !types[1..].iter().any(|ty| ty.is_aggregate);
+                if index == 0 || lines_up { types.get(index).cloned() } else { None }
             };
             let param = |index: u32| {
                 let value = LLVMGetParam(function, index);

@@ -1,0 +1,415 @@
+//! Reads a module into the graph, and solves it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::graph::{Access, Graph, Mirror, NodeId, Pointer, Use};
+use super::span::{Span, gcd};
+use super::{Target, Write};
+use crate::limits;
+use crate::snapshot::{
+    BinaryOp, CastOp, Exit, FuncId, Function, GlobalId, Initializer, InstId, Op, Operand,
+    POINTER_BYTES, Site, Snapshot, Type,
+};
+
+/// What a node stands for. Constants belong to no function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Holder {
+    Register(FuncId, Operand),
+    Constant(Operand),
+    Result(FuncId),
+}
+
+impl Holder {
+    pub fn new(function: FuncId, operand: Operand) -> Self {
+        match operand {
+            Operand::Param(_) | Operand::Inst(_) => Self::Register(function, operand),
+            constant => Self::Constant(constant),
+        }
+    }
+}
+
+pub struct Solver<'a> {
+    pub snapshot: &'a Snapshot,
+    pub graph: Graph,
+    pub nodes: FxHashMap<Holder, NodeId>,
+    /// The functions that code outside the module may call with anything.
+    pub open: FxHashSet<FuncId>,
+    /// Those that R calls with what the module has given it.
+    pub called_back: FxHashSet<FuncId>,
+    /// The calls through pointers, with each callee that has been connected.
+    pub bound: FxHashSet<(Site, Target)>,
+    /// The addresses in the module's external pointers.
+    pub external: NodeId,
+    /// What a node is connected to for its pointers to escape.
+    escaping: NodeId,
+    spilled: FxHashSet<NodeId>,
+    /// By function.
+    numbers: Vec<FxHashSet<Operand>>,
+}
+
+/// A struct may carry a pointer, and so may a 64-bit integer.
+fn may_point(ty: Type) -> bool {
+    match ty {
+        Type::Pointer | Type::Other => true,
+        Type::Int(bits) => u32::from(bits) == 8 * POINTER_BYTES,
+        Type::Void | Type::Float => false,
+    }
+}
+
+/// The integers that a function computes or calculates with, which are no pointers in transit.
+fn numbers(function: &Function) -> FxHashSet<Operand> {
+    let mut numbers = FxHashSet::default();
+    for (id, inst) in (0..).map(InstId).zip(&function.insts) {
+        match inst.op {
+            Op::Cast(CastOp::Same, ..) => continue,
+            Op::Binary(..) | Op::Compare(..) | Op::Cast(..) | Op::Offset { .. } => {
+                numbers.extend(inst.op.operands().into_iter().chain([Operand::Inst(id)]))
+            }
+            Op::Load { .. } if inst.member.is_some() => _ = numbers.insert(Operand::Inst(id)),
+            _ => {}
+        }
+    }
+    numbers.retain(|&operand| matches!(function.type_of(operand), Type::Int(64)));
+    numbers
+}
+
+impl<'a> Solver<'a> {
+    /// `None` past the limit on work.
+    pub fn solve(snapshot: &'a Snapshot) -> Option<Self> {
+        let mut graph = Graph::default();
+        let (external, escaping) = (graph.node(), graph.node());
+        let (nodes, open, called_back, bound, spilled) = Default::default();
+        let numbers = snapshot.functions.iter().map(numbers).collect();
+        let mut solver = Self {
+            snapshot,
+            graph,
+            nodes,
+            open,
+            called_back,
+            bound,
+            spilled,
+            external,
+            escaping,
+            numbers,
+        };
+        (0..snapshot.globals.len()).for_each(|index| solver.read_global(GlobalId::new(index)));
+        snapshot.function_ids().for_each(|id| solver.read_function(id));
+        solver.open_entry_points();
+        solver.close_external_pointers();
+        let size: usize = snapshot.functions.iter().map(|function| function.insts.len()).sum();
+        let mut work = Vec::new();
+        while solver.graph.take_work(&mut work) {
+            let effort = solver.graph.steps / (size + 10_000);
+            solver.graph.hurried = solver.graph.hurried || !limits::PATIENT_STEPS.allows(effort);
+            if !limits::POINTER_STEPS.allows(effort) {
+                return None;
+            }
+            work.drain(..).for_each(|(used, pointer)| solver.apply(used, pointer));
+        }
+        solver.graph.finish();
+        Some(solver)
+    }
+
+    /// `None` for an operand that cannot point anywhere.
+    pub fn node(&mut self, function: FuncId, operand: Operand) -> Option<NodeId> {
+        let constant = match operand {
+            Operand::Param(_) | Operand::Inst(_)
+                if self.numbers[function.index()].contains(&operand) =>
+            {
+                return None;
+            }
+            Operand::Param(index)
+                if may_point(self.snapshot[function].params[index as usize].ty) =>
+            {
+                None
+            }
+            Operand::Inst(id) if may_point(self.snapshot[function][id].ty) => None,
+            Operand::Function(id) => Some((Target::Function(id), 0)),
+            Operand::Global(id, offset) => Some((Target::of_global(self.snapshot, id), offset)),
+            Operand::Opaque => Some((Target::Unknown, 0)),
+            Operand::Param(_) | Operand::Inst(_) => return None,
+            Operand::Int(_) | Operand::Float(_) | Operand::Null | Operand::Undefined => {
+                return None;
+            }
+        };
+        let node = self.node_of(Holder::new(function, operand));
+        if let Some((target, offset)) = constant {
+            let target = self.graph.target(target);
+            self.graph.add(node, Pointer { target, span: Span::at(offset) });
+        }
+        Some(node)
+    }
+
+    pub fn node_of(&mut self, holder: Holder) -> NodeId {
+        *self.nodes.entry(holder).or_insert_with(|| self.graph.node())
+    }
+
+    pub fn result_of(&mut self, site: Site) -> Option<NodeId> {
+        self.node(site.function, Operand::Inst(site.inst))
+    }
+
+    pub fn attach(&mut self, function: FuncId, operand: Operand, used: Use) {
+        if let Some(node) = self.node(function, operand) {
+            self.graph.attach(node, used);
+        }
+    }
+
+    /// The result of `site` may be `operand`.
+    pub fn flow(&mut self, operand: Operand, site: Site) {
+        if let Some(into) = self.result_of(site) {
+            self.attach(site.function, operand, Use::Copy(into));
+        }
+    }
+
+    pub fn produce(&mut self, site: Site, target: Target) {
+        if let Some(node) = self.result_of(site) {
+            self.graph.point(node, target);
+        }
+    }
+
+    fn read_global(&mut self, id: GlobalId) {
+        let global = &self.snapshot[id];
+        let target = self.graph.target(Target::Global(id));
+        match &global.initializer {
+            None => {
+                let is_r_value = crate::api::variable(&global.name).is_some();
+                let held = if is_r_value { Target::RValue } else { Target::Unknown };
+                self.open_cell(Pointer { target, span: Span::ALL }, held);
+            }
+            Some(Initializer::Bytes(_)) => {}
+            Some(Initializer::Fields(fields)) => {
+                for field in fields {
+                    let Some(value) = self.node(FuncId(0), field.value) else { continue };
+                    let at = Pointer { target, span: Span::at(field.offset) };
+                    let cell = self.graph.cell_to_write(at, None);
+                    self.graph.connect(value, self.graph.cell(cell).written);
+                }
+            }
+        }
+    }
+
+    fn read_function(&mut self, id: FuncId) {
+        let function = &self.snapshot[id];
+        for inst in (0..function.insts.len()).map(InstId::new) {
+            self.read_instruction(Site { function: id, inst });
+        }
+        for block in &function.blocks {
+            if let Exit::Return(Some(result)) = block.exit {
+                let into = self.node_of(Holder::Result(id));
+                self.attach(id, result, Use::Copy(into));
+            }
+        }
+    }
+
+    fn read_instruction(&mut self, site: Site) {
+        let (function, inst) = (site.function, &self.snapshot[site]);
+        let access = |bytes: u32, ty| Access {
+            words: Span::steps(POINTER_BYTES.into(), Some(bytes.into())),
+            member: inst.member,
+            is_pointer: ty == Type::Pointer,
+        };
+        match inst.op {
+            Op::Alloca => self.produce(site, Target::Local(site)),
+            Op::Load { address, bytes } => {
+                if let Some(into) = self.result_of(site) {
+                    self.attach(
+                        function,
+                        address,
+                        Use::Load { into, access: access(bytes, inst.ty) },
+                    );
+                }
+            }
+            Op::Store { value, address, bytes } => {
+                let ty = self.snapshot[function].type_of(value);
+                let from = match value {
+                    Operand::Null => Some(self.node_of(Holder::Constant(value))),
+                    _ => self.node(function, value),
+                };
+                let write = Some(Write { site, value });
+                let stored = from.map(|from| Use::Store { from, access: access(bytes, ty), write });
+                self.attach(function, address, stored.unwrap_or(Use::Overwrite));
+                if value == Operand::Int(0) && bytes == POINTER_BYTES {
+                    self.attach(function, address, Use::Clear(site));
+                }
+            }
+            Op::Offset { base, constant, ref scaled } => {
+                let Some(into) = self.result_of(site) else { return };
+                let stride = scaled.iter().fold(0, |common, &(_, stride)| gcd(common, stride));
+                let by = Span::at(constant);
+                let shift = match inst.reach {
+                    Some(reach) if stride != 0 => {
+                        let steps = Span::steps(stride, Some(reach.into()));
+                        Use::Shift { into, by: by.plus(steps), stride: 0 }
+                    }
+                    _ => Use::Shift { into, by, stride },
+                };
+                self.attach(function, base, shift);
+            }
+            Op::Call { callee: Operand::Function(callee), .. } => {
+                self.bind(site, Target::Function(callee))
+            }
+            Op::Call { callee, .. } => self.attach(function, callee, Use::Call(site)),
+            Op::Cast(CastOp::Same, value, from) => {
+                self.flow(value, site);
+                if from != Type::Pointer && inst.ty == Type::Pointer {
+                    self.produce(site, Target::Unknown);
+                }
+            }
+            Op::Select { then, otherwise, .. } => {
+                [then, otherwise].into_iter().for_each(|arm| self.flow(arm, site))
+            }
+            Op::Phi(_) | Op::Extract { .. } | Op::Insert { .. } => {
+                inst.op.operands().into_iter().for_each(|operand| self.flow(operand, site))
+            }
+            // The distance between two addresses leads to neither.
+            Op::Binary(BinaryOp::Sub, _, Operand::Param(_) | Operand::Inst(_)) => {}
+            Op::Binary(_, a, b) => {
+                for operand in [a, b] {
+                    // Only an address that has just become a number is followed into arithmetic.
+                    if let Some(Op::Cast(_, address, Type::Pointer)) =
+                        self.snapshot[function].definition(operand)
+                    {
+                        self.attach(function, *address, Use::Escape);
+                    }
+                }
+            }
+            Op::Other(ref operands) => {
+                let used = if may_point(inst.ty) { Use::Escape } else { Use::Overwrite };
+                operands.iter().for_each(|&operand| self.attach(function, operand, used));
+                self.produce(site, Target::Unknown);
+            }
+            Op::Compare(..) | Op::Cast(..) => {}
+        }
+    }
+
+    /// R may call any exported routine by name, and what the module never names is called from outside.
+    fn open_entry_points(&mut self) {
+        let snapshot = self.snapshot;
+        let in_data = snapshot.globals.iter().flat_map(|global| global.fields());
+        let operands = snapshot.functions.iter().flat_map(Function::operands);
+        let named: FxHashSet<Operand> = operands
+            .chain(in_data.map(|field| field.value))
+            .filter(|operand| matches!(operand, Operand::Function(_)))
+            .collect();
+        for id in snapshot.function_ids() {
+            let function = &snapshot[id];
+            let is_routine = function.exported
+                && !function.name.starts_with("_Z")
+                && function.params.iter().all(|param| param.may_be_sexp());
+            if is_routine || !named.contains(&Operand::Function(id)) {
+                self.open_function(id);
+            }
+        }
+        self.graph.attach(self.escaping, Use::Escape);
+    }
+
+    pub fn open_function(&mut self, id: FuncId) {
+        if !self.open.insert(id) {
+            return;
+        }
+        for (index, param) in (0..).zip(&self.snapshot[id].params) {
+            if let Some(node) = self.node(id, Operand::Param(index)) {
+                self.graph.point(node, Target::of_outside(param));
+            }
+        }
+        let result = self.node_of(Holder::Result(id));
+        self.graph.connect(result, self.escaping);
+    }
+
+    /// Code outside the module may put `held` at a place.
+    pub fn open_cell(&mut self, at: Pointer, held: Target) {
+        let cell = self.graph.cell_to_write(at, None);
+        self.graph.cell_mut(cell).open = true;
+        self.graph.point(self.graph.cell(cell).written, held);
+        self.graph.memory_mut(at.target).written = true;
+    }
+
+    fn apply(&mut self, used: Use, pointer: Pointer) {
+        let memory = self.graph.memory(pointer.target);
+        let target = if memory.lost { Target::Unknown } else { memory.target };
+        let words = |access: Access| Pointer { span: pointer.span.plus(access.words), ..pointer };
+        match used {
+            Use::Copy(into) => self.graph.add(into, pointer),
+            Use::Shift { into, by, stride } => {
+                let span = pointer.span.plus(by);
+                let span = if stride == 0 { span } else { span.repeated(stride) };
+                self.graph.add(into, Pointer { span, ..pointer });
+            }
+            Use::Load { into, access } if target.has_cells() => {
+                let read = self.graph.node_to_read(words(access), access.member);
+                self.graph.connect(read, into);
+            }
+            Use::Load { into, access } => match target {
+                Target::RValue | Target::Unknown => self.graph.point(into, target),
+                Target::Numbers if access.is_pointer => self.graph.point(into, Target::Unknown),
+                _ => {}
+            },
+            Use::Store { .. } | Use::Overwrite | Use::Clear(_) | Use::CopyIn { .. }
+                if target.is_read_only(self.snapshot) => {}
+            Use::Store { from, access, write } if target.has_cells() => {
+                let cell = self.graph.cell_to_write(words(access), access.member);
+                self.graph.connect(from, self.graph.cell(cell).written);
+                self.graph.cell_mut(cell).writes.extend(write);
+                self.graph.cell_mut(cell).open |= write.is_none();
+                self.graph.memory_mut(pointer.target).written = true;
+            }
+            Use::Store { from, .. } => self.graph.connect(from, self.escaping),
+            Use::Overwrite => self.graph.memory_mut(pointer.target).written = true,
+            Use::Clear(site) => {
+                let memory = self.graph.memory_mut(pointer.target);
+                memory.written = true;
+                if target.has_cells() && memory.cleared_by.last() != Some(&site) {
+                    memory.cleared_by.push(site);
+                }
+            }
+            Use::CopyOut { via, bytes } if target.has_cells() => {
+                self.graph.mirror(pointer.target, Mirror::Out { starts: pointer.span, bytes, via })
+            }
+            Use::CopyOut { via, bytes } => {
+                if let Target::RValue | Target::Unknown = target {
+                    let span = Span::steps(POINTER_BYTES.into(), Some(bytes));
+                    self.open_cell(Pointer { target: via, span }, target);
+                }
+            }
+            Use::CopyIn { via } if target.has_cells() => {
+                self.graph.mirror(via, Mirror::In { to: pointer })
+            }
+            Use::CopyIn { via } => self.leak(Pointer { target: via, span: Span::ALL }),
+            Use::Spill { to } => {
+                self.apply(Use::Escape, pointer);
+                if let Some(from) =
+                    self.node(FuncId(0), Operand::Opaque).filter(|_| self.spilled.insert(to))
+                {
+                    self.graph.attach(to, Use::Store { from, access: Access::ONWARD, write: None });
+                }
+            }
+            Use::Call(site) => self.bind(site, target),
+            Use::CallBack { args } => {
+                if let Target::Function(id) = target {
+                    self.call_back(id, args);
+                }
+            }
+            Use::Open | Use::Escape if !target.has_cells() => {
+                if let Target::Function(id) = target {
+                    self.open_function(id);
+                }
+            }
+            Use::Open => {}
+            Use::Escape => {
+                // The address of a field is taken not to lead to the fields before it.
+                let rest = Pointer { span: pointer.span.onward(), ..pointer };
+                self.leak(rest);
+                if !target.is_read_only(self.snapshot) {
+                    self.open_cell(rest, Target::Unknown);
+                    self.graph.memory_mut(pointer.target).lost = rest.span == Span::ALL;
+                }
+            }
+        }
+    }
+
+    /// Code outside the module may read the pointers at a place.
+    fn leak(&mut self, at: Pointer) {
+        let read = self.graph.node_to_read(at, None);
+        self.graph.connect(read, self.escaping);
+    }
+}
