@@ -27,7 +27,7 @@
 #' The results rest on a few assumptions: no two arguments are the same object; the module is all
 #' the code that can change its global variables; sizes do not overflow; code outside the module
 #' changes neither the type nor the length of an object; an instance of an S4 class is not also a
-#' vector; and no symbol is coerced to anything but a string.
+#' vector; an interrupt is not resumed; and no symbol is coerced to anything but a string.
 #'
 #' @param fun A `Function`, as from [compileToIR()].
 #' @param unique Has no effect: each possibility is given once.

@@ -19,6 +19,14 @@ test_that("Rcpp and cpp11 are seen through", {
   }
 })
 
+test_that("a literal is followed through a std::string of either library", {
+  expectIdioms("strings.cpp", 0L, run = FALSE)
+  probe <- withr::local_tempfile(fileext = ".cpp", lines = "#include <string>")
+  built <- tryCatch(compileToIR(probe, "-stdlib=libc++"), LLVMBuildError = function(e) NULL)
+  skip_if(is.null(built), "libc++ is not installed")
+  expectIdioms("strings.cpp", 0L, "-stdlib=libc++", run = FALSE)
+})
+
 test_that("the check of a value against a type can fail", {
   module <- cModule(
     "SEXP two(SEXP x) { return allocVector(REALSXP, 2); }",

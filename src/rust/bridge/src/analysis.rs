@@ -194,4 +194,5 @@ routines! {
     infer_parameters("fun", "external", "text"),
     source_facts("fun"),
     registered_routines("module"),
+    api_table() = || llvmr_analysis::api::TABLE_TEXT,
 }

@@ -31,12 +31,18 @@ pub struct Routine {
     pub evaluates: bool,
     /// Keeps its own arguments safe while it allocates.
     pub protects_args: bool,
+    /// Is done with its arguments, or has copied them, before it may collect them.
+    pub reads_args_first: bool,
     /// `None` if the result is no `SEXP`.
     pub owner: Option<Owner>,
     pub protection: Option<Protection>,
     /// Arguments that point to C memory which it writes, or keeps for later. It only reads the others.
     pub outputs: Vec<usize>,
+    /// It may use its outputs after it has returned.
+    pub keeps_outputs: bool,
     pub never_returns: bool,
+    /// Returns only if interrupts are suspended or resumed, which inference assumes they are not.
+    pub interrupts: bool,
     /// Tells whether anything else refers to argument 0.
     pub tests_sharing: bool,
     /// Its attribute is a slot: stored as it is, and reached through R code if it is `.Data`.
@@ -120,6 +126,8 @@ pub enum Returns {
     Absolute,
     /// How the C strings in arguments 0 and 1 compare.
     Comparison,
+    /// The address of the text of the `std::string` in argument 0.
+    StringText(StringLayout),
     /// Zero at first, and not zero when a `longjmp` comes back to it.
     JumpTarget,
 }
@@ -159,9 +167,35 @@ pub enum Change {
     /// C memory is filled with the byte in argument 1, for as many bytes as argument 2 says.
     FillMemory,
     /// A `std::string` is made from the C string in argument 1.
-    MakeString,
+    MakeString(StringLayout),
     /// A `std::string` is made from the one in argument 1.
-    CopyString,
+    CopyString(StringLayout),
+}
+
+/// How a C++ library lays out a `std::string`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StringLayout {
+    /// libstdc++ always reaches the text through the first word.
+    Gnu,
+    /// libc++ keeps a short text in the words themselves.
+    Llvm,
+}
+
+impl StringLayout {
+    pub fn words(self) -> i64 {
+        match self {
+            Self::Gnu => 4,
+            Self::Llvm => 3,
+        }
+    }
+
+    /// How many words at its start may be, or lead to, the text.
+    pub fn text_words(self) -> i64 {
+        match self {
+            Self::Gnu => 1,
+            Self::Llvm => 3,
+        }
+    }
 }
 
 /// What keeps a result from being collected.
@@ -206,14 +240,30 @@ struct Table {
     variables: FxHashMap<&'static str, Variable>,
 }
 
+/// The table as it is written, for the tests that compare it with R.
+pub const TABLE_TEXT: &str = include_str!("table.txt");
+
 static TABLE: Lazy<Table> =
-    Lazy::new(|| parse::table(include_str!("table.txt")).expect("the API table is well formed"));
+    Lazy::new(|| parse::table(TABLE_TEXT).expect("the API table is well formed"));
 
 /// The row for a linker symbol, or for `package::name` as given to `R_GetCCallable`.
 pub fn routine(name: &str) -> Option<&'static Routine> {
     // LLVM's intrinsics carry their operand types as a suffix.
     let stem = name.strip_prefix("llvm.").and_then(|rest| rest.split('.').next());
     TABLE.routines.get(stem.unwrap_or(name))
+}
+
+/// The row for a member of the C++ library, which stands in for it even where it has a body.
+pub fn inline_routine(name: &str) -> Option<&'static Routine> {
+    let is_member = name.starts_with("_ZNSt") || name.starts_with("_ZNKSt");
+    is_member.then(|| routine(name).or_else(|| routine(&without_abi_tag(name)?)))?
+}
+
+/// libc++ puts its version into names: as `B`, the length of a tag, and the tag.
+fn without_abi_tag(name: &str) -> Option<String> {
+    let (before, tagged) = name.split_once('B')?;
+    let (length, rest) = tagged.split_at(tagged.find(|c: char| !c.is_ascii_digit())?);
+    Some(format!("{before}{}", rest.get(length.parse().ok()?..)?))
 }
 
 pub fn variable(name: &str) -> Option<Variable> {
@@ -237,6 +287,16 @@ mod tests {
         );
         assert_eq!(routine("llvm.memcpy.p0.p0.i64").unwrap().change, Some(Change::CopyMemory));
         assert_eq!(variable("R_RowNamesSymbol"), Some(Variable::Symbol("row.names")));
+    }
+
+    #[test]
+    fn members_of_libcxx_are_found_in_any_version() {
+        let class = "St3__112basic_stringIcNS_11char_traitsIcEENS_9allocatorIcEEE";
+        for tag in ["", "B7v160006", "B9nqe220108"] {
+            let text = inline_routine(&format!("_ZNK{class}5c_str{tag}Ev")).unwrap();
+            assert_eq!(text.returns, Returns::StringText(StringLayout::Llvm));
+        }
+        assert!(inline_routine(&format!("_ZN{class}5clearB99Ev")).is_none());
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Reads `table.txt`.
 
-use super::{Change, Owner, Protection, Returns, Routine, Table, TypeSet, Variable};
+use super::{Change, Owner, Protection, Returns, Routine, StringLayout, Table, TypeSet, Variable};
 
 /// Fails with the first line that is malformed or repeats a name.
 pub(super) fn table(text: &'static str) -> Result<Table, &'static str> {
@@ -57,15 +57,18 @@ fn fact(word: &'static str, routine: &mut Routine) -> Option<()> {
         "rarely" => routine.rarely_allocates = true,
         "eval" => (routine.allocates, routine.evaluates) = (true, true),
         "safe" => routine.protects_args = true,
+        "reads-first" => routine.reads_args_first = true,
         "fresh" => (routine.allocates, routine.owner) = (true, Some(Owner::Fresh)),
         "part" => routine.owner = Some(Owner::Argument(argument.parse().ok()?)),
         "kept" => routine.owner = Some(Owner::Session),
-        "out" => {
+        "out" | "keeps" => {
+            routine.keeps_outputs = head == "keeps";
             routine.outputs =
                 argument.split(',').map(|index| index.parse().ok()).collect::<Option<_>>()?
         }
         "sharing" => routine.tests_sharing = true,
         "slot" => routine.uses_slots = true,
+        "interrupts" => routine.interrupts = true,
         "never" => routine.never_returns = true,
         _ => routine.protection = Some(protection(head)?),
     }
@@ -133,9 +136,18 @@ fn returns(word: &str) -> Option<Returns> {
         "memory" => Returns::Memory,
         "absolute" => Returns::Absolute,
         "comparison" => Returns::Comparison,
+        "string-text" => Returns::StringText(layout(argument)?),
         "jump-target" => Returns::JumpTarget,
         _ => Returns::Object(TypeSet::parse(word)?),
     })
+}
+
+fn layout(library: &str) -> Option<StringLayout> {
+    match library {
+        "gnu" => Some(StringLayout::Gnu),
+        "llvm" => Some(StringLayout::Llvm),
+        _ => None,
+    }
 }
 
 fn change(word: &'static str) -> Option<Change> {
@@ -157,8 +169,8 @@ fn change(word: &'static str) -> Option<Change> {
         ("pointer-address", _) => Change::PointerAddress,
         ("pointer-tag", _) => Change::PointerTag,
         ("copy", _) => Change::CopyMemory,
-        ("string", _) => Change::MakeString,
-        ("string-copy", _) => Change::CopyString,
+        ("string", library) => Change::MakeString(layout(library)?),
+        ("string-copy", library) => Change::CopyString(layout(library)?),
         ("fill", _) => Change::FillMemory,
         _ => return None,
     })

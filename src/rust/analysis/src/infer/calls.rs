@@ -55,10 +55,7 @@ impl Run<'_> {
             Atom::Routine(name) => self.call_api(api::routine(name)?, operands, args),
             Atom::Function(id) => match &self.snapshot[id] {
                 callee if callee.no_return && !callee.is_defined() => None,
-                // The table also stands in for the standard library's inline code.
-                callee => match callee.api.or_else(|| {
-                    callee.name.starts_with("_ZNSt").then(|| api::routine(&callee.name))?
-                }) {
+                callee => match callee.api.or_else(|| api::inline_routine(&callee.name)) {
                     Some(routine) => self.call_api(routine, operands, args),
                     None if callee.is_defined() => self.call_defined(id, args),
                     None => Some(self.call_unseen(args, Cause::Declared(id))),

@@ -1,13 +1,11 @@
 //! The routines of R's API that change an object, or C memory, in place.
 
 use super::heap::Aspect;
-use super::memory::POINTER_BYTES;
 use super::object::{POINTER_ADDRESS, POINTER_TAG};
 use super::r_api::Arguments;
 use super::run::Run;
 use super::value::{Atom, Base, Foreign, Value};
 use crate::api::{Change, Routine, TypeSet};
-use crate::snapshot::Type;
 
 impl Run<'_> {
     pub fn change(&mut self, routine: &Routine, change: Change, args: &Arguments) {
@@ -59,10 +57,10 @@ impl Run<'_> {
                 self.set_element(target, Some(POINTER_TAG), &stored(self, 1), true)
             }
             Change::CopyMemory => self.copy(target, args.at(1), args.at(2)),
-            Change::MakeString => self.make_string(target, args.at(1)),
-            Change::CopyString => {
-                let text = self.load_from(args.at(1), POINTER_BYTES, Type::Pointer);
-                self.make_string(target, &text);
+            Change::MakeString(layout) => self.make_string(layout, target, args.at(1)),
+            Change::CopyString(layout) => {
+                let text = self.string_text(layout, args.at(1));
+                self.make_string(layout, target, &text);
             }
             Change::FillMemory => self.fill(target, args.at(1), args.at(2)),
         }

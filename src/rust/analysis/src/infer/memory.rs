@@ -252,16 +252,6 @@ impl Run<'_> {
         }
     }
 
-    /// A `std::string` starts with the address of its text, for which a literal can stand until
-    /// something writes there.
-    pub fn make_string(&mut self, strings: &Value, text: &Value) {
-        const STRING_BYTES: i64 = 4 * POINTER_BYTES as i64;
-        let text =
-            text.map(|atom| if self.literal(atom).is_some() { atom.clone() } else { Atom::Opaque });
-        self.fill(strings, &Value::OPAQUE, &Atom::Int(STRING_BYTES).into());
-        self.store(strings, &text, POINTER_BYTES, Type::Pointer);
-    }
-
     /// `memset`.
     pub fn fill(&mut self, targets: &Value, byte: &Value, size: &Value) {
         let filling = if byte.constant() == Some(0) { Atom::Null.into() } else { Value::OPAQUE };

@@ -23,6 +23,7 @@ mod shapes;
 mod sharing;
 mod sizes;
 mod state;
+mod std_strings;
 mod summaries;
 mod term;
 mod value;

@@ -41,7 +41,7 @@ impl Run<'_> {
         operands: &[Operand],
         values: &[Value],
     ) -> Option<Value> {
-        if routine.never_returns {
+        if routine.never_returns || routine.interrupts {
             return None;
         }
         let mut args = Arguments { operands, values: values.to_vec() };
@@ -64,6 +64,7 @@ impl Run<'_> {
             if routine.returns == Returns::ExternalPtr
                 || routine.change.is_some()
                 || routine.evaluates
+                || routine.keeps_outputs
             {
                 self.hand_over(args.at(index));
             } else {
@@ -274,6 +275,7 @@ impl Run<'_> {
                     ty,
                 )
             }),
+            Returns::StringText(layout) => self.string_text(layout, first),
             Returns::Comparison => self.compare_strings(first, args.at(1)),
         })
     }

@@ -39,6 +39,11 @@ pub fn of_calls<'a>(
                 if is_lookup || routine.returns == Returns::ClassDefinition {
                     summary.fresh = Risk::Rare;
                 }
+                if routine.returns == Returns::WithS4Bit
+                    && args.first().is_some_and(|&object| is_new(package, function, object))
+                {
+                    summary.fresh = Risk::Never;
+                }
                 Cow::Owned(summary)
             }
             // The depth that a recursion leaves has no fixed point.
@@ -120,6 +125,23 @@ fn is_variable(package: &Package, function: &Function, code: Operand) -> bool {
     })
 }
 
+/// Whether the function has just made an object, which is therefore not shared.
+fn is_new(package: &Package, function: &Function, mut object: Operand) -> bool {
+    // The bound is for unreachable code, where a call can be its own argument.
+    for _ in &function.insts {
+        let Some(Op::Call { callee, args }) = function.definition(object) else { break };
+        match (package.snapshot.api(*callee), args.first()) {
+            (Some(routine), Some(&inner)) if routine.returns == Returns::Argument(0) => {
+                object = inner
+            }
+            (routine, _) => {
+                return routine.is_some_and(|routine| routine.owner == Some(Owner::Fresh));
+            }
+        }
+    }
+    false
+}
+
 fn symbol_name<'a>(
     package: &Package<'a>,
     function: &Function,
@@ -152,7 +174,11 @@ fn of_routine(routine: &Routine, count: usize, collects: Risk) -> Summary {
     let fate = |index| ParamFate {
         collected,
         // A routine with no result, such as `warning`, reads its arguments first.
-        misused: if routine.owner.is_some() { collected } else { Risk::Never },
+        misused: if routine.owner.is_some() && !routine.reads_args_first {
+            collected
+        } else {
+            Risk::Never
+        },
         stored_in: routine
             .stores
             .iter()
