@@ -85,7 +85,7 @@ impl Solver<'_> {
                 self.attach(function, arg(0), Use::Clear(site));
                 return self.flow(arg(0), site);
             }
-            Some(Change::MakeString | Change::CopyString) => self.write_unknown(site, arg(0)),
+            Some(Change::MakeString(_) | Change::CopyString(_)) => self.write_unknown(site, arg(0)),
             Some(Change::PointerAddress) if args.len() > 1 => {
                 return self.attach(function, arg(1), Use::Copy(self.external));
             }
