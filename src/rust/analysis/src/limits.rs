@@ -4,7 +4,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 /// Of each thread that analyses. Only the pages that are used take memory.
-pub const STACK_BYTES: usize = 160 << 20;
+pub const STACK_BYTES: usize = if cfg!(debug_assertions) { 32 << 20 } else { 8 << 20 };
 
 pub struct Limit {
     pub name: &'static str,
@@ -45,8 +45,18 @@ macro_rules! limits {
 }
 
 limits! {
-    /// Calls that inference follows within one another.
-    CALL_DEPTH = 10_000;
+    /// Calls that are followed within one another. A deeper callee is taken for any arguments.
+    CALL_DEPTH = 64;
+    /// The runs' worth of fuel for all contexts of a function that keep their constants.
+    EXACT_RUNS = 2;
+    /// Likewise for all its contexts. Further calls use its general summary.
+    RUNS = 4;
+    /// How many callers up the arguments of a function that stores them are looked for.
+    CALLER_DEPTH = 3;
+    /// The fuel for that search. Past it, what nearer callers tell is used.
+    CALLER_FUEL = 30_000;
+    /// How often what a function stores may change while it is solved. Past it, it is anything.
+    STORE_ROUNDS = 12;
 
     /// Steps of the points-to analysis for each instruction. Past it, any pointer may lead anywhere.
     POINTER_STEPS = 100;

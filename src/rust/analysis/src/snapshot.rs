@@ -315,7 +315,8 @@ pub struct Global {
 pub enum Initializer {
     /// An array of `char`.
     Bytes(Vec<u8>),
-    /// Scalars in order of offset. Zeroed aggregates and long arrays of numbers are left out.
+    /// Scalars in order of offset. Zeroed aggregates are left out, and a long array of numbers is
+    /// one opaque field.
     Fields(Vec<Field>),
 }
 

@@ -133,7 +133,8 @@ fn infer_result(
                 .unwrap_or(insts.len()),
         )
     });
-    let signature = analysis.inference.borrow_mut().answer(id, &Query { blocks, watched });
+    let signature =
+        analysis.inference.borrow_mut().answer(id, &Query { blocks, watched, ..Query::default() });
     Writer::new(&analysis.snapshot, id).shapes(&signature.returns)
 }
 

@@ -16,7 +16,9 @@ pub fn check(package: &Package, inference: &mut Inference) -> Vec<Finding> {
     let mut places = BTreeSet::new();
     // A function that only other C code calls may be meant to fill in its arguments.
     let is_registered = !package.registrations.is_empty();
-    for routine in routines(package) {
+    let routines = routines(package);
+    inference.prepare(&routines);
+    for routine in routines {
         // One note for each argument is enough.
         let mut modified = FxHashSet::default();
         for fault in

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::evidence::UseKind;
 use super::run::Run;
 use super::state::{Register, Round, State};
+use super::summaries::Probe;
 use super::term::Term;
 use super::value::{Atom, Subject, Value};
 use crate::api::{Returns, TypeSet};
@@ -101,7 +102,7 @@ impl Run<'_> {
             .snapshot
             .api(*callee)
             .is_none_or(|routine| routine.never_returns || routine.returns == Returns::Callback);
-        if throws && self.plan.may_return(target) {
+        if throws && (self.plan.may_return(target) || self.query.probe != Probe::Nothing) {
             self.take(target, edges, |run| {
                 let args: Value = args.iter().map(|&arg| run.value(arg)).collect();
                 run.state.heap.escape(&args);
@@ -217,6 +218,9 @@ impl Run<'_> {
             left = Atom::Int(number).into();
         }
         self.replace(operand, left);
+        if !(assumed.allows)(0) {
+            self.note_not_zero(operand);
+        }
         depth == 0 || self.assume_operands(operand, assumed, depth - 1)
     }
 
@@ -291,6 +295,9 @@ impl Run<'_> {
         let equal = matches!((predicate, truth), (Predicate::Eq, true) | (Predicate::Ne, false));
         if ty == Type::Pointer {
             if b == Operand::Null && matches!(predicate, Predicate::Eq | Predicate::Ne) {
+                if !equal {
+                    self.note_not_zero(a);
+                }
                 self.replace(
                     a,
                     if equal {

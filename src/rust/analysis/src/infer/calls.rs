@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use super::context::{self, Binding};
 use super::evidence::{Fault, FaultKind, UseKind};
+use super::filled;
 use super::object::Kinship;
 use super::run::{Run, Seen};
 use super::state::{Register, State};
+use super::summaries::Probe;
 use super::value::{Atom, Base, Cause, ObjectId, Value};
 use crate::api::{self, TypeSet};
 use crate::snapshot::{FuncId, Operand};
@@ -74,14 +76,17 @@ impl Run<'_> {
     }
 
     fn call_defined(&mut self, id: FuncId, args: &[Value]) -> Option<Value> {
-        if self.summaries.program.calls.never_returns(id) {
-            return None;
-        }
         let count = self.snapshot[id].params.len();
         args.iter().skip(count).for_each(|extra| self.hand_over(extra));
         let args: Vec<Value> = (0..count)
             .map(|index| args.get(index).map_or(Value::OPAQUE, |arg| self.state.portable(arg)))
             .collect();
+        if self.query.probe == Probe::CallsTo(id) {
+            self.observe_call(id, &args);
+        }
+        if self.summaries.program.calls.never_returns(id) {
+            return None;
+        }
         match self.summary_for(id, &args) {
             Some((summary, binding)) => self.apply(&summary, binding),
             None => {
@@ -98,10 +103,12 @@ impl Run<'_> {
                 return None;
             }
             for keep_constants in [true, false] {
-                let Some((start, binding)) = context::particular(&self.state, args, keep_constants)
+                let Some((mut start, binding)) =
+                    context::particular(&self.state, args, keep_constants)
                 else {
                     break;
                 };
+                start.filled = Arc::new(filled::read_by(&self.snapshot[id], &self.state.filled));
                 if let Some(summary) = self.summaries.particular(id, start, keep_constants) {
                     return Some((summary?, binding));
                 }
@@ -141,6 +148,9 @@ impl Run<'_> {
             }
         }
         self.state.written = self.state.written | exit.written;
+        if !exit.filled.is_subset(&self.state.filled) {
+            Arc::make_mut(&mut self.state.filled).extend(exit.filled.iter());
+        }
         for (aspect, types) in exit.heap.stray() {
             self.state.heap.disturb(aspect.clone(), *types);
         }

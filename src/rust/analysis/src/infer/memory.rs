@@ -1,6 +1,5 @@
 //! Loads and stores: in local variables, globals and the elements of vectors.
 
-use super::globals;
 use super::heap::Aspect;
 use super::object::{Object, Places};
 use super::ranges::IndexRange;
@@ -8,7 +7,7 @@ use super::run::Run;
 use super::term::{Selector, Text};
 use super::value::{Atom, Base, Cause, Foreign, ObjectId, Value};
 use crate::api::TypeSet;
-use crate::snapshot::{Operand, Type};
+use crate::snapshot::{Field, Operand, Type};
 
 pub use crate::snapshot::POINTER_BYTES;
 
@@ -83,16 +82,28 @@ impl Run<'_> {
     pub fn load(&mut self, address: Operand, bytes: u32, ty: Type) -> Value {
         let addresses = self.value(address);
         self.check_access(address, &addresses, true);
-        self.load_from(&addresses, bytes, ty)
+        let mut loaded = self.read(&addresses, bytes, ty);
+        if ty == Type::Pointer
+            && loaded.atoms().contains(&Atom::Opaque)
+            && let Some(stored) = self.load_anywhere(address)
+        {
+            loaded = loaded
+                .filter_map(|atom| (*atom != Atom::Opaque).then(|| atom.clone()))
+                .join(&stored);
+        }
+        self.with_reason(loaded, ty, Cause::Memory)
     }
 
     pub fn load_from(&mut self, addresses: &Value, bytes: u32, ty: Type) -> Value {
-        let loaded = addresses.flat_map(|address| match *address {
+        let loaded = self.read(addresses, bytes, ty);
+        self.with_reason(loaded, ty, Cause::Memory)
+    }
+
+    fn read(&mut self, addresses: &Value, bytes: u32, ty: Type) -> Value {
+        addresses.flat_map(|address| match *address {
             Atom::Null => Value::default(),
             Atom::Address(Base::Local(id), offset) => self.load_local(id, offset, bytes, ty),
-            Atom::Address(Base::Global(id), offset) => {
-                self.summaries.globals.load(self.snapshot, id, offset, bytes, ty, self.location())
-            }
+            Atom::Address(Base::Global(id), offset) => self.load_global(id, offset, bytes, ty),
             Atom::Address(Base::Data(id, width), offset) => {
                 let object = self.state.heap.get(id);
                 match element_access(width, bytes, ty, object.types) {
@@ -119,8 +130,7 @@ impl Run<'_> {
                 }
             }
             _ => Value::OPAQUE,
-        });
-        self.with_reason(loaded, ty, Cause::Memory)
+        })
     }
 
     /// The result of reading the elements of an object in a way that is not followed.
@@ -302,11 +312,12 @@ impl Run<'_> {
                 )
             }
             Base::Global(id) if self.snapshot[id].constant => {
-                let fields = self.snapshot[id].fields().iter();
+                let is_scalar = |field: &&Field| i64::from(field.bytes) <= Cell::MAX_BYTES;
+                let fields = self.snapshot[id].fields().iter().filter(is_scalar);
                 let cells = fields.map(|field| {
                     (
                         Cell { offset: field.offset, bytes: field.bytes.into() },
-                        globals::constant(field.value),
+                        Value::of_constant(field.value),
                     )
                 });
                 let cells: Vec<_> = cells.filter(|(cell, _)| range.contains(*cell)).collect();
@@ -358,6 +369,6 @@ impl Run<'_> {
     /// The C string that an atom points to, if it is a literal.
     pub fn literal(&self, atom: &Atom) -> Option<Text> {
         let Atom::Address(Base::Global(id), Some(offset)) = *atom else { return None };
-        globals::text(self.snapshot.string(Operand::Global(id, offset))?)
+        str::from_utf8(self.snapshot.string(Operand::Global(id, offset))?).ok().map(Text::from)
     }
 }

@@ -10,7 +10,7 @@ mod changes;
 mod constructors;
 mod context;
 mod evidence;
-mod globals;
+mod filled;
 mod heap;
 mod memory;
 mod object;
@@ -20,10 +20,12 @@ mod r_api;
 mod ranges;
 mod run;
 mod shapes;
+mod shared_memory;
 mod sharing;
 mod sizes;
 mod state;
 mod std_strings;
+mod stores;
 mod summaries;
 mod term;
 mod value;
@@ -35,7 +37,7 @@ use rustc_hash::FxHashMap;
 pub use evidence::{Fault, FaultKind, Use, UseKind};
 pub use params::{Demand, Parameter};
 pub use shapes::{Constant, Pointer, Shape};
-pub use summaries::Query;
+pub use summaries::{Probe, Query};
 pub use term::Term;
 pub use value::{Cause, Why};
 
@@ -47,7 +49,8 @@ use object::{Kinship, Object};
 use run::Seen;
 use shapes::Describer;
 use state::{Register, State};
-use summaries::Summaries;
+use stores::{Stores, View};
+use summaries::{Cache, Summaries};
 use term::Selector;
 use value::{Atom, ObjectId};
 
@@ -64,24 +67,23 @@ pub struct Signature {
 
 /// The analysis of one module, which keeps what it has worked out.
 pub struct Inference {
-    summaries: Summaries,
+    program: Arc<Program>,
+    stores: Arc<Stores>,
+    cache: Arc<Cache>,
     signatures: FxHashMap<(FuncId, Query), Arc<Signature>>,
 }
 
+/// So many functions at most are analysed side by side. They cannot share the work on their helpers.
+const WAVE: usize = 16;
+
 impl Inference {
     pub fn new(snapshot: Arc<Snapshot>) -> Self {
-        Self {
-            summaries: Summaries::new(Arc::new(Program::new(snapshot))),
-            signatures: FxHashMap::default(),
-        }
-    }
-
-    pub fn snapshot(&self) -> &Arc<Snapshot> {
-        &self.program().snapshot
+        let (stores, cache, signatures) = Default::default();
+        Self { program: Arc::new(Program::new(snapshot)), stores, cache, signatures }
     }
 
     pub fn program(&self) -> &Arc<Program> {
-        &self.summaries.program
+        &self.program
     }
 
     /// Analyses a function as R would call it: with any objects, no two of which are the same.
@@ -90,43 +92,65 @@ impl Inference {
     }
 
     pub fn answer(&mut self, id: FuncId, query: &Query) -> Arc<Signature> {
-        let key = (id, query.clone());
-        if !self.signatures.contains_key(&key) {
-            let this = std::sync::Mutex::new(&mut *self);
-            let signature = parallel::map(&[id], |&id| Some(this.lock().ok()?.analyse(id, query)))
-                .pop()
-                .flatten();
-            let signature =
-                signature.unwrap_or_else(|| unknown(&self.snapshot()[id], Cause::Limit));
-            self.signatures.insert(key.clone(), Arc::new(signature));
-        }
-        self.signatures[&key].clone()
+        self.answer_all(&[id], query);
+        self.signatures[&(id, query.clone())].clone()
     }
 
-    fn analyse(&mut self, id: FuncId, query: &Query) -> Signature {
-        let snapshot = self.snapshot().clone();
-        let function = &snapshot[id];
-        if !function.is_defined() {
-            return unknown(function, Cause::Declared(id));
+    /// Works out the signatures of many functions on every core, callees before their callers. Each
+    /// sees only the summaries of earlier waves, so the results do not depend on the cores.
+    pub fn prepare(&mut self, functions: &[FuncId]) {
+        let mut functions = functions.to_vec();
+        functions.sort_by_key(|&id| self.program.calls.rank(id));
+        let mut rest = &functions[..];
+        // The first waves are small, since the commonest helpers have no summary yet.
+        for size in (1..).map(|size| WAVE.min(size)) {
+            let Some(wave) = rest.split_off(..size.min(rest.len())).filter(|wave| !wave.is_empty())
+            else {
+                break;
+            };
+            self.answer_all(wave, &Query::default());
         }
-        let Some(seen) = self.summaries.run(id, entry(function), query) else {
-            return unknown(function, Cause::Limit);
-        };
-        let fallback = Why { cause: Cause::Memory, location: function.location };
-        let result = seen.exit.as_ref().and_then(|exit| {
-            Some(Describer::new(exit, fallback).shapes(exit.get(Register::Result)?))
+    }
+
+    fn answer_all(&mut self, functions: &[FuncId], query: &Query) {
+        let is_new = |&id: &FuncId| !self.signatures.contains_key(&(id, query.clone()));
+        let functions: Vec<FuncId> = functions.iter().copied().filter(is_new).collect();
+        let answers = parallel::map(&functions, |&id| {
+            let view = View::Final(self.stores.clone());
+            let mut summaries = Summaries::new(self.program.clone(), self.cache.clone(), view);
+            (analyse(&mut summaries, id, query), summaries.into_cache())
         });
-        let cells = (1..=params::external_count(&seen))
-            .filter_map(|index| Term::Input(0).part(Selector::Cell(index)));
-        let mut faults: Vec<Fault> = seen.faults.values().flatten().cloned().collect();
-        faults.sort();
-        faults.dedup();
-        Signature {
-            returns: result.unwrap_or_default(),
-            params: parameters(function, &seen),
-            external: cells.map(|cell| Parameter::new(&cell, &seen)).collect(),
-            faults,
+        for (id, (signature, cache)) in functions.into_iter().zip(answers) {
+            self.signatures.insert((id, query.clone()), Arc::new(signature));
+            Arc::make_mut(&mut self.cache).absorb(cache);
         }
+    }
+}
+
+fn analyse(summaries: &mut Summaries, id: FuncId, query: &Query) -> Signature {
+    let snapshot = summaries.program.snapshot.clone();
+    let function = &snapshot[id];
+    if !function.is_defined() {
+        return unknown(function, Cause::Declared(id));
+    }
+    let Some(seen) = summaries.run(id, entry(function), query) else {
+        return unknown(function, Cause::Limit);
+    };
+    let fallback = Why { cause: Cause::Memory, location: function.location };
+    let result = seen
+        .exit
+        .as_ref()
+        .and_then(|exit| Some(Describer::new(exit, fallback).shapes(exit.get(Register::Result)?)));
+    let cells = (1..=params::external_count(&seen))
+        .filter_map(|index| Term::Input(0).part(Selector::Cell(index)));
+    let mut faults: Vec<Fault> = seen.faults.values().flatten().cloned().collect();
+    faults.sort();
+    faults.dedup();
+    Signature {
+        returns: result.unwrap_or_default(),
+        params: parameters(function, &seen),
+        external: cells.map(|cell| Parameter::new(&cell, &seen)).collect(),
+        faults,
     }
 }
 

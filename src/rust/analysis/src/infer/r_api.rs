@@ -3,13 +3,12 @@
 use super::arithmetic;
 use super::changes::ownership;
 use super::evidence::{FaultKind, UseKind};
-use super::globals;
 use super::object::Object;
 use super::ranges::IndexRange;
 use super::run::Run;
 use super::term::{Measure, Selector, Term};
 use super::value::{Atom, Base, Cause, Foreign, Value};
-use crate::api::{Change, Owner, Returns, Routine, TypeSet};
+use crate::api::{self, Change, Owner, Returns, Routine, TypeSet};
 use crate::snapshot::{BinaryOp, Operand, Type};
 
 /// The arguments of a call. One that is missing, in a call that is wrong, is unknown.
@@ -239,8 +238,8 @@ impl Run<'_> {
                 let name = |index| args.at(index).single().and_then(|atom| self.literal(atom));
                 name(0)
                     .zip(name(1))
-                    .and_then(|(package, name)| globals::callable(&package, &name))
-                    .unwrap_or(Atom::Opaque)
+                    .and_then(|(package, name)| api::routine(&format!("{package}::{name}")))
+                    .map_or(Atom::Opaque, |routine| Atom::Routine(routine.name))
                     .into()
             }
             Returns::Length => self.length(first),

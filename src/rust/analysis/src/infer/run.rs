@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use super::arithmetic::{self, pairwise};
 use super::evidence::{Fault, FaultKind, Use, UseKind};
-use super::globals;
 use super::object::Object;
 use super::state::{Register, Round, State};
-use super::summaries::{Query, Summaries};
+use super::stores::Stored;
+use super::summaries::{Probe, Query, Summaries};
 use super::term::Term;
 use super::value::{Atom, Base, Cause, ObjectId, Value, Why};
 use crate::api::{Returns, TypeSet};
@@ -51,6 +51,12 @@ pub struct Seen {
     pub uses: BTreeSet<Use>,
     /// Those of the latest visit of each instruction, which knows of the most paths.
     pub faults: BTreeMap<InstId, Vec<Fault>>,
+    /// For [`Probe::Stores`].
+    pub stores: Stored,
+    /// Whether to know its callers may tell more of those.
+    pub stores_inputs: bool,
+    /// For [`Probe::CallsTo`]: the states in which the callee starts.
+    pub starts: Vec<State>,
 }
 
 impl Analysis for Run<'_> {
@@ -108,13 +114,20 @@ impl Run<'_> {
                 let stored = self.state.portable(&self.value(value));
                 let addresses = self.value(address);
                 self.check_access(address, &addresses, false);
-                self.store(&addresses, &stored, bytes, self.function.type_of(value));
+                let ty = self.function.type_of(value);
+                if self.query.probe == Probe::Stores {
+                    self.observe_store(value, &addresses, &stored);
+                }
+                if ty == Type::Pointer {
+                    self.note_filled(&addresses);
+                }
+                self.store(&addresses, &stored, bytes, ty);
                 Value::default()
             }
             Op::Offset { base, constant, ref scaled } => self.offset(base, constant, scaled),
             Op::Call { callee, ref args } => {
                 let values: Vec<Value> = args.iter().map(|&arg| self.value(arg)).collect();
-                let result = self.call(&self.value(callee), args, &values)?;
+                let result = self.call(&self.callees(callee), args, &values)?;
                 self.with_reason(result, inst.ty, Cause::Memory)
             }
             Op::Select { condition, then, otherwise } => {
@@ -164,7 +177,7 @@ impl Run<'_> {
             Some(register) => {
                 self.state.get(register).map_or(Value::OPAQUE, |value| self.state.feasible(value))
             }
-            None => globals::constant(self.plan.original(operand)),
+            None => Value::of_constant(self.plan.original(operand)),
         }
     }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::filled::Cells;
 use super::heap::Heap;
 use super::object::Object;
 use super::term::Term;
@@ -36,6 +37,8 @@ pub struct State {
     pub equal: Arc<BTreeSet<(Term, Term)>>,
     /// The types of those parts of inputs that were written to, and so differ from their terms.
     pub written: TypeSet,
+    /// The globals that have been assigned on every path to here.
+    pub filled: Arc<Cells>,
     pub round: Option<Round>,
     /// Constants decided whether to leave the loop in this round.
     pub counted: bool,
@@ -178,6 +181,10 @@ impl State {
         }
         if !self.equal.is_subset(&other.equal) {
             self.equal = Arc::new(&*self.equal & &other.equal);
+            changed = true;
+        }
+        if !self.filled.is_subset(&other.filled) {
+            self.filled = Arc::new(&*self.filled & &other.filled);
             changed = true;
         }
         changed |= !other.written.is_within(self.written) || (self.counted && !other.counted);

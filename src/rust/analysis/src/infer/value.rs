@@ -204,6 +204,20 @@ impl Atom {
 impl Value {
     pub const OPAQUE: Self = Self(Members::One(Atom::Opaque));
 
+    /// The value of an operand that is no register.
+    pub fn of_constant(operand: Operand) -> Self {
+        match operand {
+            Operand::Int(number) => Atom::Int(number),
+            Operand::Float(bits) => Atom::Real(bits),
+            Operand::Null => Atom::Null,
+            Operand::Function(id) => Atom::Function(id),
+            Operand::Global(id, offset) => Atom::Address(Base::Global(id), Some(offset)),
+            Operand::Undefined => return Self::default(),
+            Operand::Param(_) | Operand::Inst(_) | Operand::Opaque => Atom::Opaque,
+        }
+        .into()
+    }
+
     pub fn atoms(&self) -> &[Atom] {
         match &self.0 {
             Members::None => &[],

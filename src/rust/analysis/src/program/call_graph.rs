@@ -61,8 +61,22 @@ impl CallGraph {
         &self.components[self.component_of[function.index()]]
     }
 
+    /// A function's is higher than those of its callees, unless they call it too.
+    pub fn rank(&self, function: FuncId) -> usize {
+        self.component_of[function.index()]
+    }
+
     pub fn same_component(&self, a: FuncId, b: FuncId) -> bool {
         self.component_of[a.index()] == self.component_of[b.index()]
+    }
+
+    /// A member of each component that `root` reaches through `wanted` functions, callees first.
+    pub fn components_below(&self, root: FuncId, wanted: impl Fn(FuncId) -> bool) -> Vec<FuncId> {
+        let callees = |caller: usize| {
+            let callees = self.callees[caller].iter().filter(|&&callee| wanted(callee));
+            callees.map(|callee| callee.index()).collect()
+        };
+        components([root.index()], callees).iter().map(|members| FuncId::new(members[0])).collect()
     }
 
     /// Whether every path ends in an R error, a C++ exception or an endless loop.

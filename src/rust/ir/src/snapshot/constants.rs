@@ -138,7 +138,10 @@ impl Lowering<'_> {
                         }));
                     }
                     LLVMValueKind::LLVMConstantDataArrayValueKind
-                        if LLVMGetArrayLength2(ty) > MAX_NUMBERS => {}
+                        if LLVMGetArrayLength2(ty) > MAX_NUMBERS =>
+                    {
+                        fields.push(Field { offset, bytes, value: Operand::Opaque })
+                    }
                     LLVMValueKind::LLVMConstantArrayValueKind
                     | LLVMValueKind::LLVMConstantDataArrayValueKind => {
                         let stride = LLVMABISizeOfType(self.layout, LLVMGetElementType(ty));
@@ -148,7 +151,7 @@ impl Lowering<'_> {
                                 .map(|index| member(index, index.wrapping_mul(stride))),
                         );
                     }
-                    _ if type_of(value) == Type::Other => {}
+                    LLVMValueKind::LLVMConstantAggregateZeroValueKind => {}
                     _ => fields.push(Field { offset, bytes, value: self.constant(value) }),
                 }
             }

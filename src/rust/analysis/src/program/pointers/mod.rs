@@ -141,6 +141,12 @@ impl Pointers {
         self.open.as_ref().is_none_or(|open| open.contains(&function))
     }
 
+    /// Whether every call of a function is in the module, and names it.
+    pub fn is_only_called_directly(&self, function: FuncId) -> bool {
+        !self.is_open(function)
+            && !self.nodes.contains_key(&Holder::Constant(Operand::Function(function)))
+    }
+
     /// Where an operand of `function` may point. Code that nothing reaches points nowhere.
     pub fn places(&self, function: FuncId, operand: Operand) -> impl Iterator<Item = Place> {
         let unknown = Place { target: Target::Unknown, span: Span::START };
