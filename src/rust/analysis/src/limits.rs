@@ -45,8 +45,14 @@ macro_rules! limits {
 }
 
 limits! {
-    /// Calls that are followed within one another. A deeper callee is taken for any arguments.
+    /// Calls that are followed within one another on the stack. Deeper ones are worked out first.
     CALL_DEPTH = 64;
+    /// The fuel of one run, for each instruction. Past it, a coarse run keeps only the types of objects.
+    FUEL = 20;
+    /// A coarse run is the last resort, and gets this many times as much.
+    COARSE_FUEL = 20;
+    /// An allocation up to this size is followed even if it holds only numbers.
+    FOLLOWED_BYTES = 64;
     /// The runs' worth of fuel for all contexts of a function that keep their constants.
     EXACT_RUNS = 2;
     /// Likewise for all its contexts. Further calls use its general summary.

@@ -1,46 +1,135 @@
 //! The rules `type-mismatch`, `index-range` and `modifies-argument`: what type inference sees go wrong.
 
-use std::collections::BTreeSet;
-
-use rustc_hash::FxHashSet;
-
-use super::finding::{Finding, Rule, Severity, either};
+use super::finding::{Finding, Rule, Severity, by_cause, counted, either};
 use super::package::Package;
 use crate::api::TypeSet;
-use crate::infer::{Fault, FaultKind, Inference, Parameter, Use, UseKind};
+use crate::infer::{
+    Exposure, Fault, FaultKind, Inference, Parameter, Shape, Signature, Use, UseKind,
+};
 use crate::registration::Interface;
-use crate::snapshot::{FuncId, Op, Operand, Param};
+use crate::snapshot::{FuncId, Location, Op, Operand, Param};
+
+/// What one change to the source would mend.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Cause {
+    /// The object that is made, or handed to a helper, here.
+    Access(Rule, Option<Location>),
+    /// The argument is not duplicated.
+    SharedArgument { routine: FuncId, param: u32 },
+    /// The tests of the argument let too much through.
+    WideGuard { routine: FuncId, param: usize },
+    Tangled(FuncId),
+}
 
 pub fn check(package: &Package, inference: &mut Inference) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    let mut places = BTreeSet::new();
-    // A function that only other C code calls may be meant to fill in its arguments.
-    let is_registered = !package.registrations.is_empty();
     let routines = routines(package);
     inference.prepare(&routines);
+    let mut findings = Vec::new();
     for routine in routines {
-        // One note for each argument is enough.
-        let mut modified = FxHashSet::default();
-        for fault in
-            inference.signature(routine).faults.iter().filter(|fault| package.owns(fault.location))
-        {
-            let is_new = if let FaultKind::ModifiesArgument { param } = fault.kind {
-                (package.routines.contains_key(&routine) || !is_registered)
-                    && ![routine, fault.function].iter().any(|&id| tests_sharing(package, id))
-                    && modified.insert(param)
-            } else {
-                true
-            };
-            let finding = describe(package, routine, fault);
-            if is_new
-                && is_convincing(package, inference, fault)
-                && places.insert((finding.rule, fault.location))
-            {
-                findings.push(finding);
+        let signature = inference.signature(routine);
+        for fault in signature.faults.iter().filter(|fault| package.owns(fault.location)) {
+            if !is_suppressed(package, inference, routine, fault) && can_matter(fault, &signature) {
+                let finding = describe(package, routine, fault);
+                let cause = match fault.kind {
+                    FaultKind::ModifiesArgument { param } => Cause::SharedArgument { routine, param },
+                    _ => Cause::Access(finding.rule, fault.access.filter(|&at| package.owns(Some(at))).or(fault.location)),
+                };
+                findings.push((cause, finding));
             }
         }
+        for (index, param) in signature.params.iter().enumerate() {
+            let wide = param.misreadings.iter().filter_map(|used| {
+                let is_reported = |fault: &Fault| {
+                    fault.location == package.snapshot[routine][used.site].location
+                        && matches!(fault.kind, FaultKind::TypeMismatch { .. })
+                };
+                wide_guard(package, routine, index, param, used)
+                    .filter(|_| !signature.faults.iter().any(is_reported))
+            });
+            findings.extend(wide.map(|finding| (Cause::WideGuard { routine, param: index }, finding)));
+        }
+        findings.extend(signature.tangled.iter().map(|&id| (Cause::Tangled(id), tangled(package, id))));
     }
-    findings
+    by_cause(findings)
+}
+
+fn tangled(package: &Package, id: FuncId) -> Finding {
+    let message = "The types and indices in this function were not checked: it has too many paths.";
+    let location = package.snapshot[id].location;
+    Finding::new(Rule::NotChecked, Severity::Note, id, location, message.to_owned())
+}
+
+fn can_matter(fault: &Fault, signature: &Signature) -> bool {
+    fn holds_string(shape: &Shape) -> bool {
+        let attributes = shape.attributes.iter().flat_map(|attribute| &attribute.1);
+        let mut parts = shape.elements.iter().flatten().chain(&shape.each).chain(attributes);
+        parts.any(|part| part.types == TypeSet::CHAR || holds_string(part))
+    }
+    !matches!(fault.kind, FaultKind::BareString { exposure: Exposure::IfReturned, .. })
+        || signature.returns.iter().any(holds_string)
+}
+
+/// The tests of an argument let a type through that an accessor cannot take. That counts if no path
+/// returns with the type, or if nothing else reads the argument as it.
+fn wide_guard(
+    package: &Package,
+    routine: FuncId,
+    index: usize,
+    param: &Parameter,
+    used: &Use,
+) -> Option<Finding> {
+    let UseKind::Misreads { routine: accessor, needs, has } = used.kind else { return None };
+    let (mut read_as, mut named, mut tested) = (TypeSet::NIL, TypeSet::NONE, TypeSet::NONE);
+    for other in &param.uses {
+        match other.kind {
+            UseKind::Needs(_, types) if !TypeSet::VECTOR.is_within(types) => read_as = read_as | types,
+            UseKind::Coerces(..) => read_as = TypeSet::ALL,
+            UseKind::Tests(_, types) if types.len() == 1 => named = named | types,
+            UseKind::Tests(_, types) => tested = tested | types,
+            UseKind::Switches(ref codes) => {
+                named = named | codes.iter().map(|&code| TypeSet::from_code(code)).collect()
+            }
+            _ => {}
+        }
+    }
+    let wrong = has & (named | tested) & !(read_as & param.required) & !TypeSet::NIL;
+    let function = &package.snapshot[routine];
+    // The R code around a loose test often lets only one type through.
+    let severity = if (wrong & named).meets(!read_as) { Severity::Warning } else { Severity::Note };
+    let message = format!(
+        "{} needs {}, but the tests of `{}` also let {} through.",
+        spelled(accessor),
+        either(needs),
+        function.params[index].name,
+        either(wrong)
+    );
+    let location = function[used.site].location;
+    (!wrong.is_empty()).then(|| Finding::new(Rule::TypeMismatch, severity, routine, location, message))
+}
+
+fn spelled(routine: &str) -> String {
+    format!("{}()", routine.strip_prefix("Rf_").unwrap_or(routine))
+}
+
+fn is_suppressed(package: &Package, inference: &mut Inference, routine: FuncId, fault: &Fault) -> bool {
+    match fault.kind {
+        FaultKind::ModifiesArgument { .. } => {
+            // A function that only other C code calls may be meant to fill in its arguments.
+            !(package.routines.contains_key(&routine) || package.registrations.is_empty())
+                || [routine, fault.function].iter().any(|&id| tests_sharing(package, id))
+        }
+        FaultKind::TypeMismatch { .. } => {
+            !is_convincing(package, inference, fault) || (fault.on_slot && tests_class(package, routine))
+        }
+        _ => false,
+    }
+}
+
+/// The class fixes the types of its slots, so a test of the one rules out types of the other.
+fn tests_class(package: &Package, routine: FuncId) -> bool {
+    let callees = package.calls.callees(routine).iter();
+    let mut near = callees.flat_map(|&callee| package.calls.callees(callee).iter().copied().chain([callee]));
+    near.any(|id| package.snapshot[id].name.contains("R_check_class") || package.snapshot[id].name == "Rf_inherits")
 }
 
 /// Such a function most likely writes only into what nothing else can see.
@@ -105,13 +194,26 @@ fn is_convincing(package: &Package, inference: &mut Inference, fault: &Fault) ->
 fn describe(package: &Package, routine: FuncId, fault: &Fault) -> Finding {
     let (rule, severity, message) = match fault.kind {
         FaultKind::TypeMismatch { routine, needs, has } => {
-            let accessor = routine.strip_prefix("Rf_").unwrap_or(routine);
+            let accessor = spelled(routine);
             (
                 Rule::TypeMismatch,
                 Severity::Error,
-                format!("{accessor}() needs {}, but is given {}.", either(needs), either(has)),
+                format!("{accessor} needs {}, but is given {}.", either(needs), either(has)),
             )
         }
+        FaultKind::BareString { routine, .. } => (
+            Rule::TypeMismatch,
+            Severity::Error,
+            format!(
+                "{} is given a CHARSXP, which is no R value. Wrap it in ScalarString().",
+                spelled(routine)
+            ),
+        ),
+        FaultKind::Unterminated { names } => (
+            Rule::IndexRange,
+            Severity::Error,
+            format!("mkNamed() reads past the {}: they must end with \"\".", counted(names as usize, "name")),
+        ),
         FaultKind::IndexRange { index, length } => (
             Rule::IndexRange,
             Severity::Error,

@@ -36,6 +36,7 @@ impl Run<'_> {
                     UseKind::Needs(..)
                     | UseKind::Coerces(..)
                     | UseKind::Tests(..)
+                    | UseKind::Misreads { .. }
                     | UseKind::Switches(_),
                     Kinship::Coerced | Kinship::Converted,
                 ) => {}
@@ -82,13 +83,14 @@ impl Run<'_> {
             Selector::Slot(_) => (TypeSet::ALL, TypeSet::S4),
             _ => (TypeSet::ALL, TypeSet::LISTS | TypeSet::CONS),
         };
+        let cause = if let Selector::Slot(_) = selector { Cause::Slot } else { Cause::Part };
         let origin = of
             .filter(|_| !self.state.written.meets(container))
             .and_then(|term| term.part(selector));
         if types.is_empty() {
             Atom::number(origin)
         } else {
-            Atom::Foreign(Foreign { origin, why: self.why(Cause::Part), types })
+            Atom::Foreign(Foreign { origin, why: self.why(cause), types })
         }
     }
 

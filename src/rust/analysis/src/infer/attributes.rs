@@ -241,7 +241,7 @@ impl Run<'_> {
         self.length(&self.kept(owners, "dim"))
     }
 
-    fn may_be_s4(&self, owners: &Value) -> bool {
+    pub fn may_be_s4(&self, owners: &Value) -> bool {
         self.state.types(owners).meets(TypeSet::S4) || self.may_have(owners, S4_BIT)
     }
 

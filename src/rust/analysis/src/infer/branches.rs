@@ -21,8 +21,8 @@ const CONDITION_DEPTH: u32 = 6;
 #[derive(Clone, Copy)]
 struct Assumed<'a> {
     allows: &'a dyn Fn(i64) -> bool,
-    /// The value, if only one is allowed.
-    only: Option<i64>,
+    /// The values that are allowed, if they are few; or else empty.
+    only: &'a [i64],
 }
 
 impl Run<'_> {
@@ -82,15 +82,12 @@ impl Run<'_> {
             .iter()
             .for_each(|&(number, target)| by_target.entry(target).or_default().push(number));
         for (target, numbers) in by_target {
-            let assumed = Assumed {
-                allows: &|number| numbers.contains(&number),
-                only: (numbers.len() == 1).then(|| numbers[0]),
-            };
+            let assumed = Assumed { allows: &|number| numbers.contains(&number), only: &numbers };
             self.take(target, edges, |run| run.assume(value, assumed, CONDITION_DEPTH));
         }
         numbers.sort_unstable();
         let assumed =
-            Assumed { allows: &|number| numbers.binary_search(&number).is_err(), only: None };
+            Assumed { allows: &|number| numbers.binary_search(&number).is_err(), only: &[] };
         self.take(default, edges, |run| run.assume(value, assumed, CONDITION_DEPTH));
     }
 
@@ -183,7 +180,7 @@ impl Run<'_> {
     fn assume_truth(&mut self, condition: Operand, truth: bool, depth: u32) -> bool {
         self.assume(
             condition,
-            Assumed { allows: &|number| (number != 0) == truth, only: Some(truth.into()) },
+            Assumed { allows: &|number| (number != 0) == truth, only: &[truth.into()] },
             depth,
         )
     }
@@ -214,8 +211,16 @@ impl Run<'_> {
                 return false;
             }
         }
-        if let (Some(number), Some(Atom::Opaque)) = (assumed.only, left.single()) {
-            left = Atom::Int(number).into();
+        let are_vector_types =
+            assumed.only.iter().all(|&code| TypeSet::from_code(code).meets(TypeSet::VECTOR));
+        // A term tells more than a number, unless it is the code of a type.
+        let is_vague = match left.single() {
+            Some(Atom::Opaque) => true,
+            Some(Atom::Symbolic(term)) => are_vector_types && !term.is_natural(),
+            _ => false,
+        };
+        if is_vague && !assumed.only.is_empty() {
+            left = assumed.only.iter().map(|&number| Atom::Int(number)).collect();
         }
         self.replace(operand, left);
         if !(assumed.allows)(0) {
@@ -245,7 +250,7 @@ impl Run<'_> {
                 inner,
                 Assumed {
                     allows: &|number| (assumed.allows)(op.apply(number, from, inst.ty)),
-                    only: None,
+                    only: &[],
                 },
                 depth,
             ),
@@ -262,7 +267,7 @@ impl Run<'_> {
             (&Op::Binary(op, inner, Operand::Int(constant)), _) => {
                 let allows =
                     |number| op.apply(number, constant, inst.ty).is_none_or(assumed.allows);
-                self.assume(inner, Assumed { allows: &allows, only: None }, depth)
+                self.assume(inner, Assumed { allows: &allows, only: &[] }, depth)
             }
             (Op::Call { callee, .. }, _) if !(assumed.allows)(0) => {
                 // After a `longjmp`, whatever ran since the `setjmp` has had its effects.
@@ -298,14 +303,7 @@ impl Run<'_> {
                 if !equal {
                     self.note_not_zero(a);
                 }
-                self.replace(
-                    a,
-                    if equal {
-                        Atom::Null.into()
-                    } else {
-                        left.filter_map(|atom| (*atom != Atom::Null).then(|| atom.clone()))
-                    },
-                );
+                self.replace(a, if equal { Atom::Null.into() } else { left.without_null() });
             } else if equal
                 && !left.atoms().contains(&Atom::Null)
                 && !right.atoms().contains(&Atom::Null)
@@ -326,7 +324,7 @@ impl Run<'_> {
                 a,
                 Assumed {
                     allows: &|number| predicate.holds(number, constant, ty) == truth,
-                    only: equal.then_some(constant),
+                    only: equal.then_some(constant).as_slice(),
                 },
                 depth,
             ),
@@ -334,7 +332,7 @@ impl Run<'_> {
                 b,
                 Assumed {
                     allows: &|number| predicate.holds(constant, number, ty) == truth,
-                    only: equal.then_some(constant),
+                    only: equal.then_some(constant).as_slice(),
                 },
                 depth,
             ),

@@ -88,8 +88,17 @@ impl Run<'_> {
             return None;
         }
         match self.summary_for(id, &args) {
-            Some((summary, binding)) => self.apply(&summary, binding),
+            Some((summary, binding)) => {
+                self.adopt_uses(&summary, &binding);
+                // What a recursion has found so far may be an artefact of its unfinished summary.
+                if !self.summaries.program.calls.same_component(id, self.id) {
+                    self.adopt_faults(&summary, &binding);
+                }
+                self.seen.tangled.extend(&summary.tangled);
+                self.apply(&summary, binding)
+            }
             None => {
+                self.seen.tangled.extend(self.summaries.may_enter(id).then_some(id));
                 self.run_unseen_code();
                 Some(self.call_unseen(&args, Cause::Limit))
             }
@@ -131,7 +140,6 @@ impl Run<'_> {
     }
 
     fn apply(&mut self, summary: &Seen, mut binding: Binding) -> Option<Value> {
-        self.adopt_evidence(summary, &binding);
         let exit = summary.exit.as_ref()?;
         for (term, types) in exit.facts.iter() {
             if binding.term(term).is_some_and(|term| !self.state.learn(&term, *types)) {
@@ -192,7 +200,7 @@ impl Run<'_> {
         Some(self.state.restrict(&result, TypeSet::ALL))
     }
 
-    fn adopt_evidence(&mut self, summary: &Seen, binding: &Binding) {
+    fn adopt_uses(&mut self, summary: &Seen, binding: &Binding) {
         for used in &summary.uses {
             if let Some(subject) = binding.term(&used.subject) {
                 let is_range = matches!(used.kind, UseKind::Reads(..));
@@ -201,6 +209,9 @@ impl Run<'_> {
                 }
             }
         }
+    }
+
+    fn adopt_faults(&mut self, summary: &Seen, binding: &Binding) {
         // A helper that is handed the wrong object is not to blame.
         let passed = binding.objects.values().any(|id| matches!(id, ObjectId::Passed(_)))
             || binding.passed.iter().any(Value::is_passed);
@@ -210,6 +221,7 @@ impl Run<'_> {
             kind,
             access: fault.access.or(fault.location),
             passed,
+            on_slot: fault.on_slot || binding.passed.iter().any(Value::is_slot),
         };
         let adopt = |fault: &Fault| match fault.kind {
             FaultKind::ModifiesArgument { param } => {

@@ -1,10 +1,11 @@
 //! The routines of R's API that change an object, or C memory, in place.
 
+use super::evidence::{Exposure, FaultKind};
 use super::heap::Aspect;
 use super::object::{POINTER_ADDRESS, POINTER_TAG};
 use super::r_api::Arguments;
 use super::run::Run;
-use super::value::{Atom, Base, Foreign, Value};
+use super::value::{Atom, Foreign, Value};
 use crate::api::{Change, Routine, TypeSet};
 
 impl Run<'_> {
@@ -13,6 +14,9 @@ impl Run<'_> {
         let stored = |run: &Self, index| run.state.portable(args.at(index));
         match change {
             Change::Element => {
+                if self.state.types(target) == TypeSet::LIST {
+                    self.check_is_value(routine, args.at(2), Exposure::IfReturned);
+                }
                 self.check_end(target, &self.range(args.operand(1)));
                 self.set_element(target, args.at(1).constant(), &stored(self, 2), true);
             }
@@ -24,6 +28,9 @@ impl Run<'_> {
                 self.set_element(&self.cells(target), Some(steps.into()), &stored(self, 1), true)
             }
             Change::Cdr => {
+                if !self.state.types(args.at(1)).is_within(TypeSet::CONS | TypeSet::NIL) {
+                    self.forget(&self.cells(target), &Aspect::Tail);
+                }
                 self.state.heap.escape(args.at(1));
                 [Aspect::Contents, Aspect::Length, Aspect::Attribute(Some("names".into()))]
                     .iter()
@@ -32,7 +39,10 @@ impl Run<'_> {
             Change::Tag => {
                 self.forget(&self.cells(target), &Aspect::Attribute(Some("names".into())))
             }
-            Change::Attribute => self.write_attribute(args, routine.uses_slots),
+            Change::Attribute => {
+                self.check_is_value(routine, args.at(2), Exposure::Always);
+                self.write_attribute(args, routine.uses_slots)
+            }
             Change::NamedAttribute(name) => self.set_attribute(args, 1, &name.into(), true),
             Change::Attributes => {
                 self.set_attribute_list(target, args.values.get(1).unwrap_or(&Atom::Nil.into()))
@@ -50,7 +60,8 @@ impl Run<'_> {
             }
             Change::Type => self.retype(target, args.at(1)),
             Change::PointerAddress => {
-                let address = args.values.get(1).map_or(Atom::Null.into(), ownership);
+                let address =
+                    args.values.get(1).map_or(Atom::Null.into(), |address| self.ownership(address));
                 self.set_element(target, Some(POINTER_ADDRESS), &address, true);
             }
             Change::PointerTag => {
@@ -63,6 +74,13 @@ impl Run<'_> {
                 self.make_string(layout, target, &text);
             }
             Change::FillMemory => self.fill(target, args.at(1), args.at(2)),
+        }
+    }
+
+    /// A `CHARSXP` belongs in a character vector, and R code cannot handle it anywhere else.
+    fn check_is_value(&mut self, routine: &Routine, stored: &Value, exposure: Exposure) {
+        if self.state.types(stored) == TypeSet::CHAR {
+            self.fault(FaultKind::BareString { routine: routine.name, exposure }, stored);
         }
     }
 
@@ -95,15 +113,4 @@ impl Run<'_> {
         };
         self.state.registers.iter_mut().for_each(|entry| entry.1 = entry.1.map(forget));
     }
-}
-
-/// All that is kept of the address in an external pointer is whether it was just allocated.
-pub fn ownership(address: &Value) -> Value {
-    address.map(|atom| {
-        if let Atom::Address(Base::Allocated, _) | Atom::Null = atom {
-            atom.clone()
-        } else {
-            Atom::Opaque
-        }
-    })
 }

@@ -1,6 +1,7 @@
 //! The routines of R's API that make objects.
 
 use super::arithmetic;
+use super::evidence::FaultKind;
 use super::memory::POINTER_BYTES;
 use super::object::{Kinship, Object, Places};
 use super::run::Run;
@@ -131,6 +132,9 @@ impl Run<'_> {
             let address =
                 Atom::Address(base.clone(), start.checked_add(index * i64::from(POINTER_BYTES)));
             let entry = self.load_from(&address.into(), POINTER_BYTES, Type::Pointer);
+            if index > 0 && entry.without_null().is_empty() {
+                self.fault(FaultKind::Unterminated { names: index }, &table.clone().into());
+            }
             let texts =
                 entry.atoms().iter().map(|atom| self.literal(atom)).collect::<Option<Vec<_>>>()?;
             match &texts[..] {
@@ -167,6 +171,7 @@ impl Run<'_> {
         let mut list = Object {
             elements: Places::filled(Value::OPAQUE),
             escaped: *tail != Atom::Nil.into(),
+            has_list_tail: is_list,
             ..Object::new(types, length)
         };
         list.elements.set(0, &self.state.portable(head), true);

@@ -16,6 +16,12 @@ pub struct Use {
 pub enum UseKind {
     /// The named routine takes only these types.
     Needs(&'static str, TypeSet),
+    /// Its tests leave a few types, and the routine cannot take those in `has`.
+    Misreads {
+        routine: &'static str,
+        needs: TypeSet,
+        has: TypeSet,
+    },
     Coerces(&'static str, TypeSet),
     /// The named routine tells these types from others.
     Tests(&'static str, TypeSet),
@@ -53,6 +59,8 @@ pub struct Fault {
     pub access: Option<Location>,
     /// The object came from the function's caller.
     pub(super) passed: bool,
+    /// The object is in a slot of one that the routine was given.
+    pub on_slot: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,6 +69,15 @@ pub enum FaultKind {
         routine: &'static str,
         needs: TypeSet,
         has: TypeSet,
+    },
+    /// A `CHARSXP` is stored where an R value belongs.
+    BareString {
+        routine: &'static str,
+        exposure: Exposure,
+    },
+    /// The array for `mkNamed()` has so many names, and no empty string after them.
+    Unterminated {
+        names: i64,
     },
     /// `index` is 0-based.
     IndexRange {
@@ -73,4 +90,12 @@ pub enum FaultKind {
     ModifiesArgument {
         param: u32,
     },
+}
+
+/// When R code gets to see what is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exposure {
+    Always,
+    /// A list may only serve to keep objects alive.
+    IfReturned,
 }

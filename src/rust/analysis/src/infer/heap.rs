@@ -21,6 +21,8 @@ pub enum Aspect {
     Attribute(Option<Text>),
     Length,
     Type,
+    /// The `CDR` of a cell, which becomes something that is no list.
+    Tail,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -126,6 +128,7 @@ impl Heap {
         let is_forgotten = match aspect {
             Aspect::Contents => object.elements.is_unknown(),
             Aspect::Attribute(_) => object.attributes.is_unknown(),
+            Aspect::Tail => !object.has_list_tail,
             Aspect::Length | Aspect::Type => false,
         };
         if is_forgotten {
@@ -152,6 +155,10 @@ impl Heap {
             }
             Aspect::Length => {
                 object.length = Value::OPAQUE;
+                Value::default()
+            }
+            Aspect::Tail => {
+                object.has_list_tail = false;
                 Value::default()
             }
             Aspect::Type => {

@@ -100,8 +100,15 @@ impl Run<'_> {
     }
 
     fn read(&mut self, addresses: &Value, bytes: u32, ty: Type) -> Value {
-        addresses.flat_map(|address| match *address {
+        addresses.flat_map(|address| match self.as_struct(address) {
             Atom::Null => Value::default(),
+            Atom::Address(Base::Text(text), Some(offset @ 0..)) if ty == Type::Int(8) => {
+                let mut bytes = text.bytes().chain([0]);
+                bytes
+                    .nth(offset as usize)
+                    .map_or(Atom::Opaque, |byte| Atom::Int(byte.into()))
+                    .into()
+            }
             Atom::Address(Base::Local(id), offset) => self.load_local(id, offset, bytes, ty),
             Atom::Address(Base::Global(id), offset) => self.load_global(id, offset, bytes, ty),
             Atom::Address(Base::Data(id, width), offset) => {
@@ -168,7 +175,7 @@ impl Run<'_> {
     pub fn store(&mut self, addresses: &Value, value: &Value, bytes: u32, ty: Type) {
         let certain = addresses.atoms().iter().filter(|atom| **atom != Atom::Null).count() == 1;
         for address in addresses.atoms() {
-            match *address {
+            match self.as_struct(address) {
                 Atom::Null => {}
                 Atom::Address(Base::Local(id), offset)
                     if ty != Type::Other
@@ -265,7 +272,7 @@ impl Run<'_> {
     /// `memset`.
     pub fn fill(&mut self, targets: &Value, byte: &Value, size: &Value) {
         let filling = if byte.constant() == Some(0) { Atom::Null.into() } else { Value::OPAQUE };
-        match (targets.single(), size.constant()) {
+        match (targets.without_null().single(), size.constant()) {
             (Some(&Atom::Address(Base::Local(id), offset)), Some(size)) => {
                 self.clear(id, Cell::new(offset, size), &filling, true)
             }
@@ -276,7 +283,7 @@ impl Run<'_> {
     /// `memcpy`.
     pub fn copy(&mut self, targets: &Value, sources: &Value, size: &Value) {
         if let (Some(&Atom::Address(Base::Local(target), start)), Some(source), Some(size)) =
-            (targets.single(), sources.single(), size.constant())
+            (targets.without_null().single(), sources.single(), size.constant())
             && let Some(range) = Cell::new(start, size)
             && !self.state.heap.get(target).exposed
             && let Some((cells, rest)) = self.cells_at(source, size)
@@ -368,7 +375,14 @@ impl Run<'_> {
 
     /// The C string that an atom points to, if it is a literal.
     pub fn literal(&self, atom: &Atom) -> Option<Text> {
-        let Atom::Address(Base::Global(id), Some(offset)) = *atom else { return None };
-        str::from_utf8(self.snapshot.string(Operand::Global(id, offset))?).ok().map(Text::from)
+        match *atom {
+            Atom::Address(Base::Global(id), Some(offset)) => {
+                str::from_utf8(self.snapshot.string(Operand::Global(id, offset))?)
+                    .ok()
+                    .map(Text::from)
+            }
+            Atom::Address(Base::Text(ref text), Some(0)) => Some(text.clone()),
+            _ => None,
+        }
     }
 }

@@ -1,12 +1,14 @@
 //! Type inference: what a routine that R calls takes and returns. See `docs/analysis.md`.
 
 mod access;
+mod allocations;
 mod arithmetic;
 mod attribute_forms;
 mod attributes;
 mod branches;
 mod calls;
 mod changes;
+mod conditions;
 mod constructors;
 mod context;
 mod evidence;
@@ -34,7 +36,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub use evidence::{Fault, FaultKind, Use, UseKind};
+pub use evidence::{Exposure, Fault, FaultKind, Use, UseKind};
 pub use params::{Demand, Parameter};
 pub use shapes::{Constant, Pointer, Shape};
 pub use summaries::{Probe, Query};
@@ -63,6 +65,8 @@ pub struct Signature {
     pub external: Vec<Parameter>,
     /// In the routine and its helpers.
     pub faults: Vec<Fault>,
+    /// The routine or those of its helpers that were too tangled to analyse.
+    pub tangled: Vec<FuncId>,
 }
 
 /// The analysis of one module, which keeps what it has worked out.
@@ -134,7 +138,7 @@ fn analyse(summaries: &mut Summaries, id: FuncId, query: &Query) -> Signature {
         return unknown(function, Cause::Declared(id));
     }
     let Some(seen) = summaries.run(id, entry(function), query) else {
-        return unknown(function, Cause::Limit);
+        return Signature { tangled: vec![id], ..unknown(function, Cause::Limit) };
     };
     let fallback = Why { cause: Cause::Memory, location: function.location };
     let result = seen
@@ -151,6 +155,7 @@ fn analyse(summaries: &mut Summaries, id: FuncId, query: &Query) -> Signature {
         params: parameters(function, &seen),
         external: cells.map(|cell| Parameter::new(&cell, &seen)).collect(),
         faults,
+        tangled: seen.tangled.into_iter().collect(),
     }
 }
 
@@ -193,5 +198,6 @@ fn unknown(function: &Function, cause: Cause) -> Signature {
         params: params.collect(),
         external: Vec::new(),
         faults: Vec::new(),
+        tangled: Vec::new(),
     }
 }

@@ -97,6 +97,10 @@ pub struct Object {
     pub exposed: bool,
     /// For exposed C memory: how many bytes at its start that pointer does not reach.
     pub sheltered: i64,
+    /// C memory that is from `malloc` or its kin.
+    pub allocated: bool,
+    /// A cell that was made here, and whose `CDR` has only ever been `NULL` or a cell.
+    pub has_list_tail: bool,
 }
 
 pub const POINTER_ADDRESS: i64 = 0;
@@ -195,6 +199,8 @@ impl Object {
             length: merge(&self.length, &other.length),
             elements: self.elements.merge(&other.elements, merge),
             attributes: self.attributes.merge(&other.attributes, merge),
+            allocated: self.allocated && other.allocated,
+            has_list_tail: self.has_list_tail && other.has_list_tail,
             several: self.several || other.several,
             escaped: self.escaped || other.escaped,
             exposed: self.exposed || other.exposed,

@@ -45,6 +45,8 @@ pub struct Parameter {
     pub guards: BTreeSet<&'static str>,
     /// Its own uses, without those of its parts.
     pub uses: Vec<Use>,
+    /// Those of the kind [`UseKind::Misreads`], which are not among `uses`.
+    pub misreadings: Vec<Use>,
 }
 
 impl Parameter {
@@ -103,8 +105,11 @@ impl Parameter {
             }
             _ => {}
         }
-        if path.is_empty() && used.kind != UseKind::Taken {
-            self.uses.push(used.clone());
+        match used.kind {
+            _ if !path.is_empty() => {}
+            UseKind::Taken => {}
+            UseKind::Misreads { .. } => self.misreadings.push(used.clone()),
+            _ => self.uses.push(used.clone()),
         }
     }
 

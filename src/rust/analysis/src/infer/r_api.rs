@@ -1,13 +1,12 @@
 //! Carries out a row of the API table.
 
 use super::arithmetic;
-use super::changes::ownership;
 use super::evidence::{FaultKind, UseKind};
-use super::object::Object;
+use super::object::{Kinship, Object};
 use super::ranges::IndexRange;
 use super::run::Run;
 use super::term::{Measure, Selector, Term};
-use super::value::{Atom, Base, Cause, Foreign, Value};
+use super::value::{Atom, Base, Cause, Foreign, ObjectId, Value};
 use crate::api::{self, Change, Owner, Returns, Routine, TypeSet};
 use crate::snapshot::{BinaryOp, Operand, Type};
 
@@ -90,6 +89,18 @@ impl Run<'_> {
         self.note_on(value, &UseKind::Needs(routine.name, needs));
         let has = self.state.types(value);
         if has.meets(needs) {
+            if !has.is_within(needs)
+                && has.len() < TypeSet::ATOMIC.len()
+                && value.single().is_some()
+            {
+                let (value, routine) = (value.clone(), routine.name);
+                self.note_on(&value, &UseKind::Misreads { routine, needs, has: has & !needs });
+                let operand = args.operands.get(index).copied().unwrap_or(Operand::Opaque);
+                let has = has & self.falling_through(operand, needs);
+                if !has.is_empty() {
+                    self.fault(FaultKind::TypeMismatch { routine, needs, has }, &value);
+                }
+            }
             *value = self.state.restrict(value, needs);
             self.narrow(args.operand(index), needs);
         } else if !has.is_empty() {
@@ -106,6 +117,8 @@ impl Run<'_> {
             Cause::Routine(routine.name)
         });
         Some(match routine.returns {
+            _ if routine.name == "R_alloc" => self.allocate(routine, &args.values),
+            _ if routine.name == "Rf_inherits" => self.inherits(first, args.at(1)),
             Returns::Plain | Returns::Registration | Returns::JumpTarget => {
                 self.unknown(self.function[self.site].ty, why.cause)
             }
@@ -155,7 +168,7 @@ impl Run<'_> {
             Returns::Cells(types) => {
                 let cells: Vec<Value> =
                     args.values.iter().map(|value| self.state.portable(value)).collect();
-                self.reference(Self::filled(types, cells))
+                self.reference(Object { has_list_tail: true, ..Self::filled(types, cells) })
             }
             Returns::EmptyCells(types) => {
                 let list = self.reference(Object::new(types, self.state.portable(first)));
@@ -178,7 +191,11 @@ impl Run<'_> {
                 if types.len() <= 3 {
                     self.note_on(first, &UseKind::Coerces(routine.name, types));
                 }
-                self.coerce(first, types, twins)
+                let coerced = self.coerce(first, types, twins);
+                if self.has_other_type(args.operand(0), args.operand(1)) {
+                    self.mark_converted(&coerced);
+                }
+                coerced
             }
             Returns::Resized => self.resize(first, args.at(1)),
             Returns::WithS4Bit => self.with_s4_bit(first, args.at(1), args.at(2)),
@@ -186,7 +203,7 @@ impl Run<'_> {
                 [1, 2].into_iter().for_each(|held| self.state.heap.escape(args.at(held)));
                 let pointer = Self::filled(
                     TypeSet::EXTERNAL_PTR,
-                    [ownership(first), self.state.portable(args.at(1))],
+                    [self.ownership(first), self.state.portable(args.at(1))],
                 );
                 self.reference(Object { length: Atom::Int(1).into(), ..pointer })
             }
@@ -212,7 +229,12 @@ impl Run<'_> {
                     Some(TypeSet::LISTS) => Selector::Element,
                     _ => Selector::Number,
                 };
-                self.element(first, args.at(1).constant(), selector)
+                match self.name_at(args.operand(0), args.operand(1)) {
+                    Some(name) if selector(None) == Selector::Element(None) => {
+                        self.element(first, None, |_| Selector::Named(name.clone()))
+                    }
+                    _ => self.element(first, args.at(1).constant(), selector),
+                }
             }
             Returns::First => self.first(first, routine.coerces.unwrap_or_default()),
             Returns::Car(steps) => {
@@ -264,7 +286,7 @@ impl Run<'_> {
                 answers(always).join(&answers(always | maybe))
             }
             Returns::Data(width) => first.map(|atom| self.data(atom, width)),
-            Returns::Memory => Atom::Address(Base::Allocated, None).into(),
+            Returns::Memory => self.allocate(routine, &args.values),
             Returns::Absolute => first.flat_map(|number| {
                 let (number, ty) = (number.clone().into(), self.function[self.site].ty);
                 arithmetic::binary(
@@ -296,6 +318,7 @@ impl Run<'_> {
                     }
                 }
                 TypeSet::STRING => Atom::foreign(TypeSet::CHAR, self.why(Cause::Part)).into(),
+                TypeSet::INTEGER if *atom == Atom::Nil => Atom::Int(i32::MIN.into()).into(),
                 _ if !is_filled || (is_own && !types.is_within(TypeSet::NUMBER)) => Value::OPAQUE,
                 _ => {
                     arithmetic::renumber(&self.element(&vector, Some(0), Selector::Number), target)
@@ -319,7 +342,9 @@ impl Run<'_> {
             // A list whose length is known is a proper one.
             let is_proper = origin.is_none()
                 && !self.length(&list.clone().into()).atoms().contains(&Atom::Opaque);
-            let types = if is_proper {
+            let has_list_tail = steps == Some(1)
+                && list.target().is_some_and(|id| self.state.heap.get(id).has_list_tail);
+            let types = if is_proper || has_list_tail {
                 TypeSet::PAIRLIST | TypeSet::CALL | TypeSet::NIL
             } else {
                 TypeSet::ALL
@@ -338,9 +363,7 @@ impl Run<'_> {
         let environment = args.values.len().saturating_sub(1);
         if types == TypeSet::CALL {
             let function = self.element(&expression, Some(0), |_| Selector::Cell(0));
-            if function.filter_map(|atom| (*atom != Atom::Null).then(|| atom.clone()))
-                == Atom::Symbol("stop".into()).into()
-            {
+            if function.without_null() == Atom::Symbol("stop".into()).into() {
                 return None;
             }
             self.note_on(&function, &UseKind::Needs(routine.name, TypeSet::FUNCTION));
@@ -365,6 +388,8 @@ impl Run<'_> {
         };
         match vector {
             Atom::Object(id, _) => Atom::Address(Base::Data(*id, width), Some(0)),
+            // Other text may be translated on its way.
+            Atom::Char(text) if text.is_ascii() => Atom::Address(Base::Text(text.clone()), Some(0)),
             _ => Atom::Address(
                 Base::ForeignData(self.source(vector).map(|source| source.0), types, width),
                 Some(0),
@@ -380,6 +405,52 @@ impl Run<'_> {
                 self.note_on(subject, &UseKind::EqualsString(text));
             }
         }
-        Value::OPAQUE
+        arithmetic::pairwise(a, b, |a, b| {
+            self.known_order(a, b).map_or(Atom::Opaque, Atom::Int).into()
+        })
+    }
+
+    /// `inherits()`, for objects whose class was set here.
+    fn inherits(&mut self, objects: &Value, class: &Value) -> Value {
+        let Some(wanted) = class.single().and_then(|class| self.literal(class)) else {
+            return Value::OPAQUE;
+        };
+        if self.may_be_s4(objects) {
+            return Value::OPAQUE;
+        }
+        let is_wanted = |label: &Value| match label.single()? {
+            Atom::Char(label) => Some(*label == wanted),
+            _ => None,
+        };
+        self.attribute(objects, &"class".into()).map(|classes| {
+            let answer = match *classes {
+                Atom::Nil => Some(false),
+                Atom::Object(id, _) => {
+                    let labels = self.state.heap.get(id);
+                    let count = labels.length.constant().filter(|&count| {
+                        !labels.exposed && count <= labels.elements.known.len() as i64
+                    });
+                    count.and_then(|count| {
+                        (0..count).try_fold(false, |found, index| {
+                            Some(found | is_wanted(labels.elements.get(&index))?)
+                        })
+                    })
+                }
+                _ => None,
+            };
+            answer.map_or(Atom::Opaque, |answer| Atom::Int(answer.into()))
+        })
+    }
+
+    /// The result of `coerceVector()` is a copy, although its type is not known.
+    fn mark_converted(&mut self, coerced: &Value) {
+        for id in coerced.targets() {
+            if let ObjectId::Latest(site, _) = id
+                && site == self.site
+                && let Some((_, kinship)) = &mut self.state.heap.get_mut(id).source
+            {
+                *kinship = Kinship::Converted;
+            }
+        }
     }
 }

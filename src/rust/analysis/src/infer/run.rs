@@ -51,6 +51,8 @@ pub struct Seen {
     pub uses: BTreeSet<Use>,
     /// Those of the latest visit of each instruction, which knows of the most paths.
     pub faults: BTreeMap<InstId, Vec<Fault>>,
+    /// The callees, at any depth, that were too tangled to analyse.
+    pub tangled: BTreeSet<FuncId>,
     /// For [`Probe::Stores`].
     pub stores: Stored,
     /// Whether to know its callers may tell more of those.
@@ -72,7 +74,7 @@ impl Analysis for Run<'_> {
         let function = self.function;
         let size = self.state.heap.len() + self.state.registers.len() / 4;
         self.fuel = self.fuel.saturating_sub(VISIT_COST + function[block].insts.len() + size);
-        if self.fuel == 0 {
+        if self.fuel == 0 || self.summaries.is_abandoning() {
             return;
         }
         for (id, inst) in
@@ -139,7 +141,10 @@ impl Run<'_> {
                 if op != BinaryOp::Sub || b.atoms().iter().all(|atom| atom.constant().is_some()) {
                     self.lose(&a.join(&b));
                 }
-                arithmetic::binary(op, &a, &b, inst.ty)
+                match self.distance(&a, &b).filter(|_| op == BinaryOp::Sub) {
+                    Some(bytes) => Atom::Int(bytes).into(),
+                    None => arithmetic::binary(op, &a, &b, inst.ty),
+                }
             }
             Op::Compare(predicate, a, b, ty) => self.compare(predicate, a, b, ty),
             Op::Cast(op, value, from) => {
@@ -242,6 +247,7 @@ impl Run<'_> {
             kind,
             access: None,
             passed: object.is_passed(),
+            on_slot: object.is_slot(),
         };
         self.seen.faults.entry(self.site).or_default().push(fault);
     }
@@ -250,7 +256,12 @@ impl Run<'_> {
         let step = scaled.iter().try_fold(constant, |sum, &(index, stride)| {
             sum.checked_add(self.value(index).constant()?.checked_mul(stride)?)
         });
-        self.value(base).map(|atom| match atom {
+        let mut bases = self.value(base);
+        // Nothing lies at an offset from a null pointer, so that case does not get here.
+        if step.is_some_and(|step| step != 0) && bases.single().is_none() {
+            bases = bases.without_null();
+        }
+        bases.map(|atom| match atom {
             Atom::Address(base, offset) => Atom::Address(
                 base.clone(),
                 offset.zip(step).and_then(|(offset, step)| offset.checked_add(step)),

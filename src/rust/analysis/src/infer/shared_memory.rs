@@ -41,7 +41,7 @@ impl Run<'_> {
             return unknown;
         };
         if offset.is_some_and(|offset| self.is_filled(GlobalCell { global: id, offset })) {
-            initial = initial.filter_map(|atom| (*atom != Atom::Null).then(|| atom.clone()));
+            initial = initial.without_null();
         }
         initial.join(&stored)
     }

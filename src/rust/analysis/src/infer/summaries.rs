@@ -18,14 +18,6 @@ use crate::program::Program;
 use crate::snapshot::{BlockId, FuncId, Function, InstId};
 use crate::solver;
 
-/// The fuel of one run, for a function and for each of its blocks and instructions. The solver ends
-/// without it; it keeps the time in proportion to the code.
-const BASE_FUEL: usize = 40_000;
-const FUEL_PER_BLOCK: usize = 400;
-const FUEL_PER_INSTRUCTION: usize = 20;
-/// A coarse run is the last resort, and gets this many times as much.
-const COARSE_FUEL: usize = 20;
-
 /// What is asked about a function. By default, what it returns.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Query {
@@ -70,6 +62,19 @@ impl Cache {
     }
 }
 
+/// A summary to work out.
+enum Job {
+    Particular(FuncId, State),
+    General(FuncId),
+}
+
+impl Job {
+    fn function(&self) -> FuncId {
+        let (Self::Particular(id, _) | Self::General(id)) = self;
+        *id
+    }
+}
+
 /// What one thread works with. It reads what earlier work has left, and adds to a cache of its own.
 pub struct Summaries {
     pub program: Arc<Program>,
@@ -78,16 +83,19 @@ pub struct Summaries {
     own: Cache,
     /// The first members of the components that are being analysed.
     active: FxHashSet<FuncId>,
-    /// How many of those began before the work in hand.
-    outer_depth: usize,
+    /// How many runs are under way on the stack.
+    depth: usize,
+    /// What a call that went too deep has put off, callees first. While there is any, every run on
+    /// the stack is being abandoned.
+    deferred: Vec<Job>,
     /// For all runs together.
     pub fuel_left: usize,
 }
 
 impl Summaries {
     pub fn new(program: Arc<Program>, earlier: Arc<Cache>, view: View) -> Self {
-        let (own, active) = Default::default();
-        Self { program, view, earlier, own, active, outer_depth: 0, fuel_left: usize::MAX }
+        let (own, active, deferred) = Default::default();
+        Self { program, view, earlier, own, active, depth: 0, deferred, fuel_left: usize::MAX }
     }
 
     pub fn into_cache(self) -> Cache {
@@ -105,16 +113,16 @@ impl Summaries {
         !self.active.contains(&self.program.calls.component(id)[0])
     }
 
-    fn is_too_deep(&self) -> bool {
-        !limits::CALL_DEPTH.allows(self.active.len() - self.outer_depth)
+    pub fn is_abandoning(&self) -> bool {
+        !self.deferred.is_empty()
     }
 
     fn spent(&self, id: FuncId) -> usize {
         self.own.spent.get(&id).or(self.earlier.spent.get(&id)).copied().unwrap_or(0)
     }
 
-    /// `None` if calls are nested too deep, or if the function has used up its allowance, half of
-    /// which is kept for contexts without constants.
+    /// `None` if the function has used up its allowance, half of which is kept
+    /// for contexts without constants.
     pub fn particular(&mut self, id: FuncId, start: State, has_constants: bool) -> Option<Summary> {
         let known = |cache: &Cache| cache.particular.get(&id)?.get(&start).cloned();
         if let Some(summary) = known(&self.own).or_else(|| known(&self.earlier)) {
@@ -122,12 +130,7 @@ impl Summaries {
         }
         let runs = self.spent(id) / fuel(&self.program.snapshot[id]);
         let allowance = if has_constants { &limits::EXACT_RUNS } else { &limits::RUNS };
-        if !allowance.allows(runs + 1) || self.is_too_deep() {
-            return None;
-        }
-        let summary = self.run(id, start.clone(), &Query::default()).map(condense).map(Arc::new);
-        self.own.particular.entry(id).or_default().insert(start, summary.clone());
-        Some(summary)
+        allowance.allows(runs + 1).then(|| self.perform(Job::Particular(id, start)))
     }
 
     fn known_general(&self, id: FuncId) -> Option<&Summary> {
@@ -135,57 +138,91 @@ impl Summaries {
     }
 
     pub fn general(&mut self, id: FuncId) -> Summary {
-        if self.known_general(id).is_none() {
-            match (self.is_too_deep(), self.outer_depth) {
-                (false, _) => self.solve_general(id),
-                (true, 0) => self.solve_from_the_leaves(id),
-                // Only a callback can lead this deep twice.
-                (true, _) => return None,
-            }
-        }
-        self.known_general(id)?.clone()
+        self.known_general(id).cloned().unwrap_or_else(|| self.perform(Job::General(id)))
     }
 
-    /// Solves all that `id` reaches, callees first. A run that then goes too deep finds the general
-    /// summary that it needs, so no chain of calls takes more than twice the limit in stack.
-    fn solve_from_the_leaves(&mut self, id: FuncId) {
-        let program = self.program.clone();
-        let is_unsolved =
-            |id: FuncId| program.snapshot[id].is_defined() && self.known_general(id).is_none();
-        let components = program.calls.components_below(id, is_unsolved);
-        self.outer_depth = self.active.len();
-        for member in components {
-            if self.known_general(member).is_none() && self.may_enter(member) {
-                self.solve_general(member);
+    /// Works out a summary and keeps it, unless that goes too deep.
+    fn perform(&mut self, job: Job) -> Summary {
+        if self.is_abandoning() {
+            return None;
+        }
+        if limits::CALL_DEPTH.allows(self.depth + 1) {
+            let summary = match &job {
+                Job::Particular(id, start) => self.solve_particular(*id, start),
+                Job::General(id) => self.solve_general(*id),
+            };
+            if !self.is_abandoning() {
+                return summary;
             }
         }
-        self.outer_depth = 0;
+        self.deferred.push(job);
+        None
     }
 
-    fn solve_general(&mut self, id: FuncId) {
+    fn solve_particular(&mut self, id: FuncId, start: &State) -> Summary {
+        let seen = self.run_within(id, start.clone(), &Query::default());
+        let summary = seen.map(condense).map(Arc::new);
+        if !self.is_abandoning() {
+            self.own.particular.entry(id).or_default().insert(start.clone(), summary.clone());
+        }
+        summary
+    }
+
+    fn solve_general(&mut self, id: FuncId) -> Summary {
         let program = self.program.clone();
         let members = program.calls.component(id);
         self.own.general.extend(members.iter().map(|&member| (member, Some(Arc::default()))));
-        program.calls.solve_component(id, |member| self.improve_general(member));
+        program
+            .calls
+            .solve_component(id, |member| self.improve_general(member) && !self.is_abandoning());
+        if self.is_abandoning() {
+            members.iter().for_each(|member| _ = self.own.general.remove(member));
+        }
+        self.own.general.get(&id)?.clone()
     }
 
     fn improve_general(&mut self, id: FuncId) -> bool {
         let Some(old) = self.own.general[&id].clone() else { return false };
         let start = context::general(&self.program.snapshot[id]);
         let new = self
-            .run(id, start, &Query::default())
+            .run_within(id, start, &Query::default())
             .map(|new| Arc::new(generalise(&old, condense(new))));
-        let changed = new.as_ref() != Some(&old);
+        let changed = new.as_ref().is_none_or(|new| new.exit != old.exit || new.uses != old.uses);
         self.own.general.insert(id, new);
         changed
     }
 
+    /// Runs a function from the top. If its calls nest too deep, those that were under way are
+    /// worked out first, callees before their callers, and each from an empty stack.
     pub fn run(&mut self, id: FuncId, start: State, query: &Query) -> Option<Seen> {
+        let program = self.program.clone();
+        let leader = |id| program.calls.component(id)[0];
+        let mut waiting: Vec<Job> = Vec::new();
+        loop {
+            if let Some(job) = waiting.pop() {
+                self.active.remove(&leader(job.function()));
+                self.perform(job);
+            } else {
+                self.active.clear();
+                let seen = self.run_within(id, start.clone(), query);
+                if !self.is_abandoning() {
+                    return seen;
+                }
+                self.active.insert(leader(id));
+            }
+            self.active.extend(self.deferred.iter().map(|job| leader(job.function())));
+            waiting.extend(self.deferred.drain(..).rev());
+        }
+    }
+
+    fn run_within(&mut self, id: FuncId, start: State, query: &Query) -> Option<Seen> {
         let leader = self.program.calls.component(id)[0];
         let entered = self.active.insert(leader);
+        self.depth += 1;
         let seen = self
             .attempt(id, start.clone(), query, false)
             .or_else(|| self.attempt(id, start, query, true));
+        self.depth -= 1;
         if entered {
             self.active.remove(&leader);
         }
@@ -193,10 +230,13 @@ impl Summaries {
     }
 
     fn attempt(&mut self, id: FuncId, start: State, query: &Query, coarse: bool) -> Option<Seen> {
+        if self.is_abandoning() {
+            return None;
+        }
         let program = self.program.clone();
         let snapshot = &*program.snapshot;
         let (function, plan) = (&snapshot[id], program.facts(id));
-        let allowed = fuel(function) * if coarse { COARSE_FUEL } else { 1 };
+        let allowed = fuel(function) * if coarse { limits::COARSE_FUEL.value } else { 1 };
         let allowed = allowed.min(self.fuel_left);
         let mut run = Run {
             summaries: self,
@@ -218,12 +258,20 @@ impl Summaries {
         let Run { seen, fuel: left, .. } = run;
         self.own.spent.insert(id, self.spent(id) + allowed - left);
         self.fuel_left = self.fuel_left.saturating_sub(allowed - left);
-        (solved && left > 0).then_some(seen)
+        let is_finished = solved && left > 0;
+        if !is_finished {
+            if coarse { &limits::COARSE_FUEL } else { &limits::FUEL }.hit();
+        }
+        (is_finished && !self.is_abandoning()).then_some(seen)
     }
 }
 
+/// The solver ends without it. It keeps the time in proportion to the code.
 fn fuel(function: &Function) -> usize {
-    BASE_FUEL + FUEL_PER_BLOCK * function.blocks.len() + FUEL_PER_INSTRUCTION * function.insts.len()
+    const INSTRUCTIONS_PER_BLOCK: usize = 20;
+    const SPARE_INSTRUCTIONS: usize = 2000;
+    let size = INSTRUCTIONS_PER_BLOCK * function.blocks.len() + function.insts.len();
+    limits::FUEL.value * (SPARE_INSTRUCTIONS + size)
 }
 
 /// A caller needs to know how the inputs are used, but not where.
@@ -262,6 +310,8 @@ fn generalise(old: &Seen, new: Seen) -> Seen {
     Seen {
         exit,
         uses: old.uses.iter().cloned().chain(uses.filter(is_near)).collect(),
+        faults: new.faults,
+        tangled: new.tangled,
         ..Seen::default()
     }
 }

@@ -24,6 +24,8 @@ pub enum Term {
 pub enum Selector {
     /// Of a list.
     Element(Option<i64>),
+    /// The first element of a list with this name.
+    Named(Text),
     /// Of a numeric vector, without its fraction.
     Number(Option<i64>),
     String(Option<i64>),
@@ -194,6 +196,12 @@ impl Term {
             Self::Part(part) => match part.1 {
                 Selector::Element(index) | Selector::Number(index) => {
                     format!("{}[[{}]]", part.0.to_r()?, index?.checked_add(1)?)
+                }
+                // Any other name would need escapes.
+                Selector::Named(ref name)
+                    if name.chars().all(|c| c.is_ascii_alphanumeric() || "._ -".contains(c)) =>
+                {
+                    format!("{}[[\"{name}\"]]", part.0.to_r()?)
                 }
                 _ => return None,
             },

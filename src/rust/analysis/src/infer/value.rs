@@ -36,6 +36,7 @@ pub enum Cause {
     Indirect,
     Variable(GlobalId),
     Part,
+    Slot,
     RunTimeType,
     Memory,
     Recursion,
@@ -67,7 +68,9 @@ pub enum Base {
     /// The elements of a vector, which have this many bytes (0 if that is not known).
     Data(ObjectId, u8),
     ForeignData(Option<Term>, TypeSet, u8),
-    /// From `malloc` and its kin.
+    /// The characters of a `CHARSXP`.
+    Text(Text),
+    /// From `malloc` and its kin, and not followed.
     Allocated,
 }
 
@@ -253,6 +256,17 @@ impl Value {
             || self.atoms().iter().any(is_foreign)
     }
 
+    /// Whether it may be what a slot of an input holds.
+    pub fn is_slot(&self) -> bool {
+        self.atoms().iter().any(|atom| {
+            matches!(atom, Atom::Foreign(Foreign { why: Why { cause: Cause::Slot, .. }, .. }))
+        })
+    }
+
+    pub fn without_null(&self) -> Self {
+        self.filter_map(|atom| (*atom != Atom::Null).then(|| atom.clone()))
+    }
+
     pub fn map(&self, change: impl FnMut(&Atom) -> Atom) -> Self {
         self.atoms().iter().map(change).collect()
     }
@@ -283,6 +297,14 @@ impl Value {
             return joined;
         }
         let is_new = |atom: &&Atom| !self.atoms().contains(atom);
+        // A counter soon leaves these few, so a type that a loop chooses can stay known.
+        let is_type_code = |atom: &Atom| {
+            atom.constant()
+                .is_some_and(|code| TypeSet::from_code(code).meets(TypeSet::VECTOR | TypeSet::NIL))
+        };
+        if joined.atoms().iter().all(is_type_code) {
+            return joined;
+        }
         let new_numbers = joined.atoms().iter().filter(is_new).any(Atom::is_number);
         let had_any = self.atoms().contains(&Atom::Opaque);
         let had_foreign = self.atoms().iter().any(|atom| matches!(atom, Atom::Foreign(_)));

@@ -70,15 +70,6 @@ impl CallGraph {
         self.component_of[a.index()] == self.component_of[b.index()]
     }
 
-    /// A member of each component that `root` reaches through `wanted` functions, callees first.
-    pub fn components_below(&self, root: FuncId, wanted: impl Fn(FuncId) -> bool) -> Vec<FuncId> {
-        let callees = |caller: usize| {
-            let callees = self.callees[caller].iter().filter(|&&callee| wanted(callee));
-            callees.map(|callee| callee.index()).collect()
-        };
-        components([root.index()], callees).iter().map(|members| FuncId::new(members[0])).collect()
-    }
-
     /// Whether every path ends in an R error, a C++ exception or an endless loop.
     pub fn never_returns(&self, function: FuncId) -> bool {
         self.never_returns[function.index()]
