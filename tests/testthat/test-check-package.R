@@ -138,3 +138,21 @@ test_that("non-api goes by the list of the running R", {
   expected <- c("always", "since45", "since46")[getRversion() >= c("4.2.0", "4.5.0", "4.6.0")]
   expect_identical(findings$routine[findings$rule == "non-api"], expected)
 })
+
+test_that("a finding in a lambda is given to the function that it is written in", {
+  file <- withr::local_tempfile(fileext = ".cpp", lines = c(
+    "#include <Rinternals.h>",
+    "#define LEAK { return [=] { return PROTECT(Rf_duplicate(x)); }(); }",
+    "extern \"C\" SEXP plain(SEXP x) LEAK",
+    "namespace inner { SEXP mangled(SEXP x) LEAK }"
+  ))
+  expect_identical(checkPackage(file)$routine, c("plain", "mangled"))
+})
+
+test_that("a faulty helper is one finding, however many callers show it", {
+  findings <- checkPackage(test_path("checks", "statics.c"))
+  routines <- c("shared_label", "first_user", "second_user")
+  finding <- findings[findings$routine %in% routines, ]
+  expect_identical(finding$routine, "shared_label")
+  expect_output(print(finding), "Also at .* in second_user\\(\\)")
+})

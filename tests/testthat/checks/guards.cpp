@@ -49,3 +49,44 @@ SEXP unguarded()
     return Rf_list2(one, two);
 }
 }
+
+struct PopsOne {
+    ~PopsOne() { UNPROTECT(1); }
+};
+
+extern "C" SEXP popped_by_a_destructor(SEXP x)
+{
+    SEXP copy = PROTECT(Rf_duplicate(x));
+    PopsOne guard;
+    return Rf_list1(copy);
+}
+
+class Tally {
+    int calls;
+
+public:
+    Tally(SEXP x) : calls(0)
+    {
+        PROTECT(Rf_duplicate(x));
+    } // error: protect-imbalance
+    SEXP add(SEXP x)
+    {
+        calls++;
+        PROTECT(x);
+        if (Rf_isNull(x))
+            return x; // error: protect-imbalance
+        UNPROTECT(1);
+        return R_NilValue;
+    }
+    SEXP asC1E(SEXP x)
+    {
+        PROTECT(Rf_duplicate(x));
+        return x; // error: protect-imbalance
+    }
+};
+
+extern "C" SEXP no_guard(SEXP x)
+{
+    Tally tally(x);
+    return tally.asC1E(tally.add(x));
+}

@@ -105,6 +105,11 @@ impl Finding {
         self
     }
 
+    pub(super) fn limit_to(&mut self, severity: Severity) {
+        self.severity = self.severity.min(severity);
+        self.others.iter_mut().for_each(|other| other.limit_to(severity));
+    }
+
     /// This finding, and then the others of its cause.
     pub(super) fn into_places(mut self) -> impl Iterator<Item = Self> {
         let others = std::mem::take(&mut self.others);

@@ -5,6 +5,7 @@ mod interface;
 mod package;
 mod paths;
 mod protect;
+mod suppressions;
 mod values;
 
 pub use finding::{Finding, Place, Rule, Severity, Step};
@@ -34,7 +35,15 @@ pub fn check(inference: &mut Inference, setting: &Setting) -> Vec<Finding> {
         Place::RCall(_) => true,
     };
     let own = |finding: Finding| Finding::merged(finding.into_places().filter(is_own));
-    merge_instances(package.snapshot, findings.into_iter().filter_map(own))
+    let mut findings = merge_instances(package.snapshot, findings.into_iter().filter_map(own));
+    for first in &mut findings {
+        for function in
+            first.others.iter_mut().map(|it| &mut it.function).chain([&mut first.function])
+        {
+            *function = function.map(|id| package.named_function(id));
+        }
+    }
+    findings
 }
 
 /// A template, or a static function in a header, is in the module once for each use.

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::api::{Protection, TypeSet};
+use crate::api::TypeSet;
 use crate::program::{CallGraph, Program};
 use crate::registration::{Interface, Registration, registrations};
-use crate::snapshot::{FuncId, GlobalId, Inst, Location, Op, Operand, Snapshot};
+use crate::snapshot::{FuncId, Location, Op, Operand, Snapshot};
 
 /// What the checks cannot learn from the IR.
 #[derive(Debug, Default)]
@@ -40,7 +40,6 @@ pub struct Package<'a> {
     pub registrations: Vec<Registration>,
     /// What R calls: the registered routines, and those that R code names.
     pub routines: BTreeMap<FuncId, Interface>,
-    loose_globals: FxHashSet<GlobalId>,
 }
 
 impl<'a> Package<'a> {
@@ -57,15 +56,7 @@ impl<'a> Package<'a> {
         });
         let routines =
             by_name.chain(registrations.iter().map(|row| (row.function, row.interface))).collect();
-        Self {
-            snapshot,
-            setting,
-            program,
-            calls: &program.calls,
-            registrations,
-            routines,
-            loose_globals: loose_globals(snapshot),
-        }
+        Self { snapshot, setting, program, calls: &program.calls, registrations, routines }
     }
 
     pub fn owns(&self, location: Option<Location>) -> bool {
@@ -74,22 +65,19 @@ impl<'a> Package<'a> {
         })
     }
 
-    /// Whether a global is read, and what is read from it is never preserved or put in a container.
-    pub fn is_loose(&self, global: GlobalId) -> bool {
-        self.loose_globals.contains(&global)
-    }
-
     pub fn is_base_symbol(&self, name: &[u8]) -> bool {
         str::from_utf8(name).is_ok_and(|name| self.setting.base_symbols.contains(name))
     }
 
+    /// Whether R calls it, or nothing in the module does.
+    pub fn is_outermost(&self, id: FuncId) -> bool {
+        self.calls.callers(id).iter().all(|&caller| caller == id) || self.routines.contains_key(&id)
+    }
+
     /// By function: whether it may be called by code that the checks do not see.
     pub fn entry_points(&self) -> Vec<bool> {
-        let is_open = |id: FuncId| {
-            self.calls.callers(id).iter().all(|&caller| caller == id)
-                || self.routines.contains_key(&id)
-        };
-        let mut entries: Vec<bool> = self.snapshot.function_ids().map(is_open).collect();
+        let mut entries: Vec<bool> =
+            self.snapshot.function_ids().map(|id| self.is_outermost(id)).collect();
         let in_code =
             self.snapshot.functions.iter().flat_map(|function| &function.insts).flat_map(|inst| {
                 match &inst.op {
@@ -111,41 +99,21 @@ impl<'a> Package<'a> {
         entries
     }
 
-    /// Whether it belongs to a C++ class or library that may protect for the life of an object.
-    pub fn is_guard(&self, id: FuncId) -> bool {
+    /// The function that a lambda is written in; any other function itself.
+    pub fn named_function(&self, id: FuncId) -> FuncId {
         let function = &self.snapshot[id];
-        let is_method = function.params.first().is_some_and(|param| param.name == "this");
-        // The marks of a constructor in a mangled name, with and without template parameters.
-        let is_constructor =
-            ["C1E", "C2E", "C1I", "C2I"].iter().any(|mark| function.name.contains(mark));
-        let writes_field = |inst: &Inst| match inst.op {
-            Op::Store { address, .. } => match function.definition(address) {
-                Some(Op::Offset { base, .. }) => *base == Operand::Param(0),
-                _ => address == Operand::Param(0),
-            },
-            _ => false,
+        let Some(scope) = function.name.strip_prefix("_ZZ") else { return id };
+        // The mangled name of a local entity starts with that of its function.
+        let scope = scope.trim_start_matches('Z');
+        let encloses = |outer: &FuncId| {
+            let name = &self.snapshot[*outer].name;
+            let encoding = name
+                .strip_prefix("_Z")
+                .map_or_else(|| format!("{}{name}", name.len()), str::to_owned);
+            scope.strip_prefix(&encoding).is_some_and(|rest| rest.starts_with('E'))
         };
-        let guards = is_constructor
-            || function.source_name.starts_with('~')
-            || function.insts.iter().any(writes_field);
-        function.name.starts_with("_Z") && (!self.owns(function.location) || (is_method && guards))
-    }
-
-    /// Whether it is a bare wrapper around `PROTECT` or `UNPROTECT`.
-    pub fn only_protects(&self, id: FuncId) -> bool {
-        let function = &self.snapshot[id];
-        let mut calls = function.insts.iter().filter_map(|inst| match inst.op {
-            Op::Call { callee, .. } => {
-                Some(self.snapshot.api(callee).and_then(|routine| routine.protection))
-            }
-            _ => None,
-        });
-        !self.routines.contains_key(&id)
-            && matches!(
-                (calls.next(), calls.next()),
-                (Some(Some(Protection::Protect | Protection::Unprotect)), None)
-            )
-            && function.blocks.len() == 1
+        let is_lambda = function.source_name.starts_with("operator()");
+        self.snapshot.function_ids().filter(|_| is_lambda).find(encloses).unwrap_or(id)
     }
 
     /// As the source spells it.
@@ -153,9 +121,14 @@ impl<'a> Package<'a> {
         match *call {
             Op::Call { callee: Operand::Function(id), .. } => {
                 let name = &self.snapshot[id].source_name;
-                format!("{}()", name.strip_prefix("Rf_").unwrap_or(name))
+                // Template arguments can run to hundreds of characters.
+                let name = name
+                    .split_once('<')
+                    .filter(|_| !name.starts_with("operator<"))
+                    .map_or(&name[..], |it| it.0);
+                format!("{}()", name.strip_prefix("Rf_").unwrap_or(name).trim_end_matches("()"))
             }
-            _ => "a call".to_owned(),
+            _ => "a function pointer".to_owned(),
         }
     }
 }
@@ -163,28 +136,4 @@ impl<'a> Package<'a> {
 /// R also looks for a routine under the name that Fortran would give it.
 pub fn is_symbol_for(symbol: &str, routine: &str) -> bool {
     symbol == routine || symbol.strip_suffix('_') == Some(routine)
-}
-
-fn loose_globals(snapshot: &Snapshot) -> FxHashSet<GlobalId> {
-    let read = |op: &Op| {
-        if let Op::Load { address: Operand::Global(global, _), .. } = *op {
-            Some(global)
-        } else {
-            None
-        }
-    };
-    let (mut loose, mut held) = (FxHashSet::default(), FxHashSet::default());
-    for function in &snapshot.functions {
-        for inst in &function.insts {
-            loose.extend(read(&inst.op));
-            let Op::Call { callee, ref args } = inst.op else { continue };
-            let Some(routine) = snapshot.api(callee) else { continue };
-            let kept =
-                routine.stores.iter().map(|&(_, value)| value).chain(
-                    routine.protection.filter(|&kind| kind == Protection::Preserve).map(|_| 0),
-                );
-            held.extend(kept.filter_map(|index| read(function.definition(*args.get(index)?)?)));
-        }
-    }
-    &loose - &held
 }

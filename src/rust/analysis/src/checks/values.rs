@@ -15,9 +15,15 @@ enum Cause {
     /// The object that is made, or handed to a helper, here.
     Access(Rule, Option<Location>),
     /// The argument is not duplicated.
-    SharedArgument { routine: FuncId, param: u32 },
+    SharedArgument {
+        routine: FuncId,
+        param: u32,
+    },
     /// The tests of the argument let too much through.
-    WideGuard { routine: FuncId, param: usize },
+    WideGuard {
+        routine: FuncId,
+        param: usize,
+    },
     Tangled(FuncId),
 }
 
@@ -31,8 +37,13 @@ pub fn check(package: &Package, inference: &mut Inference) -> Vec<Finding> {
             if !is_suppressed(package, inference, routine, fault) && can_matter(fault, &signature) {
                 let finding = describe(package, routine, fault);
                 let cause = match fault.kind {
-                    FaultKind::ModifiesArgument { param } => Cause::SharedArgument { routine, param },
-                    _ => Cause::Access(finding.rule, fault.access.filter(|&at| package.owns(Some(at))).or(fault.location)),
+                    FaultKind::ModifiesArgument { param } => {
+                        Cause::SharedArgument { routine, param }
+                    }
+                    _ => Cause::Access(
+                        finding.rule,
+                        fault.access.filter(|&at| package.owns(Some(at))).or(fault.location),
+                    ),
                 };
                 findings.push((cause, finding));
             }
@@ -46,9 +57,11 @@ pub fn check(package: &Package, inference: &mut Inference) -> Vec<Finding> {
                 wide_guard(package, routine, index, param, used)
                     .filter(|_| !signature.faults.iter().any(is_reported))
             });
-            findings.extend(wide.map(|finding| (Cause::WideGuard { routine, param: index }, finding)));
+            findings
+                .extend(wide.map(|finding| (Cause::WideGuard { routine, param: index }, finding)));
         }
-        findings.extend(signature.tangled.iter().map(|&id| (Cause::Tangled(id), tangled(package, id))));
+        findings
+            .extend(signature.tangled.iter().map(|&id| (Cause::Tangled(id), tangled(package, id))));
     }
     by_cause(findings)
 }
@@ -82,7 +95,9 @@ fn wide_guard(
     let (mut read_as, mut named, mut tested) = (TypeSet::NIL, TypeSet::NONE, TypeSet::NONE);
     for other in &param.uses {
         match other.kind {
-            UseKind::Needs(_, types) if !TypeSet::VECTOR.is_within(types) => read_as = read_as | types,
+            UseKind::Needs(_, types) if !TypeSet::VECTOR.is_within(types) => {
+                read_as = read_as | types
+            }
             UseKind::Coerces(..) => read_as = TypeSet::ALL,
             UseKind::Tests(_, types) if types.len() == 1 => named = named | types,
             UseKind::Tests(_, types) => tested = tested | types,
@@ -104,14 +119,20 @@ fn wide_guard(
         either(wrong)
     );
     let location = function[used.site].location;
-    (!wrong.is_empty()).then(|| Finding::new(Rule::TypeMismatch, severity, routine, location, message))
+    (!wrong.is_empty())
+        .then(|| Finding::new(Rule::TypeMismatch, severity, routine, location, message))
 }
 
 fn spelled(routine: &str) -> String {
     format!("{}()", routine.strip_prefix("Rf_").unwrap_or(routine))
 }
 
-fn is_suppressed(package: &Package, inference: &mut Inference, routine: FuncId, fault: &Fault) -> bool {
+fn is_suppressed(
+    package: &Package,
+    inference: &mut Inference,
+    routine: FuncId,
+    fault: &Fault,
+) -> bool {
     match fault.kind {
         FaultKind::ModifiesArgument { .. } => {
             // A function that only other C code calls may be meant to fill in its arguments.
@@ -119,7 +140,8 @@ fn is_suppressed(package: &Package, inference: &mut Inference, routine: FuncId, 
                 || [routine, fault.function].iter().any(|&id| tests_sharing(package, id))
         }
         FaultKind::TypeMismatch { .. } => {
-            !is_convincing(package, inference, fault) || (fault.on_slot && tests_class(package, routine))
+            !is_convincing(package, inference, fault)
+                || (fault.on_slot && tests_class(package, routine))
         }
         _ => false,
     }
@@ -128,8 +150,12 @@ fn is_suppressed(package: &Package, inference: &mut Inference, routine: FuncId, 
 /// The class fixes the types of its slots, so a test of the one rules out types of the other.
 fn tests_class(package: &Package, routine: FuncId) -> bool {
     let callees = package.calls.callees(routine).iter();
-    let mut near = callees.flat_map(|&callee| package.calls.callees(callee).iter().copied().chain([callee]));
-    near.any(|id| package.snapshot[id].name.contains("R_check_class") || package.snapshot[id].name == "Rf_inherits")
+    let mut near =
+        callees.flat_map(|&callee| package.calls.callees(callee).iter().copied().chain([callee]));
+    near.any(|id| {
+        package.snapshot[id].name.contains("R_check_class")
+            || package.snapshot[id].name == "Rf_inherits"
+    })
 }
 
 /// Such a function most likely writes only into what nothing else can see.
@@ -212,7 +238,10 @@ fn describe(package: &Package, routine: FuncId, fault: &Fault) -> Finding {
         FaultKind::Unterminated { names } => (
             Rule::IndexRange,
             Severity::Error,
-            format!("mkNamed() reads past the {}: they must end with \"\".", counted(names as usize, "name")),
+            format!(
+                "mkNamed() reads past the {}: they must end with \"\".",
+                counted(names as usize, "name")
+            ),
         ),
         FaultKind::IndexRange { index, length } => (
             Rule::IndexRange,

@@ -90,7 +90,9 @@ impl<'a> Writer<'a> {
             Cause::Declared(_) => &format!("it comes from `{named}`, which has no body here"),
             Cause::Indirect => "it comes from a call through a pointer",
             Cause::Variable(_) => &format!("it comes from the global variable `{named}`"),
-            Cause::Part | Cause::Slot | Cause::Passed(_) => "it is an element or attribute that is not known",
+            Cause::Part | Cause::Slot | Cause::Passed(_) => {
+                "it is an element or attribute that is not known"
+            }
             Cause::RunTimeType => "its type is chosen at run time",
             Cause::Memory => "it was kept in memory that is not followed",
             Cause::Recursion => "it comes from a recursive call",

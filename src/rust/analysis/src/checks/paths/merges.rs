@@ -1,10 +1,10 @@
 //! The terms whose value depends on the edge by which a block is entered.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Term, TermId, Terms};
 use crate::api::Returns;
-use crate::snapshot::{BlockId, Function, Op, Operand, Snapshot, Type};
+use crate::snapshot::{BlockId, Function, InstId, Op, Operand, Snapshot, Type};
 use crate::solver::FlowGraph;
 
 /// A phi, its R type, or a test of whether it is some other object.
@@ -31,23 +31,17 @@ pub fn merges(
     graph: &FlowGraph,
     terms: &mut Terms,
 ) -> Vec<Vec<Merge>> {
+    let with_defaults = phis_with_defaults(function, terms);
+    let protected = protected_results(snapshot, function);
     let mut merges = vec![Vec::new(); function.blocks.len()];
     for &block in graph.order() {
         for (id, inst) in function.insts_of(block) {
             let Op::Phi(ref incoming) = inst.op else { break };
             // Where a variable is either `NULL` or protected, the `NULL` means "not set".
-            let has_default =
-                incoming.iter().any(|&(_, value)| !terms.is_variable(terms.of(value)));
-            let mut term = |value| match function.definition(value) {
-                Some(&Op::Call { callee, .. })
-                    if has_default
-                        && snapshot
-                            .api(callee)
-                            .is_some_and(|routine| routine.protection.is_some()) =>
-                {
-                    terms.intern(Term::Something)
-                }
-                _ => terms.of(value),
+            let has_default = with_defaults.contains(&id);
+            let mut term = |value| match has_default && protected.contains(&value) {
+                true => terms.intern(Term::Something),
+                false => terms.of(value),
             };
             let incoming = incoming.iter().map(|&(from, value)| (from, term(value))).collect();
             merges[block.index()].push(Merge { term: terms.of(Operand::Inst(id)), incoming });
@@ -65,6 +59,44 @@ pub fn merges(
         }
     }
     merges
+}
+
+/// The phis that a constant flows into, directly or through other phis.
+fn phis_with_defaults(function: &Function, terms: &Terms) -> FxHashSet<InstId> {
+    let mut users: FxHashMap<Operand, Vec<InstId>> = FxHashMap::default();
+    let mut pending = Vec::new();
+    for (index, inst) in function.insts.iter().enumerate() {
+        let Op::Phi(incoming) = &inst.op else { continue };
+        for &(_, value) in incoming {
+            users.entry(value).or_default().push(InstId::new(index));
+            pending.extend((!terms.is_variable(terms.of(value))).then_some(InstId::new(index)));
+        }
+    }
+    let mut found = FxHashSet::default();
+    while let Some(phi) = pending.pop() {
+        if found.insert(phi) {
+            pending.extend(users.remove(&Operand::Inst(phi)).unwrap_or_default());
+        }
+    }
+    found
+}
+
+/// The calls that protect, and those whose result is protected at once, as in `PROTECT(x = f())`.
+fn protected_results(snapshot: &Snapshot, function: &Function) -> FxHashSet<Operand> {
+    let mut protected = FxHashSet::default();
+    for (index, inst) in function.insts.iter().enumerate() {
+        if let Op::Call { callee, ref args } = inst.op
+            && snapshot.api(callee).is_some_and(|routine| routine.protection.is_some())
+        {
+            protected.insert(Operand::Inst(InstId::new(index)));
+            let previous = index.checked_sub(1).map(|index| Operand::Inst(InstId::new(index)));
+            protected.extend(previous.filter(|previous| {
+                args.first() == Some(previous)
+                    && matches!(function.definition(*previous), Some(Op::Call { .. }))
+            }));
+        }
+    }
+    protected
 }
 
 /// `if (x != original) UNPROTECT(1)` asks which way `x` came.

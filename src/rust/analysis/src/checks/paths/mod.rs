@@ -4,9 +4,11 @@
 mod facts;
 mod merges;
 mod ranges;
+mod symbols;
 mod terms;
 
 pub use facts::Facts;
 pub use merges::{Merge, merges};
 pub use ranges::Ranges;
+pub use symbols::Symbols;
 pub use terms::{NIL, Term, TermId, Terms};

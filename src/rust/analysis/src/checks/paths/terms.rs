@@ -7,7 +7,7 @@ use std::ops::Index;
 
 use rustc_hash::FxHashMap;
 
-use super::Ranges;
+use super::{Ranges, Symbols};
 use crate::api::{self, Owner, Returns, Routine, TypeSet, Variable};
 use crate::snapshot::{
     BinaryOp, BlockId, FuncId, Function, InstId, Op, Operand, Param, Predicate, Snapshot, Type,
@@ -88,6 +88,7 @@ pub struct Node {
 
 pub struct Terms<'a> {
     snapshot: &'a Snapshot,
+    symbols: &'a Symbols<'a>,
     function: &'a Function,
     graph: &'a FlowGraph,
     nodes: Vec<Node>,
@@ -107,10 +108,16 @@ impl Index<TermId> for Terms<'_> {
 impl<'a> Terms<'a> {
     const UNKNOWN: TermId = TermId(0);
 
-    pub fn new(snapshot: &'a Snapshot, function: &'a Function, graph: &'a FlowGraph) -> Self {
+    pub fn new(
+        snapshot: &'a Snapshot,
+        symbols: &'a Symbols<'a>,
+        function: &'a Function,
+        graph: &'a FlowGraph,
+    ) -> Self {
         let (ids, of_operand) = Default::default();
         let mut terms = Self {
             snapshot,
+            symbols,
             function,
             graph,
             nodes: Vec::new(),
@@ -157,6 +164,14 @@ impl<'a> Terms<'a> {
             if let Some(id) = self.ids.get(&Term::TypeOf(self.of(Operand::Param(index)))) {
                 self.nodes[id.index()].range = codes_of(*types);
             }
+        }
+    }
+
+    /// Takes a parameter to have this value, on every path.
+    pub fn fix(&mut self, param: usize, value: i64) {
+        let id = self.of(Operand::Param(param as u32));
+        if id != Self::UNKNOWN {
+            self.nodes[id.index()].range = Ranges::only(value);
         }
     }
 
@@ -259,7 +274,8 @@ impl<'a> Terms<'a> {
             }
             Op::Binary(op, a, b) => Term::Binary(op, self.of(a), self.of(b)),
             Op::Compare(predicate, a, b, _) => {
-                return Some(self.compare(predicate, self.of(a), self.of(b)));
+                let (a, b) = (self.compared(a, b), self.compared(b, a));
+                return Some(self.compare(predicate, a, b));
             }
             Op::Call { callee: Operand::Function(callee), ref args } => {
                 return self.call(callee, args, inst.ty);
@@ -267,6 +283,15 @@ impl<'a> Terms<'a> {
             _ => return None,
         };
         Some(self.intern(term))
+    }
+
+    /// A symbol that a parameter is compared with counts as a constant. Elsewhere it does not, since
+    /// the global that it is kept in starts as a null pointer.
+    fn compared(&mut self, value: Operand, other: Operand) -> TermId {
+        match (other, self.symbols.code(self.function, value)) {
+            (Operand::Param(_), Some(code)) => self.intern(Term::Constant(code)),
+            _ => self.of(value),
+        }
     }
 
     /// Folds the steps of a counter, so that a long run of them stays shallow.

@@ -1,14 +1,12 @@
 //! The rule `protect-arguments`. C computes arguments in any order, so clang's order proves nothing.
 
+use super::limits::ARGUMENT_PARTS;
 use super::objects::Source;
 use super::report::{Report, severity};
 use super::summary::Risk;
 use super::walk::Path;
 use crate::checks::finding::{Finding, Rule};
 use crate::snapshot::{BlockId, InstId, Op, Operand};
-
-/// How many instructions of one argument are looked at.
-const MAX_PARTS: usize = 64;
 
 impl Report<'_> {
     pub fn arguments(&mut self, block: BlockId, call: InstId, args: &[Operand], path: &Path) {
@@ -27,12 +25,11 @@ impl Report<'_> {
                     .enumerate()
                     .filter(|&(other, _)| other != index)
                     .flat_map(|(_, &other)| self.calls_in(call, other));
-                let collectors = others.filter_map(|other| {
-                    Some((self.plan.effects[other.index()].as_ref()?.collects, other))
-                });
+                let collectors =
+                    others.filter_map(|other| Some((self.plan.effects.of(other)?.collects, other)));
                 let Some((collects, collector)) = collectors.max() else { continue };
                 let risk = collects.min(freshness).min(self.plan.risk_in(block));
-                if risk > Risk::Never && collects.max(freshness) == Risk::Usual {
+                if risk > Risk::Never && collects.max(freshness) > Risk::Rare {
                     self.clash(call, origin, collector, risk);
                 }
             }
@@ -73,7 +70,7 @@ impl Report<'_> {
     fn calls_in(&self, call: InstId, arg: Operand) -> Vec<InstId> {
         let function = self.plan.function;
         let (mut found, mut pending) = (Vec::new(), vec![arg]);
-        for _ in 0..MAX_PARTS {
+        for _ in 0..ARGUMENT_PARTS.value {
             let Some(operand) = pending.pop() else { break };
             let Operand::Inst(id) = operand else { continue };
             let inst = &function[id];

@@ -1,14 +1,12 @@
 //! What a call does to a path.
 
+use super::limits::STACK_DEPTH;
 use super::objects::{Entry, Object, Slots, Source};
-use super::summary::{Outcome, Risk, Summary};
+use super::summary::{History, Outcome, Risk, Summary};
 use super::walk::{Path, Walk};
 use crate::api::Protection;
 use crate::checks::paths::{Ranges, Term};
-use crate::snapshot::{BlockId, InstId, Operand};
-
-/// R's own stack holds no more.
-const MAX_DEPTH: i64 = 50_000;
+use crate::snapshot::{BlockId, InstId, Operand, Type};
 
 const PUSHES_SHOWN: i64 = 5;
 
@@ -24,16 +22,17 @@ impl Walk<'_> {
         forks: &mut Vec<Path>,
     ) -> bool {
         let plan = self.plan;
-        let Some(effect) = &plan.effects[call.index()] else { return true };
+        let Some(effect) = plan.effects.of(call) else { return true };
         if let Some(report) = &mut self.report {
             report.arguments(block, call, args, path);
+            report.calls(call, callee, path);
         }
         for &arg in args {
             self.uses(block, Some(call), arg, path);
         }
         match (plan.protection(callee), args) {
             (Some(Protection::Unprotect), &[count]) => {
-                self.pop(call, count, path.clone(), forks);
+                self.pop(block, call, count, path.clone(), forks);
                 return false;
             }
             (Some(protection), &[value, ..]) => {
@@ -41,20 +40,29 @@ impl Walk<'_> {
             }
             _ => {}
         }
-        self.pass_variables(args, path);
-        self.collect(block, call, effect, args, path);
-        if plan.ends_path(callee) {
+        let passed = plan.passed_objects(call, effect);
+        self.hand_over(block, call, effect, path);
+        self.forget_variables(effect, args, path);
+        self.throw(block, call, effect, path);
+        for (object, fate) in passed.iter().zip(&effect.params) {
+            object
+                .filter(|_| fate.released)
+                .into_iter()
+                .for_each(|it| self.release(call, it, path));
+        }
+        self.collect(block, call, effect, &passed, path);
+        if plan.effects.ends_path(call) || !self.handle(call, callee, path) {
             return false;
         }
-        self.link(call, effect, args, path);
-        let (Operand::Function(helper), false) = (callee, effect.outcomes.is_empty()) else {
-            return true;
-        };
-        path.stack.helpers.insert(helper);
+        let element = self.vacate_element(call, path);
+        self.link(call, effect, &passed, path);
+        element.into_iter().for_each(|entry| _ = path.objects.add(entry));
+        self.read_element(call, path);
+        self.take_outputs(call, effect, &passed, path);
         for outcome in &effect.outcomes {
-            self.apply(call, effect, outcome, args, path.clone(), forks);
+            self.apply(block, call, outcome, args, path.clone(), forks);
         }
-        false
+        effect.outcomes.is_empty()
     }
 
     fn protect(
@@ -84,21 +92,37 @@ impl Walk<'_> {
                 object.into_iter().for_each(|object| path.objects.pull(object, call));
                 return path.push(call, -1);
             }
-            Protection::Preserve => None,
-            Protection::Unprotect | Protection::Release => return,
+            // Rcpp's own kind gives a token, and is released by that.
+            Protection::Preserve if self.plan.function[call].ty == Type::Pointer => None,
+            Protection::Preserve => {
+                return object.into_iter().for_each(|it| self.preserve(it, path));
+            }
+            Protection::Release => {
+                return object.into_iter().for_each(|object| self.release(call, object, path));
+            }
+            Protection::Unprotect => return,
         };
         match place.zip(object) {
             Some((place, object)) => path.objects.protect(object, Slots::at(place)),
-            None => self.keep(value, path),
+            None => self.keep(object, path),
         }
     }
 
-    fn pop(&self, call: InstId, count: Operand, mut path: Path, forks: &mut Vec<Path>) {
+    fn pop(
+        &self,
+        block: BlockId,
+        call: InstId,
+        count: Operand,
+        mut path: Path,
+        forks: &mut Vec<Path>,
+    ) {
         let terms = &self.plan.terms;
         let count = terms.of(count);
         for facts in std::mem::take(&mut path.facts).cases(terms, count) {
-            let popped =
-                facts.value(terms, count).intersection(&Ranges::between(0, MAX_DEPTH)).constant();
+            let popped = facts
+                .value(terms, count)
+                .intersection(&Ranges::between(0, STACK_DEPTH.value as i64))
+                .constant();
             let mut path = Path { facts, ..path.clone() };
             match (popped, &terms[count].term) {
                 (Some(popped), _) => path.push(call, -popped),
@@ -107,7 +131,31 @@ impl Walk<'_> {
                 }
                 (None, _) => path.lose_count(),
             }
+            self.spare_arrays(block, call, &mut path);
             forks.push(path);
+        }
+    }
+
+    /// A loop that pops and does not fill an array takes its elements off one by one, and goes on to
+    /// use only the others.
+    fn spare_arrays(&self, block: BlockId, pop: InstId, path: &mut Path) {
+        let (graph, memory) = (self.plan.graph, &self.plan.memory);
+        let is_hit = |entry: &&Entry| entry.released == Some(pop) && self.is_array(entry.object);
+        let arrays: Vec<Object> =
+            path.objects.all().iter().filter(is_hit).map(|it| it.object).collect();
+        for array in arrays {
+            let mut headers = graph.order()[..=graph.rank(block)].iter().rev();
+            let Some(&header) = headers.find(|&&header| graph.loop_contains(header, block)) else {
+                return;
+            };
+            let mut insts =
+                graph.loop_blocks(header).iter().flat_map(|&it| self.plan.function.insts_of(it));
+            let fills = |id| {
+                memory.writes_of(id).flat_map(|it| it.cells()).any(|it| Object::Cell(it) == array)
+            };
+            if !insts.any(|(id, _)| fills(id)) {
+                path.objects.keep(array);
+            }
         }
     }
 
@@ -116,14 +164,11 @@ impl Walk<'_> {
         block: BlockId,
         call: InstId,
         effect: &Summary,
-        args: &[Operand],
+        passed: &[Option<Object>],
         path: &mut Path,
     ) {
-        let plan = self.plan;
         let passed = || {
-            args.iter()
-                .zip(&effect.params)
-                .filter_map(|(&arg, fate)| Some((plan.object(arg)?, fate)))
+            passed.iter().zip(&effect.params).filter_map(|(&object, fate)| Some((object?, fate)))
         };
         let exposure = |entry: &Entry| {
             passed().filter(|&(arg, _)| entry.is_inside(arg)).map(|(_, fate)| fate.collected).min()
@@ -149,34 +194,30 @@ impl Walk<'_> {
     }
 
     /// Records who holds whom after the call.
-    fn link(&mut self, call: InstId, effect: &Summary, args: &[Operand], path: &mut Path) {
-        let (plan, result) = (self.plan, Object::Inst(call));
+    fn link(&mut self, call: InstId, effect: &Summary, passed: &[Option<Object>], path: &mut Path) {
+        let result = Object::Inst(call);
+        let new = |risk| Entry {
+            history: History { is_allocated: effect.is_allocated, ..History::default() },
+            ..Entry::new(result, Source::Fresh(risk), Some(call))
+        };
         if effect.fresh > Risk::Never {
-            path.objects.add(Entry::new(result, Source::Fresh(effect.fresh), Some(call)));
+            path.objects.add(new(effect.fresh));
+        } else if effect.is_preserved && self.plan.releases.are_any {
+            path.objects.add(Entry { slots: Slots::PRESERVED, ..new(Risk::Usual) });
         }
-        for (index, (&arg, fate)) in (0..).zip(args.iter().zip(&effect.params)) {
-            let variable = plan
-                .passed
-                .get(&(call, Operand::Param(index), 0))
-                .filter(|&&cell| plan.variable(cell).is_some());
-            if let (Some(&cell), true) = (variable, fate.receives_fresh > Risk::Never) {
-                path.objects.add(Entry::new(
-                    Object::Cell(cell),
-                    Source::Fresh(fate.receives_fresh),
-                    Some(call),
-                ));
-            }
-            let Some(object) = plan.object(arg) else { continue };
-            let container = fate
-                .stored_in
-                .and_then(|index| args.get(index))
-                .map(|&container| plan.object(container));
-            match container.map(|container| {
+        for (&object, fate) in passed.iter().zip(&effect.params) {
+            let Some(object) = object else { continue };
+            let container = fate.stored_in.map(|position| {
+                let container = passed.get(position).copied().flatten();
                 container.filter(|&container| path.objects.of(container).next().is_some())
-            }) {
+            });
+            match container {
                 Some(Some(container)) if !fate.kept => path.objects.store(object, container),
                 None if !fate.kept => {}
-                _ => self.keep(arg, path),
+                _ => self.keep(Some(object), path),
+            }
+            if fate.preserved {
+                self.preserve(object, path);
             }
             if fate.holds_result {
                 path.objects.derive(result, object);
@@ -187,30 +228,30 @@ impl Walk<'_> {
         }
     }
 
-    /// A callee that gets the address of a variable may change it, or protect what it holds.
-    fn pass_variables(&self, args: &[Operand], path: &mut Path) {
+    /// A callee that gets the address of a local variable may change it. Its outcomes say how it
+    /// changes a counter, unless it reaches that through memory.
+    fn forget_variables(&self, effect: &Summary, args: &[Operand], path: &mut Path) {
         let plan = self.plan;
-        let is_passed = |base: Operand| {
-            args.iter().any(|&arg| match (arg, base) {
-                (Operand::Global(passed, _), Operand::Global(global, _)) => passed == global,
-                _ => plan.object(arg).is_some_and(|object| object.operand() == base),
-            })
+        let is_passed = |local: Operand| {
+            args.iter().any(|&arg| plan.object(arg).is_some_and(|object| object.operand() == local))
         };
-        let variables = path.objects.all().iter().filter_map(|entry| match entry.object {
-            Object::Cell(cell) if plan.variable(cell).is_some_and(|(base, _)| is_passed(base)) => {
-                Some(entry.object)
+        let has_pointers = !effect.inputs.is_empty();
+        let may_change = |term| match plan.variable(term) {
+            Some((local @ Operand::Inst(_), _)) if plan.counters.contains(&term) => {
+                plan.captured.contains(&local) && !effect.outcomes.is_empty()
             }
-            _ => None,
-        });
-        variables.collect::<Vec<_>>().into_iter().for_each(|variable| path.objects.keep(variable));
-        let may_change = |term| matches!(plan.variable(term), Some((local @ Operand::Inst(_), _)) if is_passed(local));
-        path.facts.retain(|term| !may_change(term) || plan.counters.contains(&term));
+            Some((local @ Operand::Inst(_), _)) => {
+                is_passed(local) || (has_pointers && plan.captured.contains(&local))
+            }
+            _ => false,
+        };
+        path.facts.retain(|term| !may_change(term));
     }
 
     fn apply(
         &self,
+        block: BlockId,
         call: InstId,
-        effect: &Summary,
         outcome: &Outcome,
         args: &[Operand],
         mut path: Path,
@@ -223,6 +264,7 @@ impl Walk<'_> {
         if !outcome.params.iter().all(fits) {
             return;
         }
+        path.stack.helpers.insert(outcome.helper);
         path.facts.set(terms.of(Operand::Inst(call)), outcome.result.clone());
         for change in &outcome.cells {
             let Some(&cell) = plan.passed.get(&(call, change.base, change.offset)) else {
@@ -244,22 +286,23 @@ impl Walk<'_> {
                         Some(call),
                     ));
                 }
-                if pushed > 0 {
+                if let (Some(effect), 1..) = (plan.effects.of(call), pushed) {
+                    let passed = plan.passed_objects(call, effect).into_iter().zip(&effect.params);
                     let protected =
-                        args.iter().zip(&effect.params).filter(|(_, fate)| fate.left_protected);
-                    for object in protected
-                        .filter_map(|(&arg, _)| plan.object(arg))
-                        .chain([Object::Inst(call)])
-                    {
+                        passed.filter_map(|(it, fate)| it.filter(|_| fate.left_protected));
+                    let copies =
+                        plan.memory.writes_of(call).flat_map(|it| it.cells()).map(Object::Cell);
+                    for object in protected.chain(copies).chain([Object::Inst(call)]) {
                         path.objects.protect(object, Slots::at(path.stack.depth));
                     }
                 }
                 path.push(call, pushed);
+                self.spare_arrays(block, call, &mut path);
             }
             None => path.lose_count(),
         }
         match outcome.popped_by.and_then(|index| args.get(index)) {
-            Some(&count) => self.pop(call, count, path, forks),
+            Some(&count) => self.pop(block, call, count, path, forks),
             None => forks.push(path),
         }
     }
@@ -267,9 +310,9 @@ impl Walk<'_> {
 
 impl Path {
     /// Pops, if `count` is negative.
-    fn push(&mut self, call: InstId, count: i64) {
+    pub fn push(&mut self, call: InstId, count: i64) {
         self.stack.depth += count;
-        if self.stack.depth.abs() > MAX_DEPTH {
+        if !STACK_DEPTH.allows(self.stack.depth.unsigned_abs() as usize) {
             return self.lose_count();
         }
         self.pushes.resize(self.stack.depth.clamp(0, PUSHES_SHOWN) as usize, call);

@@ -11,6 +11,8 @@ pub struct Lifetimes {
     liveness: Liveness,
     /// By instruction: its last user, if all its users are in its own block.
     last_users: Vec<Option<InstId>>,
+    /// By instruction: whether it is the last user of an object.
+    ends_object: Vec<bool>,
 }
 
 impl Lifetimes {
@@ -32,7 +34,14 @@ impl Lifetimes {
                 }
             }
         }
+        let mut ends_object = vec![false; function.insts.len()];
+        for (last, _) in
+            last_users.iter().zip(&function.insts).filter(|it| it.1.ty == Type::Pointer)
+        {
+            last.iter().for_each(|last| ends_object[last.index()] = true);
+        }
         Self {
+            ends_object,
             liveness: Liveness::new(function, graph, |operand| root(&roots, operand)),
             roots,
             last_users,
@@ -45,6 +54,10 @@ impl Lifetimes {
 
     pub fn is_needed_in(&self, block: BlockId, object: Object) -> bool {
         if let Object::Inst(id) = object { self.liveness.is_live(block, id) } else { true }
+    }
+
+    pub fn ends_object(&self, inst: InstId) -> bool {
+        self.ends_object[inst.index()]
     }
 
     pub fn is_needed_after(&self, inst: InstId, object: Object) -> bool {

@@ -3,56 +3,55 @@
 //! Each function is walked once its callees have summaries. A helper that changes the depth of the
 //! stack is taken at its word if a caller makes up for it, and is blamed otherwise.
 
+mod access;
+mod addresses;
 mod arguments;
 mod calls;
+mod cells;
+mod containers;
+mod context;
 mod effects;
+mod elements;
+mod examine;
+mod exceptions;
+mod lasting;
 mod lifetimes;
+pub mod limits;
+mod memory;
+mod modes;
 mod objects;
 mod plan;
+mod preserving;
 mod report;
+mod returns;
+mod routines;
 mod summary;
 mod walk;
 
-use rustc_hash::FxHashSet;
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Package;
 use super::finding::{Finding, Rule, Severity, by_cause};
+use super::paths::Symbols;
+use super::suppressions::{Guards, is_bare_wrapper};
 use crate::api::TypeSet;
 use crate::infer::Inference;
-use crate::snapshot::FuncId;
-use crate::solver::{Analysis, solve};
-use plan::Plan;
-use report::{Report, Return};
-use summary::{Outcome, Summary};
-use walk::{Detail, Walk};
-
-/// The limit on effort: how often each block may be visited on average, at each level of detail.
-const VISITS_PER_BLOCK: usize = 100;
-const SPARE_VISITS: usize = 2000;
-const MAX_VISITS: usize = 250_000;
-
-/// A helper that can return in more ways than this is summed up by its depths alone.
-const MAX_OUTCOMES: usize = 16;
-
-#[derive(Default)]
-struct Verdict {
-    findings: Vec<Finding>,
-    returns: Vec<Return>,
-    /// The depth at its returns cannot be trusted.
-    tangled: bool,
-}
-
-impl Verdict {
-    fn is_balanced(&self) -> bool {
-        self.returns
-            .iter()
-            .all(|way| way.outcome.pushed == Some(0) && way.outcome.popped_by.is_none())
-    }
-}
+use crate::parallel;
+use crate::snapshot::{FuncId, GlobalId, Operand};
+use context::Context;
+use examine::{Examined, Gap, Verdict};
+use modes::Specialised;
+use summary::Summary;
 
 pub struct Checker<'a> {
     package: &'a Package<'a>,
-    summaries: Vec<Summary>,
+    symbols: Symbols<'a>,
+    guards: Guards,
+    shared_globals: FxHashSet<GlobalId>,
+    summaries: Vec<Arc<Summary>>,
     verdicts: Vec<Verdict>,
     /// The functions that must leave the stack as they found it.
     accountable: Vec<bool>,
@@ -60,21 +59,37 @@ pub struct Checker<'a> {
     accepted: Vec<Vec<TypeSet>>,
 }
 
+/// A function after its latest walk.
+struct Revision {
+    id: FuncId,
+    summary: Arc<Summary>,
+    verdict: Verdict,
+}
+
 impl<'a> Checker<'a> {
     pub fn run(package: &'a Package<'a>) -> Self {
-        let functions = || package.snapshot.function_ids();
+        let snapshot = package.snapshot;
+        let functions = || snapshot.function_ids();
         let mut checker = Self {
             package,
-            summaries: functions().map(|_| Summary::default()).collect(),
+            symbols: Symbols::new(snapshot),
+            guards: Guards::new(package),
+            shared_globals: FxHashSet::default(),
+            summaries: functions()
+                .map(|id| Arc::new(routines::of_foreign(&snapshot[id])))
+                .collect(),
             verdicts: functions().map(|_| Verdict::default()).collect(),
-            accountable: package.entry_points(),
+            accountable: functions().map(|id| package.is_outermost(id)).collect(),
             accepted: functions().map(|_| Vec::new()).collect(),
         };
         let mut stale: Vec<FuncId> = functions().collect();
         while !stale.is_empty() {
             checker.update(stale);
-            stale = checker.unexcused();
-            stale.iter().for_each(|id| checker.accountable[id.index()] = true);
+            stale = checker.share_globals();
+            if stale.is_empty() {
+                stale = checker.unexcused();
+                stale.iter().for_each(|id| checker.accountable[id.index()] = true);
+            }
         }
         checker
     }
@@ -82,9 +97,9 @@ impl<'a> Checker<'a> {
     /// A helper may reject the types on which an unbalanced path depends. Type inference knows, so
     /// those functions are walked again with what it found.
     pub fn finish(mut self, inference: &mut Inference) -> Vec<Finding> {
-        let snapshot = self.package.snapshot;
+        let package = self.package;
         let mut narrowed = Vec::new();
-        for id in snapshot.function_ids() {
+        for id in package.snapshot.function_ids() {
             if self.accountable[id.index()] && self.is_unbalanced(id) {
                 let accepted = &mut self.accepted[id.index()];
                 accepted.extend(inference.signature(id).params.iter().map(|param| param.required));
@@ -94,51 +109,98 @@ impl<'a> Checker<'a> {
             }
         }
         self.update(narrowed);
-        snapshot.function_ids().flat_map(|id| self.findings(id)).collect()
+        let entries = package.entry_points();
+        let mut findings = lasting::findings(package, &entries, &self.summaries, &self.verdicts);
+        for id in package.snapshot.function_ids() {
+            findings.extend(self.gap_note(id, entries[id.index()]));
+            findings.extend(self.imbalances(id));
+        }
+        findings
     }
 
     /// Walks these functions again, and the callers of those that change.
     fn update(&mut self, stale: Vec<FuncId>) {
         let package = self.package;
         let mut stale: FxHashSet<FuncId> = stale.into_iter().collect();
-        package.calls.solve(|id| {
-            if !package.snapshot[id].is_defined() || !stale.remove(&id) {
-                return false;
+        let specialised = Specialised::default();
+        for mut level in package.calls.levels() {
+            let is_due = |id: &FuncId| package.snapshot[*id].is_defined() && stale.contains(id);
+            level.retain(|members| members.iter().any(is_due));
+            let revisions = parallel::map(&level, |members| self.revise(members, &specialised));
+            for Revision { id, summary, verdict } in revisions.into_iter().flatten() {
+                if summary != self.summaries[id.index()] {
+                    stale.extend(package.calls.callers(id));
+                }
+                (self.summaries[id.index()], self.verdicts[id.index()]) = (summary, verdict);
             }
-            let (summary, verdict) = self.examine(id);
-            self.verdicts[id.index()] = verdict;
-            let old = self.summaries[id.index()].clone();
-            self.summaries[id.index()].absorb(summary);
-            let new = &self.summaries[id.index()];
-            if *new != old {
-                stale.extend(package.calls.callers(id));
-            }
-            *new != Summary { outcomes: new.outcomes.clone(), ..old }
-        });
+        }
     }
 
-    fn examine(&self, id: FuncId) -> (Summary, Verdict) {
-        let graph = &self.package.program.facts(id).graph;
-        let effects = effects::of_calls(self.package, id, &self.summaries);
-        let run = |for_callers| {
-            let mut plan = Plan::new(self.package, id, graph, &effects, for_callers);
-            plan.terms.limit_types(&self.accepted[id.index()]);
-            refine(&plan)
+    /// Walks one function, or those of one recursion until their summaries are stable.
+    fn revise(&self, members: &[FuncId], specialised: &Specialised) -> Vec<Revision> {
+        let calls = self.package.calls;
+        let mut context = Context {
+            package: self.package,
+            symbols: &self.symbols,
+            guards: &self.guards,
+            shared_globals: &self.shared_globals,
+            specialised,
+            summaries: &self.summaries,
+            revised: members.iter().map(|&id| (id, Arc::default())).collect(),
         };
-        let (mut summary, mut verdict) = run(false);
-        if verdict.is_balanced() {
-            return (summary, verdict);
+        let mut verdicts = FxHashMap::default();
+        calls.solve_component(members[0], |id| {
+            let (accepted, accountable) =
+                (&self.accepted[id.index()], self.accountable[id.index()]);
+            let Examined { mut summary, verdict } =
+                examine::function(&context, id, accepted, accountable);
+            verdicts.insert(id, verdict);
+            let mut has_changed = false;
+            if calls.callees(id).iter().any(|&callee| calls.same_component(id, callee)) {
+                let old = Summary::clone(context.summary(id));
+                let latest = std::mem::replace(&mut summary, old.clone());
+                summary.absorb(latest);
+                has_changed = summary != Summary { outcomes: summary.outcomes.clone(), ..old };
+            }
+            context.revised.insert(id, Arc::new(summary));
+            has_changed
+        });
+        let revision = |&id: &FuncId| {
+            Some(Revision {
+                id,
+                summary: context.summary(id).clone(),
+                verdict: verdicts.remove(&id)?,
+            })
+        };
+        members.iter().filter_map(revision).collect()
+    }
+
+    /// Few globals ever hold an unprotected object, so only those are put in summaries. Returns the
+    /// functions that use the ones which have just been found.
+    fn share_globals(&mut self) -> Vec<FuncId> {
+        let snapshot = self.package.snapshot;
+        let exposed = self.verdicts.iter().flat_map(|verdict| &verdict.exposed_globals).copied();
+        let found: FxHashSet<GlobalId> =
+            exposed.filter(|&global| self.shared_globals.insert(global)).collect();
+        if found.is_empty() {
+            return Vec::new();
         }
-        if self.package.is_guard(id) {
-            // A destructor will undo it, on a path that cannot be matched with this one.
-            summary.params.iter_mut().for_each(|fate| fate.kept |= fate.left_protected);
-            verdict.returns.clear();
-        } else if !self.accountable[id.index()] {
-            let (_, detailed) = run(true);
-            summary.outcomes =
-                distinct_outcomes(if detailed.tangled { &verdict } else { &detailed });
+        let is_found = |global| found.contains(&global);
+        let names_one = |id: FuncId| {
+            snapshot[id]
+                .operands()
+                .any(|it| matches!(it, Operand::Global(global, _) if is_found(global)))
+        };
+        let users: Vec<FuncId> = snapshot.function_ids().filter(|&id| names_one(id)).collect();
+        // A caller may be handed the global's address.
+        let gives_address = |id: &&FuncId| self.summaries[id.index()].address.global().is_some();
+        let mut stale: FxHashSet<FuncId> = users.iter().copied().collect();
+        let mut pending: Vec<FuncId> = users.iter().filter(gives_address).copied().collect();
+        while let Some(id) = pending.pop() {
+            let callers = self.package.calls.callers(id).iter().filter(|&&it| stale.insert(it));
+            pending.extend(callers.filter(gives_address));
         }
-        (summary, verdict)
+        stale.into_iter().collect()
     }
 
     /// The helpers that change the depth with no caller to make up for it, and not because a
@@ -155,7 +217,8 @@ impl<'a> Checker<'a> {
                 pending.extend(self.helpers_of(id).filter(|_| self.is_unbalanced(id)));
             }
         }
-        let is_suspect = |id: &FuncId| !excused.contains(id) && self.is_unbalanced(*id);
+        let is_suspect =
+            |id: &FuncId| changes_depth(id) && !excused.contains(id) && self.is_unbalanced(*id);
         helpers
             .into_iter()
             .filter(|id| is_suspect(id) && !self.helpers_of(*id).any(|inner| is_suspect(&inner)))
@@ -183,103 +246,34 @@ impl<'a> Checker<'a> {
             ways().any(|way| way.imbalance.is_none())
                 && (is_steady || ways().all(|way| way.imbalance.is_none()))
         };
-        self.package.only_protects(helper)
+        is_bare_wrapper(self.package, helper)
             || self.package.calls.callers(helper).iter().any(makes_up)
     }
 
-    fn findings(&mut self, id: FuncId) -> Vec<Finding> {
-        let Verdict { mut findings, returns, tangled } =
-            std::mem::take(&mut self.verdicts[id.index()]);
-        let accountable = self.accountable[id.index()] && !self.package.only_protects(id);
-        let all_lost =
-            !returns.is_empty() && returns.iter().all(|way| way.outcome.pushed.is_none());
-        let reason = match () {
-            _ if tangled => "it has too many paths",
-            _ if accountable && all_lost => "it cannot be told how many objects it unprotects",
-            _ => "",
-        };
-        if !reason.is_empty() {
-            let message =
-                format!("The protection in this function was not checked in full: {reason}.");
-            findings.push(Finding::new(
-                Rule::NotChecked,
-                Severity::Note,
-                id,
-                self.package.snapshot[id].location,
-                message,
-            ));
-        } else if accountable {
-            // One finding for each return statement: the path that is off by least.
-            let mut ways: Vec<_> = returns.into_iter().filter_map(|way| way.imbalance).collect();
-            ways.sort_by_key(|way| (way.finding.place, way.cause.depth.abs()));
-            ways.dedup_by_key(|way| way.finding.place);
-            findings.extend(by_cause(ways.into_iter().map(|way| (way.cause, way.finding))));
-        }
-        findings
+    fn gap_note(&self, id: FuncId, is_entry: bool) -> Option<Finding> {
+        let verdict = &self.verdicts[id.index()];
+        // The callers of a helper lose count too, so the note is theirs.
+        let is_lost = (is_entry || self.accountable[id.index()])
+            && !is_bare_wrapper(self.package, id)
+            && verdict.returns.iter().any(|way| way.outcome.pushed.is_none());
+        let gap = verdict.gaps.iter().copied().chain(is_lost.then_some(Gap::UnknownDepth)).min()?;
+        let message =
+            format!("The protection in this function was not checked in full: {}.", gap.reason());
+        let location = self.package.snapshot[id].location;
+        Some(Finding::new(Rule::NotChecked, Severity::Note, id, location, message))
     }
-}
 
-/// Most functions are clean even with all their paths merged. The others get as much detail as
-/// the limit allows.
-fn refine(plan: &Plan) -> (Summary, Verdict) {
-    let Some((summary, mut verdict)) = walk(plan, Detail { conditions: false, objects: false })
-    else {
-        return (
-            effects::unknown(plan.function.params.len()),
-            Verdict { tangled: true, ..Verdict::default() },
-        );
-    };
-    if verdict.findings.is_empty() && verdict.is_balanced() {
-        return (summary, verdict);
-    }
-    if let Some(exact) = walk(plan, Detail { conditions: true, objects: true }) {
-        return exact;
-    }
-    if !verdict.is_balanced() {
-        verdict = match walk(plan, Detail { conditions: true, objects: false }) {
-            Some((_, finer)) => finer,
-            None => Verdict { returns: Vec::new(), tangled: true, ..verdict },
-        };
-    }
-    if !verdict.findings.is_empty() {
-        match walk(plan, Detail { conditions: false, objects: true }) {
-            Some((_, finer)) => verdict
-                .findings
-                .retain(|finding| finer.findings.iter().any(|other| other.place == finding.place)),
-            None => {
-                verdict.findings.iter_mut().for_each(|finding| finding.severity = Severity::Note)
-            }
+    fn imbalances(&mut self, id: FuncId) -> Vec<Finding> {
+        let returns = std::mem::take(&mut self.verdicts[id.index()].returns);
+        if !self.accountable[id.index()] || is_bare_wrapper(self.package, id) {
+            return Vec::new();
         }
+        // Of the paths to one return statement, the surest and then the least off speaks.
+        let mut ways: Vec<_> = returns.into_iter().filter_map(|way| way.imbalance).collect();
+        ways.sort_by_key(|way| {
+            (way.finding.place, Reverse(way.finding.severity), way.cause.depth.abs())
+        });
+        ways.dedup_by_key(|way| way.finding.place);
+        by_cause(ways.into_iter().map(|way| (way.cause, way.finding)))
     }
-    (summary, verdict)
-}
-
-/// `None` past the limit.
-fn walk(plan: &Plan, detail: Detail) -> Option<(Summary, Verdict)> {
-    let mut walk = Walk { plan, detail, report: None };
-    let (entry, limit) =
-        (walk.entry(), SPARE_VISITS + VISITS_PER_BLOCK * plan.function.blocks.len());
-    let solution = solve(plan.graph, &mut walk, entry, limit.min(MAX_VISITS)).ok()?;
-    walk.report = Some(Report::new(plan));
-    for ((block, _), path) in solution {
-        walk.flow(block, path, &mut Vec::new());
-    }
-    let report = walk.report?;
-    let findings = report.findings();
-    Some((report.summary, Verdict { findings, returns: report.returns, tangled: false }))
-}
-
-fn distinct_outcomes(verdict: &Verdict) -> Vec<Outcome> {
-    let mut outcomes: Vec<Outcome> = Vec::new();
-    for outcome in verdict.returns.iter().map(|way| &way.outcome) {
-        if !outcomes.contains(outcome) {
-            outcomes.push(outcome.clone());
-        }
-    }
-    if outcomes.len() > MAX_OUTCOMES {
-        outcomes = outcomes.into_iter().map(Outcome::without_conditions).collect();
-        outcomes.sort_by_key(|outcome| outcome.pushed);
-        outcomes.dedup();
-    }
-    outcomes
 }

@@ -1,16 +1,19 @@
 //! The objects that a path has to look after, and what protects each.
 
-use super::summary::Risk;
-use crate::checks::paths::TermId;
-use crate::snapshot::{InstId, Operand};
+use super::addresses::CellId;
+use super::summary::{History, Risk};
+use crate::snapshot::{InstId, Operand, Site};
 
 /// A value that is an R object or points into one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Object {
+    /// By position: an argument, or what an input held when the function began.
     Param(u32),
     Inst(InstId),
-    /// What a variable in memory holds.
-    Cell(TermId),
+    /// What a cell of C memory holds.
+    Cell(CellId),
+    /// What an element or attribute holds, as if its container did not.
+    Element(u32),
 }
 
 impl Object {
@@ -26,7 +29,7 @@ impl Object {
         match self {
             Self::Param(index) => Operand::Param(index),
             Self::Inst(id) => Operand::Inst(id),
-            Self::Cell(_) => Operand::Opaque,
+            Self::Cell(_) | Self::Element(_) => Operand::Opaque,
         }
     }
 }
@@ -40,14 +43,28 @@ pub enum Source {
     Param(u32),
 }
 
-/// A bit for each place on the stack, counted from the function's entry. The last bit stands for
-/// all that are deeper.
+/// What protects an object: two bits apart from the stack, and then one for each place on it, counted
+/// from the function's entry. The last bit stands for all that are deeper.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Slots(u64);
 
 impl Slots {
+    /// By something that the check does not follow. Most such objects simply have no entry.
+    pub const KEPT: Self = Self(1);
+    pub const PRESERVED: Self = Self(2);
+    const FIRST_PLACE: i64 = 2;
+    const PLACES: i64 = 64 - Self::FIRST_PLACE;
+
     pub fn at(place: i64) -> Self {
-        Self(1 << place.clamp(0, 63))
+        Self(1 << (place.clamp(0, Self::PLACES - 1) + Self::FIRST_PLACE))
+    }
+
+    pub fn is_on_stack(self) -> bool {
+        self.0 >> Self::FIRST_PLACE != 0
+    }
+
+    pub fn is_preserved(self) -> bool {
+        self.0 & Self::PRESERVED.0 != 0
     }
 
     pub fn is_empty(self) -> bool {
@@ -75,6 +92,11 @@ pub struct Entry {
     pub released: Option<InstId>,
     /// The call that may have collected it.
     pub collected: Option<(Risk, InstId)>,
+    /// It has been given to `R_ReleaseObject`, on every path.
+    pub is_released: bool,
+    pub history: History,
+    /// For an element: the holders that are the occupant itself.
+    pub names: Vec<Object>,
 }
 
 impl Entry {
@@ -87,7 +109,19 @@ impl Entry {
             holders: Vec::new(),
             released: None,
             collected: None,
+            is_released: false,
+            history: History::default(),
+            names: Vec::new(),
         }
+    }
+
+    /// Whether it is evidently new, and a collection would free it.
+    pub fn is_in_danger(&self) -> bool {
+        self.source == Source::Fresh(Risk::Usual) && self.slots.is_empty()
+    }
+
+    fn is_element(&self) -> bool {
+        matches!(self.object, Object::Element(_))
     }
 
     pub fn is_inside(&self, container: Object) -> bool {
@@ -106,16 +140,31 @@ impl Entry {
         }
     }
 
+    fn name(&mut self, name: Object) {
+        self.hold([name]);
+        if !self.names.contains(&name) {
+            self.names.push(name);
+        }
+    }
+
     fn join(&mut self, other: &Self) -> bool {
-        let before = (self.slots, self.holders.len(), self.risk());
+        let measure = |entry: &Self| {
+            (entry.slots, entry.holders.len(), entry.names.len(), entry.risk(), entry.is_released)
+        };
+        let before = measure(self);
         let slots = self.slots.join(other.slots);
         if other.risk() > self.risk() || (slots != self.slots && self.collected.is_none()) {
             (self.origin, self.released, self.collected) =
                 (other.origin, other.released, other.collected);
+            self.history = other.history;
+        } else if other.slots == self.slots {
+            self.history = self.history.or(other.history);
         }
         self.slots = slots;
+        self.is_released &= other.is_released;
         self.hold(other.holders.iter().copied());
-        before != (self.slots, self.holders.len(), self.risk())
+        other.names.iter().for_each(|&name| self.name(name));
+        before != measure(self)
     }
 }
 
@@ -147,11 +196,15 @@ impl Objects {
         other.0.into_iter().fold(false, |changed, entry| self.add(entry) | changed)
     }
 
-    /// The new objects, each with the lowest place that protects it.
-    pub fn outline(&self) -> Vec<(Object, u32)> {
-        let fresh = self.0.iter().filter(|entry| {
-            entry.source == Source::Fresh(Risk::Usual) && !matches!(entry.object, Object::Cell(_))
-        });
+    /// Whether `other` is another name of the entry's object, and not a container of it.
+    pub fn is_alias(&self, entry: &Entry, other: Object) -> bool {
+        entry.is_inside(other) && self.of(other).any(|theirs| theirs.is_inside(entry.object))
+    }
+
+    /// The new objects that are wanted, each with the lowest place that protects it.
+    pub fn outline(&self, wanted: impl Fn(Object) -> bool) -> Vec<(Object, u32)> {
+        let fresh = (self.0.iter())
+            .filter(|entry| entry.source == Source::Fresh(Risk::Usual) && wanted(entry.object));
         let mut objects: Vec<_> =
             fresh.map(|entry| (entry.object, entry.slots.0.trailing_zeros())).collect();
         objects.sort_unstable();
@@ -161,12 +214,16 @@ impl Objects {
     /// Forgets the other names. What they hold stays as it is.
     pub fn retain(&mut self, wanted: impl Fn(Object) -> bool) {
         self.0.retain(|entry| wanted(entry.object));
-        self.0.iter_mut().for_each(|entry| entry.holders.retain(|&holder| wanted(holder)));
+        for entry in &mut self.0 {
+            entry.holders.retain(|&holder| wanted(holder));
+            entry.names.retain(|&name| wanted(name));
+        }
     }
 
     /// Makes an object safe for good, with all that it holds.
     pub fn keep(&mut self, object: Object) {
-        self.0.retain(|entry| !entry.is_inside(object));
+        self.protect(object, Slots::KEPT);
+        self.0.retain(|entry| !entry.is_inside(object) || entry.is_element());
     }
 
     pub fn protect(&mut self, object: Object, slots: Slots) {
@@ -184,15 +241,32 @@ impl Objects {
     }
 
     pub fn pop_to(&mut self, depth: i64, call: InstId) {
-        if depth < 64 {
-            self.vacate(Slots(u64::MAX << depth.max(0)), call);
+        if depth < Slots::PLACES {
+            self.vacate(Slots(u64::MAX << (depth.max(0) + Slots::FIRST_PLACE)), call);
+        }
+    }
+
+    pub fn release(&mut self, object: Object, call: InstId) {
+        for entry in self.0.iter_mut().filter(|it| it.is_inside(object) && it.slots.is_preserved())
+        {
+            entry.slots.0 &= !Slots::PRESERVED.0;
+            entry.released = entry.slots.is_empty().then_some(call);
+            entry.is_released = true;
+        }
+    }
+
+    pub fn mark_stored(&mut self, cell: Object, site: Site) {
+        for entry in self.0.iter_mut().filter(|entry| entry.is_inside(cell)) {
+            entry.history.stored_at.get_or_insert(site);
         }
     }
 
     /// Takes an object out of the stack; those above it move down.
     pub fn pull(&mut self, object: Object, call: InstId) {
-        let Some(place) = self.of(object).find_map(|entry| entry.slots.0.checked_ilog2()) else {
-            return self.0.retain(|entry| entry.slots.is_empty());
+        let Some(place) =
+            self.of(object).find(|it| it.slots.is_on_stack()).map(|it| it.slots.0.ilog2())
+        else {
+            return self.0.retain(|entry| !entry.slots.is_on_stack());
         };
         self.vacate(Slots(1 << place), call);
         let below = (1 << place) - 1;
@@ -203,7 +277,8 @@ impl Objects {
 
     /// A collection happens; `risk` says how readily it reaches an unprotected object.
     pub fn collect(&mut self, call: InstId, risk: impl Fn(&Entry) -> Risk) {
-        for entry in self.0.iter_mut().filter(|entry| entry.slots.is_empty()) {
+        for entry in self.0.iter_mut().filter(|entry| entry.slots.is_empty() && !entry.is_element())
+        {
             if risk(entry) > entry.risk() {
                 entry.collected = Some((risk(entry), call));
             }
@@ -223,6 +298,8 @@ impl Objects {
     pub fn alias(&mut self, copy: Object, original: Object) {
         self.derive(copy, original);
         self.link(original, copy);
+        let elements = self.0.iter_mut().filter(|entry| entry.names.contains(&original));
+        elements.for_each(|element| element.name(copy));
     }
 
     /// `holder` holds `object` from now on, but gives it no protection yet.
@@ -242,6 +319,10 @@ impl Objects {
             std::mem::take(&mut self.0).into_iter().partition(|entry| entry.is_inside(object));
         self.0 = outside;
         for mut entry in inside as Vec<Entry> {
+            // It would need two releases.
+            if entry.slots.is_preserved() && outer.slots.is_preserved() {
+                entry.slots.0 |= Slots::KEPT.0;
+            }
             entry.slots.0 |= outer.slots.0;
             entry.hold(outer.holders.iter().copied().chain([container]));
             if outer.source != Source::Fresh(Risk::Usual) && entry.source != outer.source {
@@ -251,22 +332,65 @@ impl Objects {
         }
     }
 
-    /// Gives each phi the object that comes in, all at once.
-    pub fn assign(&mut self, phis: &[(Object, Option<Object>)]) {
-        let reassigned = |object: Object| phis.iter().any(|&(phi, _)| phi == object);
-        for old in std::mem::take(&mut self.0) {
-            let names = |object| {
-                phis.iter()
-                    .filter(move |&&(_, incoming)| incoming == Some(object))
-                    .map(|&(phi, _)| phi)
-            };
-            let renamed =
-                |object| names(object).chain(Some(object).filter(|&object| !reassigned(object)));
+    /// Gives each phi or cell the objects that come in, all at once.
+    pub fn assign(&mut self, assignments: &[(Object, Option<Object>)]) {
+        let is_assigned = |object: Object| assignments.iter().any(|&(target, _)| target == object);
+        let is_named = |object: Object| {
+            is_assigned(object) || assignments.iter().any(|it| it.1 == Some(object))
+        };
+        let renamed = |object: Object| {
+            let targets = assignments.iter().filter(move |it| it.1 == Some(object)).map(|it| it.0);
+            targets.chain(Some(object).filter(|&object| !is_assigned(object)))
+        };
+        let is_touched = |entry: &mut Entry| {
+            is_named(entry.object) || entry.holders.iter().any(|&it| is_named(it))
+        };
+        for old in self.0.extract_if(.., is_touched).collect::<Vec<_>>() {
             let holders: Vec<Object> =
                 old.holders.iter().copied().chain([old.object]).flat_map(renamed).collect();
             for object in renamed(old.object) {
-                let mut entry = Entry { object, holders: Vec::new(), ..old };
+                let mut entry = Entry { object, holders: Vec::new(), names: Vec::new(), ..old };
                 entry.hold(holders.iter().copied());
+                old.names.iter().copied().flat_map(renamed).for_each(|name| entry.name(name));
+                self.add(entry);
+            }
+        }
+    }
+
+    /// The entries of an element that `occupant` is about to be put in.
+    pub fn as_element(&self, occupant: Object, element: Object) -> Vec<Entry> {
+        let as_element = |entry: &Entry| {
+            let mut copy = Entry { object: element, collected: None, ..entry.clone() };
+            let names = entry.holders.iter().filter(|&&holder| self.is_alias(entry, holder));
+            names.chain([&occupant]).for_each(|&name| copy.name(name));
+            copy
+        };
+        self.of(occupant).map(as_element).collect()
+    }
+
+    pub fn name_occupant(&mut self, element: Object, name: Object) {
+        self.0
+            .iter_mut()
+            .filter(|entry| entry.object == element)
+            .for_each(|entry| entry.name(name));
+    }
+
+    /// The container no longer holds the occupant of an element.
+    pub fn evict(&mut self, element: Object, call: InstId) {
+        let entries: Vec<Entry> = self.0.extract_if(.., |entry| entry.object == element).collect();
+        let is_alone = |entry: &&Entry| {
+            matches!(entry.source, Source::Fresh(_)) && entry.slots.0 & Slots::KEPT.0 == 0
+        };
+        for old in entries.iter().filter(is_alone) {
+            for &name in old.names.iter().filter(|name| !matches!(name, Object::Param(_))) {
+                self.0.retain(|entry| entry.object != name);
+                let mut entry = Entry {
+                    slots: old.slots,
+                    released: old.slots.is_empty().then_some(call),
+                    history: old.history,
+                    ..Entry::new(name, old.source, old.origin)
+                };
+                entry.hold(old.holders.iter().copied());
                 self.0.push(entry);
             }
         }

@@ -1,33 +1,46 @@
 //! What a walk over a function has to remember: its counters, and the conditions that bear on the stack.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::addresses::CellId;
+use super::context::Context;
+use super::effects::Effects;
+use super::elements::Elements;
 use super::lifetimes::Lifetimes;
+use super::limits::BRANCH_REGION;
+use super::memory::Memory;
+use super::modes::Known;
 use super::objects::Object;
+use super::preserving::Releases;
 use super::summary::{CellChange, Risk, Summary};
 use crate::api::Protection;
 use crate::checks::Package;
 use crate::checks::paths::{Merge, Term, TermId, Terms, merges};
-use crate::snapshot::{BlockId, Exit, FuncId, Function, Inst, InstId, Op, Operand, Type};
+use crate::program::FunctionFacts;
+use crate::snapshot::{BlockId, Exit, FuncId, Function, InstId, Op, Operand, Type};
 use crate::solver::FlowGraph;
-
-/// A branch whose arms take more blocks than this to meet is taken to bear on the stack.
-const MAX_REGION: usize = 500;
 
 pub struct Plan<'a> {
     pub package: &'a Package<'a>,
     pub id: FuncId,
     pub function: &'a Function,
     pub graph: &'a FlowGraph,
-    pub effects: &'a [Option<Cow<'a, Summary>>],
+    pub facts: &'a FunctionFacts,
+    /// Whether it is in the package's own files.
+    pub is_own: bool,
+    pub effects: &'a Effects<'a>,
     pub terms: Terms<'a>,
     pub merges: Vec<Vec<Merge>>,
     pub lifetimes: Lifetimes,
-    /// By block: whether a return can follow.
-    returns: Vec<bool>,
+    pub memory: Memory,
+    pub elements: Elements,
+    pub releases: Releases,
+    /// The local variables whose address is put in memory, as a lambda's captures are.
+    pub captured: FxHashSet<Operand>,
+    /// The headers of loops that pop for as long as some data structure says.
+    pub uncounted_loops: FxHashSet<BlockId>,
     /// By block: how it changes the depth of the stack, if that is fixed.
     pushed: Vec<Option<i64>>,
     /// The cell that an instruction writes, by store or `PROTECT_WITH_INDEX`.
@@ -47,19 +60,32 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     /// With `for_callers`, the walk also remembers what a caller could tell its outcomes apart by.
     pub fn new(
-        package: &'a Package<'a>,
+        context: &'a Context<'a>,
         id: FuncId,
-        graph: &'a FlowGraph,
-        effects: &'a [Option<Cow<'a, Summary>>],
+        effects: &'a Effects<'a>,
         for_callers: bool,
     ) -> Self {
-        let function = &package.snapshot[id];
-        let mut terms = Terms::new(package.snapshot, function, graph);
+        let package = context.package;
+        let (function, facts) = (&package.snapshot[id], package.program.facts(id));
+        let graph = &facts.graph;
+        let mut terms = Terms::new(package.snapshot, context.symbols, function, graph);
+        for &(param, known) in &effects.mode.known {
+            match known {
+                Known::Number(value) | Known::Symbol(Some(value)) => terms.fix(param, value),
+                Known::Symbol(None) | Known::Function(_) => {}
+            }
+        }
         let mut plan = Self {
             merges: merges(package.snapshot, function, graph, &mut terms),
+            memory: Memory::new(context, id, effects, &terms),
             terms,
             lifetimes: Lifetimes::new(package.snapshot, function, graph),
-            returns: vec![false; function.blocks.len()],
+            elements: Elements::default(),
+            releases: Releases::default(),
+            captured: FxHashSet::default(),
+            uncounted_loops: FxHashSet::default(),
+            is_own: package.owns(function.location),
+            facts,
             pushed: vec![Some(0); function.blocks.len()],
             remembered: vec![Vec::new(); function.blocks.len()],
             written: FxHashMap::default(),
@@ -73,7 +99,6 @@ impl<'a> Plan<'a> {
             graph,
             effects,
         };
-        plan.find_returns();
         let mut reads = plan.scan();
         if for_callers {
             plan.expose(&mut reads);
@@ -81,12 +106,38 @@ impl<'a> Plan<'a> {
         plan.counters = plan.closure(plan.counters.iter().copied());
         plan.find_decisive();
         plan.find_remembered(reads);
+        plan.elements = Elements::new(&plan);
+        plan.releases = Releases::new(&plan);
+        let headers = graph.order().iter().copied();
+        plan.uncounted_loops = headers.filter(|&header| plan.pops_uncounted(header)).collect();
         plan
     }
 
     /// The object that an operand is, or points into.
     pub fn object(&self, operand: Operand) -> Option<Object> {
         self.lifetimes.object(operand)
+    }
+
+    /// By position: the objects that a call is given, as arguments and in memory.
+    pub fn passed_objects(&self, call: InstId, effect: &Summary) -> Vec<Option<Object>> {
+        let Op::Call { args, .. } = &self.function[call].op else { return Vec::new() };
+        let arguments = (0..effect.arity()).map(|index| self.object(*args.get(index)?));
+        let inputs = self.memory.handovers.get(&call).into_iter().flat_map(|it| &it.inputs);
+        arguments.chain(inputs.map(|cell| cell.map(Object::Cell))).collect()
+    }
+
+    /// The function's own inputs, with their positions.
+    pub fn input_cells(&self) -> impl Iterator<Item = (u32, CellId)> {
+        let positions = self.function.params.len() as u32..;
+        positions.zip(&self.memory.inputs).filter_map(|(at, input)| Some((at, input.cell?)))
+    }
+
+    pub fn position_of(&self, cell: CellId) -> Option<u32> {
+        self.input_cells().find(|&(_, input)| input == cell).map(|(position, _)| position)
+    }
+
+    pub fn is_parameter(&self, term: TermId) -> bool {
+        matches!(self.terms[term].term, Term::Value(Operand::Param(_)))
     }
 
     /// The local, global or parameter that a cell lies at, and its offset.
@@ -100,22 +151,18 @@ impl<'a> Plan<'a> {
 
     /// What goes wrong only on the way to an error counts as rare.
     pub fn risk_in(&self, block: BlockId) -> Risk {
-        if self.returns[block.index()] { Risk::Usual } else { Risk::Rare }
+        if self.facts.may_return(block) { Risk::Usual } else { Risk::Rare }
     }
 
     pub fn protection(&self, callee: Operand) -> Option<Protection> {
         self.package.snapshot.api(callee)?.protection
     }
 
-    pub fn ends_path(&self, callee: Operand) -> bool {
-        matches!(callee, Operand::Function(callee) if self.package.calls.never_returns(callee))
-    }
-
     pub fn remembers(&self, block: BlockId, term: TermId) -> bool {
         self.remembered[block.index()].binary_search(&term).is_ok()
     }
 
-    /// Paths that throw are left out, like those that raise an R error.
+    /// Where a block leads if nothing throws.
     pub fn successors(&self, block: BlockId) -> Vec<BlockId> {
         match self.function[block].exit {
             Exit::Invoke { normal, .. } => vec![normal],
@@ -123,19 +170,50 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn find_returns(&mut self) {
-        let function = self.function;
-        let mut pending: Vec<BlockId> = function
-            .block_ids()
-            .filter(|&block| matches!(function[block].exit, Exit::Return(_)))
-            .collect();
+    /// The blocks on the way to a return if nothing throws.
+    pub fn ordinary_blocks(&self) -> impl Iterator<Item = BlockId> {
+        let (mut seen, mut pending) = (FxHashSet::default(), vec![BlockId(0)]);
         while let Some(block) = pending.pop() {
-            let stops = |(_, inst): (_, &Inst)| matches!(inst.op, Op::Call { callee, .. } if self.ends_path(callee));
-            if !self.returns[block.index()] && !function.insts_of(block).any(stops) {
-                self.returns[block.index()] = true;
-                pending.extend(self.graph.predecessors(block));
+            if self.facts.may_return(block) && seen.insert(block) {
+                pending.extend(self.successors(block));
             }
         }
+        seen.into_iter()
+    }
+
+    /// Whether a loop only pops, and ends by a test of a pointer or of memory, as in emptying a linked
+    /// list. Nothing ties the number of its laps to what was pushed.
+    fn pops_uncounted(&self, header: BlockId) -> bool {
+        let blocks = self.graph.loop_blocks(header);
+        let changes = |&block: &BlockId| {
+            let calls = self.function.insts_of(block).filter_map(|(id, _)| self.effects.of(id));
+            let by_helpers =
+                calls.flat_map(|effect| &effect.outcomes).map(|outcome| outcome.pushed);
+            by_helpers.chain([self.pushed[block.index()]]).flatten()
+        };
+        let is_data = |value: Operand| match self.function.definition(value) {
+            Some(Op::Load { .. }) => {
+                !self.counters.contains(&self.terms.of(value)) || self.object(value).is_some()
+            }
+            _ => self.object(value).is_some(),
+        };
+        let ends_by_data = |&block: &BlockId| {
+            let Exit::Branch { condition, then, otherwise } = self.function[block].exit else {
+                return false;
+            };
+            let leaves = |to| !self.graph.loop_contains(header, to) && self.facts.may_return(to);
+            (leaves(then) || leaves(otherwise))
+                && match self.function.definition(condition) {
+                    Some(&Op::Compare(_, a, b, ty)) => {
+                        is_data(a) && (ty == Type::Pointer || matches!(b, Operand::Int(_)))
+                    }
+                    Some(Op::Call { .. }) => true,
+                    _ => false,
+                }
+        };
+        blocks.iter().flat_map(changes).any(|pushed| pushed < 0)
+            && blocks.iter().flat_map(changes).all(|pushed| pushed <= 0)
+            && blocks.iter().any(ends_by_data)
     }
 
     /// Finds the stack operations and the cells. Returns where terms are read.
@@ -145,8 +223,13 @@ impl<'a> Plan<'a> {
             for (id, inst) in self.function.insts_of(block) {
                 let mut counts = Vec::new();
                 match inst.op {
-                    Op::Store { address, .. } => {
+                    Op::Store { address, value, .. } => {
                         self.written.insert(id, self.terms.cell(address, 0));
+                        let stored = self.object(value).map(Object::operand);
+                        let is_local = |it: &Operand| {
+                            matches!(self.function.definition(*it), Some(Op::Alloca))
+                        };
+                        self.captured.extend(stored.filter(is_local));
                     }
                     Op::Call { callee, ref args } => {
                         let pushed = self.scan_call(id, callee, args, &mut counts);
@@ -190,13 +273,7 @@ impl<'a> Plan<'a> {
             (Some(Protection::Reprotect), &[_, index]) => counts.push(self.terms.of(index)),
             _ => {}
         }
-        let Summary { params, outcomes, .. } = self.effects[call.index()].as_deref()?;
-        for (index, (&arg, _)) in (0..)
-            .zip(args.iter().zip(params))
-            .filter(|(_, (_, fate))| fate.receives_fresh > Risk::Never)
-        {
-            self.passed.insert((call, Operand::Param(index), 0), self.terms.cell(arg, 0));
-        }
+        let outcomes = &self.effects.of(call)?.outcomes;
         for outcome in outcomes {
             let read =
                 outcome.popped_by.into_iter().chain(outcome.params.iter().map(|&(index, _)| index));
@@ -305,7 +382,7 @@ impl<'a> Plan<'a> {
         let onward = |block| {
             self.successors(block)
                 .into_iter()
-                .filter(|next| self.returns[next.index()])
+                .filter(|next| self.facts.may_return(*next))
                 .map(|next| self.graph.rank(next))
         };
         let mut frontier: BTreeMap<usize, i64> = onward(branch).map(|rank| (rank, 0)).collect();
@@ -329,7 +406,7 @@ impl<'a> Plan<'a> {
                     return true;
                 }
             }
-            if passed.len() > MAX_REGION {
+            if !BRANCH_REGION.allows(passed.len()) {
                 return true;
             }
         }
@@ -339,10 +416,8 @@ impl<'a> Plan<'a> {
     /// A term is worth remembering if it is assigned, or read twice.
     fn find_remembered(&mut self, mut pending: Vec<(TermId, BlockId)>) {
         let mut assignments = self.assignments();
-        let calls = self.effects.iter().enumerate().filter(|(_, effect)| {
-            effect.as_ref().is_some_and(|effect| !effect.outcomes.is_empty())
-        });
-        let results = calls.map(|(index, _)| self.terms.of(Operand::Inst(InstId::new(index))));
+        let helpers = self.effects.calls().filter(|(_, effect)| !effect.outcomes.is_empty());
+        let results = helpers.map(|(call, _)| self.terms.of(Operand::Inst(call)));
         let assigned: FxHashSet<TermId> = assignments
             .keys()
             .chain(self.written.values())

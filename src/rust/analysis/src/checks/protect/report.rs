@@ -2,13 +2,27 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::access::Access;
+use super::addresses::{Base, CellId};
+use super::examine::{Examined, Gap, Verdict};
+use super::exceptions::ends_handler;
 use super::objects::{Entry, Object, Source};
 use super::plan::Plan;
-use super::summary::{CellChange, Outcome, ParamFate, Risk, Summary};
+use super::summary::{Outcome, Output, ParamFate, Reach, Risk, Summary};
 use super::walk::Path;
-use crate::checks::finding::{Finding, Rule, Severity, counted};
-use crate::checks::paths::{Ranges, TermId};
-use crate::snapshot::{BlockId, FuncId, InstId, Location, Op, Operand, Type};
+use crate::api::Protection;
+use crate::checks::finding::{Finding, Rule, Severity};
+use crate::checks::suppressions::is_cpp_library;
+use crate::snapshot::{BlockId, FuncId, Inst, InstId, Location, Op, Operand, Site};
+
+const STEPS_SHOWN: usize = 8;
+
+/// A finding of `protect-missing` or `protect-arguments`.
+pub struct Danger {
+    pub finding: Finding,
+    /// Where its object was put in lasting memory, which may be the cause.
+    pub stored_at: Option<Site>,
+}
 
 /// One way in which a function returns.
 pub struct Return {
@@ -28,15 +42,18 @@ pub struct Imbalance {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Excess {
     pub depth: i64,
-    calls: Vec<InstId>,
+    pub calls: Vec<InstId>,
 }
 
 pub struct Report<'a> {
     pub plan: &'a Plan<'a>,
     pub summary: Summary,
-    pub returns: Vec<Return>,
-    /// The gravest finding for each call that makes an object.
-    missing: BTreeMap<InstId, Finding>,
+    pub verdict: Verdict,
+    pub outputs: BTreeMap<CellId, Output>,
+    /// By position: whether it is released at every return so far.
+    pub released: BTreeMap<u32, bool>,
+    /// The findings for each call that makes an object.
+    missing: BTreeMap<InstId, Vec<Danger>>,
     /// The gravest finding for each call whose arguments clash, and the objects that these cover.
     pub clashes: BTreeMap<InstId, Finding>,
     pub explained: BTreeSet<(InstId, Severity)>,
@@ -48,38 +65,108 @@ pub fn severity(risk: Risk) -> Severity {
 
 impl<'a> Report<'a> {
     pub fn new(plan: &'a Plan<'a>) -> Self {
+        let memory = &plan.memory;
+        let arguments =
+            (0..plan.function.params.len() as u32).map(|it| memory.reach(Base::Param(it)));
+        let reaches = arguments.chain(memory.inputs.iter().map(|input| input.reach));
         let summary = Summary {
-            params: vec![ParamFate::default(); plan.function.params.len()],
+            params: reaches.map(|reach| ParamFate { reach, ..ParamFate::default() }).collect(),
+            inputs: memory.inputs.iter().map(|input| input.access.clone()).collect(),
+            address: memory.address.clone(),
+            wraps: memory.wraps,
+            accessor: plan.elements.accessor,
+            is_symbol: plan.effects.returns_symbol(),
+            modes: plan.effects.modes(),
             ..Summary::default()
         };
+        let output = |(&cell, access): (&CellId, &Access)| {
+            (
+                cell,
+                Output {
+                    access: access.clone(),
+                    copies: Vec::new(),
+                    is_partial: false,
+                    fresh: None,
+                },
+            )
+        };
+        let escaped = memory.reaches.iter().filter_map(|(&base, &reach)| match base {
+            Base::Global(global) if reach == Reach::Escapes => Some(global),
+            _ => None,
+        });
         Self {
             plan,
             summary,
-            returns: Vec::new(),
+            verdict: Verdict { escaped_globals: escaped.collect(), ..Verdict::default() },
+            outputs: memory.outputs.iter().map(output).collect(),
+            released: BTreeMap::new(),
             missing: BTreeMap::new(),
             clashes: BTreeMap::new(),
             explained: BTreeSet::new(),
         }
     }
 
-    pub fn findings(&self) -> Vec<Finding> {
-        let is_explained = |origin, severity| {
-            [severity, Severity::Warning]
-                .iter()
-                .any(|&level| self.explained.contains(&(origin, level)))
+    pub fn finish(mut self) -> Examined {
+        for (origin, mut dangers) in std::mem::take(&mut self.missing) {
+            let is_explained = |severity| self.explained.contains(&(origin, severity));
+            dangers.retain(|it| {
+                !is_explained(it.finding.severity) && !is_explained(Severity::Warning)
+            });
+            let stored_at = dangers.iter().find_map(|danger| danger.stored_at);
+            let merged = Finding::merged(dangers.into_iter().map(|danger| danger.finding));
+            self.verdict.dangers.extend(merged.map(|finding| Danger { finding, stored_at }));
+        }
+        for mut output in std::mem::take(&mut self.outputs).into_values() {
+            let most = self.output_risk(&output.access, output.is_partial);
+            output.fresh.take_if(|_| is_cpp_library(self.plan.package, self.plan.function));
+            output.fresh.iter_mut().for_each(|fresh| fresh.risk = fresh.risk.min(most));
+            self.summary.outputs.push(output);
+        }
+        for (&position, &is_released) in &self.released {
+            let fate = &mut self.summary.params[position as usize];
+            fate.released = is_released;
+            // This function has the finding for an input that it uses after releasing it.
+            if is_released && position as usize >= self.plan.function.params.len() {
+                fate.misused = Risk::Never;
+            }
+        }
+        let clashes = self.clashes.into_values().map(|finding| Danger { finding, stored_at: None });
+        self.verdict.dangers.extend(clashes);
+        Examined { summary: self.summary, verdict: self.verdict }
+    }
+
+    /// Before each call.
+    pub fn calls(&mut self, call: InstId, callee: Operand, path: &Path) {
+        if self.plan.package.snapshot.api(callee).is_none() {
+            self.expose_globals(path);
+        }
+        let plan = self.plan;
+        let Op::Call { args, .. } = &plan.function[call].op else { return };
+        let is_passed = |entry: &Entry| {
+            args.iter().filter_map(|&arg| plan.object(arg)).any(|arg| entry.is_inside(arg))
         };
-        let missing = self
-            .missing
-            .iter()
-            .filter(|&(&origin, finding)| !is_explained(origin, finding.severity));
-        missing.map(|(_, finding)| finding).chain(self.clashes.values()).cloned().collect()
+        let is_held = |entry: &Entry| {
+            entry.is_in_danger() && matches!(entry.object, Object::Inst(_)) && !is_passed(entry)
+        };
+        if plan.effects.unresolved.contains(&call)
+            && plan.effects.of(call).is_some_and(|effect| effect.collects == Risk::Never)
+            && path.objects.all().iter().any(is_held)
+        {
+            self.verdict.gaps.insert(Gap::UnknownCallee);
+        }
     }
 
     /// `user` is `None` for a return.
     pub fn used(&mut self, block: BlockId, user: Option<InstId>, entry: &Entry, path: &Path) {
-        let Some((risk, collector)) = entry.collected else { return };
         let place =
             user.map_or_else(|| self.return_location(block, path), |user| self.location(user));
+        if let Source::Param(position) = entry.source
+            && position as usize >= self.plan.function.params.len()
+        {
+            let fate = &mut self.summary.params[position as usize];
+            fate.used = fate.used.or(place).or(self.plan.function.location);
+        }
+        let Some((risk, collector)) = entry.collected else { return };
         self.endangered(
             block,
             entry,
@@ -135,36 +222,66 @@ impl<'a> Report<'a> {
                 }
             }
             // Two unusual things at once are not worth a note.
-            (Source::Fresh(Risk::Rare), _) if risk == Risk::Rare => {}
-            (Source::Fresh(freshness), Some(origin))
-                if self.is_news(origin, risk.min(freshness)) =>
-            {
-                let severity = severity(risk.min(freshness));
+            (Source::Fresh(freshness), _) if freshness.max(risk) == Risk::Rare => {}
+            (Source::Fresh(freshness), Some(origin)) => {
+                let (severity, place) = (severity(risk.min(freshness)), self.location(collector));
                 let finding = Finding::new(
                     Rule::ProtectMissing,
                     severity,
                     self.plan.id,
-                    self.location(collector),
+                    place,
                     String::new(),
-                )
-                .step(
-                    self.location(origin),
-                    if freshness == Risk::Usual {
-                        "allocated here"
-                    } else {
-                        "may be allocated here"
-                    },
-                )
-                .step(entry.released.and_then(|call| self.location(call)), "unprotected here");
-                let finding = describe(self, finding, self.name(origin));
-                self.missing.insert(origin, finding);
+                );
+                let finding =
+                    describe(self, self.trace(finding, entry, origin), self.name(entry, origin));
+                self.add_missing(origin, Danger { finding, stored_at: entry.history.stored_at });
             }
-            _ => {}
+            (Source::Fresh(_), None) => {}
         }
     }
 
-    fn is_news(&self, origin: InstId, risk: Risk) -> bool {
-        self.missing.get(&origin).is_none_or(|old| old.severity < severity(risk))
+    /// Adds the steps by which an object came to be unprotected.
+    fn trace(&self, finding: Finding, entry: &Entry, origin: InstId) -> Finding {
+        let birth = match entry.source {
+            _ if self.plan.elements.is_read(origin) => "read here",
+            Source::Fresh(Risk::Usual) => "allocated here",
+            _ => "may be allocated here",
+        };
+        let loss = match entry.released.map(|call| (call, &self.plan.function[call].op)) {
+            Some((call, _)) if self.plan.elements.is_write(call) => "replaced here",
+            Some((_, &Op::Call { callee, .. }))
+                if entry.is_released
+                    || self.plan.protection(callee) == Some(Protection::Release) =>
+            {
+                "released here"
+            }
+            _ => "unprotected here",
+        };
+        finding
+            .step(self.location(origin).filter(|_| !entry.history.is_inherited), birth)
+            .step(entry.released.and_then(|call| self.location(call)), loss)
+    }
+
+    /// Further uses after one collection are further steps of one finding.
+    fn add_missing(&mut self, origin: InstId, danger: Danger) {
+        let dangers = self.missing.entry(origin).or_default();
+        let new = &danger.finding;
+        let is_same = |old: &&mut Danger| {
+            let old = &old.finding;
+            (old.place, old.severity, &old.message) == (new.place, new.severity, &new.message)
+        };
+        let Some(Danger { finding: old, .. }) = dangers.iter_mut().find(is_same) else {
+            return dangers.push(danger);
+        };
+        if let Some(last) = new.steps.last()
+            && !old
+                .steps
+                .iter()
+                .any(|it| (it.location.line, &it.text) == (last.location.line, &last.text))
+            && old.steps.len() < STEPS_SHOWN
+        {
+            old.steps.push(last.clone());
+        }
     }
 
     pub fn kept(&mut self, entry: &Entry) {
@@ -173,140 +290,18 @@ impl<'a> Report<'a> {
         }
     }
 
-    pub fn returned(&mut self, block: BlockId, result: Option<Operand>, path: &Path) {
-        self.summary.collects = self.summary.collects.max(path.collects);
-        let returned = result.and_then(|result| self.plan.object(result));
-        for entry in path.objects.all() {
-            match entry.source {
-                _ if Some(entry.object) != returned => {}
-                Source::Fresh(_) if !entry.slots.is_empty() => {}
-                Source::Fresh(risk) => self.summary.fresh = self.summary.fresh.max(risk),
-                Source::Param(index) => self.summary.params[index as usize].holds_result = true,
-            }
-            if let Object::Cell(cell) = entry.object {
-                self.left_in_memory(cell, entry, returned);
-            }
-            let Object::Param(index) = entry.object else { continue };
-            let fate = &mut self.summary.params[index as usize];
-            if let (Some((risk, _)), true) = (entry.collected, entry.source == Source::Param(index))
-            {
-                fate.collected = fate.collected.max(risk);
-            }
-            let container = entry.holders.iter().find_map(|holder| {
-                if let Object::Param(other) = *holder { Some(other as usize) } else { None }
-            });
-            fate.stored_in = fate.stored_in.or(container);
-            fate.held_by_result |= returned.is_some_and(|returned| entry.is_inside(returned));
-            fate.left_protected |= !entry.slots.is_empty();
-        }
-        let imbalance = self.imbalance(self.return_location(block, path), path);
-        self.returns.push(Return {
-            outcome: self.outcome(result, path),
-            helpers: path.stack.helpers.clone(),
-            imbalance,
-        });
-    }
-
-    fn left_in_memory(&mut self, cell: TermId, entry: &Entry, returned: Option<Object>) {
-        let is_loose =
-            entry.slots.is_empty() && returned.is_none_or(|returned| !entry.is_inside(returned));
-        let (Source::Fresh(Risk::Usual), Some(origin), true) =
-            (entry.source, entry.origin, is_loose)
-        else {
-            return;
-        };
-        // R code often gives an object that a namespace holds.
-        let is_new = matches!(self.plan.function[origin].op, Op::Call { callee, .. } if self.plan.package.snapshot.api(callee).is_some_and(|routine| !routine.evaluates));
-        match self.plan.variable(cell) {
-            // A result may tell the caller whether the variable was set.
-            Some((Operand::Param(index), 0)) => {
-                self.summary.params[index as usize].receives_fresh =
-                    if self.plan.function.result.ty == Type::Void {
-                        Risk::Usual
-                    } else {
-                        Risk::Rare
-                    }
-            }
-            Some((Operand::Global(global, _), _))
-                if is_new && entry.released.is_none() && self.plan.package.is_loose(global) =>
-            {
-                let message = format!(
-                    "{} is left in a global variable, and nothing preserves it.",
-                    self.name(origin)
-                );
-                let finding = Finding::new(
-                    Rule::ProtectMissing,
-                    Severity::Warning,
-                    self.plan.id,
-                    self.location(origin),
-                    message,
-                );
-                self.missing.entry(origin).or_insert(finding);
-            }
-            _ => {}
-        }
-    }
-
-    fn outcome(&self, result: Option<Operand>, path: &Path) -> Outcome {
-        let terms = &self.plan.terms;
-        let flags = self
-            .plan
-            .function
-            .params
-            .iter()
-            .enumerate()
-            .filter(|(_, param)| matches!(param.ty, Type::Int(_)));
-        let known = |index: usize| {
-            Some((index, path.facts.get(terms.of(Operand::Param(index as u32)))?.clone()))
-        };
-        let change = |&(cell, change)| {
-            Some(CellChange { value: path.facts.get(cell)?.constant()?, ..change })
-        };
-        let mut returned = result
-            .and_then(|result| self.plan.object(result))
-            .into_iter()
-            .flat_map(|object| path.objects.of(object));
-        Outcome {
-            pushed: (!path.stack.lost).then_some(path.stack.depth),
-            popped_by: path.stack.popped_by,
-            pushes_result: returned
-                .any(|entry| entry.source == Source::Fresh(Risk::Usual) && !entry.slots.is_empty()),
-            result: result
-                .map_or_else(Ranges::all, |result| path.facts.value(terms, terms.of(result))),
-            params: flags.filter_map(|(index, _)| known(index)).collect(),
-            cells: self.plan.shared.iter().filter_map(change).collect(),
-        }
-    }
-
-    fn imbalance(&self, place: Option<Location>, path: &Path) -> Option<Imbalance> {
-        let depth = path.stack.depth;
-        if depth == 0 || path.stack.lost || path.stack.popped_by.is_some() {
-            return None;
-        }
-        let objects = counted(depth.unsigned_abs() as usize, "object");
-        let message = match depth {
-            1.. => format!("A path returns with {objects} still protected."),
-            _ => format!("A path unprotects {objects} more than it has protected."),
-        };
-        let mut finding =
-            Finding::new(Rule::ProtectImbalance, Severity::Error, self.plan.id, place, message);
-        let mut pushes = path.pushes.clone();
-        pushes.dedup();
-        for &push in &pushes {
-            finding = finding.step(self.location(push), "protected here");
-        }
-        let finding = finding
-            .step(path.last_pop.and_then(|pop| self.location(pop)), "last unprotected here")
-            .step(place, "returns here");
-        let calls = if depth > 0 { pushes } else { path.last_pop.into_iter().collect() };
-        Some(Imbalance { cause: Excess { depth, calls }, finding })
-    }
-
     /// clang sends every `return` to one block; the jump there has the statement's line.
-    fn return_location(&self, block: BlockId, path: &Path) -> Option<Location> {
+    pub fn return_location(&self, block: BlockId, path: &Path) -> Option<Location> {
         let function = self.plan.function;
-        function[path.came_from.filter(|_| function[block].gathers_returns).unwrap_or(block)]
-            .exit_location
+        let from = path.came_from.filter(|_| function[block].gathers_returns).unwrap_or(block);
+        // A jump out of a C++ handler has no line, and the call that ends the handler has that of
+        // its closing brace.
+        let is_statement = |inst: &&Inst| !ends_handler(self.plan.package.snapshot, &inst.op);
+        let statements = function.insts_of(from).rev().map(|(_, inst)| inst).filter(is_statement);
+        (function[from].exit_location.into_iter())
+            .chain(statements.filter_map(|inst| inst.location))
+            .chain(function[block].exit_location)
+            .next()
     }
 
     pub fn location(&self, inst: InstId) -> Option<Location> {
@@ -317,14 +312,27 @@ impl<'a> Report<'a> {
         self.plan.package.callee_name(&self.plan.function[call].op)
     }
 
-    fn name(&self, origin: InstId) -> String {
+    fn name(&self, entry: &Entry, origin: InstId) -> String {
+        if entry.history.is_inherited {
+            return "The released object".to_owned();
+        }
         let is_copy = |index: usize| {
             self.plan.object(Operand::Inst(InstId::new(index))) == Some(Object::Inst(origin))
         };
+        // clang has names such as `ref.tmp` for its temporaries.
+        let is_in_source = |name: &&str| !name.contains('.');
         let mut copies =
             self.plan.function.insts.iter().enumerate().filter(|&(index, _)| is_copy(index));
-        match copies.find_map(|(_, inst)| inst.variable.as_ref()) {
+        match copies.find_map(|(_, inst)| inst.variable.as_deref().filter(is_in_source)) {
             Some(variable) => format!("`{variable}`"),
+            None if self
+                .plan
+                .effects
+                .of(origin)
+                .is_some_and(|it| it.fresh == Risk::Never && !it.outputs.is_empty()) =>
+            {
+                format!("The object that {} stores", self.callee(origin))
+            }
             None => format!("The result of {}", self.callee(origin)),
         }
     }

@@ -2,20 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use super::addresses::Base;
+use super::containers::returns_unused_copy;
+use super::exceptions::Exception;
+use super::limits::{BLOCK_FORKS, EDGE_CASES, FIXED_LAPS, OPEN_LAPS};
 use super::objects::{Entry, Object, Objects, Source};
 use super::plan::Plan;
 use super::report::Report;
 use super::summary::Risk;
 use crate::checks::paths::{Facts, NIL, Ranges, Term, TermId};
+use crate::checks::suppressions::raises_deferred_error;
 use crate::snapshot::{BlockId, Exit, FuncId, InstId, Op, Operand, Type};
 use crate::solver::Analysis;
-
-/// How often a loop that changes the stack is followed, if its number of laps is open or fixed.
-const OPEN_LAPS: u8 = 3;
-const FIXED_LAPS: u8 = 100;
-
-/// Each call of a helper with several outcomes multiplies the paths within a block.
-const MAX_FORKS: usize = 256;
 
 /// Which paths are kept apart, beyond those that differ in the stack or its counters.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +22,8 @@ pub struct Detail {
     pub conditions: bool,
     /// Those that differ in how objects are protected.
     pub objects: bool,
+    /// Whether a path goes on after too many laps of a loop, with its count lost, or is dropped.
+    pub outlasts_loops: bool,
 }
 
 /// What paths must agree on to be merged.
@@ -36,6 +36,9 @@ pub struct Stack {
     pub popped_by: Option<usize>,
     /// The helpers on the path that may change the depth.
     pub helpers: BTreeSet<FuncId>,
+    pub exception: Exception,
+    /// It is not known that the exception is of the type that its handler catches.
+    pub is_doubtful: bool,
     laps: Vec<Lap>,
     /// The `return` statement by which an unbalanced path leaves, so that each is reported.
     leaves_by: Option<BlockId>,
@@ -46,8 +49,8 @@ pub struct Stack {
 struct Lap {
     header: BlockId,
     start: (i64, Facts),
-    open: u8,
-    fixed: u8,
+    open: usize,
+    fixed: usize,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -59,6 +62,8 @@ pub struct Path {
     /// The first calls that filled the stack, on one of the merged paths.
     pub pushes: Vec<InstId>,
     pub last_pop: Option<InstId>,
+    /// The call whose exception it follows.
+    pub thrown_by: Option<InstId>,
     pub came_from: Option<BlockId>,
 }
 
@@ -67,6 +72,10 @@ pub struct Walk<'a> {
     pub detail: Detail,
     /// Present in the second walk, over the fixed point.
     pub report: Option<Report<'a>>,
+    /// The paths on which the current block throws, each with its landing pad.
+    pub thrown: Vec<(BlockId, Path)>,
+    /// Whether a path was dropped after too many laps of a loop.
+    pub dropped_laps: bool,
 }
 
 impl Analysis for Walk<'_> {
@@ -75,7 +84,14 @@ impl Analysis for Walk<'_> {
 
     fn key(&self, path: &Path) -> Self::Key {
         let terms = if self.detail.conditions { &self.plan.decisive } else { &self.plan.counters };
-        let exposed = if self.detail.objects { path.objects.outline() } else { Vec::new() };
+        // A variable is never dead, and would keep paths apart to the end.
+        let is_outlined = |object| match object {
+            Object::Cell(cell) => self.plan.memory.is_lasting(cell),
+            Object::Element(_) => false,
+            Object::Param(_) | Object::Inst(_) => true,
+        };
+        let exposed =
+            if self.detail.objects { path.objects.outline(is_outlined) } else { Vec::new() };
         (path.stack.clone(), path.facts.filtered(|term| terms.contains(&term)), exposed)
     }
 
@@ -85,16 +101,22 @@ impl Analysis for Walk<'_> {
         for (id, _) in self.plan.function.insts_of(block) {
             paths.retain_mut(|path| self.step(block, id, path, &mut forks));
             paths.append(&mut forks);
-            paths.iter_mut().for_each(|path| {
-                path.objects.retain(|object| self.plan.lifetimes.is_needed_after(id, object))
-            });
-            if paths.len() > MAX_FORKS {
+            let lifetimes = &self.plan.lifetimes;
+            for path in paths.iter_mut().filter(|_| lifetimes.ends_object(id)) {
+                path.objects.retain(|object| lifetimes.is_needed_after(id, object));
+            }
+            if !BLOCK_FORKS.allows(paths.len()) {
                 paths.truncate(1);
                 paths[0].lose_count();
             }
         }
         for path in paths {
             self.leave(block, path, edges);
+        }
+        for (pad, path) in std::mem::take(&mut self.thrown) {
+            if self.report.is_none() {
+                self.enter(block, pad, path, edges);
+            }
         }
     }
 
@@ -113,6 +135,8 @@ impl Walk<'_> {
         {
             path.objects.add(Entry::new(Object::Param(index), Source::Param(index), None));
         }
+        self.fill_inputs(&mut path);
+        self.inherit(&mut path);
         for (cell, _) in self.plan.shared.iter().filter(|(_, change)| change.adds) {
             path.facts.set(*cell, Ranges::only(0));
         }
@@ -128,14 +152,13 @@ impl Walk<'_> {
             }
             Op::Load { address, .. } => {
                 self.uses(block, Some(id), address, path);
-                path.objects
-                    .alias(Object::Inst(id), Object::Cell(plan.terms.of(Operand::Inst(id))));
+                self.load(id, path);
             }
             Op::Store { value, address, .. } => {
                 self.uses(block, Some(id), address, path);
                 self.uses(block, Some(id), value, path);
                 let (cell, stored) = (plan.written[&id], plan.terms.of(value));
-                self.store(value, cell, path);
+                self.store(id, value, path);
                 let computed = matches!(plan.terms[stored].term, Term::Binary(..))
                     && !plan.counters.contains(&cell);
                 path.facts.set(
@@ -143,7 +166,9 @@ impl Walk<'_> {
                     if computed { Ranges::all() } else { path.facts.value(&plan.terms, stored) },
                 );
             }
-            Op::Insert { value, .. } => self.keep(value, path),
+            Op::Insert { value, .. } if !returns_unused_copy(plan.function) => {
+                self.keep(plan.object(value), path)
+            }
             Op::Select { then, otherwise, .. } => {
                 for choice in [then, otherwise].into_iter().filter_map(|choice| plan.object(choice))
                 {
@@ -155,19 +180,6 @@ impl Walk<'_> {
         true
     }
 
-    /// A new object is followed into a variable, but not into other memory.
-    fn store(&mut self, value: Operand, cell: TermId, path: &mut Path) {
-        path.objects.retain(|old| old != Object::Cell(cell));
-        let Some(object) = self.plan.object(value) else { return };
-        if self.plan.variable(cell).is_some()
-            && path.objects.of(object).all(|entry| matches!(entry.source, Source::Fresh(_)))
-        {
-            path.objects.alias(Object::Cell(cell), object);
-        } else {
-            self.keep(value, path);
-        }
-    }
-
     /// `user` is `None` for a return.
     pub fn uses(&mut self, block: BlockId, user: Option<InstId>, value: Operand, path: &Path) {
         if let (Some(report), Some(object)) = (&mut self.report, self.plan.object(value)) {
@@ -176,8 +188,8 @@ impl Walk<'_> {
     }
 
     /// The object goes where the check does not follow it.
-    pub fn keep(&mut self, value: Operand, path: &mut Path) {
-        let Some(object) = self.plan.object(value) else { return };
+    pub fn keep(&mut self, object: Option<Object>, path: &mut Path) {
+        let Some(object) = object else { return };
         if let Some(report) = &mut self.report {
             path.objects
                 .all()
@@ -197,6 +209,10 @@ impl Walk<'_> {
                     .report
                     .iter_mut()
                     .for_each(|report| report.returned(block, result, &path));
+            }
+            Exit::Resume => {
+                let is_evident = path.stack.exception == Exception::Pending { is_evident: true };
+                return self.leave_by_exception(path.stack.depth, is_evident, &path);
             }
             _ if self.report.is_some() => return,
             Exit::Branch { condition, then, otherwise } => (
@@ -221,6 +237,16 @@ impl Walk<'_> {
                     .collect(),
             ),
         };
+        if path.stack.exception == Exception::Handled {
+            let is_possible = |arm: &&(BlockId, Ranges)| {
+                path.facts.clone().assume(terms, terms.of(tested), &arm.1)
+            };
+            let returns =
+                arms.iter().filter(is_possible).map(|arm| self.plan.facts.may_return(arm.0));
+            if arms.len() > 1 && raises_deferred_error(returns) {
+                return;
+            }
+        }
         let count = arms.len();
         for ((target, values), mut path) in arms.into_iter().zip(std::iter::repeat_n(path, count)) {
             if path.facts.assume(terms, terms.of(tested), &values) {
@@ -229,7 +255,13 @@ impl Walk<'_> {
         }
     }
 
-    fn enter(&self, from: BlockId, to: BlockId, mut path: Path, edges: &mut Vec<(BlockId, Path)>) {
+    fn enter(
+        &mut self,
+        from: BlockId,
+        to: BlockId,
+        mut path: Path,
+        edges: &mut Vec<(BlockId, Path)>,
+    ) {
         let (plan, terms) = (self.plan, &self.plan.terms);
         let phis = plan.function.insts_of(to).map_while(|(id, inst)| {
             let Op::Phi(incoming) = &inst.op else { return None };
@@ -237,10 +269,10 @@ impl Walk<'_> {
         });
         let phis: Vec<(InstId, Operand)> = phis.collect();
         let nothing = Ranges::of([NIL, 0]);
+        let empty = self.empty_cells(&path);
         let is_something = |object: Object| {
-            path.facts
-                .get(terms.of(object.operand()))
-                .is_none_or(|value| !value.is_within(&nothing))
+            let known = path.facts.get(terms.of(object.operand()));
+            known.is_none_or(|value| !value.is_within(&nothing)) && !empty.contains(&object)
         };
         path.objects.retain(is_something);
         let renamed: Vec<_> =
@@ -248,7 +280,13 @@ impl Walk<'_> {
         if !renamed.is_empty() {
             path.objects.assign(&renamed);
         }
-        path.objects.retain(|object| plan.lifetimes.is_needed_in(to, object));
+        let closes_loop = plan.graph.rank(to) <= plan.graph.rank(from);
+        path.objects.retain(|object| {
+            plan.lifetimes.is_needed_in(to, object) && !(closes_loop && self.varies(object, to))
+        });
+        if plan.uncounted_loops.contains(&to) && path.stack.depth >= 0 {
+            path.lose_count();
+        }
         path.came_from = Some(from);
         if plan.function[to].gathers_returns && path.stack.depth != 0 {
             path.stack.leaves_by = Some(from);
@@ -259,11 +297,10 @@ impl Walk<'_> {
             merges.filter_map(|merge| Some((merge.term, merge.from(from)?))).collect();
         let mut cases = vec![std::mem::take(&mut path.facts)];
         for &(phi, value) in &assigned {
-            if plan.decisive.contains(&phi) && cases.len() < 8 {
+            if plan.decisive.contains(&phi) && EDGE_CASES.allows(cases.len() + 1) {
                 cases = cases.into_iter().flat_map(|facts| facts.cases(terms, value)).collect();
             }
         }
-        let closes_loop = plan.graph.rank(to) <= plan.graph.rank(from);
         let count = cases.len();
         for (mut facts, mut path) in cases.into_iter().zip(std::iter::repeat_n(path, count)) {
             let values: Vec<_> =
@@ -286,10 +323,24 @@ impl Walk<'_> {
         }
     }
 
+    /// Whether a name stands for other memory in the next lap of a loop.
+    fn varies(&self, object: Object, header: BlockId) -> bool {
+        let plan = self.plan;
+        match object {
+            Object::Element(element) => plan.elements.varies(plan, element, header),
+            Object::Cell(cell) => match plan.memory.root(cell) {
+                _ if plan.memory.cells[cell].element.is_some() => true,
+                Base::External(owner) => plan.graph.loop_contains(header, plan.terms[owner].home),
+                Base::Param(_) | Base::Global(_) | Base::Local(_) | Base::Cell(_) => false,
+            },
+            Object::Param(_) | Object::Inst(_) => false,
+        }
+    }
+
     /// Makes every loop end. A lap that changes the stack is counted; after any other, the loop's
     /// variables are widened. Returns whether the path goes on.
     fn count_lap(
-        &self,
+        &mut self,
         block: BlockId,
         closes_loop: bool,
         phis: impl Iterator<Item = TermId>,
@@ -325,7 +376,18 @@ impl Walk<'_> {
             Exit::Branch { condition, .. } if path.facts.decides(&plan.terms, plan.terms.of(condition)).is_some());
         *(if is_fixed { &mut lap.fixed } else { &mut lap.open }) += 1;
         lap.start = start;
-        lap.open <= OPEN_LAPS && lap.fixed <= FIXED_LAPS
+        if OPEN_LAPS.allows(lap.open) && FIXED_LAPS.allows(lap.fixed) {
+            return true;
+        }
+        self.dropped_laps = true;
+        if self.detail.outlasts_loops {
+            // The next lap that changes the stack ends in this same state.
+            (lap.open, lap.fixed, lap.start) =
+                (OPEN_LAPS.value, FIXED_LAPS.value, Default::default());
+            path.facts.retain(|term| !in_loop(term) && !plan.counters.contains(&term));
+            path.lose_count();
+        }
+        self.detail.outlasts_loops
     }
 }
 
@@ -333,6 +395,7 @@ impl Path {
     pub fn lose_count(&mut self) {
         self.stack = Stack {
             lost: true,
+            exception: self.stack.exception,
             helpers: std::mem::take(&mut self.stack.helpers),
             laps: std::mem::take(&mut self.stack.laps),
             ..Stack::default()
