@@ -34,7 +34,7 @@ fitsSizes <- function(claims, sizes, args) {
   element <- function(x, i) {
     if (i > length(x)) {
       NA
-    } else if (is.list(x)) {
+    } else if (is.list(x) || is.expression(x)) {
       x[[i]]
     } else if (is.character(x)) {
       NA

@@ -31,6 +31,8 @@ pub struct Routine {
     pub evaluates: bool,
     /// Keeps its own arguments safe while it allocates.
     pub protects_args: bool,
+    /// The one argument that it keeps safe, if it does not keep all.
+    pub protected_arg: Option<usize>,
     /// Is done with its arguments, or has copied them, before it may collect them.
     pub reads_args_first: bool,
     /// `None` if the result is no `SEXP`.
