@@ -103,7 +103,7 @@ argumentChoices <- function(name, params, facts, given) {
     text <- c(text, usual[!is.na(usual)])
     if (length(text) == 0L) stop("No arguments for ", params[[i]], " of ", name, call. = FALSE)
     words <- strsplit(sub("@", i - 1L, text[[1L]], fixed = TRUE), "|", fixed = TRUE)[[1L]]
-    unlist(lapply(words, function(word) if (word %in% names(apiGroups)) apiGroups[[word]] else word))
+    unlist(lapply(words, function(word) c(apiGroups[[word]], word[!word %in% names(apiGroups)])))
   })
 }
 
@@ -222,7 +222,8 @@ watchCalls <- function(routines) {
   if (child$get_exit_status() != 0L) stop(paste(readLines(path("log")), collapse = "\n"))
   seen <- readRDS(path("seen.rds"))
   lapply(stats::setNames(nm = names(seen$observed)), function(label) {
-    harm <- if (plan[[label]]$exposed != 0L) c(seen$harm[[label]], "crashes on a collected argument")
+    isExposed <- plan[[label]]$exposed != 0L
+    harm <- if (isExposed) c(seen$harm[[label]], "crashes on a collected argument")
     c(routines[[label]], list(observed = seen$observed[[label]], harm = harm[1L]))
   })
 }

@@ -5,7 +5,8 @@ hasBit <- function(set, position) bitwAnd(as.integer(set), bitwShiftL(1L, positi
 
 # The texts of the cases that returned, and of which `test(seen, case)` is true.
 casesWhere <- function(routine, test) {
-  holds <- Map(function(seen, case) !is.null(seen) && test(seen, case), routine$observed, routine$cases)
+  isSo <- function(seen, case) !is.null(seen) && test(seen, case)
+  holds <- Map(isSo, routine$observed, routine$cases)
   vapply(routine$cases[unlist(holds)], `[[`, "", "text")
 }
 

@@ -31,8 +31,8 @@ test_that("no header that declares routines is left out without a reason", {
   read <- basename(strsplit(runClang("-xc", "-M", apiPath("headers.h")), "[ \\\n]+")[[1L]])
   headers <- list.files(apiHome("include"), "\\.h$", recursive = TRUE, full.names = TRUE)
   unread <- headers[!basename(headers) %in% c(read, names(otherHeaders))]
-  declaring <- Filter(function(header) any(grepl("^\\w[^(#]*\\w\\(.*\\);", readLines(header))), unread)
-  expect_identical(basename(declaring), character())
+  declares <- function(header) any(grepl("^\\w[^(#]*\\w\\(.*\\);", readLines(header)))
+  expect_identical(basename(Filter(declares, unread)), character())
 })
 
 test_that("each row agrees with what R does", {
@@ -44,8 +44,8 @@ test_that("each row agrees with what R does", {
   declared <- declaredByR()
   objects <- declared$name[declared$type == "SEXP"]
   # R may leave the current expression and source reference unset.
-  variables <- setdiff(intersect(names(apiRows("=")), objects), c("R_Srcref", "R_CurrentExpression"))
-  rows[variables] <- "kept"
+  objects <- setdiff(objects, c("R_Srcref", "R_CurrentExpression"))
+  rows[intersect(names(apiRows("=")), objects)] <- "kept"
 
   routines <- watchCalls(declaredCalls(rows, declared))
   expect_gt(length(routines), 550L)
@@ -82,12 +82,11 @@ test_that("each false claim is found out", {
     c("Rf_error", "", "fails in every case")
   )
   rows <- `names<-`(claims[, 2L], paste0(seq_len(nrow(claims)), "@", claims[, 1L]))
-  sized <- c(`a@Rf_ScalarReal` = "fresh", `b@Rf_ScalarInteger` = "fresh", `c@Rf_allocVector` = "fresh")
-  routines <- watchCalls(declaredCalls(c(rows, sized), declaredByR()))
+  sized <- c("a@Rf_ScalarReal", "b@Rf_ScalarInteger", "c@Rf_allocVector")
+  routines <- watchCalls(declaredCalls(replace(rows, sized, "fresh"), declaredByR()))
   for (i in seq_along(rows)) {
-    expect_match(
-      toString(rowFaults(routines[[names(rows)[[i]]]])), claims[i, 3L], label = toString(claims[i, ])
-    )
+    faults <- rowFaults(routines[[names(rows)[[i]]]])
+    expect_match(toString(faults), claims[i, 3L], label = toString(claims[i, ]))
   }
 
   # The inferred type of another routine, and that of a call with another length.
@@ -97,5 +96,5 @@ test_that("each false claim is found out", {
   expect_match(rowFaults(real), "gives another result")
   vector <- routines[["c@Rf_allocVector"]]
   vector$types[[5L]] <- vector$types[[4L]]
-  expect_match(rowFaults(vector), "gives another result in Rf_allocVector(LISTSXP, 2)", fixed = TRUE)
+  expect_match(rowFaults(vector), "another result in Rf_allocVector(LISTSXP, 2)", fixed = TRUE)
 })

@@ -116,3 +116,24 @@ test_that("a call from R follows the types in the source", {
   expect_identical(.llvm(module$third, list(1, 2, 3)), 3)
   expect_identical(.llvm(module$same, 4e9), 4e9)
 })
+
+test_that("many files link in order, with what they share defined once", {
+  folder <- withr::local_tempdir()
+  files <- file.path(folder, paste0("part", 1:4, ".cpp"))
+  for (i in 1:4) {
+    writeLines(con = files[[i]], c(
+      "struct Counter { int count; int next() { return ++count; } };",
+      "inline Counter &shared() { static Counter counter; return counter; }",
+      sprintf("static int own() { return %d; }", i),
+      sprintf("extern \"C\" int part%d();", i + 1L),
+      sprintf(
+        "extern \"C\" int part%d() { shared().next(); return own() + 10 * %s; }",
+        i, if (i < 4L) sprintf("part%d()", i + 1L) else "shared().count"
+      )
+    ))
+  }
+  module <- compileToIR(files)
+  expect_true(verifyModule(module))
+  expect_identical(grep("^part", names(module), value = TRUE), paste0("part", 1:4))
+  expect_identical(run(module$part1), 44321L)
+})

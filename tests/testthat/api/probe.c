@@ -167,7 +167,10 @@ SEXP prepare(void)
     return R_NilValue;
 }
 
-SEXP is_exported(SEXP index) { return Rf_ScalarLogical(calls[Rf_asInteger(index)].address != NULL); }
+SEXP is_exported(SEXP index)
+{
+    return Rf_ScalarLogical(calls[Rf_asInteger(index)].address != NULL);
+}
 
 /* What a call was seen to do. A set of arguments has a bit for each, and one for the result. */
 typedef struct {
@@ -210,8 +213,8 @@ static int survivors(SEXP *objects, int kept)
     return alive;
 }
 
-/* Collects at the `allocation`th allocation of the call, from 0. The arguments are protected, but for
- * the set `exposed`. If a set is `kept`, collects again after the call. */
+/* Collects at the `allocation`th allocation of the call, from 0. The arguments are protected,
+ * but for the set `exposed`. If a set is `kept`, collects again after the call. */
 SEXP probe(SEXP index, SEXP codes, SEXP doubles, SEXP allocation, SEXP exposed, SEXP kept)
 {
     alarm(SECONDS);

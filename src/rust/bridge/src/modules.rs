@@ -6,7 +6,8 @@ use crate::r::{
 use crate::{record, routines};
 use llvmr_ir::llvm_sys::LLVMLinkage::*;
 use llvmr_ir::{
-    Context, Function, GlobalVariable, Module, OwnedContext, OwnedModule, Result, Type, Value,
+    Context, Function, GlobalVariable, Linker, Module, OwnedContext, OwnedModule, Result, Type,
+    Value,
 };
 use llvmr_ir::{passes, read, target};
 
@@ -43,6 +44,8 @@ fn read_module(
 fn link_bitcode(files: Vec<&[u8]>, name: &str) -> Result<OwnedModule> {
     let context = OwnedContext::default();
     let whole = OwnedModule::new(name, context.get())?;
+    let mut linker = Linker::new(whole.get())?;
+    context.get().share_debug_types(true);
     for bytes in files {
         let part =
             new_module_of_size(read::trusted_bitcode(bytes, name, context.get()), bytes.len())?;
@@ -59,8 +62,10 @@ fn link_bitcode(files: Vec<&[u8]>, name: &str) -> Result<OwnedModule> {
         for variable in part.get().variables().filter(|variable| clashes(variable)) {
             variable.set_linkage(LLVMWeakAnyLinkage)?;
         }
-        whole.get().absorb(part)?;
+        linker.add(part)?;
     }
+    drop(linker);
+    context.get().share_debug_types(false);
     Ok(whole)
 }
 

@@ -2,9 +2,9 @@
 
 use crate::ffi::{self, c_string};
 use crate::guard::{self, guarded};
-use crate::llvm_sys::{bit_writer::*, core::*, linker::*, prelude::*};
+use crate::llvm_sys::{bit_writer::*, core::*, prelude::*};
 use crate::{
-    Context, Error, ErrorKind, Function, GlobalVariable, OwnedContext, Result, Type, Value,
+    Context, Error, ErrorKind, Function, GlobalVariable, Linker, OwnedContext, Result, Type, Value,
 };
 use crate::{bail, detached, per_thread};
 use rustc_hash::FxHashMap;
@@ -174,17 +174,7 @@ impl Module {
 
     /// Moves the contents of `other`, which nothing else may share, into this module.
     pub fn absorb(self, other: OwnedModule) -> Result<()> {
-        let unshared = Rc::into_inner(other.0).filter(|it| it.module.context() == self.context());
-        let Some(mut disposer) = unshared else {
-            bail!(Internal, "only an unshared module of the same context can be linked in");
-        };
-        disposer.owns = false;
-        let (target, source) = (self.edit(), disposer.module.0);
-        if self.watch(guarded(self.context(), || unsafe { LLVMLinkModules2(target, source) }))? != 0
-        {
-            bail!(Fatal, "the modules could not be linked");
-        }
-        Ok(())
+        Linker::new(self)?.add(other)
     }
 }
 
@@ -206,6 +196,13 @@ impl OwnedModule {
     pub fn new(name: &str, context: Context) -> Result<Self> {
         let name = c_string(name);
         unsafe { Self::adopt(LLVMModuleCreateWithNameInContext(name.as_ptr(), context.raw())) }
+    }
+
+    /// Gives `take` the module to keep or free. `None` if it has other shares.
+    pub(crate) fn give_up<T>(self, take: impl FnOnce(LLVMModuleRef) -> T) -> Option<T> {
+        let mut disposer = Rc::into_inner(self.0)?;
+        disposer.owns = false;
+        Some(take(disposer.module.0))
     }
 
     /// # Safety

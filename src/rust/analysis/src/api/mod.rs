@@ -31,7 +31,7 @@ pub struct Routine {
     pub evaluates: bool,
     /// Keeps its own arguments safe while it allocates.
     pub protects_args: bool,
-    /// The one argument that it keeps safe, if it does not keep all.
+    /// If given, the only argument that `protects_args` speaks of.
     pub protected_arg: Option<usize>,
     /// Is done with its arguments, or has copied them, before it may collect them.
     pub reads_args_first: bool,

@@ -57,7 +57,9 @@ fn fact(word: &'static str, routine: &mut Routine) -> Option<()> {
         "rarely" => routine.rarely_allocates = true,
         "eval" => (routine.allocates, routine.evaluates) = (true, true),
         "safe" if argument.is_empty() => routine.protects_args = true,
-        "safe" => routine.protected_arg = Some(argument.parse().ok()?),
+        "safe" => {
+            (routine.protects_args, routine.protected_arg) = (true, Some(argument.parse().ok()?))
+        }
         "reads-first" => routine.reads_args_first = true,
         "fresh" => (routine.allocates, routine.owner) = (true, Some(Owner::Fresh)),
         "part" => routine.owner = Some(Owner::Argument(argument.parse().ok()?)),
