@@ -60,7 +60,8 @@ callableRoutines <- function(build) {
     data.frame(name = names, symbol = names, interface = rep_len(interface, length(names)))
   }
   registered <- as.data.frame(native(.Call(C_registered_routines, build$module)))
-  calls <- readNativeCalls(build)$calls
+  code <- readNativeCalls(build)
+  calls <- c(code$calls, code$deadCalls)
   called <- rows(vapply(calls, `[[`, "", "routine"), vapply(calls, `[[`, "", "interface"))
   shared <- sharedRoutines(build$module)
   listed <- if (nrow(registered) == 0L) {

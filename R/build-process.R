@@ -91,11 +91,28 @@ skippedFiles <- function(file = character(), reason = character(), message = cha
   data.frame(file = as.character(file), reason = rep_len(reason, n), message = rep_len(message, n))
 }
 
+# As text. A path may be NA.
 relativePath <- function(paths, root) {
-  prefix <- paste0(root, "/")
-  inside <- startsWith(paths, prefix)
+  paths <- pathText(paths)
+  prefix <- paste0(pathText(root), "/")
+  inside <- which(startsWith(paths, prefix))
   paths[inside] <- substring(paths[inside], nchar(prefix) + 1L)
+  paths
+}
+
+# Paths in UTF-8, as clang records them. R cannot convert an accent from the C locale, so bytes that
+# are UTF-8 already are taken as they are.
+pathText <- function(paths) {
+  isUTF8 <- Encoding(paths) == "unknown" & validUTF8(paths)
+  paths[isUTF8] <- iconv(paths[isUTF8], "UTF-8", "UTF-8")
   enc2utf8(paths)
+}
+
+# The path by which R can open a file that relativePath() names, in any locale.
+sourcePath <- function(file, root) {
+  path <- if (startsWith(file, "/")) file else paste0(pathText(root), "/", file)
+  bytes <- rawToChar(charToRaw(path))
+  if (file.exists(bytes) || is.na(iconv(path, "UTF-8", ""))) bytes else path
 }
 
 # Lines as UTF-8, without a byte order mark or carriage returns. Other bytes read as "<e9>".

@@ -1,7 +1,7 @@
 # Finding the calls into native code in a package's R code.
 
-# `calls` has a list for each call, as describeNativeCall() gives it. `skipped` has the files that
-# do not parse.
+# `calls` has a list for each call, as describeNativeCall() gives it, and `deadCalls` the same for
+# those that can never run. `skipped` has the files that do not parse.
 readNativeCalls <- function(build) {
   folders <- if (build$package) file.path(build$root, c("R", "R/unix")) else character()
   paths <- list.files(folders, "\\.[RrSsq]$", full.names = TRUE)
@@ -18,10 +18,15 @@ readNativeCalls <- function(build) {
     package = build$name,
     variables = c(assignedNames(unlist(code)), unlist(lapply(sites, `[[`, "variables")))
   ))
-  calls <- lapply(names(sites), function(file) {
-    Map(describeNativeCall, sites[[file]]$calls, file, sites[[file]]$lines, list(scope))
-  })
-  list(calls = Filter(length, unlist(calls, recursive = FALSE)), skipped = skipped)
+  described <- function(isDead) {
+    calls <- lapply(names(sites), function(file) {
+      chosen <- sites[[file]]$isDead == isDead
+      describe <- function(call, line) describeNativeCall(call, file, line, scope)
+      Map(describe, sites[[file]]$calls[chosen], sites[[file]]$lines[chosen])
+    })
+    Filter(length, unlist(calls, recursive = FALSE))
+  }
+  list(calls = described(FALSE), deadCalls = described(TRUE), skipped = skipped)
 }
 
 callSites <- function(lines) {
@@ -36,6 +41,7 @@ callSites <- function(lines) {
   list(
     calls = lapply(ids, function(id) str2lang(utils::getParseText(sites, id))),
     lines = sites$line1,
+    isDead = isDeadCode(ids, tokens),
     variables = c(
       tokens$text[tokens$token == "SYMBOL_FORMALS"],
       tokens$text[which(tokens$token == "IN") - 1L]

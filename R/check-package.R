@@ -82,7 +82,7 @@ inSourceOrder <- function(rows) {
 }
 
 nativeFindings <- function(build, calls) {
-  folders <- if (!build$package) paste0(dirname(build$sources), "/")
+  folders <- if (!build$package) paste0(pathText(dirname(build$sources)), "/")
   complete <- !any(build$skipped$reason == "failed")
   report <- native(
     .Call(C_check_module, build$module, folders, complete, calls, nonAPINames(), names(baseenv()))
@@ -130,7 +130,7 @@ sourceLines <- function(files, lines, root) {
   text <- rep(NA_character_, length(files))
   known <- !is.na(lines) & lines > 0L
   for (file in unique(files[known])) {
-    path <- if (startsWith(file, "/")) file else file.path(root, file)
+    path <- sourcePath(file, root)
     rows <- which(known & files == file)
     if (utils::file_test("-f", path)) text[rows] <- readTextLines(path)[lines[rows]]
   }

@@ -12,8 +12,8 @@
 #'
 #' @param paths Source folders or `.tar.gz` files of packages.
 #' @param cache A folder where each result is stored as soon as it is known. A later run with the
-#'   same folder skips the packages that have not changed since, and so resumes a run that was cut
-#'   short. The default lasts for the R session.
+#'   same folder skips the packages whose files, and the headers that they include, have not
+#'   changed since, and so resumes a run that was cut short. The default lasts for the R session.
 #' @param timeout The seconds that one package may take.
 #' @param retry Whether to run the packages again whose stored status is not `"ok"`.
 #' @return A data frame with a row for each path: `path`, `status` (`"ok"`, `"error"`, `"timeout"`
@@ -40,7 +40,7 @@ analyzePackages <- function(paths, cache = file.path(tempdir(), "llvmr-results")
 runOnPackages <- function(job, paths, cache, timeout, retry) {
   checkRunArguments(paths, cache, timeout, retry)
   sources <- normalizePath(paths, mustWork = FALSE)
-  files <- file.path(cache, vapply(sources, resultFileName, "", job))
+  files <- file.path(cache, vapply(sources, resultFileName, "", job, cache))
   outcomes <- lapply(files, readOutcome)
   isDone <- function(outcome) !is.null(outcome) && (!retry || outcome$status == "ok")
   done <- vapply(outcomes, isDone, NA)
@@ -49,6 +49,8 @@ runOnPackages <- function(job, paths, cache, timeout, retry) {
   cli::cli_progress_update(set = sum(done), id = bar)
   todo <- which(!done)
   runFutures(job, sources[todo], timeout, function(i, outcome) {
+    # A worker may have other system headers, so both checksums are taken here.
+    outcome$headers <- tools::md5sum(as.character(outcome$headers))
     writeBytes(serialize(outcome, NULL), files[[todo[[i]]]], "cache")
     outcomes[[todo[[i]]]] <<- outcome
     cli::cli_progress_update(id = bar)
@@ -86,12 +88,15 @@ checkRunArguments <- function(paths, cache, timeout, retry) {
   }
 }
 
-# The name changes with the package's files and with the versions of llvmr and R.
-resultFileName <- function(source, job) {
-  parts <- c("src", "R", "inst/include", "DESCRIPTION", "NAMESPACE", "configure")
-  parts <- file.path(source, parts)
-  files <- c(source, parts, list.files(parts, recursive = TRUE, full.names = TRUE))
-  files <- sort(files[utils::file_test("-f", files)], method = "radix")
+# The name changes with all that a build copies, with the user's Makevars, and with the versions of
+# llvmr and R.
+resultFileName <- function(source, job, cache) {
+  entries <- file.path(source, packageEntries(source))
+  inside <- list.files(entries, all.files = TRUE, recursive = TRUE, full.names = TRUE)
+  files <- c(source, entries, inside, tools::makevars_user())
+  isResult <- startsWith(files, file.path(normalizePath(cache), "")) & endsWith(files, ".rds")
+  files <- files[utils::file_test("-f", files) & !isResult]
+  files <- files[order(pathText(files), method = "radix")]
   summary <- withr::local_tempfile()
   versions <- c(getNamespaceVersion("llvmr"), R.version.string)
   writeLines(c(versions, source, files, tools::md5sum(files)), summary, useBytes = TRUE)
@@ -104,9 +109,14 @@ newOutcome <- function(status, message = "", result = NULL) {
   list(format = outcomeFormat, status = status, message = message, result = result)
 }
 
+# NULL unless it is readable, and no header from outside the package has changed since.
 readOutcome <- function(file) {
   outcome <- tryCatch(suppressWarnings(readRDS(file)), error = function(problem) NULL)
-  if (is.list(outcome) && identical(outcome$format, outcomeFormat)) outcome
+  if (!is.list(outcome) || !identical(outcome$format, outcomeFormat)) {
+    return(NULL)
+  }
+  sums <- tools::md5sum(as.character(names(outcome$headers)))
+  if (identical(unname(sums), as.character(outcome$headers))) outcome
 }
 
 # Calls `record(i, outcome)` for each source, as soon as its outcome is known.
@@ -131,7 +141,7 @@ runFutures <- function(job, sources, timeout, record) {
       broken <- FALSE
     }
     if (!broken && length(waiting) > 0L && length(running) < future::nbrOfWorkers()) {
-      arguments <- list(job, sources[[waiting[[1L]]]], timeout)
+      arguments <- list(job, charToRaw(sources[[waiting[[1L]]]]), timeout)
       running[[as.character(waiting[[1L]])]] <- tryCatch(
         future::futureCall(runInProcess, arguments, seed = NULL),
         FutureError = lost
@@ -158,18 +168,21 @@ finishedOutcome <- function(launched) {
   if (future::resolved(launched)) future::value(launched)
 }
 
-# Runs on a worker.
+# Runs on a worker. `source` is the bytes of a path, which mean the same in any locale.
 runInProcess <- function(job, source, timeout) {
-  scratch <- withr::local_tempdir()
+  scratch <- normalizePath(withr::local_tempdir())
+  # clang adds to this file each header that it reads.
+  headerLog <- file.path(scratch, "headers")
+  logging <- c(CC_PRINT_HEADERS = "1", CC_PRINT_HEADERS_FILE = headerLog)
   run <- function(job, source, jobs) {
     options(llvmr.jobs = jobs)
-    tryCatch(getExportedValue("llvmr", job)(source), error = conditionMessage)
+    tryCatch(getExportedValue("llvmr", job)(rawToChar(source)), error = conditionMessage)
   }
   # The process is known by random letters, which must differ between forked workers.
   process <- withr::with_seed(Sys.getpid(), callr::r_bg(
     run, list(job, source, buildJobs()),
     stdout = nullfile(), stderr = nullfile(), user_profile = FALSE,
-    env = c(callr::rcmd_safe_env(), TMPDIR = scratch)
+    env = c(callr::rcmd_safe_env(), TMPDIR = scratch, logging)
   ))
   withr::defer(process$kill_tree())
   process$wait(if (timeout < 1e6) timeout * 1000 else -1)
@@ -180,5 +193,16 @@ runInProcess <- function(job, source, timeout) {
     return(newOutcome("crash", paste0("R ended with status ", process$get_exit_status(), ".")))
   }
   result <- process$get_result()
-  if (is.character(result)) newOutcome("error", result) else newOutcome("ok", result = result)
+  outcome <- if (is.character(result)) {
+    newOutcome("error", result)
+  } else {
+    newOutcome("ok", result = result)
+  }
+  c(outcome, list(headers = outsideHeaders(headerLog, scratch)))
+}
+
+# The headers that are not in the copy of the package, which was made under `scratch`.
+outsideHeaders <- function(log, scratch) {
+  headers <- if (file.exists(log)) unique(readLines(log, warn = FALSE)) else character()
+  headers[startsWith(headers, "/") & !startsWith(headers, scratch)]
 }

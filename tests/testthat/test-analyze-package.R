@@ -58,3 +58,19 @@ test_that("every interface is listed, and files that fail are reported", {
 test_that("a package without native code has no rows", {
   expect_output(print(analyzePackage(localPackage())), "No native routines")
 })
+
+test_that("routines with no body give one warning, and the others are analysed", {
+  root <- localPackage("src/init.c" = c(
+    "#include <Rinternals.h>", "#include <R_ext/Rdynload.h>",
+    "void scale_(double *x), shift_(double *x);",
+    "SEXP version(void) { return ScalarInteger(2); }",
+    "static const R_CallMethodDef calls[] = {{\"version\", (DL_FUNC) version, 0}, {NULL}};",
+    "static const R_FortranMethodDef subroutines[] = {",
+    "  {\"scale\", (DL_FUNC) scale_, 1}, {\"shift\", (DL_FUNC) shift_, 1}, {NULL}};",
+    "void R_init_sample(DllInfo *dll) { R_registerRoutines(dll, NULL, calls, subroutines, NULL); }"
+  ))
+  expect_warning(signatures <- analyzePackage(root), "scale.*shift")
+  expect_identical(signatures$file, c("src/init.c", NA, NA))
+  expect_identical(format(signatures)[[1L]], "version() -> 2L")
+  expect_output(print(signatures), "# .Fortran\nscale", fixed = TRUE)
+})

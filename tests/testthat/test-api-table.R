@@ -70,7 +70,7 @@ test_that("each false claim is found out", {
     c("Rf_install", "fresh", "never gives a fresh result"),
     c("Rf_asCharacterFactor", "fresh reads-first", "uses a collected argument"),
     c("R_MakeExternalPtr", "fresh safe", "collected"),
-    c("R_MakeExternalPtrFn", "fresh safe", "lets an argument be collected"),
+    c("Rf_allocArray", "fresh safe", "lets an argument be collected"),
     c("Rf_cons", "fresh", "never harms an argument"),
     c("Rf_asCharacterFactor", "fresh holds", "does not hold an argument"),
     c("Rf_copyVector", "gc rarely stores(0,1)", "does not hold an argument"),

@@ -43,3 +43,39 @@ test_that("packages are analysed as they are one by one", {
   expect_identical(search(), attached)
   expect_equal(runs$result$tally, analyzePackage(examplePath("tally")))
 })
+
+test_that("a package is run again when a header changes, in any of its folders or outside them", {
+  outside <- withr::local_tempfile(fileext = ".h", lines = "#define COUNT 1")
+  root <- localPackage(
+    ".vendor/done.h" = c(sprintf("#include \"%s\"", outside), "#define DONE UNPROTECT(COUNT)"),
+    "src/a.c" = append(leakyCode, c("#include \"../.vendor/done.h\"", "DONE;"), 3L)
+  )
+  cache <- file.path(root, "results")
+  rules <- function() checkPackages(root, cache)$result[[1L]]$rule
+  expect_identical(rules(), character())
+  stored <- file.info(list.files(cache, full.names = TRUE))["mtime"]
+  expect_identical(rules(), character())
+  expect_identical(file.info(list.files(cache, full.names = TRUE))["mtime"], stored)
+
+  writeLines("#define COUNT 0", outside)
+  expect_identical(rules(), "protect-imbalance")
+  writeLines("#define DONE UNPROTECT(1)", file.path(root, ".vendor", "done.h"))
+  expect_identical(rules(), character())
+})
+
+test_that("paths with an accent work in the C locale", {
+  withr::local_locale(c(LC_CTYPE = "C", LC_COLLATE = "C"))
+  accented <- rawToChar(as.raw(c(0x64, 0xc3, 0xa9)))
+  root <- localPackage(folder = accented)
+  file <- paste0(root, "/src/", accented, ".c")
+  dir.create(dirname(file))
+  writeLines(leakyCode, file)
+
+  findings <- checkPackage(file)
+  expect_identical(findings$rule, "protect-imbalance")
+  expect_true("  return x;" %in% attr(findings, "source")$text)
+  expect_identical(checkPackage(root)$file, "src/d\u00e9.c")
+  expect_identical(analyzePackage(root)$file, "src/d\u00e9.c")
+  cache <- paste0(dirname(root), "/", accented, "-cache")
+  expect_identical(checkPackages(root, cache)$result[[1L]]$rule, "protect-imbalance")
+})
