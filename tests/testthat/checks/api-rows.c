@@ -57,3 +57,13 @@ SEXP data_part(SEXP x)
     SET_VECTOR_ELT(list, 0, data);
     return list;
 }
+
+SEXP only_the_value_is_safe(SEXP name, SEXP parent)
+{
+    SEXP value = allocVector(VECSXP, 1);
+    defineVar(name, value, parent);
+    SET_VECTOR_ELT(value, 0, R_NilValue);
+    SEXP child = R_NewEnv(parent, FALSE, 0);
+    defineVar(name, R_NilValue, child); // warning: protect-missing
+    return child;
+}

@@ -44,8 +44,11 @@ pub fn of_routine(routine: &Routine, arity: usize, collects: Risk) -> Summary {
         Some(_) if routine.rarely_allocates || routine.returns == Returns::Attribute => collects,
         _ => Risk::Never,
     };
-    let collected =
-        if routine.protects_args || routine.rarely_allocates { Risk::Never } else { collects };
+    let collected = |index| {
+        let is_safe =
+            routine.protects_args && routine.protected_arg.is_none_or(|only| only == index);
+        if is_safe || collects == Risk::Rare { Risk::Never } else { collects }
+    };
     let kind = pointer_use(routine);
     let opens = |index| match kind {
         PointerUse::Wraps | PointerUse::Sets | PointerUse::Unwraps => false,
@@ -56,10 +59,10 @@ pub fn of_routine(routine: &Routine, arity: usize, collects: Risk) -> Summary {
         }
     };
     let fate = |index| ParamFate {
-        collected,
+        collected: collected(index),
         // A routine with no result, such as `warning`, reads its arguments first.
         misused: if routine.owner.is_some() && !routine.reads_args_first {
-            collected
+            collected(index)
         } else {
             Risk::Never
         },
