@@ -90,3 +90,17 @@ extern "C" SEXP no_guard(SEXP x)
     Tally tally(x);
     return tally.asC1E(tally.add(x));
 }
+
+static SEXP protect_unless_null(SEXP x) { return x == R_NilValue ? x : PROTECT(x); }
+
+template <class T> struct Shield {
+    Shield(SEXP x) : object(protect_unless_null(x)) {}
+    ~Shield() { UNPROTECT(object != R_NilValue); }
+    SEXP object;
+};
+
+extern "C" SEXP pushes_through_a_helper()
+{
+    Shield<SEXP> one(Rf_ScalarReal(1)), two(Rf_ScalarReal(2));
+    return Rf_list2(one.object, two.object);
+}

@@ -99,11 +99,18 @@ pub fn function(
     if verdict.is_balanced() {
         return Examined { summary, verdict };
     }
-    if is_left_to_destructor(context, id) {
+    let is_left_to_destructor = is_left_to_destructor(context, id);
+    // Callers take it as balanced, so what it leaves on the stack stays there.
+    if is_left_to_destructor || accountable {
         summary.params.iter_mut().for_each(|fate| fate.kept |= fate.left_protected);
+    }
+    if is_left_to_destructor {
         summary.throws.depths.iter_mut().for_each(|depth| *depth = 0);
         summary.throws.depths.dedup();
-        verdict.returns.clear();
+        // This also excuses the helpers through which it pushes or pops.
+        for way in &mut verdict.returns {
+            (way.outcome, way.imbalance) = (Outcome::balanced(id), None);
+        }
     } else if !accountable {
         let detailed = run(true).verdict;
         summary.outcomes =
