@@ -308,3 +308,22 @@ SEXP factor_gets_through(SEXP x)
     BY_TYPE(isInteger(x))
     return result; // error: protect-imbalance
 }
+
+static int leaks_on_failure(SEXP x)
+{
+    PROTECT(x);
+    if (LENGTH(x) == 0)
+        return 0; // error: protect-imbalance
+    UNPROTECT(1);
+    return 1;
+}
+
+SEXP stops_on_failure(SEXP x)
+{
+    if (!leaks_on_failure(x))
+        error("empty");
+    return x;
+}
+
+SEXP ignores_failure(SEXP x) { return ScalarLogical(leaks_on_failure(x)); }
+SEXP also_ignores_failure(SEXP x) { return ScalarInteger(leaks_on_failure(x)); }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Package;
 use super::protect::limits::GUARD_DEPTH;
 use crate::api::{Protection, Returns, Routine};
-use crate::snapshot::{FuncId, Function, Op, Operand, Param};
+use crate::snapshot::{FuncId, Function, Op, Operand, Param, Site};
 
 /// The C++ classes that protect for the life of an object.
 pub struct Guards(FxHashSet<String>);
@@ -70,6 +70,40 @@ pub fn forwards_exception(routine: &Routine) -> bool {
 /// `returns` says of each arm that is still possible whether it can return.
 pub fn raises_deferred_error(mut returns: impl Iterator<Item = bool>) -> bool {
     returns.any(|can_return| !can_return)
+}
+
+/// **Lent argument.** A routine that stores the address of an argument's elements in a global, or
+/// runs R code while the argument is there, does so for its callbacks during the one call.
+pub fn lends_argument(package: &Package, routine: &Function, store: Site) -> bool {
+    let stored = match package.snapshot[store].op {
+        Op::Store { value, .. } => package.snapshot[store.function].definition(value),
+        _ => None,
+    };
+    stored.is_some_and(|op| {
+        matches!(op, Op::Offset { .. }) || matches!(returns(package, op), Some(Returns::Data(_)))
+    }) || routine.insts.iter().any(|inst| returns(package, &inst.op) == Some(Returns::Evaluation))
+}
+
+/// **Initialiser.** A routine that puts symbols in globals is called as the package loads, and an
+/// argument that it leaves in a global belongs to the namespace.
+pub fn is_initialiser(package: &Package, routine: &Function) -> bool {
+    routine.insts.iter().any(|inst| match inst.op {
+        Op::Store { value, address: Operand::Global(..), .. } => routine
+            .definition(value)
+            .is_some_and(|op| returns(package, op) == Some(Returns::Symbol)),
+        _ => false,
+    })
+}
+
+/// **Recorded release.** A function that releases what a global holds, and sets any variable, may
+/// have recorded that the object is gone.
+pub fn may_record_release(function: &Function) -> bool {
+    function.insts.iter().any(|inst| matches!(inst.op, Op::Store { .. }))
+}
+
+fn returns(package: &Package, op: &Op) -> Option<Returns> {
+    let Op::Call { callee, .. } = *op else { return None };
+    Some(package.snapshot.api(callee)?.returns)
 }
 
 pub fn is_destructor(function: &Function) -> bool {

@@ -264,7 +264,9 @@ impl Walk<'_> {
         if !outcome.params.iter().all(fits) {
             return;
         }
-        path.stack.helpers.insert(outcome.helper);
+        if !outcome.is_balanced() {
+            path.stack.helpers.insert(outcome.helper);
+        }
         path.facts.set(terms.of(Operand::Inst(call)), outcome.result.clone());
         for change in &outcome.cells {
             let Some(&cell) = plan.passed.get(&(call, change.base, change.offset)) else {

@@ -70,9 +70,7 @@ impl Verdict {
     }
 
     fn is_balanced(&self) -> bool {
-        self.returns
-            .iter()
-            .all(|way| way.outcome.pushed == Some(0) && way.outcome.popped_by.is_none())
+        self.returns.iter().all(|way| way.outcome.is_balanced())
     }
 }
 

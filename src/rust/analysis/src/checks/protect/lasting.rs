@@ -9,9 +9,10 @@ use rustc_hash::FxHashSet;
 use super::access::{Offset, Root};
 use super::examine::Verdict;
 use super::summary::Summary;
-use crate::api::Returns;
+
 use crate::checks::Package;
 use crate::checks::finding::{Finding, Rule, Severity};
+use crate::checks::suppressions::{is_initialiser, lends_argument, may_record_release};
 use crate::snapshot::{
     BlockId, Exit, FuncId, Function, GlobalId, InstId, Location, Op, Operand, Site, Type,
 };
@@ -168,20 +169,16 @@ fn judge(
             (is_lazy || (is_constructed && is_read_later)).then_some(Severity::Note)
         }
         Provenance::Argument => {
-            // R code that it runs may well be what calls the reader.
-            let runs_r = function.insts.iter().any(|inst| {
-                matches!(inst.op, Op::Call { callee, .. }
-                    if package.snapshot.api(callee).is_some_and(|it| it.returns == Returns::Evaluation))
-            });
-            (is_called_by_r && is_read_later && !left.is_returned && !runs_r)
-                .then_some(Severity::Note)
+            let is_left = is_called_by_r && is_read_later && !left.is_returned;
+            (is_left
+                && !lends_argument(package, function, left.stored_at)
+                && !is_initialiser(package, function))
+            .then_some(Severity::Note)
         }
         Provenance::Released => {
-            // Another variable may record that it is gone.
-            let sets_more = storer.insts.iter().any(|inst| matches!(inst.op, Op::Store { .. }));
             let is_routine = is_called_by_r && function.result.ty == Type::Pointer;
             let is_read = readers.iter().any(|reader| reader.function != writer);
-            (is_routine && is_read && !sets_more).then_some(Severity::Note)
+            (is_routine && is_read && !may_record_release(storer)).then_some(Severity::Note)
         }
     }
 }

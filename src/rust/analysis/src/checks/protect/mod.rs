@@ -236,18 +236,21 @@ impl<'a> Checker<'a> {
     fn is_excused(&self, helper: FuncId) -> bool {
         let summary = &self.summaries[helper.index()];
         let is_steady = summary.outcomes.windows(2).all(|pair| pair[0].pushed == pair[1].pushed);
-        let makes_up = |caller: &FuncId| {
-            let ways = || {
-                self.verdicts[caller.index()]
-                    .returns
-                    .iter()
-                    .filter(|way| way.helpers.contains(&helper))
-            };
-            ways().any(|way| way.imbalance.is_none())
-                && (is_steady || ways().all(|way| way.imbalance.is_none()))
+        let ways = |caller: &FuncId| {
+            let returns = self.verdicts[caller.index()].returns.iter();
+            returns.filter(move |way| way.helpers.contains(&helper))
         };
+        let makes_up = |caller: &FuncId| {
+            ways(caller)
+                .any(|way| way.imbalance.is_none() && (is_steady || way.outcome.pushed.is_some()))
+                && (is_steady || ways(caller).all(|way| way.imbalance.is_none()))
+        };
+        // A caller that has lost count speaks for it only if no other speaks against it.
+        let callers = self.package.calls.callers(helper);
+        let mut all_ways = callers.iter().flat_map(ways).peekable();
         is_bare_wrapper(self.package, helper)
-            || self.package.calls.callers(helper).iter().any(makes_up)
+            || callers.iter().any(makes_up)
+            || (all_ways.peek().is_some() && all_ways.all(|way| way.imbalance.is_none()))
     }
 
     fn gap_note(&self, id: FuncId, is_entry: bool) -> Option<Finding> {

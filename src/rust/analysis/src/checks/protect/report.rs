@@ -27,7 +27,7 @@ pub struct Danger {
 /// One way in which a function returns.
 pub struct Return {
     pub outcome: Outcome,
-    /// The helpers on the way that may change the depth.
+    /// The helpers that have changed the depth on the way.
     pub helpers: BTreeSet<FuncId>,
     /// What to report if the stack should have been left as it was.
     pub imbalance: Option<Imbalance>,

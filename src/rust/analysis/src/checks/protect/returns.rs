@@ -7,10 +7,10 @@ use super::objects::{Entry, Object, Source};
 use super::report::{Excess, Imbalance, Report, Return};
 use super::summary::{CellChange, FreshOutput, History, Outcome, Risk};
 use super::walk::Path;
-use crate::api::Returns;
+
 use crate::checks::finding::{Finding, Rule, Severity, counted};
 use crate::checks::paths::Ranges;
-use crate::snapshot::{BlockId, Location, Op, Operand, Param, Site, Snapshot, Type};
+use crate::snapshot::{BlockId, Location, Operand, Param, Site, Type};
 
 /// A path at a return statement.
 #[derive(Clone, Copy)]
@@ -163,10 +163,6 @@ impl Report<'_> {
             Source::Fresh(Risk::Usual | Risk::Unsure) => Provenance::Unsure,
             Source::Param(position)
                 if plan.function.params.get(position as usize).is_some_and(Param::may_be_sexp)
-                    && !entry
-                        .history
-                        .stored_at
-                        .is_some_and(|site| stores_data(plan.package.snapshot, site))
                     && exit.path.objects.is_alias(entry, Object::Param(position))
                     && entry.holders.iter().filter(|it| matches!(it, Object::Param(_))).count()
                         == 1 =>
@@ -285,18 +281,6 @@ impl Report<'_> {
             .step(place, "returns here");
         let calls = if depth > 0 { pushes } else { path.last_pop.into_iter().collect() };
         Some(Imbalance { cause: Excess { depth, calls }, finding })
-    }
-}
-
-/// Whether it stores the address of a vector's elements, which is nearly always for one call.
-fn stores_data(snapshot: &Snapshot, store: Site) -> bool {
-    let Op::Store { value, .. } = snapshot[store].op else { return false };
-    match snapshot[store.function].definition(value) {
-        Some(&Op::Call { callee, .. }) => {
-            snapshot.api(callee).is_some_and(|it| matches!(it.returns, Returns::Data(_)))
-        }
-        Some(Op::Offset { .. }) => true,
-        _ => false,
     }
 }
 

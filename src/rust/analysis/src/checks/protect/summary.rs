@@ -167,6 +167,10 @@ impl Outcome {
         }
     }
 
+    pub fn is_balanced(&self) -> bool {
+        self.pushed == Some(0) && self.popped_by.is_none()
+    }
+
     pub fn without_conditions(self) -> Self {
         Self { result: Ranges::all(), params: Vec::new(), ..self }
     }

@@ -34,7 +34,7 @@ pub struct Stack {
     /// An unknown number was popped, so `depth` means nothing to a caller.
     pub lost: bool,
     pub popped_by: Option<usize>,
-    /// The helpers on the path that may change the depth.
+    /// The helpers that have changed the depth on the path.
     pub helpers: BTreeSet<FuncId>,
     pub exception: Exception,
     /// It is not known that the exception is of the type that its handler catches.
