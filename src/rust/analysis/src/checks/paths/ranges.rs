@@ -1,12 +1,45 @@
 //! Sets of integers.
 
+use std::ops::Deref;
+
 /// Closed intervals, in order, that neither overlap nor touch. The ends of `i64` stand for infinity.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Ranges(Vec<(i64, i64)>);
+pub struct Ranges(Intervals);
+
+/// Nearly every set has one or two intervals, and a walk copies sets at each edge.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Intervals {
+    One([(i64, i64); 1]),
+    Two([(i64, i64); 2]),
+    Other(Vec<(i64, i64)>),
+}
+
+impl Deref for Intervals {
+    type Target = [(i64, i64)];
+
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::One(intervals) => intervals,
+            Self::Two(intervals) => intervals,
+            Self::Other(intervals) => intervals,
+        }
+    }
+}
+
+impl FromIterator<(i64, i64)> for Intervals {
+    fn from_iter<I: IntoIterator<Item = (i64, i64)>>(intervals: I) -> Self {
+        let mut rest = intervals.into_iter().fuse();
+        match (rest.next(), rest.next(), rest.next()) {
+            (Some(only), None, _) => Self::One([only]),
+            (Some(first), Some(second), None) => Self::Two([first, second]),
+            (a, b, c) => Self::Other([a, b, c].into_iter().flatten().chain(rest).collect()),
+        }
+    }
+}
 
 impl Ranges {
     pub fn between(low: i64, high: i64) -> Self {
-        Self(if low <= high { vec![(low, high)] } else { Vec::new() })
+        Self((low <= high).then_some((low, high)).into_iter().collect())
     }
 
     pub fn all() -> Self {
@@ -38,7 +71,7 @@ impl Ranges {
             }
             touches
         });
-        Self(intervals)
+        Self(intervals.into_iter().collect())
     }
 
     pub fn is_empty(&self) -> bool {
