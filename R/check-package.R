@@ -15,8 +15,8 @@
 #' * `"note"`: the code goes wrong only for unusual input, or may be meant as it is.
 #'
 #' What could not be checked is never taken as clean, but gets a row with the rule `not-checked`:
-#' an error for a file that does not compile, and a note for a Fortran file or a function that is
-#' too tangled.
+#' an error for a file that does not compile, and a note for a Fortran file or a function that could
+#' not be followed in full.
 #'
 #' @section Silencing a finding:
 #' Put a comment with `llvmr-ignore` and the rule at the end of the finding's line, or alone on the

@@ -5,7 +5,8 @@
 #' @section protect-imbalance:
 #' A path returns with the protection stack deeper or shallower than it was. The check follows
 #' counters, flags and loops, and ignores paths that raise an error. A helper may leave objects
-#' protected if a caller unprotects them, and C++ guard classes are understood.
+#' protected if a caller unprotects them, and C++ guard classes are understood. A C++ exception is
+#' followed into the `catch` block that returns.
 #'
 #' Bad:
 #' ```{c, file = "inst/examples/rules/bad/src/protect-imbalance.c", eval = FALSE}
@@ -20,6 +21,12 @@
 #' safe. Arguments of a routine and symbols are always safe. A pointer to an object's data counts
 #' as the object. Helpers are followed across files, both for what they allocate and for whether
 #' they protect what they are given.
+#'
+#' The collector does not look into C memory. So a field of a struct or class, an array, a
+#' `std::vector` or a lambda's capture does not make an object safe, and it is a finding to leave
+#' one for a later call in a static variable or behind an external pointer. An object also stops
+#' being safe when it is released, or when the element or attribute that held it is replaced. Calls
+#' through function pointers and virtual methods are followed where the package fixes their targets.
 #'
 #' The finding is a note where R allocates only for unusual input: `getAttrib()` makes new names for
 #' a pairlist, say, and `asInteger()` may give a warning. CRAN's checks report these too.

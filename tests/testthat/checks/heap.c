@@ -231,3 +231,12 @@ SEXP passed_by_value(struct job *start)
     job.first = ScalarReal(1);
     return finish_copy(job); // warning: protect-missing
 }
+
+#define FIVE(action, i) action(i) action(i + 1) action(i + 2) action(i + 3) action(i + 4)
+#define CLEAR(i) fields[i] = R_NilValue;
+
+void many_fields(SEXP *fields) // note: not-checked
+{
+    FIVE(CLEAR, 0) FIVE(CLEAR, 5) FIVE(CLEAR, 10) FIVE(CLEAR, 15) FIVE(CLEAR, 20)
+    fields[0] = ScalarReal(1);
+}

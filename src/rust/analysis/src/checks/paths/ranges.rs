@@ -2,7 +2,8 @@
 
 use std::ops::Deref;
 
-/// Closed intervals, in order, that neither overlap nor touch. The ends of `i64` stand for infinity.
+/// Closed intervals, in order, that neither overlap nor touch. The ends of `i64` stand for
+/// infinity.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ranges(Intervals);
 

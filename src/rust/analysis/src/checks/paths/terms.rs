@@ -285,8 +285,8 @@ impl<'a> Terms<'a> {
         Some(self.intern(term))
     }
 
-    /// A symbol that a parameter is compared with counts as a constant. Elsewhere it does not, since
-    /// the global that it is kept in starts as a null pointer.
+    /// A symbol that a parameter is compared with counts as a constant. Elsewhere it does not,
+    /// since the global that it is kept in starts as a null pointer.
     fn compared(&mut self, value: Operand, other: Operand) -> TermId {
         match (other, self.symbols.code(self.function, value)) {
             (Operand::Param(_), Some(code)) => self.intern(Term::Constant(code)),

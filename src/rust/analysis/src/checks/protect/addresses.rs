@@ -1,7 +1,7 @@
 //! What each address in a function points to, in terms of its parameters, globals and allocations.
 //!
-//! Memory is followed only while it has one name. A pointer that is copied to where it gets a second
-//! name escapes, and nothing behind it is followed.
+//! Memory is followed only while it has one name. A pointer that is copied to where it gets a
+//! second name escapes, and nothing behind it is followed.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -1,4 +1,5 @@
-//! The rule `protect-arguments`. C computes arguments in any order, so clang's order proves nothing.
+//! The rule `protect-arguments`. C computes arguments in any order, so clang's order proves
+//! nothing.
 
 use super::limits::ARGUMENT_PARTS;
 use super::objects::Source;

@@ -136,8 +136,8 @@ impl Walk<'_> {
         }
     }
 
-    /// A loop that pops and does not fill an array takes its elements off one by one, and goes on to
-    /// use only the others.
+    /// A loop that pops and does not fill an array takes its elements off one by one, and goes on
+    /// to use only the others.
     fn spare_arrays(&self, block: BlockId, pop: InstId, path: &mut Path) {
         let (graph, memory) = (self.plan.graph, &self.plan.memory);
         let is_hit = |entry: &&Entry| entry.released == Some(pop) && self.is_array(entry.object);

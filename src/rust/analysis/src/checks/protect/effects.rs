@@ -1,6 +1,5 @@
 //! The summary of each call in a function: from the API table, from its targets, or by caution.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -9,15 +8,15 @@ use super::access::Root;
 use super::context::Context;
 use super::modes::{self, Known, Mode};
 use super::routines::{of_routine, of_struct_copy, usual_allocation};
-use super::summary::{Outcome, Risk, Summary, Throws};
-use crate::api::{self, Change, Owner, Protection, Returns, Routine, TypeSet, Variable};
-use crate::checks::paths::NIL;
-use crate::snapshot::{BinaryOp, Exit, FuncId, Function, InstId, Op, Operand, Site};
+use super::summary::{Risk, Summary};
+use super::targets::{any_of, unresolved};
+use crate::api::{Change, Owner, Returns, Routine};
+use crate::snapshot::{Exit, FuncId, Function, InstId, Op, Operand, Site};
 
 pub struct Effects<'a> {
-    context: &'a Context<'a>,
-    id: FuncId,
-    function: &'a Function,
+    pub context: &'a Context<'a>,
+    pub id: FuncId,
+    pub function: &'a Function,
     pub mode: &'a Mode,
     pub is_recursive: bool,
     /// By instruction; `None` for what is no call.
@@ -131,7 +130,10 @@ impl<'a> Effects<'a> {
                 Arc::new(summary)
             }
             None => {
-                let is_finished = |known: &Known| !matches!(known, Known::Function(id) if package.calls.same_component(self.id, *id));
+                let is_finished = |known: &Known| match *known {
+                    Known::Function(id) => !package.calls.same_component(self.id, id),
+                    Known::Number(_) | Known::Symbol(_) => true,
+                };
                 let known = |&index: &usize| {
                     Some((index, self.known(*args.get(index)?).filter(is_finished)?))
                 };
@@ -218,146 +220,8 @@ impl<'a> Effects<'a> {
             || matches!(self.known(code), Some(Known::Symbol(_)))
     }
 
-    /// The value that this one is a copy or a cast of.
-    fn original(&self, mut value: Operand) -> Operand {
-        let facts = self.context.package.program.facts(self.id);
-        for _ in 0..self.function.insts.len() {
-            match self.function.definition(facts.original(value)) {
-                Some(&Op::Cast(_, inner, _)) => value = inner,
-                _ => break,
-            }
-        }
-        facts.original(value)
-    }
-
-    pub fn known(&self, value: Operand) -> Option<Known> {
-        let value = self.original(value);
-        match value {
-            Operand::Int(number) => return Some(Known::Number(number)),
-            Operand::Null => return Some(Known::Number(0)),
-            Operand::Function(id) => return Some(Known::Function(id)),
-            Operand::Param(index) => return self.mode.of(index as usize),
-            Operand::Inst(call) if self.of(call).is_some_and(|callee| callee.is_symbol) => {
-                return Some(Known::Symbol(self.context.symbols.code(self.function, value)));
-            }
-            _ => {}
-        }
-        if let Op::Load { address: Operand::Global(global, 0), .. } =
-            *self.function.definition(value)?
-            && api::variable(&self.context.package.snapshot[global].name)
-                == Some(Variable::Object(TypeSet::NIL))
-        {
-            return Some(Known::Number(NIL));
-        }
-        self.context.symbols.code(self.function, value).map(|code| Known::Symbol(Some(code)))
-    }
-
-    pub fn returns_symbol(&self) -> bool {
-        let mut results = self.results().peekable();
-        results.peek().is_some()
-            && results.all(|result| matches!(self.known(result), Some(Known::Symbol(_))))
-    }
-
-    /// The parameters that are tested against a constant, called, evaluated, or passed on for that.
-    pub fn modes(&self) -> Vec<usize> {
-        let snapshot = self.context.package.snapshot;
-        let mut deciding: Vec<Operand> = Vec::new();
-        for (index, inst) in self.function.insts.iter().enumerate() {
-            match inst.op {
-                Op::Compare(_, a, b, _) if self.known(b).is_some() => deciding.push(a),
-                Op::Compare(_, a, b, _) if self.known(a).is_some() => deciding.push(b),
-                Op::Binary(BinaryOp::And, flags, Operand::Int(_))
-                | Op::Binary(BinaryOp::Xor, flags, Operand::Int(_)) => deciding.push(flags),
-                Op::Call { callee, ref args } => {
-                    deciding.push(callee);
-                    let modes = match snapshot.api(callee).map(|routine| routine.returns) {
-                        Some(Returns::Evaluation | Returns::Test(TypeSet::NIL, _)) => &[0][..],
-                        _ => self.of(InstId::new(index)).map_or(&[][..], |callee| &callee.modes),
-                    };
-                    deciding.extend(modes.iter().filter_map(|&index| args.get(index)));
-                }
-                _ => {}
-            }
-        }
-        let branches = self.function.blocks.iter().filter(|it| !matches!(it.exit, Exit::Return(_)));
-        deciding.extend(branches.filter_map(|block| block.exit.operand()));
-        let param = |value| match self.original(value) {
-            Operand::Param(index) => Some(index as usize),
-            _ => None,
-        };
-        deciding.into_iter().filter_map(param).collect::<BTreeSet<_>>().into_iter().collect()
-    }
-
-    /// Whether the function itself picks the target, by a condition or from a table. A pointer from
-    /// elsewhere may have fewer targets at this call than in the module as a whole.
-    fn is_chosen_here(&self, callee: Operand) -> bool {
-        match self.function.definition(self.original(callee)) {
-            Some(Op::Phi(_) | Op::Select { .. }) => true,
-            Some(&Op::Load { mut address, .. }) => {
-                let mut is_indexed = false;
-                for _ in 0..self.function.insts.len() {
-                    let Some(Op::Offset { base, scaled, .. }) = self.function.definition(address)
-                    else {
-                        break;
-                    };
-                    (address, is_indexed) = (*base, is_indexed || !scaled.is_empty());
-                }
-                is_indexed && matches!(address, Operand::Global(..))
-            }
-            _ => false,
-        }
-    }
-
-    fn results(&self) -> impl Iterator<Item = Operand> {
+    pub fn results(&self) -> impl Iterator<Item = Operand> {
         let blocks = self.function.blocks.iter();
         blocks.filter_map(|block| if let Exit::Return(result) = block.exit { result } else { None })
     }
-
-    /// The values that the function returns as a `SEXP`, or protects.
-    fn evident_objects(&self) -> FxHashSet<Operand> {
-        let snapshot = self.context.package.snapshot;
-        let protected = self.function.insts.iter().filter_map(|inst| match inst.op {
-            Op::Call { callee, ref args } => {
-                let protects = snapshot.api(callee)?.protection == Some(Protection::Protect);
-                args.first().copied().filter(|_| protects)
-            }
-            _ => None,
-        });
-        protected.chain(self.results().filter(|_| self.function.result.may_be_sexp())).collect()
-    }
-}
-
-/// A function pointer that gives an R object nearly always makes it.
-fn unresolved(arity: usize, gives_object: bool) -> Summary {
-    let (collects, fresh) =
-        if gives_object { (Risk::Usual, Risk::Rare) } else { Default::default() };
-    Summary { collects, fresh, throws: Throws::balanced(false), ..Summary::unknown(arity) }
-}
-
-/// The summary of a call that runs one of several functions.
-fn any_of(targets: &[(FuncId, Arc<Summary>)], is_each_possible: bool) -> Summary {
-    let mut merged = Summary::default();
-    for (_, summary) in targets {
-        merged.absorb(Summary::clone(summary));
-    }
-    // Where the targets differ, the finding depends on which of them runs.
-    let hedged = |risk: Risk, of: &dyn Fn(&Summary) -> Risk| {
-        let is_sure = is_each_possible || targets.iter().all(|(_, summary)| of(summary) == risk);
-        if is_sure { risk } else { risk.min(Risk::Unsure) }
-    };
-    merged.collects = hedged(merged.collects, &|summary| summary.collects);
-    merged.fresh = hedged(merged.fresh, &|summary| summary.fresh);
-    for (index, fate) in merged.params.iter_mut().enumerate() {
-        let theirs =
-            |summary: &Summary| summary.arguments().get(index).cloned().unwrap_or_default();
-        fate.collected = hedged(fate.collected, &|summary| theirs(summary).collected);
-        fate.misused = hedged(fate.misused, &|summary| theirs(summary).misused);
-    }
-    let outcomes = targets.iter().flat_map(|(id, summary)| match &summary.outcomes[..] {
-        [] => vec![Outcome::balanced(*id)],
-        outcomes => outcomes.to_vec(),
-    });
-    let changes_depth = targets.iter().any(|(_, summary)| !summary.outcomes.is_empty());
-    let outcomes = if changes_depth { outcomes.collect() } else { Vec::new() };
-    Summary { outcomes, modes: Vec::new(), ..merged }
 }

@@ -12,7 +12,7 @@ use super::summary::{Risk, Summary};
 use super::walk::{Path, Walk};
 use crate::api::{Change, Owner, Returns, Routine, TypeSet};
 use crate::checks::paths::{Term, TermId};
-use crate::snapshot::{Block, BlockId, Exit, Inst, InstId, Op, Operand};
+use crate::snapshot::{BlockId, Inst, InstId, Op, Operand};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Kind {
@@ -195,7 +195,7 @@ fn as_accessor(plan: &Plan, &Use { call, place, action }: &Use) -> Option<Access
         Term::Value(Operand::Param(index)) => Some(index as usize),
         _ => None,
     };
-    let returns_it = |block: &Block| matches!(block.exit, Exit::Return(Some(result)) if plan.facts.original(result) == Operand::Inst(call));
+    let is_read = |result| plan.facts.original(result) == Operand::Inst(call);
     let gives_more = |(other, effect): (InstId, &Summary)| {
         let passed = plan.passed_objects(other, effect);
         other != call
@@ -207,7 +207,7 @@ fn as_accessor(plan: &Plan, &Use { call, place, action }: &Use) -> Option<Access
         Key::Variable(term) => Key::Variable(param(term)?),
     };
     let action = match action {
-        Action::Read if plan.function.blocks.iter().any(returns_it) => Action::Read,
+        Action::Read if plan.effects.results().any(is_read) => Action::Read,
         Action::Read => return None,
         Action::Write(value) => Action::Write(param(plan.terms.of(value))),
     };

@@ -198,7 +198,8 @@ fn walk(plan: &Plan, detail: Detail) -> Option<Examined> {
     Some(walk.report?.finish())
 }
 
-/// The first laps of a loop stand for the rest, unless some code is reached only after more of them.
+/// The first laps of a loop stand for the rest, unless some code is reached only after more of
+/// them.
 fn needs_more_laps(plan: &Plan, detail: Detail, solution: &Solution<Walk>) -> bool {
     let mut unvisited: BTreeSet<BlockId> = plan.ordinary_blocks().collect();
     solution.keys().for_each(|(block, _)| _ = unvisited.remove(block));

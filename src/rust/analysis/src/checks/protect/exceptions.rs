@@ -71,12 +71,14 @@ impl Walk<'_> {
 }
 
 pub fn ends_handler(snapshot: &Snapshot, op: &Op) -> bool {
-    matches!(*op, Op::Call { callee: Operand::Function(id), .. } if snapshot[id].name == "__cxa_end_catch")
+    matches!(*op, Op::Call { callee: Operand::Function(id), .. }
+        if snapshot[id].name == "__cxa_end_catch")
 }
 
 /// Whether it asks if an exception is of a type narrower than `std::exception`.
 fn tests_narrow_type(snapshot: &Snapshot, op: &Op) -> bool {
     let Op::Call { callee: Operand::Function(callee), args } = op else { return false };
     snapshot[*callee].name.starts_with("llvm.eh.typeid.for")
-        && !matches!(args[..], [Operand::Global(class, _)] if snapshot[class].name == "_ZTISt9exception")
+        && !matches!(args[..], [Operand::Global(class, _)]
+            if snapshot[class].name == "_ZTISt9exception")
 }

@@ -183,8 +183,8 @@ fn judge(
     }
 }
 
-/// Whether an instruction is skipped, as in lazy filling, by a test of this global or of a flag that
-/// is set with it.
+/// Whether an instruction is skipped, as in lazy filling, by a test of this global or of a flag
+/// that is set with it.
 fn runs_once(package: &Package, site: Site, place: &Lasting) -> bool {
     let (function, facts) =
         (&package.snapshot[site.function], package.program.facts(site.function));

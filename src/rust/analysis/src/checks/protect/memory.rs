@@ -232,7 +232,10 @@ impl Scan<'_> {
     /// A block that does not go by the name of its external pointer now has two names, unless the
     /// function is only a wrapper, and leaves the naming to its callers.
     fn wrap(&mut self, Wrapping { owner, block }: Wrapping) {
-        let is_returned = |block: &Block| matches!(block.exit, Exit::Return(Some(result)) if self.terms.of(result) == self.terms.of(owner));
+        let is_returned = |block: &Block| match block.exit {
+            Exit::Return(Some(result)) => self.terms.of(result) == self.terms.of(owner),
+            _ => false,
+        };
         match (block, self.addresses.pointer(block)) {
             (_, Some(Pointer { base: Base::External(_), .. })) => {}
             (Operand::Param(index), _)

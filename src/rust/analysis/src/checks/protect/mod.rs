@@ -8,6 +8,7 @@ mod addresses;
 mod arguments;
 mod calls;
 mod cells;
+mod constants;
 mod containers;
 mod context;
 mod effects;
@@ -26,6 +27,7 @@ mod report;
 mod returns;
 mod routines;
 mod summary;
+mod targets;
 mod walk;
 
 use std::cmp::Reverse;
@@ -150,6 +152,9 @@ impl<'a> Checker<'a> {
         };
         let mut verdicts = FxHashMap::default();
         calls.solve_component(members[0], |id| {
+            if !self.package.snapshot[id].is_defined() {
+                return false;
+            }
             let (accepted, accountable) =
                 (&self.accepted[id.index()], self.accountable[id.index()]);
             let Examined { mut summary, verdict } =

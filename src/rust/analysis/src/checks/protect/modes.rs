@@ -1,5 +1,5 @@
-//! A helper that is given a constant, such as an operator, a flag, a symbol or a function, is walked
-//! again for that value.
+//! A helper that is given a constant, such as an operator, a flag, a symbol or a function, is
+//! walked again for that value.
 
 use std::sync::{Arc, Mutex, PoisonError};
 

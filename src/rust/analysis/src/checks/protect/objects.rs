@@ -43,8 +43,8 @@ pub enum Source {
     Param(u32),
 }
 
-/// What protects an object: two bits apart from the stack, and then one for each place on it, counted
-/// from the function's entry. The last bit stands for all that are deeper.
+/// What protects an object: two bits apart from the stack, and then one for each place on it,
+/// counted from the function's entry. The last bit stands for all that are deeper.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Slots(u64);
 

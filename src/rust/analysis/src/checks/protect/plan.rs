@@ -1,4 +1,4 @@
-//! What a walk over a function has to remember: its counters, and the conditions that bear on the stack.
+//! What a walk has to remember: the counters, and the conditions that bear on the stack.
 
 use std::collections::BTreeMap;
 
@@ -104,8 +104,12 @@ impl<'a> Plan<'a> {
             plan.expose(&mut reads);
         }
         plan.counters = plan.closure(plan.counters.iter().copied());
-        plan.find_decisive();
-        plan.find_remembered(reads);
+        // Numerical code is the bulk of many packages, and all its paths are alike to the
+        // collector.
+        if plan.bears_on_protection() {
+            plan.find_decisive();
+            plan.find_remembered(reads);
+        }
         plan.elements = Elements::new(&plan);
         plan.releases = Releases::new(&plan);
         let headers = graph.order().iter().copied();
@@ -181,8 +185,8 @@ impl<'a> Plan<'a> {
         seen.into_iter()
     }
 
-    /// Whether a loop only pops, and ends by a test of a pointer or of memory, as in emptying a linked
-    /// list. Nothing ties the number of its laps to what was pushed.
+    /// Whether a loop only pops, and ends by a test of a pointer or of memory, as in emptying a
+    /// linked list. Nothing ties the number of its laps to what was pushed.
     fn pops_uncounted(&self, header: BlockId) -> bool {
         let blocks = self.graph.loop_blocks(header);
         let changes = |&block: &BlockId| {
@@ -214,6 +218,16 @@ impl<'a> Plan<'a> {
         blocks.iter().flat_map(changes).any(|pushed| pushed < 0)
             && blocks.iter().flat_map(changes).all(|pushed| pushed <= 0)
             && blocks.iter().any(ends_by_data)
+    }
+
+    fn bears_on_protection(&self) -> bool {
+        self.effects.calls().any(|(call, effect)| {
+            effect.collects > Risk::Never
+                || !effect.outcomes.is_empty()
+                || effect.params.iter().any(|fate| fate.released)
+                || matches!(self.function[call].op, Op::Call { callee, .. }
+                    if self.protection(callee).is_some())
+        })
     }
 
     /// Finds the stack operations and the cells. Returns where terms are read.
@@ -251,7 +265,8 @@ impl<'a> Plan<'a> {
         reads
     }
 
-    /// How the call changes the depth, if that is fixed. Adds the terms that it depends on to `counts`.
+    /// How the call changes the depth, if that is fixed. Adds the terms that it depends on to
+    /// `counts`.
     fn scan_call(
         &mut self,
         call: InstId,

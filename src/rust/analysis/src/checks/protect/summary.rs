@@ -246,8 +246,8 @@ impl Summary {
     }
 
     /// Takes in another round over a recursion, or another function that a call may run. Every
-    /// field but `outcomes`, which a recursion does not read, only grows. What either does to memory
-    /// is reduced to which memory that is.
+    /// field but `outcomes`, which a recursion does not read, only grows. What either does to
+    /// memory is reduced to which memory that is.
     pub fn absorb(&mut self, other: Self) {
         let other = other.without_memory();
         *self = std::mem::take(self).without_memory();

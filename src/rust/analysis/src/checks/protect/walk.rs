@@ -373,7 +373,8 @@ impl Walk<'_> {
             return true;
         }
         let is_fixed = matches!(plan.function[block].exit,
-            Exit::Branch { condition, .. } if path.facts.decides(&plan.terms, plan.terms.of(condition)).is_some());
+            Exit::Branch { condition, .. }
+                if path.facts.decides(&plan.terms, plan.terms.of(condition)).is_some());
         *(if is_fixed { &mut lap.fixed } else { &mut lap.open }) += 1;
         lap.start = start;
         if OPEN_LAPS.allows(lap.open) && FIXED_LAPS.allows(lap.fixed) {
