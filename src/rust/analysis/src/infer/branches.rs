@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::evidence::UseKind;
 use super::run::Run;
 use super::state::{Register, Round, State};
-use super::summaries::Probe;
 use super::term::Term;
 use super::value::{Atom, Subject, Value};
 use crate::api::{Returns, TypeSet};
@@ -91,27 +90,8 @@ impl Run<'_> {
         self.take(default, edges, |run| run.assume(value, assumed, CONDITION_DEPTH));
     }
 
-    /// The edge on which a call throws. The callee may have done anything to what it was given.
-    pub fn unwind(&mut self, call: &Op, target: BlockId, edges: &mut Vec<(BlockId, State)>) {
-        let Op::Call { callee, args } = call else { return };
-        // R is C, and throws nothing unless it calls back.
-        let throws = self
-            .snapshot
-            .api(*callee)
-            .is_none_or(|routine| routine.never_returns || routine.returns == Returns::Callback);
-        if throws && (self.plan.may_return(target) || self.query.probe != Probe::Nothing) {
-            self.take(target, edges, |run| {
-                let args: Value = args.iter().map(|&arg| run.value(arg)).collect();
-                run.state.heap.escape(&args);
-                run.run_unseen_code();
-                run.state.round = None;
-                true
-            });
-        }
-    }
-
     /// Adds the edge to `target`, unless `refine` finds that it cannot be taken.
-    fn take(
+    pub fn take(
         &mut self,
         target: BlockId,
         edges: &mut Vec<(BlockId, State)>,

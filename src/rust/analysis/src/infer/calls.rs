@@ -37,7 +37,9 @@ impl Run<'_> {
         let mut after: Option<(State, Value)> = None;
         for target in targets {
             self.state = before.clone();
-            let Some(result) = self.call_one(target, operands, args) else { continue };
+            let result = self.call_one(target, operands, args);
+            self.note_interim();
+            let Some(result) = result else { continue };
             let result = self.state.portable(&result);
             match &mut after {
                 Some((state, results)) => {
@@ -85,11 +87,13 @@ impl Run<'_> {
             self.observe_call(id, &args);
         }
         if self.summaries.program.calls.never_returns(id) {
+            args.iter().for_each(|arg| self.state.heap.escape(arg));
             return None;
         }
         match self.summary_for(id, &args) {
             Some((summary, binding)) => {
                 self.adopt_uses(&summary, &binding);
+                self.adopt_interim(&summary.interim, &binding);
                 // What a recursion has found so far may be an artefact of its unfinished summary.
                 if !self.summaries.program.calls.same_component(id, self.id) {
                     self.adopt_faults(&summary, &binding);
@@ -106,7 +110,7 @@ impl Run<'_> {
     }
 
     /// The most exact summary that the callee can still afford.
-    fn summary_for(&mut self, id: FuncId, args: &[Value]) -> Option<(Arc<Seen>, Binding)> {
+    pub fn summary_for(&mut self, id: FuncId, args: &[Value]) -> Option<(Arc<Seen>, Binding)> {
         if !self.summaries.program.calls.same_component(id, self.id) {
             if !self.summaries.may_enter(id) {
                 return None;
@@ -177,7 +181,7 @@ impl Run<'_> {
         for (rank, id) in made.enumerate() {
             let object = exit.heap.get(id);
             if rank < if self.coarse { MAX_RETURNED_COARSE } else { MAX_RETURNED } {
-                binding.objects.insert(id, self.new_id());
+                binding.objects.insert(id, self.new_id(object.types));
             } else {
                 binding.dropped.insert(
                     id,

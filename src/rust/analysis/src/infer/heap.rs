@@ -36,6 +36,9 @@ pub struct Heap {
 /// Of what an instruction made in its earlier runs, only this many objects are kept apart.
 const EARLIER_PARTS: u32 = 8;
 
+/// The names that an instruction has for objects of one type.
+pub const PARTS_PER_KIND: u32 = 1 << 18;
+
 static LOST: LazyLock<Object> = LazyLock::new(|| Object {
     elements: Places::filled(Value::OPAQUE),
     attributes: Places::filled(Value::OPAQUE),
@@ -65,6 +68,26 @@ impl Heap {
 
     pub fn objects(&self) -> impl Iterator<Item = (ObjectId, &Object)> {
         self.objects.iter().map(|(id, object)| (*id, &**object))
+    }
+
+    /// The objects of the caller that are not as they were in `earlier`.
+    pub fn passed_since<'a>(
+        &'a self,
+        earlier: &'a Self,
+    ) -> impl Iterator<Item = (ObjectId, &'a Object)> {
+        let is_same = Arc::ptr_eq(&self.objects, &earlier.objects);
+        let passed = self
+            .objects
+            .iter()
+            .take_while(move |(id, _)| !is_same && matches!(id, ObjectId::Passed(_)));
+        passed
+            .filter(|(id, object)| {
+                earlier
+                    .objects
+                    .get(id)
+                    .is_none_or(|old| !Arc::ptr_eq(old, object) && old != *object)
+            })
+            .map(|(id, object)| (*id, &**object))
     }
 
     pub fn len(&self) -> usize {
@@ -98,7 +121,7 @@ impl Heap {
     }
 
     /// The elements from byte `start` on are no longer followed; returns what they held. Code that
-    /// is given one field of a struct is taken to leave the R objects in earlier fields alone.
+    /// is given one field of a struct is taken to leave alone the R objects that earlier fields lead to.
     fn expose(&mut self, id: ObjectId, start: i64) -> Vec<Value> {
         if self.get(id).followed_bytes() <= start.max(0) {
             return Vec::new();
@@ -106,14 +129,19 @@ impl Heap {
         let object = self.get_mut(id);
         let mut lost = std::mem::replace(&mut object.elements, Places::filled(Value::OPAQUE));
         let is_earlier = |key: &i64| Cell::from_key(*key).end() <= start;
-        let is_r_value = |value: &Value| {
-            value
-                .atoms()
-                .iter()
-                .any(|atom| matches!(atom, Atom::Object(..) | Atom::Foreign(_) | Atom::Nil))
+        let may_lead_to_r = |value: &Value| {
+            value.atoms().iter().any(|atom| {
+                matches!(
+                    atom,
+                    Atom::Object(..)
+                        | Atom::Foreign(_)
+                        | Atom::Nil
+                        | Atom::Address(Base::Local(_), _)
+                )
+            })
         };
-        let shelters =
-            start > 0 && lost.known.iter().any(|(key, value)| is_earlier(key) && is_r_value(value));
+        let shelters = start > 0
+            && lost.known.iter().any(|(key, value)| is_earlier(key) && may_lead_to_r(value));
         (object.exposed, object.sheltered) = (true, if shelters { start } else { 0 });
         if shelters {
             (object.elements.known, lost.known) =
@@ -234,7 +262,8 @@ impl Heap {
         }
         let older = move |id| match id {
             ObjectId::Latest(maker, part) if maker == site && (start..end).contains(&part) => {
-                ObjectId::Earlier(site, start + (part - start).min(EARLIER_PARTS))
+                let number = part % PARTS_PER_KIND;
+                ObjectId::Earlier(site, part - number + number.min(EARLIER_PARTS))
             }
             _ => id,
         };

@@ -12,6 +12,7 @@ mod conditions;
 mod constructors;
 mod context;
 mod evidence;
+mod exceptions;
 mod filled;
 mod heap;
 mod memory;

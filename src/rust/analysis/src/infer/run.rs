@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use super::arithmetic::{self, pairwise};
 use super::evidence::{Fault, FaultKind, Use, UseKind};
+use super::exceptions::Interim;
+use super::heap::{Heap, PARTS_PER_KIND};
 use super::object::Object;
 use super::state::{Register, Round, State};
 use super::stores::Stored;
@@ -36,11 +38,15 @@ pub struct Run<'a> {
     pub site: InstId,
     /// How many objects the current instruction has made.
     pub made: u32,
+    /// The same for C memory, and then for each type.
+    pub made_by_kind: [u32; TypeSet::CODES + 1],
     pub seen: Seen,
     /// The work that it may still do. A run that has none left is abandoned.
     pub fuel: usize,
     /// Keeps only the types of most new objects, which is much cheaper in a tangled function.
     pub coarse: bool,
+    /// The heap when its passed objects were last noted; `None` if the module has no handlers.
+    pub last_interim: Option<Heap>,
 }
 
 /// What a run gathers on its way.
@@ -51,6 +57,7 @@ pub struct Seen {
     pub uses: BTreeSet<Use>,
     /// Those of the latest visit of each instruction, which knows of the most paths.
     pub faults: BTreeMap<InstId, Vec<Fault>>,
+    pub interim: Interim,
     /// The callees, at any depth, that were too tangled to analyse.
     pub tangled: BTreeSet<FuncId>,
     /// For [`Probe::Stores`].
@@ -80,7 +87,7 @@ impl Analysis for Run<'_> {
         for (id, inst) in
             function.insts_of(block).filter(|(_, inst)| !matches!(inst.op, Op::Phi(_)))
         {
-            (self.site, self.made) = (id, 0);
+            (self.site, self.made, self.made_by_kind) = (id, 0, Default::default());
             if let Exit::Invoke { unwind, .. } = function[block].exit
                 && id.0 + 1 == function[block].insts.end
             {
@@ -129,8 +136,10 @@ impl Run<'_> {
             Op::Offset { base, constant, ref scaled } => self.offset(base, constant, scaled),
             Op::Call { callee, ref args } => {
                 let values: Vec<Value> = args.iter().map(|&arg| self.value(arg)).collect();
-                let result = self.call(&self.callees(callee), args, &values)?;
-                self.with_reason(result, inst.ty, Cause::Memory)
+                self.note_interim();
+                let result = self.call(&self.callees(callee), args, &values);
+                self.note_interim();
+                self.with_reason(result?, inst.ty, Cause::Memory)
             }
             Op::Select { condition, then, otherwise } => {
                 self.select(condition, then, otherwise, inst.ty)
@@ -217,14 +226,18 @@ impl Run<'_> {
     }
 
     pub fn make(&mut self, object: Object) -> ObjectId {
-        let id = self.new_id();
+        let id = self.new_id(object.types);
         self.state.heap.put(id, object);
         id
     }
 
-    pub fn new_id(&mut self) -> ObjectId {
+    /// A call may make other objects on each visit. Those of different types never share a name.
+    pub fn new_id(&mut self, types: TypeSet) -> ObjectId {
+        let kind = types.codes().next().map_or(0, |code| code + 1);
+        let number = self.made_by_kind[kind];
+        self.made_by_kind[kind] += 1;
         self.made += 1;
-        ObjectId::Latest(self.site, self.parts().start + self.made - 1)
+        ObjectId::Latest(self.site, self.parts().start + kind as u32 * PARTS_PER_KIND + number)
     }
 
     /// Each pass through a loop that is followed pass by pass has names of its own for what it makes.

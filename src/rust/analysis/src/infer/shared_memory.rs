@@ -121,10 +121,30 @@ impl Run<'_> {
         let mut zeroing = nulls.iter().map(|null| null.0.site).chain(contents.cleared_by.clone());
         // Other code can reach a global between the two.
         let is_global = matches!(why.cause, Cause::Variable(_));
-        if zeroing.any(|site| is_global || !self.is_overwritten(site, &writes)) {
+        if zeroing.any(|site| {
+            is_global || !(self.is_overwritten(site, &writes) || self.makes_other_struct(site))
+        }) {
             atoms.push(Atom::Null);
         }
         Some(atoms.into_iter().collect())
+    }
+
+    /// Whether `site` allocates a struct that is filled in as another type than the current
+    /// instruction reads. All external pointers look alike, so the two meet.
+    fn makes_other_struct(&self, site: Site) -> bool {
+        let Some(read) = self.function[self.site].member else { return false };
+        let function = &self.snapshot[site.function];
+        let is_in_it = |address| matches!(function.definition(address), Some(&Op::Offset { base: Operand::Inst(base), .. }) if base == site.inst);
+        let mut members = function
+            .insts
+            .iter()
+            .filter_map(|inst| match inst.op {
+                Op::Store { address, .. } if is_in_it(address) => inst.member,
+                _ => None,
+            })
+            .peekable();
+        members.peek().is_some()
+            && members.all(|member| member.language == read.language && member.owner != read.owner)
     }
 
     /// Whether the function that makes or clears some memory at `site` always goes on to one of
@@ -196,9 +216,7 @@ fn initial_value(global: &Global, span: Span, bytes: u32, ty: Type) -> Value {
         Type::Int(_) => Atom::Int(0),
         Type::Float | Type::Void | Type::Other => return Value::OPAQUE,
     };
-    let covers = |field: &&Field| {
-        span.meets(Span::at(field.offset).plus(Span::steps(1, Some(field.bytes.into()))))
-    };
+    let covers = |field: &&Field| span.has_any(field.offset..field.offset + i64::from(field.bytes));
     let values = global.fields().iter().filter(covers).map(|field| match field.value {
         Operand::Int(_) | Operand::Float(_) if ty == Type::Pointer => Value::default(),
         value if field.bytes == bytes && span.meets(Span::at(field.offset)) => {

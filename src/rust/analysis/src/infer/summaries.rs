@@ -250,9 +250,11 @@ impl Summaries {
             block: BlockId(0),
             site: InstId(0),
             made: 0,
+            made_by_kind: Default::default(),
             seen: Seen::default(),
             fuel: allowed,
             coarse,
+            last_interim: program.has_handlers.then(|| start.heap.clone()),
         };
         let solved = solver::solve(&plan.graph, &mut run, start, allowed).is_ok();
         let Run { seen, fuel: left, .. } = run;

@@ -11,13 +11,15 @@ use rustc_hash::FxHashMap;
 pub use call_graph::CallGraph;
 pub use function_facts::FunctionFacts;
 
-use crate::snapshot::{FuncId, InstId, Op, Operand, Site, Snapshot};
+use crate::snapshot::{Exit, FuncId, InstId, Op, Operand, Site, Snapshot};
 use pointers::{Pointers, Target};
 
 pub struct Program {
     pub snapshot: Arc<Snapshot>,
     pub calls: CallGraph,
     pub pointers: Pointers,
+    /// Whether anything runs when a C++ exception is thrown.
+    pub has_handlers: bool,
     /// Of the calls through pointers whose targets the module fixes.
     targets: FxHashMap<Site, Vec<FuncId>>,
     facts: Vec<OnceLock<FunctionFacts>>,
@@ -27,8 +29,10 @@ impl Program {
     pub fn new(snapshot: Arc<Snapshot>) -> Self {
         let pointers = Pointers::new(&snapshot);
         let targets = fixed_targets(&snapshot, &pointers);
+        let mut blocks = snapshot.functions.iter().flat_map(|function| &function.blocks);
         Self {
             calls: CallGraph::new(&snapshot, &targets),
+            has_handlers: blocks.any(|block| matches!(block.exit, Exit::Invoke { .. })),
             pointers,
             targets,
             facts: snapshot.function_ids().map(|_| OnceLock::new()).collect(),

@@ -68,15 +68,12 @@ impl Solver<'_> {
         let arg = |index: usize| args.get(index).copied().unwrap_or(Operand::Opaque);
         match routine.change {
             Some(Change::CopyMemory) => {
-                if let Operand::Int(bytes) = arg(2) {
-                    let via = self.graph.target(Target::Copy(site));
-                    self.attach(function, arg(1), Use::CopyOut { via, bytes });
-                    self.attach(function, arg(0), Use::CopyIn { via });
-                } else if let Some(to) = self.node(function, arg(0)) {
-                    // With no size there is no telling where a pointer lands.
-                    let (into, access) = (self.graph.node(), Access::ONWARD);
-                    self.attach(function, arg(1), Use::Load { into, access });
-                    self.graph.attach(into, Use::Spill { to });
+                let via = self.graph.target(Target::Copy(site));
+                let bytes = if let Operand::Int(bytes) = arg(2) { Some(bytes) } else { None };
+                self.attach(function, arg(1), Use::CopyOut { via, bytes });
+                self.attach(function, arg(0), Use::CopyIn { via });
+                if bytes.is_none() {
+                    return self.flow(arg(0), site);
                 }
                 self.attach(function, arg(0), Use::Clear(site));
                 return self.flow(arg(0), site);

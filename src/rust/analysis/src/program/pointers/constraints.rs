@@ -42,7 +42,6 @@ pub struct Solver<'a> {
     pub external: NodeId,
     /// What a node is connected to for its pointers to escape.
     escaping: NodeId,
-    spilled: FxHashSet<NodeId>,
     /// By function.
     numbers: Vec<FxHashSet<Operand>>,
 }
@@ -78,20 +77,10 @@ impl<'a> Solver<'a> {
     pub fn solve(snapshot: &'a Snapshot) -> Option<Self> {
         let mut graph = Graph::default();
         let (external, escaping) = (graph.node(), graph.node());
-        let (nodes, open, called_back, bound, spilled) = Default::default();
+        let (nodes, open, called_back, bound) = Default::default();
         let numbers = snapshot.functions.iter().map(numbers).collect();
-        let mut solver = Self {
-            snapshot,
-            graph,
-            nodes,
-            open,
-            called_back,
-            bound,
-            spilled,
-            external,
-            escaping,
-            numbers,
-        };
+        let mut solver =
+            Self { snapshot, graph, nodes, open, called_back, bound, external, escaping, numbers };
         (0..snapshot.globals.len()).for_each(|index| solver.read_global(GlobalId::new(index)));
         snapshot.function_ids().for_each(|id| solver.read_function(id));
         solver.open_entry_points();
@@ -367,21 +356,19 @@ impl<'a> Solver<'a> {
             }
             Use::CopyOut { via, bytes } => {
                 if let Target::RValue | Target::Unknown = target {
-                    let span = Span::steps(POINTER_BYTES.into(), Some(bytes));
+                    let span = Span::steps(POINTER_BYTES.into(), bytes);
                     self.open_cell(Pointer { target: via, span }, target);
                 }
             }
             Use::CopyIn { via } if target.has_cells() => {
+                self.graph.memory_mut(pointer.target).written = true;
                 self.graph.mirror(via, Mirror::In { to: pointer })
             }
             Use::CopyIn { via } => self.leak(Pointer { target: via, span: Span::ALL }),
-            Use::Spill { to } => {
+            Use::Spill(into) if target == Target::RValue => self.graph.add(into, pointer),
+            Use::Spill(into) => {
                 self.apply(Use::Escape, pointer);
-                if let Some(from) =
-                    self.node(FuncId(0), Operand::Opaque).filter(|_| self.spilled.insert(to))
-                {
-                    self.graph.attach(to, Use::Store { from, access: Access::ONWARD, write: None });
-                }
+                self.graph.point(into, Target::Unknown);
             }
             Use::Call(site) => self.bind(site, target),
             Use::CallBack { args } => {

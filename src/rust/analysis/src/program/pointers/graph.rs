@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::span::Span;
 use super::{Target, Write};
 use crate::limits;
-use crate::snapshot::{Member, Site};
+use crate::snapshot::{Member, POINTER_BYTES, Site};
 
 /// Something that holds pointers: a value, or a cell as it is written or as it is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,15 +51,13 @@ pub enum Use {
     /// The two halves of a `memcpy`, which passes through memory of its own.
     CopyOut {
         via: TargetId,
-        bytes: i64,
+        bytes: Option<i64>,
     },
     CopyIn {
         via: TargetId,
     },
-    /// It escapes, and the memory from `to` on may hold anything.
-    Spill {
-        to: NodeId,
-    },
+    /// An R object is copied. Anything else escapes, and is copied as an unknown pointer.
+    Spill(NodeId),
     Call(Site),
     /// A function is called with any of `args` for each of its parameters.
     CallBack {
@@ -78,11 +76,6 @@ pub struct Access {
     pub member: Option<Member>,
     /// It is a pointer by its type, and not a number or a struct that may hold one.
     pub is_pointer: bool,
-}
-
-impl Access {
-    /// Of all the rest of the memory.
-    pub const ONWARD: Self = Self { words: Span::ALL, member: None, is_pointer: false };
 }
 
 #[derive(Default)]
@@ -115,7 +108,7 @@ pub struct Cell {
 /// The cells of some memory are copied to other memory.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Mirror {
-    Out { starts: Span, bytes: i64, via: TargetId },
+    Out { starts: Span, bytes: Option<i64>, via: TargetId },
     In { to: Pointer },
 }
 
@@ -341,15 +334,26 @@ impl Graph {
         self.steps += 1;
         let Cell { span, member, written, .. } = *self.cell(id);
         let to = match mirror {
-            Mirror::Out { starts, bytes, via } => {
+            Mirror::Out { starts, bytes: Some(bytes), via } => {
                 span.in_copy(starts, bytes).map(|span| Pointer { target: via, span })
+            }
+            // With no size there is no telling where a pointer lands.
+            Mirror::Out { starts, bytes: None, via } => {
+                let to = Pointer { target: via, span: Span::steps(POINTER_BYTES.into(), None) };
+                span.meets(starts.onward()).then_some(to)
             }
             Mirror::In { to } => Some(Pointer { span: to.span.plus(span), ..to }),
         };
-        if let Some(to) = to {
-            let copy = self.cell_to_write(to, member);
-            self.cell_mut(copy).copied_from.push(id);
-            self.connect(written, self.cell(copy).written);
+        let Some(to) = to else { return };
+        let copy = self.cell_to_write(to, member);
+        self.cell_mut(copy).copied_from.push(id);
+        match mirror {
+            Mirror::Out { bytes: None, .. } => {
+                self.attach(written, Use::Spill(self.cell(copy).written))
+            }
+            Mirror::Out { .. } | Mirror::In { .. } => {
+                self.connect(written, self.cell(copy).written)
+            }
         }
     }
 

@@ -1,5 +1,7 @@
 //! Sets of offsets within a piece of memory.
 
+use std::ops::Range;
+
 /// The offsets from `first` to `last`, `stride` bytes apart. One offset has a stride of 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
@@ -105,6 +107,12 @@ impl Span {
         self.first <= other.first && other.last <= self.last && step % self.stride().max(1) == 0
     }
 
+    pub fn has_any(self, offsets: Range<i64>) -> bool {
+        let from = offsets.start.max(self.first());
+        let next = from + (self.first() - from).rem_euclid(self.stride().max(1));
+        next < offsets.end && next <= self.last()
+    }
+
     /// Whether they may have an offset in common.
     pub fn meets(self, other: Self) -> bool {
         let stride = gcd(self.stride(), other.stride()).max(1);
@@ -118,7 +126,7 @@ impl Span {
 mod tests {
     use super::*;
 
-    const WINDOW: std::ops::Range<i64> = 0..72;
+    const WINDOW: Range<i64> = 0..72;
 
     fn samples() -> Vec<Span> {
         let steps = [4, 8, 24].into_iter().flat_map(|stride| {
@@ -135,7 +143,7 @@ mod tests {
     }
 
     fn has(span: Span, offset: i64) -> bool {
-        span.meets(Span::at(offset))
+        span.meets(Span::at(offset)) && span.has_any(offset..offset + 1)
     }
 
     #[test]
