@@ -9,7 +9,7 @@ use super::object::Kinship;
 use super::run::{Run, Seen};
 use super::state::{Register, State};
 use super::summaries::Probe;
-use super::value::{Atom, Base, Cause, ObjectId, Value};
+use super::value::{Atom, Base, Cause, Foreign, ObjectId, Value};
 use crate::api::{self, TypeSet};
 use crate::snapshot::{FuncId, Operand};
 
@@ -90,6 +90,9 @@ impl Run<'_> {
             args.iter().for_each(|arg| self.state.heap.escape(arg));
             return None;
         }
+        if self.only_builds_exception(&args) {
+            return Some(self.call_unseen(&args, Cause::Limit));
+        }
         match self.summary_for(id, &args) {
             Some((summary, binding)) => {
                 self.adopt_uses(&summary, &binding);
@@ -107,6 +110,16 @@ impl Run<'_> {
                 Some(self.call_unseen(&args, Cause::Limit))
             }
         }
+    }
+
+    /// Formatting a message takes C++ libraries much code, none of which bears on R objects.
+    fn only_builds_exception(&self, args: &[Value]) -> bool {
+        let is_r_object = |atom: &Atom| {
+            matches!(atom, Atom::Object(..) | Atom::Foreign(Foreign { origin: Some(_), .. }))
+        };
+        self.summaries.program.has_handlers
+            && !self.plan.may_return(self.block)
+            && !args.iter().flat_map(Value::atoms).any(is_r_object)
     }
 
     /// The most exact summary that the callee can still afford.
