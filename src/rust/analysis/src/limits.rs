@@ -54,9 +54,11 @@ limits! {
     /// An allocation up to this size is followed even if it holds only numbers.
     FOLLOWED_BYTES = 64;
     /// The runs' worth of fuel for all contexts of a function that keep their constants.
-    EXACT_RUNS = 2;
+    RUNS_WITH_CONSTANTS = 2;
+    /// Likewise for those that keep their R objects.
+    RUNS_WITH_OBJECTS = 3;
     /// Likewise for all its contexts. Further calls use its general summary.
-    RUNS = 4;
+    RUNS = 6;
     /// How many callers up the arguments of a function that stores them are looked for.
     CALLER_DEPTH = 3;
     /// The fuel for that search. Past it, what nearer callers tell is used.

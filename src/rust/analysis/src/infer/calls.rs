@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::context::{self, Binding};
 use super::evidence::{Fault, FaultKind, UseKind};
 use super::filled;
 use super::object::Kinship;
 use super::run::{Run, Seen};
 use super::state::{Register, State};
-use super::summaries::Probe;
+use super::summaries::{Detail, Probe};
 use super::value::{Atom, Base, Cause, Foreign, ObjectId, Value};
 use crate::api::{self, TypeSet};
 use crate::snapshot::{FuncId, Operand};
@@ -128,14 +130,17 @@ impl Run<'_> {
             if !self.summaries.may_enter(id) {
                 return None;
             }
-            for keep_constants in [true, false] {
+            for detail in [Detail::Constants, Detail::Objects, Detail::Types] {
+                let blurred = (detail == Detail::Types).then(|| self.blur(args));
+                let (args, keep_constants) =
+                    (blurred.as_deref().unwrap_or(args), detail == Detail::Constants);
                 let Some((mut start, binding)) =
                     context::particular(&self.state, args, keep_constants)
                 else {
-                    break;
+                    continue;
                 };
                 start.filled = Arc::new(filled::read_by(&self.snapshot[id], &self.state.filled));
-                if let Some(summary) = self.summaries.particular(id, start, keep_constants) {
+                if let Some(summary) = self.summaries.particular(id, start, detail) {
                     return Some((summary?, binding));
                 }
             }
@@ -154,6 +159,47 @@ impl Run<'_> {
         };
         args.iter().for_each(|arg| self.lose(arg));
         Some((summary, binding))
+    }
+
+    /// Gives up the R objects and numbers that `args` lead to, but for their types. Calls then look
+    /// alike, and the C structs and C++ objects that hold them are still followed.
+    fn blur(&mut self, args: &[Value]) -> Vec<Value> {
+        let (mut pending, mut seen) = (args.to_vec(), FxHashSet::default());
+        let mut given_up = Vec::new();
+        let mut blur = |run: &Self, value: &Value| {
+            value.map(|atom| match *atom {
+                Atom::Object(..)
+                    if run.source(atom).is_some_and(|source| source.1 == Kinship::Same) =>
+                {
+                    atom.clone()
+                }
+                Atom::Object(id, _) => {
+                    given_up.push(atom.clone());
+                    let why = run.state.heap.get(id).why.unwrap_or(run.why(Cause::Limit));
+                    Atom::foreign(run.state.atom_types(atom), why)
+                }
+                Atom::Address(Base::Data(..), _) => {
+                    given_up.push(atom.clone());
+                    Atom::Opaque
+                }
+                _ if atom.is_number() => Atom::Opaque,
+                _ => atom.clone(),
+            })
+        };
+        while let Some(value) = pending.pop() {
+            for atom in value.atoms() {
+                if let Atom::Address(Base::Local(id), _) = *atom
+                    && seen.insert(id)
+                {
+                    let memory = self.state.heap.get(id).map_values(|held| blur(self, held));
+                    pending.extend(memory.values().cloned());
+                    self.state.heap.put(id, memory);
+                }
+            }
+        }
+        let args = args.iter().map(|arg| blur(self, arg)).collect();
+        self.lose(&given_up.into_iter().collect());
+        args
     }
 
     fn apply(&mut self, summary: &Seen, mut binding: Binding) -> Option<Value> {

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::context::Binding;
+use super::memory::Cell;
 use super::object::Object;
 use super::run::Run;
 use super::state::State;
@@ -108,7 +109,12 @@ impl Run<'_> {
             let object = self.state.heap.get(outer);
             // An object that has escaped in one form takes with it what it held in the others.
             if object.escaped || object.exposed {
-                let held: Value = object.values().cloned().collect();
+                let is_sheltered = |key: i64| {
+                    object.types.is_empty() && Cell::from_key(key).end() <= object.sheltered
+                };
+                let cells = object.elements.known.iter().filter(|cell| !is_sheltered(*cell.0));
+                let rest = object.attributes.values().chain([&object.elements.rest]);
+                let held: Value = cells.map(|cell| cell.1).chain(rest).cloned().collect();
                 self.state.heap.escape(&held);
             } else if interim.holds_new_object && !object.types.is_empty() {
                 self.state.heap.escape(&Atom::Object(outer, object.types).into());

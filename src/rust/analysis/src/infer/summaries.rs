@@ -62,6 +62,14 @@ impl Cache {
     }
 }
 
+/// What a context keeps of its caller's knowledge. Each keeps what the later ones do.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    Constants,
+    Objects,
+    Types,
+}
+
 /// A summary to work out.
 enum Job {
     Particular(FuncId, State),
@@ -121,15 +129,18 @@ impl Summaries {
         self.own.spent.get(&id).or(self.earlier.spent.get(&id)).copied().unwrap_or(0)
     }
 
-    /// `None` if the function has used up its allowance, half of which is kept
-    /// for contexts without constants.
-    pub fn particular(&mut self, id: FuncId, start: State, has_constants: bool) -> Option<Summary> {
+    /// `None` if the function has used up its allowance for contexts of this detail.
+    pub fn particular(&mut self, id: FuncId, start: State, detail: Detail) -> Option<Summary> {
         let known = |cache: &Cache| cache.particular.get(&id)?.get(&start).cloned();
         if let Some(summary) = known(&self.own).or_else(|| known(&self.earlier)) {
             return Some(summary);
         }
         let runs = self.spent(id) / fuel(&self.program.snapshot[id]);
-        let allowance = if has_constants { &limits::EXACT_RUNS } else { &limits::RUNS };
+        let allowance = match detail {
+            Detail::Constants => &limits::RUNS_WITH_CONSTANTS,
+            Detail::Objects => &limits::RUNS_WITH_OBJECTS,
+            Detail::Types => &limits::RUNS,
+        };
         allowance.allows(runs + 1).then(|| self.perform(Job::Particular(id, start)))
     }
 
