@@ -40,6 +40,9 @@ analyzePackage <- function(path = ".", flags = character()) {
   facts <- lapply(routines, sourceFacts)
   signatures <- vector("list", nrow(table))
   for (row in cli::cli_progress_along(signatures, "Analysing routines")) {
+    if (row %% routinesAtOnce == 1L) {
+      native(.Call(C_prepare_routines, utils::head(routines[row:nrow(table)], routinesAtOnce)))
+    }
     signatures[[row]] <- routineSignature(routines[[row]], facts[[row]], table$interface[[row]])
   }
   table$file <- relativePath(vapply(facts, `[[`, "", "file"), build$root)
@@ -54,6 +57,9 @@ analyzePackage <- function(path = ".", flags = character()) {
   }
   structure(table, skipped = build$skipped, class = c("NativeSignatures", "data.frame"))
 }
+
+# So many are analysed on all cores between two updates of the progress bar.
+routinesAtOnce <- 64L
 
 callableRoutines <- function(build) {
   rows <- function(names, interface) {

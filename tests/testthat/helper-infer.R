@@ -32,7 +32,9 @@ sexpType <- function(value) {
 
 fitsSizes <- function(claims, sizes, args) {
   element <- function(x, i) {
-    if (i > length(x)) {
+    if (is.character(i)) {
+      x[[i]]
+    } else if (i > length(x)) {
       NA
     } else if (is.list(x) || is.expression(x)) {
       x[[i]]

@@ -157,3 +157,15 @@ test_that("many sizes print as one when any size is possible too", {
   expect_length(alternatives(type), 4L)
   expect_identical(format(type), "raw")
 })
+
+test_that("a limit that is hit is counted", {
+  hits <- function() with(.Call(llvmr:::C_limit_hits), hits[limit == "LISTED"])
+  listOf <- function(n) {
+    compReturnType(cModule(sprintf("SEXP f(void) { return allocVector(VECSXP, %d); }", n))$f)
+  }
+  before <- hits()
+  expect_length(listOf(3L)$els, 3L)
+  expect_identical(hits(), before)
+  expect_length(listOf(600L)$els, 0L)
+  expect_gt(hits(), before)
+})

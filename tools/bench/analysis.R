@@ -36,4 +36,6 @@ if (length(paths) > 0L) {
     "Infer ten times the code", measure(generatedPackage(30L)) / small, "x the time", "about 10"
   )
 }
+hits <- as.data.frame(.Call(llvmr:::C_limit_hits))
+print(hits[hits$hits > 0, ], row.names = FALSE)
 report("Memory in use afterwards", residentMegabytes(), "MB", "under 1000")

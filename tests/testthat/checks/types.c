@@ -1,4 +1,5 @@
 #include <string.h>
+#include <string.h>
 #include <Rinternals.h>
 
 static SEXP integers(int n) { return allocVector(INTSXP, n); }
@@ -173,4 +174,173 @@ SEXP mistyped_comment(SEXP x)
 {
     x = PROTECT(duplicate(x));
     return x; /* llvmr-ignore protect-missing */ // error: protect-imbalance
+}
+
+SEXP falls_through(SEXP x)
+{
+    double total = 0;
+    switch (TYPEOF(x)) {
+    case INTSXP:
+        for (int i = 0; i < LENGTH(x); i++) total += INTEGER(x)[i];
+    case REALSXP:
+        for (int i = 0; i < LENGTH(x); i++) total += REAL(x)[i]; // error: type-mismatch
+        break;
+    default:
+        error("`x` must be a number");
+    }
+    return ScalarReal(total);
+}
+
+SEXP converts_and_falls_through(SEXP x)
+{
+    switch (TYPEOF(x)) {
+    case INTSXP:
+        x = coerceVector(x, REALSXP);
+    case REALSXP:
+        return ScalarReal(REAL(x)[0]);
+    default:
+        error("`x` must be a number");
+    }
+}
+
+SEXP guard_names_two_types(SEXP x)
+{
+    if (!isReal(x) && !isInteger(x)) error("`x` must be a number");
+    return ScalarReal(REAL(x)[0]); // warning: type-mismatch
+}
+
+SEXP loose_guard(SEXP x)
+{
+    double total = 0;
+    if (!isNumeric(x)) error("`x` must be a number");
+    for (int i = 0; i < LENGTH(x); i++) total += REAL(x)[i]; // note: type-mismatch
+    return ScalarReal(total);
+}
+
+SEXP accessor_by_flag(SEXP x, SEXP whole)
+{
+    if (!isReal(x) && !isInteger(x)) error("`x` must be a number");
+    return ScalarReal(asLogical(whole) ? INTEGER(x)[0] : REAL(x)[0]);
+}
+
+SEXP string_in_list(SEXP x)
+{
+    SEXP result = PROTECT(allocVector(VECSXP, 1));
+    SET_VECTOR_ELT(result, 0, STRING_ELT(x, 0)); // error: type-mismatch
+    UNPROTECT(1);
+    return result;
+}
+
+SEXP string_kept_in_list(SEXP x)
+{
+    SEXP keeper = PROTECT(allocVector(VECSXP, 1));
+    SET_VECTOR_ELT(keeper, 0, mkChar("a"));
+    SEXP result = ScalarString(VECTOR_ELT(keeper, 0));
+    UNPROTECT(1);
+    return result;
+}
+
+SEXP string_as_attribute(void)
+{
+    SEXP result = PROTECT(ScalarReal(1)), units = install("units");
+    setAttrib(result, units, mkChar("metre")); // error: type-mismatch
+    UNPROTECT(1);
+    return result;
+}
+
+SEXP names_without_end(void)
+{
+    const char *names[] = {"a", "b"};
+    return mkNamed(VECSXP, names); // error: index-range
+}
+
+SEXP names_end_in_null(void)
+{
+    static const char *names[] = {"a", NULL};
+    return mkNamed(VECSXP, names); // error: index-range
+}
+
+static int last_by_class(SEXP spec) { return inherits(spec, "range") ? INTEGER(spec)[2] : 0; }
+
+static int last_by_tag(SEXP spec)
+{
+    const char *tag = CHAR(STRING_ELT(getAttrib(spec, R_ClassSymbol), 0));
+    return strcmp(tag, "range") == 0 ? INTEGER(spec)[2] : 0;
+}
+
+static SEXP tagged(const char *tag)
+{
+    SEXP spec = PROTECT(allocVector(INTSXP, 2));
+    setAttrib(spec, R_ClassSymbol, PROTECT(mkString(tag)));
+    UNPROTECT(2);
+    return spec;
+}
+
+SEXP layout_fits_tag(void)
+{
+    SEXP run = PROTECT(tagged("run"));
+    int last = last_by_class(run) + last_by_tag(run);
+    UNPROTECT(1);
+    return ScalarInteger(last);
+}
+
+SEXP layout_belies_tag(void)
+{
+    SEXP range = PROTECT(tagged("range"));
+    int last = last_by_class(range); // error: index-range
+    UNPROTECT(1);
+    return ScalarInteger(last);
+}
+
+static int first_of_slot(SEXP object, int is_pattern, SEXPTYPE type)
+{
+    SEXP x = R_do_slot(object, install("x"));
+    return TYPEOF(x) == type && is_pattern ? LOGICAL(x)[0] : 0;
+}
+
+SEXP slot_typed_by_class(SEXP object)
+{
+    return ScalarInteger(first_of_slot(object, inherits(object, "pattern"), REALSXP));
+}
+
+SEXP writes_converted(SEXP x, SEXP code)
+{
+    SEXPTYPE type = asInteger(code) ? REALSXP : INTSXP;
+    if (TYPEOF(x) == type) return x;
+    x = PROTECT(coerceVector(x, type));
+    setAttrib(x, R_NamesSymbol, R_NilValue);
+    UNPROTECT(1);
+    return x;
+}
+
+static void zero_first(double *x) { x[0] = 0; }
+
+SEXP writes_converted_or_copied(SEXP x)
+{
+    SEXP result;
+    if (isInteger(x)) {
+        result = PROTECT(coerceVector(x, REALSXP));
+    } else {
+        if (!isReal(x)) error("`x` must be a number");
+        result = PROTECT(duplicate(x));
+    }
+    zero_first(REAL(result));
+    UNPROTECT(1);
+    return result;
+}
+
+SEXP writes_slot_of_copy(SEXP object)
+{
+    SEXP copy = PROTECT(duplicate(object));
+    zero_first(REAL(R_do_slot(copy, install("x"))));
+    UNPROTECT(1);
+    return copy;
+}
+
+SEXP writes_slot_of_shallow_copy(SEXP object)
+{
+    SEXP copy = PROTECT(shallow_duplicate(object));
+    zero_first(REAL(R_do_slot(copy, install("x")))); // note: modifies-argument
+    UNPROTECT(1);
+    return copy;
 }

@@ -109,19 +109,19 @@ static SEXP of_type(SEXPTYPE type) { return allocVector(type, 1); }
 struct maker { const char *name; SEXP (*make)(int); int size; SEXPTYPE type; };
 struct maker makers[] = {{"d", doubles, 2, INTSXP}, {"s", strings, 3, LGLSXP}};
 
-// returns: integer[1] | logical[1] | NULL
+// returns: NULL | logical[1] | integer[1]
 // call: 0L
 // call: 1L
 SEXP type_from_table(SEXP which) { return of_type(makers[asInteger(which)].type); }
 
-// returns: x
+// returns: numeric[4] | character[4]
 // call: 0L
 // call: 1L
 SEXP call_from_table(SEXP which) { return makers[asInteger(which)].make(4); }
 
 static SEXP (*current)(int) = doubles;
 
-// returns: x
+// returns: numeric[1] | ""
 // call: FALSE
 // call: TRUE
 SEXP call_from_global(SEXP as_text)
@@ -130,7 +130,7 @@ SEXP call_from_global(SEXP as_text)
     return current(1);
 }
 
-// returns: x
+// returns: logical[0] | integer[0] | numeric[0]
 // call: list(1L, TRUE)
 // call: list()
 SEXP common_type(SEXP columns)

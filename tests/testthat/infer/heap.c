@@ -8,7 +8,7 @@ struct diary { int count; SEXP entries; };
 
 static SEXP report_count(struct tally *tally) { return ScalarInteger(tally->count); }
 
-// returns: x
+// returns: externalptr<tally>
 SEXP new_tally(void)
 {
     struct tally *tally = R_Calloc(1, struct tally);
@@ -20,11 +20,12 @@ SEXP new_tally(void)
     return pointer;
 }
 
-// returns: x
+// returns: externalptr<diary>
 SEXP new_diary(void)
 {
     struct diary *diary = malloc(sizeof *diary);
     if (!diary) error("out of memory");
+    diary->count = 0;
     diary->entries = allocVector(STRSXP, 0);
     R_PreserveObject(diary->entries);
     return R_MakeExternalPtr(diary, install("diary"), R_NilValue);
@@ -35,14 +36,14 @@ static struct tally *tally_of(SEXP pointer) { return R_ExternalPtrAddr(pointer);
 // returns: numeric
 SEXP tally_totals(SEXP pointer) { return tally_of(pointer)->totals; }
 
-// returns: x
+// returns: integer[1]
 SEXP tally_report(SEXP pointer)
 {
     struct tally *tally = tally_of(pointer);
     return tally->report(tally);
 }
 
-// returns: x
+// returns: NULL | numeric
 SEXP tally_kept(SEXP pointer)
 {
     if (!tally_of(pointer)) error("the tally is closed");
@@ -72,11 +73,11 @@ static struct job *new_job(SEXPTYPE type, int n)
     return job;
 }
 
-// returns: x
+// returns: integer[length(x)]
 // call: 1:3
 SEXP job_of_integers(SEXP x) { return new_job(INTSXP, LENGTH(x))->values; }
 
-// returns: x
+// returns: logical[length(x)]
 // call: 1:3
 SEXP job_in_raw_vector(SEXP x)
 {
@@ -88,7 +89,7 @@ SEXP job_in_raw_vector(SEXP x)
     return job->values;
 }
 
-// returns: x
+// returns: NULL | 1
 // call: 1:3
 SEXP may_run_out(SEXP x)
 {
@@ -100,7 +101,7 @@ SEXP may_run_out(SEXP x)
     return result;
 }
 
-// returns: x
+// returns: NULL | pairlist | call
 // call: 1:3
 // call: integer()
 SEXP built_behind_a_head(SEXP x)
@@ -131,11 +132,11 @@ static SEXP element(SEXP list, const char *name)
     return found;
 }
 
-// returns: x
+// returns: numeric[control[["n"]][[1]]]
 // call: list(tolerance = 0.1, n = 3, n = 4)
 SEXP sized_by_name(SEXP control) { return allocVector(REALSXP, asInteger(element(control, "n"))); }
 
-// returns: x
+// returns: numeric[0] | numeric[length(data[["y"]])]
 // call: list(y = 1:4)
 // call: list(x = 1:4)
 SEXP as_long_as_named(SEXP data) { return allocVector(REALSXP, length(element(data, "y"))); }
@@ -149,6 +150,6 @@ static SEXP last_element(SEXP list, const char *name)
 }
 
 // R's `[[` gives the first of a name.
-// returns: numeric
+// returns: numeric[control[[1]][[1]]] | numeric
 // call: list(n = 3, n = 4)
 SEXP sized_by_last(SEXP control) { return allocVector(REALSXP, asInteger(last_element(control, "n"))); }

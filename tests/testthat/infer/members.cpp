@@ -12,7 +12,7 @@ struct Source {
 struct Integers : Source { SEXP read() override { return Rf_ScalarInteger(1); } };
 struct Strings : Source { SEXP read() override { return Rf_mkString("a"); } };
 
-// returns: x
+// returns: 1L | "a"
 // call: TRUE
 // call: FALSE
 extern "C" SEXP by_virtual(SEXP as_text)
@@ -23,7 +23,7 @@ extern "C" SEXP by_virtual(SEXP as_text)
     return source->read();
 }
 
-// returns: x
+// returns: "a"
 // call:
 extern "C" SEXP by_shared_pointer()
 {
@@ -31,10 +31,10 @@ extern "C" SEXP by_shared_pointer()
     return source->read();
 }
 
-// returns: x
+// returns: externalptr
 extern "C" SEXP new_source() { return R_MakeExternalPtr(static_cast<Source *>(new Integers), R_NilValue, R_NilValue); }
 
-// returns: x
+// returns: 1L
 extern "C" SEXP read_source(SEXP pointer) { return static_cast<Source *>(R_ExternalPtrAddr(pointer))->read(); }
 
 class Buffer {
@@ -44,7 +44,7 @@ public:
     SEXP get() const { return data; }
 };
 
-// returns: x
+// returns: raw
 // call:
 extern "C" SEXP member_of_static()
 {
@@ -52,7 +52,7 @@ extern "C" SEXP member_of_static()
     return buffer.get();
 }
 
-// returns: x
+// returns: symbol<x>
 // call:
 extern "C" SEXP local_static()
 {
@@ -60,7 +60,7 @@ extern "C" SEXP local_static()
     return symbol;
 }
 
-// returns: x
+// returns: numeric[1] | integer | numeric
 // call: 1:3
 extern "C" SEXP from_vector(SEXP x)
 {
@@ -70,7 +70,7 @@ extern "C" SEXP from_vector(SEXP x)
     return parts[0];
 }
 
-// returns: x
+// returns: 1L
 // call: 1:3
 extern "C" SEXP from_short_vector(SEXP x)
 {
@@ -81,7 +81,7 @@ extern "C" SEXP from_short_vector(SEXP x)
     return parts.back();
 }
 
-// returns: x
+// returns: integer[length(x)]
 // call: 1:3
 extern "C" SEXP by_capture(SEXP x)
 {
@@ -92,7 +92,7 @@ extern "C" SEXP by_capture(SEXP x)
     return result;
 }
 
-// returns: x
+// returns: logical[length(x)]
 // call: 1:3
 extern "C" SEXP by_std_function(SEXP x)
 {
@@ -110,7 +110,7 @@ struct Fit {
     }
 };
 
-// returns: x
+// returns: NULL | numeric[length(x)] | integer
 // call: 1:2
 // call: 1:3
 extern "C" SEXP from_handler(SEXP x)

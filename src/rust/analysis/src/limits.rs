@@ -22,6 +22,11 @@ impl Limit {
         is_within
     }
 
+    /// As [`Self::allows`], for a number from the code. A negative one is refused, and is no hit.
+    pub fn admits(&self, number: i64) -> bool {
+        usize::try_from(number).is_ok_and(|count| self.allows(count))
+    }
+
     pub fn hit(&self) {
         self.hits.fetch_add(1, Ordering::Relaxed);
     }
@@ -45,6 +50,10 @@ macro_rules! limits {
 }
 
 limits! {
+    // Inference: effort.
+
+    /// Routines that are analysed side by side. They cannot share the work on their helpers.
+    WAVE = 16;
     /// Calls that are followed within one another on the stack. Deeper ones are worked out first.
     CALL_DEPTH = 64;
     /// The fuel of one run, for each instruction. Past it, a coarse run keeps only the types of objects.
@@ -65,6 +74,60 @@ limits! {
     CALLER_FUEL = 30_000;
     /// How often what a function stores may change while it is solved. Past it, it is anything.
     STORE_ROUNDS = 12;
+
+    // Inference: what a state and a summary keep.
+
+    /// The constants that one value may be. With more it is any number.
+    CONSTANTS = 64;
+    /// Likewise for terms.
+    TERMS = 8;
+    /// A larger term is unknown, so there are finitely many over given constants.
+    TERM_NODES = 24;
+    /// The steps from an input to a part of it.
+    PATH = 4;
+    /// The cells of a pairlist that are told apart.
+    PAIRLIST_CELLS = 63;
+    /// The elements or attributes of one object that are kept apart. The rest share one value.
+    PLACES = 512;
+    /// The objects that an instruction made in its earlier runs and that are kept apart.
+    EARLIER_OBJECTS = 8;
+    /// The objects that a deep copy follows. Of the rest it knows only the types.
+    COPIED = 32;
+    /// With more possible originals, one object stands for all their copies.
+    COPIED_APART = 3;
+    /// The extents of an array.
+    RANK = 8;
+    /// The objects that a context takes over from its caller. With more it keeps only their types.
+    PASSED = 128;
+    /// Likewise for those that the caller takes over from it.
+    RETURNED = 128;
+    /// The same in a coarse run.
+    COARSE_RETURNED = 2;
+    /// The faults that a call passes on.
+    FAULTS = 64;
+    /// The passes through a loop that are kept apart. Later ones share a state.
+    ROUNDS = 100;
+    /// A loop with more blocks is not followed pass by pass.
+    UNROLLED_BLOCKS = 48;
+    /// The instructions of a helper that makes a loop count as filling a list.
+    FILLING_HELPER = 64;
+    /// How far back from a branch its condition is taken apart.
+    CONDITION_DEPTH = 6;
+
+    // Inference: the size of a result's description.
+
+    /// More possible types are reported as not known.
+    LISTED_TYPES = 9;
+    /// The elements or names that are listed one by one.
+    LISTED = 512;
+    /// The combinations of sizes, names and classes for one object.
+    VARIANTS = 16;
+    /// Lists within lists.
+    NESTING = 32;
+    /// All the parts of one result.
+    SHAPES = 20_000;
+
+    // Pointers.
 
     /// Steps of the points-to analysis for each instruction. Past it, any pointer may lead anywhere.
     POINTER_STEPS = 100;

@@ -6,6 +6,7 @@ use crate::r::{Class, Object, Sexp, ToR, keeper_of, note_allocation};
 use crate::{record, routines};
 use extendr_api::Robj;
 use llvmr_analysis::infer::{Inference, Query};
+use llvmr_analysis::limits;
 use llvmr_analysis::registration::registrations;
 use llvmr_analysis::snapshot::{self, BlockId, FuncId, InstId, Snapshot, Type};
 use llvmr_ir::{Block, Function, Instruction, Module, Result, bail};
@@ -190,7 +191,29 @@ fn registered_routines(module: Module) -> Result<Robj> {
     .to_robj()
 }
 
+/// Analyses routines side by side, so that the questions about each are answered at once.
+fn prepare_routines(functions: Vec<Function>) -> Result<()> {
+    let located = functions.into_iter().map(locate).collect::<Result<Vec<_>>>()?;
+    if let Some((analysis, _)) = located.first() {
+        let same =
+            located.iter().filter(|other| Arc::ptr_eq(&other.0.snapshot, &analysis.snapshot));
+        analysis.inference.borrow_mut().prepare(&same.map(|other| other.1).collect::<Vec<_>>());
+    }
+    Ok(())
+}
+
+fn limit_hits() -> Result<Robj> {
+    record!(
+        limit = limits::ALL.iter().map(|limit| limit.name).collect::<Vec<_>>(),
+        value = limits::ALL.iter().map(|limit| limit.value as f64).collect::<Vec<_>>(),
+        hits = limits::ALL.iter().map(|limit| limit.hits() as f64).collect::<Vec<_>>(),
+    )
+    .to_robj()
+}
+
 routines! {
+    prepare_routines("functions"),
+    limit_hits(),
     infer_result("fun", "blocks", "x"),
     infer_parameters("fun", "external", "text"),
     source_facts("fun"),

@@ -47,6 +47,14 @@ pub struct Routine {
     pub interrupts: bool,
     /// Tells whether anything else refers to argument 0.
     pub tests_sharing: bool,
+    /// Tells the class of argument 0.
+    pub tests_class: bool,
+    /// The memory that it returns is filled with zeros.
+    pub zeroed: bool,
+    /// It gives a null pointer if there is no memory.
+    pub may_fail: bool,
+    /// R frees the memory that it returns, at the end of the call into the package.
+    pub transient: bool,
     /// Its attribute is a slot: stored as it is, and reached through R code if it is `.Data`.
     pub uses_slots: bool,
 }
@@ -94,6 +102,12 @@ pub enum Returns {
     /// Argument 0 with its S4 bit as argument 1 says; a copy if it is shared.
     WithS4Bit,
     ExternalPtr,
+    /// The parts of the external pointer in argument 0.
+    PointerAddress,
+    PointerTag,
+    PointerProtected,
+    /// Whether the C string in argument 1 is among the classes of argument 0.
+    Inherits,
     ClassDefinition,
     Instance,
     /// The element of argument 0 at the index in argument 1.
@@ -128,6 +142,8 @@ pub enum Returns {
     Absolute,
     /// How the C strings in arguments 0 and 1 compare.
     Comparison,
+    /// The same, for whole strings and byte by byte.
+    Order,
     /// The address of the text of the `std::string` in argument 0.
     StringText(StringLayout),
     /// Zero at first, and not zero when a `longjmp` comes back to it.
@@ -164,6 +180,7 @@ pub enum Change {
     Type,
     PointerAddress,
     PointerTag,
+    PointerProtected,
     /// C memory is filled from argument 1, for as many bytes as argument 2 says.
     CopyMemory,
     /// C memory is filled with the byte in argument 1, for as many bytes as argument 2 says.

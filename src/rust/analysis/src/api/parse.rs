@@ -69,6 +69,10 @@ fn fact(word: &'static str, routine: &mut Routine) -> Option<()> {
             routine.outputs =
                 argument.split(',').map(|index| index.parse().ok()).collect::<Option<_>>()?
         }
+        "tests-class" => routine.tests_class = true,
+        "zeroed" => routine.zeroed = true,
+        "may-fail" => routine.may_fail = true,
+        "transient" => routine.transient = true,
         "sharing" => routine.tests_sharing = true,
         "slot" => routine.uses_slots = true,
         "interrupts" => routine.interrupts = true,
@@ -138,6 +142,11 @@ fn returns(word: &str) -> Option<Returns> {
         "data" => Returns::Data(argument.parse().ok()?),
         "memory" => Returns::Memory,
         "absolute" => Returns::Absolute,
+        "order" => Returns::Order,
+        "inherits" => Returns::Inherits,
+        "pointer-address" => Returns::PointerAddress,
+        "pointer-tag" => Returns::PointerTag,
+        "pointer-protected" => Returns::PointerProtected,
         "comparison" => Returns::Comparison,
         "string-text" => Returns::StringText(layout(argument)?),
         "jump-target" => Returns::JumpTarget,
@@ -170,6 +179,7 @@ fn change(word: &'static str) -> Option<Change> {
         ("length", _) => Change::Length,
         ("type", _) => Change::Type,
         ("pointer-address", _) => Change::PointerAddress,
+        ("pointer-protected", _) => Change::PointerProtected,
         ("pointer-tag", _) => Change::PointerTag,
         ("copy", _) => Change::CopyMemory,
         ("string", library) => Change::MakeString(layout(library)?),

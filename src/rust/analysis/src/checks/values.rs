@@ -152,10 +152,7 @@ fn tests_class(package: &Package, routine: FuncId) -> bool {
     let callees = package.calls.callees(routine).iter();
     let mut near =
         callees.flat_map(|&callee| package.calls.callees(callee).iter().copied().chain([callee]));
-    near.any(|id| {
-        package.snapshot[id].name.contains("R_check_class")
-            || package.snapshot[id].name == "Rf_inherits"
-    })
+    near.any(|id| package.snapshot[id].api.is_some_and(|routine| routine.tests_class))
 }
 
 /// Such a function most likely writes only into what nothing else can see.

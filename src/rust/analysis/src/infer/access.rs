@@ -166,7 +166,7 @@ impl Run<'_> {
         for &target in &targets {
             let source = self.source(target);
             if let (Some((term, Kinship::Same | Kinship::Coerced)), 1) = (&source, targets.len())
-                && let Some(param) = term.root()
+                && let Some(param) = term.owner()
             {
                 self.fault(FaultKind::ModifiesArgument { param }, &target.clone().into());
             }

@@ -12,17 +12,19 @@ impl Run<'_> {
     /// `malloc()` and its kin. Arrays of numbers are many and tell nothing, so they are left out.
     pub fn allocate(&mut self, routine: &Routine, args: &[Value]) -> Value {
         let bytes = args.iter().try_fold(1i64, |bytes, arg| bytes.checked_mul(arg.constant()?));
-        let is_small = bytes.is_some_and(|bytes| bytes <= limits::FOLLOWED_BYTES.value as i64);
+        let is_small = bytes.is_some_and(|bytes| limits::FOLLOWED_BYTES.admits(bytes));
         if self.coarse || !routine.outputs.is_empty() || !(is_small || self.may_hold_objects()) {
-            return Atom::Address(Base::Allocated, None).into();
+            let address = Atom::Address(Base::Allocated, None);
+            return if routine.transient { Value::OPAQUE } else { address.into() };
         }
-        let filling =
-            if routine.name.contains("calloc") { Atom::Null.into() } else { Value::default() };
-        let memory =
-            Object { elements: Places::filled(filling), allocated: true, ..Object::default() };
+        let filling = if routine.zeroed { Atom::Null.into() } else { Value::default() };
+        let memory = Object {
+            elements: Places::filled(filling),
+            allocated: !routine.transient,
+            ..Object::default()
+        };
         let address = Atom::Address(Base::Local(self.make(memory)), Some(0));
-        let may_fail = matches!(routine.name, "malloc" | "calloc" | "aligned_alloc" | "strdup");
-        [address].into_iter().chain(may_fail.then_some(Atom::Null)).collect()
+        [address].into_iter().chain(routine.may_fail.then_some(Atom::Null)).collect()
     }
 
     /// Whether the module puts R objects, functions or their tables in what this call allocates.

@@ -9,12 +9,8 @@ use super::state::{Register, Round, State};
 use super::term::Term;
 use super::value::{Atom, Subject, Value};
 use crate::api::{Returns, TypeSet};
+use crate::limits;
 use crate::snapshot::{BinaryOp, BlockId, CastOp, Exit, InstId, Op, Operand, Predicate, Type};
-
-/// Passes through a loop after this many share one state.
-const MAX_ROUNDS: u32 = 100;
-/// How far back from a branch its condition is taken apart.
-const CONDITION_DEPTH: u32 = 6;
 
 /// The values that an integer has on an edge.
 #[derive(Clone, Copy)]
@@ -38,7 +34,7 @@ impl Run<'_> {
             Exit::Branch { condition, then, otherwise } => {
                 for (target, truth) in [(then, true), (otherwise, false)] {
                     self.take(target, edges, |run| {
-                        run.assume_truth(condition, truth, CONDITION_DEPTH)
+                        run.assume_truth(condition, truth, limits::CONDITION_DEPTH.value)
                     });
                 }
             }
@@ -82,12 +78,14 @@ impl Run<'_> {
             .for_each(|&(number, target)| by_target.entry(target).or_default().push(number));
         for (target, numbers) in by_target {
             let assumed = Assumed { allows: &|number| numbers.contains(&number), only: &numbers };
-            self.take(target, edges, |run| run.assume(value, assumed, CONDITION_DEPTH));
+            self.take(target, edges, |run| {
+                run.assume(value, assumed, limits::CONDITION_DEPTH.value)
+            });
         }
         numbers.sort_unstable();
         let assumed =
             Assumed { allows: &|number| numbers.binary_search(&number).is_err(), only: &[] };
-        self.take(default, edges, |run| run.assume(value, assumed, CONDITION_DEPTH));
+        self.take(default, edges, |run| run.assume(value, assumed, limits::CONDITION_DEPTH.value));
     }
 
     /// Adds the edge to `target`, unless `refine` finds that it cannot be taken.
@@ -140,11 +138,10 @@ impl Run<'_> {
                 state.counted |=
                     decided && self.function[self.block].exit.successors().iter().any(may_leave);
                 if *target == round.header {
-                    round.count = if std::mem::take(&mut state.counted) {
-                        MAX_ROUNDS.min(round.count + 1)
-                    } else {
-                        MAX_ROUNDS
-                    };
+                    let next = round.count as usize + 1;
+                    let is_apart =
+                        std::mem::take(&mut state.counted) && limits::ROUNDS.allows(next);
+                    round.count = if is_apart { next } else { limits::ROUNDS.value } as u32;
                     continue;
                 }
             }
@@ -157,7 +154,7 @@ impl Run<'_> {
         }
     }
 
-    fn assume_truth(&mut self, condition: Operand, truth: bool, depth: u32) -> bool {
+    fn assume_truth(&mut self, condition: Operand, truth: bool, depth: usize) -> bool {
         self.assume(
             condition,
             Assumed { allows: &|number| (number != 0) == truth, only: &[truth.into()] },
@@ -166,7 +163,7 @@ impl Run<'_> {
     }
 
     /// Narrows `operand`, and what it was computed from. Returns false if nothing is left.
-    fn assume(&mut self, operand: Operand, assumed: Assumed, depth: u32) -> bool {
+    fn assume(&mut self, operand: Operand, assumed: Assumed, depth: usize) -> bool {
         let value = self.value(operand);
         let mut left = value
             .filter_map(|atom| atom.constant().is_none_or(assumed.allows).then(|| atom.clone()));
@@ -209,7 +206,7 @@ impl Run<'_> {
         depth == 0 || self.assume_operands(operand, assumed, depth - 1)
     }
 
-    fn assume_operands(&mut self, operand: Operand, assumed: Assumed, depth: u32) -> bool {
+    fn assume_operands(&mut self, operand: Operand, assumed: Assumed, depth: usize) -> bool {
         let Operand::Inst(id) = operand else { return true };
         let inst = &self.function[id];
         let truth = (inst.ty == Type::Int(1) && (assumed.allows)(0) != (assumed.allows)(1))
@@ -274,7 +271,7 @@ impl Run<'_> {
         b: Operand,
         ty: Type,
         truth: bool,
-        depth: u32,
+        depth: usize,
     ) -> bool {
         let (left, right) = (self.value(a), self.value(b));
         let equal = matches!((predicate, truth), (Predicate::Eq, true) | (Predicate::Ne, false));

@@ -13,13 +13,8 @@ use super::state::{Register, State};
 use super::summaries::{Detail, Probe};
 use super::value::{Atom, Base, Cause, Foreign, ObjectId, Value};
 use crate::api::{self, TypeSet};
+use crate::limits;
 use crate::snapshot::{FuncId, Operand};
-
-/// Of a callee's objects beyond this many, its caller knows only the types.
-const MAX_RETURNED: usize = 128;
-const MAX_RETURNED_COARSE: usize = 2;
-/// How many of its callee's faults a call passes on.
-const MAX_FAULTS: usize = 64;
 
 impl Run<'_> {
     /// The result of calling any of `callees`; `None` if none returns.
@@ -231,15 +226,11 @@ impl Run<'_> {
             .get(Register::Result)?
             .targets()
             .chain(exit.heap.objects().map(|(id, _)| id).filter(is_passed));
-        let made = exit
-            .heap
-            .reachable(roots, usize::MAX)
-            .unwrap_or_default()
-            .into_iter()
-            .filter(|id| !is_passed(id));
+        let made = exit.heap.reachable(roots, usize::MAX).into_iter().filter(|id| !is_passed(id));
+        let most_returned = if self.coarse { &limits::COARSE_RETURNED } else { &limits::RETURNED };
         for (rank, id) in made.enumerate() {
             let object = exit.heap.get(id);
-            if rank < if self.coarse { MAX_RETURNED_COARSE } else { MAX_RETURNED } {
+            if most_returned.allows(rank + 1) {
                 binding.objects.insert(id, self.new_id(object.types));
             } else {
                 binding.dropped.insert(
@@ -288,7 +279,7 @@ impl Run<'_> {
         };
         let adopt = |fault: &Fault| match fault.kind {
             FaultKind::ModifiesArgument { param } => {
-                let param = binding.inputs.get(param as usize)?.as_ref()?.root()?;
+                let param = binding.inputs.get(param as usize)?.as_ref()?.owner()?;
                 Some(here(FaultKind::ModifiesArgument { param }, fault))
             }
             FaultKind::TypeMismatch { .. } if fault.passed && is_one_of_cases(fault, summary) => {
@@ -301,7 +292,12 @@ impl Run<'_> {
         if !faults.is_empty() {
             faults.sort();
             faults.dedup();
-            faults.truncate(MAX_FAULTS);
+            if !limits::FAULTS.allows(faults.len()) {
+                // Notes sort last, so the errors stay.
+                faults
+                    .sort_by_key(|fault| matches!(fault.kind, FaultKind::ModifiesArgument { .. }));
+                faults.truncate(limits::FAULTS.value);
+            }
             self.seen.faults.entry(self.site).or_default().extend(faults);
         }
     }

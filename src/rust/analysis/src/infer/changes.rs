@@ -64,6 +64,7 @@ impl Run<'_> {
                     args.values.get(1).map_or(Atom::Null.into(), |address| self.ownership(address));
                 self.set_element(target, Some(POINTER_ADDRESS), &address, true);
             }
+            Change::PointerProtected => self.state.heap.escape(args.at(1)),
             Change::PointerTag => {
                 self.set_element(target, Some(POINTER_TAG), &stored(self, 1), true)
             }

@@ -100,9 +100,8 @@ impl Run<'_> {
 
     /// The operands of the `strcmp()` that computes `order`.
     fn whole_string_comparison(&self, order: Operand) -> Option<(Operand, Operand)> {
-        let Op::Call { callee, args } = self.function.definition(order)? else { return None };
-        let &[a, b] = &args[..] else { return None };
-        (self.snapshot.api(*callee)?.name == "strcmp").then_some((a, b))
+        let &[a, b] = self.args_of(order, Returns::Order)? else { return None };
+        Some((a, b))
     }
 
     /// Whether `counter` goes up from 0 in steps of 1, in a loop that this block has left, and
@@ -146,7 +145,9 @@ impl Run<'_> {
                         && self.leads_to(arm, next, switch)
                         && self.leads_to(next, self.block, switch)
                 };
-                if !self.function[arm].insts.is_empty() && cases.iter().any(runs_into) {
+                let is_label = self.function[arm].insts.is_empty()
+                    && cases.iter().any(|case| self.function[arm].exit.successors() == [case.1]);
+                if !is_label && cases.iter().any(runs_into) {
                     falling = falling | TypeSet::from_code(code);
                 }
             }

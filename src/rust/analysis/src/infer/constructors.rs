@@ -8,12 +8,8 @@ use super::run::Run;
 use super::term::{Selector, Term};
 use super::value::{Atom, Base, Cause, ObjectId, Subject, Value};
 use crate::api::TypeSet;
+use crate::limits;
 use crate::snapshot::{BinaryOp, Type};
-
-/// A deep copy follows this many objects, and knows only the types of the rest.
-const MAX_COPIED: u32 = 32;
-const MAX_APART: usize = 3;
-const MAX_NAMES: i64 = 512;
 
 impl Run<'_> {
     pub fn reference(&mut self, object: Object) -> Value {
@@ -93,8 +89,9 @@ impl Run<'_> {
     }
 
     pub fn array_with_dim(&mut self, code: &Value, dim: &Value) -> Value {
-        const MAX_RANK: i64 = 8;
-        if let Some(rank @ 1..=MAX_RANK) = self.length(dim).constant() {
+        if let Some(rank) =
+            self.length(dim).constant().filter(|&rank| rank > 0 && limits::RANK.admits(rank))
+        {
             let extents: Vec<Value> =
                 (0..rank).map(|axis| self.element(dim, Some(axis), Selector::Number)).collect();
             return self.array(code, &extents);
@@ -128,7 +125,7 @@ impl Run<'_> {
             return None;
         };
         let mut names = Vec::new();
-        for index in 0..MAX_NAMES {
+        for index in (0..).take_while(|&index| limits::LISTED.admits(index)) {
             let address =
                 Atom::Address(base.clone(), start.checked_add(index * i64::from(POINTER_BYTES)));
             let entry = self.load_from(&address.into(), POINTER_BYTES, Type::Pointer);
@@ -207,7 +204,7 @@ impl Run<'_> {
     /// Many objects as one, for copying. A loop that copies its own copies would otherwise make ever more.
     pub fn few(&mut self, values: &Value) -> Value {
         let objects = values.atoms().iter().filter(|atom| matches!(atom, Atom::Object(..)));
-        if objects.clone().count() <= MAX_APART {
+        if limits::COPIED_APART.allows(objects.clone().count()) {
             return values.clone();
         }
         let merged = objects
@@ -224,14 +221,14 @@ impl Run<'_> {
             match atom {
                 // R never copies environments, symbols and the like.
                 _ if !types.meets(TypeSet::VECTOR | TypeSet::CONS | TypeSet::S4) || atom.is_number() => atom.clone().into(),
-                Atom::Inherited(_) => atom.clone().into(),
-                _ if self.made >= MAX_COPIED => Atom::foreign(types, self.why(Cause::Limit)).into(),
+                Atom::Inherited(term) => term.part(Selector::Copy).map_or(Atom::Opaque, Atom::Inherited).into(),
+                _ if !limits::COPIED.allows(self.made as usize + 1) => Atom::foreign(types, self.why(Cause::Limit)).into(),
                 _ => {
                     let mut copy = self.like(atom);
                     copy.source = copy.source.filter(|source| matches!(source.1, Kinship::Same | Kinship::Copy)).map(|source| (source.0, Kinship::Copy));
                     let id = self.make(copy.clone());
                     if deep {
-                        let mut copy = copy.map_values(|held| if held.targets().next().is_some() { self.duplicate(held, true) } else { held.clone() });
+                        let mut copy = copy.map_values(|held| self.duplicate_held(held));
                         copy.several = matches!(atom, Atom::Object(original, _) if self.state.heap.get(*original).several);
                         self.mark_shared(&copy);
                         self.state.heap.put(id, copy);
@@ -240,6 +237,11 @@ impl Run<'_> {
                 }
             }
         })
+    }
+
+    fn duplicate_held(&mut self, held: &Value) -> Value {
+        let is_copied = |atom: &Atom| atom.target().is_some() || matches!(atom, Atom::Inherited(_));
+        if held.atoms().iter().any(is_copied) { self.duplicate(held, true) } else { held.clone() }
     }
 
     /// The copy of an element that fills several places stands for several objects.

@@ -10,10 +10,8 @@ use super::state::{Register, State};
 use super::term::Term;
 use super::value::{Atom, Base, Cause, Foreign, ObjectId, Subject, Value, Why};
 use crate::api::TypeSet;
+use crate::limits;
 use crate::snapshot::{Function, Type};
-
-/// A call that passes more objects than this gets the general summary.
-const MAX_PASSED: usize = 128;
 
 /// What the callee's names stand for in the caller.
 #[derive(Default)]
@@ -40,7 +38,8 @@ pub fn particular(
     args: &[Value],
     keep_constants: bool,
 ) -> Option<(State, Binding)> {
-    let reached = caller.heap.reachable(args.iter().flat_map(Value::targets), MAX_PASSED)?;
+    let reached = caller.heap.reachable(args.iter().flat_map(Value::targets), limits::PASSED.value);
+    limits::PASSED.allows(reached.len()).then_some(())?;
     let objects: FxHashMap<ObjectId, ObjectId> =
         reached.iter().copied().zip((0..).map(ObjectId::Passed)).collect();
     let binding = Binding {

@@ -11,6 +11,7 @@ use super::object::{Object, Places};
 use super::term::Text;
 use super::value::{Atom, Base, ObjectId, Value};
 use crate::api::TypeSet;
+use crate::limits;
 use crate::snapshot::InstId;
 
 /// A side of an R object that can be changed in place.
@@ -33,11 +34,8 @@ pub struct Heap {
     stray: Arc<BTreeSet<(Aspect, TypeSet)>>,
 }
 
-/// Of what an instruction made in its earlier runs, only this many objects are kept apart.
-const EARLIER_PARTS: u32 = 8;
-
-/// The names that an instruction has for objects of one type.
-pub const PARTS_PER_KIND: u32 = 1 << 18;
+/// An object's name ends in its kind: C memory, or its first R type.
+pub const KINDS: u32 = 32;
 
 static LOST: LazyLock<Object> = LazyLock::new(|| Object {
     elements: Places::filled(Value::OPAQUE),
@@ -210,12 +208,8 @@ impl Heap {
         }
     }
 
-    /// The objects that `roots` reach, in the order in which they are found; `None` if there are over `limit`.
-    pub fn reachable(
-        &self,
-        roots: impl Iterator<Item = ObjectId>,
-        limit: usize,
-    ) -> Option<Vec<ObjectId>> {
+    /// The objects that `roots` reach, in the order in which they are found. The search stops once there are over `limit`.
+    pub fn reachable(&self, roots: impl Iterator<Item = ObjectId>, limit: usize) -> Vec<ObjectId> {
         let mut seen = FxHashSet::default();
         let mut found: Vec<ObjectId> = roots.filter(|&id| seen.insert(id)).collect();
         let mut next = 0;
@@ -225,10 +219,10 @@ impl Heap {
             );
             next += 1;
             if found.len() > limit {
-                return None;
+                break;
             }
         }
-        Some(found)
+        found
     }
 
     /// Drops the objects that neither `roots` nor the caller can reach.
@@ -240,7 +234,7 @@ impl Heap {
         let roots = roots
             .flat_map(Value::targets)
             .chain(self.objects.keys().copied().take_while(is_passed));
-        let mut kept = self.reachable(roots, usize::MAX).unwrap_or_default();
+        let mut kept = self.reachable(roots, usize::MAX);
         if kept.len() < self.objects.len() {
             kept.sort_unstable();
             Arc::make_mut(&mut self.objects).retain(|id, _| kept.binary_search(id).is_ok());
@@ -262,8 +256,8 @@ impl Heap {
         }
         let older = move |id| match id {
             ObjectId::Latest(maker, part) if maker == site && (start..end).contains(&part) => {
-                let number = part % PARTS_PER_KIND;
-                ObjectId::Earlier(site, part - number + number.min(EARLIER_PARTS))
+                let number = ((part - start) / KINDS).min(limits::EARLIER_OBJECTS.value as u32);
+                ObjectId::Earlier(site, start + number * KINDS + part % KINDS)
             }
             _ => id,
         };

@@ -13,6 +13,7 @@ mod constructors;
 mod context;
 mod evidence;
 mod exceptions;
+mod external_pointers;
 mod filled;
 mod heap;
 mod memory;
@@ -45,6 +46,7 @@ pub use term::Term;
 pub use value::{Cause, Why};
 
 use crate::api::TypeSet;
+use crate::limits;
 use crate::parallel;
 use crate::program::Program;
 use crate::snapshot::{FuncId, Function, Snapshot, Type};
@@ -78,9 +80,6 @@ pub struct Inference {
     signatures: FxHashMap<(FuncId, Query), Arc<Signature>>,
 }
 
-/// So many functions at most are analysed side by side. They cannot share the work on their helpers.
-const WAVE: usize = 16;
-
 impl Inference {
     pub fn new(snapshot: Arc<Snapshot>) -> Self {
         let (stores, cache, signatures) = Default::default();
@@ -108,7 +107,7 @@ impl Inference {
         functions.sort_by_key(|&id| self.program.calls.rank(id));
         let mut rest = &functions[..];
         // The first waves are small, since the commonest helpers have no summary yet.
-        for size in (1..).map(|size| WAVE.min(size)) {
+        for size in (1..).map(|size| limits::WAVE.value.min(size)) {
             let Some(wave) = rest.split_off(..size.min(rest.len())).filter(|wave| !wave.is_empty())
             else {
                 break;

@@ -5,9 +5,7 @@ use std::collections::BTreeMap;
 use super::term::{Measure, Term, Text};
 use super::value::{Atom, Value, Why};
 use crate::api::TypeSet;
-
-/// Places beyond this many share one value.
-const MAX_PLACES: usize = 512;
+use crate::limits;
 
 /// Values by index or by name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -36,7 +34,7 @@ impl<K: Ord + Clone> Places<K> {
 
     /// Unless the write is `certain`, the old value stays possible.
     pub fn set(&mut self, key: K, value: &Value, certain: bool) {
-        if self.known.len() >= MAX_PLACES && !self.known.contains_key(&key) {
+        if !self.known.contains_key(&key) && !limits::PLACES.allows(self.known.len() + 1) {
             self.rest = self.rest.join(value);
         } else {
             let value = if certain { value.clone() } else { self.get(&key).join(value) };
@@ -97,7 +95,7 @@ pub struct Object {
     pub exposed: bool,
     /// For exposed C memory: how many bytes at its start that pointer does not reach.
     pub sheltered: i64,
-    /// C memory that is from `malloc` or its kin.
+    /// C memory from `malloc` or its kin, which lasts until it is freed.
     pub allocated: bool,
     /// A cell that was made here, and whose `CDR` has only ever been `NULL` or a cell.
     pub has_list_tail: bool,

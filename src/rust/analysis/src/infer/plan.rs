@@ -1,11 +1,9 @@
 //! Which loops inference follows pass by pass.
 
 use crate::api::Change;
+use crate::limits;
 use crate::snapshot::{BlockId, Function, Op, Operand, Snapshot};
 use crate::solver::FlowGraph;
-
-/// Larger loops are not followed pass by pass.
-const MAX_UNROLLED_BLOCKS: usize = 48;
 
 /// The headers of the loops that fill lists, whose passes are worth keeping apart. Sorted.
 pub fn filling_loops(snapshot: &Snapshot, function: &Function, graph: &FlowGraph) -> Vec<BlockId> {
@@ -14,20 +12,19 @@ pub fn filling_loops(snapshot: &Snapshot, function: &Function, graph: &FlowGraph
     };
     let is_filling = |&header: &BlockId| {
         let blocks = graph.loop_blocks(header);
-        blocks.len() <= MAX_UNROLLED_BLOCKS && blocks.iter().any(sets_elements)
+        limits::UNROLLED_BLOCKS.allows(blocks.len()) && blocks.iter().any(sets_elements)
     };
     function.block_ids().filter(is_filling).collect()
 }
 
 fn fills(snapshot: &Snapshot, op: &Op, through_helper: bool) -> bool {
-    const SMALL_HELPER: usize = 64;
     let Op::Call { callee: Operand::Function(callee), .. } = op else { return false };
     let callee = &snapshot[*callee];
     match callee.api {
         Some(routine) => matches!(routine.change, Some(Change::Element | Change::Attribute)),
         None => {
             through_helper
-                && callee.insts.len() <= SMALL_HELPER
+                && callee.insts.len() <= limits::FILLING_HELPER.value
                 && callee.insts.iter().any(|inst| fills(snapshot, &inst.op, false))
         }
     }

@@ -51,6 +51,7 @@ impl Run<'_> {
             self.note_on(args.at(0), &UseKind::Reads(Some(Term::Const(0)), Some(Term::Const(0))));
         }
         self.note_whole_reads(routine, &args);
+        self.observe_protected(routine, values);
         match routine.change {
             Some(change) => self.change(routine, change, &args),
             None => {
@@ -117,11 +118,11 @@ impl Run<'_> {
             Cause::Routine(routine.name)
         });
         Some(match routine.returns {
-            _ if routine.name == "R_alloc" => self.allocate(routine, &args.values),
-            _ if routine.name == "Rf_inherits" => self.inherits(first, args.at(1)),
-            Returns::Plain | Returns::Registration | Returns::JumpTarget => {
-                self.unknown(self.function[self.site].ty, why.cause)
-            }
+            Returns::Inherits => self.inherits(first, args.at(1)),
+            Returns::Plain
+            | Returns::PointerAddress
+            | Returns::Registration
+            | Returns::JumpTarget => self.unknown(self.function[self.site].ty, why.cause),
             Returns::Object(types) => {
                 if routine.change.is_none() || routine.change == Some(Change::Cdr) {
                     args.values.iter().for_each(|value| self.state.heap.escape(value));
@@ -136,6 +137,13 @@ impl Run<'_> {
                     }
                     _ => Atom::foreign(types, why).into(),
                 }
+            }
+            Returns::PointerTag => {
+                self.state.heap.escape(first);
+                Atom::foreign(TypeSet::ALL, why).into()
+            }
+            Returns::PointerProtected => {
+                self.protected_object().unwrap_or_else(|| Atom::foreign(TypeSet::ALL, why).into())
             }
             Returns::Argument(index) => args.at(index).clone(),
             Returns::Vector => self.reference(self.vector(first, args.at(1))),
@@ -297,7 +305,7 @@ impl Run<'_> {
                 )
             }),
             Returns::StringText(layout) => self.string_text(layout, first),
-            Returns::Comparison => self.compare_strings(first, args.at(1)),
+            Returns::Comparison | Returns::Order => self.compare_strings(first, args.at(1)),
         })
     }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::arithmetic::{self, pairwise};
 use super::evidence::{Fault, FaultKind, Use, UseKind};
 use super::exceptions::Interim;
-use super::heap::{Heap, PARTS_PER_KIND};
+use super::heap::{Heap, KINDS};
 use super::object::Object;
 use super::state::{Register, Round, State};
 use super::stores::Stored;
@@ -38,8 +38,6 @@ pub struct Run<'a> {
     pub site: InstId,
     /// How many objects the current instruction has made.
     pub made: u32,
-    /// The same for C memory, and then for each type.
-    pub made_by_kind: [u32; TypeSet::CODES + 1],
     pub seen: Seen,
     /// The work that it may still do. A run that has none left is abandoned.
     pub fuel: usize,
@@ -87,7 +85,7 @@ impl Analysis for Run<'_> {
         for (id, inst) in
             function.insts_of(block).filter(|(_, inst)| !matches!(inst.op, Op::Phi(_)))
         {
-            (self.site, self.made, self.made_by_kind) = (id, 0, Default::default());
+            (self.site, self.made) = (id, 0);
             if let Exit::Invoke { unwind, .. } = function[block].exit
                 && id.0 + 1 == function[block].insts.end
             {
@@ -234,10 +232,8 @@ impl Run<'_> {
     /// A call may make other objects on each visit. Those of different types never share a name.
     pub fn new_id(&mut self, types: TypeSet) -> ObjectId {
         let kind = types.codes().next().map_or(0, |code| code + 1);
-        let number = self.made_by_kind[kind];
-        self.made_by_kind[kind] += 1;
         self.made += 1;
-        ObjectId::Latest(self.site, self.parts().start + kind as u32 * PARTS_PER_KIND + number)
+        ObjectId::Latest(self.site, self.parts().start + (self.made - 1) * KINDS + kind as u32)
     }
 
     /// Each pass through a loop that is followed pass by pass has names of its own for what it makes.
@@ -248,8 +244,13 @@ impl Run<'_> {
     }
 
     pub fn note(&mut self, subject: &Term, kind: UseKind) {
-        if subject.root().is_some() {
-            self.seen.uses.insert(Use { site: self.site, subject: subject.clone(), kind });
+        let is_write = matches!(kind, UseKind::Writes | UseKind::MayWrite);
+        if subject.root().is_some() && !(is_write && subject.is_copy()) {
+            self.seen.uses.insert(Use {
+                site: self.site,
+                subject: subject.original().clone(),
+                kind,
+            });
         }
     }
 

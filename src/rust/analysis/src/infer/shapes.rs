@@ -6,14 +6,7 @@ use super::state::State;
 use super::term::{Measure, Term, Text};
 use super::value::{Atom, Base, Cause, Foreign, ObjectId, Value, Why};
 use crate::api::TypeSet;
-
-/// More possible types than this are reported as not known.
-const MAX_TYPES: usize = 9;
-/// Limits on the size of a description, past which it says less.
-const MAX_VARIANTS: usize = 16;
-const MAX_LISTED: i64 = 512;
-const MAX_SHAPES: usize = 20_000;
-const MAX_NESTING: usize = 32;
+use crate::limits;
 
 /// One possibility. A field that is absent claims nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -96,7 +89,7 @@ impl<'a> Describer<'a> {
                     why: None,
                     ..shape.clone()
                 }],
-                None if shape.types.len() > MAX_TYPES => {
+                None if !limits::LISTED_TYPES.allows(shape.types.len()) => {
                     vec![Shape { why: shape.why.or(Some(self.fallback)), ..shape.clone() }]
                 }
                 None => shape.types.members().map(|types| narrowed(shape, types)).collect(),
@@ -140,8 +133,8 @@ impl<'a> Describer<'a> {
             }
             Atom::Object(id, _)
                 if !self.open.contains(id)
-                    && self.open.len() < MAX_NESTING
-                    && self.described < MAX_SHAPES =>
+                    && limits::NESTING.allows(self.open.len() + 1)
+                    && limits::SHAPES.allows(self.described + 1) =>
             {
                 self.open.push(*id);
                 let shapes = self.object(self.state.heap.get(*id), bare);
@@ -190,8 +183,8 @@ impl<'a> Describer<'a> {
         });
         shapes = vary(shapes, &self.labels(attribute("names")), |shape, names| {
             shape.names.clone_from(names);
-            if let (Some(names), Some(Term::Const(length @ 0..=MAX_LISTED))) =
-                (&mut shape.names, &shape.length)
+            if let (Some(names), Some(Term::Const(length))) = (&mut shape.names, &shape.length)
+                && limits::LISTED.admits(*length)
             {
                 names.resize(*length as usize, None);
             }
@@ -208,7 +201,8 @@ impl<'a> Describer<'a> {
         let lengths = self.sizes(&object.length);
         let mut shapes = Vec::new();
         for dim in dims.atoms() {
-            let Some((dim, rank @ 1..=8)) = self.vector(dim) else {
+            let has_rank = |&(_, rank): &(_, i64)| rank > 0 && limits::RANK.admits(rank);
+            let Some((dim, rank)) = self.vector(dim).filter(has_rank) else {
                 shapes.extend(vary(vec![shape.clone()], &lengths, |shape, length| {
                     shape.length.clone_from(length)
                 }));
@@ -262,7 +256,7 @@ impl<'a> Describer<'a> {
             };
             for length in self.sizes(&strings.length) {
                 choices.push(match length {
-                    Some(Term::Const(length @ 1..=MAX_LISTED)) => {
+                    Some(Term::Const(length @ 1..)) if limits::LISTED.admits(length) => {
                         Some((0..length).map(|index| label(strings.elements.get(&index))).collect())
                     }
                     _ => None,
@@ -278,7 +272,7 @@ impl<'a> Describer<'a> {
     fn contents(&mut self, object: &Object, shape: &mut Shape, listed: &mut Vec<Vec<Shape>>) {
         let length = match shape.length {
             _ if object.exposed => return,
-            Some(Term::Const(length @ 0..=MAX_LISTED)) => Some(length),
+            Some(Term::Const(length)) if limits::LISTED.admits(length) => Some(length),
             _ => None,
         };
         match length {
@@ -338,7 +332,9 @@ fn narrowed(shape: &Shape, types: TypeSet) -> Shape {
 
 /// Each shape with each choice, or as it is if that would make too many.
 fn vary<T>(shapes: Vec<Shape>, choices: &[T], apply: impl Fn(&mut Shape, &T)) -> Vec<Shape> {
-    if choices.is_empty() || (choices.len() > 1 && shapes.len() * choices.len() > MAX_VARIANTS) {
+    if choices.is_empty()
+        || (choices.len() > 1 && !limits::VARIANTS.allows(shapes.len() * choices.len()))
+    {
         return shapes;
     }
     let variants =

@@ -31,7 +31,11 @@ impl Run<'_> {
         }
         let span = offset.map_or_else(|| self.loaded_span(id), Span::at);
         let mut initial = initial_value(global, span, bytes, ty);
-        let is_table = initial.atoms().iter().any(|atom| atom.constant() != Some(0));
+        // One that starts empty and is never written is more likely filled by code that is missing.
+        let is_table = global
+            .fields()
+            .iter()
+            .any(|field| !matches!(field.value, Operand::Null | Operand::Int(0)));
         if global.constant || (is_table && !program.pointers.is_written(id)) {
             return initial;
         }

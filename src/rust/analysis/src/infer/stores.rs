@@ -156,9 +156,12 @@ impl Run<'_> {
     /// Notes a store of the function that is being observed.
     pub fn observe_store(&mut self, operand: Operand, addresses: &Value, value: &Value) {
         let pointers = &self.summaries.program.pointers;
-        if !pointers.places(self.id, operand).any(|place| place.target == Target::RValue) {
-            return;
+        if pointers.places(self.id, operand).any(|place| place.target == Target::RValue) {
+            self.observe_value(addresses, value);
         }
+    }
+
+    pub fn observe_value(&mut self, addresses: &Value, value: &Value) {
         // Whatever else is known of an object may change while it is stored.
         let value = value.map(|atom| match atom {
             Atom::Null | Atom::Nil | Atom::Char(_) | Atom::Symbol(_) => atom.clone(),

@@ -261,7 +261,6 @@ impl Summaries {
             block: BlockId(0),
             site: InstId(0),
             made: 0,
-            made_by_kind: Default::default(),
             seen: Seen::default(),
             fuel: allowed,
             coarse,

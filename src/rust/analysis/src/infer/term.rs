@@ -1,12 +1,9 @@
 //! Symbolic expressions over the inputs of a function: parts of R values, and sizes.
 
+use crate::limits;
 use std::sync::Arc;
 
 pub type Text = Arc<str>;
-
-/// Larger terms count as unknown, so there are finitely many over given constants.
-const MAX_NODES: usize = 24;
-const MAX_PATH: usize = 4;
 
 /// A term means the same throughout a call: it speaks of the inputs as they were passed.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,6 +31,8 @@ pub enum Selector {
     /// A pairlist without this many cells.
     Tail(i64),
     Attribute(Text),
+    /// What `duplicate()` made of it, which has the same parts but shares none. It is always last.
+    Copy,
     /// An attribute of any type, which may also be `NULL`.
     Slot(Text),
 }
@@ -59,9 +58,13 @@ pub enum Operator {
 
 impl Term {
     pub fn part(&self, selector: Selector) -> Option<Self> {
-        const MAX_CELLS: i64 = 64;
         if let Self::Part(part) = self {
             match (&part.1, &selector) {
+                (Selector::Copy, Selector::Copy) => return Some(self.clone()),
+                (Selector::Copy, Selector::Number(_) | Selector::String(_)) => {
+                    return part.0.part(selector);
+                }
+                (Selector::Copy, _) => return part.0.part(selector)?.part(Selector::Copy),
                 (Selector::Tail(skipped), Selector::Tail(more)) => {
                     return part.0.part(Selector::Tail(skipped + more));
                 }
@@ -81,13 +84,24 @@ impl Term {
                 _ => {}
             }
         }
-        let too_far = matches!(selector, Selector::Tail(count) | Selector::Cell(count) if !(0..MAX_CELLS).contains(&count));
-        (self.nodes() <= MAX_PATH && !too_far)
+        let too_far = matches!(selector, Selector::Tail(count) | Selector::Cell(count) if !limits::PAIRLIST_CELLS.admits(count));
+        (limits::PATH.allows(self.nodes()) && !too_far)
             .then(|| Self::Part(Arc::new((self.clone(), selector))))
     }
 
     pub fn measure(&self, measure: Measure) -> Option<Self> {
-        self.is_definite().then(|| Self::Measure(measure, Arc::new(self.clone())))
+        self.is_definite().then(|| Self::Measure(measure, Arc::new(self.original().clone())))
+    }
+
+    pub fn is_copy(&self) -> bool {
+        self.original() != self
+    }
+
+    pub fn original(&self) -> &Self {
+        match self {
+            Self::Part(part) if part.1 == Selector::Copy => &part.0,
+            _ => self,
+        }
     }
 
     pub fn arithmetic(operator: Operator, a: Self, b: Self) -> Option<Self> {
@@ -126,7 +140,9 @@ impl Term {
             }
             _ => {}
         }
-        (a.nodes() + b.nodes() < MAX_NODES).then(|| Self::Arithmetic(operator, Arc::new((a, b))))
+        limits::TERM_NODES
+            .allows(1 + a.nodes() + b.nodes())
+            .then(|| Self::Arithmetic(operator, Arc::new((a, b))))
     }
 
     /// C's division by a positive number, which rounds towards zero.
@@ -164,6 +180,11 @@ impl Term {
             Self::Part(part) => matches!(**part, (Self::Input(_), Selector::Cell(_))),
             _ => matches!(self, Self::Input(_)),
         }
+    }
+
+    /// The input that changes if this is written to.
+    pub fn owner(&self) -> Option<u32> {
+        self.root().filter(|_| !self.is_copy())
     }
 
     /// The input that a path starts from.

@@ -4,11 +4,8 @@ use std::sync::Arc;
 
 use super::term::{Term, Text};
 use crate::api::TypeSet;
+use crate::limits;
 use crate::snapshot::{FuncId, GlobalId, InstId, Location, Operand};
-
-/// With more members than this, a set of numbers is not worth keeping.
-const MAX_CONSTANTS: usize = 64;
-const MAX_TERMS: usize = 8;
 
 /// An object of the heap: an R value or a local variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -343,16 +340,19 @@ impl FromIterator<Atom> for Value {
         let is_constant =
             |atom: &Atom| matches!(atom, Atom::Int(_) | Atom::Real(_) | Atom::Guarded(..));
         let is_term = |atom: &Atom| matches!(atom, Atom::Symbolic(_));
-        let too_many_terms = atoms.iter().filter(|atom| is_term(atom)).count() > MAX_TERMS;
+        let too_many_terms =
+            !limits::TERMS.allows(atoms.iter().filter(|atom| is_term(atom)).count());
         if atoms[0] == Atom::Opaque
             || too_many_terms
-            || atoms.iter().filter(|atom| is_constant(atom)).count() > MAX_CONSTANTS
+            || !limits::CONSTANTS.allows(atoms.iter().filter(|atom| is_constant(atom)).count())
         {
             // Terms stay beside "any number", since they say what a size is on some paths.
             let mut terms = 0;
             atoms.retain(|atom| {
                 terms += usize::from(is_term(atom));
-                *atom != Atom::Opaque && !is_constant(atom) && !(is_term(atom) && terms > MAX_TERMS)
+                *atom != Atom::Opaque
+                    && !is_constant(atom)
+                    && !(is_term(atom) && terms > limits::TERMS.value)
             });
             atoms.insert(0, Atom::Opaque);
         }

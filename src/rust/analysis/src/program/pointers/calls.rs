@@ -5,7 +5,7 @@ use super::constraints::{Holder, Solver};
 use super::graph::{Access, NodeId, Use};
 use super::span::Span;
 use crate::api::{self, Change, Returns, Routine, TypeSet};
-use crate::snapshot::{FuncId, Inst, Location, Op, Operand, Site, Type};
+use crate::snapshot::{FuncId, Inst, Location, Op, Operand, Site, Snapshot, Type};
 
 impl Solver<'_> {
     /// The call at `site` may run `callee`.
@@ -90,17 +90,15 @@ impl Solver<'_> {
         }
         let name = |index| str::from_utf8(self.snapshot.string(arg(index))?).ok();
         match routine.returns {
-            _ if routine.name.contains("ExternalPtrAddr") || routine.name == "EXTPTR_PTR" => {
+            Returns::PointerAddress => {
                 if let Some(into) = self.result_of(site) {
                     self.graph.connect(self.external, into);
                 }
             }
-            _ if routine.returns == Returns::Memory
-                || matches!(routine.name, "R_alloc" | "S_alloc") =>
-            {
+            Returns::Memory => {
                 self.produce(site, Target::Allocation(site));
                 routine.outputs.iter().for_each(|&old| self.flow(arg(old), site));
-                if routine.name.contains("calloc") || routine.name == "S_alloc" {
+                if routine.zeroed {
                     let target = self.graph.target(Target::Allocation(site));
                     self.graph.memory_mut(target).cleared_by.push(site);
                 }
@@ -137,13 +135,14 @@ impl Solver<'_> {
         let function = site.function;
         if routine.owner.is_some() {
             self.produce(site, Target::RValue);
-        } else if self.snapshot[site].ty != Type::Int(64) {
+        } else if self.snapshot[site].ty == Type::Pointer && !routine.never_returns {
             // Such as the result of `strcpy()`, which points into an argument.
             self.produce(site, Target::Numbers);
             args.iter().take(1).for_each(|&arg| self.shift_anywhere(arg, site));
         }
         let calls_back = |index| {
             routine.evaluates
+                && !routine.keeps_outputs
                 && (routine.outputs.contains(&index)
                     || routine.returns == Returns::Callback && index < 2)
         };
@@ -156,7 +155,9 @@ impl Solver<'_> {
                     self.attach(function, arg, Use::Overwrite);
                 }
                 // With several, it may keep one in another.
-                _ if routine.outputs.contains(&index) && routine.outputs.len() > 1 => {
+                _ if routine.outputs.contains(&index)
+                    && (routine.keeps_outputs || routine.outputs.len() > 1) =>
+                {
                     self.attach(function, arg, Use::Escape)
                 }
                 _ if routine.outputs.contains(&index) => self.write_unknown(site, arg),
@@ -176,23 +177,18 @@ impl Solver<'_> {
         let access = Access { words: Span::START, member: None, is_pointer: true };
         self.attach(site.function, address, Use::Store { from, access, write: None });
     }
+}
 
-    /// The external pointers that a module reads are taken to be those that it makes. That cannot
-    /// hold if it makes none, or installs a header with which other packages make them.
-    pub fn close_external_pointers(&mut self) {
-        let snapshot = self.snapshot;
-        let makes_pointer = |inst: &&Inst| {
-            matches!(inst.op, Op::Call { callee, .. }
-                if snapshot.api(callee).is_some_and(|row| row.returns == Returns::ExternalPtr))
-        };
-        let insts = snapshot.functions.iter().flat_map(|function| &function.insts);
-        let makers: Vec<_> = insts.filter(makes_pointer).map(|inst| inst.location).collect();
-        let is_installed = |place: &Location| {
-            snapshot.files[place.file as usize].path().starts_with("inst/include/")
-        };
-        if makers.is_empty() || makers.iter().flatten().any(is_installed) {
-            self.graph.point(self.external, Target::Unknown);
-            self.graph.attach(self.external, Use::Escape);
-        }
-    }
+/// The external pointers that a module reads are taken to be those that it makes. That cannot hold
+/// if it makes none, or installs a header with which other packages make them.
+pub fn owns_external_pointers(snapshot: &Snapshot) -> bool {
+    let is_maker = |operand| {
+        snapshot.api(operand).is_some_and(|routine| routine.returns == Returns::ExternalPtr)
+    };
+    let insts = snapshot.functions.iter().flat_map(|function| &function.insts);
+    let makers: Vec<&Inst> =
+        insts.filter(|inst| inst.op.operands().into_iter().any(is_maker)).collect();
+    let is_installed =
+        |place: Location| snapshot.files[place.file as usize].path().starts_with("inst/include/");
+    !makers.is_empty() && !makers.iter().any(|inst| inst.location.is_some_and(is_installed))
 }

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::calls::owns_external_pointers;
 use super::graph::{Access, Graph, Mirror, NodeId, Pointer, Use};
 use super::span::{Span, gcd};
 use super::{Target, Write};
@@ -84,7 +85,10 @@ impl<'a> Solver<'a> {
         (0..snapshot.globals.len()).for_each(|index| solver.read_global(GlobalId::new(index)));
         snapshot.function_ids().for_each(|id| solver.read_function(id));
         solver.open_entry_points();
-        solver.close_external_pointers();
+        if !owns_external_pointers(snapshot) {
+            solver.graph.point(external, Target::Unknown);
+            solver.graph.attach(external, Use::Escape);
+        }
         let size: usize = snapshot.functions.iter().map(|function| function.insts.len()).sum();
         let mut work = Vec::new();
         while solver.graph.take_work(&mut work) {
@@ -280,7 +284,7 @@ impl<'a> Solver<'a> {
             .chain(in_data.map(|field| field.value))
             .filter(|operand| matches!(operand, Operand::Function(_)))
             .collect();
-        for id in snapshot.function_ids() {
+        for id in snapshot.function_ids().filter(|&id| snapshot[id].is_defined()) {
             let function = &snapshot[id];
             let is_routine = function.exported
                 && !function.name.starts_with("_Z")

@@ -71,6 +71,7 @@ pub struct Pointers {
     nodes: FxHashMap<Holder, NodeId>,
     /// `None` if the module was past the limit on work, and nothing is known.
     open: Option<FxHashSet<FuncId>>,
+    owns_external_pointers: bool,
 }
 
 impl Target {
@@ -131,6 +132,7 @@ impl Pointers {
     pub fn new(snapshot: &Snapshot) -> Self {
         Solver::solve(snapshot).map_or_else(Self::default, |solver| Self {
             open: Some(&solver.open | &solver.called_back),
+            owns_external_pointers: calls::owns_external_pointers(snapshot),
             graph: solver.graph,
             nodes: solver.nodes,
         })
@@ -139,6 +141,10 @@ impl Pointers {
     /// Whether anything but the module's own calls may run a function.
     pub fn is_open(&self, function: FuncId) -> bool {
         self.open.as_ref().is_none_or(|open| open.contains(&function))
+    }
+
+    pub fn makes_all_external_pointers(&self) -> bool {
+        self.owns_external_pointers
     }
 
     /// Whether every call of a function is in the module, and names it.
