@@ -65,6 +65,16 @@ SEXP looked_up(SEXP x)
     return lcons(f, arguments);
 }
 
+static SEXP binding(SEXP symbol) { return findVarInFrame(R_BaseEnv, symbol); }
+
+SEXP promise_forced(SEXP x)
+{
+    SEXP f = value_of(PROTECT(binding(R_NameSymbol)));
+    UNPROTECT(1);
+    SEXP arguments = list1(x); // note: protect-missing
+    return lcons(f, arguments);
+}
+
 static SEXP new_flags(int n) { return allocVector(LGLSXP, n); }
 
 SEXP nil_until_protected(SEXP x)

@@ -31,6 +31,9 @@ impl Effects<'_> {
             Operand::Inst(call) if self.of(call).is_some_and(|callee| callee.is_symbol) => {
                 return Some(Known::Symbol(self.context.symbols.code(self.function, value)));
             }
+            Operand::Inst(call) if self.of(call).is_some_and(|callee| callee.is_bound) => {
+                return Some(Known::Bound);
+            }
             _ => {}
         }
         if let Op::Load { address: Operand::Global(global, 0), .. } =
@@ -43,10 +46,11 @@ impl Effects<'_> {
         self.context.symbols.code(self.function, value).map(|code| Known::Symbol(Some(code)))
     }
 
-    pub fn returns_symbol(&self) -> bool {
-        let mut results = self.results().peekable();
-        results.peek().is_some()
-            && results.all(|result| matches!(self.known(result), Some(Known::Symbol(_))))
+    /// What is known of the function's result.
+    pub fn known_result(&self) -> Option<Known> {
+        let mut results = self.results().map(|result| self.known(result));
+        let first = results.next()?;
+        first.filter(|_| results.all(|other| other == first))
     }
 
     /// The parameters that are tested against a constant, called, evaluated, or passed on for that.

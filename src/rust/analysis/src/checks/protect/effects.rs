@@ -132,7 +132,7 @@ impl<'a> Effects<'a> {
             None => {
                 let is_finished = |known: &Known| match *known {
                     Known::Function(id) => !package.calls.same_component(self.id, id),
-                    Known::Number(_) | Known::Symbol(_) => true,
+                    Known::Number(_) | Known::Symbol(_) | Known::Bound => true,
                 };
                 let known = |&index: &usize| {
                     Some((index, self.known(*args.get(index)?).filter(is_finished)?))
@@ -203,21 +203,15 @@ impl<'a> Effects<'a> {
 
     /// Whether the function has just made an object, which is therefore not shared.
     fn is_new(&self, object: Operand) -> bool {
-        self.owner(object) == Some(Owner::Fresh)
-    }
-
-    /// What keeps a value that a routine of R's has given.
-    fn owner(&self, value: Operand) -> Option<Owner> {
-        let &Op::Call { callee, .. } = self.function.definition(self.original(value))? else {
-            return None;
+        let Some(&Op::Call { callee, .. }) = self.function.definition(self.original(object)) else {
+            return false;
         };
-        self.context.package.snapshot.api(callee)?.owner
+        self.context.package.snapshot.api(callee).is_some_and(|it| it.owner == Some(Owner::Fresh))
     }
 
     /// Whether an expression is a symbol, or the promise of one. An environment holds its value.
     fn is_variable(&self, code: Operand) -> bool {
-        self.owner(code) == Some(Owner::Session)
-            || matches!(self.known(code), Some(Known::Symbol(_)))
+        matches!(self.known(code), Some(Known::Symbol(_) | Known::Bound))
     }
 
     pub fn results(&self) -> impl Iterator<Item = Operand> {

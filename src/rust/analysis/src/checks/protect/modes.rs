@@ -17,6 +17,8 @@ pub enum Known {
     Number(i64),
     /// With the number that stands for it, if its name is known.
     Symbol(Option<i64>),
+    /// The value of a variable, or its promise.
+    Bound,
     Function(FuncId),
 }
 

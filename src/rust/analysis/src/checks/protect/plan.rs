@@ -72,7 +72,7 @@ impl<'a> Plan<'a> {
         for &(param, known) in &effects.mode.known {
             match known {
                 Known::Number(value) | Known::Symbol(Some(value)) => terms.fix(param, value),
-                Known::Symbol(None) | Known::Function(_) => {}
+                Known::Symbol(None) | Known::Bound | Known::Function(_) => {}
             }
         }
         let mut plan = Self {

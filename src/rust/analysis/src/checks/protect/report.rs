@@ -6,6 +6,7 @@ use super::access::Access;
 use super::addresses::{Base, CellId};
 use super::examine::{Examined, Gap, Verdict};
 use super::exceptions::ends_handler;
+use super::modes::Known;
 use super::objects::{Entry, Object, Source};
 use super::plan::Plan;
 use super::summary::{Outcome, Output, ParamFate, Reach, Risk, Summary};
@@ -75,7 +76,8 @@ impl<'a> Report<'a> {
             address: memory.address.clone(),
             wraps: memory.wraps,
             accessor: plan.elements.accessor,
-            is_symbol: plan.effects.returns_symbol(),
+            is_symbol: matches!(plan.effects.known_result(), Some(Known::Symbol(_))),
+            is_bound: plan.effects.known_result() == Some(Known::Bound),
             modes: plan.effects.modes(),
             ..Summary::default()
         };

@@ -82,6 +82,7 @@ pub fn of_routine(routine: &Routine, arity: usize, collects: Risk) -> Summary {
         fresh,
         is_allocated: !routine.evaluates,
         is_symbol: routine.returns == Returns::Symbol,
+        is_bound: routine.owner == Some(Owner::Session),
         address: if kind == PointerUse::Allocates { Address::New } else { Address::Unknown },
         wraps: (kind == PointerUse::Wraps).then_some(0),
         accessor: accessor_of(routine),

@@ -29,6 +29,8 @@ pub struct Summary {
     /// The result is a new object that only `R_PreserveObject` keeps.
     pub is_preserved: bool,
     pub is_symbol: bool,
+    /// R itself holds the result, as it does the value of a variable.
+    pub is_bound: bool,
     pub address: Address,
     /// The result is a new external pointer to the memory that this argument points to.
     pub wraps: Option<usize>,
@@ -316,6 +318,13 @@ impl Summary {
         if let Some(fate) = self.wraps.and_then(|index| self.params.get_mut(index)) {
             fate.reach = Reach::Escapes;
         }
-        Self { is_preserved: false, is_symbol: false, wraps: None, accessor: None, ..self }
+        Self {
+            is_preserved: false,
+            is_symbol: false,
+            is_bound: false,
+            wraps: None,
+            accessor: None,
+            ..self
+        }
     }
 }
