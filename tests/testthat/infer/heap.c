@@ -64,6 +64,24 @@ SEXP diary_add(SEXP pointer)
     return diary->entries;
 }
 
+struct pair { SEXP first, second; };
+static struct pair *pair;
+
+// returns: NULL | integer | character
+// call: FALSE
+// call: TRUE
+SEXP copied_between_members(SEXP copies)
+{
+    if (!pair) {
+        pair = calloc(1, sizeof *pair);
+        pair->first = mkString("a");
+        R_PreserveObject(pair->first);
+    }
+    pair->second = ScalarInteger(1);
+    if (asLogical(copies)) memcpy(&pair->second, &pair->first, sizeof(SEXP));
+    return pair->second;
+}
+
 struct job { int used; SEXP values; };
 
 static struct job *new_job(SEXPTYPE type, int n)

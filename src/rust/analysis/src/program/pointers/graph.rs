@@ -332,7 +332,7 @@ impl Graph {
 
     fn copy_cell(&mut self, id: CellId, mirror: Mirror) {
         self.steps += 1;
-        let Cell { span, member, written, .. } = *self.cell(id);
+        let Cell { span, written, .. } = *self.cell(id);
         let to = match mirror {
             Mirror::Out { starts, bytes: Some(bytes), via } => {
                 span.in_copy(starts, bytes).map(|span| Pointer { target: via, span })
@@ -345,7 +345,8 @@ impl Graph {
             Mirror::In { to } => Some(Pointer { span: to.span.plus(span), ..to }),
         };
         let Some(to) = to else { return };
-        let copy = self.cell_to_write(to, member);
+        // Bytes may be copied from one member to another.
+        let copy = self.cell_to_write(to, None);
         self.cell_mut(copy).copied_from.push(id);
         match mirror {
             Mirror::Out { bytes: None, .. } => {

@@ -109,7 +109,7 @@ impl Target {
 
     /// Whether it may stand for structs of several types, whose members are then kept apart.
     fn holds_many_types(self) -> bool {
-        matches!(self, Self::RawBytes | Self::Allocation(_) | Self::Copy(_))
+        matches!(self, Self::RawBytes | Self::Allocation(_))
     }
 
     fn is_read_only(self, snapshot: &Snapshot) -> bool {
