@@ -171,3 +171,49 @@ static SEXP last_element(SEXP list, const char *name)
 // returns: numeric[control[[1]][[1]]] | numeric
 // call: list(n = 3, n = 4)
 SEXP sized_by_last(SEXP control) { return allocVector(REALSXP, asInteger(last_element(control, "n"))); }
+
+static int kind(SEXP x) { return TYPEOF(x); }
+
+static void check_text(SEXP x)
+{
+    if (kind(x) != STRSXP) error("expected text");
+}
+
+// returns: character
+// call: quote(letters)
+SEXP checked_by_helper(SEXP code)
+{
+    SEXP value = eval(code, R_BaseEnv);
+    check_text(value);
+    return value;
+}
+
+// returns: NULL | list
+// call: list(list(), 1)
+// call: list(1)
+SEXP first_list(SEXP x)
+{
+    for (int i = 0; i < LENGTH(x); i++) {
+        SEXP element = VECTOR_ELT(x, i);
+        if (kind(element) == VECSXP) return element;
+    }
+    return R_NilValue;
+}
+
+static SEXP second_if_first_is_text(SEXP x)
+{
+    check_text(VECTOR_ELT(x, 0));
+    return VECTOR_ELT(x, 1);
+}
+
+// A test of one element says nothing of the next.
+// returns: NULL | ANY
+// call: list("a", 1)
+SEXP checks_one_of_several(SEXP x)
+{
+    SEXP copy = PROTECT(allocVector(VECSXP, LENGTH(x)));
+    for (int i = LENGTH(x) - 1; i >= 0; i--) SET_VECTOR_ELT(copy, i, VECTOR_ELT(x, i));
+    SEXP second = second_if_first_is_text(copy);
+    UNPROTECT(1);
+    return second;
+}

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::context::{self, Binding};
+use super::context::{self, Binding, StandIn};
 use super::evidence::{Fault, FaultKind, UseKind};
 use super::filled;
 use super::object::Kinship;
@@ -58,7 +58,7 @@ impl Run<'_> {
                 callee if callee.no_return && !callee.is_defined() => None,
                 callee => match callee.api.or_else(|| api::inline_routine(&callee.name)) {
                     Some(routine) => self.call_api(routine, operands, args),
-                    None if callee.is_defined() => self.call_defined(id, args),
+                    None if callee.is_defined() => self.call_defined(id, operands, args),
                     None => Some(self.call_unseen(args, Cause::Declared(id))),
                 },
             },
@@ -74,7 +74,7 @@ impl Run<'_> {
         self.unknown(self.function[self.site].ty, cause)
     }
 
-    fn call_defined(&mut self, id: FuncId, args: &[Value]) -> Option<Value> {
+    fn call_defined(&mut self, id: FuncId, operands: &[Operand], args: &[Value]) -> Option<Value> {
         let count = self.snapshot[id].params.len();
         args.iter().skip(count).for_each(|extra| self.hand_over(extra));
         let args: Vec<Value> = (0..count)
@@ -99,7 +99,7 @@ impl Run<'_> {
                     self.adopt_faults(&summary, &binding);
                 }
                 self.seen.tangled.extend(&summary.tangled);
-                self.apply(&summary, binding)
+                self.apply(&summary, binding, operands)
             }
             None => {
                 self.seen.tangled.extend(self.summaries.may_enter(id).then_some(id));
@@ -197,10 +197,24 @@ impl Run<'_> {
         args
     }
 
-    fn apply(&mut self, summary: &Seen, mut binding: Binding) -> Option<Value> {
+    fn apply(
+        &mut self,
+        summary: &Seen,
+        mut binding: Binding,
+        operands: &[Operand],
+    ) -> Option<Value> {
         let exit = summary.exit.as_ref()?;
         for (term, types) in exit.facts.iter() {
             if binding.term(term).is_some_and(|term| !self.state.learn(&term, *types)) {
+                return None;
+            }
+        }
+        let operand = |stand_in: &StandIn| operands.get(stand_in.argument?).copied();
+        for stand_in in &binding.stand_ins {
+            let (types, passed) =
+                (exit.fact(&stand_in.input), &mut binding.passed[stand_in.passed]);
+            *passed = self.state.restrict(passed, types);
+            if operand(stand_in).is_some_and(|operand| !self.narrow(operand, types)) {
                 return None;
             }
         }
@@ -250,6 +264,10 @@ impl Run<'_> {
             }
         }
         dropped.iter().for_each(|held| self.state.heap.escape(held));
+        // Only the result may be guarded by a register, since memory outlives that.
+        for stand_in in &mut binding.stand_ins {
+            stand_in.operand = operand(stand_in).map(|operand| self.plan.original(operand));
+        }
         let result = binding.value(exit.get(Register::Result)?);
         Some(self.state.restrict(&result, TypeSet::ALL))
     }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::object::Object;
+use super::object::{Object, Places};
 use super::state::{Register, State};
 use super::term::Term;
 use super::value::{Atom, Base, Cause, Foreign, ObjectId, Subject, Value, Why};
 use crate::api::TypeSet;
 use crate::limits;
-use crate::snapshot::{Function, Type};
+use crate::snapshot::{Function, Operand, Type};
 
 /// What the callee's names stand for in the caller.
 #[derive(Default)]
@@ -22,6 +22,19 @@ pub struct Binding {
     pub objects: FxHashMap<ObjectId, ObjectId>,
     /// What stands for each object that the caller does not take over.
     pub dropped: FxHashMap<ObjectId, Atom>,
+    pub stand_ins: Vec<StandIn>,
+}
+
+/// An input of the callee for one R value that the caller has no term for. What the callee learns
+/// of its type then still gets back.
+pub struct StandIn {
+    pub input: Term,
+    /// Its place in [`Binding::passed`].
+    pub passed: usize,
+    /// Which argument it is, unless it is in memory.
+    pub argument: Option<usize>,
+    /// That argument in the caller's code.
+    pub operand: Option<Operand>,
 }
 
 struct Renamer<'a> {
@@ -48,8 +61,10 @@ pub fn particular(
     };
     let callee = State { written: caller.written, ..State::default() };
     let mut renamer = Renamer { caller, keep_constants, callee, binding, objects };
-    renamer.callee.registers =
-        (0..).zip(args).map(|(index, arg)| (Register::Param(index), renamer.value(arg))).collect();
+    renamer.callee.registers = (0..)
+        .zip(args)
+        .map(|(index, arg)| (Register::Param(index), renamer.one_value(arg, Some(index as usize))))
+        .collect();
     for id in reached {
         let object = renamer.object(caller.heap.get(id));
         renamer.callee.heap.put(renamer.objects[&id], object);
@@ -103,6 +118,31 @@ impl Renamer<'_> {
         }
     }
 
+    /// For a place that holds one value at a time, as a register does.
+    fn one_value(&mut self, value: &Value, argument: Option<usize>) -> Value {
+        let is_foreign = |atom: &Atom| matches!(atom, Atom::Foreign(_));
+        let has_term = |atom: &Atom| !self.caller.twins(atom).is_empty();
+        if !value.atoms().iter().all(is_foreign) || value.atoms().iter().all(has_term) {
+            return self.value(value);
+        }
+        let origin = match value.single() {
+            Some(Atom::Foreign(only)) => only.origin.clone(),
+            _ => None,
+        };
+        let (input, passed) =
+            (Term::Input(self.binding.inputs.len() as u32), self.binding.passed.len());
+        self.binding.inputs.push(origin);
+        self.binding.passed.push(value.clone());
+        self.binding.stand_ins.push(StandIn {
+            input: input.clone(),
+            passed,
+            argument,
+            operand: None,
+        });
+        let why = Why { cause: Cause::Passed(passed as u32), location: None };
+        Atom::Foreign(Foreign { origin: Some(input), why, types: self.caller.types(value) }).into()
+    }
+
     fn value(&mut self, value: &Value) -> Value {
         value.map(|atom| match atom {
             Atom::Int(number) if !self.keep_constants => {
@@ -119,7 +159,9 @@ impl Renamer<'_> {
                     Why { cause: Cause::Passed(self.binding.passed.len() as u32), location: None };
                 self.binding.passed.push(atom.clone().into());
                 Atom::Foreign(Foreign {
-                    origin: foreign.origin.as_ref().map(|origin| self.term(origin)),
+                    // One that stands for several elements must not look like a single input.
+                    origin: (foreign.origin.as_ref().filter(|origin| origin.is_definite()))
+                        .map(|origin| self.term(origin)),
                     why,
                     types: foreign.types,
                 })
@@ -134,6 +176,12 @@ impl Renamer<'_> {
     }
 
     fn object(&mut self, object: &Object) -> Object {
+        if object.types.is_empty() && !object.several {
+            let cells = object.elements.known.iter();
+            let known = cells.map(|(&key, value)| (key, self.one_value(value, None))).collect();
+            let elements = Places { known, rest: self.value(&object.elements.rest) };
+            return Object { elements, ..object.clone() };
+        }
         Object {
             twins: object.twins.iter().map(|twin| self.term(twin)).collect(),
             source: object.source.as_ref().map(|(term, kinship)| (self.term(term), *kinship)),
@@ -172,7 +220,15 @@ impl Binding {
             Atom::Guarded(Subject::Term(term), number, types) => {
                 match self.term(term).filter(Term::is_definite) {
                     Some(term) => Atom::Guarded(Subject::Term(term), *number, *types),
-                    None => atom.unguarded(),
+                    None => match self
+                        .stand_ins
+                        .iter()
+                        .find(|it| it.input == *term)
+                        .and_then(|it| it.operand)
+                    {
+                        Some(operand) => Atom::Guarded(Subject::Register(operand), *number, *types),
+                        None => atom.unguarded(),
+                    },
                 }
             }
             Atom::Inherited(term) => self.term(term).map_or(Atom::Opaque, Atom::Inherited),
