@@ -55,6 +55,9 @@ pub struct Routine {
     pub may_fail: bool,
     /// R frees the memory that it returns, at the end of the call into the package.
     pub transient: bool,
+    pub frees: bool,
+    /// Throws a C++ exception.
+    pub throws: bool,
     /// Its attribute is a slot: stored as it is, and reached through R code if it is `.Data`.
     pub uses_slots: bool,
 }

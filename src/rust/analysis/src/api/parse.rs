@@ -73,6 +73,8 @@ fn fact(word: &'static str, routine: &mut Routine) -> Option<()> {
         "zeroed" => routine.zeroed = true,
         "may-fail" => routine.may_fail = true,
         "transient" => routine.transient = true,
+        "frees" => routine.frees = true,
+        "throws" => routine.throws = true,
         "sharing" => routine.tests_sharing = true,
         "slot" => routine.uses_slots = true,
         "interrupts" => routine.interrupts = true,

@@ -3,8 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::Package;
-use super::protect::limits::GUARD_DEPTH;
+use super::values::demand;
 use crate::api::{Protection, Returns, Routine};
+use crate::infer::{Fault, FaultKind, Inference};
+use crate::limits::GUARD_DEPTH;
 use crate::snapshot::{FuncId, Function, Op, Operand, Param, Site};
 
 /// The C++ classes that protect for the life of an object.
@@ -99,6 +101,46 @@ pub fn is_initialiser(package: &Package, routine: &Function) -> bool {
 /// have recorded that the object is gone.
 pub fn may_record_release(function: &Function) -> bool {
     function.insts.iter().any(|inst| matches!(inst.op, Op::Store { .. }))
+}
+
+/// **Called from C.** In a package that registers its routines, any other function may be meant to
+/// fill in its arguments.
+pub fn is_for_c_callers(package: &Package, routine: FuncId) -> bool {
+    !package.registrations.is_empty() && !package.routines.contains_key(&routine)
+}
+
+/// **Sharing test.** A function that asks whether an object is shared most likely writes only into
+/// what nothing else can see.
+pub fn tests_sharing(package: &Package, id: FuncId) -> bool {
+    calls_routine(package, id, |routine| routine.tests_sharing)
+}
+
+/// **Arm for each type.** A helper that reads an argument as several types may choose between them
+/// by another argument.
+pub fn may_choose_by_argument(package: &Package, inference: &mut Inference, fault: &Fault) -> bool {
+    let (FaultKind::TypeMismatch { needs, has, .. }, Some(_)) = (&fault.kind, fault.access) else {
+        return false;
+    };
+    let insts = &package.snapshot[fault.function].insts;
+    !insts.iter().filter(|inst| inst.location == fault.location).any(|inst| {
+        let Op::Call { callee: Operand::Function(helper), .. } = inst.op else { return false };
+        inference.signature(helper).params.iter().any(|param| {
+            let (.., accepted) = demand(param, *has);
+            accepted.meets(*needs) && !accepted.meets(*has)
+        })
+    })
+}
+
+/// **Slot of a tested class.** The class fixes the types of its slots, in R code that the checks do
+/// not read. So a test of the one rules out paths that a test of the other seems to leave.
+pub fn is_slot_of_tested_class(package: &Package, routine: FuncId, fault: &Fault) -> bool {
+    let mut near = package.calls.callees(routine).iter().chain([&routine]);
+    fault.on_slot && near.any(|&id| calls_routine(package, id, |routine| routine.tests_class))
+}
+
+fn calls_routine(package: &Package, id: FuncId, wanted: fn(&Routine) -> bool) -> bool {
+    let callees = package.calls.callees(id).iter();
+    callees.filter_map(|&callee| package.snapshot[callee].api).any(wanted)
 }
 
 fn returns(package: &Package, op: &Op) -> Option<Returns> {

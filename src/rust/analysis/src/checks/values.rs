@@ -2,12 +2,13 @@
 
 use super::finding::{Finding, Rule, Severity, by_cause, counted, either};
 use super::package::Package;
+use super::suppressions;
 use crate::api::TypeSet;
 use crate::infer::{
     Exposure, Fault, FaultKind, Inference, Parameter, Shape, Signature, Use, UseKind,
 };
 use crate::registration::Interface;
-use crate::snapshot::{FuncId, Location, Op, Operand, Param};
+use crate::snapshot::{FuncId, Location, Param};
 
 /// What one change to the source would mend.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -135,32 +136,20 @@ fn is_suppressed(
 ) -> bool {
     match fault.kind {
         FaultKind::ModifiesArgument { .. } => {
-            // A function that only other C code calls may be meant to fill in its arguments.
-            !(package.routines.contains_key(&routine) || package.registrations.is_empty())
-                || [routine, fault.function].iter().any(|&id| tests_sharing(package, id))
+            suppressions::is_for_c_callers(package, routine)
+                || [routine, fault.function]
+                    .iter()
+                    .any(|&id| suppressions::tests_sharing(package, id))
         }
         FaultKind::TypeMismatch { .. } => {
-            !is_convincing(package, inference, fault)
-                || (fault.on_slot && tests_class(package, routine))
+            suppressions::may_choose_by_argument(package, inference, fault)
+                || suppressions::is_slot_of_tested_class(package, routine, fault)
         }
-        _ => false,
+        FaultKind::BareString { .. }
+        | FaultKind::Unterminated { .. }
+        | FaultKind::IndexRange { .. }
+        | FaultKind::PastTheEnd => false,
     }
-}
-
-/// The class fixes the types of its slots, so a test of the one rules out types of the other.
-fn tests_class(package: &Package, routine: FuncId) -> bool {
-    let callees = package.calls.callees(routine).iter();
-    let mut near =
-        callees.flat_map(|&callee| package.calls.callees(callee).iter().copied().chain([callee]));
-    near.any(|id| package.snapshot[id].api.is_some_and(|routine| routine.tests_class))
-}
-
-/// Such a function most likely writes only into what nothing else can see.
-fn tests_sharing(package: &Package, id: FuncId) -> bool {
-    package.snapshot[id].insts.iter().any(|inst| {
-        matches!(inst.op, Op::Call { callee, .. }
-            if package.snapshot.api(callee).is_some_and(|routine| routine.tests_sharing))
-    })
 }
 
 /// The entry points that take R objects.
@@ -194,24 +183,6 @@ pub fn demand(param: &Parameter, given: TypeSet) -> (Severity, &'static str, Typ
         _ => None,
     });
     (Severity::Warning, "is read as", needs.collect())
-}
-
-/// A helper that has an arm for each type may choose it by another argument.
-fn is_convincing(package: &Package, inference: &mut Inference, fault: &Fault) -> bool {
-    let (FaultKind::TypeMismatch { needs, has, .. }, Some(_)) = (&fault.kind, fault.access) else {
-        return true;
-    };
-    let mut calls = package.snapshot[fault.function]
-        .insts
-        .iter()
-        .filter(|inst| inst.location == fault.location);
-    calls.any(|inst| {
-        let Op::Call { callee: Operand::Function(helper), .. } = inst.op else { return false };
-        inference.signature(helper).params.iter().any(|param| {
-            let (.., accepted) = demand(param, *has);
-            accepted.meets(*needs) && !accepted.meets(*has)
-        })
-    })
 }
 
 fn describe(package: &Package, routine: FuncId, fault: &Fault) -> Finding {

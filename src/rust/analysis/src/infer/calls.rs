@@ -14,7 +14,7 @@ use super::summaries::{Detail, Probe};
 use super::value::{Atom, Base, Cause, Foreign, ObjectId, Value};
 use crate::api::{self, TypeSet};
 use crate::limits;
-use crate::snapshot::{FuncId, Operand};
+use crate::snapshot::{FuncId, Operand, Type};
 
 impl Run<'_> {
     /// The result of calling any of `callees`; `None` if none returns.
@@ -87,7 +87,10 @@ impl Run<'_> {
             args.iter().for_each(|arg| self.state.heap.escape(arg));
             return None;
         }
-        if self.only_builds_exception(&args) {
+        if self.has_no_effect(id, &args) {
+            return Some(Value::default());
+        }
+        if self.only_builds_exception(&args) || self.is_beside_the_probe(id, operands) {
             return Some(self.call_unseen(&args, Cause::Limit));
         }
         match self.summary_for(id, &args) {
@@ -107,6 +110,15 @@ impl Run<'_> {
                 Some(self.call_unseen(&args, Cause::Limit))
             }
         }
+    }
+
+    /// To read the elements of a vector is no effect, but it is a use.
+    fn has_no_effect(&self, id: FuncId, args: &[Value]) -> bool {
+        self.snapshot[id].result.ty == Type::Void
+            && self.summaries.program.calls.only_reads(id)
+            && !args.iter().flat_map(Value::atoms).any(|atom| {
+                matches!(atom, Atom::Address(Base::Data(..) | Base::ForeignData(..), _))
+            })
     }
 
     /// Formatting a message takes C++ libraries much code, none of which bears on R objects.

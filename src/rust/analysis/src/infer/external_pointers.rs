@@ -9,7 +9,7 @@ use crate::program::pointers::{Place, Span, Target, Write};
 use crate::snapshot::{FuncId, InstId, Op, Operand, Site, Snapshot};
 
 /// Which argument of a routine becomes the protected object of an external pointer.
-fn protected_argument(routine: &Routine) -> Option<usize> {
+pub fn protected_argument(routine: &Routine) -> Option<usize> {
     match (routine.returns, routine.change) {
         (Returns::ExternalPtr, _) => Some(2),
         (_, Some(Change::PointerProtected)) => Some(1),

@@ -24,7 +24,7 @@ fn fills(snapshot: &Snapshot, op: &Op, through_helper: bool) -> bool {
         Some(routine) => matches!(routine.change, Some(Change::Element | Change::Attribute)),
         None => {
             through_helper
-                && callee.insts.len() <= limits::FILLING_HELPER.value
+                && callee.insts.len() <= limits::SHORT_HELPER.value
                 && callee.insts.iter().any(|inst| fills(snapshot, &inst.op, false))
         }
     }

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
+
 use super::arithmetic::{self, pairwise};
 use super::evidence::{Fault, FaultKind, Use, UseKind};
 use super::exceptions::Interim;
@@ -32,6 +34,8 @@ pub struct Run<'a> {
     /// The headers of the loops that are followed pass by pass.
     pub filling_loops: Vec<BlockId>,
     pub query: &'a Query,
+    /// What the probe of the query depends on, if it has one.
+    pub slice: Option<FxHashSet<Operand>>,
     /// The state as the current instruction finds and changes it.
     pub state: State,
     pub block: BlockId,

@@ -67,6 +67,11 @@ impl Run<'_> {
             return None;
         }
         let places: Vec<Place> = program.pointers.places(self.id, address).collect();
+        // A local that a run has lost sight of is mostly a struct of options, at great cost to solve.
+        let is_local = |place: &Place| matches!(place.target, Target::Local(_));
+        if self.query.probe != Probe::Stores && places.iter().all(is_local) {
+            return None;
+        }
         let contents = program.pointers.contents(places.clone(), self.function[self.site].member);
         let why = self.why(Cause::Memory);
         let stored = self.stored_value(&contents, why)?;

@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context;
+use super::external_pointers::protected_argument;
 use super::filled::{Filling, GlobalCell};
 use super::run::{Run, Seen};
 use super::state::State;
@@ -18,7 +19,7 @@ use super::value::{Atom, Base, Cause, Value, Why};
 use crate::limits;
 use crate::program::Program;
 use crate::program::pointers::{Place, Target, Write};
-use crate::snapshot::{FuncId, InstId, Operand};
+use crate::snapshot::{FuncId, InstId, Op, Operand};
 
 /// The values of one function's stores. A store to a known cell of a global is listed with it, so
 /// that a helper which fills several globals keeps them apart.
@@ -152,11 +153,48 @@ fn starts(search: &mut Summaries, id: FuncId, depth: usize) -> Option<Vec<State>
     Some(found)
 }
 
+/// The values that what a probe looks at is computed from.
+pub fn slice(program: &Program, id: FuncId, probe: Probe) -> FxHashSet<Operand> {
+    let (snapshot, function) = (&program.snapshot, &program.snapshot[id]);
+    let is_probed = |op: &&Op| match (probe, op) {
+        (Probe::Stores, &&Op::Store { value, .. }) => may_be_r_value(program, id, value),
+        (Probe::Stores, &&Op::Call { callee, .. }) => {
+            snapshot.api(callee).and_then(protected_argument).is_some()
+        }
+        (Probe::CallsTo(wanted), &&Op::Call { callee, .. }) => callee == Operand::Function(wanted),
+        _ => false,
+    };
+    let probed = function.insts.iter().map(|inst| &inst.op).filter(is_probed);
+    let mut pending: Vec<Operand> = probed.flat_map(Op::operands).collect();
+    let mut slice = FxHashSet::default();
+    while let Some(operand) = pending.pop() {
+        if slice.insert(operand) {
+            pending.extend(function.definition(operand).into_iter().flat_map(Op::operands));
+        }
+    }
+    slice
+}
+
+fn may_be_r_value(program: &Program, function: FuncId, operand: Operand) -> bool {
+    program.pointers.places(function, operand).any(|place| place.target == Target::RValue)
+}
+
 impl Run<'_> {
+    /// Whether a call neither computes what is being observed, nor is a short test of it.
+    pub fn is_beside_the_probe(&self, callee: FuncId, operands: &[Operand]) -> bool {
+        let Some(slice) = &self.slice else { return false };
+        let is_in_it = |operand: &Operand| {
+            matches!(operand, Operand::Param(_) | Operand::Inst(_)) && slice.contains(operand)
+        };
+        let may_test = !self.snapshot[callee].result.may_be_sexp()
+            && self.snapshot[callee].insts.len() <= limits::SHORT_HELPER.value
+            && operands.iter().any(is_in_it);
+        !(may_test || slice.contains(&Operand::Inst(self.site)))
+    }
+
     /// Notes a store of the function that is being observed.
     pub fn observe_store(&mut self, operand: Operand, addresses: &Value, value: &Value) {
-        let pointers = &self.summaries.program.pointers;
-        if pointers.places(self.id, operand).any(|place| place.target == Target::RValue) {
+        if may_be_r_value(&self.summaries.program, self.id, operand) {
             self.observe_value(addresses, value);
         }
     }

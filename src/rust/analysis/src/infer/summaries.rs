@@ -10,7 +10,7 @@ use super::filled::Filling;
 use super::plan::filling_loops;
 use super::run::{Run, Seen};
 use super::state::{Register, State};
-use super::stores::View;
+use super::stores::{self, View};
 use super::term::Term;
 use super::value::{Atom, Cause, Foreign, Value, Why};
 use crate::limits;
@@ -264,6 +264,8 @@ impl Summaries {
             seen: Seen::default(),
             fuel: allowed,
             coarse,
+            slice: (query.probe != Probe::Nothing)
+                .then(|| stores::slice(&program, id, query.probe)),
             last_interim: program.has_handlers.then(|| start.heap.clone()),
         };
         let solved = solver::solve(&plan.graph, &mut run, start, allowed).is_ok();

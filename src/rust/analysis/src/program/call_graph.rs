@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use crate::snapshot::{BlockId, Exit, FuncId, Function, Op, Operand, Site, Snapshot};
+use crate::snapshot::{BlockId, Exit, FuncId, Function, Inst, Op, Operand, Site, Snapshot, Type};
 use crate::solver::components;
 
 /// A function counts as calling every function that it names, directly or in the initializer of
@@ -16,6 +16,7 @@ pub struct CallGraph {
     components: Vec<Vec<FuncId>>,
     component_of: Vec<usize>,
     never_returns: Vec<bool>,
+    only_reads: Vec<bool>,
 }
 
 impl CallGraph {
@@ -42,9 +43,16 @@ impl CallGraph {
             members.into_iter().map(FuncId::new).collect()
         })
         .collect();
-        let mut graph =
-            Self { callees, callers, components, component_of, never_returns: Vec::new() };
+        let mut graph = Self {
+            callees,
+            callers,
+            components,
+            component_of,
+            never_returns: Vec::new(),
+            only_reads: Vec::new(),
+        };
         graph.never_returns = graph.find_dead_ends(snapshot);
+        graph.only_reads = graph.find_readers(snapshot);
         graph
     }
 
@@ -73,6 +81,11 @@ impl CallGraph {
     /// Whether every path ends in an R error, a C++ exception or an endless loop.
     pub fn never_returns(&self, function: FuncId) -> bool {
         self.never_returns[function.index()]
+    }
+
+    /// Whether it does nothing but read C memory and free it, as most destructors do.
+    pub fn only_reads(&self, function: FuncId) -> bool {
+        self.only_reads[function.index()]
     }
 
     /// The components in groups. Each calls only into itself and into earlier groups, so those of one
@@ -111,6 +124,36 @@ impl CallGraph {
                     .filter(|&&caller| self.same_component(caller, member)),
             );
         }
+    }
+
+    fn find_readers(&self, snapshot: &Snapshot) -> Vec<bool> {
+        let mut readers = vec![true; snapshot.functions.len()];
+        self.solve(|id| {
+            let function = &snapshot[id];
+            let is_harmless = |inst: &Inst| match inst.op {
+                Op::Call { callee: Operand::Function(callee), .. } => {
+                    // C++ calls such a function where a destructor throws.
+                    readers[callee.index()] || snapshot[callee].name == "__clang_call_terminate"
+                }
+                Op::Store { address, .. } => {
+                    matches!(function.definition(address), Some(Op::Alloca))
+                }
+                Op::Call { .. } => false,
+                // An atomic instruction takes an address.
+                Op::Other(ref operands) => {
+                    operands.iter().all(|&operand| function.type_of(operand) != Type::Pointer)
+                }
+                _ => true,
+            };
+            let only_reads = match function.api {
+                Some(routine) => routine.frees,
+                None => function.is_defined() && function.insts.iter().all(is_harmless),
+            };
+            let has_changed = readers[id.index()] && !only_reads;
+            readers[id.index()] &= only_reads;
+            has_changed
+        });
+        readers
     }
 
     fn find_dead_ends(&self, snapshot: &Snapshot) -> Vec<bool> {

@@ -88,7 +88,12 @@ impl<'a> Lowering<'a> {
 
     fn function(&mut self, function: LLVMValueRef) -> Function {
         let name = name_of(function);
-        let (blocks, insts) = self.body(function);
+        // SAFETY: the invariant.
+        let is_inlined =
+            unsafe { LLVMGetLinkage(function) } == LLVMLinkage::LLVMAvailableExternallyLinkage;
+        // Where R's headers have the body of a routine, its row says more.
+        let is_r_routine = is_inlined && !name.starts_with("_Z") && api::routine(&name).is_some();
+        let (blocks, insts) = if is_r_routine { Default::default() } else { self.body(function) };
         let source = self.source_function(function);
         // SAFETY: the invariant.
         unsafe {

@@ -7,10 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::access::{Access, Address, Offset, Root};
 use super::effects::Effects;
-use super::limits::{ADDRESS_STEPS, FIELD_DEPTH};
 use super::routines::{PointerUse, pointer_use};
 use super::summary::Reach;
 use crate::checks::paths::{TermId, Terms};
+use crate::limits::{ADDRESS_STEPS, FIELD_DEPTH};
 use crate::snapshot::{Function, GlobalId, InstId, Op, Operand, Snapshot, Type};
 
 /// A block of memory.

@@ -1,12 +1,12 @@
 //! The rule `protect-arguments`. C computes arguments in any order, so clang's order proves
 //! nothing.
 
-use super::limits::ARGUMENT_PARTS;
 use super::objects::Source;
 use super::report::{Report, severity};
 use super::summary::Risk;
 use super::walk::Path;
 use crate::checks::finding::{Finding, Rule};
+use crate::limits::ARGUMENT_PARTS;
 use crate::snapshot::{BlockId, InstId, Op, Operand};
 
 impl Report<'_> {

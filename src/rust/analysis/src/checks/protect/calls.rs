@@ -1,11 +1,11 @@
 //! What a call does to a path.
 
-use super::limits::STACK_DEPTH;
 use super::objects::{Entry, Object, Slots, Source};
 use super::summary::{History, Outcome, Risk, Summary};
 use super::walk::{Path, Walk};
 use crate::api::Protection;
 use crate::checks::paths::{Ranges, Term};
+use crate::limits::STACK_DEPTH;
 use crate::snapshot::{BlockId, InstId, Operand, Type};
 
 const PUSHES_SHOWN: i64 = 5;

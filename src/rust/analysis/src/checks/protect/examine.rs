@@ -6,7 +6,6 @@ use super::containers;
 use super::context::Context;
 use super::effects::Effects;
 use super::lasting::{Leftover, Provenance};
-use super::limits::{HELPER_OUTCOMES, SPARE_VISITS, VISITS_PER_BLOCK, WALK_VISITS};
 use super::modes::Mode;
 use super::plan::Plan;
 use super::report::{Danger, Report, Return};
@@ -15,6 +14,7 @@ use super::walk::{Detail, Walk};
 use crate::api::TypeSet;
 use crate::checks::finding::Severity;
 use crate::checks::suppressions::is_cpp_library;
+use crate::limits::{HELPER_OUTCOMES, SPARE_VISITS, VISITS_PER_BLOCK, WALK_VISITS};
 use crate::snapshot::{BlockId, FuncId, GlobalId};
 use crate::solver::{Analysis, Solution, solve};
 

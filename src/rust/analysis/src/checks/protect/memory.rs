@@ -12,10 +12,10 @@ use super::addresses::{
 use super::containers::returns_unused_copy;
 use super::context::Context;
 use super::effects::Effects;
-use super::limits::PARAMETER_FIELDS;
 
 use super::summary::{Reach, Summary};
 use crate::checks::paths::{Term, TermId, Terms};
+use crate::limits::PARAMETER_FIELDS;
 use crate::snapshot::{Block, Exit, FuncId, Function, InstId, Op, Operand, Type};
 
 /// What a store does to the cells.

@@ -17,7 +17,6 @@ mod examine;
 mod exceptions;
 mod lasting;
 mod lifetimes;
-pub mod limits;
 mod memory;
 mod modes;
 mod objects;

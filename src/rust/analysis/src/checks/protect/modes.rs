@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::context::Context;
 use super::examine;
-use super::limits::{MODE_DEPTH, MODE_HELPER_SIZE};
 use super::summary::{Risk, Summary};
+use crate::limits::{MODE_DEPTH, MODE_HELPER_SIZE};
 use crate::snapshot::FuncId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,9 +2,9 @@
 
 use super::access::{Access, Address, Offset, Root};
 use super::elements::accessor_of;
-use super::limits::COPIED_FIELDS;
 use super::summary::{Output, ParamFate, Reach, Risk, Summary, Throws};
 use crate::api::{Change, Owner, Returns, Routine};
+use crate::limits::COPIED_FIELDS;
 use crate::snapshot::Function;
 
 /// What a routine has to do with C memory.
@@ -21,11 +21,11 @@ pub enum PointerUse {
 }
 
 pub fn pointer_use(routine: &Routine) -> PointerUse {
-    match (routine.returns, routine.change, routine.name) {
-        (Returns::Memory, ..) | (.., "R_alloc" | "S_alloc") => PointerUse::Allocates,
-        (Returns::ExternalPtr, ..) => PointerUse::Wraps,
-        (_, Some(Change::PointerAddress), _) => PointerUse::Sets,
-        (.., "R_ExternalPtrAddr" | "EXTPTR_PTR") => PointerUse::Unwraps,
+    match (routine.returns, routine.change) {
+        (Returns::Memory, _) => PointerUse::Allocates,
+        (Returns::ExternalPtr, _) => PointerUse::Wraps,
+        (_, Some(Change::PointerAddress)) => PointerUse::Sets,
+        (Returns::PointerAddress, _) => PointerUse::Unwraps,
         _ => PointerUse::Other,
     }
 }
@@ -76,7 +76,6 @@ pub fn of_routine(routine: &Routine, arity: usize, collects: Risk) -> Summary {
         reach: if opens(index) { Reach::Opened } else { Reach::Followed },
         ..ParamFate::default()
     };
-    let throws = matches!(routine.name, "__cxa_throw" | "__cxa_rethrow");
     Summary {
         collects,
         fresh,
@@ -87,7 +86,7 @@ pub fn of_routine(routine: &Routine, arity: usize, collects: Risk) -> Summary {
         wraps: (kind == PointerUse::Wraps).then_some(0),
         accessor: accessor_of(routine),
         params: (0..arity).map(fate).collect(),
-        throws: if throws { Throws::balanced(true) } else { Throws::default() },
+        throws: if routine.throws { Throws::balanced(true) } else { Throws::default() },
         ..Summary::default()
     }
 }

@@ -2,8 +2,8 @@
 
 use super::access::{Access, Address, Root};
 use super::elements::Accessor;
-use super::limits::THROW_DEPTHS;
 use crate::checks::paths::Ranges;
+use crate::limits::THROW_DEPTHS;
 use crate::snapshot::{FuncId, Location, Operand, Site};
 
 /// How readily something happens.

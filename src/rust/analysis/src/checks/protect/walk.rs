@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use super::addresses::Base;
 use super::containers::returns_unused_copy;
 use super::exceptions::Exception;
-use super::limits::{BLOCK_FORKS, EDGE_CASES, FIXED_LAPS, OPEN_LAPS};
 use super::objects::{Entry, Object, Objects, Source};
 use super::plan::Plan;
 use super::report::Report;
 use super::summary::Risk;
 use crate::checks::paths::{Facts, NIL, Ranges, Term, TermId};
 use crate::checks::suppressions::raises_deferred_error;
+use crate::limits::{BLOCK_FORKS, EDGE_CASES, FIXED_LAPS, OPEN_LAPS};
 use crate::snapshot::{BlockId, Exit, FuncId, InstId, Op, Operand, Type};
 use crate::solver::Analysis;
 

@@ -122,6 +122,14 @@ impl Target {
     /// A table may hold data beside its functions, and functions of several types.
     fn fits_call(self, snapshot: &Snapshot, args: &[Operand]) -> bool {
         match self {
+            // The entry of a pure virtual method is never called.
+            Self::Function(id)
+                if snapshot[id].params.is_empty()
+                    && snapshot[id].api.is_some_and(|routine| routine.never_returns)
+                    && !args.is_empty() =>
+            {
+                false
+            }
             Self::Function(id) => snapshot[id].params.len() <= args.len(),
             _ => matches!(self, Self::Unknown | Self::RValue | Self::Routine(_)),
         }
