@@ -17,6 +17,24 @@ test_that("the heap and the state behind external pointers are seen through", {
   expect_true(fits("diary_add", run("new_diary")))
 })
 
+test_that("a write that goes a way round is not missed", {
+  expectIdioms("aliases.c", run = getRversion() < "4.6")
+})
+
+test_that("R code may call back into the package, and change what a global holds", {
+  module <- cModule(
+    "static SEXP list;",
+    "SEXP fill(void) { SET_VECTOR_ELT(list, 0, ScalarReal(1)); return R_NilValue; }",
+    "SEXP run(SEXP call) {",
+    "  SEXP own = list = PROTECT(allocVector(VECSXP, 1));",
+    "  eval(call, R_GlobalEnv);",
+    "  UNPROTECT(1);",
+    "  return own;",
+    "}"
+  )
+  expect_identical(format(compReturnType(module$run)), "list(ANY)")
+})
+
 test_that("C++ members, containers, closures and handlers are seen through", {
   expectIdioms("members.cpp")
 })

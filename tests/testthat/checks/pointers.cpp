@@ -59,7 +59,7 @@ static SEXP leaky(int n)
 extern "C" SEXP one_target_leaks(SEXP wide) { return (Rf_asLogical(wide) ? leaky : integers)(1); }
 
 struct Shape {
-    virtual SEXP area() const { return Rf_ScalarReal(0); }
+    virtual SEXP area() const = 0;
     virtual void describe() const {}
     virtual int corners() const { return 0; }
 };

@@ -4,7 +4,7 @@
 #include <Rinternals.h>
 
 struct tally { int count; SEXP totals; SEXP (*report)(struct tally *); };
-struct diary { int count; SEXP entries; };
+struct diary { SEXP entries; int count; };
 
 static SEXP report_count(struct tally *tally) { return ScalarInteger(tally->count); }
 
@@ -54,7 +54,8 @@ SEXP tally_kept(SEXP pointer)
 // returns: ANY
 SEXP any_tag(SEXP pointer) { return R_ExternalPtrTag(pointer); }
 
-// returns: character
+// A new tally has a zero in the same place.
+// returns: NULL | character
 SEXP diary_add(SEXP pointer)
 {
     struct diary *diary = R_ExternalPtrAddr(pointer);
@@ -188,7 +189,7 @@ SEXP checked_by_helper(SEXP code)
     return value;
 }
 
-// returns: NULL | list
+// returns: NULL | list | list[length(x[[1]])]
 // call: list(list(), 1)
 // call: list(1)
 SEXP first_list(SEXP x)

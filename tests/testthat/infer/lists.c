@@ -114,7 +114,7 @@ SEXP changed_through_a_global(void)
 
 static int *counter;
 
-// returns: raw[3]
+// returns: raw[3] | raw
 // call:
 SEXP beside_an_escaped_field(void)
 {

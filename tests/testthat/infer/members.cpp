@@ -123,3 +123,18 @@ extern "C" SEXP from_handler(SEXP x)
     }
     return fit.result;
 }
+
+struct Named { SEXP value = R_NilValue; virtual ~Named() {} };
+struct Listener { virtual void notify() = 0; };
+struct Both : Named, Listener { void notify() override { value = Rf_mkString("a"); } };
+static Listener *listener;
+static void notify() { listener->notify(); }
+
+// call:
+extern "C" SEXP through_second_base()
+{
+    Both both;
+    listener = &both;
+    notify();
+    return both.value;
+}

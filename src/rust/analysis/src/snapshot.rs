@@ -146,26 +146,8 @@ pub struct Inst {
     pub variable: Option<Box<str>>,
     /// For a call, its 0-based position among the instructions of the user's function.
     pub position: Option<u32>,
-    /// For a load or store, the member of a struct that the source names.
-    pub member: Option<Member>,
     /// For an offset into an array of fixed length, the bytes of that array.
     pub reach: Option<u32>,
-}
-
-/// A scalar member of a struct, from the compiler's alias information.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Member {
-    /// C and C++ describe the same struct in different terms.
-    pub language: u32,
-    /// The innermost struct that it is in.
-    pub owner: u32,
-    pub offset: u32,
-}
-
-impl Member {
-    pub fn may_be(self, other: Self) -> bool {
-        self.language != other.language || self == other
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -71,7 +71,7 @@ impl Generator {
                 args: vec![a, b, c],
             },
         };
-        Inst { op, ty, location: None, variable: None, position: None, member: None, reach: None }
+        Inst { op, ty, location: None, variable: None, position: None, reach: None }
     }
 
     fn block(&mut self, block: u32) -> Block {

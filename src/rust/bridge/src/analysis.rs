@@ -52,8 +52,11 @@ impl Analysis {
                 .map(|(position, line)| (position, line.into()))
                 .collect()
         };
-        let defined = self.snapshot.function_ids().filter(|&id| self.snapshot[id].is_defined());
-        let texts = defined.zip(module.text()?.split("\ndefine ").skip(1).map(calls)).collect();
+        let defined = module.functions().filter(|function| function.blocks().next().is_some());
+        let ids = defined.map(|function| self.ids.get(&(function.raw() as usize)).copied());
+        let text = module.text()?;
+        let bodies = ids.zip(text.split("\ndefine ").skip(1).map(calls));
+        let texts = bodies.filter_map(|(id, calls)| Some((id?, calls))).collect();
         Ok(self.call_texts.get_or_init(|| texts))
     }
 }

@@ -178,6 +178,7 @@ pub enum Change {
     DuplicateAttributes,
     /// Argument 1 gets the attributes of argument 0, but for `names`, `dim` and `dimnames`.
     CopyMostAttributes,
+    /// A bit that decides how its class is read.
     S4Bit,
     Length,
     Type,

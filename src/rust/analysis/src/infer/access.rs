@@ -171,6 +171,13 @@ impl Run<'_> {
                 self.fault(FaultKind::ModifiesArgument { param }, &target.clone().into());
             }
             if let Atom::Object(id, _) = *target {
+                // Its cells may also be the tail of another list.
+                let object = self.state.heap.get(id);
+                if object.escaped && object.types.is_within(TypeSet::CONS) {
+                    let object = object.clone();
+                    self.state.heap.disturb(aspect.clone(), TypeSet::CONS);
+                    self.state.heap.put(id, object);
+                }
                 let object = self.state.heap.get_mut(id);
                 change(object, targets.len() == 1 && !object.several);
                 if object.escaped || object.exposed {

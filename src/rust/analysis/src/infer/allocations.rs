@@ -31,7 +31,7 @@ impl Run<'_> {
     fn may_hold_objects(&self) -> bool {
         let target = Target::Allocation(Site { function: self.id, inst: self.site });
         let place = Place { target, span: Span::ALL };
-        let contents = self.summaries.program.pointers.contents([place], None);
+        let contents = self.summaries.program.pointers.contents([place]);
         contents.targets.iter().any(|held| {
             matches!(held.target, Target::RValue | Target::Function(_) | Target::Global(_))
         })

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::context::{self, Binding, StandIn};
 use super::evidence::{Fault, FaultKind, UseKind};
 use super::filled;
+use super::heap::Destination;
 use super::object::Kinship;
 use super::run::{Run, Seen};
 use super::state::{Register, State};
@@ -14,6 +15,7 @@ use super::summaries::{Detail, Probe};
 use super::value::{Atom, Base, Cause, Foreign, ObjectId, Value};
 use crate::api::{self, TypeSet};
 use crate::limits;
+use crate::program::pointers::only_borrows;
 use crate::snapshot::{FuncId, Operand, Type};
 
 impl Run<'_> {
@@ -59,6 +61,9 @@ impl Run<'_> {
                 callee => match callee.api.or_else(|| api::inline_routine(&callee.name)) {
                     Some(routine) => self.call_api(routine, operands, args),
                     None if callee.is_defined() => self.call_defined(id, operands, args),
+                    None if only_borrows(self.snapshot, id, operands) => {
+                        Some(self.lend(args, Cause::Declared(id)))
+                    }
                     None => Some(self.call_unseen(args, Cause::Declared(id))),
                 },
             },
@@ -74,6 +79,19 @@ impl Run<'_> {
         self.unknown(self.function[self.site].ty, cause)
     }
 
+    /// As [`Self::call_unseen`], for a callee that stays within the fields that it is given.
+    fn lend(&mut self, args: &[Value], cause: Cause) -> Value {
+        let is_field = |atom: &Atom| matches!(atom, Atom::Address(Base::Local(_), _));
+        let fields: Value =
+            args.iter().flat_map(Value::atoms).filter(|atom| is_field(atom)).cloned().collect();
+        if !fields.is_empty() {
+            self.state.heap.escape_to(&fields, Destination::Library);
+            self.run_unseen_code();
+        }
+        let others = |arg: &Value| arg.filter_map(|atom| (!is_field(atom)).then(|| atom.clone()));
+        self.call_unseen(&args.iter().map(others).collect::<Vec<_>>(), cause)
+    }
+
     fn call_defined(&mut self, id: FuncId, operands: &[Operand], args: &[Value]) -> Option<Value> {
         let count = self.snapshot[id].params.len();
         args.iter().skip(count).for_each(|extra| self.hand_over(extra));
@@ -84,13 +102,16 @@ impl Run<'_> {
             self.observe_call(id, &args);
         }
         if self.summaries.program.calls.never_returns(id) {
-            args.iter().for_each(|arg| self.state.heap.escape(arg));
+            args.iter().for_each(|arg| self.state.heap.escape_to(arg, Destination::Library));
             return None;
         }
         if self.has_no_effect(id, &args) {
             return Some(Value::default());
         }
-        if self.only_builds_exception(&args) || self.is_beside_the_probe(id, operands) {
+        if self.only_builds_exception(&args) {
+            return Some(self.lend(&args, Cause::Limit));
+        }
+        if self.is_beside_the_probe(id, operands) {
             return Some(self.call_unseen(&args, Cause::Limit));
         }
         match self.summary_for(id, &args) {

@@ -198,7 +198,15 @@ impl Run<'_> {
             _ => Object::vague(types, why),
         };
         let elements = if object.exposed { Places::filled(Value::OPAQUE) } else { object.elements };
-        Object { types, elements, several: false, escaped: false, exposed: false, ..object }
+        Object {
+            types,
+            elements,
+            several: false,
+            escaped: false,
+            stored: false,
+            exposed: false,
+            ..object
+        }
     }
 
     /// Many objects as one, for copying. A loop that copies its own copies would otherwise make ever more.
@@ -334,7 +342,7 @@ impl Run<'_> {
                 }
             }
             old.values()
-                .filter(|_| !from.is_within(TypeSet::ATOMIC) || old.source.is_some())
+                .filter(|_| !(from | target).is_within(TypeSet::ATOMIC) || old.source.is_some())
                 .for_each(|held| self.state.heap.escape(held));
             self.reference(new)
         });

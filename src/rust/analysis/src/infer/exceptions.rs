@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::context::Binding;
+use super::heap::Destination;
 use super::memory::Cell;
 use super::object::Object;
 use super::run::Run;
@@ -13,6 +14,7 @@ use super::state::State;
 use super::summaries::Probe;
 use super::value::{Atom, Cause, ObjectId, Value};
 use crate::api::Returns;
+use crate::program::pointers::only_borrows;
 use crate::snapshot::{BlockId, Op, Operand};
 
 /// What a function may have done to its caller's objects when it throws.
@@ -79,9 +81,11 @@ impl Run<'_> {
             .is_none_or(|routine| routine.never_returns || routine.returns == Returns::Callback);
         if throws && (self.plan.may_return(target) || self.query.probe != Probe::Nothing) {
             self.take(target, edges, |run| {
+                let is_lent = matches!(*callee, Operand::Function(id) if !run.snapshot[id].is_defined() && only_borrows(run.snapshot, id, args));
+                let destination = if is_lent { Destination::Library } else { Destination::Code };
                 let args: Vec<Value> = args.iter().map(|&arg| run.value(arg)).collect();
                 if run.undergo_interim(*callee, &args).is_none() {
-                    args.iter().for_each(|arg| run.state.heap.escape(arg));
+                    args.iter().for_each(|arg| run.state.heap.escape_to(arg, destination));
                 }
                 run.run_unseen_code();
                 run.state.round = None;

@@ -12,7 +12,7 @@ use super::term::Text;
 use super::value::{Atom, Base, ObjectId, Value};
 use crate::api::TypeSet;
 use crate::limits;
-use crate::snapshot::InstId;
+use crate::snapshot::{InstId, POINTER_BYTES};
 
 /// A side of an R object that can be changed in place.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,6 +24,20 @@ pub enum Aspect {
     Type,
     /// The `CDR` of a cell, which becomes something that is no list.
     Tail,
+    /// What R code can change: the attributes of what it does not copy, and through the package's
+    /// other routines, what is stored where they find it.
+    Reentry,
+}
+
+/// Where a value escapes to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Destination {
+    /// A library, which is taken not to go back from a field of a struct to those before it.
+    Library,
+    /// R, or any code that is not followed.
+    Code,
+    /// A global or the heap, where the package's other routines find it.
+    Memory,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -98,6 +112,11 @@ impl Heap {
 
     /// The value goes where the analysis does not follow it, and with it all that it holds.
     pub fn escape(&mut self, value: &Value) {
+        self.escape_to(value, Destination::Code);
+    }
+
+    pub fn escape_to(&mut self, value: &Value, destination: Destination) {
+        let is_stored = destination == Destination::Memory;
         let mut pending: Vec<Atom> =
             value.atoms().iter().filter(|atom| !atom.is_number()).cloned().collect();
         while let Some(atom) = pending.pop() {
@@ -106,20 +125,21 @@ impl Heap {
             }
             let Some(id) = atom.target() else { continue };
             if let Atom::Address(base, offset) = &atom {
-                let start = offset.filter(|_| matches!(base, Base::Local(_))).unwrap_or(0);
+                let is_lent = destination == Destination::Library && matches!(base, Base::Local(_));
+                let start = offset.filter(|_| is_lent).unwrap_or(0);
                 self.expose(id, start)
                     .iter()
                     .for_each(|lost| pending.extend_from_slice(lost.atoms()));
-            } else if !self.get(id).escaped {
+            } else if !self.get(id).escaped || (is_stored && !self.get(id).stored) {
                 let object = self.get_mut(id);
-                object.escaped = true;
+                (object.escaped, object.stored) = (true, object.stored || is_stored);
                 object.values().for_each(|value| pending.extend_from_slice(value.atoms()));
             }
         }
     }
 
-    /// The elements from byte `start` on are no longer followed; returns what they held. Code that
-    /// is given one field of a struct is taken to leave alone the R objects that earlier fields lead to.
+    /// The elements from byte `start` on are no longer followed; returns what they held. Earlier
+    /// fields are worth keeping only if they lead to R objects.
     fn expose(&mut self, id: ObjectId, start: i64) -> Vec<Value> {
         if self.get(id).followed_bytes() <= start.max(0) {
             return Vec::new();
@@ -138,7 +158,13 @@ impl Heap {
                 )
             })
         };
+        // From a base class, its virtual methods lead to the whole object.
+        let is_base_class = lost.known.iter().any(|(key, value)| {
+            Cell::from_key(*key).end() == start + i64::from(POINTER_BYTES)
+                && matches!(value.single(), Some(Atom::Address(Base::Global(_), Some(1..))))
+        });
         let shelters = start > 0
+            && !is_base_class
             && lost.known.iter().any(|(key, value)| is_earlier(key) && may_lead_to_r(value));
         (object.exposed, object.sheltered) = (true, if shelters { start } else { 0 });
         if shelters {
@@ -154,6 +180,16 @@ impl Heap {
         let is_forgotten = match aspect {
             Aspect::Contents => object.elements.is_unknown(),
             Aspect::Attribute(_) => object.attributes.is_unknown(),
+            Aspect::Reentry => {
+                let (is_stored, types) = (object.stored, object.types);
+                if is_stored {
+                    self.forget(id, &Aspect::Contents);
+                }
+                if is_stored || types.is_within(TypeSet::EXTERNAL_PTR | TypeSet::ENVIRONMENT) {
+                    self.forget(id, &Aspect::Attribute(None));
+                }
+                return;
+            }
             Aspect::Tail => !object.has_list_tail,
             Aspect::Length | Aspect::Type => false,
         };
@@ -183,6 +219,7 @@ impl Heap {
                 object.length = Value::OPAQUE;
                 Value::default()
             }
+            Aspect::Reentry => Value::default(),
             Aspect::Tail => {
                 object.has_list_tail = false;
                 Value::default()

@@ -1,6 +1,6 @@
 //! Loads and stores: in local variables, globals and the elements of vectors.
 
-use super::heap::Aspect;
+use super::heap::{Aspect, Destination};
 use super::object::{Object, Places};
 use super::ranges::IndexRange;
 use super::run::Run;
@@ -199,6 +199,7 @@ impl Run<'_> {
                     );
                 }
                 _ => {
+                    self.state.heap.escape_to(value, Destination::Memory);
                     self.lose(value);
                     self.overwrite(address);
                 }

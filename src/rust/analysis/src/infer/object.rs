@@ -91,6 +91,8 @@ pub struct Object {
     pub several: bool,
     /// A pointer that the analysis does not follow may refer to it.
     pub escaped: bool,
+    /// That pointer may be in a global or on the heap.
+    pub stored: bool,
     /// Such a pointer may refer to its elements, which can therefore change at any time.
     pub exposed: bool,
     /// For exposed C memory: how many bytes at its start that pointer does not reach.
@@ -201,6 +203,7 @@ impl Object {
             has_list_tail: self.has_list_tail && other.has_list_tail,
             several: self.several || other.several,
             escaped: self.escaped || other.escaped,
+            stored: self.stored || other.stored,
             exposed: self.exposed || other.exposed,
             sheltered: if self.exposed || other.exposed {
                 self.followed_bytes().min(other.followed_bytes())

@@ -2,6 +2,7 @@
 
 use super::arithmetic;
 use super::evidence::{FaultKind, UseKind};
+use super::heap::Aspect;
 use super::object::{Kinship, Object};
 use super::ranges::IndexRange;
 use super::run::Run;
@@ -59,6 +60,9 @@ impl Run<'_> {
             }
         }
         let result = self.result(routine, &mut args)?;
+        if routine.evaluates {
+            self.state.heap.disturb(Aspect::Reentry, TypeSet::ALL);
+        }
         for &index in &routine.outputs {
             if routine.returns == Returns::ExternalPtr
                 || routine.change.is_some()
@@ -127,6 +131,14 @@ impl Run<'_> {
                 if routine.change.is_none() || routine.change == Some(Change::Cdr) {
                     args.values.iter().for_each(|value| self.state.heap.escape(value));
                 }
+                // Through the pairlist of its attributes, any of them may be changed.
+                if types == TypeSet::NIL | TypeSet::PAIRLIST
+                    && routine.owner == Some(Owner::Argument(0))
+                {
+                    first
+                        .targets()
+                        .for_each(|id| self.state.heap.forget(id, &Aspect::Attribute(None)));
+                }
                 match types {
                     TypeSet::NIL => Atom::Nil.into(),
                     _ if routine.owner == Some(Owner::Fresh)
@@ -187,6 +199,11 @@ impl Run<'_> {
                 }
             }
             Returns::Cons(types) => self.cons(types, first, args.at(1)),
+            // The bytes of other text depend on the encoding that is named.
+            Returns::Char if args.values.len() > 1 => self.chars(first).map(|atom| match atom {
+                Atom::Char(text) if !text.is_ascii() => Atom::foreign(TypeSet::CHAR, why),
+                _ => atom.clone(),
+            }),
             Returns::Char => self.chars(first),
             Returns::Symbol => first.map(|atom| match atom {
                 Atom::Char(name) => Atom::Symbol(name.clone()),
@@ -238,7 +255,10 @@ impl Run<'_> {
                     _ => Selector::Number,
                 };
                 match self.name_at(args.operand(0), args.operand(1)) {
-                    Some(name) if selector(None) == Selector::Element(None) => {
+                    Some(name)
+                        if selector(None) == Selector::Element(None)
+                            && self.has_own_names(first) =>
+                    {
                         self.element(first, None, |_| Selector::Named(name.clone()))
                     }
                     _ => self.element(first, args.at(1).constant(), selector),
@@ -307,6 +327,16 @@ impl Run<'_> {
             Returns::StringText(layout) => self.string_text(layout, first),
             Returns::Comparison | Returns::Order => self.compare_strings(first, args.at(1)),
         })
+    }
+
+    /// Whether a list has the names that it was passed with.
+    fn has_own_names(&mut self, lists: &Value) -> bool {
+        let names = self.attribute(lists, &"names".into());
+        !self.state.written.meets(TypeSet::STRING)
+            && names
+                .atoms()
+                .iter()
+                .all(|names| matches!(names, Atom::Foreign(Foreign { origin: Some(_), .. })))
     }
 
     /// `asInteger()`, `asReal()` and `asChar()`.

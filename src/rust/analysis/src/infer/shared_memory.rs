@@ -40,7 +40,7 @@ impl Run<'_> {
             return initial;
         }
         let place = Place { target: Target::Global(id), span };
-        let contents = (ty == Type::Pointer).then(|| program.pointers.contents([place], None));
+        let contents = (ty == Type::Pointer).then(|| program.pointers.contents([place]));
         let Some(stored) = contents.and_then(|contents| self.stored_value(&contents, why)) else {
             return unknown;
         };
@@ -63,16 +63,12 @@ impl Run<'_> {
     pub fn load_anywhere(&mut self, address: Operand) -> Option<Value> {
         let program = self.summaries.program.clone();
         let mut loaded = program.pointers.places(self.id, Operand::Inst(self.site));
-        if loaded.next()?.target != Target::RValue || loaded.next().is_some() {
-            return None;
-        }
+        loaded.any(|place| place.target == Target::RValue).then_some(())?;
         let places: Vec<Place> = program.pointers.places(self.id, address).collect();
-        // A local that a run has lost sight of is mostly a struct of options, at great cost to solve.
-        let is_local = |place: &Place| matches!(place.target, Target::Local(_));
-        if self.query.probe != Probe::Stores && places.iter().all(is_local) {
-            return None;
-        }
-        let contents = program.pointers.contents(places.clone(), self.function[self.site].member);
+        let mut contents = program.pointers.contents(places.clone());
+        // One allocation may stand for structs of several types. To read another's pointer to C
+        // memory as an R object would be wrong code, so those do not count.
+        contents.targets.retain(|held| matches!(held.target, Target::RValue | Target::Unknown));
         let why = self.why(Cause::Memory);
         let stored = self.stored_value(&contents, why)?;
         // New memory may be tested before it is set, and only a vague pointer may be null.
@@ -130,30 +126,10 @@ impl Run<'_> {
         let mut zeroing = nulls.iter().map(|null| null.0.site).chain(contents.cleared_by.clone());
         // Other code can reach a global between the two.
         let is_global = matches!(why.cause, Cause::Variable(_));
-        if zeroing.any(|site| {
-            is_global || !(self.is_overwritten(site, &writes) || self.makes_other_struct(site))
-        }) {
+        if zeroing.any(|site| is_global || !self.is_overwritten(site, &writes)) {
             atoms.push(Atom::Null);
         }
         Some(atoms.into_iter().collect())
-    }
-
-    /// Whether `site` allocates a struct that is filled in as another type than the current
-    /// instruction reads. All external pointers look alike, so the two meet.
-    fn makes_other_struct(&self, site: Site) -> bool {
-        let Some(read) = self.function[self.site].member else { return false };
-        let function = &self.snapshot[site.function];
-        let is_in_it = |address| matches!(function.definition(address), Some(&Op::Offset { base: Operand::Inst(base), .. }) if base == site.inst);
-        let mut members = function
-            .insts
-            .iter()
-            .filter_map(|inst| match inst.op {
-                Op::Store { address, .. } if is_in_it(address) => inst.member,
-                _ => None,
-            })
-            .peekable();
-        members.peek().is_some()
-            && members.all(|member| member.language == read.language && member.owner != read.owner)
     }
 
     /// Whether the function that makes or clears some memory at `site` always goes on to one of

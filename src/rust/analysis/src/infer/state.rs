@@ -166,7 +166,7 @@ impl State {
                 Some(ours) if ours == theirs => continue,
                 Some(ours) => match self.telling_input(other, ours).filter(|_| !widen) {
                     Some(term) => self.guard(ours, term).join(&other.guard(theirs, term)),
-                    None => merge(ours, theirs),
+                    None => merge(&self.settled(ours), &other.settled(theirs)),
                 },
                 None => theirs.clone(),
             };
@@ -191,6 +191,16 @@ impl State {
         self.written = self.written | other.written;
         self.counted &= other.counted;
         changed
+    }
+
+    /// With what the facts say of the parts of inputs in it, which a merge may make them forget.
+    fn settled(&self, value: &Value) -> Value {
+        let has_fact = |atom: &Atom| matches!(atom, Atom::Foreign(foreign) if self.atom_types(atom) != foreign.types);
+        if value.atoms().iter().any(has_fact) {
+            self.restrict(value, TypeSet::ALL)
+        } else {
+            value.clone()
+        }
     }
 
     /// An input whose type tells the paths to two states apart. Constants that differ between

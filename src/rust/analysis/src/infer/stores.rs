@@ -16,6 +16,7 @@ use super::run::{Run, Seen};
 use super::state::State;
 use super::summaries::{Probe, Query, Summaries};
 use super::value::{Atom, Base, Cause, Value, Why};
+use crate::api::{Change, TypeSet};
 use crate::limits;
 use crate::program::Program;
 use crate::program::pointers::{Place, Target, Write};
@@ -200,12 +201,21 @@ impl Run<'_> {
     }
 
     pub fn observe_value(&mut self, addresses: &Value, value: &Value) {
+        let cells = TypeSet::PAIRLIST | TypeSet::CALL;
+        let mut routines = self.snapshot.functions.iter().filter_map(|function| function.api);
+        let retypes = self.state.types(value).meets(cells)
+            && routines.any(|routine| routine.change == Some(Change::Type));
         // Whatever else is known of an object may change while it is stored.
         let value = value.map(|atom| match atom {
             Atom::Null | Atom::Nil | Atom::Char(_) | Atom::Symbol(_) => atom.clone(),
             _ => {
                 let why = Why { cause: Cause::Memory, location: self.location() };
-                Atom::foreign(self.state.atom_types(atom), why)
+                // A pairlist is often made a call once it is complete.
+                let types = self.state.atom_types(atom);
+                Atom::foreign(
+                    if types.meets(cells) && retypes { types | cells } else { types },
+                    why,
+                )
             }
         });
         self.seen.stores_inputs |= self.state.types(&value).len() > 1;

@@ -32,9 +32,11 @@ impl Lowering<'_> {
         let (mut kept, mut ends) = (Vec::new(), Vec::new());
         for block in blocks_of(function) {
             let start = kept.len() as u32;
-            kept.extend(instructions_of(block).filter(|&inst| is_kept(inst)).map(|inst| {
-                (inst, self.location(inst), self.members.of(self.scratch.context, inst))
-            }));
+            kept.extend(
+                instructions_of(block)
+                    .filter(|&inst| is_kept(inst))
+                    .map(|inst| (inst, self.location(inst))),
+            );
             // SAFETY: the invariant of `Lowering`; a valid block has a terminator.
             let terminator = unsafe { LLVMGetBasicBlockTerminator(block) };
             ends.push((start..kept.len() as u32, terminator, self.location(terminator)));
@@ -42,10 +44,8 @@ impl Lowering<'_> {
         // SAFETY: the invariant of `Lowering`.
         let params = super::chain(unsafe { LLVMGetFirstParam(function) }, LLVMGetNextParam)
             .zip((0..).map(Operand::Param));
-        let results = kept
-            .iter()
-            .map(|&(inst, ..)| inst)
-            .zip((0..).map(|index| Operand::Inst(InstId(index))));
+        let results =
+            kept.iter().map(|&(inst, _)| inst).zip((0..).map(|index| Operand::Inst(InstId(index))));
         let body = Body {
             module: self,
             values: params.chain(results).collect(),
@@ -60,7 +60,7 @@ impl Lowering<'_> {
             exit: body.exit(terminator),
             exit_location,
         });
-        let insts = kept.into_iter().map(|(inst, location, member)| {
+        let insts = kept.into_iter().map(|(inst, location)| {
             let op = body.op(inst).unwrap_or_else(|| Op::Other(body.operands(inst)));
             let (variable, position) = match op {
                 Op::Alloca => (Some(name_of(inst)).filter(|name| !name.is_empty()), None),
@@ -75,7 +75,6 @@ impl Lowering<'_> {
                 location,
                 variable: variable.map(String::into_boxed_str),
                 position,
-                member,
                 reach: self.reach(inst),
             }
         });

@@ -1,9 +1,9 @@
 //! Fills the analyses' snapshot from a module.
 
+mod arrays;
 mod constants;
 mod debug_info;
 mod instructions;
-mod members;
 mod scratch;
 
 use std::ffi::c_char;
@@ -40,7 +40,6 @@ struct Lowering<'a> {
     layout: LLVMTargetDataRef,
     /// Functions and globals.
     symbols: FxHashMap<LLVMValueRef, Operand>,
-    members: members::Members,
     files: Vec<SourceFile>,
     file_ids: FxHashMap<LLVMMetadataRef, u32>,
 }
@@ -62,7 +61,6 @@ impl<'a> Lowering<'a> {
             notes,
             layout,
             symbols: functions.chain(globals).collect(),
-            members: Default::default(),
             files: Vec::new(),
             file_ids: FxHashMap::default(),
         }

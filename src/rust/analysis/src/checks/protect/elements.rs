@@ -150,8 +150,8 @@ pub fn accessor_of(routine: &Routine) -> Option<Accessor> {
         (.., "Rf_findVarInFrame" | "Rf_findVarInFrame3") => {
             (Kind::Binding, 0, argument(1), Action::Read)
         }
-        (.., "R_SetExternalPtrProtected") => (Kind::Protected, 0, only, write(1)),
-        (.., "R_ExternalPtrProtected") => (Kind::Protected, 0, only, Action::Read),
+        (Some(Change::PointerProtected), ..) => (Kind::Protected, 0, only, write(1)),
+        (_, Returns::PointerProtected, _) => (Kind::Protected, 0, only, Action::Read),
         (Some(_), ..) if routine.stores.is_empty() => return None,
         (Some(Change::Element), ..) => (Kind::Element, 0, argument(1), write(2)),
         (Some(Change::Attribute), ..) => (Kind::Attribute, 0, argument(1), write(2)),

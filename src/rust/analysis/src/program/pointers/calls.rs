@@ -5,7 +5,7 @@ use super::constraints::{Holder, Solver};
 use super::graph::{Access, NodeId, Use};
 use super::span::Span;
 use crate::api::{self, Change, Returns, Routine, TypeSet};
-use crate::snapshot::{FuncId, Inst, Location, Op, Operand, Site, Snapshot, Type};
+use crate::snapshot::{FuncId, Inst, Location, Op, Operand, Param, Site, Snapshot, Type};
 
 impl Solver<'_> {
     /// The call at `site` may run `callee`.
@@ -27,7 +27,10 @@ impl Solver<'_> {
         match routine {
             Some(routine) => self.call_routine(site, routine, args),
             None => {
-                args.iter().for_each(|&arg| self.attach(site.function, arg, Use::Escape));
+                let is_lent =
+                    matches!(callee, Target::Function(id) if only_borrows(snapshot, id, args));
+                let used = if is_lent { Use::Lend } else { Use::Escape };
+                args.iter().for_each(|&arg| self.attach(site.function, arg, used));
                 self.produce(site, Target::Unknown);
             }
         }
@@ -40,7 +43,16 @@ impl Solver<'_> {
             match (declared.and_then(Target::of_declared), param) {
                 (Some(target), Some(param)) => {
                     self.graph.point(param, target);
-                    self.attach(site.function, arg, Use::Overwrite);
+                    if declared.is_some_and(may_take_bytes) {
+                        self.write_unknown(site, arg);
+                    }
+                    match (self.node(site.function, arg), &mut self.number_arguments) {
+                        (Some(node), Some(nodes)) if target == Target::Numbers => nodes.push(node),
+                        (Some(node), None) if target == Target::Numbers => {
+                            self.graph.attach(node, Use::Escape)
+                        }
+                        _ => {}
+                    }
                 }
                 (None, Some(param)) => self.attach(site.function, arg, Use::Copy(param)),
                 (_, None) => self.attach(site.function, arg, Use::Escape),
@@ -66,20 +78,20 @@ impl Solver<'_> {
     fn call_routine(&mut self, site: Site, routine: &Routine, args: &[Operand]) {
         let function = site.function;
         let arg = |index: usize| args.get(index).copied().unwrap_or(Operand::Opaque);
+        let bytes = if let Operand::Int(bytes) = arg(2) { Some(bytes) } else { None };
         match routine.change {
             Some(Change::CopyMemory) => {
                 let via = self.graph.target(Target::Copy(site));
-                let bytes = if let Operand::Int(bytes) = arg(2) { Some(bytes) } else { None };
                 self.attach(function, arg(1), Use::CopyOut { via, bytes });
                 self.attach(function, arg(0), Use::CopyIn { via });
                 if bytes.is_none() {
                     return self.flow(arg(0), site);
                 }
-                self.attach(function, arg(0), Use::Clear(site));
+                self.attach(function, arg(0), Use::Clear { site, bytes });
                 return self.flow(arg(0), site);
             }
             Some(Change::FillMemory) => {
-                self.attach(function, arg(0), Use::Clear(site));
+                self.attach(function, arg(0), Use::Clear { site, bytes });
                 return self.flow(arg(0), site);
             }
             Some(Change::MakeString(_) | Change::CopyString(_)) => self.write_unknown(site, arg(0)),
@@ -100,7 +112,7 @@ impl Solver<'_> {
                 routine.outputs.iter().for_each(|&old| self.flow(arg(old), site));
                 if routine.zeroed {
                     let target = self.graph.target(Target::Allocation(site));
-                    self.graph.memory_mut(target).cleared_by.push(site);
+                    self.graph.memory_mut(target).cleared_by.push((site, Span::ALL));
                 }
             }
             Returns::ExternalPtr => {
@@ -172,9 +184,9 @@ impl Solver<'_> {
         }
     }
 
-    fn write_unknown(&mut self, site: Site, address: Operand) {
+    pub fn write_unknown(&mut self, site: Site, address: Operand) {
         let Some(from) = self.node(site.function, Operand::Opaque) else { return };
-        let access = Access { words: Span::START, member: None, is_pointer: true };
+        let access = Access { words: Span::START, is_pointer: true };
         self.attach(site.function, address, Use::Store { from, access, write: None });
     }
 }
@@ -191,4 +203,15 @@ pub fn owns_external_pointers(snapshot: &Snapshot) -> bool {
     let is_installed =
         |place: Location| snapshot.files[place.file as usize].path().starts_with("inst/include/");
     !makers.is_empty() && !makers.iter().any(|inst| inst.location.is_some_and(is_installed))
+}
+
+/// Whether a function of another library is taken to stay within the fields that it is given, and
+/// those after them. One that calls back, or casts a C++ object, may get at the whole.
+pub fn only_borrows(snapshot: &Snapshot, callee: FuncId, args: &[Operand]) -> bool {
+    snapshot[callee].name != "__dynamic_cast"
+        && !args.iter().any(|arg| matches!(arg, Operand::Function(_)))
+}
+
+fn may_take_bytes(param: &Param) -> bool {
+    param.declared.as_ref().is_some_and(|ty| ty.points_to_numbers && !ty.text.starts_with("const "))
 }

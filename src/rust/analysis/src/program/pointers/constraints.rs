@@ -43,6 +43,10 @@ pub struct Solver<'a> {
     pub external: NodeId,
     /// What a node is connected to for its pointers to escape.
     escaping: NodeId,
+    /// Likewise for them to be lent.
+    lent: NodeId,
+    /// What is passed as the address of numbers, and not followed; `None` once it all escapes.
+    pub number_arguments: Option<Vec<NodeId>>,
     /// By function.
     numbers: Vec<FxHashSet<Operand>>,
 }
@@ -65,7 +69,6 @@ fn numbers(function: &Function) -> FxHashSet<Operand> {
             Op::Binary(..) | Op::Compare(..) | Op::Cast(..) | Op::Offset { .. } => {
                 numbers.extend(inst.op.operands().into_iter().chain([Operand::Inst(id)]))
             }
-            Op::Load { .. } if inst.member.is_some() => _ = numbers.insert(Operand::Inst(id)),
             _ => {}
         }
     }
@@ -73,15 +76,41 @@ fn numbers(function: &Function) -> FxHashSet<Operand> {
     numbers
 }
 
+/// Whether an address that has become a number is only compared with another, or taken from it.
+fn is_only_measured(function: &Function, number: InstId) -> bool {
+    let number = Operand::Inst(number);
+    let measures = |op: &Op| match *op {
+        Op::Binary(BinaryOp::Sub, _, subtracted) => {
+            matches!(function.definition(subtracted), Some(Op::Cast(_, _, Type::Pointer)))
+        }
+        _ => matches!(op, Op::Compare(..)),
+    };
+    function.insts.iter().all(|inst| measures(&inst.op) || !inst.op.operands().contains(&number))
+        && function.blocks.iter().all(|block| block.exit.operand() != Some(number))
+}
+
 impl<'a> Solver<'a> {
     /// `None` past the limit on work.
     pub fn solve(snapshot: &'a Snapshot) -> Option<Self> {
         let mut graph = Graph::default();
-        let (external, escaping) = (graph.node(), graph.node());
+        let (external, escaping, lent) = (graph.node(), graph.node(), graph.node());
+        graph.attach(escaping, Use::Escape);
+        graph.attach(lent, Use::Lend);
         let (nodes, open, called_back, bound) = Default::default();
         let numbers = snapshot.functions.iter().map(numbers).collect();
-        let mut solver =
-            Self { snapshot, graph, nodes, open, called_back, bound, external, escaping, numbers };
+        let mut solver = Self {
+            snapshot,
+            graph,
+            nodes,
+            open,
+            called_back,
+            bound,
+            external,
+            escaping,
+            lent,
+            number_arguments: Some(Vec::new()),
+            numbers,
+        };
         (0..snapshot.globals.len()).for_each(|index| solver.read_global(GlobalId::new(index)));
         snapshot.function_ids().for_each(|id| solver.read_function(id));
         solver.open_entry_points();
@@ -174,7 +203,7 @@ impl<'a> Solver<'a> {
                 for field in fields {
                     let Some(value) = self.node(FuncId(0), field.value) else { continue };
                     let at = Pointer { target, span: Span::at(field.offset) };
-                    let cell = self.graph.cell_to_write(at, None);
+                    let cell = self.graph.cell_to_write(at);
                     self.graph.connect(value, self.graph.cell(cell).written);
                 }
             }
@@ -198,7 +227,6 @@ impl<'a> Solver<'a> {
         let (function, inst) = (site.function, &self.snapshot[site]);
         let access = |bytes: u32, ty| Access {
             words: Span::steps(POINTER_BYTES.into(), Some(bytes.into())),
-            member: inst.member,
             is_pointer: ty == Type::Pointer,
         };
         match inst.op {
@@ -221,8 +249,12 @@ impl<'a> Solver<'a> {
                 let write = Some(Write { site, value });
                 let stored = from.map(|from| Use::Store { from, access: access(bytes, ty), write });
                 self.attach(function, address, stored.unwrap_or(Use::Overwrite));
+                // Bytes that are copied one by one may make up a pointer.
+                if ty == Type::Int(8) {
+                    self.write_unknown(site, address);
+                }
                 if value == Operand::Int(0) && bytes == POINTER_BYTES {
-                    self.attach(function, address, Use::Clear(site));
+                    self.attach(function, address, Use::Clear { site, bytes: Some(bytes.into()) });
                 }
             }
             Op::Offset { base, constant, ref scaled } => {
@@ -242,36 +274,27 @@ impl<'a> Solver<'a> {
                 self.bind(site, Target::Function(callee))
             }
             Op::Call { callee, .. } => self.attach(function, callee, Use::Call(site)),
-            Op::Cast(CastOp::Same, value, from) => {
-                self.flow(value, site);
-                if from != Type::Pointer && inst.ty == Type::Pointer {
+            Op::Cast(CastOp::Same, value, from) => match (from, inst.ty) {
+                (Type::Pointer, Type::Pointer) => self.flow(value, site),
+                (Type::Pointer, _) if is_only_measured(&self.snapshot[function], site.inst) => {}
+                (Type::Pointer, _) | (_, Type::Pointer) => {
+                    self.attach(function, value, Use::Escape);
                     self.produce(site, Target::Unknown);
                 }
-            }
+                _ => self.flow(value, site),
+            },
             Op::Select { then, otherwise, .. } => {
                 [then, otherwise].into_iter().for_each(|arm| self.flow(arm, site))
             }
             Op::Phi(_) | Op::Extract { .. } | Op::Insert { .. } => {
                 inst.op.operands().into_iter().for_each(|operand| self.flow(operand, site))
             }
-            // The distance between two addresses leads to neither.
-            Op::Binary(BinaryOp::Sub, _, Operand::Param(_) | Operand::Inst(_)) => {}
-            Op::Binary(_, a, b) => {
-                for operand in [a, b] {
-                    // Only an address that has just become a number is followed into arithmetic.
-                    if let Some(Op::Cast(_, address, Type::Pointer)) =
-                        self.snapshot[function].definition(operand)
-                    {
-                        self.attach(function, *address, Use::Escape);
-                    }
-                }
-            }
             Op::Other(ref operands) => {
                 let used = if may_point(inst.ty) { Use::Escape } else { Use::Overwrite };
                 operands.iter().for_each(|&operand| self.attach(function, operand, used));
                 self.produce(site, Target::Unknown);
             }
-            Op::Compare(..) | Op::Cast(..) => {}
+            Op::Binary(..) | Op::Compare(..) | Op::Cast(..) => {}
         }
     }
 
@@ -293,7 +316,6 @@ impl<'a> Solver<'a> {
                 self.open_function(id);
             }
         }
-        self.graph.attach(self.escaping, Use::Escape);
     }
 
     pub fn open_function(&mut self, id: FuncId) {
@@ -311,7 +333,7 @@ impl<'a> Solver<'a> {
 
     /// Code outside the module may put `held` at a place.
     pub fn open_cell(&mut self, at: Pointer, held: Target) {
-        let cell = self.graph.cell_to_write(at, None);
+        let cell = self.graph.cell_to_write(at);
         self.graph.cell_mut(cell).open = true;
         self.graph.point(self.graph.cell(cell).written, held);
         self.graph.memory_mut(at.target).written = true;
@@ -329,7 +351,7 @@ impl<'a> Solver<'a> {
                 self.graph.add(into, Pointer { span, ..pointer });
             }
             Use::Load { into, access } if target.has_cells() => {
-                let read = self.graph.node_to_read(words(access), access.member);
+                let read = self.graph.node_to_read(words(access));
                 self.graph.connect(read, into);
             }
             Use::Load { into, access } => match target {
@@ -337,22 +359,31 @@ impl<'a> Solver<'a> {
                 Target::Numbers if access.is_pointer => self.graph.point(into, Target::Unknown),
                 _ => {}
             },
-            Use::Store { .. } | Use::Overwrite | Use::Clear(_) | Use::CopyIn { .. }
+            Use::Store { .. } | Use::Overwrite | Use::Clear { .. } | Use::CopyIn { .. }
                 if target.is_read_only(self.snapshot) => {}
             Use::Store { from, access, write } if target.has_cells() => {
-                let cell = self.graph.cell_to_write(words(access), access.member);
+                let cell = self.graph.cell_to_write(words(access));
                 self.graph.connect(from, self.graph.cell(cell).written);
                 self.graph.cell_mut(cell).writes.extend(write);
                 self.graph.cell_mut(cell).open |= write.is_none();
                 self.graph.memory_mut(pointer.target).written = true;
             }
-            Use::Store { from, .. } => self.graph.connect(from, self.escaping),
+            Use::Store { from, access, write } => {
+                self.graph.connect(from, self.escaping);
+                // The code has gone from a number to the struct around it.
+                if target == Target::Numbers && access.is_pointer && write.is_some() {
+                    for node in self.number_arguments.take().into_iter().flatten() {
+                        self.graph.attach(node, Use::Escape);
+                    }
+                }
+            }
             Use::Overwrite => self.graph.memory_mut(pointer.target).written = true,
-            Use::Clear(site) => {
+            Use::Clear { site, bytes } => {
+                let cleared = (site, pointer.span.plus(Span::steps(POINTER_BYTES.into(), bytes)));
                 let memory = self.graph.memory_mut(pointer.target);
                 memory.written = true;
-                if target.has_cells() && memory.cleared_by.last() != Some(&site) {
-                    memory.cleared_by.push(site);
+                if target.has_cells() && memory.cleared_by.last() != Some(&cleared) {
+                    memory.cleared_by.push(cleared);
                 }
             }
             Use::CopyOut { via, bytes } if target.has_cells() => {
@@ -368,7 +399,10 @@ impl<'a> Solver<'a> {
                 self.graph.memory_mut(pointer.target).written = true;
                 self.graph.mirror(via, Mirror::In { to: pointer })
             }
-            Use::CopyIn { via } => self.leak(Pointer { target: via, span: Span::ALL }),
+            Use::CopyIn { via } => {
+                let read = self.graph.node_to_read(Pointer { target: via, span: Span::ALL });
+                self.graph.connect(read, self.escaping);
+            }
             Use::Spill(into) if target == Target::RValue => self.graph.add(into, pointer),
             Use::Spill(into) => {
                 self.apply(Use::Escape, pointer);
@@ -380,27 +414,26 @@ impl<'a> Solver<'a> {
                     self.call_back(id, args);
                 }
             }
-            Use::Open | Use::Escape if !target.has_cells() => {
+            Use::Open | Use::Escape | Use::Lend if !target.has_cells() => {
                 if let Target::Function(id) = target {
                     self.open_function(id);
                 }
             }
             Use::Open => {}
-            Use::Escape => {
-                // The address of a field is taken not to lead to the fields before it.
-                let rest = Pointer { span: pointer.span.onward(), ..pointer };
-                self.leak(rest);
-                if !target.is_read_only(self.snapshot) {
-                    self.open_cell(rest, Target::Unknown);
-                    self.graph.memory_mut(pointer.target).lost = rest.span == Span::ALL;
-                }
+            Use::Escape => self.hand_out(Pointer { span: Span::ALL, ..pointer }, self.escaping),
+            Use::Lend => {
+                self.hand_out(Pointer { span: pointer.span.onward(), ..pointer }, self.lent)
             }
         }
     }
 
-    /// Code outside the module may read the pointers at a place.
-    fn leak(&mut self, at: Pointer) {
-        let read = self.graph.node_to_read(at, None);
-        self.graph.connect(read, self.escaping);
+    /// Code outside the module may read and write a place. What it reads goes to `readers`.
+    fn hand_out(&mut self, at: Pointer, readers: NodeId) {
+        let read = self.graph.node_to_read(at);
+        self.graph.connect(read, readers);
+        if !self.graph.memory(at.target).target.is_read_only(self.snapshot) {
+            self.open_cell(at, Target::Unknown);
+            self.graph.memory_mut(at.target).lost = at.span == Span::ALL;
+        }
     }
 }

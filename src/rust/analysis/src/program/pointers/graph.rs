@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::span::Span;
 use super::{Target, Write};
 use crate::limits;
-use crate::snapshot::{Member, POINTER_BYTES, Site};
+use crate::snapshot::{POINTER_BYTES, Site};
 
 /// Something that holds pointers: a value, or a cell as it is written or as it is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,7 +47,10 @@ pub enum Use {
     /// Writes something that is no pointer.
     Overwrite,
     /// May write zeros.
-    Clear(Site),
+    Clear {
+        site: Site,
+        bytes: Option<i64>,
+    },
     /// The two halves of a `memcpy`, which passes through memory of its own.
     CopyOut {
         via: TargetId,
@@ -67,13 +70,14 @@ pub enum Use {
     Open,
     /// Code outside the module may read, write, call and keep it.
     Escape,
+    /// A library is given it, and is taken not to go back from a field to those before it.
+    Lend,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Access {
     /// The words that it covers, from its address.
     pub words: Span,
-    pub member: Option<Member>,
     /// It is a pointer by its type, and not a number or a struct that may hold one.
     pub is_pointer: bool,
 }
@@ -92,7 +96,6 @@ struct Node {
 pub struct Cell {
     pub target: TargetId,
     pub span: Span,
-    pub member: Option<Member>,
     pub written: NodeId,
     pub read: NodeId,
     pub writes: Vec<Write>,
@@ -120,8 +123,8 @@ pub struct Memory {
     pub written: bool,
     /// All of it has escaped, so a pointer to it says no more than an unknown one.
     pub lost: bool,
-    /// The instructions that may fill it with zeros.
-    pub cleared_by: Vec<Site>,
+    /// The instructions that may fill it with zeros, and where.
+    pub cleared_by: Vec<(Site, Span)>,
 }
 
 #[derive(Default)]
@@ -130,7 +133,7 @@ pub struct Graph {
     memories: Vec<Memory>,
     cells: Vec<Cell>,
     target_ids: FxHashMap<Target, TargetId>,
-    cell_ids: FxHashMap<(Pointer, Option<Member>), CellId>,
+    cell_ids: FxHashMap<Pointer, CellId>,
     copies: FxHashSet<(NodeId, NodeId)>,
     mirrored: FxHashSet<(TargetId, Mirror)>,
     queue: VecDeque<NodeId>,
@@ -247,8 +250,8 @@ impl Graph {
     }
 
     /// The cell to write to at a place. What it gets can be read from all that overlap it.
-    pub fn cell_to_write(&mut self, at: Pointer, member: Option<Member>) -> CellId {
-        let id = self.cell_at(at, member);
+    pub fn cell_to_write(&mut self, at: Pointer) -> CellId {
+        let id = self.cell_at(at);
         if !std::mem::replace(&mut self.cell_mut(id).filled, true) {
             for reader in self.neighbours(id, |cell| cell.watched) {
                 self.connect(self.cell(id).written, self.cell(reader).read);
@@ -260,8 +263,8 @@ impl Graph {
     }
 
     /// The node that has what can be read at a place.
-    pub fn node_to_read(&mut self, at: Pointer, member: Option<Member>) -> NodeId {
-        let id = self.cell_at(at, member);
+    pub fn node_to_read(&mut self, at: Pointer) -> NodeId {
+        let id = self.cell_at(at);
         if !std::mem::replace(&mut self.cell_mut(id).watched, true) {
             for writer in self.neighbours(id, |cell| cell.filled) {
                 self.connect(self.cell(writer).written, self.cell(id).read);
@@ -271,17 +274,14 @@ impl Graph {
     }
 
     fn neighbours(&mut self, id: CellId, keep: fn(&Cell) -> bool) -> Vec<CellId> {
-        let Cell { target, span, member, .. } = *self.cell(id);
+        let Cell { target, span, .. } = *self.cell(id);
         self.steps += self.memory(target).cells.len() / 8;
-        let near = self.overlapping(Pointer { target, span }, member);
+        let near = self.overlapping(Pointer { target, span });
         near.filter(|&other| keep(self.cell(other))).collect()
     }
 
-    fn cell_at(&mut self, mut at: Pointer, mut member: Option<Member>) -> CellId {
-        if !self.memory(at.target).target.holds_many_types() {
-            member = None;
-        }
-        if let Some(&known) = self.cell_ids.get(&(at, member)) {
+    fn cell_at(&mut self, mut at: Pointer) -> CellId {
+        if let Some(&known) = self.cell_ids.get(&at) {
             return known;
         }
         let memory = self.memory(at.target);
@@ -290,9 +290,9 @@ impl Graph {
             _ => &limits::CELLS,
         };
         if !limit.allows(memory.cells.len() + 1) {
-            (at.span, member) = (Span::ALL, None);
+            at.span = Span::ALL;
             self.lost.push(at);
-            if let Some(&known) = self.cell_ids.get(&(at, member)) {
+            if let Some(&known) = self.cell_ids.get(&at) {
                 return known;
             }
         }
@@ -300,7 +300,6 @@ impl Graph {
         self.cells.push(Cell {
             target: at.target,
             span: at.span,
-            member,
             written,
             read,
             writes: Vec::new(),
@@ -309,16 +308,14 @@ impl Graph {
             filled: false,
             watched: false,
         });
-        self.cell_ids.insert((at, member), id);
+        self.cell_ids.insert(at, id);
         self.memory_mut(at.target).cells.push(id);
         id
     }
 
-    pub fn overlapping(&self, at: Pointer, member: Option<Member>) -> impl Iterator<Item = CellId> {
-        self.memory(at.target).cells.iter().copied().filter(move |&id| {
-            let cell = self.cell(id);
-            cell.span.meets(at.span) && cell.member.zip(member).is_none_or(|(a, b)| a.may_be(b))
-        })
+    pub fn overlapping(&self, at: Pointer) -> impl Iterator<Item = CellId> {
+        let cells = self.memory(at.target).cells.iter().copied();
+        cells.filter(move |&id| self.cell(id).span.meets(at.span))
     }
 
     pub fn mirror(&mut self, from: TargetId, mirror: Mirror) {
@@ -345,8 +342,7 @@ impl Graph {
             Mirror::In { to } => Some(Pointer { span: to.span.plus(span), ..to }),
         };
         let Some(to) = to else { return };
-        // Bytes may be copied from one member to another.
-        let copy = self.cell_to_write(to, None);
+        let copy = self.cell_to_write(to);
         self.cell_mut(copy).copied_from.push(id);
         match mirror {
             Mirror::Out { bytes: None, .. } => {

@@ -8,11 +8,10 @@ mod span;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use calls::only_borrows;
 pub use span::Span;
 
-use crate::snapshot::{
-    FuncId, GlobalId, Initializer, Member, Op, Operand, Param, Site, Snapshot, Type,
-};
+use crate::snapshot::{FuncId, GlobalId, Initializer, Op, Operand, Param, Site, Snapshot, Type};
 use constraints::{Holder, Solver};
 use graph::{CellId, Graph, NodeId, Pointer};
 
@@ -107,11 +106,6 @@ impl Target {
         }
     }
 
-    /// Whether it may stand for structs of several types, whose members are then kept apart.
-    fn holds_many_types(self) -> bool {
-        matches!(self, Self::RawBytes | Self::Allocation(_))
-    }
-
     fn is_read_only(self, snapshot: &Snapshot) -> bool {
         match self {
             Self::Global(id) => snapshot[id].constant,
@@ -189,21 +183,20 @@ impl Pointers {
         self.open.is_none() || memory.is_some_and(|memory| memory.written)
     }
 
-    /// What a load of a pointer, as `member` if that is known, may find at these places.
-    pub fn contents(
-        &self,
-        places: impl IntoIterator<Item = Place>,
-        member: Option<Member>,
-    ) -> Contents {
+    /// What a load of a pointer may find at these places.
+    pub fn contents(&self, places: impl IntoIterator<Item = Place>) -> Contents {
         let mut contents = Contents { open: self.open.is_none(), ..Contents::default() };
         let mut pending: Vec<(CellId, Place)> = Vec::new();
         for place in places {
             contents.open |=
                 matches!(place.target, Target::Unknown | Target::RValue | Target::Numbers);
             let Some(target) = self.graph.find(place.target) else { continue };
-            let cells = self.graph.overlapping(Pointer { target, span: place.span }, member);
+            let cells = self.graph.overlapping(Pointer { target, span: place.span });
             pending.extend(cells.map(|cell| (cell, place)));
-            contents.cleared_by.extend(&self.graph.memory(target).cleared_by);
+            let cleared = self.graph.memory(target).cleared_by.iter();
+            contents
+                .cleared_by
+                .extend(cleared.filter(|(_, span)| span.meets(place.span)).map(|(site, _)| site));
         }
         for &(cell, _) in &pending {
             contents.targets.extend(self.places_of(self.graph.cell(cell).written));
