@@ -2,12 +2,14 @@
 
 # For each of the `ids` of expressions in the parse data `tokens`.
 isDeadCode <- function(ids, tokens) {
-  rows <- which(tokens$token != "COMMENT")
-  tree <- list(tokens = tokens, children = split(rows, tokens$parent[rows]))
   parents <- match(tokens$parent, tokens$id)
+  rows <- which(tokens$token != "COMMENT")
+  families <- split(rows, parents[rows])
+  tree <- list(kinds = tokens$token, texts = tokens$text, children = vector("list", nrow(tokens)))
+  tree$children[as.integer(names(families))] <- families
   vapply(match(ids, tokens$id), function(row) {
     while (!is.na(parents[[row]])) {
-      if (isSkipped(row, tree)) {
+      if (isSkipped(row, tree$children[[parents[[row]]]], tree)) {
         return(TRUE)
       }
       row <- parents[[row]]
@@ -16,21 +18,15 @@ isDeadCode <- function(ids, tokens) {
   }, NA)
 }
 
-# Whether the expression around that in this row never evaluates it.
-isSkipped <- function(row, tree) {
-  tokens <- tree$tokens
-  parts <- tree$children[[as.character(tokens$parent[[row]])]]
-  kinds <- tokens$token[parts]
+# Whether an expression with these parts never evaluates the one in this row.
+isSkipped <- function(row, parts, tree) {
+  kinds <- tree$kinds[parts]
   place <- match(row, parts)
-  truthOf <- function(part) {
-    # In parentheses, since the text may break its line before an `else`.
-    constantTruth(str2lang(paste0("(", utils::getParseText(tokens, tokens$id[[part]]), "\n)")))
-  }
   if (kinds[[1L]] %in% c("IF", "WHILE") && place > 3L) {
     isElse <- kinds[[place - 1L]] == "ELSE"
-    identical(truthOf(parts[[3L]]), isElse)
+    identical(constantTruth(parts[[3L]], tree), isElse)
   } else if (place == 3L && kinds[[2L]] %in% c("AND2", "OR2")) {
-    identical(truthOf(parts[[1L]]), kinds[[2L]] == "OR2")
+    identical(constantTruth(parts[[1L]], tree), kinds[[2L]] == "OR2")
   } else if (kinds[[1L]] == "'{'") {
     any(vapply(parts[seq_len(place - 1L)], leavesBlock, NA, tree))
   } else {
@@ -40,30 +36,26 @@ isSkipped <- function(row, tree) {
 
 # Whether a statement is `break`, `next`, or a call of `return()` or `stop()`.
 leavesBlock <- function(row, tree) {
-  tokens <- tree$tokens
-  childrenOf <- function(row) tree$children[[as.character(tokens$id[[row]])]]
-  head <- utils::head(childrenOf(row), 1L)
-  callee <- if (length(head) > 0L) childrenOf(head)
-  any(tokens$token[head] %in% c("BREAK", "NEXT")) ||
-    (length(callee) == 1L && tokens$token[[callee]] == "SYMBOL_FUNCTION_CALL" &&
-      tokens$text[[callee]] %in% c("return", "stop"))
+  head <- tree$children[[row]][1L]
+  callee <- if (!is.null(head)) tree$children[[head]]
+  any(tree$kinds[head] %in% c("BREAK", "NEXT")) ||
+    (length(callee) == 1L && tree$kinds[[callee]] == "SYMBOL_FUNCTION_CALL" &&
+      tree$texts[[callee]] %in% c("return", "stop"))
 }
 
-# TRUE or FALSE if a condition always is so, and otherwise NA.
-constantTruth <- function(condition) {
-  if (is.logical(condition) || is.numeric(condition)) {
-    return(as.logical(condition))
-  }
-  if (is.name(condition)) {
-    return(unname(c(`T` = TRUE, `F` = FALSE)[as.character(condition)]))
-  }
-  operators <- list(`(` = identity, `!` = `!`, `&&` = `&`, `&` = `&`, `||` = `|`, `|` = `|`)
-  isNamed <- is.call(condition) && is.name(condition[[1L]])
-  operator <- if (isNamed) operators[[as.character(condition[[1L]])]]
-  if (is.null(operator)) {
-    return(NA)
-  }
-  operands <- lapply(as.list(condition)[-1L], constantTruth)
-  # Written as a call, an operator may have any number of operands.
-  tryCatch(do.call(operator, operands), error = function(e) NA)
+# TRUE or FALSE if the condition in this row always is so, and otherwise NA.
+constantTruth <- function(row, tree) {
+  parts <- tree$children[[row]]
+  operand <- function(place) constantTruth(parts[[place]], tree)
+  switch(c(setdiff(tree$kinds[parts], "expr"), "")[[1L]],
+    NUM_CONST = as.logical(str2lang(tree$texts[[parts]])),
+    SYMBOL = if (length(parts) == 1L) unname(c(`T` = TRUE, `F` = FALSE)[tree$texts[parts]]) else NA,
+    `'('` = if (tree$kinds[[parts[[1L]]]] == "'('") operand(2L) else NA,
+    `'!'` = !operand(2L),
+    AND = ,
+    AND2 = operand(1L) & operand(3L),
+    OR = ,
+    OR2 = operand(1L) | operand(3L),
+    NA
+  )
 }

@@ -67,7 +67,7 @@ limits! {
     /// Likewise for those that keep their R objects.
     RUNS_WITH_OBJECTS = 3;
     /// Likewise for all its contexts. Further calls use its general summary.
-    RUNS = 6;
+    RUNS = 4;
     /// How many callers up the arguments of a function that stores them are looked for.
     CALLER_DEPTH = 3;
     /// The fuel for that search. Past it, what nearer callers tell is used.
