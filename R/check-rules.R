@@ -51,7 +51,10 @@
 #' ```
 #'
 #' @section type-mismatch:
-#' An accessor is used on an object that is known to have another type.
+#' An accessor is used on an object that is known to have another type, as when one `case` of a
+#' `switch` runs on into the next. A `CHARSXP` that becomes an attribute, or an element of a list
+#' that is returned, is reported too. If the tests of an argument let a type through that its
+#' accessor cannot take, that is a warning where a test names the type, and otherwise a note.
 #'
 #' Bad:
 #' ```{c, file = "inst/examples/rules/bad/src/type-mismatch.c", eval = FALSE}
@@ -61,7 +64,8 @@
 #' ```
 #'
 #' @section index-range:
-#' An element is set or read beyond the known length of its vector.
+#' An element is set or read beyond the known length of its vector, or the names for `mkNamed()` do
+#' not end in `""`.
 #'
 #' Bad:
 #' ```{c, file = "inst/examples/rules/bad/src/index-range.c", eval = FALSE}

@@ -1,8 +1,9 @@
 #' Infer what a native routine takes and returns
 #'
 #' These functions work out, without running it, which R values a `.Call` routine returns and which
-#' it can take. They follow its branches, loops and helpers. What cannot be known is `ANY`, with the
-#' reason. A module is analysed once, and again only after it changes. For a whole package, use
+#' it can take. They follow its branches, loops and helpers, and what the module keeps in globals,
+#' on the heap and in function pointers. What cannot be known is `ANY`, with the reason.
+#' A module is analysed once, and again only after it changes. For a whole package, use
 #' [analyzePackage()].
 #'
 #' Each possible type of a parameter has a field `use`:
@@ -24,10 +25,19 @@
 #' | `writes` | Whether the routine writes to it; `NA` if it goes to code that is not followed |
 #' | `uses` | Its single uses, named by instruction, each with a `type`, `routine` and `line` |
 #'
-#' The results rest on a few assumptions: no two arguments are the same object; the module is all
-#' the code that can change its global variables; sizes do not overflow; code outside the module
-#' changes neither the type nor the length of an object; an instance of an S4 class is not also a
-#' vector; an interrupt is not resumed; and no symbol is coerced to anything but a string.
+#' The results rest on these assumptions:
+#'
+#' * No two arguments are the same object, and sizes do not overflow.
+#' * The module is all the code that can change its global variables. An external pointer whose
+#'   address it reads is one that it made, unless it makes none or does so in `inst/include`.
+#' * Code outside the module changes neither the type nor the length of an object. Given the address
+#'   of a field and no callback, it leaves the fields before that one alone.
+#' * A finalizer does not change an object that is in use, and a vector keeps its type once it is in
+#'   a global or a struct on the heap.
+#' * A format string neither prints an address to be read back nor has `%n`, and `SETCDR()` and its
+#'   kin are used on pairlists only.
+#' * An instance of an S4 class is not also a vector, an interrupt is not resumed, and no symbol is
+#'   coerced to anything but a string.
 #'
 #' @param fun A `Function`, as from [compileToIR()].
 #' @param unique Has no effect: each possibility is given once.

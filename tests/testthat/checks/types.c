@@ -344,3 +344,35 @@ SEXP writes_slot_of_shallow_copy(SEXP object)
     UNPROTECT(1);
     return copy;
 }
+
+static SEXP range_attributes, run_attributes;
+
+static int last_by_attributes(SEXP spec)
+{
+    return getAttrib(spec, R_ClassSymbol) == getAttrib(range_attributes, R_ClassSymbol)
+        ? INTEGER(spec)[2] : 0;
+}
+
+SEXP layout_fits_copied_tag(void)
+{
+    SEXP run = PROTECT(allocVector(INTSXP, 2));
+    SHALLOW_DUPLICATE_ATTRIB(run, run_attributes);
+    int last = last_by_attributes(run);
+    UNPROTECT(1);
+    return ScalarInteger(last);
+}
+
+SEXP elements_of_two_lengths(SEXP kinds)
+{
+    SEXP result = PROTECT(allocVector(VECSXP, LENGTH(kinds)));
+    for (int i = 0; i < LENGTH(kinds); i++) {
+        if (INTEGER(kinds)[i] == 1) SET_VECTOR_ELT(result, i, allocVector(INTSXP, 3));
+        else SET_VECTOR_ELT(result, i, allocVector(INTSXP, 1));
+    }
+    for (int i = 0; i < LENGTH(kinds); i++) {
+        INTEGER(VECTOR_ELT(result, i))[0] = 0;
+        if (INTEGER(kinds)[i] == 1) INTEGER(VECTOR_ELT(result, i))[2] = 0;
+    }
+    UNPROTECT(1);
+    return result;
+}

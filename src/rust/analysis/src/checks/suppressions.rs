@@ -138,6 +138,12 @@ pub fn is_slot_of_tested_class(package: &Package, routine: FuncId, fault: &Fault
     fault.on_slot && near.any(|&id| calls_routine(package, id, |routine| routine.tests_class))
 }
 
+/// **Unknown tag.** A helper may tell the layouts of its vectors apart by attributes that inference
+/// has lost sight of.
+pub fn may_choose_by_tag(fault: &Fault) -> bool {
+    fault.access.is_some() && fault.may_be_tagged
+}
+
 fn calls_routine(package: &Package, id: FuncId, wanted: fn(&Routine) -> bool) -> bool {
     let callees = package.calls.callees(id).iter();
     callees.filter_map(|&callee| package.snapshot[callee].api).any(wanted)

@@ -145,10 +145,10 @@ fn is_suppressed(
             suppressions::may_choose_by_argument(package, inference, fault)
                 || suppressions::is_slot_of_tested_class(package, routine, fault)
         }
-        FaultKind::BareString { .. }
-        | FaultKind::Unterminated { .. }
-        | FaultKind::IndexRange { .. }
-        | FaultKind::PastTheEnd => false,
+        FaultKind::IndexRange { .. } => suppressions::may_choose_by_tag(fault),
+        FaultKind::BareString { .. } | FaultKind::Unterminated { .. } | FaultKind::PastTheEnd => {
+            false
+        }
     }
 }
 

@@ -120,6 +120,16 @@ impl Run<'_> {
         selector: impl Fn(Option<i64>) -> Selector,
     ) -> Value {
         self.check_index(vectors, index);
+        self.element_at(vectors, index, selector)
+    }
+
+    /// As [`Self::element`], without a check of the index.
+    pub fn element_at(
+        &self,
+        vectors: &Value,
+        index: Option<i64>,
+        selector: impl Fn(Option<i64>) -> Selector,
+    ) -> Value {
         let selector = selector(index);
         vectors.flat_map(|vector| match vector {
             Atom::Object(id, _) => {
@@ -140,7 +150,7 @@ impl Run<'_> {
         })
     }
 
-    fn check_index(&mut self, vectors: &Value, index: Option<i64>) {
+    pub fn check_index(&mut self, vectors: &Value, index: Option<i64>) {
         if let (Some(Atom::Object(id, _)), Some(index)) = (vectors.single(), index)
             && let object = self.state.heap.get(*id)
             && object.types.is_within(TypeSet::VECTOR)
@@ -222,6 +232,17 @@ impl Run<'_> {
         certain: bool,
     ) {
         self.check_index(vectors, index);
+        self.put_element(vectors, index, value, certain);
+    }
+
+    /// As [`Self::set_element`], without a check of the index.
+    pub fn put_element(
+        &mut self,
+        vectors: &Value,
+        index: Option<i64>,
+        value: &Value,
+        certain: bool,
+    ) {
         self.update(vectors, &Aspect::Contents, value, |object, only| match index {
             Some(index) => object.elements.set(index, value, certain && only),
             None => object.elements.set_any(value),

@@ -326,6 +326,7 @@ impl Run<'_> {
             kind,
             access: fault.access.or(fault.location),
             passed,
+            may_be_tagged: fault.may_be_tagged,
             on_slot: fault.on_slot || binding.passed.iter().any(Value::is_slot),
         };
         let adopt = |fault: &Fault| match fault.kind {

@@ -2,14 +2,13 @@
 
 use super::arithmetic;
 use super::evidence::FaultKind;
-use super::memory::POINTER_BYTES;
 use super::object::{Kinship, Object, Places};
 use super::run::Run;
 use super::term::{Selector, Term};
 use super::value::{Atom, Base, Cause, ObjectId, Subject, Value};
 use crate::api::TypeSet;
 use crate::limits;
-use crate::snapshot::{BinaryOp, Type};
+use crate::snapshot::{BinaryOp, POINTER_BYTES, Type};
 
 impl Run<'_> {
     pub fn reference(&mut self, object: Object) -> Value {

@@ -61,6 +61,8 @@ pub struct Fault {
     pub(super) passed: bool,
     /// The object is in a slot of one that the routine was given.
     pub on_slot: bool,
+    /// The object has attributes that are not known.
+    pub may_be_tagged: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -9,8 +9,6 @@ use super::value::{Atom, Base, Cause, Foreign, ObjectId, Value};
 use crate::api::TypeSet;
 use crate::snapshot::{Field, Operand, Type};
 
-pub use crate::snapshot::POINTER_BYTES;
-
 /// A range of bytes in a local variable.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Cell {
@@ -82,6 +80,7 @@ impl Run<'_> {
     pub fn load(&mut self, address: Operand, bytes: u32, ty: Type) -> Value {
         let addresses = self.value(address);
         self.check_access(address, &addresses, true);
+        self.check_offset(&addresses, bytes, ty);
         let mut loaded = self.read(&addresses, bytes, ty);
         if ty == Type::Pointer
             && loaded.atoms().contains(&Atom::Opaque)
@@ -114,12 +113,18 @@ impl Run<'_> {
             Atom::Address(Base::Data(id, width), offset) => {
                 let object = self.state.heap.get(id);
                 match element_access(width, bytes, ty, object.types) {
-                    Some(selector) => self.element(
+                    Some(selector) => self.element_at(
                         &Atom::Object(id, TypeSet::ALL).into(),
                         element_index(offset, width),
                         selector,
                     ),
-                    None => self.lose_elements(id),
+                    None => {
+                        // Code that was built with R's internals may be reading the header.
+                        if width == 0 {
+                            self.state.heap.forget(id, &Aspect::Attribute(None));
+                        }
+                        self.lose_elements(id)
+                    }
                 }
             }
             Atom::Address(Base::ForeignData(ref origin, types, width), offset) => {
@@ -173,6 +178,7 @@ impl Run<'_> {
     }
 
     pub fn store(&mut self, addresses: &Value, value: &Value, bytes: u32, ty: Type) {
+        self.check_offset(addresses, bytes, ty);
         let certain = addresses.atoms().iter().filter(|atom| **atom != Atom::Null).count() == 1;
         for address in addresses.atoms() {
             match self.as_struct(address) {
@@ -191,7 +197,7 @@ impl Run<'_> {
                     if element_access(width, bytes, ty, self.state.heap.get(id).types)
                         .is_some() =>
                 {
-                    self.set_element(
+                    self.put_element(
                         &Atom::Object(id, TypeSet::ALL).into(),
                         element_index(offset, width),
                         value,
@@ -204,6 +210,16 @@ impl Run<'_> {
                     self.overwrite(address);
                 }
             }
+        }
+    }
+
+    /// Of several vectors, something else may decide which an access goes to.
+    fn check_offset(&mut self, addresses: &Value, bytes: u32, ty: Type) {
+        if let Some(&Atom::Address(Base::Data(id, width), offset)) =
+            addresses.without_null().single()
+            && element_access(width, bytes, ty, self.state.heap.get(id).types).is_some()
+        {
+            self.check_index(&Atom::Object(id, TypeSet::ALL).into(), element_index(offset, width));
         }
     }
 

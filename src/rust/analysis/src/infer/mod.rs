@@ -16,6 +16,7 @@ mod exceptions;
 mod external_pointers;
 mod filled;
 mod heap;
+mod labels;
 mod memory;
 mod object;
 mod params;

@@ -329,16 +329,6 @@ impl Run<'_> {
         })
     }
 
-    /// Whether a list has the names that it was passed with.
-    fn has_own_names(&mut self, lists: &Value) -> bool {
-        let names = self.attribute(lists, &"names".into());
-        !self.state.written.meets(TypeSet::STRING)
-            && names
-                .atoms()
-                .iter()
-                .all(|names| matches!(names, Atom::Foreign(Foreign { origin: Some(_), .. })))
-    }
-
     /// `asInteger()`, `asReal()` and `asChar()`.
     fn first(&mut self, values: &Value, target: TypeSet) -> Value {
         values.flat_map(|atom| {
@@ -433,51 +423,6 @@ impl Run<'_> {
                 Some(0),
             ),
         }
-    }
-
-    fn compare_strings(&mut self, a: &Value, b: &Value) -> Value {
-        for (subject, other) in [(a, b), (b, a)] {
-            for text in
-                other.atoms().iter().filter_map(|atom| self.literal(atom)).collect::<Vec<_>>()
-            {
-                self.note_on(subject, &UseKind::EqualsString(text));
-            }
-        }
-        arithmetic::pairwise(a, b, |a, b| {
-            self.known_order(a, b).map_or(Atom::Opaque, Atom::Int).into()
-        })
-    }
-
-    /// `inherits()`, for objects whose class was set here.
-    fn inherits(&mut self, objects: &Value, class: &Value) -> Value {
-        let Some(wanted) = class.single().and_then(|class| self.literal(class)) else {
-            return Value::OPAQUE;
-        };
-        if self.may_be_s4(objects) {
-            return Value::OPAQUE;
-        }
-        let is_wanted = |label: &Value| match label.single()? {
-            Atom::Char(label) => Some(*label == wanted),
-            _ => None,
-        };
-        self.attribute(objects, &"class".into()).map(|classes| {
-            let answer = match *classes {
-                Atom::Nil => Some(false),
-                Atom::Object(id, _) => {
-                    let labels = self.state.heap.get(id);
-                    let count = labels.length.constant().filter(|&count| {
-                        !labels.exposed && count <= labels.elements.known.len() as i64
-                    });
-                    count.and_then(|count| {
-                        (0..count).try_fold(false, |found, index| {
-                            Some(found | is_wanted(labels.elements.get(&index))?)
-                        })
-                    })
-                }
-                _ => None,
-            };
-            answer.map_or(Atom::Opaque, |answer| Atom::Int(answer.into()))
-        })
     }
 
     /// The result of `coerceVector()` is a copy, although its type is not known.

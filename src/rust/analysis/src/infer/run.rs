@@ -266,6 +266,9 @@ impl Run<'_> {
             access: None,
             passed: object.is_passed(),
             on_slot: object.is_slot(),
+            may_be_tagged: object
+                .targets()
+                .any(|id| self.state.heap.get(id).attributes.is_unknown()),
         };
         self.seen.faults.entry(self.site).or_default().push(fault);
     }

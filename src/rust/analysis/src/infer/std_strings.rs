@@ -1,11 +1,10 @@
 //! A `std::string` that holds a literal. The literal's address stands for the text until something
 //! writes there.
 
-use super::memory::POINTER_BYTES;
 use super::run::Run;
 use super::value::{Atom, Value};
 use crate::api::StringLayout;
-use crate::snapshot::Type;
+use crate::snapshot::{POINTER_BYTES, Type};
 
 impl Run<'_> {
     pub fn make_string(&mut self, layout: StringLayout, strings: &Value, text: &Value) {

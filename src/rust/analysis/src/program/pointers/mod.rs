@@ -5,6 +5,7 @@ mod calls;
 mod constraints;
 mod graph;
 mod span;
+mod uses;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
