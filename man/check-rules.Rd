@@ -10,7 +10,8 @@ What each rule of \code{\link[=checkPackage]{checkPackage()}} finds, with a bad 
 
 A path returns with the protection stack deeper or shallower than it was. The check follows
 counters, flags and loops, and ignores paths that raise an error. A helper may leave objects
-protected if a caller unprotects them, and C++ guard classes are understood.
+protected if a caller unprotects them, and C++ guard classes are understood. A C++ exception is
+followed into the \code{catch} block that returns.
 
 Bad:
 
@@ -44,6 +45,12 @@ object is safe while it is on the protection stack, preserved, or inside a conta
 safe. Arguments of a routine and symbols are always safe. A pointer to an object's data counts
 as the object. Helpers are followed across files, both for what they allocate and for whether
 they protect what they are given.
+
+The collector does not look into C memory. So a field of a struct or class, an array, a
+\code{std::vector} or a lambda's capture does not make an object safe, and it is a finding to leave
+one for a later call in a static variable or behind an external pointer. An object also stops
+being safe when it is released, or when the element or attribute that held it is replaced. Calls
+through function pointers and virtual methods are followed where the package fixes their targets.
 
 The finding is a note where R allocates only for unusual input: \code{getAttrib()} makes new names for
 a pairlist, say, and \code{asInteger()} may give a warning. CRAN's checks report these too.
@@ -99,7 +106,10 @@ Good:
 
 \section{type-mismatch}{
 
-An accessor is used on an object that is known to have another type.
+An accessor is used on an object that is known to have another type, as when one \code{case} of a
+\code{switch} runs on into the next. A \code{CHARSXP} that becomes an attribute, or an element of a list
+that is returned, is reported too. If the tests of an argument let a type through that its
+accessor cannot take, that is a warning where a test names the type, and otherwise a note.
 
 Bad:
 
@@ -124,7 +134,8 @@ Good:
 
 \section{index-range}{
 
-An element is set or read beyond the known length of its vector.
+An element is set or read beyond the known length of its vector, or the names for \code{mkNamed()} do
+not end in \code{""}.
 
 Bad:
 

@@ -20,7 +20,7 @@ A data frame of class \code{NativeFindings}, with the columns \code{rule}, \code
 \code{checkPackage()} compiles the C and C++ code of a package, and looks for missing and unbalanced
 \code{PROTECT}s, objects used as the wrong type, and calls from R that do not fit their routine.
 \link{check-rules} describes each rule. The result prints each finding with its source line and the
-steps that lead there.
+steps that lead there. One cause gives one finding, with its other places listed below it.
 }
 \details{
 \strong{The package's \code{configure} and \code{Makevars} are run.} They run on a copy, so the source is never
@@ -36,14 +36,15 @@ objects to it.
 }
 
 What could not be checked is never taken as clean, but gets a row with the rule \code{not-checked}:
-an error for a file that does not compile, and a note for a Fortran file or a function that is
-too tangled.
+an error for a file that does not compile, and a note for a Fortran file or a function that could
+not be followed in full.
 }
 
 \section{Silencing a finding}{
 
 Put a comment with \code{llvmr-ignore} and the rule at the end of the finding's line, or alone on the
-line above it. Without a rule, the comment covers every finding of that line.
+line above it. Without a rule, the comment covers every finding of that line. If the finding has
+other places, the next of them is reported instead.
 
 \if{html}{\out{<div class="sourceCode c">}}\preformatted{REAL(x)[0] = 0; // llvmr-ignore: modifies-argument
 }\if{html}{\out{</div>}}

@@ -41,8 +41,9 @@ warning, and \code{NULL} from \code{compReturnType()}.
 }
 \description{
 These functions work out, without running it, which R values a \code{.Call} routine returns and which
-it can take. They follow its branches, loops and helpers. What cannot be known is \code{ANY}, with the
-reason. A module is analysed once, and again only after it changes. For a whole package, use
+it can take. They follow its branches, loops and helpers, and what the module keeps in globals,
+on the heap and in function pointers. What cannot be known is \code{ANY}, with the reason.
+A module is analysed once, and again only after it changes. For a whole package, use
 \code{\link[=analyzePackage]{analyzePackage()}}.
 }
 \details{
@@ -65,10 +66,20 @@ The type of a parameter has these further fields:\tabular{ll}{
 }
 
 
-The results rest on a few assumptions: no two arguments are the same object; the module is all
-the code that can change its global variables; sizes do not overflow; code outside the module
-changes neither the type nor the length of an object; an instance of an S4 class is not also a
-vector; and no symbol is coerced to anything but a string.
+The results rest on these assumptions:
+\itemize{
+\item No two arguments are the same object, and sizes do not overflow.
+\item The module is all the code that can change its global variables. An external pointer whose
+address it reads is one that it made, unless it makes none or does so in \code{inst/include}.
+\item Code outside the module changes neither the type nor the length of an object. Given the address
+of a field and no callback, it leaves the fields before that one alone.
+\item A finalizer does not change an object that is in use, and a vector keeps its type once it is in
+a global or a struct on the heap.
+\item A format string neither prints an address to be read back nor has \verb{\%n}, and \code{SETCDR()} and its
+kin are used on pairlists only.
+\item An instance of an S4 class is not also a vector, an interrupt is not resumed, and no symbol is
+coerced to anything but a string.
+}
 }
 \examples{
 module <- compileToIR(system.file("examples", "convolve.c", package = "llvmr"))
