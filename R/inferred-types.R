@@ -27,8 +27,8 @@
 #' entry that is not known.
 #'
 #' A size is a number, `NA` if it is not known, or an R call over `length(p)`, `nrow(p)`,
-#' `ncol(p)` and `p[[i]]`, where `p` is a parameter or an element of one. The index may be a name. As in
-#' C, `p[[i]]` is without its fraction, and a vector without dimensions has one column.
+#' `ncol(p)` and `p[[i]]`, where `p` is a parameter or an element of one, and `i` may be a name.
+#' As in C, `p[[i]]` is without its fraction, and a vector without dimensions has one column.
 #'
 #' @param type An inferred type.
 #' @return A list with one list per possibility. A field that is absent claims nothing.

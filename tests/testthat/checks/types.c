@@ -376,3 +376,9 @@ SEXP elements_of_two_lengths(SEXP kinds)
     UNPROTECT(1);
     return result;
 }
+
+SEXP static_names_without_end(void)
+{
+    static const char *names[] = {"a", "b"};
+    return mkNamed(VECSXP, names); // error: index-range
+}

@@ -109,7 +109,7 @@ static SEXP of_type(SEXPTYPE type) { return allocVector(type, 1); }
 struct maker { const char *name; SEXP (*make)(int); int size; SEXPTYPE type; };
 struct maker makers[] = {{"d", doubles, 2, INTSXP}, {"s", strings, 3, LGLSXP}};
 
-// returns: NULL | logical[1] | integer[1]
+// returns: logical[1] | integer[1]
 // call: 0L
 // call: 1L
 SEXP type_from_table(SEXP which) { return of_type(makers[asInteger(which)].type); }
@@ -118,6 +118,14 @@ SEXP type_from_table(SEXP which) { return of_type(makers[asInteger(which)].type)
 // call: 0L
 // call: 1L
 SEXP call_from_table(SEXP which) { return makers[asInteger(which)].make(4); }
+
+static const struct maker padded[3] = {{"d", doubles, 2, INTSXP}};
+
+// The rows that are left out hold zeros.
+// returns: NULL | integer[1]
+// call: 0L
+// call: 2L
+SEXP type_from_padded_table(SEXP which) { return of_type(padded[asInteger(which)].type); }
 
 static SEXP (*current)(int) = doubles;
 

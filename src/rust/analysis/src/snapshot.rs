@@ -289,6 +289,8 @@ pub enum Exit {
 pub struct Global {
     pub name: String,
     pub constant: bool,
+    /// `None` if its type has no fixed size.
+    pub bytes: Option<u32>,
     /// `None` if it is defined elsewhere, as R's own variables are.
     pub initializer: Option<Initializer>,
 }

@@ -101,6 +101,7 @@ impl Generator {
                 .collect();
         }
         let text = Global {
+            bytes: None,
             name: "text".into(),
             constant: true,
             initializer: Some(Initializer::Bytes(b"dim\0".into())),

@@ -209,7 +209,15 @@ fn initial_value(global: &Global, span: Span, bytes: u32, ty: Type) -> Value {
         }
         _ => Value::OPAQUE,
     });
-    values.chain([zero.into()]).collect()
+    // The gaps between the fields, with that after the last.
+    let ends = global.fields().iter().map(|field| field.offset + i64::from(field.bytes));
+    let starts = global.fields().iter().map(|field| field.offset);
+    let size = global.bytes.map_or(i64::MAX, i64::from);
+    let mut gaps = [0].into_iter().chain(ends).zip(starts.chain([size]));
+    let reads_gap = gaps.any(|(from, to)| span.has_any(from..to));
+    let values: Value = values.chain(reads_gap.then(|| zero.into())).collect();
+    // Past the end there is nothing, as after names for `mkNamed()` that lack their empty string.
+    if values.is_empty() && ty != Type::Pointer { Value::OPAQUE } else { values }
 }
 
 fn r_variable(name: &str, why: Why) -> Option<Atom> {

@@ -80,6 +80,8 @@ impl<'a> Lowering<'a> {
         Global {
             name: name_of(global),
             constant,
+            // SAFETY: the invariant.
+            bytes: self.size(unsafe { LLVMGlobalGetValueType(global) }),
             initializer: (!value.is_null()).then(|| self.initializer(value)),
         }
     }
