@@ -50,8 +50,8 @@ Any type can have \code{names}, \code{class} and other \code{attributes}. In \co
 entry that is not known.
 
 A size is a number, \code{NA} if it is not known, or an R call over \code{length(p)}, \code{nrow(p)},
-\code{ncol(p)} and \code{p[[i]]}, where \code{p} is a parameter or an element of one. The index may be a name. As in
-C, \code{p[[i]]} is without its fraction, and a vector without dimensions has one column.
+\code{ncol(p)} and \code{p[[i]]}, where \code{p} is a parameter or an element of one, and \code{i} may be a name.
+As in C, \code{p[[i]]} is without its fraction, and a vector without dimensions has one column.
 }
 \examples{
 module <- compileToIR(system.file("examples", "convolve.c", package = "llvmr"))

@@ -85,3 +85,18 @@ test_that("the instances of a template share a finding", {
   ))
   expect_identical(checkPackage(file)$line, 2L)
 })
+
+test_that("an object that a helper stores is not named after the helper's result", {
+  path <- withr::local_tempfile(fileext = ".c", lines = c(
+    "#include <Rinternals.h>",
+    "static int total;",
+    "static int *open(SEXP *handle) { *handle = ScalarReal(1); return &total; }",
+    "SEXP f(SEXP env) {",
+    "  SEXP handle;",
+    "  int *counter = open(&handle);",
+    "  defineVar(install(\"my.handle\"), handle, env);",
+    "  return ScalarInteger(*counter);",
+    "}"
+  ))
+  expect_match(checkPackage(path)$message, "^The object that open\\(\\) stores is not protected")
+})

@@ -318,6 +318,11 @@ impl<'a> Report<'a> {
         if entry.history.is_inherited {
             return "The released object".to_owned();
         }
+        // The variable that takes the result of such a call holds something else.
+        let effect = self.plan.effects.of(origin);
+        if effect.is_some_and(|it| it.fresh == Risk::Never && !it.outputs.is_empty()) {
+            return format!("The object that {} stores", self.callee(origin));
+        }
         let is_copy = |index: usize| {
             self.plan.object(Operand::Inst(InstId::new(index))) == Some(Object::Inst(origin))
         };
@@ -327,14 +332,6 @@ impl<'a> Report<'a> {
             self.plan.function.insts.iter().enumerate().filter(|&(index, _)| is_copy(index));
         match copies.find_map(|(_, inst)| inst.variable.as_deref().filter(is_in_source)) {
             Some(variable) => format!("`{variable}`"),
-            None if self
-                .plan
-                .effects
-                .of(origin)
-                .is_some_and(|it| it.fresh == Risk::Never && !it.outputs.is_empty()) =>
-            {
-                format!("The object that {} stores", self.callee(origin))
-            }
             None => format!("The result of {}", self.callee(origin)),
         }
     }
