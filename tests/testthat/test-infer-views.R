@@ -130,4 +130,12 @@ test_that("the reads of a .C routine's arrays have their ranges", {
   )
   expect_equal(inferLength(module$total$x), list(list(start = 0, end = quote(n[[1]] - 1))))
   expect_length(inferLength(module$total$out), 0L)
+
+  # A write in the loop leaves the bound known only if it cannot be to that bound.
+  readsOf <- function(type) {
+    loop <- "void f(double *x, int *n, %s *out) { for (int i = 0; i < *n; i++) *out += x[i]; }"
+    inferLength(cModule(sprintf(loop, type))$f$x)
+  }
+  expect_equal(readsOf("double"), list(list(start = 0, end = quote(n[[1]] - 1))))
+  expect_equal(readsOf("int"), list(list(start = 0, end = NA)))
 })

@@ -141,6 +141,12 @@ impl Run<'_> {
                 };
                 self.resolve(&kept, &selector)
             }
+            // A write to numbers of another type cannot have changed these.
+            Atom::Foreign(Foreign { origin: Some(origin), types, .. })
+                if matches!(selector, Selector::Number(_)) && !self.state.written.meets(*types) =>
+            {
+                Atom::number(origin.part(selector.clone())).into()
+            }
             Atom::Foreign(foreign) => {
                 self.part_of(foreign.origin.as_ref(), selector.clone()).into()
             }

@@ -108,6 +108,12 @@ impl Parameter {
         match used.kind {
             _ if !path.is_empty() => {}
             UseKind::Taken => {}
+            // An earlier pass through the loop knew an end that a later one did not.
+            UseKind::Reads(ref first, Some(_))
+                if self.uses.contains(&Use {
+                    kind: UseKind::Reads(first.clone(), None),
+                    ..used.clone()
+                }) => {}
             UseKind::Misreads { .. } => self.misreadings.push(used.clone()),
             _ => self.uses.push(used.clone()),
         }

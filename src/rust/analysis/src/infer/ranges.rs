@@ -3,7 +3,7 @@
 use super::evidence::{FaultKind, UseKind};
 use super::run::Run;
 use super::term::{Operator, Selector, Term};
-use super::value::{Atom, Base, Value};
+use super::value::{Atom, Base, Cause, Foreign, Value};
 use crate::api::Returns;
 use crate::snapshot::{BinaryOp, BlockId, CastOp, Exit, Op, Operand, Predicate};
 
@@ -90,8 +90,10 @@ impl Run<'_> {
             }
             Some(&Op::Load { address, bytes: 4 }) if is_gone => {
                 match self.value(address).single()? {
-                    Atom::Address(Base::ForeignData(origin, _, 4), Some(0)) => {
-                        self.part_of(origin.as_ref(), Selector::Number(Some(0))).into()
+                    Atom::Address(Base::ForeignData(origin, types, 4), Some(0)) => {
+                        let why = self.why(Cause::Part);
+                        let vector = Foreign { origin: origin.clone(), why, types: *types };
+                        self.element_at(&Atom::Foreign(vector).into(), Some(0), Selector::Number)
                     }
                     _ => return None,
                 }
