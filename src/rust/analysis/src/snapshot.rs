@@ -376,6 +376,10 @@ impl Function {
         self[block].insts.clone().map(|index| (InstId(index), &self.insts[index as usize]))
     }
 
+    pub fn block_of(&self, inst: InstId) -> Option<BlockId> {
+        self.block_ids().find(|&block| self[block].insts.contains(&inst.0))
+    }
+
     /// The operation that computes an operand.
     pub fn definition(&self, operand: Operand) -> Option<&Op> {
         let Operand::Inst(id) = operand else { return None };

@@ -32,7 +32,7 @@ pub struct Run<'a> {
     pub function: &'a Function,
     pub plan: &'a FunctionFacts,
     /// The headers of the loops that are followed pass by pass.
-    pub filling_loops: Vec<BlockId>,
+    pub filling_loops: &'a [BlockId],
     pub query: &'a Query,
     /// What the probe of the query depends on, if it has one.
     pub slice: Option<FxHashSet<Operand>>,

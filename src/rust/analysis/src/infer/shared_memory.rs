@@ -10,7 +10,7 @@ use super::value::{Atom, Base, Cause, Foreign, Value, Why};
 use crate::api::{self, TypeSet, Variable};
 use crate::program::pointers::{Contents, Place, Span, Target, Write};
 use crate::snapshot::{
-    BlockId, Exit, Field, Global, GlobalId, Initializer, Op, Operand, Predicate, Site, Type,
+    Exit, Field, Global, GlobalId, Initializer, Op, Operand, Predicate, Site, Type,
 };
 
 impl Run<'_> {
@@ -138,8 +138,7 @@ impl Run<'_> {
         let function = &self.snapshot[site.function];
         let own = writes.iter().map(|write| write.0.site).filter(|at| at.function == site.function);
         let own: FxHashSet<u32> = own.map(|at| at.inst.0).collect();
-        let is_home = |&block: &BlockId| function[block].insts.contains(&site.inst.0);
-        let Some(home) = function.block_ids().find(is_home).filter(|_| !own.is_empty()) else {
+        let Some(home) = function.block_of(site.inst).filter(|_| !own.is_empty()) else {
             return false;
         };
         let (mut pending, mut seen) = (vec![(home, site.inst.0)], FxHashSet::default());

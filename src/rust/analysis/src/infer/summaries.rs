@@ -89,6 +89,8 @@ pub struct Summaries {
     pub view: View,
     earlier: Arc<Cache>,
     own: Cache,
+    /// Of the functions that have been run: they do not depend on the context.
+    filling_loops: FxHashMap<FuncId, Arc<[BlockId]>>,
     /// The first members of the components that are being analysed.
     active: FxHashSet<FuncId>,
     /// How many runs are under way on the stack.
@@ -102,8 +104,18 @@ pub struct Summaries {
 
 impl Summaries {
     pub fn new(program: Arc<Program>, earlier: Arc<Cache>, view: View) -> Self {
-        let (own, active, deferred) = Default::default();
-        Self { program, view, earlier, own, active, depth: 0, deferred, fuel_left: usize::MAX }
+        let (own, filling_loops, active, deferred) = Default::default();
+        Self {
+            program,
+            view,
+            earlier,
+            own,
+            filling_loops,
+            active,
+            depth: 0,
+            deferred,
+            fuel_left: usize::MAX,
+        }
     }
 
     pub fn into_cache(self) -> Cache {
@@ -249,13 +261,15 @@ impl Summaries {
         let (function, plan) = (&snapshot[id], program.facts(id));
         let allowed = fuel(function) * if coarse { limits::COARSE_FUEL.value } else { 1 };
         let allowed = allowed.min(self.fuel_left);
+        let find_loops = || filling_loops(snapshot, function, &plan.graph).into();
+        let filling_loops = self.filling_loops.entry(id).or_insert_with(find_loops).clone();
         let mut run = Run {
             summaries: self,
             snapshot,
             id,
             function,
             plan,
-            filling_loops: filling_loops(snapshot, function, &plan.graph),
+            filling_loops: &filling_loops,
             query,
             state: State::default(),
             block: BlockId(0),

@@ -4,9 +4,9 @@
 use super::access::{Access, Address, Offset, Root};
 use super::summary::{Output, ParamFate, Summary, Throws};
 use crate::checks::suppressions::is_destructor;
-use crate::snapshot::Function;
+use crate::snapshot::{Function, POINTER_BYTES};
 
-const ELEMENTS: Offset = Offset::Any { start: 0, stride: size_of::<usize>() as i64 };
+const ELEMENTS: Offset = Offset::Any { start: 0, stride: POINTER_BYTES as i64 };
 
 #[derive(PartialEq)]
 enum Class {

@@ -188,8 +188,7 @@ fn judge(
 fn runs_once(package: &Package, site: Site, place: &Lasting) -> bool {
     let (function, facts) =
         (&package.snapshot[site.function], package.program.facts(site.function));
-    let mut blocks = function.block_ids();
-    let Some(home) = blocks.find(|&block| function[block].insts.contains(&site.inst.0)) else {
+    let Some(home) = function.block_of(site.inst) else {
         return false;
     };
     let (mut leads_there, mut pending) = (FxHashSet::default(), vec![home]);

@@ -5,7 +5,7 @@ use super::elements::accessor_of;
 use super::summary::{Output, ParamFate, Reach, Risk, Summary, Throws};
 use crate::api::{Change, Owner, Returns, Routine};
 use crate::limits::COPIED_FIELDS;
-use crate::snapshot::Function;
+use crate::snapshot::{Function, POINTER_BYTES};
 
 /// What a routine has to do with C memory.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -100,7 +100,7 @@ pub fn of_foreign(function: &Function) -> Summary {
 
 /// `memcpy` of a small struct, as a copy of each pointer in it.
 pub fn of_struct_copy(arity: usize, bytes: i64) -> Option<Summary> {
-    let word = size_of::<usize>();
+    let word = POINTER_BYTES as usize;
     let words = usize::try_from(bytes).ok().filter(|bytes| bytes % word == 0)? / word;
     if !COPIED_FIELDS.allows(words) {
         return None;

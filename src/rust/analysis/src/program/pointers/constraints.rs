@@ -41,6 +41,8 @@ pub struct Solver<'a> {
     pub bound: FxHashSet<(Site, Target)>,
     /// The addresses in the module's external pointers.
     pub external: NodeId,
+    /// Whether those are all the external pointers that it reads.
+    pub owns_external_pointers: bool,
     /// What a node is connected to for its pointers to escape.
     pub escaping: NodeId,
     /// Likewise for them to be lent.
@@ -106,6 +108,7 @@ impl<'a> Solver<'a> {
             called_back,
             bound,
             external,
+            owns_external_pointers: owns_external_pointers(snapshot),
             escaping,
             lent,
             number_arguments: Some(Vec::new()),
@@ -114,7 +117,7 @@ impl<'a> Solver<'a> {
         (0..snapshot.globals.len()).for_each(|index| solver.read_global(GlobalId::new(index)));
         snapshot.function_ids().for_each(|id| solver.read_function(id));
         solver.open_entry_points();
-        if !owns_external_pointers(snapshot) {
+        if !solver.owns_external_pointers {
             solver.graph.point(external, Target::Unknown);
             solver.graph.attach(external, Use::Escape);
         }

@@ -69,7 +69,8 @@ pub struct Contents {
 pub struct Pointers {
     graph: Graph,
     nodes: FxHashMap<Holder, NodeId>,
-    /// `None` if the module was past the limit on work, and nothing is known.
+    /// The functions that something other than the module's own calls may run. `None` if the module
+    /// was past the limit on work, and nothing is known.
     open: Option<FxHashSet<FuncId>>,
     owns_external_pointers: bool,
 }
@@ -135,15 +136,10 @@ impl Pointers {
     pub fn new(snapshot: &Snapshot) -> Self {
         Solver::solve(snapshot).map_or_else(Self::default, |solver| Self {
             open: Some(&solver.open | &solver.called_back),
-            owns_external_pointers: calls::owns_external_pointers(snapshot),
+            owns_external_pointers: solver.owns_external_pointers,
             graph: solver.graph,
             nodes: solver.nodes,
         })
-    }
-
-    /// Whether anything but the module's own calls may run a function.
-    pub fn is_open(&self, function: FuncId) -> bool {
-        self.open.as_ref().is_none_or(|open| open.contains(&function))
     }
 
     pub fn makes_all_external_pointers(&self) -> bool {
@@ -152,7 +148,7 @@ impl Pointers {
 
     /// Whether every call of a function is in the module, and names it.
     pub fn is_only_called_directly(&self, function: FuncId) -> bool {
-        !self.is_open(function)
+        self.open.as_ref().is_some_and(|open| !open.contains(&function))
             && !self.nodes.contains_key(&Holder::Constant(Operand::Function(function)))
     }
 
