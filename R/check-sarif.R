@@ -1,22 +1,9 @@
-ruleSummaries <- c(
-  "protect-imbalance" = "A function returns with the protection stack too deep or too shallow.",
-  "protect-missing" = "An unprotected object is used after a call that may allocate.",
-  "protect-arguments" = "Computing one argument of a call may free another.",
-  "type-mismatch" = "An accessor is used on an object of another type.",
-  "index-range" = "An element is set or read beyond the length of its vector.",
-  "modifies-argument" = "A routine writes into an argument that it has not duplicated.",
-  "registration" = "A routine's registration differs from its definition.",
-  "call-mismatch" = "A call in R code does not fit the native routine.",
-  "non-api" = "The code uses an entry point that is not part of R's API.",
-  "not-checked" = "A file or function could not be checked."
-)
-
 #' @rdname stopOnFindings
 #' @export
 writeSARIF <- function(findings, file) {
   requireFindings(findings)
-  rules <- lapply(names(ruleSummaries), function(rule) {
-    list(id = rule, shortDescription = list(text = ruleSummaries[[rule]]))
+  rules <- lapply(seq_len(nrow(ruleTable)), function(row) {
+    list(id = ruleTable$id[[row]], shortDescription = list(text = ruleTable$summary[[row]]))
   })
   driver <- list(name = "llvmr", version = getNamespaceVersion("llvmr")[[1L]], rules = rules)
   rows <- seq_len(nrow(findings))

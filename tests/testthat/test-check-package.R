@@ -8,7 +8,7 @@ test_that("each rule finds its bad example in the manual, and passes the good on
   bad <- checkPackage(examplePath("rules", "bad"))
   expect_named(bad, c("rule", "severity", "routine", "file", "line", "message"))
   expect_identical(bad$rule, tools::file_path_sans_ext(basename(bad$file)))
-  expect_setequal(bad$rule, setdiff(names(llvmr:::ruleSummaries), "not-checked"))
+  expect_setequal(bad$rule, setdiff(llvmr:::ruleTable$id, "not-checked"))
   expect_identical(nrow(checkPackage(examplePath("rules", "good"))), 0L)
 })
 

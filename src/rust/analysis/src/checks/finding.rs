@@ -16,6 +16,7 @@ pub enum Rule {
     ModifiesArgument,
     Registration,
     CallMismatch,
+    PrototypeMismatch,
     NonApi,
     NotChecked,
 }
@@ -31,6 +32,7 @@ impl Rule {
             Self::ModifiesArgument => "modifies-argument",
             Self::Registration => "registration",
             Self::CallMismatch => "call-mismatch",
+            Self::PrototypeMismatch => "prototype-mismatch",
             Self::NonApi => "non-api",
             Self::NotChecked => "not-checked",
         }
