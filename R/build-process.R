@@ -73,12 +73,17 @@ readUnits <- function(workspace, root) {
   units <- units[order(sources, method = "radix")]
   sources <- sort(sources, method = "radix")
 
-  bitcode <- file.path(units, "unit.bc")
-  compiled <- file.exists(bitcode)
+  outputs <- function(name) {
+    paths <- file.path(units, name)
+    replace(paths, !file.exists(paths), NA)
+  }
+  table <- data.frame(
+    source = unname(sources), bitcode = outputs("unit.bc"), prototypes = outputs("unit.h")
+  )
   fortran <- grepl("\\.f(9[05])?$", sources, ignore.case = TRUE)
-  failed <- !compiled & !fortran
+  failed <- is.na(table$bitcode) & !fortran
   list(
-    bitcode = bitcode[compiled],
+    table = table,
     skipped = rbind(
       skippedFiles(sources[failed], "failed", vapply(units[failed], readLog, "")),
       skippedFiles(sources[fortran], "fortran", "Fortran is not compiled to IR.")

@@ -52,6 +52,9 @@ compileToIR <- function(source, flags = character(), optimize = 0) {
 # - name: the name of the package, or of the first file.
 # - root: the folder that relative paths start from. A package's is the copy that was built, which
 #   lasts until the function with frame `scope` returns.
+# - units: a data frame with a row for each source that the build compiled: source (from `root`),
+#   bitcode (a path, or NA) and prototypes (the path of the C header that R's Fortran compiler wrote
+#   for it, or NA). These files last as long as `root`.
 # - skipped: what is not in the module, as a data frame: file,
 #   reason ("failed" or "fortran"), message.
 buildIR <- function(source, flags = character(), optimize = 0, scope = parent.frame()) {
@@ -65,11 +68,12 @@ buildIR <- function(source, flags = character(), optimize = 0, scope = parent.fr
   }
   units <- readUnits(workspace, build$root)
   list(
-    module = linkBitcodeFiles(units$bitcode, build$name),
+    module = linkBitcodeFiles(stats::na.omit(units$table$bitcode), build$name),
     sources = source,
     package = isPackagePath(source),
     name = build$name,
     root = build$root,
+    units = units$table,
     skipped = rbind(build$skipped, units$skipped)
   )
 }

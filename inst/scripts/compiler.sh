@@ -3,8 +3,8 @@
 # Usage: sh compiler.sh DRIVER [COMPILER...] -- ARGUMENTS..., where DRIVER is gcc or g++ (clang's
 # two modes), and COMPILER is the command that R would run, with any options that are part of it.
 # Each source gets a folder under $LLVMR_UNITS with the files `source` (its path), `log`, and
-# `unit.bc` if it compiled. The object that make expects is left empty, and a source that fails
-# does not stop the build.
+# `unit.bc` if it compiled; a Fortran source has `unit.h`, its C prototypes, instead. The object
+# that make expects is left empty, and a source that fails does not stop the build.
 
 driver=$1
 shift
@@ -84,6 +84,17 @@ case $compiling:$source in
     ;;
 esac
 
+# Also makes the modules that later Fortran files use.
+emit_prototypes() {
+  $compiler "$@" -w -fsyntax-only -fc-prototypes-external -fc-prototypes \
+    > "$unit/unit.h" 2> "$unit/log" || rm -f "$unit/unit.h"
+}
+
+unit=$(mktemp -d "$LLVMR_UNITS/XXXXXXXX") || exit
+case $source in
+  *.[fF] | *.[fF]9[05]) emit_prototypes "$@" ;;
+esac
+
 # Drop the options that only shape or instrument machine code, or choose warnings.
 previous=
 for argument; do
@@ -126,9 +137,8 @@ compile() {
   esac
 }
 
-unit=$(mktemp -d "$LLVMR_UNITS/XXXXXXXX") || exit
 case $source in
-  *.[fF] | *.[fF]9[05]) : > "$unit/log" ;;
+  *.[fF] | *.[fF]9[05]) ;;
   *)
     if [ -z "$standard" ] && [ -n "$compiler" ]; then
       standard=$(default_standard)
