@@ -6,8 +6,9 @@
 #'
 #' The routines are those in the registration tables, and those that the R code or `NAMESPACE`
 #' names. If nothing is registered, every exported routine of `SEXP`s counts too. The parameters of
-#' a `.C` routine come from its declaration, and those of a `.External` routine from what it takes
-#' off its pairlist.
+#' a `.C` routine come from its declaration, those of a `.Fortran` routine from R's Fortran
+#' compiler, if that is gfortran, and those of a `.External` routine from what it takes off its
+#' pairlist.
 #'
 #' A file that does not compile, or a Fortran file, is reported and left out; what depends on it is
 #' `ANY`. A routine with no body gives a warning.
@@ -36,20 +37,16 @@
 analyzePackage <- function(path = ".", flags = character()) {
   build <- buildIR(path, flags)
   table <- callableRoutines(build)
-  routines <- lapply(table$symbol, function(symbol) build$module[[symbol]])
-  facts <- lapply(routines, sourceFacts)
+  fortran <- fortranRoutines(build)
+  inFortran <- table$symbol %in% names(fortran) & table$interface %in% c(".C", ".Fortran")
   signatures <- vector("list", nrow(table))
-  for (row in cli::cli_progress_along(signatures, "Analysing routines")) {
-    if (row %% routinesAtOnce == 1L) {
-      native(.Call(C_prepare_routines, utils::head(routines[row:nrow(table)], routinesAtOnce)))
-    }
-    signatures[[row]] <- routineSignature(routines[[row]], facts[[row]], table$interface[[row]])
-  }
-  table$file <- relativePath(vapply(facts, `[[`, "", "file"), build$root)
-  table$line <- vapply(facts, `[[`, 0L, "line")
+  signatures[inFortran] <- lapply(fortran[table$symbol[inFortran]], fortranSignature)
+  signatures[!inFortran] <- moduleSignatures(build$module, table[!inFortran, ])
+  table$file <- relativePath(vapply(signatures, `[[`, "", "file"), build$root)
+  table$line <- vapply(signatures, `[[`, 0L, "line")
   table$params <- lapply(signatures, `[[`, "params")
   table$result <- lapply(signatures, `[[`, "result")
-  hasBody <- vapply(facts, `[[`, NA, "defined")
+  hasBody <- vapply(signatures, `[[`, NA, "defined")
   if (!all(hasBody)) warnNoBody(unique(table$name[!hasBody]))
   failed <- build$skipped$file[build$skipped$reason == "failed"]
   if (length(failed) > 0L) {
@@ -60,6 +57,31 @@ analyzePackage <- function(path = ".", flags = character()) {
 
 # So many are analysed on all cores between two updates of the progress bar.
 routinesAtOnce <- 64L
+
+# For each row of `table`: `params`, `result`, `file`, `line`, and whether it is `defined`.
+moduleSignatures <- function(module, table) {
+  routines <- lapply(table$symbol, function(symbol) module[[symbol]])
+  signatures <- vector("list", nrow(table))
+  for (row in cli::cli_progress_along(signatures, "Analysing routines")) {
+    if (row %% routinesAtOnce == 1L) {
+      native(.Call(C_prepare_routines, utils::head(routines[row:nrow(table)], routinesAtOnce)))
+    }
+    facts <- sourceFacts(routines[[row]])
+    types <- routineSignature(routines[[row]], facts, table$interface[[row]])
+    signatures[[row]] <- c(types, facts[c("file", "line", "defined")])
+  }
+  signatures
+}
+
+fortranSignature <- function(routine) {
+  # .Fortran() passes the characters of one string, where .C() passes an array of strings.
+  params <- lapply(sub("^char \\*$", "char **", routine$params), pointerParameter, routine)
+  list(
+    params = `names<-`(params, names(routine$params)),
+    result = newType(list(type = "VECSXP", length = length(params)), "RVector"),
+    file = routine$file, line = routine$line, defined = TRUE
+  )
+}
 
 callableRoutines <- function(build) {
   rows <- function(names, interface) {
@@ -76,8 +98,12 @@ callableRoutines <- function(build) {
     nativeSymbols(build$root)$symbols
   }
   dotCalls <- intersect(listed, names(findDotCallRoutines(build$module)))
-  others <- rbind(called[called$name %in% shared, ], rows(as.character(dotCalls), ".Call"))
-  others <- others[!duplicated(others$name) & !others$name %in% registered$name, ]
+  toFortran <- called$interface == ".Fortran"
+  called$symbol[toFortran] <- paste0(tolower(called$name[toFortran]), "_")
+  isKnown <- called$symbol %in% c(shared, names(fortranRoutines(build)))
+  others <- rbind(called[isKnown, ], rows(as.character(dotCalls), ".Call"))
+  others <- others[!duplicated(others$symbol) & !others$name %in% registered$name, ]
+  others <- others[others$interface != ".Fortran" | !others$symbol %in% registered$symbol, ]
   `rownames<-`(rbind(unique(registered), others), NULL)
 }
 

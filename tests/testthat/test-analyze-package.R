@@ -74,3 +74,33 @@ test_that("routines with no body give one warning, and the others are analysed",
   expect_identical(format(signatures)[[1L]], "version() -> 2L")
   expect_output(print(signatures), "# .Fortran\nscale", fixed = TRUE)
 })
+
+test_that("Fortran routines have the parameters that their compiler gives them", {
+  skipWithoutGfortran()
+  root <- localPackage(
+    "src/init.c" = c(
+      "#include <R_ext/Rdynload.h>",
+      "void scale_(), none_();",
+      "static const R_FortranMethodDef subroutines[] = {",
+      "  {\"scale\", (DL_FUNC) scale_, 5}, {\"none\", (DL_FUNC) none_, 0}, {0}};",
+      "void R_init_sample(DllInfo *dll) { R_registerRoutines(dll, 0, 0, subroutines, 0); }"
+    ),
+    "src/old.f" = c(
+      "c     subroutine scale(x)",
+      "      SUBROUTINE SCALE(X, INT, FLAG, Z, LABEL)",
+      "      DOUBLE PRECISION X(INT)", "      LOGICAL FLAG", "      COMPLEX*16 Z",
+      "      CHARACTER*255 LABEL", "      END",
+      "      subroutine visit(callback)", "      call callback", "      end",
+      "      subroutine none", "      end"
+    )
+  )
+  expect_no_warning(signatures <- analyzePackage(root))
+  expect_identical(format(signatures), c(
+    paste(
+      "scale(x: numeric, int: logical | integer, flag: logical | integer, z: complex,",
+      "label: character) -> list[5]"
+    ),
+    "none() -> list[0]"
+  ))
+  expect_identical(paste(signatures$file, signatures$line), c("src/old.f 2", "src/old.f 11"))
+})
