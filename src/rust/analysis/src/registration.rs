@@ -1,7 +1,7 @@
 //! The routines that a package registers with `R_registerRoutines`.
 
 use crate::api::Returns;
-use crate::snapshot::{FuncId, Global, Op, Operand, Snapshot};
+use crate::snapshot::{Field, FuncId, GlobalId, Op, Operand, Snapshot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Interface {
@@ -37,6 +37,22 @@ pub struct Registration {
     pub interface: Interface,
     /// `None` if any number is allowed.
     pub arg_count: Option<usize>,
+    /// The array that has this row.
+    pub table: GlobalId,
+    /// The array of `R_NativePrimitiveArgType`s of a `.C` or `.Fortran` routine.
+    pub arg_types: Option<GlobalId>,
+}
+
+impl Registration {
+    /// The elements of `arg_types`; `None` if it is filled at run time.
+    pub fn arg_type_codes(&self, snapshot: &Snapshot) -> Option<Vec<i64>> {
+        let fields = snapshot[self.arg_types?].fields();
+        let code = |field: &Field| match field.value {
+            Operand::Int(code) => Some(code),
+            _ => None,
+        };
+        fields.iter().map(code).collect::<Option<Vec<_>>>().filter(|codes| !codes.is_empty())
+    }
 }
 
 /// The rows of every registration table that is a global variable.
@@ -49,11 +65,7 @@ pub fn registrations(snapshot: &Snapshot) -> Vec<Registration> {
         }
         for (interface, table) in Interface::ALL.into_iter().zip(args.iter().skip(1)) {
             if let Operand::Global(table, start) = *table {
-                rows.extend(
-                    (0..).map_while(|index| {
-                        row(snapshot, &snapshot[table], start, index, interface)
-                    }),
-                );
+                rows.extend((0..).map_while(|index| row(snapshot, table, start, index, interface)));
             }
         }
     }
@@ -62,14 +74,14 @@ pub fn registrations(snapshot: &Snapshot) -> Vec<Registration> {
 
 fn row(
     snapshot: &Snapshot,
-    table: &Global,
+    table: GlobalId,
     start: i64,
     index: i64,
     interface: Interface,
 ) -> Option<Registration> {
-    let word = i64::from(table.field_at(start)?.bytes);
+    let word = i64::from(snapshot[table].field_at(start)?.bytes);
     let field = |column: i64| {
-        table
+        snapshot[table]
             .field_at(start + (index * interface.row_words() + column) * word)
             .map(|field| field.value)
     };
@@ -77,5 +89,10 @@ fn row(
     let (Operand::Function(function), Operand::Int(count)) = (field(1)?, field(2)?) else {
         return None;
     };
-    Some(Registration { name, function, interface, arg_count: count.try_into().ok() })
+    let arg_types = match (interface, field(3)) {
+        (Interface::C | Interface::Fortran, Some(Operand::Global(types, 0))) => Some(types),
+        _ => None,
+    };
+    let arg_count = count.try_into().ok();
+    Some(Registration { name, function, interface, arg_count, table, arg_types })
 }

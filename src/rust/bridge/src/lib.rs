@@ -24,6 +24,7 @@ mod metadata;
 mod modules;
 mod overviews;
 mod properties;
+mod prototypes;
 pub mod r;
 mod threads;
 mod types;
@@ -53,6 +54,7 @@ const TOPICS: &[fn() -> Vec<r::Routine>] = &[
     overviews::routines,
     r::routines,
     properties::routines,
+    prototypes::routines,
     threads::routines,
     types::routines,
     values::routines,

@@ -35,6 +35,12 @@ impl Metadata {
         let read = |reply: &_| unsafe { llvmr_debug_field(self.raw(), name.as_ptr(), reply) };
         Ok(ask_guarded(context, read)?.pop())
     }
+
+    /// The same without a guard, which costs more than the reading, for what clang has written.
+    pub(crate) fn trusted_field(self, name: &str) -> Option<Answer> {
+        let name = c_string(name);
+        ask(|reply| unsafe { llvmr_debug_field(self.raw(), name.as_ptr(), reply) }).ok()?.pop()
+    }
 }
 
 impl Module {

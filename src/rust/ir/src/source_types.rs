@@ -90,6 +90,11 @@ impl SourceField {
 }
 
 impl SourceType {
+    /// `None` is `void`.
+    pub(crate) fn of(node: Option<Metadata>) -> Self {
+        Reader { budget: MOST_PARTS }.read(node, Within::default())
+    }
+
     fn bare(kind: SourceKind) -> Self {
         Self { kind, size: 0, alignment: 1 }
     }
@@ -123,7 +128,7 @@ impl Function {
     pub fn source_signature(self) -> Option<SourceSignature> {
         let answers = ask(|reply| unsafe { llvmr_source_signature(self.raw(), reply) }).ok()?;
         let [Answer::Flag(is_outdated), result, parameters @ ..] = &*answers else { return None };
-        let read = |ty: Option<Metadata>| Reader { budget: MOST_PARTS }.read(ty, Within::default());
+        let read = SourceType::of;
         Some(SourceSignature {
             result: read(result.metadata()),
             // The null that stands for `...` is left out.
@@ -136,6 +141,13 @@ impl Function {
             is_outdated: *is_outdated,
         })
     }
+}
+
+/// The debug information of the result, unless it is `void`, and of the parameters.
+pub(crate) fn signature_nodes(function: Function) -> Option<(Option<Metadata>, Vec<Metadata>)> {
+    let answers = ask(|reply| unsafe { llvmr_source_signature(function.raw(), reply) }).ok()?;
+    let [_, result, parameters @ ..] = &*answers else { return None };
+    Some((result.metadata(), parameters.iter().filter_map(Answer::metadata).collect()))
 }
 
 #[derive(Clone, Copy, Default)]

@@ -5,6 +5,7 @@ mod interface;
 mod package;
 mod paths;
 mod protect;
+pub mod prototypes;
 mod suppressions;
 mod values;
 

@@ -1,0 +1,4 @@
+double scaled(double x, double by)
+{
+    return x * by;
+}
