@@ -51,8 +51,8 @@ checkPackage <- function(path = ".", flags = character()) {
 
 checkBuild <- function(build) {
   code <- readNativeCalls(build)
-  report <- nativeFindings(build, code$calls)
-  skipped <- notChecked(rbind(build$skipped, code$skipped))
+  report <- withPrototypeFindings(nativeFindings(build, code$calls), build)
+  skipped <- notChecked(rbind(withFortranNotes(build), code$skipped))
   rows <- rbind(report$findings, skipped)
   steps <- report$steps[!duplicated(rows)[report$steps$finding], ]
   steps$finding <- findingKeys(rows)[steps$finding]

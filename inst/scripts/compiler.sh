@@ -86,10 +86,8 @@ esac
 
 # Also makes the modules that later Fortran files use.
 emit_prototypes() {
-  $compiler "$@" -w -fsyntax-only -fc-prototypes-external -fc-prototypes \
-    > "$unit/unit.h" 2> "$unit/log" ||
-    # gfortran fails at an argument that C has no type for, but prints the other routines.
-    grep -q 'Cannot convert' "$unit/unit.h" || rm -f "$unit/unit.h"
+  $compiler "$@" -w -fsyntax-only -fdump-tree-original-lineno=stdout -fdump-fortran-global \
+    > "$unit/unit.h" 2> "$unit/log" || rm -f "$unit/unit.h"
 }
 
 unit=$(mktemp -d "$LLVMR_UNITS/XXXXXXXX") || exit
