@@ -18,18 +18,20 @@ readFortranDump <- function(path, source, root) {
     start <- heads$at[[index]]
     name <- routines[[index]]
     params <- dumpParameters(heads$groups[index, 3L])
+    body <- lines[start:ends[[index]]]
     definition <- if (name %in% names(symbols)) {
       isLength <- startsWith(names(params), "_") & params == "integer8"
+      types <- dumpCType(params, isStorage = !names(params) %in% dereferencedNames(body))
       list(newFortranView(
         symbols[[name]], locate(start + 1L, name),
         defined = TRUE, result = dumpCType(heads$groups[index, 1L]),
-        params = stats::setNames(dumpCType(params), names(params))[!isLength],
+        params = stats::setNames(types, names(params))[!isLength],
         lengths = sum(isLength)
       ))
     }
     callees <- symbols[!names(symbols) %in% c(routines, names(params))]
     locateInBody <- function(at, name) locate(start + at - 1L, name)
-    c(definition, dumpCalls(lines[start:ends[[index]]], params, callees, locateInBody))
+    c(definition, dumpCalls(body, params, callees, locateInBody))
   })
   unlist(views, recursive = FALSE)
 }
@@ -105,6 +107,11 @@ dumpParameters <- function(text) {
   stats::setNames(sub(" [^ ]+$", "", params), sub(".* ", "", params))
 }
 
+dereferencedNames <- function(lines) {
+  text <- paste(lines, collapse = "\n")
+  regmatches(text, gregexpr("(?<=\\*)[\\w$]+", text, perl = TRUE))[[1L]]
+}
+
 fortranScalars <- c(
   void = "void", real4 = "float", real8 = "double", complex4 = "float _Complex",
   complex8 = "Rcomplex", character1 = "char", integer1 = "signed char", integer2 = "short",
@@ -113,10 +120,10 @@ fortranScalars <- c(
 )
 
 # "real8[0:] *" and "real8 &" are "double *".
-dumpCType <- function(types, markArrays = FALSE) {
+dumpCType <- function(types, isStorage = FALSE) {
   scalars <- unname(fortranScalars[sub("(\\[.*\\])?( [*&])?$", "", types)])
   isPointer <- grepl("[*&]", types)
-  isArray <- markArrays & grepl("]", types, fixed = TRUE) & !scalars %in% c(NA, "char")
+  isArray <- isStorage & isPointer & !scalars %in% c(NA, "char")
   scalars[is.na(scalars)] <- ifelse(isPointer, "void", "")[is.na(scalars)]
   paste0(scalars, ifelse(isArray, "[]", ifelse(isPointer, " *", "")))
 }
@@ -141,10 +148,11 @@ dumpCalls <- function(lines, params, callees, locate) {
     isLast <- nzchar(call[, 3L])
     target <- if (isLast && endsWith(before, " =")) variables[sub(" =$", "", before)] else NA
     conversion <- regmatches(before, regexpr("(?<=\\()real\\d(?=\\)$)", before, perl = TRUE))
+    types <- dumpArgumentTypes(splitDumpList(call[, 2L]), variables)
     newFortranView(
       callees[[name]], locate(at, name),
       defined = FALSE, result = if (isLast && before == "") "void" else dumpCType(target),
-      params = dumpCType(dumpArgumentTypes(splitDumpList(call[, 2L]), variables), markArrays = TRUE),
+      params = dumpCType(types, isStorage = grepl("]", types, fixed = TRUE)),
       converted = dumpCType(c(conversion, NA)[[1L]])
     )
   }

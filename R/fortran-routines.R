@@ -6,7 +6,10 @@
 fortranRoutines <- function(build) {
   routines <- Filter(function(view) view$defined, fortranViews(build))
   names(routines) <- vapply(routines, `[[`, "", "symbol")
-  lapply(routines[!duplicated(names(routines))], `[`, c("file", "line", "params"))
+  lapply(routines[!duplicated(names(routines))], function(view) {
+    params <- stats::setNames(sub("[]", " *", view$params, fixed = TRUE), view$names)
+    list(file = view$file, line = view$line, params = params)
+  })
 }
 
 lastFortran <- new.env(parent = emptyenv())
@@ -25,9 +28,10 @@ fortranViews <- function(build) {
   lastFortran$views
 }
 
-# Types are in C's words, and "" where they are not known. `lengths` counts the hidden parameters
-# of a definition. A call has them among its `params`, where "int[]" is part of an array, and
-# `converted` is the type that it converts the result to.
+# Types are in C's words, and "" where they are not known. "int[]" is an "int *" that may be mere
+# storage: an argument that is part of an array, or a parameter that is only handed on. `lengths`
+# counts the hidden parameters of a definition, which a call has among its `params`. `converted` is
+# the type that a call converts the result to.
 newFortranView <- function(symbol, place, defined, result, params, lengths = 0L, converted = "") {
   list(
     symbol = symbol, file = place$file, line = place$line, defined = defined, result = result,

@@ -64,7 +64,8 @@ impl CType {
             let element = Rc::new(Self::spelled(element));
             return Self::pointer_to(Self::Array { element, count: 0 });
         }
-        let signed = Some(!text.contains("unsigned"));
+        // Fortran's integers serve for unsigned ones too.
+        let signed = text.contains("unsigned").then_some(false);
         let integer = |bytes| Self::Integer { bytes, signed };
         let is_qualifier = |word: &&str| matches!(*word, "const" | "signed" | "unsigned");
         match text.split_whitespace().filter(|word| !is_qualifier(word)).collect::<Vec<_>>()[..] {
@@ -75,7 +76,7 @@ impl CType {
             ["int"] => integer(4),
             ["long"] | ["long", "int"] => integer(size_of::<c_long>()),
             ["long", "long"] => integer(size_of::<c_longlong>()),
-            ["size_t"] => Self::Integer { bytes: POINTER_BYTES as usize, signed: None },
+            ["size_t"] => integer(POINTER_BYTES as usize),
             ["float"] => Self::Float { bytes: 4 },
             ["double"] => Self::Float { bytes: 8 },
             ["float", "_Complex"] => Self::Complex { bytes: 8 },
@@ -128,15 +129,14 @@ impl CType {
                     .then_some(Severity::Warning)
             };
         }
-        self.clashes_with(taken).then_some(match (self, taken) {
-            // Old Fortran cuts its work space, of any type, from one array.
-            (Self::Pointer(target), Self::Pointer(_))
-                if matches!(**target, Self::Array { count: 0, .. }) =>
-            {
-                Severity::Warning
-            }
-            _ => Severity::Error,
-        })
+        let is_loose = self.is_storage() || taken.is_storage();
+        self.clashes_with(taken).then_some(if is_loose { Severity::Warning } else { Severity::Error })
+    }
+
+    /// Old Fortran cuts its work space, of any type, from one array, and hands on what it is given
+    /// without declaring its type.
+    fn is_storage(&self) -> bool {
+        matches!(self, Self::Pointer(target) if matches!(**target, Self::Array { count: 0, .. }))
     }
 
     /// Whether the same bytes mean something else as the other type.

@@ -1,0 +1,72 @@
+# The files of a folder under prototypes/, as the src/ of a package.
+prototypeSources <- function(folder) {
+  paths <- list.files(test_path("prototypes", folder), full.names = TRUE)
+  stats::setNames(lapply(paths, readLines), file.path("src", basename(paths)))
+}
+
+# The findings are those that the lines are marked with, as "// error: rule".
+expectMarkedSources <- function(findings, sources) {
+  marks <- function(file) {
+    mark <- "^.*(//|!) ((error|warning): [a-z-]+)$"
+    at <- grep(mark, sources[[file]])
+    sprintf("%s:%d %s", file, at, sub(mark, "\\2", sources[[file]][at]))
+  }
+  found <- as.data.frame(findings)[findings$rule != "not-checked", ]
+  testthat::expect_identical(
+    sort(sprintf("%s:%d %s: %s", found$file, found$line, found$severity, found$rule)),
+    sort(unlist(lapply(names(sources), marks)))
+  )
+}
+
+test_that("C and C++ declarations are held against their definitions", {
+  sources <- prototypeSources("c")
+  findings <- checkPackage(do.call(localPackage, sources))
+  expectMarkedSources(findings, sources)
+  messages <- stats::setNames(findings$message, findings$routine)
+  expect_identical(unname(messages[c("few", "target", "table", "implicit", "c_types")]), c(
+    "`few` is declared with 1 argument, but takes 2.",
+    "Argument 1 of `target` (`x`) is declared as int *, but is defined as double *.",
+    "`table` is declared as int[8], but is defined as int[4].",
+    "`implicit` has no declaration here, so it is taken to return int, but it returns double *.",
+    "Argument 1 of `c_types` (`x`) is registered as INTSXP, but is defined as double *."
+  ))
+  expect_output(print(findings[findings$routine == "few", ]), "definitions.c:9.*defined here")
+  expect_setequal(attr(findings, "others")$routine, c("small_two", "old_count"))
+})
+
+test_that("declarations are found in files as users save them, and can be silenced", {
+  saved <- function(...) charToRaw(paste0("\ufeff", paste0(c(...), "\r\n", collapse = "")))
+  root <- localPackage(
+    folder = "my caf\u00e9",
+    "src/a.c" = saved("double *x, *y;"),
+    "src/b.c" = saved(
+      "#define NAMES \\", "  extern char *x;", "extern int *x;",
+      "extern int *y; // llvmr-ignore: prototype-mismatch", "int f(void) { return *x + *y; }"
+    )
+  )
+  for (path in list(root, list.files(file.path(root, "src"), full.names = TRUE))) {
+    findings <- checkPackage(path)
+    expect_identical(paste(basename(findings$file), findings$line), "b.c 3")
+  }
+})
+
+test_that("calls between C and Fortran are held against their definitions", {
+  skipWithoutGfortran()
+  sources <- prototypeSources("fortran")
+  findings <- checkPackage(do.call(localPackage, sources))
+  expectMarkedSources(findings, sources)
+  expect_match(findings$message[findings$routine %in% "bare"], "1 hidden string length.*FCONE")
+  expect_output(print(findings[findings$routine %in% "types", ]), "old.f:4.*defined here")
+  expect_match(findings$message[findings$rule == "not-checked"], "only its interfaces", all = TRUE)
+})
+
+test_that("without gfortran, the note says that the interfaces were not checked", {
+  makevars <- withr::local_tempfile(lines = c("FC = false", "F77 = false"))
+  withr::local_envvar(R_MAKEVARS_USER = makevars)
+  findings <- checkPackage(localPackage(
+    "src/a.f" = c("      subroutine f(x, y)", "      end"),
+    "src/b.c" = "void f_(void); void g(void) { f_(); }"
+  ))
+  expect_identical(paste(findings$rule, findings$severity), "not-checked note")
+  expect_match(findings$message, "its interfaces were not checked")
+})
