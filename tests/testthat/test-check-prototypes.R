@@ -30,7 +30,7 @@ test_that("C and C++ declarations are held against their definitions", {
     "`implicit` has no declaration here, so it is taken to return int, but it returns double *.",
     "Argument 1 of `c_types` (`x`) is registered as INTSXP, but is defined as double *."
   ))
-  expect_output(print(findings[findings$routine == "few", ]), "definitions.c:9.*defined here")
+  expect_output(print(findings[findings$routine == "few", ]), "9 \\| void few.*defined here .src.definitions.c")
   expect_setequal(attr(findings, "others")$routine, c("small_two", "old_count"))
 })
 
@@ -56,7 +56,7 @@ test_that("calls between C and Fortran are held against their definitions", {
   findings <- checkPackage(do.call(localPackage, sources))
   expectMarkedSources(findings, sources)
   expect_match(findings$message[findings$routine %in% "bare"], "1 hidden string length.*FCONE")
-  expect_output(print(findings[findings$routine %in% "types", ]), "old.f:4.*defined here")
+  expect_output(print(findings[findings$routine %in% "types", ]), "4 \\| .*defined here .src.old.f")
   expect_match(findings$message[findings$rule == "not-checked"], "only its interfaces", all = TRUE)
 })
 

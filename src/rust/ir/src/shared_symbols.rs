@@ -20,6 +20,8 @@ use crate::{Function, GlobalVariable, Metadata, Module, Type, Value, ffi};
 
 /// No declaration nests its types this deeply.
 const DEEPEST: u32 = 32;
+/// How many variables a pointer is followed back through.
+const MOST_LOADS: u32 = 3;
 
 /// Reads a module that clang has written, without optimisation.
 pub struct SymbolReader {
@@ -121,7 +123,8 @@ impl SymbolReader {
     }
 
     fn source_name(&self, global: Value, node: LLVMMetadataRef) -> String {
-        self.field(node, "name").and_then(|name| name.text()).unwrap_or_else(|| global.name())
+        let recorded = self.field(node, "name").and_then(|name| name.text());
+        recorded.unwrap_or_else(|| last_name(&global.name()).to_owned())
     }
 
     fn lowered_signature(&mut self, function: Function) -> Signature {
@@ -201,11 +204,11 @@ impl SymbolReader {
             CType::Float { .. } => true,
             _ => false,
         };
-        let target = self.target_type(argument).map(|target| target.element().clone());
+        let target = self.target_type(argument, 0).map(|target| target.element().clone());
         target.filter(is_number).map_or(lowered, CType::pointer_to)
     }
 
-    fn target_type(&mut self, pointer: Value) -> Option<CType> {
+    fn target_type(&mut self, pointer: Value, loads: u32) -> Option<CType> {
         let target = |ty: &CType| match ty {
             CType::Pointer(target) => Some((**target).clone()),
             _ => None,
@@ -219,18 +222,22 @@ impl SymbolReader {
         if let Some(callee) = pointer.callee().and_then(Value::as_function) {
             return target(&self.written_type(signature_nodes(callee)?.0));
         }
-        if pointer.opcode() != Some(LLVMOpcode::LLVMLoad) {
+        if let Some(index) = pointer.parameter_index() {
+            let function = pointer.parent()?.as_function()?;
+            let (_, written) = signature_nodes(function)?;
+            let lines_up = written.len() == function.parameters().len();
+            let node = written.get(index as usize).filter(|_| lines_up)?;
+            return target(&self.written_type(Some(*node)));
+        }
+        if pointer.opcode() != Some(LLVMOpcode::LLVMLoad) || loads >= MOST_LOADS {
             return None;
         }
-        // A parameter is read from the local that it was stored in.
+        // A parameter, or a local that is set once.
         let slot = pointer.operand(0).filter(|slot| slot.is(LLVMIsAAllocaInst))?;
-        let stores = slot.users().into_iter().filter(|user| user.is(LLVMIsAStoreInst));
-        let param = stores.filter_map(|store| store.operand(0)).find(|it| it.is_argument())?;
-        let function = param.parent()?.as_function()?;
-        let (_, written) = signature_nodes(function)?;
-        let lines_up = written.len() == function.parameters().len();
-        let node = written.get(param.parameter_index()? as usize).filter(|_| lines_up)?;
-        target(&self.written_type(Some(*node)))
+        let writers = slot.users().into_iter().filter(|user| !user.is(LLVMIsALoadInst));
+        let [store] = writers.collect::<Vec<_>>()[..] else { return None };
+        let is_set = store.is(LLVMIsAStoreInst) && store.operand(1) == Some(slot);
+        self.target_type(store.operand(0).filter(|_| is_set)?, loads + 1)
     }
 
     fn written_type(&mut self, node: Option<Metadata>) -> CType {
@@ -271,6 +278,20 @@ impl SymbolReader {
         };
         self.lowered_types.insert(raw, lowered.clone());
         lowered
+    }
+}
+
+/// `level` of `_ZN5space5levelE`, which is `space::level`. A C symbol is its own name.
+fn last_name(symbol: &str) -> &str {
+    let mut rest = symbol.strip_prefix("_ZN").or(symbol.strip_prefix("_Z")).unwrap_or_default();
+    let mut name = symbol;
+    loop {
+        let (digits, text) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+        let Some(parts) = digits.parse().ok().and_then(|length| text.split_at_checked(length))
+        else {
+            return name;
+        };
+        (name, rest) = parts;
     }
 }
 

@@ -48,9 +48,15 @@ double use(int *n, double *x, struct pair p, struct sized *s)
     old_count(1); // error: prototype-mismatch
     old_count(2);
     old_type(1); // error: prototype-mismatch
-    old_target(x);
-    old_target(n); // error: prototype-mismatch
     *n = implicit(); // error: prototype-mismatch
     return result() + no_result() + truth() + is_variable() + count + table[0] + room[0] +
         grid[0][0] + weights[0] + values[0] + *typed + settings.n[0] + is_function + *in_both;
+}
+
+void use_pointers(int *n, double *x, SEXP object)
+{
+    double *data = REAL(object);
+    int *alias = n;
+    old_target(x), old_target(data);
+    old_target(alias); // error: prototype-mismatch
 }

@@ -130,7 +130,11 @@ impl CType {
             };
         }
         let is_loose = self.is_storage() || taken.is_storage();
-        self.clashes_with(taken).then_some(if is_loose { Severity::Warning } else { Severity::Error })
+        self.clashes_with(taken).then_some(if is_loose {
+            Severity::Warning
+        } else {
+            Severity::Error
+        })
     }
 
     /// Old Fortran cuts its work space, of any type, from one array, and hands on what it is given
