@@ -101,6 +101,7 @@ test_that("helpers are followed across files, and what fails is not taken as cle
     )
   )
   expect_match(findings$message[[3L]], "absent.h")
+  skipWithoutGfortran()
   expect_snapshot(findings[c(2L, 4L), ])
 })
 
