@@ -35,7 +35,10 @@
 #' signatures$result[[1]]
 #' @export
 analyzePackage <- function(path = ".", flags = character()) {
-  build <- buildIR(path, flags)
+  analyseBuild(path, flags, "signatures", nativeSignatures)
+}
+
+nativeSignatures <- function(build) {
   table <- callableRoutines(build)
   fortran <- fortranRoutines(build)
   inFortran <- table$symbol %in% names(fortran) & table$interface %in% c(".C", ".Fortran")
@@ -62,7 +65,9 @@ routinesAtOnce <- 64L
 moduleSignatures <- function(module, table) {
   routines <- lapply(table$symbol, function(symbol) module[[symbol]])
   signatures <- vector("list", nrow(table))
-  for (row in cli::cli_progress_along(signatures, "Analysing routines")) {
+  showProgress <- localProgress("Routines analysed", nrow(table))
+  for (row in seq_along(signatures)) {
+    showProgress(row - 1L)
     if (row %% routinesAtOnce == 1L) {
       native(.Call(C_prepare_routines, utils::head(routines[row:nrow(table)], routinesAtOnce)))
     }

@@ -1,9 +1,12 @@
 # Building a copy of a package with R's own rules, with compiler.sh in place of the compilers.
 
-buildPackage <- function(path, flags, workspace) {
+# The first half of a build, up to `configure`. `sums` has the checksums of the files as they came,
+# if `summed`.
+configurePackage <- function(path, workspace, summed) {
   root <- copyPackage(path, workspace)
   description <- readDescription(root, path)
   resetBuild(root)
+  sums <- if (summed) folderSums(root)
   requirements <- strsplit(description[["SystemRequirements"]], ",", fixed = TRUE)[[1L]]
   env <- c(
     R_PACKAGE_NAME = description[["Package"]],
@@ -16,12 +19,20 @@ buildPackage <- function(path, flags, workspace) {
     R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep)
   )
   cStandard <- requiredCStandard(requirements)
-  flags <- c(paste0("-fdebug-prefix-map=", root, "=."), flags)
-  skipped <- rbind(
-    runConfigure(root, cStandard, workspace, env),
-    runMake(root, cStandard, flags, workspace, env)
+  list(
+    name = description[["Package"]], root = root, workspace = workspace, env = env, sums = sums,
+    linkingTo = description[["LinkingTo"]], cStandard = cStandard,
+    skipped = rbind(skippedFiles(), runConfigure(root, cStandard, workspace, env))
   )
-  list(name = description[["Package"]], root = root, skipped = rbind(skippedFiles(), skipped))
+}
+
+# The second half.
+makePackage <- function(copy, flags) {
+  # With no temporary path in it, bitcode is good for another copy too.
+  flags <- c(paste0("-ffile-prefix-map=", copy$root, "=."), flags)
+  failure <- runMake(copy$root, copy$cStandard, flags, copy$workspace, copy$env)
+  copy$skipped <- rbind(copy$skipped, failure)
+  copy
 }
 
 # These are often large, and no build reads them.

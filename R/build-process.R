@@ -4,6 +4,8 @@
 localWorkspace <- function(scope) {
   workspace <- tempfile("llvmr", tempdir(check = TRUE))
   dir.create(file.path(workspace, "units"), recursive = TRUE)
+  dir.create(file.path(workspace, "offers"))
+  file.create(file.path(workspace, "answers"))
   withr::defer(unlink(workspace, recursive = TRUE, force = TRUE, expand = FALSE), scope)
   normalizePath(workspace)
 }
@@ -38,7 +40,9 @@ runCompilers <- function(command, arguments, flags, workspace, env = character()
     env,
     LLVMR_CLANG = clangPath(),
     LLVMR_FLAGS = paste(shQuote(flags), collapse = " "),
-    LLVMR_UNITS = file.path(workspace, "units")
+    LLVMR_UNITS = file.path(workspace, "units"),
+    LLVMR_OFFERS = file.path(workspace, "offers"),
+    LLVMR_ANSWERS = file.path(workspace, "answers")
   )
   runBuildStep(command, arguments, workspace, env, ...)
 }
@@ -55,9 +59,9 @@ runBuildStep <- function(command, arguments, workspace, env, ...) {
     processx::process$new(command, arguments, stdout = log, stderr = "2>&1", ...)
   ))
   on.exit(process$kill())
-  cli::cli_progress_bar(format = "{cli::pb_spin} Compiling: {cli::pb_current} file{?s} so far")
+  showProgress <- localProgress("Files compiled")
   while (process$is_alive()) {
-    cli::cli_progress_update(set = length(list.files(file.path(workspace, "units"))))
+    showProgress(length(list.files(file.path(workspace, "units"))))
     process$wait(200)
   }
   if (process$get_exit_status() != 0L) {
@@ -65,30 +69,47 @@ runBuildStep <- function(command, arguments, workspace, env, ...) {
   }
 }
 
-readUnits <- function(workspace, root) {
-  units <- list.files(file.path(workspace, "units"), full.names = TRUE)
-  readSource <- function(unit) rawToChar(readBytes(file.path(unit, "source"), "source"))
-  readLog <- function(unit) paste(readTextLines(file.path(unit, "log")), collapse = "\n")
-  sources <- relativePath(normalizePath(vapply(units, readSource, ""), mustWork = FALSE), root)
-  units <- units[order(sources, method = "radix")]
-  sources <- sort(sources, method = "radix")
-
-  outputs <- function(name) {
-    paths <- file.path(units, name)
-    replace(paths, !file.exists(paths), NA)
-  }
-  table <- data.frame(
-    source = unname(sources), bitcode = outputs("unit.bc"), prototypes = outputs("unit.h")
+# The units that compiler.sh left, a row for each: folder, command, path (of the source) and output
+# (the path of its unit.bc or unit.h, or NA).
+compiledUnits <- function(workspace) {
+  folders <- list.files(file.path(workspace, "units"), full.names = TRUE)
+  readAll <- function(name) vapply(file.path(folders, name), readString, "", USE.NAMES = FALSE)
+  paths <- readAll("source")
+  outputs <- file.path(folders, ifelse(isFortran(paths), "unit.h", "unit.bc"))
+  data.frame(
+    folder = folders, command = readAll("command"), path = paths,
+    output = replace(outputs, !file.exists(outputs), NA)
   )
-  fortran <- grepl("\\.f(9[05])?$", sources, ignore.case = TRUE)
-  failed <- is.na(table$bitcode) & !fortran
+}
+
+readString <- function(path) rawToChar(readBin(path, "raw", file.size(path)))
+
+isFortran <- function(paths) grepl("\\.[fF](9[05])?$", paths, useBytes = TRUE)
+
+# The `units` of buildIR(), and its `skipped` among them.
+describeUnits <- function(units, root) {
+  units$source <- relativePath(normalizePath(units$path, mustWork = FALSE), root)
+  units <- units[order(units$source, pathText(units$command), method = "radix"), ]
+  fortran <- isFortran(units$source)
+  failed <- is.na(units$output) & !fortran
   list(
-    table = table,
+    units = data.frame(
+      source = units$source,
+      bitcode = replace(units$output, fortran, NA),
+      prototypes = replace(units$output, !fortran, NA)
+    ),
     skipped = rbind(
-      skippedFiles(sources[failed], "failed", vapply(units[failed], readLog, "")),
-      skippedFiles(sources[fortran], "fortran", "Fortran is not compiled to IR.")
+      skippedFiles(units$source[failed], "failed", vapply(units$folder[failed], unitMessages, "")),
+      skippedFiles(units$source[fortran], "fortran", "Fortran is not compiled to IR.")
     )
   )
+}
+
+endOfSearchList <- "End of search list."
+
+unitMessages <- function(folder) {
+  lines <- readTextLines(file.path(folder, "log"))
+  paste(lines[seq_along(lines) > match(endOfSearchList, lines, 0L)], collapse = "\n")
 }
 
 skippedFiles <- function(file = character(), reason = character(), message = character()) {

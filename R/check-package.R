@@ -45,8 +45,7 @@
 #' checkPackage(file)
 #' @export
 checkPackage <- function(path = ".", flags = character()) {
-  build <- buildIR(path, flags)
-  checkBuild(build)
+  analyseBuild(path, flags, "findings", checkBuild)
 }
 
 checkBuild <- function(build) {

@@ -17,7 +17,8 @@
 #' checked. It runs on one thread, as under `OMP_THREAD_LIMIT=1`.
 #'
 #' Files are compiled in parallel. The option `llvmr.jobs` sets how many at once; the default is
-#' [parallelly::availableCores()].
+#' [parallelly::availableCores()]. Those of a package are kept in a [cache][clearBuildCache], and
+#' compiled again only when they or their headers change.
 #'
 #' @param source Paths of C or C++ files, or the path of one package: its source folder or its
 #'   `.tar.gz` file.
@@ -59,23 +60,30 @@ compileToIR <- function(source, flags = character(), optimize = 0) {
 #   reason ("failed" or "fortran"), message.
 buildIR <- function(source, flags = character(), optimize = 0, scope = parent.frame()) {
   source <- checkSources(source, deparse(substitute(source)))
-  flags <- clangFlags(flags, optimize)
-  workspace <- localWorkspace(scope)
+  linkBuild(compileSources(source, clangFlags(flags, optimize), scope))
+}
+
+# All of buildIR() but the module. A package's build also has `key`, unless the cache is off.
+compileSources <- function(source, flags, scope) {
   build <- if (isPackagePath(source)) {
-    buildPackage(source, flags, workspace)
+    buildPackage(source, flags, scope)
   } else {
-    buildFiles(source, flags, workspace)
+    buildFiles(source, flags, localWorkspace(scope))
   }
-  units <- readUnits(workspace, build$root)
+  described <- describeUnits(build$units, build$root)
   list(
-    module = linkBitcodeFiles(stats::na.omit(units$table$bitcode), build$name),
     sources = source,
     package = isPackagePath(source),
     name = build$name,
     root = build$root,
-    units = units$table,
-    skipped = rbind(build$skipped, units$skipped)
+    units = described$units,
+    skipped = rbind(build$skipped, described$skipped),
+    key = build$key
   )
+}
+
+linkBuild <- function(build) {
+  c(list(module = linkBitcodeFiles(stats::na.omit(build$units$bitcode), build$name)), build)
 }
 
 checkSources <- function(source, argument) {
@@ -134,5 +142,8 @@ buildFiles <- function(files, flags, workspace) {
     flags, workspace,
     stdin = queue
   )
-  list(name = basename(files[[1L]]), root = getwd(), skipped = skippedFiles())
+  list(
+    name = basename(files[[1L]]), root = getwd(), units = compiledUnits(workspace),
+    skipped = skippedFiles()
+  )
 }

@@ -104,6 +104,7 @@ process <- new.env(parent = emptyenv())
 .onLoad <- function(libname, pkgname) {
   .Call(C_set_prototype, new("RNativeReference"))
   process$context <- LLVMContext()
+  process$installation <- installationStamp(file.path(libname, pkgname))
   defineAll(siteEntries())
   startCompiler()
   defineAll(c(typeConstants(), list(LLVMAttributes = c(None = 0L, .Call(C_attribute_kinds)))))

@@ -12,8 +12,9 @@
 #'
 #' @param paths Source folders or `.tar.gz` files of packages.
 #' @param cache A folder where each result is stored as soon as it is known. A later run with the
-#'   same folder skips the packages whose files, and the headers that they include, have not
-#'   changed since, and so resumes a run that was cut short. The default lasts for the R session.
+#'   same folder skips the packages whose files, headers and `LinkingTo` packages have not changed
+#'   since, and so resumes a run that was cut short. The default lasts for the R session. Compiled
+#'   files are kept in the [build cache][clearBuildCache] as well.
 #' @param timeout The seconds that one package may take.
 #' @param retry Whether to run the packages again whose stored status is not `"ok"`.
 #' @return A data frame with a row for each path: `path`, `status` (`"ok"`, `"error"`, `"timeout"`
@@ -45,15 +46,16 @@ runOnPackages <- function(job, paths, cache, timeout, retry) {
   isDone <- function(outcome) !is.null(outcome) && (!retry || outcome$status == "ok")
   done <- vapply(outcomes, isDone, NA)
 
-  bar <- cli::cli_progress_bar("Packages", total = length(paths))
-  cli::cli_progress_update(set = sum(done), id = bar)
+  showProgress <- localProgress("Packages", length(paths))
+  showProgress(sum(done))
   todo <- which(!done)
+  outcomes[todo] <- list(NULL)
   runFutures(job, sources[todo], timeout, function(i, outcome) {
     # A worker may have other system headers, so both checksums are taken here.
-    outcome$headers <- tools::md5sum(as.character(outcome$headers))
-    writeBytes(serialize(outcome, NULL), files[[todo[[i]]]], "cache")
+    if (!is.null(outcome$surroundings)) outcome$checksum <- surroundingsSum(outcome$surroundings)
+    writeBytes(serialize(outcome, NULL, version = 2L), files[[todo[[i]]]], "cache")
     outcomes[[todo[[i]]]] <<- outcome
-    cli::cli_progress_update(id = bar)
+    showProgress(sum(lengths(outcomes) > 0L))
   })
 
   runs <- data.frame(
@@ -109,12 +111,16 @@ newOutcome <- function(status, message = "", result = NULL) {
   list(format = outcomeFormat, status = status, message = message, result = result)
 }
 
-# NULL unless it is readable, and no header from outside the package has changed since.
+# NULL unless it is readable, and nothing outside the package has changed since.
 readOutcome <- function(file) {
   outcome <- tryCatch(suppressWarnings(readRDS(file)), error = function(problem) NULL)
   if (!is.list(outcome) || !identical(outcome$format, outcomeFormat)) {
     return(NULL)
   }
+  if (!is.null(outcome$checksum)) {
+    return(if (identical(surroundingsSum(outcome$surroundings), outcome$checksum)) outcome)
+  }
+  # Earlier releases stored the checksums of the headers alone.
   sums <- tools::md5sum(as.character(names(outcome$headers)))
   if (identical(unname(sums), as.character(outcome$headers))) outcome
 }
@@ -141,7 +147,7 @@ runFutures <- function(job, sources, timeout, record) {
       broken <- FALSE
     }
     if (!broken && length(waiting) > 0L && length(running) < future::nbrOfWorkers()) {
-      arguments <- list(job, charToRaw(sources[[waiting[[1L]]]]), timeout)
+      arguments <- list(job, charToRaw(sources[[waiting[[1L]]]]), timeout, cacheOptions())
       running[[as.character(waiting[[1L]])]] <- tryCatch(
         future::futureCall(runInProcess, arguments, seed = NULL),
         FutureError = lost
@@ -169,20 +175,13 @@ finishedOutcome <- function(launched) {
 }
 
 # Runs on a worker. `source` is the bytes of a path, which mean the same in any locale.
-runInProcess <- function(job, source, timeout) {
+runInProcess <- function(job, source, timeout, cacheOptions) {
   scratch <- normalizePath(withr::local_tempdir())
-  # clang adds to this file each header that it reads.
-  headerLog <- file.path(scratch, "headers")
-  logging <- c(CC_PRINT_HEADERS = "1", CC_PRINT_HEADERS_FILE = headerLog)
-  run <- function(job, source, jobs) {
-    options(llvmr.jobs = jobs)
-    tryCatch(getExportedValue("llvmr", job)(rawToChar(source)), error = conditionMessage)
-  }
   # The process is known by random letters, which must differ between forked workers.
   process <- withr::with_seed(Sys.getpid(), callr::r_bg(
-    run, list(job, source, buildJobs()),
-    stdout = nullfile(), stderr = nullfile(), user_profile = FALSE,
-    env = c(callr::rcmd_safe_env(), TMPDIR = scratch, logging)
+    runJob, list(job, source, c(cacheOptions, llvmr.jobs = buildJobs())),
+    stdout = nullfile(), stderr = nullfile(), user_profile = FALSE, package = TRUE,
+    env = c(callr::rcmd_safe_env(), TMPDIR = scratch)
   ))
   withr::defer(process$kill_tree())
   process$wait(if (timeout < 1e6) timeout * 1000 else -1)
@@ -192,17 +191,45 @@ runInProcess <- function(job, source, timeout) {
   if (process$get_exit_status() != 0L) {
     return(newOutcome("crash", paste0("R ended with status ", process$get_exit_status(), ".")))
   }
-  result <- process$get_result()
-  outcome <- if (is.character(result)) {
-    newOutcome("error", result)
-  } else {
-    newOutcome("ok", result = result)
-  }
-  c(outcome, list(headers = outsideHeaders(headerLog, scratch)))
+  process$get_result()
 }
 
-# The headers that are not in the copy of the package, which was made under `scratch`.
-outsideHeaders <- function(log, scratch) {
-  headers <- if (file.exists(log)) unique(readLines(log, warn = FALSE)) else character()
-  headers[startsWith(headers, "/") & !startsWith(headers, scratch)]
+# Runs in the package's own process.
+runJob <- function(job, source, options) {
+  options(options)
+  surroundings <- NULL
+  noteSurroundings <- function(build) {
+    surroundings <<- list(linkingTo = build$linkingTo, inputs = outsideInputs(build$getInputs()))
+  }
+  outcome <- tryCatch(
+    withCallingHandlers(
+      newOutcome("ok", result = getExportedValue("llvmr", job)(rawToChar(source))),
+      llvmrBuild = noteSurroundings
+    ),
+    error = function(problem) newOutcome("error", conditionMessage(problem))
+  )
+  c(outcome, list(surroundings = surroundings))
+}
+
+# The inputs of all the units as one, without what is in this process's temporary folder.
+outsideInputs <- function(inputs) {
+  localBytes()
+  scratch <- asBytes(normalizePath(tempdir()))
+  allOf <- function(part) unique(as.character(unlist(lapply(inputs, `[[`, part))))
+  outside <- function(paths) paths[!startsWith(paths, ".") & !startsWith(paths, scratch)]
+  list(
+    files = outside(allOf("files")), folders = outside(allOf("folders")), names = allOf("names"),
+    trees = outside(allOf("trees"))
+  )
+}
+
+# A checksum of what a build takes from outside its package.
+surroundingsSum <- function(surroundings) {
+  state <- observeInputs(list(surroundings$inputs), root = "")[[1L]]
+  variables <- c(
+    paste0("PKG_", c("CPP", "C", "CXX", "F"), "FLAGS"), "CPATH", "C_INCLUDE_PATH",
+    "CPLUS_INCLUDE_PATH", "LLVMR_CLANG"
+  )
+  linking <- linkingFlags(c(surroundings$linkingTo, "")[[1L]])
+  checksum(list(state$sums, state$found, asBytes(c(linking, Sys.getenv(variables)))))
 }

@@ -1,0 +1,218 @@
+# Building a package with what the cache has of earlier builds. docs/building.md has the reasons.
+#
+# The cache has a list of records for each package. A record is the inputs of a unit, as in
+# build-inputs.R, with their state (`sums` and `found`), the unit's `command` and source `path`, and
+# the checksum of its `output`.
+
+# The result has name, root, skipped, units (as from compiledUnits()), and key: a checksum of all
+# that an analysis of the build can read, or NULL if the cache is off.
+buildPackage <- function(path, flags, scope) {
+  copy <- configurePackage(path, localWorkspace(scope), summed = isCacheOn())
+  if (!isCacheOn()) {
+    build <- makePackage(copy, flags)
+    build$units <- compiledUnits(build$workspace)
+    announceInputs(build, unitInputs(build$units, flags, build$root))
+    return(build)
+  }
+  recordsKey <- checksum(list(copy$name, flags, toolchainSum(copy$workspace)))
+  known <- unpackRecords(fetchValue(recordsKey))
+  offers <- promisingRecords(known, copy$root)
+  # Make may write headers, so only afterwards is it sure that an offer was good. If one was not,
+  # the package is built again without it.
+  repeat {
+    build <- makeWithOffers(copy, flags, offers)
+    if (length(build$reused) == build$taken) break
+    offers <- build$reused
+    copy <- configurePackage(path, localWorkspace(scope), summed = TRUE)
+  }
+  storeRecords(recordsKey, build, known)
+  trimCache()
+  announceInputs(build, c(build$reused, build$fresh))
+  c(build, list(key = buildKey(build, recordsKey)))
+}
+
+# For a caller that keeps results of its own. `inputs` is worked out only if one asks.
+announceInputs <- function(build, inputs) {
+  fields <- list(linkingTo = build$linkingTo, getInputs = function() inputs)
+  signalCondition(structure(fields, class = c("llvmrBuild", "condition")))
+}
+
+# With -v clang also says which system headers and configuration files it has chosen.
+toolchainSum <- function(workspace) {
+  clang <- normalizePath(clangPath())
+  arguments <- c("--driver-mode=g++", "-v", "-dM", "-E", "-x", "c++", nullfile())
+  said <- suppressWarnings(system2(clang, arguments, stdout = TRUE, stderr = TRUE))
+  # The line with the whole command has the working folder.
+  said <- said[!grepl("-fdebug-compilation-dir", said, fixed = TRUE, useBytes = TRUE)]
+  info <- file.info(clang, extra_cols = FALSE)
+  checksum(list(
+    said, info$size, floor(as.numeric(info$mtime)), fileSums(compilerScript()), R.version.string,
+    getNamespaceVersion("llvmr"), llvmVersion(), recordFormat
+  ))
+}
+
+# Raise this when records change their meaning.
+recordFormat <- 1L
+
+# For each command, the latest record whose files are as they were. Make may yet write those of the
+# package that are absent.
+promisingRecords <- function(records, root) {
+  localBytes()
+  files <- unique(as.character(unlist(lapply(records, `[[`, "files"))))
+  sums <- fileSums(actualPaths(files, root))
+  isAwaited <- is.na(sums) & startsWith(files, ".")
+  isPromising <- function(record) {
+    read <- match(record$files, files)
+    isTRUE(all(isAwaited[read] | sums[read] == record$sums)) && file.exists(cachePath(record$output))
+  }
+  records <- Filter(isPromising, records)
+  records[!duplicated(partOf(records, "command"))]
+}
+
+partOf <- function(records, part) vapply(records, `[[`, "", part)
+
+# Adds to the build: units; taken, the number of offers that make took; reused, those of them that
+# were good; and fresh, a record for each unit that was compiled.
+makeWithOffers <- function(copy, flags, offers) {
+  offerPaths <- writeOffers(offers, copy)
+  build <- makePackage(copy, flags)
+  localBytes()
+  takenAt <- as.numeric(file.mtime(sprintf("%s.taken", offerPaths)))
+  isTaken <- !is.na(takenAt)
+  taken <- offers[isTaken]
+  compiled <- compiledUnits(build$workspace)
+  inputs <- unitInputs(compiled, flags, build$root)
+  states <- observeInputs(c(taken, inputs), build$root)
+
+  holds <- function(record, state, time) {
+    identical(record[c("sums", "found")], state[c("sums", "found")]) && state$changed <= time
+  }
+  outputs <- sprintf("%s.output", offerPaths[isTaken])
+  isGood <- as.logical(Map(holds, taken, states[seq_along(taken)], takenAt[isTaken])) &
+    fetchFiles(partOf(taken, "output"), outputs)
+  build$taken <- length(taken)
+  build$reused <- taken[isGood]
+  build$fresh <- lapply(seq_along(inputs), function(i) {
+    newRecord(compiled[i, ], inputs[[i]], states[[length(taken) + i]], build)
+  })
+  build$units <- rbind(compiled, data.frame(
+    folder = rep(NA_character_, length(taken)),
+    command = actualText(partOf(taken, "command"), build),
+    path = actualText(partOf(taken, "path"), build),
+    output = outputs
+  ))
+  build
+}
+
+# Gives the path of each offer, which is named as compiler.sh expects.
+writeOffers <- function(offers, copy) {
+  localBytes()
+  names <- basename(partOf(offers, "path"))
+  counts <- stats::ave(seq_along(names), tolower(names), FUN = seq_along)
+  paths <- sprintf("%s/offers/%s.%d", asBytes(copy$workspace), names, counts)
+  Map(writeLines, actualText(partOf(offers, "command"), copy), paths)
+  paths
+}
+
+# A command may hold the temporary paths of its build. In a record, marks stand for them.
+portableText <- function(text, build) {
+  text <- gsub(asBytes(build$root), "\001", text, fixed = TRUE)
+  gsub(asBytes(build$workspace), "\002", text, fixed = TRUE)
+}
+
+actualText <- function(text, build) {
+  text <- gsub("\001", asBytes(build$root), text, fixed = TRUE)
+  gsub("\002", asBytes(build$workspace), text, fixed = TRUE)
+}
+
+newRecord <- function(unit, inputs, state, build) {
+  started <- as.numeric(file.mtime(paste0(unit$folder, "/command")))
+  hazards <- c(
+    if (is.na(unit$output)) "it did not compile",
+    if (anyNA(state$sums) || state$changed > started) "a file has changed since it was read",
+    if (any(startsWith(inputs$files, asBytes(build$workspace)))) "a file has a temporary path"
+  )
+  inputs$hazards <- c(inputs$hazards, hazards)
+  c(inputs, state[c("sums", "found")], list(
+    command = portableText(unit$command, build),
+    path = portableText(unit$path, build),
+    output = fileSums(unit$output)
+  ))
+}
+
+# So many records are kept for a source, so that an undone edit or another branch finds its own.
+recordsForSource <- 8L
+
+storeRecords <- function(key, build, known) {
+  isSafe <- lengths(lapply(build$fresh, `[[`, "hazards")) == 0L
+  for (i in which(isSafe)) storeFile(build$units$output[[i]], build$fresh[[i]]$output)
+  # The first record of a command is the first to be offered.
+  current <- c(build$fresh[isSafe], build$reused)
+  identities <- function(records) paste(partOf(records, "command"), partOf(records, "found"), partOf(records, "output"))
+  if (any(isSafe) || !setequal(identities(current), identities(known[seq_along(current)]))) {
+    records <- unique(c(current, known))
+    records <- records[file.exists(cachePath(partOf(records, "output")))]
+    paths <- partOf(records, "path")
+    ages <- stats::ave(seq_along(paths), match(paths, paths), FUN = seq_along)
+    storeValue(key, packRecords(records[ages <= recordsForSource]))
+  }
+}
+
+# Records share most of their strings, so each is stored once.
+packRecords <- function(records) {
+  strings <- unique(unlist(records, use.names = FALSE))
+  list(strings = strings, records = rapply(records, match, how = "replace", table = strings))
+}
+
+unpackRecords <- function(packed) {
+  rapply(as.list(packed$records), function(places) packed$strings[places], how = "replace")
+}
+
+buildKey <- function(build, recordsKey) {
+  localBytes()
+  records <- c(build$reused, build$fresh)
+  failed <- build$units$folder[is.na(build$units$output)]
+  # The checksums of the sources count as well as the output, since findings quote their lines.
+  units <- vapply(records, function(record) checksum(record[c("path", "sums", "output")]), "")
+  messages <- c(build$skipped$message, vapply(failed, unitMessages, "", USE.NAMES = FALSE))
+  checksum(list(
+    recordsKey, sort(units), build$skipped$file, sort(portableText(asBytes(messages), build)),
+    build$sums[isReadByAnalyses(names(build$sums))],
+    # `configure` may write these.
+    folderSums(paste0(asBytes(build$root), "/R")), fileSums(paste0(asBytes(build$root), "/NAMESPACE"))
+  ))
+}
+
+# Any file of the package may be, but for llvmr's own.
+isReadByAnalyses <- function(files) !grepl("^\\.llvmr-|\\.sarif$", files)
+
+# What `analyse` gives for buildIR(path, flags). It is not called if the cache has its result for
+# the same build. The result's warnings are given each time. `finish(result, build)` is not cached.
+analyseBuild <- function(path, flags, job, analyse, finish = function(result, build) result) {
+  build <- compileSources(checkSources(path, "path"), clangFlags(flags, 0), environment())
+  if (is.null(build$key)) {
+    return(finish(analyse(linkBuild(build)), build))
+  }
+  language <- c(Sys.getlocale(), Sys.getenv("LANGUAGE"))
+  key <- checksum(list(job, build$key, process$installation, language))
+  stored <- fetchValue(key)
+  if (is.null(stored)) {
+    warnings <- character()
+    result <- withCallingHandlers(
+      analyse(linkBuild(build)),
+      warning = function(problem) warnings <<- c(warnings, conditionMessage(problem))
+    )
+    storeValue(key, list(result = result, warnings = warnings))
+    trimCache()
+    return(finish(result, build))
+  }
+  for (text in stored$warnings) warning(text, call. = FALSE)
+  finish(stored$result, build)
+}
+
+# Tells one installation of llvmr from another of the same version.
+installationStamp <- function(folder) {
+  files <- list.files(file.path(folder, c("R", "libs")), full.names = TRUE, recursive = TRUE)
+  info <- file.info(files, extra_cols = FALSE)
+  c(info$size, floor(as.numeric(info$mtime)))
+}
