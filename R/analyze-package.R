@@ -35,7 +35,8 @@
 #' signatures$result[[1]]
 #' @export
 analyzePackage <- function(path = ".", flags = character()) {
-  analyseBuild(path, flags, "signatures", nativeSignatures)
+  build <- compileSources(checkSources(path, "path"), clangFlags(flags, 0), environment())
+  analyseOnce(build, "signatures", nativeSignatures)
 }
 
 nativeSignatures <- function(build) {

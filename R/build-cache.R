@@ -38,7 +38,7 @@ cacheFolder <- function() {
   # A package's examples and tests may not write to the user's folders.
   isInCheck <- nzchar(Sys.getenv("_R_CHECK_PACKAGE_NAME_")) && Sys.getenv("R_USER_CACHE_DIR") == ""
   home <- if (isInCheck) file.path(tempdir(), "llvmr") else tools::R_user_dir("llvmr", "cache")
-  paste0(path.expand(home), "/builds")
+  asBytes(paste0(path.expand(home), "/builds"))
 }
 
 cacheOptions <- function() {

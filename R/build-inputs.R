@@ -178,7 +178,7 @@ existingPaths <- function(folders, names, root) {
   firstParts <- fold(sub("/.*", "", names))
   present <- lapply(paste0(actualPaths(folders, root), "/"), function(folder) {
     candidates <- names[firstParts %in% fold(list.files(folder, all.files = TRUE))]
-    candidates[file.exists(paste0(folder, candidates, recycle0 = TRUE))]
+    candidates[utils::file_test("-f", paste0(folder, candidates, recycle0 = TRUE))]
   })
   pairs <- data.frame(folder = rep(folders, lengths(present)), name = as.character(unlist(present)))
   pairs$path <- paste0(pairs$folder, "/", pairs$name, recycle0 = TRUE)

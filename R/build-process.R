@@ -72,10 +72,10 @@ runBuildStep <- function(command, arguments, workspace, env, ...) {
 # The units that compiler.sh left, a row for each: folder, command, path (of the source) and output
 # (the path of its unit.bc or unit.h, or NA).
 compiledUnits <- function(workspace) {
-  folders <- list.files(file.path(workspace, "units"), full.names = TRUE)
-  readAll <- function(name) vapply(file.path(folders, name), readString, "", USE.NAMES = FALSE)
+  folders <- asBytes(list.files(file.path(workspace, "units"), full.names = TRUE))
+  readAll <- function(name) vapply(sprintf("%s/%s", folders, name), readString, "", USE.NAMES = FALSE)
   paths <- readAll("source")
-  outputs <- file.path(folders, ifelse(isFortran(paths), "unit.h", "unit.bc"))
+  outputs <- sprintf("%s/%s", folders, ifelse(isFortran(paths), "unit.h", "unit.bc"))
   data.frame(
     folder = folders, command = readAll("command"), path = paths,
     output = replace(outputs, !file.exists(outputs), NA)
@@ -108,7 +108,7 @@ describeUnits <- function(units, root) {
 endOfSearchList <- "End of search list."
 
 unitMessages <- function(folder) {
-  lines <- readTextLines(file.path(folder, "log"))
+  lines <- readTextLines(paste0(folder, "/log"))
   paste(lines[seq_along(lines) > match(endOfSearchList, lines, 0L)], collapse = "\n")
 }
 

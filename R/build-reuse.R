@@ -108,7 +108,7 @@ makeWithOffers <- function(copy, flags, offers) {
 writeOffers <- function(offers, copy) {
   localBytes()
   names <- basename(partOf(offers, "path"))
-  counts <- stats::ave(seq_along(names), tolower(names), FUN = seq_along)
+  counts <- occurrences(tolower(names))
   paths <- sprintf("%s/offers/%s.%d", asBytes(copy$workspace), names, counts)
   Map(writeLines, actualText(partOf(offers, "command"), copy), paths)
   paths
@@ -152,8 +152,7 @@ storeRecords <- function(key, build, known) {
   if (any(isSafe) || !setequal(identities(current), identities(known[seq_along(current)]))) {
     records <- unique(c(current, known))
     records <- records[file.exists(cachePath(partOf(records, "output")))]
-    paths <- partOf(records, "path")
-    ages <- stats::ave(seq_along(paths), match(paths, paths), FUN = seq_along)
+    ages <- occurrences(partOf(records, "path"))
     storeValue(key, packRecords(records[ages <= recordsForSource]))
   }
 }
@@ -166,53 +165,4 @@ packRecords <- function(records) {
 
 unpackRecords <- function(packed) {
   rapply(as.list(packed$records), function(places) packed$strings[places], how = "replace")
-}
-
-buildKey <- function(build, recordsKey) {
-  localBytes()
-  records <- c(build$reused, build$fresh)
-  failed <- build$units$folder[is.na(build$units$output)]
-  # The checksums of the sources count as well as the output, since findings quote their lines.
-  units <- vapply(records, function(record) checksum(record[c("path", "sums", "output")]), "")
-  messages <- c(build$skipped$message, vapply(failed, unitMessages, "", USE.NAMES = FALSE))
-  checksum(list(
-    recordsKey, sort(units), build$skipped$file, sort(portableText(asBytes(messages), build)),
-    build$sums[isReadByAnalyses(names(build$sums))],
-    # `configure` may write these.
-    folderSums(paste0(asBytes(build$root), "/R")), fileSums(paste0(asBytes(build$root), "/NAMESPACE"))
-  ))
-}
-
-# Any file of the package may be, but for llvmr's own.
-isReadByAnalyses <- function(files) !grepl("^\\.llvmr-|\\.sarif$", files)
-
-# What `analyse` gives for buildIR(path, flags). It is not called if the cache has its result for
-# the same build. The result's warnings are given each time. `finish(result, build)` is not cached.
-analyseBuild <- function(path, flags, job, analyse, finish = function(result, build) result) {
-  build <- compileSources(checkSources(path, "path"), clangFlags(flags, 0), environment())
-  if (is.null(build$key)) {
-    return(finish(analyse(linkBuild(build)), build))
-  }
-  language <- c(Sys.getlocale(), Sys.getenv("LANGUAGE"))
-  key <- checksum(list(job, build$key, process$installation, language))
-  stored <- fetchValue(key)
-  if (is.null(stored)) {
-    warnings <- character()
-    result <- withCallingHandlers(
-      analyse(linkBuild(build)),
-      warning = function(problem) warnings <<- c(warnings, conditionMessage(problem))
-    )
-    storeValue(key, list(result = result, warnings = warnings))
-    trimCache()
-    return(finish(result, build))
-  }
-  for (text in stored$warnings) warning(text, call. = FALSE)
-  finish(stored$result, build)
-}
-
-# Tells one installation of llvmr from another of the same version.
-installationStamp <- function(folder) {
-  files <- list.files(file.path(folder, c("R", "libs")), full.names = TRUE, recursive = TRUE)
-  info <- file.info(files, extra_cols = FALSE)
-  c(info$size, floor(as.numeric(info$mtime)))
 }

@@ -27,11 +27,26 @@
 #' REAL(x)[0] = 0; // llvmr-ignore: modifies-argument
 #' ```
 #'
+#' @section Settings:
+#' The file `.llvmr-settings` in the package's folder turns rules off or changes their severity.
+#' Each line has a rule, a colon, and `off`, `note`, `warning` or `error`. `#` starts a comment.
+#'
+#' ```
+#' modifies-argument: off    # our routines work in place
+#' non-api: error
+#' ```
+#'
+#' The file `.llvmr-baseline` lists known findings, which are not reported: see [writeBaseline()]. A
+#' mistake in either file is an error that names its line.
+#'
 #' @param path A package's source folder or its `.tar.gz` file. C or C++ files will also do.
 #' @inheritParams compileToIR
+#' @param settings,baseline The path of a settings file, and of a baseline. `NULL` takes the
+#'   package's own, if it has one, and `FALSE` takes none.
 #' @return A data frame of class `NativeFindings`, with the columns `rule`, `severity`, `routine`
 #'   (the C function), `file`, `line` and `message`.
-#' @seealso [stopOnFindings()] for CI and tests, and [checkPackages()] for many packages.
+#' @seealso [checkFromShell()] for CI, [stopOnFindings()] for tests, [checkPackages()] for many
+#'   packages, and [clearBuildCache()] for what makes a second run fast.
 #' @examples
 #' file <- tempfile(fileext = ".c")
 #' writeLines(con = file, c(
@@ -44,8 +59,20 @@
 #' ))
 #' checkPackage(file)
 #' @export
-checkPackage <- function(path = ".", flags = character()) {
-  analyseBuild(path, flags, "findings", checkBuild)
+checkPackage <- function(path = ".", flags = character(), settings = NULL, baseline = NULL) {
+  path <- checkSources(path, "path")
+  readWishes <- function(folder) {
+    list(
+      settings = readSettings(chosenFile(settings, "settings", folder, ".llvmr-settings")),
+      baseline = readBaseline(chosenFile(baseline, "baseline", folder, baselineName))
+    )
+  }
+  # A mistake in either file should not wait for the build. Only an archive's own must.
+  wishes <- readWishes(path[dir.exists(path)])
+  build <- compileSources(path, clangFlags(flags, 0), environment())
+  if (build$package && !dir.exists(path)) wishes <- readWishes(build$root)
+  findings <- adjustFindings(analyseOnce(build, "findings", checkBuild), wishes$settings, wishes$baseline)
+  structure(findings, repository = findRepository(build))
 }
 
 checkBuild <- function(build) {
@@ -56,28 +83,13 @@ checkBuild <- function(build) {
   steps <- report$steps[!duplicated(rows)[report$steps$finding], ]
   steps$finding <- findingKeys(rows)[steps$finding]
 
-  # The first place of a cause that no comment silences is the finding, and the rest go with it.
-  shown <- !isSilenced(rows, build$root) & !duplicated(rows)
-  causes <- c(report$causes, -seq_len(nrow(skipped)))[shown]
-  rows <- rows[shown, ]
-  others <- rows[c("routine", "file", "line", "message")]
-  others$finding <- findingKeys(rows)[match(causes, causes)]
-  others <- inSourceOrder(others[duplicated(causes), ])
-  findings <- inSourceOrder(rows[!duplicated(causes), ])
-
-  steps <- steps[steps$finding %in% findingKeys(findings), ]
-  places <- unique(do.call(rbind, lapply(list(findings, steps, others), `[`, c("file", "line"))))
-  places$text <- sourceLines(places$file, places$line, build$root)
-  structure(
-    findings,
-    steps = steps, others = others, source = places, class = c("NativeFindings", "data.frame")
-  )
-}
-
-inSourceOrder <- function(rows) {
-  rows <- rows[order(rows$file, rows$line, method = "radix"), ]
-  rownames(rows) <- NULL
-  rows
+  rows$cause <- c(report$causes, -seq_len(nrow(skipped)))
+  rows <- rows[!isSilenced(rows, build$root) & !duplicated(rows[findingColumns]), ]
+  steps <- steps[steps$finding %in% findingKeys(rows), ]
+  source <- unique(rbind(rows[c("file", "line")], steps[c("file", "line")]))
+  source$text <- sourceLines(source$file, source$line, build$root)
+  source$context <- sourceLines(source$file, source$line, build$root, lineContexts)
+  newFindings(rows, steps, source)
 }
 
 nativeFindings <- function(build, calls) {
@@ -118,20 +130,14 @@ notChecked <- function(skipped) {
   )
 }
 
-# Steps and other places are tied to their finding by its content, so that rows can be dropped and
-# sorted.
-findingKeys <- function(findings) {
-  paste(findings$rule, findings$file, findings$line, findings$message)
-}
-
-# The text of each line, or NA.
-sourceLines <- function(files, lines, root) {
+# The text of each line, or what `pick` makes of a file's lines and the numbers. NA if there is none.
+sourceLines <- function(files, lines, root, pick = `[`) {
   text <- rep(NA_character_, length(files))
   known <- !is.na(lines) & lines > 0L
   for (file in unique(files[known])) {
     path <- sourcePath(file, root)
     rows <- which(known & files == file)
-    if (utils::file_test("-f", path)) text[rows] <- readTextLines(path)[lines[rows]]
+    if (utils::file_test("-f", path)) text[rows] <- pick(readTextLines(path), lines[rows])
   }
   text
 }

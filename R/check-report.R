@@ -2,8 +2,6 @@
 
 severities <- c("note", "warning", "error")
 
-findingColumns <- c("rule", "severity", "routine", "file", "line", "message")
-
 #' @export
 print.NativeFindings <- function(x, ...) {
   if (!all(findingColumns %in% names(x))) {
@@ -13,20 +11,11 @@ print.NativeFindings <- function(x, ...) {
   invisible(x)
 }
 
-#' @export
-`[.NativeFindings` <- function(x, ...) {
-  part <- NextMethod()
-  if (!is.data.frame(part)) {
-    return(part)
-  }
-  structure(part, steps = attr(x, "steps"), others = attr(x, "others"), source = attr(x, "source"))
-}
-
 formatFindings <- function(findings) {
   places <- attr(findings, "source")
   quoteLines <- function(rows) {
     text <- places$text[match(paste(rows$file, rows$line), paste(places$file, places$line))]
-    ifelse(is.na(text), "", sprintf("\n  %5d | %s", rows$line, trimws(text)))
+    ifelse(is.na(text), "", sprintf("\n  %5d | %s", rows$line, trimws(withoutControls(text))))
   }
   steps <- stepsOf(findings)
   rows <- seq_len(nrow(findings))
@@ -45,30 +34,28 @@ formatFindings <- function(findings) {
     "%s: %s%s [%s]\n  %s%s%s%s\n",
     cli::style_bold(position), colours[match(findings$severity, severities)],
     ifelse(is.na(findings$routine), "", sprintf(" in %s()", findings$routine)), findings$rule,
-    gsub("\n", "\n  ", findings$message, fixed = TRUE),
+    gsub("\n", "\n  ", withoutControls(findings$message), fixed = TRUE),
     ifelse(paste(rows, findings$file, findings$line) %in% place, "", quoteLines(findings)),
     byRow(trail, steps$row), byRow(also, others$row)
   )
-  c(reports, countFindings(findings))
+  c(reports, countFindings(findings), describeBaseline(attr(findings, "baseline")))
 }
 
-stepsOf <- function(findings) {
-  attachedTo(findings, "steps", data.frame(finding = "", file = "", line = 0L, text = ""))
+# Nothing if there is no baseline.
+describeBaseline <- function(baseline) {
+  if (is.null(baseline)) {
+    return(NULL)
+  }
+  unused <- if (baseline$unused > 0L) {
+    paste0(" It has ", counted(baseline$unused, "line"), " that no finding matches now.")
+  }
+  paste0("The baseline hides ", counted(baseline$count, "known finding"), ".", unused)
 }
 
-othersOf <- function(findings) {
-  blank <- data.frame(finding = "", routine = "", file = "", line = 0L, message = "")
-  attachedTo(findings, "others", blank)
-}
+counted <- function(count, noun) paste0(count, " ", noun, ifelse(count == 1L, "", "s"))
 
-# The part of an attached table that is about these findings, with the `row` that each belongs to.
-# `blank` stands in where a result has no such table.
-attachedTo <- function(findings, name, blank) {
-  table <- attr(findings, name)
-  if (is.null(table)) table <- blank
-  table$row <- match(table$finding, findingKeys(findings))
-  table[!is.na(table$row), ]
-}
+# Code and compilers' messages may hold characters that a terminal would act on.
+withoutControls <- function(text) gsub("[\001-\010\013-\037\177]", " ", text)
 
 countFindings <- function(findings) {
   counts <- rev(table(factor(findings$severity, severities)))
@@ -76,22 +63,20 @@ countFindings <- function(findings) {
   if (length(counts) == 0L) {
     return("No findings.")
   }
-  paste0(toString(paste0(counts, " ", names(counts), ifelse(counts > 1L, "s", ""))), ".")
+  paste0(toString(counted(counts, names(counts))), ".")
 }
 
 #' Act on findings in CI and in tests
 #'
 #' These take the result of [checkPackage()].
-#' * `writeSARIF()` writes it as SARIF 2.1.0, which code scanning services read.
+#' * `writeSARIF()` writes it as SARIF 2.1.0, which code scanning services read. Its paths start at
+#'   the root of the package's git repository, or at the package if it is in none. Its fingerprints
+#'   do not change when lines move.
 #' * `stopOnFindings()` raises an error of class `LLVMFindingsError` if there are findings, so that
 #'   `Rscript` ends with a failure.
 #' * `expect_no_findings()` is the same test as a testthat expectation.
 #'
-#' A CI job can do all in one line:
-#'
-#' ```sh
-#' Rscript -e 'library(llvmr); checkPackage() |> writeSARIF("llvmr.sarif") |> stopOnFindings()'
-#' ```
+#' [checkFromShell()] does the same from a command line, and has a workflow for GitHub Actions.
 #'
 #' @param findings The result of [checkPackage()], or some of its rows.
 #' @param severity The lowest severity that counts: `"note"`, `"warning"` or `"error"`.

@@ -65,6 +65,7 @@ buildIR <- function(source, flags = character(), optimize = 0, scope = parent.fr
 
 # All of buildIR() but the module. A package's build also has `key`, unless the cache is off.
 compileSources <- function(source, flags, scope) {
+  force(flags)
   build <- if (isPackagePath(source)) {
     buildPackage(source, flags, scope)
   } else {

@@ -10,6 +10,7 @@
 #' | ... and read them | [alternatives()], [getCallType()] |
 #' | Find its bugs, by the [check-rules] | [checkPackage()], [checkPackages()] |
 #' | ... in CI and tests | [stopOnFindings()], [writeSARIF()], [expect_no_findings()] |
+#' | ... day by day | [checkFromShell()], [writeBaseline()], [clearBuildCache()] |
 #' | Get IR | [compileToIR()], [parseIR()], [parseAssembly()], [readBitcode()] |
 #' | Combine it | [linkModules()], [copyFunction()] |
 #' | Optimise and save it | [Optimize()], [writeBitcode()] |

@@ -51,9 +51,9 @@ runOnPackages <- function(job, paths, cache, timeout, retry) {
   todo <- which(!done)
   outcomes[todo] <- list(NULL)
   runFutures(job, sources[todo], timeout, function(i, outcome) {
-    # A worker may have other system headers, so both checksums are taken here.
+    # A worker may have other system headers, so the checksum is taken here.
     if (!is.null(outcome$surroundings)) outcome$checksum <- surroundingsSum(outcome$surroundings)
-    writeBytes(serialize(outcome, NULL, version = 2L), files[[todo[[i]]]], "cache")
+    writeBytes(serialize(outcome, NULL), files[[todo[[i]]]], "cache")
     outcomes[[todo[[i]]]] <<- outcome
     showProgress(sum(lengths(outcomes) > 0L))
   })
@@ -199,7 +199,9 @@ runJob <- function(job, source, options) {
   options(options)
   surroundings <- NULL
   noteSurroundings <- function(build) {
-    surroundings <<- list(linkingTo = build$linkingTo, inputs = outsideInputs(build$getInputs()))
+    parts <- list(linkingTo = build$linkingTo, inputs = outsideInputs(build$getInputs()))
+    # Format 2 does not convert the paths on their way to a process with another locale.
+    surroundings <<- serialize(parts, NULL, version = 2L)
   }
   outcome <- tryCatch(
     withCallingHandlers(
@@ -225,11 +227,12 @@ outsideInputs <- function(inputs) {
 
 # A checksum of what a build takes from outside its package.
 surroundingsSum <- function(surroundings) {
+  surroundings <- unserialize(surroundings)
   state <- observeInputs(list(surroundings$inputs), root = "")[[1L]]
   variables <- c(
     paste0("PKG_", c("CPP", "C", "CXX", "F"), "FLAGS"), "CPATH", "C_INCLUDE_PATH",
     "CPLUS_INCLUDE_PATH", "LLVMR_CLANG"
   )
-  linking <- linkingFlags(c(surroundings$linkingTo, "")[[1L]])
+  linking <- linkingFlags(surroundings$linkingTo)
   checksum(list(state$sums, state$found, asBytes(c(linking, Sys.getenv(variables)))))
 }

@@ -28,3 +28,9 @@ expectMarkedFindings <- function(path, file = path, findings = checkPackage(path
   found <- sprintf("%d %s: %s", findings$line, findings$severity, findings$rule)
   testthat::expect_identical(unique(found), expected)
 }
+
+localMakevars <- function(lines, scope = parent.frame()) {
+  own <- unlist(lapply(tools::makevars_user(), readLines))
+  file <- withr::local_tempfile(lines = c(own, lines), .local_envir = scope)
+  withr::local_envvar(R_MAKEVARS_USER = file, .local_envir = scope)
+}

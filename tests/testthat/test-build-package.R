@@ -21,12 +21,6 @@ compiledAnswer <- function(root) .llvm(compileToIR(root)$answer, x = integer(4),
 
 expectBuiltAsByR <- function(root) expect_identical(compiledAnswer(root), installedAnswer(root))
 
-localMakevars <- function(lines, scope = parent.frame()) {
-  own <- unlist(lapply(tools::makevars_user(), readLines))
-  file <- withr::local_tempfile(lines = c(own, lines), .local_envir = scope)
-  withr::local_envvar(R_MAKEVARS_USER = file, .local_envir = scope)
-}
-
 # Compilers that came before a standard's publication give it a version of their own.
 standardSources <- list(
   "src/c.c" = c(

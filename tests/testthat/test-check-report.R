@@ -100,3 +100,49 @@ test_that("an object that a helper stores is not named after the helper's result
   ))
   expect_match(checkPackage(path)$message, "^The object that open\\(\\) stores is not protected")
 })
+
+readSARIF <- function(findings) {
+  writeSARIF(findings, file <- withr::local_tempfile())
+  jsonlite::read_json(file)
+}
+
+test_that("SARIF has what GitHub requires", {
+  log <- readSARIF(checkPackage(localPackage("src/a.c" = leakyCode, "src/b.c" = "broken")))
+  expect_match(log[["$schema"]], "sarif-2.1.0")
+  for (part in c("shortDescription", "fullDescription", "help")) {
+    texts <- vapply(log$runs[[1L]]$tool$driver$rules, function(rule) rule[[part]]$text, "")
+    expect_true(all(nchar(texts) %in% 1:1024))
+  }
+  results <- log$runs[[1L]]$results
+  regions <- lapply(results, function(x) unlist(x$locations[[1L]]$physicalLocation$region))
+  expect_identical(regions, list(
+    c(startLine = 4L, startColumn = 3L, endLine = 4L, endColumn = 12L),
+    c(startLine = 1L, startColumn = 1L, endLine = 1L, endColumn = 1L)
+  ))
+  expect_match(results[[1L]]$partialFingerprints$primaryLocationLineHash, "^[0-9a-f]{16}:1$")
+})
+
+test_that("SARIF's paths start at the root of the repository", {
+  root <- localPackage(
+    "src/a.c" = '#include "../inst/leak.h"', "inst/leak.h" = leakyCode, loose.c = leakyCode,
+    folder = "r pkgs/sample"
+  )
+  top <- dirname(dirname(root))
+  uris <- function(path = root) {
+    parts <- unlist(readSARIF(checkPackage(path)[1L, ]))
+    unique(unname(parts[endsWith(names(parts), "artifactLocation.uri")]))
+  }
+  withr::local_envvar(GITHUB_WORKSPACE = NA)
+  expect_identical(uris(), "inst/leak.h")
+  withr::with_envvar(c(GITHUB_WORKSPACE = top), {
+    expect_identical(uris(), "r%20pkgs/sample/inst/leak.h")
+  })
+  dir.create(file.path(top, ".git"))
+  expect_identical(uris(), "r%20pkgs/sample/inst/leak.h")
+  expect_identical(uris(file.path(root, "loose.c")), "r%20pkgs/sample/loose.c")
+  withr::with_dir(root, expect_identical(uris("loose.c"), "r%20pkgs/sample/loose.c"))
+  writeLines("gitdir: elsewhere", file.path(dirname(root), ".git"))
+  expect_identical(uris(), "sample/inst/leak.h")
+  dir.create(file.path(root, ".git"))
+  expect_identical(uris(), "inst/leak.h")
+})
