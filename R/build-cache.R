@@ -14,7 +14,7 @@
 #' | Setting | Effect |
 #' |---|---|
 #' | `options(llvmr.cache = FALSE)` | The cache is neither read nor written |
-#' | `options(llvmr.cache.size = 1000)` | Its limit in megabytes. The least recently used goes first |
+#' | `options(llvmr.cache.size = 1000)` | Its megabytes; the least recently used goes first |
 #' | The environment variable `R_USER_CACHE_DIR` | Moves it; see [tools::R_user_dir()] |
 #'
 #' Under `R CMD check` the cache is in the session's temporary folder, unless that variable is set.
@@ -46,7 +46,8 @@ cacheOptions <- function() {
   if (!is.numeric(size) || !isTRUE(size >= 0)) {
     abortArgument("llvmr.cache.size", "a number of megabytes", size)
   }
-  list(llvmr.cache = checkFlag(getOption("llvmr.cache", TRUE), "llvmr.cache"), llvmr.cache.size = size)
+  isOn <- checkFlag(getOption("llvmr.cache", TRUE), "llvmr.cache")
+  list(llvmr.cache = isOn, llvmr.cache.size = size)
 }
 
 isCacheOn <- function() cacheOptions()$llvmr.cache

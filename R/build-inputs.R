@@ -1,4 +1,4 @@
-# The inputs of a unit: the files that its compiler read, and those that it might have found instead.
+# The inputs of a unit: the files that its compiler read, and those it might have found instead.
 #
 # They are a list of character vectors. A path in the package's copy starts with ".".
 # - files: what was read.
@@ -119,7 +119,8 @@ scanSource <- function(path) {
     statement <- "(?im)(^|;)[ \t\\d#]*(include|use|(sub)?module)"
     return(if (grepl(statement, text, perl = TRUE)) c(hazard = path))
   }
-  if (!grepl("__has_(?:include|embed)|__DATE__|__TIME|\\.incbin|[\"<](?:\\.\\.)?/", text, perl = TRUE)) {
+  signs <- "__has_(?:include|embed)|__DATE__|__TIME|\\.incbin|[\"<](?:\\.\\.)?/"
+  if (!grepl(signs, text, perl = TRUE)) {
     return(NULL)
   }
   text <- gsub("\\\\\r?\n", "", text, perl = TRUE)

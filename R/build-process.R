@@ -73,7 +73,7 @@ runBuildStep <- function(command, arguments, workspace, env, ...) {
 # (the path of its unit.bc or unit.h, or NA).
 compiledUnits <- function(workspace) {
   folders <- asBytes(list.files(file.path(workspace, "units"), full.names = TRUE))
-  readAll <- function(name) vapply(sprintf("%s/%s", folders, name), readString, "", USE.NAMES = FALSE)
+  readAll <- function(name) unname(vapply(sprintf("%s/%s", folders, name), readString, ""))
   paths <- readAll("source")
   outputs <- sprintf("%s/%s", folders, ifelse(isFortran(paths), "unit.h", "unit.bc"))
   data.frame(

@@ -42,7 +42,7 @@ buildKey <- function(build, recordsKey) {
     recordsKey, sort(units), build$skipped$file, sort(portableText(asBytes(messages), build)),
     build$sums[isReadByAnalyses(names(build$sums))],
     # `configure` may write these.
-    folderSums(paste0(asBytes(build$root), "/R")), fileSums(paste0(asBytes(build$root), "/NAMESPACE"))
+    folderSums(actualPaths("./R", build$root)), fileSums(actualPaths("./NAMESPACE", build$root))
   ))
 }
 

@@ -63,11 +63,13 @@ promisingRecords <- function(records, root) {
   isAwaited <- is.na(sums) & startsWith(files, ".")
   isPromising <- function(record) {
     read <- match(record$files, files)
-    isTRUE(all(isAwaited[read] | sums[read] == record$sums)) && file.exists(cachePath(record$output))
+    isTRUE(all(isAwaited[read] | sums[read] == record$sums))
   }
-  records <- Filter(isPromising, records)
+  records <- withOutputs(Filter(isPromising, records))
   records[!duplicated(partOf(records, "command"))]
 }
+
+withOutputs <- function(records) records[file.exists(cachePath(partOf(records, "output")))]
 
 partOf <- function(records, part) vapply(records, `[[`, "", part)
 
@@ -148,10 +150,9 @@ storeRecords <- function(key, build, known) {
   for (i in which(isSafe)) storeFile(build$units$output[[i]], build$fresh[[i]]$output)
   # The first record of a command is the first to be offered.
   current <- c(build$fresh[isSafe], build$reused)
-  identities <- function(records) paste(partOf(records, "command"), partOf(records, "found"), partOf(records, "output"))
-  if (any(isSafe) || !setequal(identities(current), identities(known[seq_along(current)]))) {
-    records <- unique(c(current, known))
-    records <- records[file.exists(cachePath(partOf(records, "output")))]
+  latest <- utils::head(known, length(current))
+  if (any(isSafe) || !setequal(partOf(current, "output"), partOf(latest, "output"))) {
+    records <- withOutputs(unique(c(current, known)))
     ages <- occurrences(partOf(records, "path"))
     storeValue(key, packRecords(records[ages <= recordsForSource]))
   }

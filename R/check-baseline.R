@@ -33,7 +33,7 @@ writeBaseline <- function(findings, file = ".") {
     method = "radix"
   ), ]
   lines <- c(
-    "# Findings that llvmr's checkPackage() does not report. Delete a line to see its finding again.",
+    "# Findings that llvmr does not report. Delete a line to see its finding again.",
     paste0("# The fields are parted by tabs: ", toString(baselineFields), "."),
     do.call(paste, c(entries, sep = "\t"))
   )
@@ -72,7 +72,8 @@ withoutLineNumbers <- function(messages, rules) {
   reports <- rules == "not-checked"
   firstError <- "(?s)^(?:.*?error: |<text>:[0-9:]+ )?([^\n]*).*$"
   messages[reports] <- sub(firstError, "\\1", messages[reports], perl = TRUE)
-  messages <- gsub("\\b([Ll]ine)s? \\d+((, | and | or | to |-)\\d+)*", "\\1 N", messages, perl = TRUE)
+  lineNumbers <- "\\b([Ll]ine)s? \\d+((, | and | or | to |-)\\d+)*"
+  messages <- gsub(lineNumbers, "\\1 N", messages, perl = TRUE)
   gsub("(\\.[[:alpha:]]\\w*)(:\\d+)+", "\\1", messages, perl = TRUE)
 }
 

@@ -124,13 +124,16 @@ runCheck <- function(paths, values, ignoresBaseline, writesBaseline) {
     abortUsage("--severity must be note, warning or error, not '", severity, "'.")
   }
   baseline <- values[["--baseline"]]
-  if (ignoresBaseline && !is.null(baseline)) abortUsage("give --baseline or --no-baseline, not both.")
+  if (ignoresBaseline && !is.null(baseline)) {
+    abortUsage("give --baseline or --no-baseline, not both.")
+  }
   if (writesBaseline && is.null(baseline) && !all(dir.exists(checkSources(paths, "PACKAGE")))) {
     abortUsage("--write-baseline needs a package's folder, or --baseline FILE.")
   }
   findings <- checkPackage(
     paths, as.character(values[["--flag"]]),
-    settings = values[["--settings"]], baseline = if (ignoresBaseline || writesBaseline) FALSE else baseline
+    settings = values[["--settings"]],
+    baseline = if (ignoresBaseline || writesBaseline) FALSE else baseline
   )
   if (!is.null(values[["--sarif"]])) writeSARIF(findings, values[["--sarif"]])
   if (writesBaseline) {

@@ -71,7 +71,8 @@ checkPackage <- function(path = ".", flags = character(), settings = NULL, basel
   wishes <- readWishes(path[dir.exists(path)])
   build <- compileSources(path, clangFlags(flags, 0), environment())
   if (build$package && !dir.exists(path)) wishes <- readWishes(build$root)
-  findings <- adjustFindings(analyseOnce(build, "findings", checkBuild), wishes$settings, wishes$baseline)
+  findings <- analyseOnce(build, "findings", checkBuild)
+  findings <- adjustFindings(findings, wishes$settings, wishes$baseline)
   structure(findings, repository = findRepository(build))
 }
 
@@ -130,7 +131,7 @@ notChecked <- function(skipped) {
   )
 }
 
-# The text of each line, or what `pick` makes of a file's lines and the numbers. NA if there is none.
+# The text of each line, or what `pick` makes of its file's lines and its number, or else NA.
 sourceLines <- function(files, lines, root, pick = `[`) {
   text <- rep(NA_character_, length(files))
   known <- !is.na(lines) & lines > 0L

@@ -15,7 +15,9 @@ writeSARIF <- function(findings, file) {
     version = getNamespaceVersion("llvmr")[[1L]],
     rules = unname(Map(sarifRule, ruleTable$id, ruleTable$summary, ruleTable$advice))
   )
-  run <- list(tool = list(driver = driver), columnKind = "unicodeCodePoints", results = unname(results))
+  run <- list(
+    tool = list(driver = driver), columnKind = "unicodeCodePoints", results = unname(results)
+  )
   log <- list(
     `$schema` = "https://json.schemastore.org/sarif-2.1.0.json", version = "2.1.0", runs = list(run)
   )

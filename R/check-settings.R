@@ -37,9 +37,8 @@ abortAtLine <- function(path, line, ...) {
 
 requireRule <- function(rule, path, line) {
   if (!rule %in% ruleTable$id) {
-    abortAtLine(
-      path, line, "there is no rule ", quoteEntry(rule), ". The rules are ", toString(ruleTable$id), "."
-    )
+    rules <- toString(ruleTable$id)
+    abortAtLine(path, line, "there is no rule ", quoteEntry(rule), ". The rules are ", rules, ".")
   }
 }
 

@@ -33,9 +33,9 @@ put <- function(root, file, ...) {
 # A routine that is balanced if COUNT is 1.
 countingCode <- function(...) c(..., append(leakyCode, "  UNPROTECT(COUNT);", 3L))
 
-expectBalanced <- function(root, ...) expect_identical(checkPackage(root, ...)$rule, character())
+expectBalanced <- function(...) expect_identical(checkPackage(...)$rule, character())
 
-expectLeak <- function(root, ...) expect_identical(checkPackage(root, ...)$rule, "protect-imbalance")
+expectLeak <- function(...) expect_identical(checkPackage(...)$rule, "protect-imbalance")
 
 test_that("only what has changed is compiled, for any analysis and in any folder", {
   compiled <- localCache()
@@ -172,7 +172,9 @@ test_that("headers that configure or make write are followed", {
   roots <- c(
     localPackage("src/a.c" = code, configure = paste("cd src &&", copy)),
     localPackage("src/a.c" = c(code, ""), "src/Makevars" = recipe),
-    localPackage("src/a.c" = c(code, "", ""), "src/Makevars" = recipe, "src/count.h" = "#define COUNT 1")
+    localPackage(
+      "src/a.c" = c(code, "", ""), "src/Makevars" = recipe, "src/count.h" = "#define COUNT 1"
+    )
   )
   for (root in roots) {
     writeLines("#define COUNT 1", outside)
@@ -188,7 +190,9 @@ test_that("a header that make changes after its use is not taken for what was re
   localCache()
   code <- countingCode('#include "count.h"')
   spoil <- c("all: $(SHLIB)", "\techo '#define COUNT 0' > count.h")
-  expectBalanced(localPackage("src/a.c" = code, "src/count.h" = "#define COUNT 1", "src/Makevars" = spoil))
+  expectBalanced(
+    localPackage("src/a.c" = code, "src/count.h" = "#define COUNT 1", "src/Makevars" = spoil)
+  )
   expectLeak(localPackage("src/a.c" = code, "src/count.h" = "#define COUNT 0"))
 })
 
@@ -217,7 +221,8 @@ test_that("a stored result is not used once a missing header is there", {
   localCache()
   headers <- withr::local_tempdir()
   root <- localPackage(
-    "src/a.c" = countingCode("#include <count.h>"), "src/Makevars" = paste0("PKG_CFLAGS = -I", headers)
+    "src/a.c" = countingCode("#include <count.h>"),
+    "src/Makevars" = paste0("PKG_CFLAGS = -I", headers)
   )
   stored <- withr::local_tempdir()
   expect_identical(checkPackages(root, stored)$result[[1L]]$rule, "not-checked")
@@ -314,7 +319,8 @@ test_that("runs that share the cache, or are killed, do not disturb each other",
       options(llvmr.cache.size = size)
       replicate(runs, nrow(llvmr::checkPackage(root)))
     }
-    callr::r_bg(work, list(root, runs, size), env = c(callr::rcmd_safe_env(), TMPDIR = dirname(root)))
+    env <- c(callr::rcmd_safe_env(), TMPDIR = dirname(root))
+    callr::r_bg(work, list(root, runs, size), env = env)
   }
   killed <- start(roots[[1L]], 1000L, 0)
   running <- lapply(roots, start, 4L, 1000)

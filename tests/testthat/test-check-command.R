@@ -47,7 +47,8 @@ test_that("the script and the workflow's step end with that status, and write a 
     processx::run(..., error_on_status = FALSE, wd = root, stderr_to_stdout = TRUE)
   }
   workflow <- readLines(system.file("ci", "llvmr.yaml", package = "llvmr"))
-  step <- shell(2.5, "sh", c("-c", sub(" *run: ", "", grep("run: Rscript", workflow, value = TRUE))))
+  command <- sub(" *run: ", "", grep("run: Rscript", workflow, value = TRUE))
+  step <- shell(2.5, "sh", c("-c", command))
   expect_identical(step$status, 1L)
   expect_match(step$stdout, "^src/a.c:4: error in leak[ -~\n]*$")
   expect_length(jsonlite::read_json(file.path(root, "llvmr.sarif"))$runs[[1L]]$results, 1L)
