@@ -132,7 +132,8 @@ newRecord <- function(unit, inputs, state, build) {
   hazards <- c(
     if (is.na(unit$output)) "it did not compile",
     if (anyNA(state$sums) || state$changed > started) "a file has changed since it was read",
-    if (any(startsWith(inputs$files, asBytes(build$workspace)))) "a file has a temporary path"
+    if (any(startsWith(inputs$files, asBytes(build$workspace)))) "a file has a temporary path",
+    if (isFortran(unit$path) && namesWorkspace(unit$output, build)) "the output has one"
   )
   inputs$hazards <- c(inputs$hazards, hazards)
   c(inputs, state[c("sums", "found")], list(
@@ -140,6 +141,10 @@ newRecord <- function(unit, inputs, state, build) {
     path = portableText(unit$path, build),
     output = fileSums(unit$output)
   ))
+}
+
+namesWorkspace <- function(file, build) {
+  !is.na(file) && grepl(asBytes(build$workspace), readString(file), fixed = TRUE)
 }
 
 # So many records are kept for a source, so that an undone edit or another branch finds its own.

@@ -10,7 +10,7 @@
 #   log       the compiler's messages, after the list of folders that clang searches
 #   headers   the files that clang read, as a rule for make
 #   unit.bc   the bitcode, if it compiled
-#   unit.h    instead, for Fortran: its prototypes in C
+#   unit.h    instead, for Fortran: what gfortran prints of its routines
 #
 # $LLVMR_OFFERS/NAME.1, NAME.2 and so on hold the commands whose output the cache has, for sources
 # called NAME. Such a command is not run: NAME.1.taken is made in place of the folder.
@@ -177,10 +177,8 @@ esac > "$unit/source"
 
 # This also makes the modules that later Fortran files use.
 if [ $language = fortran ]; then
-  $compiler "$@" -w -fsyntax-only -fc-prototypes-external -fc-prototypes \
-    > "$unit/unit.h" 2> "$unit/log" ||
-    # gfortran fails at an argument that C has no type for, but prints the other routines.
-    grep -q 'Cannot convert' "$unit/unit.h" || rm -f "$unit/unit.h"
+  $compiler "$@" -w -fsyntax-only -fdump-tree-original-lineno=stdout -fdump-fortran-global \
+    > "$unit/unit.h" 2> "$unit/log" || rm -f "$unit/unit.h"
   finish
 fi
 

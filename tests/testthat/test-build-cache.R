@@ -252,14 +252,12 @@ test_that("Fortran's prototypes are kept, and follow modules and included files"
     "src/b.f90" = c("subroutine b(x)", "use kinds", "real(wp) x", "end"),
     "src/c.f90" = c("subroutine c(x)", "include 'x.inc'", "end"), "src/x.inc" = "integer x"
   )
-  prototypes <- function() {
-    grep("^void", unlist(lapply(buildIR(root)$units$prototypes, readLines)), value = TRUE)
-  }
-  expected <- c("void a_ (int *x);", "void b_ (double *x);", "void c_ (int *x);")
+  prototypes <- function() unname(vapply(fortranRoutines(buildIR(root)), `[[`, "", "params"))
+  expected <- c("int *", "double *", "int *")
   for (run in 1:2) expect_identical(prototypes(), expected)
   put(root, "src/kinds.f90", "module kinds", "integer, parameter :: wp = 4", "end module")
   put(root, "src/x.inc", "real x")
-  expect_identical(prototypes(), c(expected[[1L]], "void b_ (float *x);", "void c_ (float *x);"))
+  expect_identical(prototypes(), c("int *", "float *", "float *"))
 })
 
 test_that("a damaged entry is built again, and a cache that cannot be written is done without", {
