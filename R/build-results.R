@@ -46,5 +46,5 @@ buildKey <- function(build, recordsKey) {
   ))
 }
 
-# Any file of the package may be, but for llvmr's own.
-isReadByAnalyses <- function(files) !grepl("^\\.llvmr-|\\.sarif$", files)
+# Any file of the package may be, but for llvmr's own. Some CI services want caches in the checkout.
+isReadByAnalyses <- function(files) !grepl("^\\.llvmr-|\\.sarif$|/R/llvmr/builds/", files)

@@ -39,7 +39,7 @@ announceInputs <- function(build, inputs) {
 
 # With -v clang also says which system headers and configuration files it has chosen.
 toolchainSum <- function(workspace) {
-  clang <- normalizePath(clangPath())
+  clang <- clangPath()
   arguments <- c("--driver-mode=g++", "-v", "-dM", "-E", "-x", "c++", nullfile())
   said <- suppressWarnings(system2(clang, arguments, stdout = TRUE, stderr = TRUE))
   # The line with the whole command has the working folder.

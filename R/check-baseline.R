@@ -48,7 +48,7 @@ baselineFields <- c("rule", "file", "routine", "code", "message", "context")
 # A row of baselineFields for each place. `source` is the attribute of the findings.
 baselineEntries <- function(places, source) {
   asField <- function(text) {
-    text <- trimws(gsub("[[:space:][:cntrl:]]+", " ", enc2utf8(text)))
+    text <- trimws(gsub("[\\x01-\\x20\\x7f]+", " ", enc2utf8(text), perl = TRUE))
     replace(text, is.na(text) | text == "", "-")
   }
   quoted <- function(column) {
@@ -90,7 +90,7 @@ entryIdentities <- function(entries) {
 # Short checksums of the code above and below each line, as "above-below". They only choose between
 # places that look the same.
 lineContexts <- function(lines, numbers) {
-  code <- gsub("\\s+", "", lines, perl = TRUE)
+  code <- gsub("[ \t]+", "", lines, perl = TRUE)
   filled <- which(nzchar(code))
   around <- function(before, offsets) {
     text <- c("", "", code[filled], "", "")

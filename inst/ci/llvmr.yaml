@@ -1,8 +1,8 @@
 # Checks an R package's native code with llvmr, and shows the findings in code scanning.
 #
 # 1. Copy this file into .github/workflows.
-# 2. Set the repository variable LLVMR_REPOSITORY to the OWNER/NAME of a GitHub repository with
-#    llvmr's source. LLVMR_REF may name a tag or commit of it.
+# 2. Set the repository variable LLVMR_REPOSITORY to the OWNER/NAME of a public GitHub repository
+#    with llvmr's source. LLVMR_REF may name a tag or commit of it.
 # 3. Fill in PACKAGE and DEBIAN_PACKAGES below.
 name: llvmr
 

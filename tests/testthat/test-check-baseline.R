@@ -112,3 +112,18 @@ test_that("a mistake in the settings or the baseline names its file and line", {
   expect_error(checkPackage(root, settings = 1), "settings", class = "LLVMArgumentError")
   expect_error(writeBaseline(checkPackage(root), dirname(root)), "not an R package")
 })
+
+test_that("a baseline with accents, a byte order mark and CRLF is read in any locale", {
+  code <- sub("return x;", "return \"\u00e9\"[0] ? x : x;", leakyCode)
+  root <- localPackage("src/a.c" = charToRaw(paste0(code, "\n", collapse = "")))
+  writeBaseline(checkPackage(root), root)
+  file <- file.path(root, ".llvmr-baseline")
+  written <- readBin(file, "raw", 1e4)
+  saved <- gsub("\n", "\r\n", rawToChar(written), fixed = TRUE, useBytes = TRUE)
+  writeBin(c(as.raw(c(0xef, 0xbb, 0xbf)), charToRaw(saved)), file)
+  withr::local_locale(c(LC_CTYPE = "C", LC_COLLATE = "C"))
+  findings <- checkPackage(root)
+  expect_identical(nrow(findings), 0L)
+  writeBaseline(findings, root)
+  expect_identical(readBin(file, "raw", 1e4), written)
+})

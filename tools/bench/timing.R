@@ -1,6 +1,9 @@
 # Timing for the benchmarks. Rivals take turns, and each keeps its best round, so that a busy
 # machine harms them alike.
 
+# A round must not gain from the one before.
+options(llvmr.cache = FALSE)
+
 cpuSeconds <- function(code) sum(system.time(code, gcFirst = FALSE)[c(1L, 2L, 4L, 5L)])
 
 wallSeconds <- function(code) {
