@@ -14,7 +14,7 @@ inFirst <- function(fault, cases) if (length(cases) > 0L) paste(fault, "in", cas
 
 returningFaults <- function(routine) {
   returning <- casesWhere(routine, function(seen, case) TRUE)
-  if (hasFact(routine$facts, "never")) {
+  if (hasFact(routine$facts, "never", "raises")) {
     inFirst("returns", returning)
   } else if (length(returning) == 0L) {
     "fails in every case"
@@ -162,7 +162,7 @@ rowFaults <- function(routine) {
     return("crashes")
   }
   faults <- returningFaults(routine)
-  if (length(faults) > 0L || hasFact(routine$facts, "never")) {
+  if (length(faults) > 0L || hasFact(routine$facts, "never", "raises")) {
     return(faults)
   }
   checks <- list(

@@ -144,7 +144,7 @@ limits! {
 
     // The protection rules.
 
-    /// Block visits in one walk of the protection rules, for each block of the function.
+    /// Block visits in one walk over the paths of a function, for each of its blocks.
     VISITS_PER_BLOCK = 100;
     /// Block visits that such a walk gets on top, whatever the function's size.
     SPARE_VISITS = 2000;
@@ -182,4 +182,15 @@ limits! {
     MODE_HELPER_SIZE = 2000;
     /// Calls between a destructor and the `UNPROTECT` that makes its class a guard.
     GUARD_DEPTH = 3;
+
+    // The other rules that follow paths.
+
+    /// Block visits for each block, in the walk that tests an alarm. Past it, the alarm stands.
+    CONFIRMING_VISITS_PER_BLOCK = 10;
+    /// The sets of known arguments for which one helper is walked. Further calls count as knowing none.
+    HELPER_CONTEXTS = 24;
+    /// Helpers within one another that are walked for their caller.
+    HELPER_DEPTH = 40;
+    /// The elements of a vector of fixed length that are told apart as set or not.
+    FILLED_ELEMENTS = 64;
 }

@@ -49,6 +49,8 @@ pub struct Routine {
     pub tests_sharing: bool,
     /// Tells the class of argument 0.
     pub tests_class: bool,
+    /// Tells whether the double in argument 0 is missing.
+    pub tests_nan: bool,
     /// The memory that it returns is filled with zeros.
     pub zeroed: bool,
     /// It gives a null pointer if there is no memory.
@@ -56,6 +58,17 @@ pub struct Routine {
     /// R frees the memory that it returns, at the end of the call into the package.
     pub transient: bool,
     pub frees: bool,
+    /// Its result is a file, or a like handle, that must be closed.
+    pub opens: bool,
+    /// Closes the handle in argument 0, or takes it over.
+    pub closes: bool,
+    /// Raises an R error.
+    pub raises: bool,
+    /// Leaves by an R interrupt if the user has asked for one.
+    pub polls: bool,
+    /// All of R shares its result, which must not be changed.
+    pub gives_shared: bool,
+    pub random: Option<Random>,
     /// Throws a C++ exception.
     pub throws: bool,
     /// Its attribute is a slot: stored as it is, and reached through R code if it is `.Data`.
@@ -249,12 +262,28 @@ pub enum Protection {
     Release,
 }
 
+/// What is done with R's random number generator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Random {
+    Draws,
+    /// Reads its state from `.Random.seed`.
+    Gets,
+    /// Writes its state there.
+    Puts,
+    /// Gets the state, unless an outer scope has.
+    EntersScope,
+    /// Puts the state, unless an outer scope will.
+    LeavesScope,
+}
+
 /// One of R's global variables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Variable {
     Symbol(&'static str),
     Object(TypeSet),
     Integer(i64),
+    /// A double that is equal to nothing.
+    NotANumber,
 }
 
 #[derive(Default)]

@@ -1,6 +1,8 @@
 //! Reads `table.txt`.
 
-use super::{Change, Owner, Protection, Returns, Routine, StringLayout, Table, TypeSet, Variable};
+use super::{
+    Change, Owner, Protection, Random, Returns, Routine, StringLayout, Table, TypeSet, Variable,
+};
 
 /// Fails with the first line that is malformed or repeats a name.
 pub(super) fn table(text: &'static str) -> Result<Table, &'static str> {
@@ -16,6 +18,7 @@ fn row(line: &'static str, table: &mut Table) -> Option<()> {
         let variable = match call(value) {
             ("symbol", name) => Variable::Symbol(name),
             ("integer", number) => Variable::Integer(number.parse().ok()?),
+            ("nan", _) => Variable::NotANumber,
             _ => Variable::Object(TypeSet::parse(value)?),
         };
         return names
@@ -70,10 +73,17 @@ fn fact(word: &'static str, routine: &mut Routine) -> Option<()> {
                 argument.split(',').map(|index| index.parse().ok()).collect::<Option<_>>()?
         }
         "tests-class" => routine.tests_class = true,
+        "tests-nan" => routine.tests_nan = true,
         "zeroed" => routine.zeroed = true,
         "may-fail" => routine.may_fail = true,
         "transient" => routine.transient = true,
         "frees" => routine.frees = true,
+        "opens" => routine.opens = true,
+        "closes" => routine.closes = true,
+        "raises" => (routine.raises, routine.never_returns) = (true, true),
+        "polls" => routine.polls = true,
+        "shared" => routine.gives_shared = true,
+        "random" => routine.random = Some(random(argument)?),
         "throws" => routine.throws = true,
         "sharing" => routine.tests_sharing = true,
         "slot" => routine.uses_slots = true,
@@ -82,6 +92,17 @@ fn fact(word: &'static str, routine: &mut Routine) -> Option<()> {
         _ => routine.protection = Some(protection(head)?),
     }
     Some(())
+}
+
+fn random(word: &str) -> Option<Random> {
+    Some(match word {
+        "draws" => Random::Draws,
+        "gets" => Random::Gets,
+        "puts" => Random::Puts,
+        "enters" => Random::EntersScope,
+        "leaves" => Random::LeavesScope,
+        _ => return None,
+    })
 }
 
 fn protection(word: &str) -> Option<Protection> {

@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Package;
 use crate::api::TypeSet;
-use crate::snapshot::{FuncId, Location};
+use crate::snapshot::{FuncId, Location, Site};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rule {
@@ -14,6 +15,11 @@ pub enum Rule {
     TypeMismatch,
     IndexRange,
     ModifiesArgument,
+    LeakOnError,
+    Uninitialised,
+    RngState,
+    NaComparison,
+    ModifiesShared,
     Registration,
     CallMismatch,
     PrototypeMismatch,
@@ -30,6 +36,11 @@ impl Rule {
             Self::TypeMismatch => "type-mismatch",
             Self::IndexRange => "index-range",
             Self::ModifiesArgument => "modifies-argument",
+            Self::LeakOnError => "leak-on-error",
+            Self::Uninitialised => "uninitialised",
+            Self::RngState => "rng-state",
+            Self::NaComparison => "na-comparison",
+            Self::ModifiesShared => "modifies-shared",
             Self::Registration => "registration",
             Self::CallMismatch => "call-mismatch",
             Self::PrototypeMismatch => "prototype-mismatch",
@@ -107,6 +118,16 @@ impl Finding {
         self
     }
 
+    /// A step for each of some calls within one another. `last` is the text of the innermost.
+    pub(super) fn calls(self, package: &Package, calls: &[Site], last: &str) -> Self {
+        let Some((&innermost, outer)) = calls.split_last() else { return self };
+        let finding = outer.iter().fold(self, |finding, &call| {
+            let inst = &package.snapshot[call];
+            finding.step(inst.location, format!("calls {}", package.callee_name(&inst.op)))
+        });
+        finding.step(package.snapshot[innermost].location, last)
+    }
+
     pub(super) fn limit_to(&mut self, severity: Severity) {
         self.severity = self.severity.min(severity);
         self.others.iter_mut().for_each(|other| other.limit_to(severity));
@@ -144,6 +165,21 @@ pub(super) fn by_cause<Cause: Ord>(
 /// "1 object", "2 objects".
 pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// "a, b and c", or "a, b, c and 2 more". What repeats is said once.
+pub(super) fn listed(items: impl Iterator<Item = String>) -> String {
+    const LISTED: usize = 3;
+    let mut seen = BTreeSet::new();
+    let mut items: Vec<String> = items.filter(|item| seen.insert(item.clone())).collect();
+    if items.len() > LISTED + 1 {
+        let more = items.split_off(LISTED).len();
+        items.push(format!("{more} more"));
+    }
+    match items.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} and {last}", others.join(", ")),
+        _ => items.concat(),
+    }
 }
 
 /// "LGLSXP or INTSXP".

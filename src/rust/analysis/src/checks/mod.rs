@@ -1,22 +1,30 @@
 //! Finds bugs in the native code of a package.
 
 mod finding;
+mod flow;
 mod interface;
+mod leaks;
+mod missing_values;
 mod package;
 mod paths;
 mod protect;
 pub mod prototypes;
+mod random;
+mod shared_constants;
 mod suppressions;
+mod uninitialised;
 mod values;
 
 pub use finding::{Finding, Place, Rule, Severity, Step};
 pub use package::{RCall, Setting};
 
 use std::collections::BTreeMap;
+use std::thread::ScopedJoinHandle;
 
 use crate::infer::Inference;
 use crate::snapshot::Snapshot;
 use finding::by_cause;
+use flow::Flow;
 use package::Package;
 
 /// The findings of every rule in the package's own code.
@@ -25,10 +33,11 @@ pub fn check(inference: &mut Inference, setting: &Setting) -> Vec<Finding> {
     let package = Package::new(&program, setting);
     let findings = std::thread::scope(|scope| {
         let protection = scope.spawn(|| protect::Checker::run(&package));
+        let by_flow = scope.spawn(|| flow_findings(&package));
         let mut findings = values::check(&package, inference);
         findings.extend(interface::check(&package, inference));
-        let checker = protection.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        findings.extend(checker.finish(inference));
+        findings.extend(joined(protection).finish(inference));
+        findings.extend(joined(by_flow));
         findings
     });
     let is_own = |finding: &Finding| match finding.place {
@@ -45,6 +54,22 @@ pub fn check(inference: &mut Inference, setting: &Setting) -> Vec<Finding> {
         }
     }
     findings
+}
+
+fn joined<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// The rules that need neither types nor the protection stack.
+fn flow_findings(package: &Package) -> Vec<Finding> {
+    let rules = [
+        leaks::check,
+        uninitialised::check,
+        random::check,
+        missing_values::check,
+        shared_constants::check,
+    ];
+    Flow::with(package, |flow| rules.into_iter().flat_map(|rule| rule(flow)).collect())
 }
 
 /// A template, or a static function in a header, is in the module once for each use.

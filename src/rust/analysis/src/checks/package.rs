@@ -1,13 +1,13 @@
 //! What every rule knows of the package.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::api::TypeSet;
 use crate::program::{CallGraph, Program};
 use crate::registration::{Interface, Registration, registrations};
-use crate::snapshot::{FuncId, Location, Op, Operand, Snapshot};
+use crate::snapshot::{FuncId, Location, Op, Operand, Snapshot, SourceType, Type};
 
 /// What the checks cannot learn from the IR.
 #[derive(Debug, Default)]
@@ -72,6 +72,32 @@ impl<'a> Package<'a> {
     /// Whether R calls it, or nothing in the module does.
     pub fn is_outermost(&self, id: FuncId) -> bool {
         self.calls.callers(id).iter().all(|&caller| caller == id) || self.routines.contains_key(&id)
+    }
+
+    /// The routines with a body that R calls. Where nothing says which, those that have the form of one.
+    pub fn called_by_r(&self) -> BTreeSet<FuncId> {
+        let has_form = |&id: &FuncId| {
+            let function = &self.snapshot[id];
+            let are_all = |test: fn(&SourceType) -> bool| {
+                function.params.iter().all(|param| param.declared.as_ref().is_some_and(test))
+            };
+            let is_for_dot_c = function.result.ty == Type::Void
+                && !function.params.is_empty()
+                && !function.name.ends_with('_')
+                && are_all(|declared| declared.points_to_numbers);
+            let is_for_dot_call =
+                function.result.may_be_sexp() && are_all(|declared| declared.is_sexp);
+            function.exported
+                && !function.name.starts_with("_Z")
+                && self.is_outermost(id)
+                && (is_for_dot_c || is_for_dot_call)
+        };
+        let has_body = |id: &FuncId| self.snapshot[*id].is_defined();
+        if self.routines.is_empty() {
+            self.snapshot.function_ids().filter(has_body).filter(has_form).collect()
+        } else {
+            self.routines.keys().copied().filter(has_body).collect()
+        }
     }
 
     /// By function: whether it may be called by code that the checks do not see.

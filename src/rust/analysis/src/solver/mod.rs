@@ -44,8 +44,19 @@ pub fn solve<A: Analysis>(
     entry: A::State,
     max_visits: usize,
 ) -> Result<Solution<A>, TooTangled> {
-    let start = (BlockId(0), analysis.key(&entry));
-    let mut pending = BTreeSet::from([(0, start.clone())]);
+    solve_from(graph, analysis, BlockId(0), entry, max_visits)
+}
+
+/// As [`solve`], for the paths that start in `block`.
+pub fn solve_from<A: Analysis>(
+    graph: &FlowGraph,
+    analysis: &mut A,
+    block: BlockId,
+    entry: A::State,
+    max_visits: usize,
+) -> Result<Solution<A>, TooTangled> {
+    let start = (block, analysis.key(&entry));
+    let mut pending = BTreeSet::from([(graph.rank(block), start.clone())]);
     let mut states = BTreeMap::from([(start, entry)]);
     let mut edges = Vec::new();
     let mut visits = 0;

@@ -16,7 +16,9 @@ use super::preserving::Releases;
 use super::summary::{CellChange, Risk, Summary};
 use crate::api::Protection;
 use crate::checks::Package;
-use crate::checks::paths::{Merge, Term, TermId, Terms, merges};
+use crate::checks::paths::{
+    Assignments, Merge, Read, Remembered, Term, TermId, Terms, assignments, merges,
+};
 use crate::limits::BRANCH_REGION;
 use crate::program::FunctionFacts;
 use crate::snapshot::{BlockId, Exit, FuncId, Function, InstId, Op, Operand, Type};
@@ -53,8 +55,7 @@ pub struct Plan<'a> {
     pub counters: FxHashSet<TermId>,
     /// The counters, and the terms that decide whether the stack changes.
     pub decisive: FxHashSet<TermId>,
-    /// By block, sorted: the terms that may be read again.
-    remembered: Vec<Vec<TermId>>,
+    remembered: Remembered,
 }
 
 impl<'a> Plan<'a> {
@@ -87,7 +88,7 @@ impl<'a> Plan<'a> {
             is_own: package.owns(function.location),
             facts,
             pushed: vec![Some(0); function.blocks.len()],
-            remembered: vec![Vec::new(); function.blocks.len()],
+            remembered: Remembered::default(),
             written: FxHashMap::default(),
             passed: FxHashMap::default(),
             shared: Vec::new(),
@@ -163,7 +164,7 @@ impl<'a> Plan<'a> {
     }
 
     pub fn remembers(&self, block: BlockId, term: TermId) -> bool {
-        self.remembered[block.index()].binary_search(&term).is_ok()
+        self.remembered.contains(block, term)
     }
 
     /// Where a block leads if nothing throws.
@@ -231,7 +232,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Finds the stack operations and the cells. Returns where terms are read.
-    fn scan(&mut self) -> Vec<(TermId, BlockId)> {
+    fn scan(&mut self) -> Vec<Read> {
         let mut reads = Vec::new();
         for &block in self.graph.order() {
             for (id, inst) in self.function.insts_of(block) {
@@ -254,12 +255,12 @@ impl<'a> Plan<'a> {
                     _ => {}
                 }
                 self.counters.extend(&counts);
-                reads.extend(counts.into_iter().map(|term| (term, block)));
+                reads.extend(counts.into_iter().map(|term| Read { term, block }));
             }
             if let Exit::Branch { condition: tested, .. } | Exit::Switch { value: tested, .. } =
                 self.function[block].exit
             {
-                reads.push((self.terms.of(tested), block));
+                reads.push(Read { term: self.terms.of(tested), block });
             }
         }
         reads
@@ -308,7 +309,7 @@ impl<'a> Plan<'a> {
         outcomes.is_empty().then_some(0)
     }
 
-    fn expose(&mut self, reads: &mut Vec<(TermId, BlockId)>) {
+    fn expose(&mut self, reads: &mut Vec<Read>) {
         let stores = self.written.iter().filter_map(|(&id, &cell)| match self.function[id].op {
             Op::Store { value, bytes: ..=8, .. } => {
                 Some((cell, self.terms[self.terms.of(value)].term.inputs().contains(&cell)))
@@ -341,30 +342,12 @@ impl<'a> Plan<'a> {
                 .map(|&(cell, _)| cell)
                 .chain(flags.iter().copied())
                 .chain(result);
-            reads.extend(visible.map(|term| (term, block)));
+            reads.extend(visible.map(|term| Read { term, block }));
         }
     }
 
-    /// What is assigned to a phi or a cell, with the block where that happens.
-    fn assignments(&self) -> FxHashMap<TermId, Vec<(TermId, BlockId)>> {
-        let mut assignments: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for &block in self.graph.order() {
-            for merge in &self.merges[block.index()] {
-                assignments
-                    .entry(merge.term)
-                    .or_default()
-                    .extend(merge.incoming.iter().map(|&(from, value)| (value, from)));
-            }
-            for (id, inst) in self.function.insts_of(block) {
-                if let Op::Store { value, .. } = inst.op {
-                    assignments
-                        .entry(self.written[&id])
-                        .or_default()
-                        .push((self.terms.of(value), block));
-                }
-            }
-        }
-        assignments
+    fn assignments(&self) -> Assignments {
+        assignments(self.function, self.graph, &self.terms, &self.merges, &self.written)
     }
 
     /// The terms, and all that flows into them.
@@ -375,8 +358,7 @@ impl<'a> Plan<'a> {
         while let Some(term) = pending.pop() {
             if found.insert(term) {
                 pending.extend(self.terms[term].term.inputs());
-                pending
-                    .extend(assignments.get(&term).into_iter().flatten().map(|&(value, _)| value));
+                pending.extend(assignments.get(&term).into_iter().flatten().map(|read| read.term));
             }
         }
         found
@@ -428,38 +410,10 @@ impl<'a> Plan<'a> {
         false
     }
 
-    /// A term is worth remembering if it is assigned, or read twice.
-    fn find_remembered(&mut self, mut pending: Vec<(TermId, BlockId)>) {
-        let mut assignments = self.assignments();
+    fn find_remembered(&mut self, reads: Vec<Read>) {
         let helpers = self.effects.calls().filter(|(_, effect)| !effect.outcomes.is_empty());
         let results = helpers.map(|(call, _)| self.terms.of(Operand::Inst(call)));
-        let assigned: FxHashSet<TermId> = assignments
-            .keys()
-            .chain(self.written.values())
-            .chain(self.passed.values())
-            .copied()
-            .chain(results)
-            .collect();
-        let mut readers: FxHashMap<TermId, Vec<BlockId>> = FxHashMap::default();
-        while let Some((term, block)) = pending.pop() {
-            readers.entry(term).or_default().push(block);
-            pending.extend(self.terms[term].term.inputs().into_iter().map(|input| (input, block)));
-            pending.extend(assignments.remove(&term).unwrap_or_default());
-        }
-        for term in self.terms.ids().filter(|&term| self.terms.is_variable(term)) {
-            let mut pending = readers
-                .remove(&term)
-                .filter(|blocks| blocks.len() > 1 || assigned.contains(&term))
-                .unwrap_or_default();
-            while let Some(block) = pending.pop() {
-                let set = &mut self.remembered[block.index()];
-                if set.last() != Some(&term) {
-                    set.push(term);
-                    if block != self.terms[term].home {
-                        pending.extend(self.graph.predecessors(block));
-                    }
-                }
-            }
-        }
+        let sets = self.written.values().chain(self.passed.values()).copied().chain(results);
+        self.remembered = Remembered::new(&self.terms, self.graph, reads, self.assignments(), sets);
     }
 }

@@ -9,7 +9,7 @@ use super::objects::{Entry, Object, Objects, Source};
 use super::plan::Plan;
 use super::report::Report;
 use super::summary::Risk;
-use crate::checks::paths::{Facts, NIL, Ranges, Term, TermId};
+use crate::checks::paths::{Arm, Facts, NIL, Ranges, Term, TermId, arms};
 use crate::checks::suppressions::raises_deferred_error;
 use crate::limits::{BLOCK_FORKS, EDGE_CASES, FIXED_LAPS, OPEN_LAPS};
 use crate::snapshot::{BlockId, Exit, FuncId, InstId, Op, Operand, Type};
@@ -202,7 +202,8 @@ impl Walk<'_> {
 
     fn leave(&mut self, block: BlockId, path: Path, edges: &mut Vec<(BlockId, Path)>) {
         let terms = &self.plan.terms;
-        let (tested, arms) = match self.plan.function[block].exit {
+        let exit = &self.plan.function[block].exit;
+        let arms = match *exit {
             Exit::Return(result) => {
                 result.into_iter().for_each(|result| self.uses(block, None, result, &path));
                 return self
@@ -215,40 +216,22 @@ impl Walk<'_> {
                 return self.leave_by_exception(path.stack.depth, is_evident, &path);
             }
             _ if self.report.is_some() => return,
-            Exit::Branch { condition, then, otherwise } => (
-                condition,
-                vec![(then, Ranges::only(0).complement()), (otherwise, Ranges::only(0))],
-            ),
-            Exit::Switch { value, ref cases, default } => {
-                let mut by_target = cases.clone();
-                by_target.sort_unstable_by_key(|&(_, target)| target);
-                let values =
-                    |cases: &[(i64, BlockId)]| Ranges::of(cases.iter().map(|&(case, _)| case));
-                let arms =
-                    by_target.chunk_by(|a, b| a.1 == b.1).map(|cases| (cases[0].1, values(cases)));
-                (value, arms.chain([(default, values(cases).complement())]).collect())
-            }
-            _ => (
-                Operand::Undefined,
-                self.plan
-                    .successors(block)
-                    .into_iter()
-                    .map(|target| (target, Ranges::all()))
-                    .collect(),
-            ),
+            _ => arms(exit),
         };
+        let tested = exit.operand().unwrap_or(Operand::Undefined);
         if path.stack.exception == Exception::Handled {
-            let is_possible = |arm: &&(BlockId, Ranges)| {
-                path.facts.clone().assume(terms, terms.of(tested), &arm.1)
-            };
+            let is_possible =
+                |arm: &&Arm| path.facts.clone().assume(terms, terms.of(tested), &arm.values);
             let returns =
-                arms.iter().filter(is_possible).map(|arm| self.plan.facts.may_return(arm.0));
+                arms.iter().filter(is_possible).map(|arm| self.plan.facts.may_return(arm.target));
             if arms.len() > 1 && raises_deferred_error(returns) {
                 return;
             }
         }
         let count = arms.len();
-        for ((target, values), mut path) in arms.into_iter().zip(std::iter::repeat_n(path, count)) {
+        for (Arm { target, values }, mut path) in
+            arms.into_iter().zip(std::iter::repeat_n(path, count))
+        {
             if path.facts.assume(terms, terms.of(tested), &values) {
                 self.enter(block, target, path, edges);
             }

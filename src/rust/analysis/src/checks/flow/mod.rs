@@ -1,0 +1,123 @@
+//! Follows a small state along the feasible paths of a function. The rules on leaks, unset values,
+//! shared constants and random numbers are built on it.
+
+mod contexts;
+mod handling;
+mod names;
+mod paths;
+mod walk;
+
+use std::cell::OnceCell;
+
+pub use contexts::Contexts;
+pub use handling::{Handling, Role};
+pub use names::{Cell, Names, Touch};
+pub use paths::{Arguments, Paths};
+pub use walk::{Edge, Path, Start, Tracker, Witness};
+
+use super::Package;
+use super::paths::Symbols;
+use crate::api::{self, Routine};
+use crate::program::pointers::Target;
+use crate::snapshot::{FuncId, InstId, Op, Operand, Site};
+use handling::Handlings;
+
+/// What those rules share.
+pub struct Flow<'a> {
+    pub package: &'a Package<'a>,
+    handlings: Handlings,
+    /// Behind a trait, so that the lifetime of a `Flow` can shrink although this holds cells.
+    paths: &'a dyn PathsOf,
+}
+
+trait PathsOf {
+    fn get(&self, id: FuncId) -> &Paths<'_>;
+}
+
+struct LazyPaths<'a> {
+    package: &'a Package<'a>,
+    symbols: &'a Symbols<'a>,
+    by_function: Vec<OnceCell<Paths<'a>>>,
+}
+
+impl PathsOf for LazyPaths<'_> {
+    fn get(&self, id: FuncId) -> &Paths<'_> {
+        self.by_function[id.index()].get_or_init(|| Paths::new(self.package, self.symbols, id))
+    }
+}
+
+impl<'a> Flow<'a> {
+    pub fn with<T>(package: &Package, work: impl FnOnce(&Flow) -> T) -> T {
+        let symbols = Symbols::new(package.snapshot);
+        let by_function = package.snapshot.function_ids().map(|_| OnceCell::new()).collect();
+        let paths = LazyPaths { package, symbols: &symbols, by_function };
+        work(&Flow { package, handlings: Handlings::new(package), paths: &paths })
+    }
+
+    /// `id` must be defined.
+    pub fn paths(&self, id: FuncId) -> &'a Paths<'a> {
+        self.paths.get(id)
+    }
+
+    /// The functions in the package's own files, callees first.
+    pub fn own_functions(&self) -> Vec<FuncId> {
+        let package = self.package;
+        let is_own = |&id: &FuncId| {
+            package.snapshot[id].is_defined() && package.owns(package.snapshot[id].location)
+        };
+        let mut own: Vec<FuncId> = package.snapshot.function_ids().filter(is_own).collect();
+        own.sort_by_key(|&id| package.calls.rank(id));
+        own
+    }
+
+    /// The calls of a function.
+    pub fn calls(&self, function: FuncId) -> impl Iterator<Item = Site> + use<'a> {
+        let insts = self.package.snapshot[function].insts.iter().enumerate();
+        insts
+            .filter(|(_, inst)| matches!(inst.op, Op::Call { .. }))
+            .map(move |(index, _)| Site { function, inst: InstId::new(index) })
+    }
+
+    /// The function with a body that a call names.
+    pub fn helper(&self, call: Site) -> Option<FuncId> {
+        let snapshot = self.package.snapshot;
+        match snapshot[call].op {
+            Op::Call { callee: Operand::Function(id), .. } if snapshot[id].is_defined() => Some(id),
+            _ => None,
+        }
+    }
+
+    pub fn args(&self, call: Site) -> &'a [Operand] {
+        if let Op::Call { args, .. } = &self.package.snapshot[call].op { args } else { &[] }
+    }
+
+    /// By function: whether it makes a call for which `wanted` holds, itself or through others.
+    pub fn reaching(&self, wanted: impl Fn(Site) -> bool) -> Vec<bool> {
+        let package = self.package;
+        let mut reaches = vec![false; package.snapshot.functions.len()];
+        let is_direct = |&id: &FuncId| self.calls(id).any(&wanted);
+        let mut pending: Vec<FuncId> = package.snapshot.function_ids().filter(is_direct).collect();
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut reaches[id.index()], true) {
+                pending.extend(package.calls.callers(id));
+            }
+        }
+        reaches
+    }
+
+    pub fn routine(&self, call: Site) -> Option<&'static Routine> {
+        routine_at(self.package, call)
+    }
+}
+
+/// The row of the API table for a call, be it direct or through `R_GetCCallable`.
+fn routine_at(package: &Package, call: Site) -> Option<&'static Routine> {
+    match package.snapshot[call].op {
+        Op::Call { callee: Operand::Function(id), .. } => package.snapshot[id].api,
+        Op::Call { .. } => match package.program.pointers.callees(package.snapshot, call)[..] {
+            [Target::Routine(name)] => api::routine(name),
+            _ => None,
+        },
+        _ => None,
+    }
+}

@@ -1,0 +1,120 @@
+//! The C++ objects that are alive when R jumps. They are those that the compiler would destroy if the
+//! same call threw an exception.
+
+use rustc_hash::FxHashSet;
+
+use super::jumps::{Jump, Jumps};
+use crate::api::{Protection, Random};
+use crate::checks::finding::{Finding, Rule, Severity, by_cause, listed};
+use crate::checks::flow::{Flow, Paths};
+use crate::checks::paths::Facts;
+use crate::snapshot::{BlockId, Exit, Function, InstId, Op, Operand, Site};
+
+/// What the jump skips.
+enum Skipped {
+    /// The destructor of the local variable with this name, or of a temporary.
+    Object(Option<String>),
+    /// The end of a `catch` block, which frees the exception.
+    Handler,
+}
+
+pub fn check(flow: &Flow, jumps: &Jumps) -> Vec<Finding> {
+    let package = flow.package;
+    if !package.program.has_handlers {
+        return Vec::new();
+    }
+    let releasing = flow.reaching(|call| releases(flow, call));
+    let mut findings = Vec::new();
+    for id in flow.own_functions() {
+        let function = &package.snapshot[id];
+        for block in function.block_ids() {
+            let Exit::Invoke { unwind, .. } = function[block].exit else { continue };
+            let Some((inst, _)) = function.insts_of(block).next_back() else { continue };
+            if !jumps.is_possible(Site { function: id, inst }) {
+                continue;
+            }
+            let paths = flow.paths(id);
+            let skipped = skipped_from(flow, paths, &releasing, unwind);
+            let unknown = Facts::default();
+            let facts = paths.known_at(block).unwrap_or(&unknown);
+            let jump = jumps.at(paths, facts, inst).filter(|_| !skipped.is_empty());
+            findings.extend(jump.map(|jump| (id, report(flow, &jump, &skipped))));
+        }
+    }
+    by_cause(findings)
+}
+
+/// Whether a call gives back something that R would not reclaim after the jump.
+fn releases(flow: &Flow, call: Site) -> bool {
+    match (flow.routine(call), &flow.package.snapshot[call].op) {
+        (Some(routine), _) => {
+            routine.frees
+                || routine.closes
+                || routine.protection == Some(Protection::Release)
+                || routine.random == Some(Random::LeavesScope)
+        }
+        (None, &Op::Call { callee: Operand::Function(id), .. }) => {
+            let callee = &flow.package.snapshot[id];
+            // That of `std::allocator` does nothing.
+            !callee.is_defined() && is_destructor(callee) && !callee.name.starts_with("_ZNSa")
+        }
+        (None, _) => false,
+    }
+}
+
+fn is_destructor(function: &Function) -> bool {
+    ["D1Ev", "D2Ev"].iter().any(|ending| function.name.ends_with(ending))
+}
+
+/// Follows an exception that no handler of this function catches.
+fn skipped_from(flow: &Flow, paths: &Paths, releasing: &[bool], pad: BlockId) -> Vec<Skipped> {
+    let (snapshot, function) = (flow.package.snapshot, paths.function);
+    let (mut skipped, mut seen, mut block) = (Vec::new(), FxHashSet::default(), pad);
+    while seen.insert(block) {
+        for (inst, _) in function.insts_of(block) {
+            let Op::Call { callee: Operand::Function(id), ref args } = function[inst].op else {
+                continue;
+            };
+            let matters = releasing[id.index()] || releases(flow, paths.site(inst));
+            match snapshot[id].name.as_str() {
+                "__cxa_begin_catch" => return skipped,
+                "__cxa_end_catch" => skipped.push(Skipped::Handler),
+                _ if is_destructor(&snapshot[id]) && matters => {
+                    // A member or the result is at an address that is no local's.
+                    if let Some(&Operand::Inst(object)) = args.first()
+                        && matches!(function[object].op, Op::Alloca)
+                    {
+                        skipped.push(Skipped::Object(source_name(function, object)));
+                    }
+                }
+                _ => {}
+            }
+        }
+        block = match function[block].exit {
+            Exit::Jump(ref targets) if targets.len() == 1 => targets[0],
+            // It passes a handler of another type, or an object that may not have been made.
+            Exit::Branch { otherwise: next, .. } | Exit::Invoke { normal: next, .. } => next,
+            _ => break,
+        };
+    }
+    skipped
+}
+
+/// clang names its own locals with a dot, as in `ref.tmp`.
+fn source_name(function: &Function, local: InstId) -> Option<String> {
+    function[local].variable.as_deref().filter(|name| !name.contains('.')).map(str::to_owned)
+}
+
+fn report(flow: &Flow, jump: &Jump, skipped: &[Skipped]) -> Finding {
+    let call = jump.calls[0];
+    let names = skipped.iter().rev().map(|it| match it {
+        Skipped::Object(Some(name)) => format!("`{name}`"),
+        Skipped::Object(None) => "a temporary object".to_owned(),
+        Skipped::Handler => "the exception that is being handled".to_owned(),
+    });
+    let message = format!("{} skips the destructor of {}.", jump.subject(flow), listed(names));
+    let has_object = skipped.iter().any(|it| matches!(it, Skipped::Object(_)));
+    let severity = if has_object { jump.severity() } else { Severity::Note };
+    let location = flow.package.snapshot[call].location;
+    jump.explain(flow, Finding::new(Rule::LeakOnError, severity, call.function, location, message))
+}
