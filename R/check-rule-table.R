@@ -37,6 +37,51 @@ ruleTable <- rbind(
     "Write into a copy from duplicate(), and return the copy."
   ),
   newRule(
+    "leak-on-error",
+    "An R error jumps over the release of memory, a file or a C++ object.",
+    "Use R_alloc(), release before the error, or throw a C++ exception and catch it outside."
+  ),
+  newRule(
+    "uninitialised",
+    "A new vector or a SEXP is read or returned before it is set.",
+    "Fill all of a new vector, and set a SEXP on every path. R's NULL is R_NilValue."
+  ),
+  newRule(
+    "rng-state",
+    "Random numbers are drawn outside GetRNGstate() and PutRNGstate().",
+    "Call GetRNGstate() before the first draw, and PutRNGstate() on every path after the last."
+  ),
+  newRule(
+    "na-comparison",
+    "A test for NA cannot work, or the NA of one type is used as another's.",
+    "Test a double with ISNA() or ISNAN(), and compare an integer with NA_INTEGER."
+  ),
+  newRule(
+    "modifies-shared",
+    "The code writes to an object that all of R shares.",
+    "Make a new object with allocVector() or duplicate(), and write to that."
+  ),
+  newRule(
+    "format-string",
+    "The arguments of error(), Rprintf() or their kin do not fit the format.",
+    "Give each conversion a value of its type, and pass other text through \"%s\"."
+  ),
+  newRule(
+    "bypasses-r",
+    "The code uses the C library's console, exit or random numbers.",
+    "Use Rprintf(), error() and unif_rand()."
+  ),
+  newRule(
+    "long-input",
+    "A size, or the protection stack, overflows for long input.",
+    "Multiply sizes as R_xlen_t, and UNPROTECT() within each lap of a loop."
+  ),
+  newRule(
+    "uncaught-exception",
+    "A C++ exception can leave a routine that R calls.",
+    "Catch every exception in the routine, and raise an R error after the catch block."
+  ),
+  newRule(
     "registration",
     "A routine's registration differs from its definition.",
     "Register the routine with the interface and the number of arguments that it has."

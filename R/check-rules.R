@@ -85,6 +85,122 @@
 #' ```{c, file = "inst/examples/rules/good/src/modifies-argument.c", eval = FALSE}
 #' ```
 #'
+#' @section leak-on-error:
+#' An R error is a long jump, so the code after it never runs. This finds memory from `malloc()`,
+#' `R_Calloc()`, `new` or a helper, an open file, and a C++ object whose destructor releases
+#' something, that are held when `error()` is called, there or in a helper. What is kept in a global
+#' or an external pointer, or given to `R_UnwindProtect()`, is taken to be released.
+#'
+#' It is a note where the jump is unlikely or far away: an interrupt, R code that fails, an error
+#' several helpers down or behind a test of a struct's field, or `error()` in a `catch` block, which
+#' leaks only the exception.
+#'
+#' Bad:
+#' ```{c, file = "inst/examples/rules/bad/src/leak-on-error.c", eval = FALSE}
+#' ```
+#' Good:
+#' ```{c, file = "inst/examples/rules/good/src/leak-on-error.c", eval = FALSE}
+#' ```
+#'
+#' @section uninitialised:
+#' R does not clear a new logical, integer, double, complex or raw vector, and neither do `malloc()`
+#' and `R_alloc()` clear their memory. This finds a read before any write, and a vector that goes
+#' back to R unfilled, with a fixed element unset, or after a loop that passes over some elements.
+#' It also finds a `SEXP` that is returned or stored though it was never set or is C's `NULL`.
+#'
+#' It is a note where the path needs an empty input, or a number that no `case` expects. A write at
+#' any other computed index is taken to fill the whole vector.
+#'
+#' Bad:
+#' ```{c, file = "inst/examples/rules/bad/src/uninitialised.c", eval = FALSE}
+#' ```
+#' Good:
+#' ```{c, file = "inst/examples/rules/good/src/uninitialised.c", eval = FALSE}
+#' ```
+#'
+#' @section rng-state:
+#' A routine draws a random number, itself or in a helper, with no `GetRNGstate()` before it, and so
+#' ignores `set.seed()`. Or it returns, or gets the state again, with no `PutRNGstate()` after a draw,
+#' so that the same numbers come twice. Rcpp's `RNGScope` counts as both. Returning without
+#' `PutRNGstate()` before any draw is a note. Draws in Fortran are not seen.
+#'
+#' Bad:
+#' ```{c, file = "inst/examples/rules/bad/src/rng-state.c", eval = FALSE}
+#' ```
+#' Good:
+#' ```{c, file = "inst/examples/rules/good/src/rng-state.c", eval = FALSE}
+#' ```
+#'
+#' @section na-comparison:
+#' `NA_REAL` and `R_NaN` are equal to nothing, so a comparison with them has one outcome: an error.
+#' It is a warning to mix the types: to compare a double element with `NA_INTEGER`, to give an integer
+#' element to `ISNA()`, to convert `NA_REAL` to an integer, or to put `NA_INTEGER` in a double vector.
+#'
+#' Bad:
+#' ```{c, file = "inst/examples/rules/bad/src/na-comparison.c", eval = FALSE}
+#' ```
+#' Good:
+#' ```{c, file = "inst/examples/rules/good/src/na-comparison.c", eval = FALSE}
+#' ```
+#'
+#' @section modifies-shared:
+#' `ScalarLogical()` gives R's own `TRUE`, `FALSE` or `NA`, so to write to its result, or give it an
+#' attribute, changes that value for the whole session. The same goes for `R_BlankScalarString`, and
+#' for the text behind `CHAR()`. It is a warning if a helper returns or changes the object.
+#'
+#' Bad:
+#' ```{c, file = "inst/examples/rules/bad/src/modifies-shared.c", eval = FALSE}
+#' ```
+#' Good:
+#' ```{c, file = "inst/examples/rules/good/src/modifies-shared.c", eval = FALSE}
+#' ```
+#'
+#' @section format-string:
+#' The values given to `error()`, `warning()`, `Rprintf()`, `snprintf()` or their kin do not fit the
+#' format: an error if one is missing or of another kind, and a warning if an integer has another
+#' width. Text that is made at run time and used as the format is a warning too.
+#'
+#' Bad:
+#' ```{c, file = "inst/examples/rules/bad/src/format-string.c", eval = FALSE}
+#' ```
+#' Good:
+#' ```{c, file = "inst/examples/rules/good/src/format-string.c", eval = FALSE}
+#' ```
+#'
+#' @section bypasses-r:
+#' The code writes to standard output or error, ends the process with `exit()` or `abort()`, or
+#' draws from C's own generator. `R CMD check` objects to each.
+#'
+#' Bad:
+#' ```{c, file = "inst/examples/rules/bad/src/bypasses-r.c", eval = FALSE}
+#' ```
+#' Good:
+#' ```{c, file = "inst/examples/rules/good/src/bypasses-r.c", eval = FALSE}
+#' ```
+#'
+#' @section long-input:
+#' The size of an allocation is a product of two `int`s, which overflows past `2^31`. Or a loop over a
+#' vector protects an object in each lap, which overflows R's stack past 50,000. These are notes,
+#' since many routines never see such input.
+#'
+#' Bad:
+#' ```{c, file = "inst/examples/rules/bad/src/long-input.c", eval = FALSE}
+#' ```
+#' Good:
+#' ```{c, file = "inst/examples/rules/good/src/long-input.c", eval = FALSE}
+#' ```
+#'
+#' @section uncaught-exception:
+#' A C++ exception that the package throws can leave a routine that R calls, which ends the session.
+#' Rcpp and cpp11 catch these for the routines that they export.
+#'
+#' Bad:
+#' ```{cpp, file = "inst/examples/rules/bad/src/uncaught-exception.cpp", eval = FALSE}
+#' ```
+#' Good:
+#' ```{cpp, file = "inst/examples/rules/good/src/uncaught-exception.cpp", eval = FALSE}
+#' ```
+#'
 #' @section registration:
 #' A routine is registered with another number of arguments than it takes, or is registered for
 #' `.Call` or `.External` but does not return a `SEXP`.

@@ -1,8 +1,9 @@
 for (fixture in list.files(test_path("checks"), "\\.c(pp)?$", full.names = TRUE)) {
   test_that(paste("the findings are those marked in", basename(fixture)), {
     findings <- checkPackage(fixture)
-    # The fixtures of other rules do not trouble to fill their vectors.
-    isMeant <- findings$rule != "uninitialised" | basename(fixture) == "unfilled.c"
+    # The fixtures of other rules do not trouble to fill their vectors, or to bound their loops.
+    own <- c("uninitialised" = "unfilled.c", "long-input" = "long-input.c")[findings$rule]
+    isMeant <- is.na(own) | own == basename(fixture)
     expectMarkedFindings(fixture, findings = findings[isMeant, ])
   })
 }
@@ -39,7 +40,10 @@ test_that("the bad examples go wrong under gctorture(), and the good ones do not
         type = returns(.Call("half")),
         index = returns(.Call("couple", 1, 2)),
         modifies = .Call("zero_first", x)[[1L]] != x[[1L]],
-        registration = returns(.Call("total", 1, 2))
+        registration = returns(.Call("total", 1, 2)),
+        random = .Call("draw") != .Call("draw"),
+        comparison = .Call("is_missing", NA_real_),
+        format = grepl("100%%", try(.Call("fail_with", "100%%"), silent = TRUE), fixed = TRUE)
       )
     })
     c(works, imbalance = !any(grepl("stack imbalance", readLines(errors))))

@@ -220,3 +220,14 @@ SEXP each_lap(SEXP x) {
     }
     return x;
 }
+
+static void require_room(Stack *stack) {
+    if (stack->size < 0) error("damaged");
+}
+
+SEXP invariant(SEXP x) {
+    Stack stack = {length(x), malloc(8)};
+    require_room(&stack); // note: leak-on-error
+    stack_close(&stack);
+    return x;
+}

@@ -71,3 +71,12 @@ SEXP on_another_path(SEXP x) {
     if (n != 0) LOGICAL(result)[0] = 1;
     return result;
 }
+
+static SEXP matches(int as_flag) { return as_flag ? ScalarLogical(0) : ScalarInteger(0); }
+static SEXP positions(void) { return matches(0); }
+
+SEXP by_mode(void) {
+    SEXP result = positions();
+    INTEGER(result)[0] = 1;
+    return result;
+}

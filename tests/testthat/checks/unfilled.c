@@ -210,3 +210,31 @@ SEXP last_of(SEXP list) {
     for (int i = 0; i < length(list); i++) last = VECTOR_ELT(list, i);
     return last; // note: uninitialised
 }
+
+static void require_number(SEXP x) {
+    if (TYPEOF(x) != INTSXP && TYPEOF(x) != REALSXP) error("not a number");
+}
+
+SEXP refused_by_helper(SEXP x) {
+    SEXP result = NULL;
+    require_number(x);
+    if (isReal(x)) result = ScalarReal(1);
+    else if (isInteger(x)) result = ScalarInteger(1);
+    return result;
+}
+
+SEXP by_method(SEXP method) {
+    SEXP result;
+    int k = asInteger(method);
+    if (k == 1) result = ScalarReal(1);
+    else if (k == 2) result = ScalarReal(2);
+    return result; // note: uninitialised
+}
+
+static SEXP lookup(SEXP list, int must_find) {
+    if (length(list) > 0) return VECTOR_ELT(list, 0);
+    if (!must_find) return NULL;
+    error("not found");
+}
+
+SEXP always_found(SEXP list) { return lookup(list, 1); }

@@ -49,6 +49,13 @@ pub struct Routine {
     pub tests_sharing: bool,
     /// Tells the class of argument 0.
     pub tests_class: bool,
+    /// Its test is true of every integer vector but a factor.
+    pub is_true_unless_factor: bool,
+    /// The argument that is a format for `printf()`.
+    pub format: Option<usize>,
+    /// Gives a translation of the text in argument 1.
+    pub translates: bool,
+    pub bypass: Option<Bypass>,
     /// Tells whether the double in argument 0 is missing.
     pub tests_nan: bool,
     /// The memory that it returns is filled with zeros.
@@ -262,6 +269,15 @@ pub enum Protection {
     Release,
 }
 
+/// What of R's a routine of the C library does without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Bypass {
+    Console,
+    /// It ends the process.
+    Exit,
+    Generator,
+}
+
 /// What is done with R's random number generator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Random {
@@ -284,6 +300,8 @@ pub enum Variable {
     Integer(i64),
     /// A double that is equal to nothing.
     NotANumber,
+    /// Of C or C++, for standard output or errors.
+    Stream,
 }
 
 #[derive(Default)]

@@ -1,7 +1,8 @@
 //! Reads `table.txt`.
 
 use super::{
-    Change, Owner, Protection, Random, Returns, Routine, StringLayout, Table, TypeSet, Variable,
+    Bypass, Change, Owner, Protection, Random, Returns, Routine, StringLayout, Table, TypeSet,
+    Variable,
 };
 
 /// Fails with the first line that is malformed or repeats a name.
@@ -18,6 +19,7 @@ fn row(line: &'static str, table: &mut Table) -> Option<()> {
         let variable = match call(value) {
             ("symbol", name) => Variable::Symbol(name),
             ("integer", number) => Variable::Integer(number.parse().ok()?),
+            ("stream", _) => Variable::Stream,
             ("nan", _) => Variable::NotANumber,
             _ => Variable::Object(TypeSet::parse(value)?),
         };
@@ -74,6 +76,10 @@ fn fact(word: &'static str, routine: &mut Routine) -> Option<()> {
         }
         "tests-class" => routine.tests_class = true,
         "tests-nan" => routine.tests_nan = true,
+        "unless-factor" => routine.is_true_unless_factor = true,
+        "format" => routine.format = Some(argument.parse().ok()?),
+        "translates" => routine.translates = true,
+        "bypasses" => routine.bypass = Some(bypass(argument)?),
         "zeroed" => routine.zeroed = true,
         "may-fail" => routine.may_fail = true,
         "transient" => routine.transient = true,
@@ -92,6 +98,15 @@ fn fact(word: &'static str, routine: &mut Routine) -> Option<()> {
         _ => routine.protection = Some(protection(head)?),
     }
     Some(())
+}
+
+fn bypass(word: &str) -> Option<Bypass> {
+    Some(match word {
+        "console" => Bypass::Console,
+        "exit" => Bypass::Exit,
+        "generator" => Bypass::Generator,
+        _ => return None,
+    })
 }
 
 fn random(word: &str) -> Option<Random> {

@@ -135,9 +135,10 @@ impl<'a> Reader<'a> {
 
     fn tested_for_nan(&self, value: Operand) -> Option<Slip> {
         let Number::IntegerElement(element) = self.number(value, MAX_STEPS)? else { return None };
+        let terms = &self.flow.paths(self.id).terms;
         // A macro for all types may make both tests.
         let is_tested = self.function.insts.iter().any(|inst| {
-            matches!(inst.op, Op::Compare(_, a, b, _) if a == element && self.is_integer_na(b))
+            matches!(inst.op, Op::Compare(_, a, b, _) if terms.of(a) == terms.of(element) && self.is_integer_na(b))
         });
         let message =
             "An integer is tested as a double, so its NA is not seen. Compare it with NA_INTEGER.";
@@ -164,7 +165,9 @@ impl<'a> Reader<'a> {
             Operand::Float(bits) => {
                 return f64::from_bits(bits).is_nan().then_some(Number::NotANumber("NaN"));
             }
-            Operand::Inst(inst) if self.function[inst].ty == Type::Float => inst,
+            Operand::Inst(inst) if matches!(self.function[inst].ty, Type::Float | Type::Other) => {
+                inst
+            }
             _ => return None,
         };
         match self.function[inst].op {

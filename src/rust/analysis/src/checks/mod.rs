@@ -1,9 +1,12 @@
 //! Finds bugs in the native code of a package.
 
+mod bypasses;
 mod finding;
 mod flow;
+mod formats;
 mod interface;
 mod leaks;
+mod long_input;
 mod missing_values;
 mod package;
 mod paths;
@@ -12,6 +15,7 @@ pub mod prototypes;
 mod random;
 mod shared_constants;
 mod suppressions;
+mod uncaught;
 mod uninitialised;
 mod values;
 
@@ -19,23 +23,28 @@ pub use finding::{Finding, Place, Rule, Severity, Step};
 pub use package::{RCall, Setting};
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 use std::thread::ScopedJoinHandle;
 
 use crate::infer::Inference;
-use crate::snapshot::Snapshot;
+use crate::snapshot::{FuncId, Snapshot};
 use finding::by_cause;
-use flow::Flow;
+use flow::{Accepted, Flow, Handlings};
 use package::Package;
 
 /// The findings of every rule in the package's own code.
 pub fn check(inference: &mut Inference, setting: &Setting) -> Vec<Finding> {
     let program = inference.program().clone();
     let package = Package::new(&program, setting);
+    let handlings = OnceLock::new();
+    let handlings = || handlings.get_or_init(|| Handlings::new(&package));
     let findings = std::thread::scope(|scope| {
         let protection = scope.spawn(|| protect::Checker::run(&package));
-        let by_flow = scope.spawn(|| flow_findings(&package));
+        let by_flow = scope.spawn(|| flow_findings(&package, handlings()));
         let mut findings = values::check(&package, inference);
         findings.extend(interface::check(&package, inference));
+        let accepted = accepted_types(&package, inference);
+        findings.extend(Flow::with(&package, handlings(), &accepted, uninitialised::check));
         findings.extend(joined(protection).finish(inference));
         findings.extend(joined(by_flow));
         findings
@@ -61,15 +70,27 @@ fn joined<T>(thread: ScopedJoinHandle<T>) -> T {
 }
 
 /// The rules that need neither types nor the protection stack.
-fn flow_findings(package: &Package) -> Vec<Finding> {
+fn flow_findings(package: &Package, handlings: &Handlings) -> Vec<Finding> {
     let rules = [
         leaks::check,
-        uninitialised::check,
         random::check,
         missing_values::check,
         shared_constants::check,
+        formats::check,
+        bypasses::check,
+        long_input::check,
+        uncaught::check,
     ];
-    Flow::with(package, |flow| rules.into_iter().flat_map(|rule| rule(flow)).collect())
+    let run = |flow: &Flow| rules.into_iter().flat_map(|rule| rule(flow)).collect();
+    Flow::with(package, handlings, &Accepted::default(), run)
+}
+
+/// The types with which each `.Call` routine can return. A helper may refuse the others.
+fn accepted_types(package: &Package, inference: &mut Inference) -> Accepted {
+    let takes_objects = |id: &FuncId| package.snapshot[*id].result.may_be_sexp();
+    let required =
+        |id| (id, inference.signature(id).params.iter().map(|param| param.required).collect());
+    package.called_by_r().into_iter().filter(takes_objects).map(required).collect()
 }
 
 /// A template, or a static function in a header, is in the module once for each use.

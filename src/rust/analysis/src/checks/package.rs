@@ -74,7 +74,7 @@ impl<'a> Package<'a> {
         self.calls.callers(id).iter().all(|&caller| caller == id) || self.routines.contains_key(&id)
     }
 
-    /// The routines with a body that R calls. Where nothing says which, those that have the form of one.
+    /// The routines with a body that R calls. If none is registered, all that have the form of one.
     pub fn called_by_r(&self) -> BTreeSet<FuncId> {
         let has_form = |&id: &FuncId| {
             let function = &self.snapshot[id];
@@ -93,11 +93,12 @@ impl<'a> Package<'a> {
                 && (is_for_dot_c || is_for_dot_call)
         };
         let has_body = |id: &FuncId| self.snapshot[*id].is_defined();
-        if self.routines.is_empty() {
-            self.snapshot.function_ids().filter(has_body).filter(has_form).collect()
-        } else {
-            self.routines.keys().copied().filter(has_body).collect()
-        }
+        let unlisted = self.snapshot.function_ids().filter(|_| self.registrations.is_empty());
+        let listed =
+            self.routines.keys().copied().filter(|&id| {
+                self.snapshot[id].params.iter().all(|param| param.ty == Type::Pointer)
+            });
+        listed.chain(unlisted.filter(has_form)).filter(has_body).collect()
     }
 
     /// By function: whether it may be called by code that the checks do not see.

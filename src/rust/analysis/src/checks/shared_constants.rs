@@ -2,14 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
-
 use super::finding::{Finding, Rule, Severity, by_cause};
-use super::flow::{Edge, Flow, Names, Path, Paths, Role, Start, Tracker};
+use super::flow::{Edge, Flow, Names, Path, Paths, Role, Source, Sources, Start, Tracker};
 use super::paths::Ranges;
 use super::suppressions::tests_sharing;
 use crate::api::{self, Returns, TypeSet, Variable};
-use crate::snapshot::{FuncId, InstId, Location, Op, Operand, Site};
+use crate::snapshot::{InstId, Location, Op, Operand, Site};
 
 #[derive(Clone, Copy)]
 struct Constant {
@@ -21,12 +19,16 @@ struct Constant {
 }
 
 pub fn check(flow: &Flow) -> Vec<Finding> {
-    let mut results: FxHashMap<FuncId, Constant> = FxHashMap::default();
+    let mut results = Sources::new();
     let mut findings = Vec::new();
     for id in flow.own_functions() {
         for inst in (0..flow.package.snapshot[id].insts.len()).map(InstId::new) {
             let origin = Site { function: id, inst };
-            let from_helper = || results.get(&flow.helper(origin)?).copied();
+            let from_helper = || {
+                flow.helper(origin).filter(|&helper| results.has(helper))?;
+                let paths = flow.paths(id);
+                results.result(flow, paths, paths.known_at(paths.function.block_of(inst)?)?, inst)
+            };
             let Some(constant) = constant_at(flow, origin).or_else(from_helper) else { continue };
             let paths = flow.paths(id);
             let new =
@@ -36,7 +38,12 @@ pub fn check(flow: &Flow) -> Vec<Finding> {
                 continue;
             };
             if watcher.is_returned {
-                results.entry(id).or_insert(constant);
+                let block = paths.function.block_of(inst).unwrap_or_default();
+                results.add(
+                    id,
+                    constant,
+                    Source { block, call: (constant.source != origin).then_some(inst) },
+                );
             }
             let report =
                 |(&at, &write)| (origin, report(flow, constant, origin, paths.site(at), write));

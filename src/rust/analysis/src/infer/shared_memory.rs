@@ -225,6 +225,6 @@ fn r_variable(name: &str, why: Why) -> Option<Atom> {
         Variable::Object(TypeSet::NIL) => Atom::Nil,
         Variable::Object(types) => Atom::foreign(types, why),
         Variable::Integer(number) => Atom::Int(number),
-        Variable::NotANumber => return None,
+        Variable::NotANumber | Variable::Stream => return None,
     })
 }

@@ -290,8 +290,7 @@ fn of_memory(
     // `strcpy()` and its kin give back their first argument.
     let gives_first = is_first
         && package.snapshot[call].ty == Type::Pointer
-        && routine.returns == Returns::Plain
-        && !routine.opens;
+        && (is_output || routine.change.is_some());
     let mut handling =
         Handling { result: gives_first.then(|| role.anywhere()), ..Handling::default() };
     match routine.change {

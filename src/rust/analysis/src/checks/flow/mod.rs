@@ -5,27 +5,33 @@ mod contexts;
 mod handling;
 mod names;
 mod paths;
+mod sources;
 mod walk;
 
 use std::cell::OnceCell;
 
+use rustc_hash::FxHashMap;
+
 pub use contexts::Contexts;
-pub use handling::{Handling, Role};
+pub use handling::{Handling, Handlings, Role};
 pub use names::{Cell, Names, Touch};
 pub use paths::{Arguments, Paths};
+pub use sources::{Source, Sources};
 pub use walk::{Edge, Path, Start, Tracker, Witness};
 
 use super::Package;
 use super::paths::Symbols;
-use crate::api::{self, Routine};
+use crate::api::{self, Routine, TypeSet};
 use crate::program::pointers::Target;
 use crate::snapshot::{FuncId, InstId, Op, Operand, Site};
-use handling::Handlings;
+
+/// By routine and parameter: the types to which paths are limited.
+pub type Accepted = FxHashMap<FuncId, Vec<TypeSet>>;
 
 /// What those rules share.
 pub struct Flow<'a> {
     pub package: &'a Package<'a>,
-    handlings: Handlings,
+    handlings: &'a Handlings,
     /// Behind a trait, so that the lifetime of a `Flow` can shrink although this holds cells.
     paths: &'a dyn PathsOf,
 }
@@ -37,21 +43,29 @@ trait PathsOf {
 struct LazyPaths<'a> {
     package: &'a Package<'a>,
     symbols: &'a Symbols<'a>,
+    accepted: &'a Accepted,
     by_function: Vec<OnceCell<Paths<'a>>>,
 }
 
 impl PathsOf for LazyPaths<'_> {
     fn get(&self, id: FuncId) -> &Paths<'_> {
-        self.by_function[id.index()].get_or_init(|| Paths::new(self.package, self.symbols, id))
+        let accepted = self.accepted.get(&id).map_or(&[][..], Vec::as_slice);
+        self.by_function[id.index()]
+            .get_or_init(|| Paths::new(self.package, self.symbols, id, accepted))
     }
 }
 
 impl<'a> Flow<'a> {
-    pub fn with<T>(package: &Package, work: impl FnOnce(&Flow) -> T) -> T {
+    pub fn with<T>(
+        package: &Package,
+        handlings: &Handlings,
+        accepted: &Accepted,
+        work: impl FnOnce(&Flow) -> T,
+    ) -> T {
         let symbols = Symbols::new(package.snapshot);
         let by_function = package.snapshot.function_ids().map(|_| OnceCell::new()).collect();
-        let paths = LazyPaths { package, symbols: &symbols, by_function };
-        work(&Flow { package, handlings: Handlings::new(package), paths: &paths })
+        let paths = LazyPaths { package, symbols: &symbols, accepted, by_function };
+        work(&Flow { package, handlings, paths: &paths })
     }
 
     /// `id` must be defined.

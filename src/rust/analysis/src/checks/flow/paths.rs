@@ -5,13 +5,14 @@ use std::cell::OnceCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Edge;
+use crate::api::TypeSet;
 use crate::checks::Package;
 use crate::checks::paths::{
-    Assignments, Facts, Merge, Ranges, Read, Remembered, Symbols, Term, TermId, Terms, assignments,
-    merges,
+    Assignments, Factors, Facts, Merge, Ranges, Read, Remembered, Symbols, Term, TermId, Terms,
+    assignments, merges,
 };
 use crate::program::FunctionFacts;
-use crate::snapshot::{BlockId, FuncId, Function, InstId, Location, Op, Operand, Site, Type};
+use crate::snapshot::{BlockId, Exit, FuncId, Function, InstId, Location, Op, Operand, Site, Type};
 
 pub struct Paths<'a> {
     pub package: &'a Package<'a>,
@@ -36,10 +37,16 @@ pub struct Paths<'a> {
 pub struct Arguments(Vec<(u32, Ranges)>);
 
 impl<'a> Paths<'a> {
-    pub(super) fn new(package: &'a Package<'a>, symbols: &'a Symbols<'a>, id: FuncId) -> Self {
+    pub(super) fn new(
+        package: &'a Package<'a>,
+        symbols: &'a Symbols<'a>,
+        id: FuncId,
+        accepted: &[TypeSet],
+    ) -> Self {
         let (function, facts) = (&package.snapshot[id], package.program.facts(id));
         let graph = &facts.graph;
-        let mut terms = Terms::new(package.snapshot, symbols, function, graph);
+        let mut terms = Terms::new(package.snapshot, symbols, function, graph, Factors::Ignored);
+        terms.limit_types(accepted);
         let merges = merges(package.snapshot, function, graph, &mut terms);
         let mut written = FxHashMap::default();
         let mut reads = Vec::new();
@@ -150,18 +157,38 @@ impl<'a> Paths<'a> {
         self.function[turn?.from].exit_location
     }
 
-    /// What a call gives: "the memory `buffer`", or else "the memory from malloc()".
+    /// The variable that a call's result is put in, as in "`x`"; or else "the vector from f()".
     pub fn describe(&self, call: InstId, noun: &str) -> String {
-        let next = self.function.insts.get(call.index() + 1);
-        let copy = next.filter(|_| {
-            self.facts.original(Operand::Inst(InstId(call.0 + 1))) == Operand::Inst(call)
-        });
-        match self.function[call].variable.as_ref().or(copy.and_then(|it| it.variable.as_ref())) {
-            Some(name) => format!("the {noun} `{name}`"),
+        let next = InstId(call.0 + 1);
+        let copy = self.function.insts.get(next.index());
+        let copy = copy.filter(|_| self.facts.original(Operand::Inst(next)) == Operand::Inst(call));
+        let named = [Some(&self.function[call]), copy].into_iter().flatten();
+        match named.filter_map(|inst| inst.variable.as_ref()).next() {
+            Some(name) => format!("`{name}`"),
             None => {
                 format!("the {noun} from {}", self.package.callee_name(&self.function[call].op))
             }
         }
+    }
+
+    /// Whether an edge is taken when a number is none of several that are told apart. R code most
+    /// often passes only those. A type is not such a number, since any object may come.
+    pub fn misses_every_case(&self, edge: Edge, facts: &Facts) -> bool {
+        let tested = match self.function[edge.from].exit {
+            Exit::Switch { value, default, .. } if edge.to == default => self.terms.of(value),
+            Exit::Branch { condition, .. } => match self.terms[self.terms.of(condition)].term {
+                Term::Within(tested, _) => tested,
+                _ => return false,
+            },
+            _ => return false,
+        };
+        let excluded = facts.value(&self.terms, tested).complement().bounds();
+        let is_switch = matches!(self.function[edge.from].exit, Exit::Switch { .. });
+        !matches!(self.terms[tested].term, Term::TypeOf(_))
+            && (is_switch
+                || excluded.is_some_and(|(low, high)| {
+                    i64::from(i32::MIN) < low && low < high && high < i64::MAX
+                }))
     }
 
     /// Whether a path ends at this instruction.

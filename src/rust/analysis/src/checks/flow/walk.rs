@@ -135,20 +135,22 @@ impl Paths<'_> {
 
     /// What holds at the start of a block; `None` if no path leads there without an exception.
     pub fn known_at(&self, block: BlockId) -> Option<&Facts> {
-        let find = || {
-            let facts = Facts::default();
-            let path = Path { state: (), facts, turn: None, leaves_by: None, starts_after: None };
-            let mut walk = Walk { paths: self, tracker: Onlooker, keeps_facts_apart: false };
-            let Ok(solution) = walk.solve(BlockId(0), path) else {
-                return self.function.block_ids().map(|block| (block, Facts::default())).collect();
-            };
-            let mut known: FxHashMap<BlockId, Facts> = FxHashMap::default();
-            for ((block, _), path) in solution {
-                known.entry(block).or_insert_with(|| path.facts.clone()).join(&path.facts, false);
-            }
-            known
+        self.on_entry.get_or_init(|| self.known_given(&Arguments::default())).get(&block)
+    }
+
+    /// What holds at the start of each block that a call with these arguments can reach.
+    pub(super) fn known_given(&self, arguments: &Arguments) -> FxHashMap<BlockId, Facts> {
+        let facts = self.given(arguments);
+        let path = Path { state: (), facts, turn: None, leaves_by: None, starts_after: None };
+        let mut walk = Walk { paths: self, tracker: Onlooker, keeps_facts_apart: false };
+        let Ok(solution) = walk.solve(BlockId(0), path) else {
+            return self.function.block_ids().map(|block| (block, Facts::default())).collect();
         };
-        self.on_entry.get_or_init(find).get(&block)
+        let mut known: FxHashMap<BlockId, Facts> = FxHashMap::default();
+        for ((block, _), path) in solution {
+            known.entry(block).or_insert_with(|| path.facts.clone()).join(&path.facts, false);
+        }
+        known
     }
 }
 

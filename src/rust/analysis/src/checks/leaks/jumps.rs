@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use crate::api::Returns;
 use crate::checks::finding::{Finding, Severity};
-use crate::checks::flow::{Contexts, Edge, Flow, Path, Paths, Start, Tracker};
+use crate::checks::flow::{Cell, Contexts, Edge, Flow, Path, Paths, Start, Tracker};
 use crate::checks::paths::{Facts, Ranges};
 use crate::snapshot::{Exit, InstId, Op, Operand, Site};
 
@@ -132,7 +132,7 @@ impl Jump {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Guard {
     Ordinary,
-    /// No memory is left, or no case of a `switch` fits.
+    /// No memory is left, no case of a `switch` fits, or a struct is not as its maker left it.
     Unlikely,
 }
 
@@ -162,7 +162,8 @@ impl Tracker for Finder<'_> {
         let is_unlikely = match function[edge.from].exit {
             Exit::Switch { default, .. } => edge.to == default,
             Exit::Branch { condition, .. } => {
-                !self.paths.facts.may_return(edge.to) && self.tests_allocation(condition)
+                !self.paths.facts.may_return(edge.to)
+                    && (self.tests_allocation(condition) || self.tests_field(condition))
             }
             _ => return true,
         };
@@ -176,6 +177,23 @@ impl Tracker for Finder<'_> {
 }
 
 impl Finder<'_> {
+    fn tests_field(&self, condition: Operand) -> bool {
+        let function = self.paths.function;
+        let is_field = |value: Operand| {
+            let Some(&Op::Load { address, .. }) = function.definition(value) else { return false };
+            let Some(Cell { base: Operand::Param(position), .. }) =
+                Cell::at(self.paths, address, 0)
+            else {
+                return false;
+            };
+            function.params[position as usize]
+                .declared
+                .as_ref()
+                .is_some_and(|it| !it.points_to_numbers)
+        };
+        matches!(function.definition(condition), Some(&Op::Compare(_, a, b, _)) if is_field(a) || is_field(b))
+    }
+
     fn tests_allocation(&self, condition: Operand) -> bool {
         let Some(&Op::Compare(_, Operand::Inst(tested), Operand::Null, _)) =
             self.paths.function.definition(condition)

@@ -92,7 +92,7 @@ fn report(flow: &Flow, id: FuncId, leaks: &[Leak]) -> Finding {
         .fold(&leaks[0].jump, |best, jump| if jump.is_likelier_than(best) { jump } else { best });
     let describe = |leak: &Leak| match leak.kind {
         Kind::Memory => paths.describe(leak.origin, "memory"),
-        Kind::File => paths.describe(leak.origin, "open file"),
+        Kind::File => paths.describe(leak.origin, "file"),
     };
     let message =
         format!("{} leaks {}.", likeliest.subject(flow), listed(leaks.iter().map(describe)));

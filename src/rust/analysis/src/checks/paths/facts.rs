@@ -113,6 +113,9 @@ impl Facts {
             }
             (&Term::Equal(a, b), Some(_)) if constant(a).is_some() => (b, self.value(terms, a)),
             (&Term::Equal(a, b), Some(_)) if constant(b).is_some() => (a, self.value(terms, b)),
+            (&Term::Binary(BinaryOp::Or, a, b), Some(false)) => {
+                return self.assume(terms, a, &narrowed) && self.assume(terms, b, &narrowed);
+            }
             (&Term::Binary(BinaryOp::Add, a, b), _) if constant(b).is_some() => {
                 let step = constant(b).unwrap_or(0);
                 return self.assume(terms, a, &narrowed.shifted(step.saturating_neg()));

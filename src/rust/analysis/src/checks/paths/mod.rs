@@ -15,4 +15,4 @@ pub use merges::{Merge, merges};
 pub use ranges::Ranges;
 pub use remembered::{Assignments, Read, Remembered, assignments};
 pub use symbols::Symbols;
-pub use terms::{NIL, Term, TermId, Terms};
+pub use terms::{Factors, NIL, Term, TermId, Terms};

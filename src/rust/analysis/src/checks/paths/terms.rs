@@ -86,11 +86,19 @@ pub struct Node {
     height: u8,
 }
 
+/// Whether a path may take an integer vector to fail `isInteger()`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Factors {
+    Possible,
+    Ignored,
+}
+
 pub struct Terms<'a> {
     snapshot: &'a Snapshot,
     symbols: &'a Symbols<'a>,
     function: &'a Function,
     graph: &'a FlowGraph,
+    factors: Factors,
     nodes: Vec<Node>,
     ids: FxHashMap<Term, TermId>,
     of_operand: FxHashMap<Operand, TermId>,
@@ -113,6 +121,7 @@ impl<'a> Terms<'a> {
         symbols: &'a Symbols<'a>,
         function: &'a Function,
         graph: &'a FlowGraph,
+        factors: Factors,
     ) -> Self {
         let (ids, of_operand) = Default::default();
         let mut terms = Self {
@@ -120,6 +129,7 @@ impl<'a> Terms<'a> {
             symbols,
             function,
             graph,
+            factors,
             nodes: Vec::new(),
             ids,
             of_operand,
@@ -329,6 +339,12 @@ impl<'a> Terms<'a> {
             }
             Some((Returns::Test(types, TypeSet::NONE), _)) => {
                 Term::Within(self.intern(Term::TypeOf(first)), codes_of(types))
+            }
+            Some((Returns::Test(types, integers), _))
+                if self.factors == Factors::Ignored
+                    && routine.is_some_and(|routine| routine.is_true_unless_factor) =>
+            {
+                Term::Within(self.intern(Term::TypeOf(first)), codes_of(types | integers))
             }
             Some((Returns::TypeOf, _)) => Term::TypeOf(first),
             Some((Returns::Length, _)) => Term::Length(first),

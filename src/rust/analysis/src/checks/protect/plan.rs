@@ -17,7 +17,7 @@ use super::summary::{CellChange, Risk, Summary};
 use crate::api::Protection;
 use crate::checks::Package;
 use crate::checks::paths::{
-    Assignments, Merge, Read, Remembered, Term, TermId, Terms, assignments, merges,
+    Assignments, Factors, Merge, Read, Remembered, Term, TermId, Terms, assignments, merges,
 };
 use crate::limits::BRANCH_REGION;
 use crate::program::FunctionFacts;
@@ -69,7 +69,8 @@ impl<'a> Plan<'a> {
         let package = context.package;
         let (function, facts) = (&package.snapshot[id], package.program.facts(id));
         let graph = &facts.graph;
-        let mut terms = Terms::new(package.snapshot, context.symbols, function, graph);
+        let mut terms =
+            Terms::new(package.snapshot, context.symbols, function, graph, Factors::Possible);
         for &(param, known) in &effects.mode.known {
             match known {
                 Known::Number(value) | Known::Symbol(Some(value)) => terms.fix(param, value),

@@ -211,6 +211,20 @@ impl Filler<'_> {
         asked.any(|size| facts.value(terms, size).is_within(&Ranges::below(2)))
     }
 
+    /// Whether an edge says that no case fits, that there is no input, or that it is next to empty.
+    fn has_nothing_to_fill(&self, edge: Edge, facts: &Facts) -> bool {
+        let function = self.paths.function;
+        let is_empty = |condition| match function.definition(condition) {
+            Some(&Op::Compare(_, input, Operand::Null, _)) => {
+                // Within a loop it is one element that has no input.
+                loops_around(self.paths, edge.from).is_empty() && self.paths.value(facts, input) == Ranges::only(0)
+            }
+            _ => self.may_be_empty(condition, facts),
+        };
+        self.paths.misses_every_case(edge, facts)
+            || matches!(function[edge.from].exit, Exit::Branch { condition, .. } if is_empty(condition))
+    }
+
     /// The arguments of the allocation.
     fn extents(&self) -> impl Iterator<Item = TermId> {
         let args = self.flow.args(self.paths.site(self.fresh.origin));
@@ -242,7 +256,7 @@ impl Tracker for Filler<'_> {
         }
     }
 
-    fn cross(&mut self, edge: Edge, values: &Ranges, path: &mut Path<State>) -> bool {
+    fn cross(&mut self, edge: Edge, _: &Ranges, path: &mut Path<State>) -> bool {
         let graph = &self.paths.facts.graph;
         for (&header, &sweeps) in self.filling_loops.into_iter().flatten() {
             let ends_lap = edge.to == header || !graph.loop_contains(header, edge.to);
@@ -264,15 +278,8 @@ impl Tracker for Filler<'_> {
         }
         let is_loop_test = !graph.loop_blocks(edge.from).is_empty();
         if matches!(path.state.gap, Gap::Whole | Gap::Outside(_)) {
-            path.state.is_doubtful |= match self.paths.function[edge.from].exit {
-                Exit::Switch { default, .. } => edge.to == default && values.constant().is_none(),
-                Exit::Branch { condition, .. } => {
-                    !is_loop_test
-                        && path.turn == Some(edge)
-                        && self.may_be_empty(condition, &path.facts)
-                }
-                _ => false,
-            };
+            let is_choice = !is_loop_test && path.turn == Some(edge);
+            path.state.is_doubtful |= is_choice && self.has_nothing_to_fill(edge, &path.facts);
         }
         path.state.names.cross(self.paths, edge);
         path.state.names.is_reachable()

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::checks::finding::{Finding, Rule, Severity, by_cause};
-use crate::checks::flow::{Arguments, Edge, Flow, Path, Paths, Start, Tracker, Witness};
+use crate::checks::flow::{
+    Arguments, Edge, Flow, Path, Paths, Source, Sources, Start, Tracker, Witness,
+};
 use crate::checks::paths::Ranges;
-use crate::snapshot::{Exit, FuncId, InstId, Location, Op, Operand, Site};
+use crate::snapshot::{BlockId, Exit, FuncId, InstId, Location, Op, Operand, Site};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Blank {
@@ -15,18 +17,41 @@ enum Blank {
     Null,
 }
 
+/// Why a path that leaves a variable blank may never be taken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Value {
-    blank: Blank,
+enum Doubt {
+    None,
+    /// No case of a `switch` or its kin fits.
+    NoCase,
     /// A loop would have set it, had it run.
-    skips_loop: bool,
-    /// The `return` of the helper that it comes from.
-    from_helper: Witness<Option<Location>>,
-    turn: Witness<Option<Edge>>,
+    NoLap,
 }
 
-/// The registers that are blank on a path.
-type Blanks = BTreeMap<InstId, Value>;
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Value {
+    blank: Blank,
+    doubt: Doubt,
+    history: Witness<History>,
+}
+
+#[derive(Clone, Copy)]
+struct History {
+    source: Source,
+    /// The `return` of the helper that it comes from.
+    from_helper: Option<Location>,
+    turn: Option<Edge>,
+}
+
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Blanks {
+    /// The registers that are blank.
+    values: BTreeMap<InstId, Value>,
+    /// The last branch found no case that fits.
+    has_missed: bool,
+}
+
+/// The helpers that may return a null pointer, each with such a `return`.
+type Nullable = Sources<Option<Location>>;
 
 /// Where a blank goes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,8 +62,7 @@ enum Sink {
 
 pub fn check(flow: &Flow) -> Vec<Finding> {
     let routines = flow.package.called_by_r();
-    // By helper: a `return` that gives a null pointer.
-    let mut nullable: FxHashMap<FuncId, Option<Location>> = FxHashMap::default();
+    let mut nullable = Nullable::new();
     let mut findings = Vec::new();
     for id in flow.own_functions() {
         let Some(followed) = followed_values(flow, id, &nullable) else { continue };
@@ -50,15 +74,16 @@ pub fn check(flow: &Flow) -> Vec<Finding> {
             nullable: &nullable,
             found: BTreeMap::new(),
         };
-        let Ok(follower) = paths.walk(&Start::Entry(&Arguments::default()), Blanks::new(), new)
+        let Ok(follower) = paths.walk(&Start::Entry(&Arguments::default()), Blanks::default(), new)
         else {
             continue;
         };
         for ((sink, _), value) in follower.found {
             match (sink, value.blank) {
                 (Sink::Result(at), Blank::Null) if !routines.contains(&id) => {
-                    if !value.skips_loop {
-                        nullable.entry(id).or_insert(value.from_helper.0.or(at));
+                    let History { source, from_helper, .. } = value.history.0;
+                    if value.doubt == Doubt::None {
+                        nullable.add(id, from_helper.or(at), source);
                     }
                 }
                 _ => findings.push(((id, value.blank), report(flow, paths, sink, value))),
@@ -81,11 +106,7 @@ fn object_arguments(flow: &Flow, call: Site) -> Vec<Operand> {
 }
 
 /// All that flows to a sink; `None` if no blank does.
-fn followed_values(
-    flow: &Flow,
-    id: FuncId,
-    nullable: &FxHashMap<FuncId, Option<Location>>,
-) -> Option<FxHashSet<Operand>> {
+fn followed_values(flow: &Flow, id: FuncId, nullable: &Nullable) -> Option<FxHashSet<Operand>> {
     let function = &flow.package.snapshot[id];
     let results = function.blocks.iter().filter_map(|block| match block.exit {
         Exit::Return(result) => result.filter(|_| gives_object(flow, id)),
@@ -106,7 +127,7 @@ fn followed_values(
             Op::Phi(ref incoming) => pending.extend(incoming.iter().map(|&(_, value)| value)),
             _ => {
                 let helper = flow.helper(Site { function: id, inst });
-                has_blank |= helper.is_some_and(|helper| nullable.contains_key(&helper));
+                has_blank |= helper.is_some_and(|helper| nullable.has(helper));
             }
         }
     }
@@ -129,7 +150,11 @@ fn report(flow: &Flow, paths: &Paths, sink: Sink, value: Value) -> Finding {
         Blank::Unset => "a SEXP that was never set",
         Blank::Null => "a null pointer, which is not R's NULL",
     };
-    let condition = if value.skips_loop { " if the loop does not run" } else { "" };
+    let condition = match value.doubt {
+        Doubt::None => "",
+        Doubt::NoCase => ", if no case fits",
+        Doubt::NoLap => ", if the loop does not run",
+    };
     let (at, subject, is_used) = match sink {
         Sink::Result(at) => (at, "This returns".to_owned(), is_result_used(flow, paths.id)),
         Sink::Argument(call) => {
@@ -139,11 +164,12 @@ fn report(flow: &Flow, paths: &Paths, sink: Sink, value: Value) -> Finding {
             (inst.location, format!("{} is given", flow.package.callee_name(&inst.op)), is_clear)
         }
     };
-    let severity = if is_used && !value.skips_loop { Severity::Warning } else { Severity::Note };
+    let severity =
+        if is_used && value.doubt == Doubt::None { Severity::Warning } else { Severity::Note };
     let message = format!("{subject} {what}{condition}.");
     Finding::new(Rule::Uninitialised, severity, paths.id, at, message)
-        .step(value.from_helper.0, "a helper returns a null pointer here")
-        .step(paths.branch_location(value.turn.0), "the path turns here")
+        .step(value.history.0.from_helper, "a helper returns a null pointer here")
+        .step(paths.branch_location(value.history.0.turn), "the path turns here")
         .step(at, "used here")
 }
 
@@ -151,31 +177,31 @@ struct Follower<'a> {
     flow: &'a Flow<'a>,
     paths: &'a Paths<'a>,
     followed: &'a FxHashSet<Operand>,
-    nullable: &'a FxHashMap<FuncId, Option<Location>>,
+    nullable: &'a Nullable,
     found: BTreeMap<(Sink, Blank), Value>,
 }
 
 impl Follower<'_> {
-    fn blank(&self, operand: Operand, path: &Path<Blanks>) -> Option<Value> {
+    fn blank(&self, operand: Operand, block: BlockId, path: &Path<Blanks>) -> Option<Value> {
         let blank = match self.paths.facts.original(operand) {
             Operand::Undefined => Blank::Unset,
             Operand::Null => Blank::Null,
-            Operand::Inst(inst) => return path.state.get(&inst).copied(),
+            Operand::Inst(inst) => return path.state.values.get(&inst).copied(),
             _ => return None,
         };
-        Some(Value {
-            blank,
-            skips_loop: false,
-            from_helper: Witness(None),
-            turn: Witness(path.turn),
-        })
+        let history =
+            History { source: Source { block, call: None }, from_helper: None, turn: path.turn };
+        let doubt = if path.state.has_missed { Doubt::NoCase } else { Doubt::None };
+        Some(Value { blank, doubt, history: Witness(history) })
+    }
+
+    fn block_of(&self, inst: InstId) -> BlockId {
+        self.paths.function.block_of(inst).unwrap_or_default()
     }
 
     fn reaches(&mut self, sink: Sink, value: Value) {
         let known = self.found.entry((sink, value.blank)).or_insert(value);
-        if known.skips_loop {
-            *known = value;
-        }
+        *known = value.min(*known);
     }
 }
 
@@ -188,55 +214,61 @@ impl Tracker for Follower<'_> {
         path: &mut Path<Blanks>,
         forks: &mut Vec<Path<Blanks>>,
     ) -> bool {
-        let call = self.paths.site(inst);
-        let mut arguments = object_arguments(self.flow, call).into_iter();
-        if let Some(value) = arguments.find_map(|arg| self.blank(arg, path)) {
+        let mut arguments = object_arguments(self.flow, self.paths.site(inst)).into_iter();
+        if let Some(value) = arguments.find_map(|arg| self.blank(arg, self.block_of(inst), path)) {
             self.reaches(Sink::Argument(inst), value);
             // A null pointer may yet be returned, which is the graver finding.
             return value.blank == Blank::Null;
         }
-        let helper =
-            self.flow.helper(call).filter(|_| self.followed.contains(&Operand::Inst(inst)));
-        if let Some(&at) = helper.and_then(|helper| self.nullable.get(&helper)) {
-            let result = self.paths.terms.of(Operand::Inst(inst));
+        if self.followed.contains(&Operand::Inst(inst))
+            && let Some(from_helper) =
+                self.nullable.result(self.flow, self.paths, &path.facts, inst)
+        {
+            let source = Source { block: self.block_of(inst), call: Some(inst) };
+            let history = Witness(History { source, from_helper, turn: None });
             let mut fork = path.clone();
-            let value = Value {
-                blank: Blank::Null,
-                skips_loop: false,
-                from_helper: Witness(at),
-                turn: Witness(None),
-            };
-            fork.state.insert(inst, value);
-            fork.facts.set(result, Ranges::only(0));
+            fork.state
+                .values
+                .insert(inst, Value { blank: Blank::Null, doubt: Doubt::None, history });
+            fork.facts.set(self.paths.terms.of(Operand::Inst(inst)), Ranges::only(0));
             forks.push(fork);
-            path.state.remove(&inst);
+            path.state.values.remove(&inst);
         }
         true
     }
 
     fn cross(&mut self, edge: Edge, _: &Ranges, path: &mut Path<Blanks>) -> bool {
         let (function, facts) = (self.paths.function, self.paths.facts);
-        let enters_loop = !facts.graph.loop_blocks(edge.to).is_empty();
+        if path.turn == Some(edge) {
+            path.state.has_missed = self.paths.misses_every_case(edge, &path.facts);
+        }
+        let is_loop = !facts.graph.loop_blocks(edge.to).is_empty();
+        let doubt = match (is_loop, path.state.has_missed) {
+            (true, _) => Doubt::NoLap,
+            (false, true) => Doubt::NoCase,
+            (false, false) => Doubt::None,
+        };
         let phis = function.insts_of(edge.to).map_while(|(phi, inst)| {
             let Op::Phi(incoming) = &inst.op else { return None };
             let from = incoming.iter().find(|&&(from, _)| from == edge.from)?.1;
-            let value =
-                self.blank(from, path).filter(|_| self.followed.contains(&Operand::Inst(phi)));
-            Some((phi, value.map(|it| Value { skips_loop: it.skips_loop || enters_loop, ..it })))
+            let value = self
+                .blank(from, edge.from, path)
+                .filter(|_| self.followed.contains(&Operand::Inst(phi)));
+            Some((phi, value.map(|it| Value { doubt: it.doubt.max(doubt), ..it })))
         });
         for (phi, value) in phis.collect::<Vec<_>>() {
             match value {
-                Some(value) => path.state.insert(phi, value),
-                None => path.state.remove(&phi),
+                Some(value) => path.state.values.insert(phi, value),
+                None => path.state.values.remove(&phi),
             };
         }
-        path.state.retain(|&inst, _| facts.liveness.is_live(edge.to, inst));
+        path.state.values.retain(|&inst, _| facts.liveness.is_live(edge.to, inst));
         true
     }
 
     fn returns(&mut self, at: Option<Location>, result: Option<Operand>, path: &Path<Blanks>) {
         let result = result.filter(|_| gives_object(self.flow, self.paths.id));
-        if let Some(value) = result.and_then(|result| self.blank(result, path)) {
+        if let Some(value) = result.and_then(|result| self.blank(result, BlockId(0), path)) {
             self.reaches(Sink::Result(at), value);
         }
     }

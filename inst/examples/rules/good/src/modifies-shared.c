@@ -1,0 +1,6 @@
+#include <Rinternals.h>
+
+SEXP is_empty(SEXP x)
+{
+    return ScalarLogical(length(x) == 0);
+}
