@@ -34,6 +34,7 @@ test_that("the bad examples go wrong under gctorture(), and the good ones do not
       returns <- function(code) !inherits(try(code, silent = TRUE), "try-error")
       eval(quote(.Call("first_or_null", numeric())))
       x <- c(1, 2)
+      set.seed(1L)
       c(
         missing = all(tortured("one_and_two") == 1:2),
         arguments = all(tortured("three_and_four") == 3:4),
@@ -43,7 +44,7 @@ test_that("the bad examples go wrong under gctorture(), and the good ones do not
         registration = returns(.Call("total", 1, 2)),
         random = .Call("draw") != .Call("draw"),
         comparison = .Call("is_missing", NA_real_),
-        format = grepl("100%%", try(.Call("fail_with", "100%%"), silent = TRUE), fixed = TRUE)
+        format = tryCatch(.Call("fail_with", "%%"), error = conditionMessage) == "%%"
       )
     })
     c(works, imbalance = !any(grepl("stack imbalance", readLines(errors))))

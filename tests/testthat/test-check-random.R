@@ -56,5 +56,7 @@ test_that("imbalance is found exactly where some input shows it", {
   )
   file <- withr::local_tempfile(fileext = ".c", lines = c("#include <Rinternals.h>", routines))
   expect_gt(min(table(unbalanced)), 30L)
-  expect_identical(routines[unique(checkPackage(file)$line) - 1L], routines[unbalanced])
+  findings <- checkPackage(file)
+  lines <- findings$line[findings$rule != "long-input"]
+  expect_identical(routines[unique(lines) - 1L], routines[unbalanced])
 })

@@ -18,7 +18,7 @@ const MAX_STEPS: usize = 8;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Number<'a> {
     /// A constant with this name, which is equal to nothing.
-    NotANumber(&'a str),
+    Nan(&'a str),
     /// `NA_INTEGER`, converted.
     IntegerNa,
     /// An element of a double vector.
@@ -77,7 +77,7 @@ impl<'a> Reader<'a> {
                 _ => None,
             },
             Op::Cast(CastOp::FloatToInt, value, _) => {
-                let Number::NotANumber(name) = self.number(value, MAX_STEPS)? else { return None };
+                let Number::Nan(name) = self.number(value, MAX_STEPS)? else { return None };
                 let message = format!(
                     "{name} is converted to an integer, with a result that depends on the CPU. Use NA_INTEGER."
                 );
@@ -109,8 +109,8 @@ impl<'a> Reader<'a> {
     fn compared(&self, other: Operand, value: Operand, predicate: i64) -> Option<Slip> {
         let (severity, message) = match self.number(value, MAX_STEPS)? {
             // `x != x` is how some code spells `ISNAN(x)`.
-            Number::NotANumber(_) if other == value => return None,
-            Number::NotANumber(name) => {
+            Number::Nan(_) if other == value => return None,
+            Number::Nan(name) => {
                 let outcome = if predicate == UNEQUAL { "true" } else { "false" };
                 let remedy = match self.function.definition(other) {
                     Some(Op::Cast(CastOp::IntToFloat, ..)) => "Compare an integer with NA_INTEGER",
@@ -163,7 +163,7 @@ impl<'a> Reader<'a> {
         let steps = steps.checked_sub(1)?;
         let inst = match value {
             Operand::Float(bits) => {
-                return f64::from_bits(bits).is_nan().then_some(Number::NotANumber("NaN"));
+                return f64::from_bits(bits).is_nan().then_some(Number::Nan("NaN"));
             }
             Operand::Inst(inst) if matches!(self.function[inst].ty, Type::Float | Type::Other) => {
                 inst
@@ -174,8 +174,7 @@ impl<'a> Reader<'a> {
             Op::Load { address: Operand::Global(global, 0), .. } => {
                 let name = snapshot[global].name.as_str();
                 let spelling = if name == "R_NaReal" { "NA_REAL" } else { name };
-                (api::variable(name)? == Variable::NotANumber)
-                    .then_some(Number::NotANumber(spelling))
+                (api::variable(name)? == Variable::NotANumber).then_some(Number::Nan(spelling))
             }
             Op::Cast(CastOp::IntToFloat, integer, _) if self.is_integer_na(integer) => {
                 Some(Number::IntegerNa)
@@ -194,7 +193,7 @@ impl<'a> Reader<'a> {
                 let Exit::Return(Some(result)) = only.exit else { return None };
                 let inner =
                     Reader { id, function: &snapshot[id], ..*self }.number(result, steps)?;
-                matches!(inner, Number::NotANumber(_)).then_some(inner)
+                matches!(inner, Number::Nan(_)).then_some(inner)
             }
         }
     }

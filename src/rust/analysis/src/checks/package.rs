@@ -74,14 +74,15 @@ impl<'a> Package<'a> {
         self.calls.callers(id).iter().all(|&caller| caller == id) || self.routines.contains_key(&id)
     }
 
-    /// The routines with a body that R calls. If none is registered, all that have the form of one.
+    /// The routines that R calls, and the functions that have the form of one and no other caller.
     pub fn called_by_r(&self) -> BTreeSet<FuncId> {
         let has_form = |&id: &FuncId| {
             let function = &self.snapshot[id];
             let are_all = |test: fn(&SourceType) -> bool| {
                 function.params.iter().all(|param| param.declared.as_ref().is_some_and(test))
             };
-            let is_for_dot_c = function.result.ty == Type::Void
+            let is_for_dot_c = self.registrations.is_empty()
+                && function.result.ty == Type::Void
                 && !function.params.is_empty()
                 && !function.name.ends_with('_')
                 && are_all(|declared| declared.points_to_numbers);
@@ -93,12 +94,12 @@ impl<'a> Package<'a> {
                 && (is_for_dot_c || is_for_dot_call)
         };
         let has_body = |id: &FuncId| self.snapshot[*id].is_defined();
-        let unlisted = self.snapshot.function_ids().filter(|_| self.registrations.is_empty());
+
         let listed =
             self.routines.keys().copied().filter(|&id| {
                 self.snapshot[id].params.iter().all(|param| param.ty == Type::Pointer)
             });
-        listed.chain(unlisted.filter(has_form)).filter(has_body).collect()
+        listed.chain(self.snapshot.function_ids().filter(has_form)).filter(has_body).collect()
     }
 
     /// By function: whether it may be called by code that the checks do not see.

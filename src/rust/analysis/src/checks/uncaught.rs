@@ -19,12 +19,8 @@ pub fn check(flow: &Flow) -> Vec<Finding> {
             "No `catch` stops the C++ exception from here, so it ends the user's R session.";
         let location = package.snapshot[calls[0]].location;
         let severity = if calls.len() <= NEAR { Severity::Warning } else { Severity::Note };
-        let finding = Finding::new(
-            Rule::UncaughtException, severity,
-            id,
-            location,
-            message.to_owned(),
-        );
+        let finding =
+            Finding::new(Rule::UncaughtException, severity, id, location, message.to_owned());
         Some(finding.calls(package, &calls, "thrown here"))
     });
     findings.collect()

@@ -217,7 +217,8 @@ impl Filler<'_> {
         let is_empty = |condition| match function.definition(condition) {
             Some(&Op::Compare(_, input, Operand::Null, _)) => {
                 // Within a loop it is one element that has no input.
-                loops_around(self.paths, edge.from).is_empty() && self.paths.value(facts, input) == Ranges::only(0)
+                loops_around(self.paths, edge.from).is_empty()
+                    && self.paths.value(facts, input) == Ranges::only(0)
             }
             _ => self.may_be_empty(condition, facts),
         };
