@@ -77,7 +77,7 @@ impl Pair<'_> {
             .collect()
     }
 
-    fn name(&self) -> &str {
+    fn callee(&self) -> &str {
         &self.definition.symbol.source_name
     }
 
@@ -92,7 +92,7 @@ impl Pair<'_> {
             call.uses_result && (*given == CType::Void || *given == call.converts_result_to)
         };
         if *taken == CType::Unknown && *given != CType::Unknown && calls.iter().any(is_misread) {
-            let name = self.name();
+            let name = self.callee();
             let message = format!("`{name}` returns {given}, but is taken to return another type.");
             return Some(Difference::new(Severity::Error, message));
         }
@@ -104,7 +104,7 @@ impl Pair<'_> {
             (true, false) => harm,
             (false, _) => Severity::Warning,
         };
-        let (name, given) = (self.name(), unlike(taken, given));
+        let (name, given) = (self.callee(), unlike(taken, given));
         let claim = match self.declared.lowered.form {
             Form::Implicit => "has no declaration here, so it is taken",
             _ if self.user.unit.is_fortran => "is taken",
@@ -133,7 +133,7 @@ impl Pair<'_> {
                 }
             }
         }
-        let name = self.name();
+        let name = self.callee();
         let dots = match (declared.form, defined.form) {
             (Form::Variadic, Form::Fixed) => Some("with `...`, but is defined without"),
             (Form::Fixed, Form::Variadic) => Some("without `...`, but is defined with it"),
@@ -153,7 +153,7 @@ impl Pair<'_> {
         let difference = self.arguments(&call.args, defined, Evidence::Call)?;
         Some(Mismatch {
             severity: difference.severity,
-            name: self.name().to_owned(),
+            name: self.callee().to_owned(),
             place: call.place.clone().unwrap_or_else(|| self.user.place()),
             message: difference.message,
             steps: vec![self.definition.defined_here()],
@@ -167,7 +167,7 @@ impl Pair<'_> {
         defined: &Signature,
         evidence: Evidence,
     ) -> Option<Difference> {
-        let name = self.name();
+        let name = self.callee();
         let (takes, hidden) = (defined.params.len(), self.defined.hidden_lengths);
         let visible = takes.saturating_sub(hidden);
         let in_types = gravest(given.iter().zip(&defined.params).enumerate().filter_map(
