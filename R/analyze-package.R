@@ -10,6 +10,9 @@
 #' compiler, if that is gfortran, and those of a `.External` routine from what it takes off its
 #' pairlist.
 #'
+#' For a routine that Rcpp or cpp11 generated, `file`, `line` and the names of parameters are those
+#' of the function that you exported.
+#'
 #' A file that does not compile, or a Fortran file, is reported and left out; what depends on it is
 #' `ANY`. A routine with no body gives a warning.
 #'
@@ -114,7 +117,7 @@ callableRoutines <- function(build) {
 }
 
 routineSignature <- function(fun, facts, interface) {
-  scope <- parameterScope(fun, handles = FALSE)
+  scope <- parameterScope(fun, handles = FALSE, names = facts$names)
   if (interface %in% c(".C", ".Fortran")) {
     params <- `names<-`(lapply(facts$declared, pointerParameter, facts), scope$names)
     result <- newType(

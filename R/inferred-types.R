@@ -114,9 +114,8 @@ anyType <- function(reason, file = NULL, line = NULL, name = NULL, class = NULL)
 }
 
 # How results speak of a routine's parameters. Without `handles`, they can be saved.
-parameterScope <- function(fun, handles = TRUE) {
+parameterScope <- function(fun, handles = TRUE, names = base::names(fun)) {
   checkClass(fun, "Function")
-  names <- names(fun)
   names[!nzchar(names)] <- paste0("var", which(!nzchar(names)))
   symbols <- `names<-`(lapply(names, as.name), sprintf("p%d", seq_along(names)))
   list(names = names, symbols = symbols, arguments = if (handles) fun[])

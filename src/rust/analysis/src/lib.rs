@@ -2,6 +2,7 @@
 
 pub mod api;
 pub mod checks;
+pub mod generated_wrappers;
 pub mod infer;
 pub mod limits;
 mod parallel;

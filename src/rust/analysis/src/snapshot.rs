@@ -119,6 +119,8 @@ pub struct Function {
     pub exported: bool,
     /// Declared `noreturn`. See also [`crate::program::CallGraph::never_returns`].
     pub no_return: bool,
+    /// The author's function, if Rcpp or cpp11 wrote this one. See [`crate::generated_wrappers`].
+    pub wraps: Option<FuncId>,
     /// The row of the API table, for a function that is only declared.
     pub api: Option<&'static Routine>,
     /// Empty for a declaration.

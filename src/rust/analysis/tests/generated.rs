@@ -121,6 +121,7 @@ fn declaration(name: &str) -> Function {
         variadic: false,
         exported: true,
         no_return: false,
+        wraps: None,
         api: api::routine(name),
         blocks: Vec::new(),
         insts: Vec::new(),

@@ -179,6 +179,7 @@ fn source_facts(function: Function) -> Result<Robj> {
         returnsValue = function.result.ty != Type::Void,
         isSEXP = function.params.iter().map(snapshot::Param::may_be_sexp).collect::<Vec<_>>(),
         declared = declared.collect::<Vec<_>>(),
+        names = function.params.iter().map(|param| &*param.name).collect::<Vec<_>>(),
     )
     .to_robj()
 }

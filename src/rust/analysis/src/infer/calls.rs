@@ -320,14 +320,14 @@ impl Run<'_> {
         // A helper that is handed the wrong object is not to blame.
         let passed = binding.objects.values().any(|id| matches!(id, ObjectId::Passed(_)))
             || binding.passed.iter().any(Value::is_passed);
-        let here = |kind, fault: &Fault| Fault {
-            function: self.id,
-            location: self.location(),
-            kind,
-            access: fault.access.or(fault.location),
-            passed,
-            may_be_tagged: fault.may_be_tagged,
-            on_slot: fault.on_slot || binding.passed.iter().any(Value::is_slot),
+        let here = |kind, fault: &Fault| {
+            // Nor is a generated wrapper: the fault stays in the author's function.
+            let (function, location, access) = match self.function.wraps == Some(fault.function) {
+                true => (fault.function, fault.location, fault.access),
+                false => (self.id, self.location(), fault.access.or(fault.location)),
+            };
+            let on_slot = fault.on_slot || binding.passed.iter().any(Value::is_slot);
+            Fault { function, location, kind, access, passed, on_slot, ..fault.clone() }
         };
         let adopt = |fault: &Fault| match fault.kind {
             FaultKind::ModifiesArgument { param } => {

@@ -5,6 +5,7 @@ use crate::r::{Named, ToR};
 use crate::record;
 use extendr_api::Robj;
 use llvmr_analysis::api::TypeSet;
+use llvmr_analysis::generated_wrappers::authors_place;
 use llvmr_analysis::infer::{Cause, Constant, Demand, Parameter, Shape, Term, Use, UseKind, Why};
 use llvmr_analysis::snapshot::{FuncId, Function, Location, Snapshot};
 use llvmr_ir::Result;
@@ -98,7 +99,7 @@ impl<'a> Writer<'a> {
             Cause::Recursion => "it comes from a recursive call",
             Cause::Limit => "the code is past the limits of the analysis",
         };
-        let (file, line) = self.place(why.location.or(self.function.location));
+        let (file, line) = self.place(authors_place(self.snapshot, self.function, why.location));
         record!(reason = reason, class = class, name = name, file = file, line = line).to_robj()
     }
 

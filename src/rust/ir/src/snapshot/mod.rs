@@ -9,6 +9,7 @@ mod scratch;
 use std::ffi::c_char;
 
 use llvmr_analysis::api;
+use llvmr_analysis::generated_wrappers::attribute_to_authors;
 use llvmr_analysis::snapshot::{
     FuncId, Function, Global, GlobalId, Operand, Param, Snapshot, SourceFile, Type,
 };
@@ -29,7 +30,9 @@ pub unsafe fn take(module: LLVMModuleRef) -> Result<Snapshot> {
     // SAFETY: the caller's promise.
     let scratch = unsafe { Scratch::copy_of(module)? };
     let notes = scratch.normalise()?;
-    Ok(Lowering::new(&scratch, notes).run())
+    let mut snapshot = Lowering::new(&scratch, notes).run();
+    attribute_to_authors(&mut snapshot);
+    Ok(snapshot)
 }
 
 /// Invariant, here and in the submodules: every LLVM reference points into `scratch`, which is
@@ -132,6 +135,7 @@ impl<'a> Lowering<'a> {
                     attribute_kind("noreturn"),
                 )
                 .is_null(),
+                wraps: None,
                 api: if blocks.is_empty() { api::routine(&name) } else { None },
                 location: source.as_ref().and_then(|source| source.location),
                 source_name: source
