@@ -50,7 +50,9 @@ pub fn check(inference: &mut Inference, setting: &Setting) -> Vec<Finding> {
         findings
     });
     let is_own = |finding: &Finding| match finding.place {
-        Place::Native(location) => package.owns(location),
+        Place::Native(location) => {
+            package.owns(location) && !suppressions::is_generated_protection(&package, finding)
+        }
         Place::RCall(_) => true,
     };
     let own = |finding: Finding| Finding::merged(finding.into_places().filter(is_own));

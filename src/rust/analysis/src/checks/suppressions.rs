@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Package;
 use super::values::demand;
 use crate::api::{Protection, Returns, Routine};
+use crate::checks::{Finding, Rule};
 use crate::infer::{Fault, FaultKind, Inference};
 use crate::limits::GUARD_DEPTH;
 use crate::snapshot::{FuncId, Function, Op, Operand, Param, Site};
@@ -41,6 +42,13 @@ impl Guards {
 /// alive what they put in their own objects. The package's author could not mend them.
 pub fn is_cpp_library(package: &Package, function: &Function) -> bool {
     function.name.starts_with("_Z") && !package.owns(function.location)
+}
+
+/// **Generated protection.** Rcpp's wrapper for other packages pops its result before a call that
+/// it knows not to return. The package's author could not mend it.
+pub fn is_generated_protection(package: &Package, finding: &Finding) -> bool {
+    matches!(finding.rule, Rule::ProtectImbalance | Rule::ProtectMissing)
+        && finding.function.is_some_and(|id| package.snapshot[id].wraps.is_some())
 }
 
 /// **Bare wrapper.** A function that only calls `PROTECT` or `UNPROTECT` is meant to change the
