@@ -7,7 +7,7 @@ prototypeSources <- function(folder) {
 # The findings are those that the lines are marked with, as "// error: rule".
 expectMarkedSources <- function(findings, sources) {
   marks <- function(file) {
-    mark <- "^.*(//|!) ((error|warning): [a-z-]+)$"
+    mark <- "^.*(//|!) ((error|warning|note): [a-z-]+)$"
     at <- grep(mark, sources[[file]])
     sprintf("%s:%d %s", file, at, sub(mark, "\\2", sources[[file]][at]))
   }
@@ -58,6 +58,23 @@ test_that("calls between C and Fortran are held against their definitions", {
   expect_match(findings$message[findings$routine %in% "bare"], "1 hidden string length.*FCONE")
   expect_output(print(findings[findings$routine %in% "types", ]), "4 \\| .*defined here .src.old.f")
   expect_match(findings$message[findings$rule == "not-checked"], "only its interfaces", all = TRUE)
+})
+
+test_that("Fortran is read from included, preprocessed and empty files, as users save them", {
+  skipWithoutGfortran()
+  saved <- function(...) charToRaw(paste0(c(...), "\r\n", collapse = ""))
+  findings <- checkPackage(localPackage(
+    folder = "my caf\u00e9",
+    "src/empty.f" = character(),
+    "src/data.f90" = c("module data", "  real :: table(9999) = 1", "end module"),
+    "src/main.f" = saved("c     caf\u00e9", "      include 'part.inc'"),
+    "src/part.inc" = saved("", "      subroutine one(x)", "      call two('\u00e9 \"')", "      end"),
+    "src/Makevars" = "OBJECTS = empty.o data.o main.o use.o\nPKG_FFLAGS = -cpp",
+    "src/use.c" = c("void one_(void);", "void two_(void) { one_(); }")
+  ))
+  expect_identical(sum(grepl("only its interfaces", findings$message)), 3L)
+  findings <- findings[findings$rule == "prototype-mismatch", ]
+  expect_identical(paste(findings$file, findings$line), c("src/part.inc 3", "src/use.c 1"))
 })
 
 test_that("without gfortran, the note says that the interfaces were not checked", {

@@ -20,6 +20,7 @@ void by_value(int *n) {}
 void dots(int n) {}
 double result(void) { return 1; }
 double unused_result(void) { return 1; }
+int dropped(void) { return 0; }
 void no_result(void) {}
 bool truth(void) { return true; }
 void swapped(struct pair p) {}

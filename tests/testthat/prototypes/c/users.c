@@ -10,14 +10,14 @@ void shifted(int n, double *x); // error: prototype-mismatch
 void real(float x); // error: prototype-mismatch
 void wide(int n); // error: prototype-mismatch
 void narrow(long n); // warning: prototype-mismatch
-void sign(int n); // warning: prototype-mismatch
+void sign(int n); // note: prototype-mismatch
 void target(int *x); // error: prototype-mismatch
 void depth(double *x); // error: prototype-mismatch
 void object(double *x); // error: prototype-mismatch
 void by_value(int n); // error: prototype-mismatch
 void dots(int n, ...); // warning: prototype-mismatch
 int result(void); // error: prototype-mismatch
-void unused_result(void); // warning: prototype-mismatch
+int unused_result(void); // warning: prototype-mismatch
 int no_result(void); // error: prototype-mismatch
 Rboolean truth(void); // error: prototype-mismatch
 void swapped(struct pair p); // error: prototype-mismatch
@@ -41,9 +41,10 @@ double both; // error: prototype-mismatch
 double use(int *n, double *x, struct pair p, struct sized *s)
 {
     void in_block(int x); // error: prototype-mismatch
+    void dropped(void); // note: prototype-mismatch
     few(1), many(1, 2), shifted(1, x), real(1), wide(1), narrow(1), sign(1), target(n), depth(x);
     object(x), by_value(1), dots(1), unused_result(), swapped(p), small_one(s), small_two(s);
-    in_block(1), in_header(1);
+    in_block(1), in_header(1), dropped();
     old_count(1, 2);
     old_count(1); // error: prototype-mismatch
     old_count(2);

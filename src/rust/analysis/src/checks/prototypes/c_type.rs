@@ -124,9 +124,10 @@ impl CType {
             return if given_bytes < taken_bytes && taken_bytes > 4 {
                 // Nothing sets the upper half of the register.
                 Some(Severity::Error)
+            } else if given_bytes != taken_bytes {
+                Some(Severity::Warning)
             } else {
-                (given_bytes != taken_bytes || signs_differ && given_bytes > 1)
-                    .then_some(Severity::Warning)
+                (signs_differ && given_bytes > 1).then_some(Severity::Note)
             };
         }
         let is_loose = self.is_storage() || taken.is_storage();

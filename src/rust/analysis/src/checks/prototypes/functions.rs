@@ -99,10 +99,13 @@ impl Pair<'_> {
         let clashes = given.clashes_with(taken);
         let harm = given.harm_as(taken)?;
         let is_used = calls.iter().any(|call| call.uses_result);
-        let severity = match (is_used, clashes) {
+        // Not even link-time optimisation minds a number that is dropped, as f2c's results are.
+        let is_dropped = [taken, given].contains(&&CType::Void) && !given.is_aggregate();
+        let severity = match (clashes, is_used) {
             (true, true) => Severity::Error,
-            (true, false) => harm,
-            (false, _) => Severity::Warning,
+            (true, false) if is_dropped => Severity::Note,
+            (true, false) => Severity::Warning,
+            (false, _) => harm,
         };
         let (name, given) = (self.callee(), unlike(taken, given));
         let claim = match self.declared.lowered.form {
