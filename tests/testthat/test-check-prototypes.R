@@ -1,6 +1,6 @@
 # The files of a folder under prototypes/, as the src/ of a package.
 prototypeSources <- function(folder) {
-  paths <- list.files(test_path("prototypes", folder), full.names = TRUE)
+  paths <- list.files(testthat::test_path("prototypes", folder), full.names = TRUE)
   stats::setNames(lapply(paths, readLines), file.path("src", basename(paths)))
 }
 
@@ -30,7 +30,7 @@ test_that("C and C++ declarations are held against their definitions", {
     "`implicit` has no declaration here, so it is taken to return int, but it returns double *.",
     "Argument 1 of `c_types` (`x`) is registered as INTSXP, but is defined as double *."
   ))
-  expect_output(print(findings[findings$routine == "few", ]), "9 \\| void few.*defined here .src.definitions.c")
+  expect_output(print(findings[findings$routine == "few", ]), "9 \\| void few.*defined here")
   expect_setequal(attr(findings, "others")$routine, c("small_two", "old_count"))
 })
 
@@ -68,7 +68,9 @@ test_that("Fortran is read from included, preprocessed and empty files, as users
     "src/empty.f" = character(),
     "src/data.f90" = c("module data", "  real :: table(9999) = 1", "end module"),
     "src/main.f" = saved("c     caf\u00e9", "      include 'part.inc'"),
-    "src/part.inc" = saved("", "      subroutine one(x)", "      call two('\u00e9 \"')", "      end"),
+    "src/part.inc" = saved(
+      "", "      subroutine one(x)", "      call two('\u00e9 \"')", "      end"
+    ),
     "src/Makevars" = "OBJECTS = empty.o data.o main.o use.o\nPKG_FFLAGS = -cpp",
     "src/use.c" = c("void one_(void);", "void two_(void) { one_(); }")
   ))

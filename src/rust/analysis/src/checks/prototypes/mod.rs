@@ -1,4 +1,4 @@
-//! The rule `prototype-mismatch`: what one file says of a symbol, against its definition in another.
+//! The rule `prototype-mismatch`: one file's view of a symbol, against its definition in another.
 //!
 //! The linker keeps one view of each symbol, so this rule reads [`Unit`]s, and not the snapshot.
 

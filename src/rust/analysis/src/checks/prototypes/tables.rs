@@ -65,18 +65,13 @@ pub(super) fn wrong_types(row: &Registered, definition: &Symbol) -> Option<Misma
             types.len()
         )
     } else {
-        (1..).zip(types.iter().zip(parameters(definition)?)).find_map(|(number, (&code, param))| {
-            let registered = TypeSet::from_code(code);
-            let passed = passed_as(registered, row.interface)?;
-            let fits = |text: &&str| !CType::spelled(text).clashes_with(&param.ty);
-            (!passed.iter().any(fits)).then(|| {
-                format!(
-                    "Argument {number} of `{name}` (`{}`) is registered as {}, but is defined as {}.",
-                    param.name,
-                    either(registered),
-                    param.ty
-                )
-            })
+        let pairs = types.iter().zip(parameters(definition)?);
+        (1..).zip(pairs).find_map(|(number, (&code, Parameter { name: label, ty }))| {
+            let vector = TypeSet::from_code(code);
+            let fits = |text: &&str| !CType::spelled(text).clashes_with(ty);
+            let claim = format!("(`{label}`) is registered as {}", either(vector));
+            (!passed_as(vector, row.interface)?.iter().any(fits))
+                .then(|| format!("Argument {number} of `{name}` {claim}, but is defined as {ty}."))
         })?
     };
     let place = row.arg_types_place.as_ref().or(row.table_place.as_ref())?;
