@@ -91,3 +91,10 @@ SEXP through_pointer(SEXP kind) {
 }
 
 double for_fortran_(void) { return unif_rand(); }
+
+void plugged_in(double *x, double rate) {
+    GetRNGstate();
+    *x = rexp(rate);
+    if (!R_FINITE(*x)) return; // warning: rng-state
+    PutRNGstate();
+}

@@ -238,3 +238,33 @@ static SEXP lookup(SEXP list, int must_find) {
 }
 
 SEXP always_found(SEXP list) { return lookup(list, 1); }
+
+static void count_into(int *counts, const int *values, int n) {
+    for (int i = 0; i < n; i++) counts[values[i]]++;
+}
+
+static void mark_positive(int *marks, const int *values, int n, int clears) {
+    for (int i = 0; i < n; i++) {
+        if (values[i] > 0) marks[i] = 1;
+        else if (clears) marks[i] = 0;
+    }
+}
+
+SEXP counted_by_helper(SEXP x) {
+    SEXP counts = allocVector(INTSXP, 10);
+    count_into(INTEGER(counts), INTEGER(x), length(x)); // warning: uninitialised
+    return counts;
+}
+
+SEXP marked_by_helper(SEXP x) {
+    SEXP marks = allocVector(INTSXP, length(x));
+    mark_positive(INTEGER(marks), INTEGER(x), length(x), 0);
+    return marks; // warning: uninitialised
+}
+
+SEXP cleared_by_helper(SEXP x) {
+    SEXP marks = allocVector(INTSXP, length(x));
+    mark_positive(INTEGER(marks), INTEGER(x), length(x), 1);
+    count_into(INTEGER(marks), INTEGER(x), length(x));
+    return marks;
+}

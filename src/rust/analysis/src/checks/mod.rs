@@ -44,7 +44,7 @@ pub fn check(inference: &mut Inference, setting: &Setting) -> Vec<Finding> {
         let mut findings = values::check(&package, inference);
         findings.extend(interface::check(&package, inference));
         let accepted = accepted_types(&package, inference);
-        findings.extend(Flow::with(&package, handlings(), &accepted, uninitialised::check));
+        findings.extend(Flow::check(&package, handlings(), &accepted, &[uninitialised::check]));
         findings.extend(joined(protection).finish(inference));
         findings.extend(joined(by_flow));
         findings
@@ -83,8 +83,7 @@ fn flow_findings(package: &Package, handlings: &Handlings) -> Vec<Finding> {
         long_input::check,
         uncaught::check,
     ];
-    let run = |flow: &Flow| rules.into_iter().flat_map(|rule| rule(flow)).collect();
-    Flow::with(package, handlings, &Accepted::default(), run)
+    Flow::check(package, handlings, &Accepted::default(), &rules)
 }
 
 /// The types with which each `.Call` routine can return. A helper may refuse the others.

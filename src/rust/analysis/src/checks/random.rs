@@ -98,9 +98,19 @@ pub fn check(flow: &Flow) -> Vec<Finding> {
             let is_doubtful = may_be_got || fault.is_conditional && checker.gets[id.index()];
             findings.push(((*id, Some(misuse)), checker.misused(misuse, fault, is_doubtful)));
         }
-        for (&(generator, at), exit) in &summary.returns {
-            findings.extend(checker.not_put(*id, generator, at, exit).map(|it| ((*id, None), it)));
-        }
+        findings.extend(checker.left_open(*id, summary).map(|it| ((*id, None), it)));
+    }
+    // One that is called in some other way may be meant to leave the state to its caller, but not if it
+    // puts the state on another path.
+    let (entries, routines) = (package.entry_points(), package.called_by_r());
+    let puts = |id: &FuncId| flow.calls(*id).any(|call| use_at(call) == Some(Random::Puts));
+    let others =
+        flow.own_functions().into_iter().filter(|id| entries[id.index()] && !routines.contains(id));
+    for id in others.filter(puts) {
+        let Some(summary) = checker.summary(id, Generator::default(), Arguments::default()) else {
+            continue;
+        };
+        findings.extend(checker.left_open(id, &summary).map(|it| ((id, None), it)));
     }
     by_cause(findings)
 }
@@ -148,6 +158,11 @@ impl Checker<'_> {
         )
         .step(package.snapshot[call.function].location, "R calls this routine")
         .calls(package, &fault.calls, last)
+    }
+
+    fn left_open(&self, id: FuncId, summary: &Summary) -> impl Iterator<Item = Finding> {
+        let returns = summary.returns.iter();
+        returns.filter_map(move |(&(generator, at), exit)| self.not_put(id, generator, at, exit))
     }
 
     fn not_put(

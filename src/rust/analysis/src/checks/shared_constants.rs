@@ -34,7 +34,9 @@ pub fn check(flow: &Flow) -> Vec<Finding> {
             let new =
                 || Watcher { flow, paths, constant, writes: BTreeMap::new(), is_returned: false };
             let start = Start::After(inst, Ranges::above(0));
-            let Ok(watcher) = paths.walk(&start, Names::new(inst, constant.role), new) else {
+            let Ok(watcher) =
+                paths.walk(&start, Names::new(Operand::Inst(inst), constant.role), new)
+            else {
                 continue;
             };
             if watcher.is_returned {

@@ -20,6 +20,7 @@ pub use sources::{Source, Sources};
 pub use walk::{Edge, Path, Start, Tracker, Witness};
 
 use super::Package;
+use super::finding::{Finding, Rule, Severity};
 use super::paths::Symbols;
 use crate::api::{self, Routine, TypeSet};
 use crate::program::pointers::Target;
@@ -56,16 +57,24 @@ impl PathsOf for LazyPaths<'_> {
 }
 
 impl<'a> Flow<'a> {
-    pub fn with<T>(
+    /// The findings of some rules, and a note for each function that they could not follow.
+    pub fn check(
         package: &Package,
         handlings: &Handlings,
         accepted: &Accepted,
-        work: impl FnOnce(&Flow) -> T,
-    ) -> T {
+        rules: &[fn(&Flow) -> Vec<Finding>],
+    ) -> Vec<Finding> {
         let symbols = Symbols::new(package.snapshot);
         let by_function = package.snapshot.function_ids().map(|_| OnceCell::new()).collect();
         let paths = LazyPaths { package, symbols: &symbols, accepted, by_function };
-        work(&Flow { package, handlings, paths: &paths })
+        let flow = Flow { package, handlings, paths: &paths };
+        let mut findings: Vec<Finding> = rules.iter().flat_map(|rule| rule(&flow)).collect();
+        let walked = paths.by_function.iter().filter_map(OnceCell::get);
+        findings.extend(walked.filter(|paths| paths.is_tangled.get()).map(|paths| {
+            let message = "Leaks and unset values in this function were not all checked: it has too many paths.";
+            Finding::new(Rule::NotChecked, Severity::Note, paths.id, paths.function.location, message.to_owned())
+        }));
+        findings
     }
 
     /// `id` must be defined.

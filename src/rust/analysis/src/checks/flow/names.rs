@@ -45,8 +45,8 @@ pub struct Touch {
 }
 
 impl Names {
-    pub fn new(origin: InstId, role: Role) -> Self {
-        let registers = BTreeMap::from([(Operand::Inst(origin), role)]);
+    pub fn new(origin: Operand, role: Role) -> Self {
+        let registers = BTreeMap::from([(origin, role)]);
         Self { registers, cells: BTreeMap::new(), element: None }
     }
 
@@ -219,7 +219,7 @@ impl Names {
 }
 
 fn is_live(paths: &Paths, edge: Edge, value: Operand) -> bool {
-    matches!(value, Operand::Inst(id) if paths.facts.liveness.is_live(edge.to, id))
+    if let Operand::Inst(id) = value { paths.facts.liveness.is_live(edge.to, id) } else { true }
 }
 
 fn is_new_list(flow: &Flow, paths: &Paths, list: Operand) -> bool {

@@ -1,6 +1,6 @@
 //! What is worked out once for all the walks of a function, and how its facts change.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -30,6 +30,8 @@ pub struct Paths<'a> {
     outputs: FxHashMap<InstId, Vec<TermId>>,
     /// By block: what holds on every path to it.
     pub(super) on_entry: OnceCell<FxHashMap<BlockId, Facts>>,
+    /// Whether a walk was given up.
+    pub(super) is_tangled: Cell<bool>,
 }
 
 /// What a caller knows of the integers that it passes, by position.
@@ -73,6 +75,7 @@ impl<'a> Paths<'a> {
         Self {
             remembered: Remembered::new(&terms, graph, reads, assignments, sets),
             on_entry: OnceCell::new(),
+            is_tangled: Cell::new(false),
             package,
             id,
             function,

@@ -125,7 +125,7 @@ impl Paths<'_> {
         };
         let path = Path { state, facts, turn: None, leaves_by: None, starts_after };
         let mut merged = Walk { paths: self, tracker: new(), keeps_facts_apart: false };
-        merged.solve(block, path.clone())?;
+        merged.solve(block, path.clone()).inspect_err(|_| self.is_tangled.set(true))?;
         if !merged.tracker.is_alarmed() {
             return Ok(merged.tracker);
         }

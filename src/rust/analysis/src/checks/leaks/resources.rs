@@ -52,7 +52,11 @@ pub fn check(flow: &Flow, jumps: &Jumps) -> Vec<Finding> {
                 gifts.entry(id).or_insert(passed_on);
             }
         }
-        findings.extend(leaks.into_values().map(|leaks| (id, report(flow, id, &leaks))));
+        // Errors that leak nothing newer than an earlier one did go with that one.
+        let newest = |leaks: &[Leak]| leaks.last().map(|leak| leak.origin);
+        findings.extend(
+            leaks.into_values().map(|leaks| ((id, newest(&leaks)), report(flow, id, &leaks))),
+        );
     }
     by_cause(findings)
 }
@@ -77,7 +81,7 @@ fn follow<'a>(flow: &'a Flow, jumps: &'a Jumps, call: Site, gift: &Gift) -> Opti
             let passed = *flow.args(call).get(position as usize)?;
             Names::in_cell(Cell::at(paths, passed, offset)?, role)
         }
-        _ => Names::new(call.inst, role),
+        _ => Names::new(Operand::Inst(call.inst), role),
     };
     let kind = gift.kind;
     let new = || Holder { flow, jumps, paths, kind, jumps_over: BTreeMap::new(), passed_on: None };

@@ -3,96 +3,107 @@
 //! Any write at an index that is not a constant is taken to fill it, and so is any loop with a write in
 //! it. The exception is a loop that sets `data[i]` alone, and passes over some `i`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, btree_map::Entry};
+use std::rc::Rc;
 
+use super::gaps::{Fresh, Gap, Use, Uses};
 use super::loops::{Sweep, loops_around};
+use super::sizes::Size;
 use crate::api::{Change, Returns};
-use crate::checks::flow::{Edge, Flow, Names, Path, Paths, Role, Start, Touch, Tracker, Witness};
-use crate::checks::paths::{Facts, Ranges, Term, TermId};
-use crate::snapshot::{BlockId, Exit, InstId, Location, Op, Operand, Site};
-
-/// A vector or block of memory that nothing has written to.
-#[derive(Clone, Copy)]
-pub struct Fresh {
-    pub origin: InstId,
-    pub role: Role,
-    /// The number of elements and their bytes, if both are small constants.
-    pub elements: Option<(u32, i64)>,
-}
-
-/// What is not set on a path.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Gap {
-    Whole,
-    /// The elements whose bits are not in this set.
-    Outside(u64),
-    /// The elements that the loop with this header passes over.
-    Skipped(BlockId),
-    /// The elements before the first that this loop sets.
-    Before(BlockId),
-}
+use crate::checks::flow::{
+    Contexts, Edge, Flow, Names, Path, Paths, Role, Start, Touch, Tracker, Witness,
+};
+use crate::checks::paths::Ranges;
+use crate::snapshot::{BlockId, InstId, Location, Op, Operand};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct State {
+struct State {
     names: Names,
     gap: Gap,
     /// A branch has said that the vector may be empty, or that no case of a `switch` fits.
     is_doubtful: bool,
-    turn: Witness<Option<Edge>>,
+    turn: Witness<Option<Location>>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Use {
-    pub gap: Gap,
-    pub is_doubtful: bool,
-    pub turn: Option<Edge>,
-    /// The load, which may be in a helper.
-    pub read: Option<Site>,
-    /// It is returned as an element of a list.
-    pub is_in_list: bool,
+pub struct Filling<'a> {
+    flow: &'a Flow<'a>,
+    /// What a helper does with a fresh vector at a position.
+    helpers: Contexts<(u32, Role), Uses>,
 }
 
-#[derive(Default)]
-pub struct Uses {
-    pub reads: BTreeMap<InstId, Use>,
-    pub returns: BTreeMap<Option<Location>, Use>,
-    /// The instructions that may be the first to write to it.
-    pub writers: BTreeMap<InstId, Option<Sweep>>,
-}
-
-pub fn follow(flow: &Flow, paths: &Paths, fresh: Fresh) -> Option<Uses> {
-    let start = Start::After(fresh.origin, Ranges::above(0));
-    let names = Names::new(fresh.origin, fresh.role);
-    let state = State { names, gap: Gap::Whole, is_doubtful: false, turn: Witness(None) };
-    let walk = |filling_loops| {
-        let new = || Filler { flow, paths, fresh, filling_loops, uses: Uses::default() };
-        paths.walk(&start, state.clone(), new).ok().map(|filler| filler.uses)
-    };
-    let first = walk(None)?;
-    if first.reads.is_empty() && first.returns.is_empty() {
-        return Some(first);
+impl<'a> Filling<'a> {
+    pub fn new(flow: &'a Flow<'a>) -> Self {
+        Self { flow, helpers: Contexts::new() }
     }
-    // The loops with a write, but without the allocation, each with whether all its writes sweep it.
-    let home = paths.function.block_of(fresh.origin)?;
-    let mut loops: BTreeMap<BlockId, bool> = BTreeMap::new();
-    for (&writer, sweep) in &first.writers {
-        let around = loops_around(paths, paths.function.block_of(writer)?);
-        let own =
-            around.into_iter().filter(|&header| !paths.facts.graph.loop_contains(header, home));
-        for (depth, header) in own.enumerate() {
-            *loops.entry(header).or_insert(true) &=
-                depth == 0 && sweep.is_some_and(|it| it.header == header);
+
+    pub fn follow(&self, paths: &Paths, fresh: Fresh, start: &Start) -> Option<Uses> {
+        let names = Names::new(fresh.origin, fresh.role);
+        let state = State { names, gap: Gap::Whole, is_doubtful: false, turn: Witness(None) };
+        let walk = |filling_loops| {
+            let new = || Filler {
+                filling: self,
+                flow: self.flow,
+                paths,
+                fresh,
+                filling_loops,
+                uses: Uses::default(),
+            };
+            paths.walk(start, state.clone(), new).ok().map(|filler| filler.uses)
+        };
+        let first = walk(None)?;
+        if first.reads.is_empty() && first.returns.is_empty() {
+            return Some(first);
         }
+        let home = match fresh.origin {
+            Operand::Inst(call) => paths.function.block_of(call)?,
+            _ => BlockId(0),
+        };
+        let mut loops = FillingLoops::new();
+        for (&writer, sweep) in &first.writers {
+            let around = loops_around(paths, paths.function.block_of(writer)?);
+            let own =
+                around.into_iter().filter(|&header| !paths.facts.graph.loop_contains(header, home));
+            for (depth, header) in own.enumerate() {
+                *loops.entry(header).or_insert(true) &=
+                    depth == 0 && sweep.is_some_and(|it| it.header == header);
+            }
+        }
+        Some(Uses { writers: first.writers, ..walk(Some(&loops))? })
     }
-    Some(Uses { writers: first.writers, ..walk(Some(&loops))? })
+
+    /// What a helper does with the whole vector, if it gets no other way into it.
+    fn in_helper(&self, paths: &Paths, call: InstId, path: &Path<State>) -> Option<Rc<Uses>> {
+        let helper = self.flow.helper(paths.site(call))?;
+        let roles =
+            self.flow.args(paths.site(call)).iter().map(|&arg| path.state.names.role(paths, arg));
+        let passed: Vec<(u32, Role)> =
+            (0..).zip(roles).filter_map(|(at, role)| Some((at, role?))).collect();
+        let [(position, role @ (Role::Object | Role::Data(Some(0))))] = passed[..] else {
+            return None;
+        };
+        self.helpers.summary(
+            helper,
+            (position, role),
+            paths.arguments(&path.facts, call),
+            |arguments| {
+                let fresh = Fresh { origin: Operand::Param(position), role, elements: None };
+                self.follow(self.flow.paths(helper), fresh, &Start::Entry(arguments))
+            },
+        )
+    }
 }
+
+/// The headers of the loops with a write but without the allocation, each with whether all its writes
+/// sweep it.
+type FillingLoops = BTreeMap<BlockId, bool>;
 
 struct Filler<'a> {
+    filling: &'a Filling<'a>,
     flow: &'a Flow<'a>,
     paths: &'a Paths<'a>,
     fresh: Fresh,
     /// Found by a first walk.
-    filling_loops: Option<&'a BTreeMap<BlockId, bool>>,
+    filling_loops: Option<&'a FillingLoops>,
     uses: Uses,
 }
 
@@ -135,6 +146,7 @@ impl Filler<'_> {
                 state.gap = Gap::Before(header);
                 return true;
             }
+            (Gap::InHelper, _) => return false,
             (Gap::Whole, _) => 0,
             (Gap::Outside(set), _) => set,
         };
@@ -163,80 +175,62 @@ impl Filler<'_> {
         match path.state.gap {
             Gap::Whole => {}
             Gap::Outside(set) if self.covered(inst, touch).is_some_and(|bit| set & bit == 0) => {}
-            Gap::Outside(_) | Gap::Skipped(_) | Gap::Before(_) => return true,
+            Gap::Outside(_) | Gap::Skipped(_) | Gap::Before(_) | Gap::InHelper => return true,
         }
-        // An earlier lap may have written what this one reads, unless each lap has its own element.
-        let block = self.paths.function.block_of(inst).unwrap_or_default();
-        let mut loops = self.filling_loops.into_iter().flatten();
-        let may_be_set = loops.any(|(&header, &sweeps)| {
-            self.paths.facts.graph.loop_contains(header, block)
-                && !(sweeps && sweep.is_some_and(|it| it.header == header))
-        });
-        if !may_be_set {
-            record(
-                self.uses.reads.entry(inst),
-                Use { read: touch.handling.reads, ..Self::used(path) },
-            );
+        if !self.may_be_set(inst, sweep) {
+            let used = Use { read: touch.handling.reads, ..self.used(path) };
+            record(self.uses.reads.entry(inst), used);
         }
         false
     }
 
-    fn used(path: &Path<State>) -> Use {
+    fn used(&self, path: &Path<State>) -> Use {
         let State { gap, is_doubtful, turn, .. } = path.state;
-        Use { gap, is_doubtful, turn: turn.0.or(path.turn), read: None, is_in_list: false }
+        Use {
+            gap,
+            is_doubtful,
+            turn: turn.0.or(self.paths.branch_location(path.turn)),
+            read: None,
+            is_in_list: false,
+        }
     }
 
-    /// Whether a branch has found that the vector, or an input that it is made for, has next to no
-    /// elements.
-    fn may_be_empty(&self, condition: Operand, facts: &Facts) -> bool {
-        let terms = &self.paths.terms;
-        let parts = |mut pending: Vec<TermId>| {
-            let mut found = BTreeSet::new();
-            while let Some(term) = pending.pop() {
-                if terms.is_variable(term) && found.insert(term) {
-                    pending.extend(terms[term].term.inputs());
-                }
-            }
-            found
+    /// Whether the path goes on with a gap.
+    fn pass(&mut self, call: InstId, inner: &Uses, path: &mut Path<State>) -> bool {
+        if let Some(read) = inner.reads.values().next().filter(|_| !self.may_be_set(call, None)) {
+            let is_doubtful = path.state.is_doubtful || !inner.writers.is_empty();
+            record(self.uses.reads.entry(call), Use { is_doubtful, ..*read });
+            return false;
+        }
+        self.uses.writers.insert(call, None);
+        let Some(left) = inner.returns.values().find(|used| used.gap != Gap::Whole) else {
+            return false;
         };
-        let extents = parts(self.extents().collect());
-        let is_size = |term: &TermId| match terms[*term].term {
-            Term::Length(_) => true,
-            Term::Call(callee, _) => self.flow.package.snapshot[callee]
-                .api
-                .is_some_and(|routine| matches!(routine.returns, Returns::Rows | Returns::Columns)),
-            _ => extents.contains(term),
-        };
-        let mut asked = parts(vec![terms.of(condition)]).into_iter().filter(is_size);
-        asked.any(|size| facts.value(terms, size).is_within(&Ranges::below(2)))
+        // Each call of a recursive helper may fill a part.
+        let calls = &self.flow.package.calls;
+        let recurs = self
+            .flow
+            .helper(self.paths.site(call))
+            .is_some_and(|id| calls.callees(id).contains(&id));
+        path.state.is_doubtful |= left.is_doubtful || recurs;
+        (path.state.gap, path.state.turn) = (Gap::InHelper, Witness(left.turn));
+        true
     }
 
-    /// Whether an edge says that no case fits, that there is no input, or that it is next to empty.
-    fn has_nothing_to_fill(&self, edge: Edge, facts: &Facts) -> bool {
-        let function = self.paths.function;
-        let is_empty = |condition| match function.definition(condition) {
-            Some(&Op::Compare(_, input, Operand::Null, _)) => {
-                // Within a loop it is one element that has no input.
-                loops_around(self.paths, edge.from).is_empty()
-                    && self.paths.value(facts, input) == Ranges::only(0)
-            }
-            _ => self.may_be_empty(condition, facts),
-        };
-        self.paths.misses_every_case(edge, facts)
-            || matches!(function[edge.from].exit, Exit::Branch { condition, .. } if is_empty(condition))
-    }
-
-    /// The arguments of the allocation.
-    fn extents(&self) -> impl Iterator<Item = TermId> {
-        let args = self.flow.args(self.paths.site(self.fresh.origin));
-        args.iter().map(|&extent| self.paths.terms.of(extent))
+    /// An earlier lap may have written what this one reads, unless each lap has its own element.
+    fn may_be_set(&self, read: InstId, sweep: Option<Sweep>) -> bool {
+        let block = self.paths.function.block_of(read).unwrap_or_default();
+        self.filling_loops.into_iter().flatten().any(|(&header, &sweeps)| {
+            self.paths.facts.graph.loop_contains(header, block)
+                && !(sweeps && sweep.is_some_and(|it| it.header == header))
+        })
     }
 }
 
-/// Keeps the use that is least in doubt.
-fn record<Key: Ord>(entry: std::collections::btree_map::Entry<Key, Use>, used: Use) {
+/// Keeps the use that is least in doubt, and says most.
+fn record<Key: Ord>(entry: Entry<Key, Use>, used: Use) {
     let known = entry.or_insert(used);
-    if known.is_doubtful {
+    if known.is_doubtful || known.gap == Gap::Whole && used.gap != Gap::Whole && !used.is_doubtful {
         *known = used;
     }
 }
@@ -245,10 +239,18 @@ impl Tracker for Filler<'_> {
     type State = State;
 
     fn run(&mut self, inst: InstId, path: &mut Path<State>, _: &mut Vec<Path<State>>) -> bool {
-        if inst == self.fresh.origin {
+        if Operand::Inst(inst) == self.fresh.origin {
             return false;
         }
         let Some(touch) = path.state.names.run(self.flow, self.paths, inst) else { return true };
+        let is_followed =
+            path.state.gap == Gap::Whole && !touch.handling.takes && !touch.handling.lends;
+        if is_followed
+            && touch.handling.writes.is_some()
+            && let Some(inner) = self.filling.in_helper(self.paths, inst, path)
+        {
+            return self.pass(inst, &inner, path);
+        }
         let sweep = || Sweep::of(self.paths, &path.state.names, inst);
         if touch.handling.may_write() {
             self.write(inst, &touch, sweep(), &mut path.state)
@@ -267,30 +269,35 @@ impl Tracker for Filler<'_> {
             match path.state.gap {
                 Gap::Skipped(own) | Gap::Before(own) if own == header => {}
                 Gap::Whole if sweeps && edge.to == header => {
-                    (path.state.gap, path.state.turn) = (Gap::Skipped(header), Witness(path.turn));
+                    (path.state.gap, path.state.turn) =
+                        (Gap::Skipped(header), Witness(self.paths.branch_location(path.turn)));
                 }
-                Gap::Whole | Gap::Outside(_) | Gap::Skipped(_) | Gap::Before(_) => return false,
+                Gap::Whole | Gap::Outside(_) | Gap::Skipped(_) | Gap::Before(_) | Gap::InHelper => {
+                    return false;
+                }
             }
         }
-        let is_nothing =
-            |extent| path.facts.value(&self.paths.terms, extent).is_within(&Ranges::below(1));
-        if self.extents().any(is_nothing) {
+        let size = Size { paths: self.paths, origin: self.fresh.origin };
+        if size.is_zero(&path.facts) {
             return false;
         }
         let is_loop_test = !graph.loop_blocks(edge.from).is_empty();
         if matches!(path.state.gap, Gap::Whole | Gap::Outside(_)) {
             let is_choice = !is_loop_test && path.turn == Some(edge);
-            path.state.is_doubtful |= is_choice && self.has_nothing_to_fill(edge, &path.facts);
+            path.state.is_doubtful |= is_choice && size.has_nothing_to_fill(edge, &path.facts);
         }
         path.state.names.cross(self.paths, edge);
         path.state.names.is_reachable()
     }
 
     fn returns(&mut self, at: Option<Location>, result: Option<Operand>, path: &Path<State>) {
-        let (Some(result), names) = (result, &path.state.names) else { return };
-        let is_in_list = names.is_in(self.paths, result);
-        if names.output().is_none() && (is_in_list || names.role(self.paths, result).is_some()) {
-            record(self.uses.returns.entry(at), Use { is_in_list, ..Self::used(path) });
+        let names = &path.state.names;
+        let is_in_list = result.is_some_and(|result| names.is_in(self.paths, result));
+        let is_result = result.is_some_and(|result| names.role(self.paths, result).is_some());
+        let is_callers = matches!(self.fresh.origin, Operand::Param(_));
+        if is_callers || names.output().is_none() && (is_in_list || is_result) {
+            let used = Use { is_in_list, ..self.used(path) };
+            record(self.uses.returns.entry(at), used);
         }
     }
 

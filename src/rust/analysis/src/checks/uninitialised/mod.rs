@@ -1,7 +1,9 @@
 //! The rule `uninitialised`: values that are used before they are set.
 
 mod filling;
+mod gaps;
 mod loops;
+mod sizes;
 mod variables;
 mod vectors;
 

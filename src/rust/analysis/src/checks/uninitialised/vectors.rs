@@ -2,23 +2,25 @@
 
 use rustc_hash::FxHashMap;
 
-use super::filling::{Fresh, Gap, Use, Uses, follow};
+use super::filling::Filling;
+use super::gaps::{Fresh, Gap, Use, Uses};
 use crate::api::{Returns, TypeSet};
 use crate::checks::finding::{Finding, Rule, Severity, by_cause, listed};
-use crate::checks::flow::{Flow, Paths, Role};
+use crate::checks::flow::{Flow, Paths, Role, Start};
+use crate::checks::paths::Ranges;
 use crate::limits::FILLED_ELEMENTS;
-use crate::snapshot::{FuncId, InstId, Location, Operand, Site};
+use crate::snapshot::{FuncId, InstId, Location, Operand, Site, Type};
 
 /// What a helper returns, which its callers may yet fill.
 enum Unfinished {
-    /// It only allocates, here.
-    Blank { role: Role, origin: Site },
-    /// These findings stand if the result goes on to R as it is.
-    Partial(Vec<Finding>),
+    /// It only allocates, by this call.
+    Blank { role: Role, allocator: Site },
+    /// These findings, each after its cause, stand if the result goes on to R as it is.
+    Partial(Vec<(Site, Finding)>),
 }
 
 pub fn check(flow: &Flow) -> Vec<Finding> {
-    let routines = flow.package.called_by_r();
+    let (routines, filling) = (flow.package.called_by_r(), Filling::new(flow));
     let mut unfinished: FxHashMap<FuncId, Unfinished> = FxHashMap::default();
     let mut findings = Vec::new();
     for id in flow.own_functions() {
@@ -27,55 +29,39 @@ pub fn check(flow: &Flow) -> Vec<Finding> {
             let inherited = flow.helper(call).and_then(|helper| unfinished.get(&helper));
             let Some(fresh) = fresh_at(flow, call, inherited) else { continue };
             let paths = flow.paths(id);
-            let Some(uses) = follow(flow, paths, fresh) else { continue };
-            let origin =
-                if let Some(&Unfinished::Blank { origin, .. }) = inherited { origin } else { call };
-            let report = Report { paths, fresh, origin, uses: &uses };
-            let returned: Vec<Finding> = match inherited {
-                Some(Unfinished::Partial(inner))
-                    if uses.writers.is_empty() && !uses.returns.is_empty() =>
-                {
-                    inner.clone()
+            let start = Start::After(call.inst, Ranges::above(0));
+            let Some(uses) = filling.follow(paths, fresh, &start) else { continue };
+            let is_untouched = uses.writers.is_empty();
+            let (allocator, returned) = match inherited {
+                Some(Unfinished::Partial(inner)) if is_untouched && !uses.returns.is_empty() => {
+                    (None, inner.clone())
                 }
                 Some(Unfinished::Partial(_)) => continue,
-                Some(Unfinished::Blank { .. }) | None => {
-                    findings.extend(
-                        uses.reads
-                            .iter()
-                            .map(|(&at, used)| (origin_key(call), report.read(at, used))),
-                    );
-                    // What mends a read mends the result too.
-                    let returns = uses.returns.iter().filter(|_| uses.reads.is_empty());
-                    returns.map(|(&at, used)| report.returned(at, used)).collect()
-                }
+                Some(&Unfinished::Blank { allocator, .. }) => (Some(allocator), Vec::new()),
+                None => (Some(call), Vec::new()),
             };
-            let is_blank = !matches!(inherited, Some(Unfinished::Partial(_)))
-                && uses.writers.is_empty()
+            let report =
+                allocator.map(|allocator| Report { paths, fresh, call, allocator, uses: &uses });
+            findings.extend(report.iter().flat_map(Report::reads));
+            let returned = report.map_or(returned, |report| report.returns());
+            let is_blank = is_untouched
+                && has_one_result(paths)
                 && uses.returns.values().all(|used| !used.is_in_list);
-            match fresh.role {
+            match (fresh.role, allocator) {
                 _ if returned.is_empty() => {}
-                Role::Object if routines.contains(&id) => {
-                    findings.extend(returned.into_iter().map(|it| (returned_key(&it, call), it)));
+                (Role::Object, _) if routines.contains(&id) => findings.extend(returned),
+                (role, Some(allocator)) if is_blank => {
+                    for_callers = Some(Unfinished::Blank { role, allocator })
                 }
-                role if is_blank && has_one_result(paths) => {
-                    for_callers = Some(Unfinished::Blank { role, origin })
+                (Role::Object, _) => {
+                    for_callers = for_callers.or(Some(Unfinished::Partial(returned)))
                 }
-                Role::Object => for_callers = for_callers.or(Some(Unfinished::Partial(returned))),
-                Role::Data(_) | Role::Content => {}
+                (Role::Data(_) | Role::Content, _) => {}
             }
         }
         unfinished.extend(for_callers.map(|it| (id, it)));
     }
     by_cause(findings)
-}
-
-/// The cause of a finding is the allocation, which is its first step.
-fn returned_key(finding: &Finding, call: Site) -> (FuncId, Option<Location>, Option<InstId>) {
-    (finding.function.unwrap_or(call.function), finding.steps.first().map(|it| it.location), None)
-}
-
-fn origin_key(call: Site) -> (FuncId, Option<Location>, Option<InstId>) {
-    (call.function, None, Some(call.inst))
 }
 
 /// A helper with several results may give a blank one only for an empty or unusual request.
@@ -84,7 +70,7 @@ fn has_one_result(paths: &Paths) -> bool {
 }
 
 fn fresh_at(flow: &Flow, call: Site, inherited: Option<&Unfinished>) -> Option<Fresh> {
-    let fresh = |role, elements| Some(Fresh { origin: call.inst, role, elements });
+    let fresh = |role, elements| Some(Fresh { origin: Operand::Inst(call.inst), role, elements });
     let args = flow.args(call);
     match inherited {
         Some(Unfinished::Partial(_)) => return fresh(Role::Object, None),
@@ -119,9 +105,7 @@ fn fresh_at(flow: &Flow, call: Site, inherited: Option<&Unfinished>) -> Option<F
 /// Unlike `strdup()`, it is given only a size.
 fn is_sized(flow: &Flow, call: Site) -> bool {
     let function = &flow.package.snapshot[call.function];
-    flow.args(call)
-        .iter()
-        .all(|&arg| matches!(function.type_of(arg), crate::snapshot::Type::Int(_)))
+    flow.args(call).iter().all(|&arg| matches!(function.type_of(arg), Type::Int(_)))
 }
 
 /// R fills lists and character vectors itself.
@@ -138,12 +122,24 @@ fn element_bytes(types: TypeSet) -> Option<i64> {
 struct Report<'a> {
     paths: &'a Paths<'a>,
     fresh: Fresh,
+    /// What gives the vector to this function. It is the cause of each finding.
+    call: Site,
     /// The call of R's or C's allocator.
-    origin: Site,
+    allocator: Site,
     uses: &'a Uses,
 }
 
 impl Report<'_> {
+    fn reads(&self) -> Vec<(Site, Finding)> {
+        self.uses.reads.iter().map(|(&at, used)| (self.call, self.read(at, used))).collect()
+    }
+
+    fn returns(&self) -> Vec<(Site, Finding)> {
+        // What mends a read mends the result too.
+        let returns = self.uses.returns.iter().filter(|_| self.uses.reads.is_empty());
+        returns.map(|(&at, used)| (self.call, self.returned(at, used))).collect()
+    }
+
     fn read(&self, at: InstId, used: &Use) -> Finding {
         let name = self.name();
         let message = match used.gap {
@@ -184,6 +180,9 @@ impl Report<'_> {
             Gap::Skipped(_) => {
                 format!("This returns {name}, some of whose elements the loop may not set.")
             }
+            Gap::InHelper => {
+                format!("This returns {name}, some of whose elements a helper may not set.")
+            }
             Gap::Before(_) => {
                 format!("This returns {name}, whose first element the loop does not set.")
             }
@@ -196,7 +195,7 @@ impl Report<'_> {
 
     fn name(&self) -> String {
         self.paths.describe(
-            self.fresh.origin,
+            self.call.inst,
             if self.fresh.role == Role::Object { "vector" } else { "memory" },
         )
     }
@@ -209,10 +208,13 @@ impl Report<'_> {
         message: String,
     ) -> Finding {
         let severity = if is_doubtful { Severity::Note } else { Severity::Warning };
-        let (snapshot, call) = (self.paths.package.snapshot, self.paths.site(self.fresh.origin));
+        let (snapshot, call) = (self.paths.package.snapshot, self.call);
         Finding::new(Rule::Uninitialised, severity, self.paths.id, at, message)
             .step(snapshot[call].location, "allocated here, with whatever the memory held")
-            .step(snapshot[self.origin].location.filter(|_| self.origin != call), "by this call")
-            .step(self.paths.branch_location(used.turn), "the path turns here")
+            .step(
+                snapshot[self.allocator].location.filter(|_| self.allocator != call),
+                "by this call",
+            )
+            .step(used.turn, "the path turns here")
     }
 }
