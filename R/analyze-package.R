@@ -97,14 +97,13 @@ callableRoutines <- function(build) {
     data.frame(name = names, symbol = names, interface = rep_len(interface, length(names)))
   }
   registered <- as.data.frame(native(.Call(C_registered_routines, build$module)))
-  code <- readNativeCalls(build)
-  calls <- c(code$calls, code$deadCalls)
-  called <- rows(vapply(calls, `[[`, "", "routine"), vapply(calls, `[[`, "", "interface"))
+  calls <- readNativeCalls(build)
+  called <- rows(calls$routine, calls$interface)
   shared <- sharedRoutines(build$module)
   listed <- if (nrow(registered) == 0L) {
     shared
   } else if (build$package) {
-    nativeSymbols(build$root)$symbols
+    nativeSymbols(namespaceDirectives(build$root))$symbols
   }
   dotCalls <- intersect(listed, names(findDotCallRoutines(build$module)))
   toFortran <- called$interface == ".Fortran"

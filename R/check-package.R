@@ -77,8 +77,8 @@ checkPackage <- function(path = ".", flags = character(), settings = NULL, basel
 }
 
 checkBuild <- function(build) {
-  code <- readNativeCalls(build)
-  report <- withPrototypeFindings(nativeFindings(build, code$calls), build)
+  code <- readRCode(build)
+  report <- withPrototypeFindings(nativeFindings(build, code), build)
   skipped <- notChecked(rbind(withFortranNotes(build), code$skipped))
   rows <- rbind(report$findings, skipped)
   steps <- report$steps[!duplicated(rows)[report$steps$finding], ]
@@ -93,17 +93,15 @@ checkBuild <- function(build) {
   newFindings(rows, steps, source)
 }
 
-nativeFindings <- function(build, calls) {
+nativeFindings <- function(build, code) {
   folders <- if (!build$package) paste0(pathText(dirname(build$sources)), "/")
   complete <- !any(build$skipped$reason == "failed")
-  report <- native(
-    .Call(C_check_module, build$module, folders, complete, calls, nonAPINames(), names(baseenv()))
-  )
+  report <- native(.Call(
+    C_check_module, build$module, folders, complete, code$parsed, fortranInterfaces(build),
+    nonAPINames(), names(baseenv())
+  ))
   findings <- as.data.frame(report$findings)
   steps <- as.data.frame(report$steps)
-  inR <- !is.na(report$calls)
-  findings$file[inR] <- vapply(calls[report$calls[inR]], `[[`, "", "file")
-  findings$line[inR] <- vapply(calls[report$calls[inR]], `[[`, 0L, "line")
   findings$file <- relativePath(findings$file, build$root)
   steps$file <- relativePath(steps$file, build$root)
   list(findings = findings, steps = steps, causes = report$causes)

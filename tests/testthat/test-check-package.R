@@ -53,38 +53,6 @@ test_that("the bad examples go wrong under gctorture(), and the good ones do not
   expect_identical(names(which(!run("good"))), character())
 })
 
-test_that("calls in R code are held against the routines", {
-  root <- localPackage(
-    NAMESPACE = "useDynLib(sample, alias = plain, .registration = TRUE, .fixes = 'C_')",
-    "src/a.c" = c(
-      "#include <Rinternals.h>", "#include <R_ext/Rdynload.h>",
-      "SEXP first(SEXP x, SEXP y) { return ScalarReal(REAL(x)[0] + asReal(y)); }",
-      "SEXP plain(void) { return R_NilValue; }",
-      "void scale(double *x) { *x *= 2; }",
-      "static R_CallMethodDef calls[] = {{\"head\", (DL_FUNC) first, 2}, {0}};",
-      "static R_CMethodDef others[] = {{\"scale\", (DL_FUNC) scale, 1}, {0}};",
-      "void R_init_sample(DllInfo *dll) { R_registerRoutines(dll, others, calls, 0, 0); }"
-    ),
-    "R/a.R" = c(
-      "function(x, C_chosen, ...) {",
-      "  .Call(C_head, as.double(x), 1L, PACKAGE = 'sample')",
-      "  .Call(C_head, x) # error: call-mismatch",
-      "  .Call(C_head, c(1L, -2L), 1) # error: call-mismatch",
-      "  .Call(C_head, ...)",
-      "  .Call(C_haed, x, 1) # error: call-mismatch",
-      "  .Call(C_chosen, x)",
-      "  .Call('elsewhere', PACKAGE = 'stats')",
-      "  base::.Call(alias, x) # error: call-mismatch",
-      "  .Call(C_scale, x) # error: call-mismatch",
-      "  .C(C_scale, x = 1, NAOK = TRUE)",
-      "  .C(C_scale, x = 1L) # error: call-mismatch",
-      "  .Call('absent') # llvmr-ignore: call-mismatch",
-      "}"
-    )
-  )
-  expectMarkedFindings(root, file.path(root, "R", "a.R"))
-})
-
 test_that("helpers are followed across files, and what fails is not taken as clean", {
   root <- localPackage(
     "src/a.c" = c(

@@ -7,6 +7,7 @@ pub mod infer;
 pub mod limits;
 mod parallel;
 pub mod program;
+pub mod r_code;
 pub mod registration;
 pub mod snapshot;
 pub mod solver;

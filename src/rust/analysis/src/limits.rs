@@ -6,6 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 /// Of each thread that analyses. Only the pages that are used take memory.
 pub const STACK_BYTES: usize = if cfg!(debug_assertions) { 32 << 20 } else { 8 << 20 };
 
+/// Of the thread that follows R code, which recurses as deeply as the code is nested.
+pub const R_STACK_BYTES: usize = if cfg!(debug_assertions) { 512 << 20 } else { 128 << 20 };
+
 pub struct Limit {
     pub name: &'static str,
     pub value: usize,
@@ -141,6 +144,31 @@ limits! {
     CELLS = 96;
     /// Likewise in a global, which may be a long table.
     CELLS_OF_GLOBAL = 4096;
+
+    // R code.
+
+    /// Expressions within one another, as many as R evaluates by default. Deeper ones get a note.
+    R_NESTING = 5000;
+    /// Expressions under way in all running functions, past which a further call is not followed.
+    R_CALL_NESTING = 5000;
+    /// The runs of one function on different inputs. Further calls use its run on unknown inputs.
+    R_RUNS = 48;
+    /// A function gets further runs until they have evaluated about this many expressions.
+    R_FUEL = 20_000;
+    /// The defaults of one function that are each tried alone.
+    R_DEFAULTS = 24;
+    /// The inputs and variables of one function. Nothing is known of further ones.
+    R_VARIABLES = 2000;
+    /// The names of one list, or the strings of one constant.
+    R_ELEMENTS = 256;
+    /// Passes through a loop, after which nothing is known of what it assigns.
+    R_PASSES = 4;
+    /// Likewise for loops within one another.
+    R_LOOP_NESTING = 3;
+    /// The functions between the maker of a wrong value and the native call.
+    R_WRAPPERS = 32;
+    /// The steps that tell where a value came from.
+    R_STEPS = 12;
 
     // The protection rules.
 

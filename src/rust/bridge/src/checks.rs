@@ -1,35 +1,38 @@
 //! Runs the rules of `checkPackage()`.
 
-use llvmr_analysis::api::TypeSet;
-use llvmr_analysis::checks::{self, Finding, Place, RCall, Setting};
-use llvmr_analysis::registration::Interface;
+use llvmr_analysis::checks::{
+    self, Finding, Fortran, FortranParam, FortranRoutine, Place, Setting,
+};
+use llvmr_analysis::r_code::Code;
 use llvmr_analysis::snapshot::{Location, Snapshot, SourceFile};
 use llvmr_ir::{Module, Result};
 
 use crate::analysis::analysis_of;
-use crate::r::{Arg, FromR, ToR};
+use crate::r::{Arg, ToR};
+use crate::r_code::parts;
 use crate::{record, routines};
 
-/// From a list that starts with the interface, the routine, and the types or `NULL`.
-impl FromR<'_> for RCall {
-    fn from_r(arg: Arg<'_>) -> Result<Self> {
-        let malformed = || arg.refuse("a description of a call");
-        let [interface, routine, types, ..] = arg.elements().collect::<Vec<_>>()[..] else {
-            return Err(malformed());
-        };
-        let interface: &str = interface.get()?;
-        let parse = |name: &str| TypeSet::ALL.members().find(|member| member.names().eq([name]));
-        Ok(Self {
-            interface: Interface::ALL
-                .into_iter()
-                .find(|known| known.name() == interface)
-                .ok_or_else(malformed)?,
-            routine: routine.get()?,
-            args: types
-                .get::<Option<Vec<&str>>>()?
-                .map(|types| types.into_iter().map(parse).collect()),
-        })
+/// From the list of `fortranInterfaces()`. The files of its routines are added to `paths`.
+fn read_fortran(arg: Arg, paths: &mut Vec<String>) -> Result<Fortran> {
+    let [routines, defined, mentioned] = parts(arg)?;
+    let mut fortran = Fortran {
+        defined: defined.get::<Vec<String>>()?.into_iter().collect(),
+        mentioned: mentioned.get::<Vec<String>>()?.into_iter().collect(),
+        ..Fortran::default()
+    };
+    for routine in routines.elements() {
+        let [symbol, file, line, names, types] = parts(routine)?;
+        let location = line.get::<Option<u32>>()?.map(|line| Location {
+            file: paths.len() as u32,
+            line,
+            column: 0,
+        });
+        paths.push(file.get()?);
+        let params = names.get::<Vec<String>>()?.into_iter().zip(types.get::<Vec<String>>()?);
+        let params = params.map(|(name, declared)| FortranParam { name, declared }).collect();
+        fortran.routines.insert(symbol.get()?, FortranRoutine { location, params });
     }
+    Ok(fortran)
 }
 
 /// A file is the package's own if its path is relative, or starts with one of `folders`.
@@ -37,20 +40,24 @@ fn check_module(
     module: Module,
     folders: Vec<&str>,
     complete: bool,
-    r_calls: Vec<RCall>,
+    code: Code,
+    fortran: Arg,
     non_api: Vec<String>,
     base_symbols: Vec<String>,
 ) -> Result<impl ToR> {
     let analysis = analysis_of(module)?;
     let snapshot = &analysis.snapshot;
-    let paths: Vec<String> = snapshot.files.iter().map(SourceFile::path).collect();
+    let mut paths: Vec<String> = snapshot.files.iter().map(SourceFile::path).collect();
     let is_own = |path: &String| {
         !path.starts_with('/') || folders.iter().any(|folder| path.starts_with(folder))
     };
+    let own_files = paths.iter().map(is_own).collect();
+    paths.extend_from_slice(&code.files);
     let setting = Setting {
-        own_files: paths.iter().map(is_own).collect(),
+        own_files,
         complete,
-        r_calls,
+        code,
+        fortran: read_fortran(fortran, &mut paths)?,
         non_api: non_api.into_iter().collect(),
         base_symbols: base_symbols.into_iter().collect(),
     };
@@ -73,8 +80,9 @@ fn tables(snapshot: &Snapshot, paths: &[String], findings: &[Finding]) -> Result
         .unzip();
     let findings = &findings[..];
     let path = |location: Location| paths[location.file as usize].as_str();
-    let location = |finding: &Finding| {
-        if let Place::Native(location) = finding.place { location } else { None }
+    let location = |finding: &Finding| match finding.place {
+        Place::Native(location) => location,
+        Place::Outside(location) => Some(location),
     };
     let steps: Vec<_> = (1..)
         .zip(findings)
@@ -92,11 +100,6 @@ fn tables(snapshot: &Snapshot, paths: &[String], findings: &[Finding]) -> Result
             message = column(findings, |finding| finding.message.clone()),
         ),
         causes = causes,
-        calls = column(findings, |finding| if let Place::RCall(index) = finding.place {
-            Some(index + 1)
-        } else {
-            None
-        }),
         steps = record!(
             finding = column(&steps, |&(row, _)| row),
             file = column(&steps, |(_, step)| path(step.location)),
@@ -107,5 +110,5 @@ fn tables(snapshot: &Snapshot, paths: &[String], findings: &[Finding]) -> Result
 }
 
 routines! {
-    check_module("module", "folders", "complete", "calls", "nonAPI", "symbols"),
+    check_module("module", "folders", "complete", "code", "fortran", "nonAPI", "symbols"),
 }

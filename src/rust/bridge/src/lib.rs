@@ -26,6 +26,7 @@ mod overviews;
 mod properties;
 mod prototypes;
 pub mod r;
+mod r_code;
 mod threads;
 mod types;
 mod values;
@@ -53,6 +54,7 @@ const TOPICS: &[fn() -> Vec<r::Routine>] = &[
     modules::routines,
     overviews::routines,
     r::routines,
+    r_code::routines,
     properties::routines,
     prototypes::routines,
     threads::routines,

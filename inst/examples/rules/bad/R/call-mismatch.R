@@ -1,1 +1,2 @@
-zeroFirst <- function(x) .Call("zero_first", as.integer(x))
+zeroFirst <- function(x) .Call("zero_first", x)
+countFromZero <- function(n) zeroFirst(seq_len(n))

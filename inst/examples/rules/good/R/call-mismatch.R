@@ -1,1 +1,2 @@
 zeroFirst <- function(x) .Call("zero_first", as.double(x))
+countFromZero <- function(n) zeroFirst(seq_len(n))

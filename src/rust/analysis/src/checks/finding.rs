@@ -78,8 +78,8 @@ impl Severity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Place {
     Native(Option<Location>),
-    /// An index into the calls of the package's R code.
-    RCall(usize),
+    /// In R code or Fortran, whose files are numbered after those of the snapshot.
+    Outside(Location),
 }
 
 /// One event on the way to a finding.

@@ -1,6 +1,7 @@
 //! Finds bugs in the native code of a package.
 
 mod bypasses;
+mod calls;
 mod finding;
 mod flow;
 mod formats;
@@ -20,7 +21,7 @@ mod uninitialised;
 mod values;
 
 pub use finding::{Finding, Place, Rule, Severity, Step};
-pub use package::{RCall, Setting};
+pub use package::{Fortran, FortranParam, FortranRoutine, Setting};
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
@@ -42,7 +43,8 @@ pub fn check(inference: &mut Inference, setting: &Setting) -> Vec<Finding> {
         let protection = scope.spawn(|| protect::Checker::run(&package));
         let by_flow = scope.spawn(|| flow_findings(&package, handlings()));
         let mut findings = values::check(&package, inference);
-        findings.extend(interface::check(&package, inference));
+        findings.extend(interface::check(&package));
+        findings.extend(calls::check(&package, inference));
         let accepted = accepted_types(&package, inference);
         findings.extend(Flow::check(&package, handlings(), &accepted, &[uninitialised::check]));
         findings.extend(joined(protection).finish(inference));

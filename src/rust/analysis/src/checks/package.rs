@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::api::TypeSet;
 use crate::program::{CallGraph, Program};
+use crate::r_code::{Code, Name};
 use crate::registration::{Interface, Registration, registrations};
 use crate::snapshot::{FuncId, Location, Op, Operand, Snapshot, SourceType, Type};
 
@@ -16,20 +16,36 @@ pub struct Setting {
     pub own_files: Vec<bool>,
     /// Whether every source file is in the module.
     pub complete: bool,
-    pub r_calls: Vec<RCall>,
+    pub code: Code,
+    pub fortran: Fortran,
     /// The entry points that the R in use marks as outside its API.
     pub non_api: FxHashSet<String>,
     /// Symbols that exist in every R session, so that `install` does not allocate for them.
     pub base_symbols: FxHashSet<String>,
 }
 
-/// A call into native code in the package's R code.
+/// The package's Fortran code, which is not in the module.
+#[derive(Debug, Default)]
+pub struct Fortran {
+    /// Those whose interface is known, by linker symbol.
+    pub routines: FxHashMap<String, FortranRoutine>,
+    /// The names of all that it defines, in lower case.
+    pub defined: FxHashSet<String>,
+    /// The names in its other statements, in lower case.
+    pub mentioned: FxHashSet<String>,
+}
+
 #[derive(Debug)]
-pub struct RCall {
-    pub interface: Interface,
-    pub routine: String,
-    /// The type of each argument, where it is evident; `None` if their number is open.
-    pub args: Option<Vec<Option<TypeSet>>>,
+pub struct FortranRoutine {
+    pub location: Option<Location>,
+    pub params: Vec<FortranParam>,
+}
+
+#[derive(Debug)]
+pub struct FortranParam {
+    pub name: String,
+    /// As a C type, such as `double *`.
+    pub declared: String,
 }
 
 pub struct Package<'a> {
@@ -46,8 +62,8 @@ impl<'a> Package<'a> {
     pub fn new(program: &'a Program, setting: &'a Setting) -> Self {
         let snapshot = &*program.snapshot;
         let registrations = registrations(snapshot);
-        let named: FxHashMap<&str, Interface> =
-            setting.r_calls.iter().map(|call| (call.routine.as_str(), call.interface)).collect();
+        let named: FxHashMap<Name, Interface> =
+            setting.code.named_calls().map(|call| (call.routine, call.interface)).collect();
         let by_name = snapshot.function_ids().filter_map(|id| {
             Some((id, {
                 let symbol = snapshot[id].name.as_str();
@@ -159,9 +175,4 @@ impl<'a> Package<'a> {
             _ => "a function pointer".to_owned(),
         }
     }
-}
-
-/// R also looks for a routine under the name that Fortran would give it.
-pub fn is_symbol_for(symbol: &str, routine: &str) -> bool {
-    symbol == routine || symbol.strip_suffix('_') == Some(routine)
 }

@@ -36,6 +36,7 @@ impl Run<'_> {
                     UseKind::Needs(..)
                     | UseKind::Coerces(..)
                     | UseKind::Tests(..)
+                    | UseKind::AsksType
                     | UseKind::Misreads { .. }
                     | UseKind::Switches(_),
                     Kinship::Coerced | Kinship::Converted,

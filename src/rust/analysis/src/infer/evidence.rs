@@ -25,6 +25,8 @@ pub enum UseKind {
     Coerces(&'static str, TypeSet),
     /// The named routine tells these types from others.
     Tests(&'static str, TypeSet),
+    /// Its type code is taken, for whatever purpose.
+    AsksType,
     /// A `switch` on its type has these cases.
     Switches(Vec<i64>),
     /// Its extents are read.

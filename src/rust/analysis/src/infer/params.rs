@@ -43,6 +43,8 @@ pub struct Parameter {
     pub writes: Option<bool>,
     /// The tests of its type that it must pass: `Rf_isReal` and its kin, or `TYPEOF`.
     pub guards: BTreeSet<&'static str>,
+    /// Whether its type code is taken. Tests of that in a helper are not all among `uses`.
+    pub is_type_asked: bool,
     /// Its own uses, without those of its parts.
     pub uses: Vec<Use>,
     /// Those of the kind [`UseKind::Misreads`], which are not among `uses`.
@@ -114,6 +116,7 @@ impl Parameter {
                     kind: UseKind::Reads(first.clone(), None),
                     ..used.clone()
                 }) => {}
+            UseKind::AsksType => self.is_type_asked = true,
             UseKind::Misreads { .. } => self.misreadings.push(used.clone()),
             _ => self.uses.push(used.clone()),
         }

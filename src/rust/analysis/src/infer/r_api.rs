@@ -295,9 +295,12 @@ impl Run<'_> {
             Returns::Length => self.length(first),
             Returns::Rows => self.extent(first, Measure::Rows),
             Returns::Columns => self.extent(first, Measure::Columns),
-            Returns::TypeOf => self.by_type(args.operand(0), first, |member| {
-                member.codes().next().map(|code| code as i64)
-            }),
+            Returns::TypeOf => {
+                self.note_on(first, &UseKind::AsksType);
+                self.by_type(args.operand(0), first, |member| {
+                    member.codes().next().map(|code| code as i64)
+                })
+            }
             Returns::Test(always, maybe) => {
                 let is_shape = always.is_empty() && maybe == TypeSet::VECTOR;
                 self.note_on(
