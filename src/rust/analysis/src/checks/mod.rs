@@ -55,7 +55,7 @@ pub fn check(inference: &mut Inference, setting: &Setting) -> Vec<Finding> {
         Place::Native(location) => {
             package.owns(location) && !suppressions::is_generated_protection(&package, finding)
         }
-        Place::RCall(_) => true,
+        Place::Outside(_) => true,
     };
     let own = |finding: Finding| Finding::merged(finding.into_places().filter(is_own));
     let mut findings = merge_instances(package.snapshot, findings.into_iter().filter_map(own));
