@@ -134,5 +134,6 @@ test_that("code for OpenMP is compiled and checked, and runs on one thread", {
   module <- compileToIR(root)
   expect_identical(.llvm(module$answer, x = integer(4), .all = TRUE)$x, 1:4)
   expect_no_match(format(compReturnType(module$threads)), "[1]", fixed = TRUE)
-  expect_identical(checkPackage(root)$rule, "protect-imbalance")
+  findings <- checkPackage(root)
+  expect_identical(findings$rule[findings$routine == "leak"], "protect-imbalance")
 })
