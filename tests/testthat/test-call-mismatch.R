@@ -135,6 +135,14 @@ test_that(".Fortran calls are held against the interfaces that the compiler prin
   expectMarkedFindings(root, file.path(root, "R", "a.R"), callFindings(root))
 })
 
+test_that("a wrapper's types are still followed after many calls with other constants", {
+  root <- callingPackage(c(
+    "g <- function(x) .Call('takes_double', x)",
+    "f <- function() {", sprintf("  g(%d)", 1:5000), "  g(1L)", "}"
+  ))
+  expect_identical(callFindings(root)$line, 5003L)
+})
+
 test_that("long and deep code is followed quickly, and deeper code gets a note", {
   wrong <- ".Call('takes_double', 1L)"
   root <- callingPackage(c(

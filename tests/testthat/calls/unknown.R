@@ -66,4 +66,5 @@ tested <- function() {
   byStoredTest(1L)
   byStoredName(1L)
   .Call("checks", 1L)
+  .Call("takes_pointer", .Call("writes", integer(1)))
 }

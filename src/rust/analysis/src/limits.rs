@@ -151,8 +151,9 @@ limits! {
     R_NESTING = 5000;
     /// Expressions under way in all running functions, past which a further call is not followed.
     R_CALL_NESTING = 5000;
-    /// The runs of one function on different inputs. Further calls use its run on unknown inputs.
-    R_RUNS = 48;
+    /// The runs of one function on different inputs. As many more leave out the constants, and
+    /// further calls use its run on unknown inputs.
+    R_RUNS = 32;
     /// A function gets further runs until they have evaluated about this many expressions.
     R_FUEL = 20_000;
     /// The defaults of one function that are each tried alone.

@@ -13,7 +13,9 @@ pub fn facts(shapes: &[Shape]) -> Facts {
         (all, list) if all == list => Some(all),
         (all, list) => Some(all.join(&list)),
     });
-    Facts { types: types(shapes), elements: elements.map(Rc::new), ..Facts::UNKNOWN }
+    // One that gives only NULL may stand in for a routine that other systems have.
+    let types = Some(types(shapes)).filter(|&types| types != TypeSet::NIL).unwrap_or(TypeSet::ALL);
+    Facts { types, elements: elements.map(Rc::new), ..Facts::UNKNOWN }
 }
 
 fn types(shapes: &[Shape]) -> TypeSet {

@@ -58,10 +58,12 @@ impl Walk<'_, '_, '_> {
             (Model::Not, [operand]) => Some(self.split(operand.value).swapped_if(true)),
             (Model::AllOrAny, [operand]) => Some(self.split(operand.value)),
             (Model::Elementwise { is_or }, [left, right]) => {
-                // Both sides are evaluated, whatever the first gives.
                 let first = self.split(left.value).swapped_if(is_or);
                 self.state = first.no;
-                self.eval(right.value);
+                // The second side is evaluated whatever the first gives, but once is enough.
+                if !first.yes.is_reached() {
+                    self.eval(right.value);
+                }
                 let failed = self.state.take();
                 self.state = first.yes;
                 let mut second = self.split(right.value).swapped_if(is_or);

@@ -116,6 +116,13 @@ pub fn faults(code: &Code, routines: &mut Routines, base_names: &FxHashSet<Strin
 impl Input {
     const UNKNOWN: Self = Self::Perhaps(Facts::UNKNOWN);
 
+    fn forget_constant(&mut self) {
+        match self {
+            Self::Missing => {}
+            Self::Given(facts) | Self::Perhaps(facts) => facts.constant = None,
+        }
+    }
+
     fn facts(&self) -> Option<&Facts> {
         match self {
             Self::Missing => None,
@@ -135,8 +142,13 @@ impl Flow<'_, '_> {
     /// `None` for a recursive call, or one that is too deep.
     fn run(&mut self, mut context: Context) -> Option<Rc<Outcome>> {
         let id = context.function;
-        let budget = limits::R_RUNS.value + limits::R_FUEL.value / self.code[id].size.max(1);
-        if !self.outcomes.contains_key(&context) && self.runs.get(&id) >= Some(&budget) {
+        let size = 1 + self.code[id].size + self.code[id].locals.len();
+        let budget = limits::R_RUNS.value + limits::R_FUEL.value / size;
+        let runs = self.runs.get(&id).copied().unwrap_or(0);
+        if runs >= budget && !self.outcomes.contains_key(&context) {
+            context.inputs.iter_mut().for_each(Input::forget_constant);
+        }
+        if runs >= 2 * budget && !self.outcomes.contains_key(&context) {
             limits::R_RUNS.hit();
             context = Context::general(self.code, id);
         }
