@@ -89,7 +89,8 @@
 #' An R error is a long jump, so the code after it never runs. This finds memory from `malloc()`,
 #' `R_Calloc()`, `new` or a helper, an open file, and a C++ object whose destructor releases
 #' something, that are held when `error()` is called, there or in a helper. What is kept in a global
-#' or an external pointer, or given to `R_UnwindProtect()`, is taken to be released.
+#' or an external pointer, or given to `R_UnwindProtect()`, is taken to be released. A `throw` or
+#' `Rcpp::stop()` counts as an error for memory and files, but does run destructors.
 #'
 #' It is a note where the jump is unlikely or far away: an interrupt, R code that fails, an error
 #' several helpers down or behind a test of a struct's field, or `error()` in a `catch` block, which
@@ -223,6 +224,21 @@
 #' ```
 #' Good:
 #' ```{r, file = "inst/examples/rules/good/R/call-mismatch.R", eval = FALSE}
+#' ```
+#'
+#' @section prototype-mismatch:
+#' A function or variable is declared in one file otherwise than it is defined in another, which
+#' CRAN's check with link-time optimisation reports. This covers calls of functions that have no
+#' prototype, calls between C and Fortran and between Fortran files, the counts of `.Fortran`
+#' routines, and tables of `R_NativePrimitiveArgType`. It is an error where the call or the access
+#' goes wrong, and a warning where it happens to work, as with a missing `FCONE`. Fortran is checked
+#' if R's Fortran compiler is gfortran.
+#'
+#' Bad:
+#' ```{c, file = "inst/examples/rules/bad/src/prototype-mismatch.c", eval = FALSE}
+#' ```
+#' Good:
+#' ```{c, file = "inst/examples/rules/good/src/prototype-mismatch.c", eval = FALSE}
 #' ```
 #'
 #' @section non-api:

@@ -72,3 +72,11 @@ extern "C" SEXP thrown(SEXP x) {
     }
     return x;
 }
+
+double thrown_past_memory(int n) {
+    std::unique_ptr<double> owned(new double);
+    double *work = new double[9];
+    if (n > 9) throw std::length_error("too long"); // warning: leak-on-error
+    delete[] work;
+    return n;
+}

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::program::{CallGraph, Program};
 use crate::r_code::{Code, Name};
 use crate::registration::{Interface, Registration, registrations};
-use crate::snapshot::{FuncId, Location, Op, Operand, Snapshot, SourceType, Type};
+use crate::snapshot::{FuncId, Location, Op, Operand, Site, Snapshot, SourceType, Type};
 
 /// What the checks cannot learn from the IR.
 #[derive(Debug, Default)]
@@ -141,6 +141,12 @@ impl<'a> Package<'a> {
             }
         }
         entries
+    }
+
+    /// Calls within one another, without those that a generated wrapper makes.
+    pub fn authors_calls<'c>(&self, calls: &'c [Site]) -> &'c [Site] {
+        let first = calls.iter().position(|call| self.snapshot[call.function].wraps.is_none());
+        &calls[first.unwrap_or(0)..]
     }
 
     /// The function that a lambda is written in; any other function itself.

@@ -132,7 +132,9 @@ impl Checker<'_> {
     }
 
     fn misused(&self, misuse: Misuse, fault: &Fault, is_doubtful: bool) -> Finding {
-        let (package, call) = (self.flow.package, fault.calls[0]);
+        let package = self.flow.package;
+        let calls = package.authors_calls(&fault.calls);
+        let call = calls[0];
         let callee = package.callee_name(&package.snapshot[call].op);
         let (message, last) = match misuse {
             Misuse::DrawWithoutGet => (
@@ -157,7 +159,7 @@ impl Checker<'_> {
             message,
         )
         .step(package.snapshot[call.function].location, "R calls this routine")
-        .calls(package, &fault.calls, last)
+        .calls(package, calls, last)
     }
 
     fn left_open(&self, id: FuncId, summary: &Summary) -> impl Iterator<Item = Finding> {

@@ -6,6 +6,7 @@ mod handling;
 mod names;
 mod paths;
 mod sources;
+mod throws;
 mod walk;
 
 use std::cell::OnceCell;
@@ -17,6 +18,7 @@ pub use handling::{Handling, Handlings, Role};
 pub use names::{Cell, Names, Touch};
 pub use paths::{Arguments, Paths};
 pub use sources::{Source, Sources};
+pub use throws::{is_in_try, is_own_throw};
 pub use walk::{Edge, Path, Start, Tracker, Witness};
 
 use super::Package;

@@ -16,6 +16,8 @@ enum Skipped {
     Object(Option<String>),
     /// The end of a `catch` block, which frees the exception.
     Handler,
+    /// The objects that a generated wrapper holds, such as its `RNGScope`.
+    Wrapper,
 }
 
 pub fn check(flow: &Flow, jumps: &Jumps) -> Vec<Finding> {
@@ -38,7 +40,10 @@ pub fn check(flow: &Flow, jumps: &Jumps) -> Vec<Finding> {
             let unknown = Facts::default();
             let facts = paths.known_at(block).unwrap_or(&unknown);
             let jump = jumps.at(paths, facts, inst).filter(|_| !skipped.is_empty());
-            findings.extend(jump.map(|jump| (id, report(flow, &jump, &skipped))));
+            let Some(mut jump) = jump else { continue };
+            let skipped = if function.wraps.is_some() { vec![Skipped::Wrapper] } else { skipped };
+            jump.calls = package.authors_calls(&jump.calls).to_vec();
+            findings.push((jump.calls[0].function, report(flow, &jump, &skipped)));
         }
     }
     by_cause(findings)
@@ -110,10 +115,11 @@ fn report(flow: &Flow, jump: &Jump, skipped: &[Skipped]) -> Finding {
     let names = skipped.iter().rev().map(|it| match it {
         Skipped::Object(Some(name)) => format!("`{name}`"),
         Skipped::Object(None) => "a temporary object".to_owned(),
+        Skipped::Wrapper => "the objects that the generated wrapper holds".to_owned(),
         Skipped::Handler => "the exception that is being handled".to_owned(),
     });
     let message = format!("{} skips the destructor of {}.", jump.subject(flow), listed(names));
-    let has_object = skipped.iter().any(|it| matches!(it, Skipped::Object(_)));
+    let has_object = skipped.iter().any(|it| !matches!(it, Skipped::Handler));
     let severity = if has_object { jump.severity() } else { Severity::Note };
     let location = flow.package.snapshot[call].location;
     jump.explain(flow, Finding::new(Rule::LeakOnError, severity, call.function, location, message))

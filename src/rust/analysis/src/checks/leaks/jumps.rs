@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 
 use crate::api::Returns;
 use crate::checks::finding::{Finding, Severity};
-use crate::checks::flow::{Cell, Contexts, Edge, Flow, Path, Paths, Start, Tracker};
+use crate::checks::flow::{
+    Cell, Contexts, Edge, Flow, Path, Paths, Start, Tracker, is_in_try, is_own_throw,
+};
 use crate::checks::paths::{Facts, Ranges};
 use crate::snapshot::{Exit, InstId, Op, Operand, Site};
 
@@ -15,6 +17,8 @@ pub enum Trigger {
     Interrupt,
     /// An error of a helper's that ordinary input is unlikely to reach.
     RemoteError,
+    /// A C++ exception, which Rcpp and cpp11 turn into an error. It does run destructors.
+    Exception,
     Error,
 }
 
@@ -99,9 +103,15 @@ fn trigger(flow: &Flow, call: Site) -> Option<Trigger> {
 }
 
 impl Jump {
+    /// An exception that a call throws out of its function.
+    pub fn thrown(flow: &Flow, call: Site) -> Option<Self> {
+        let leaves = is_own_throw(flow, call) && !is_in_try(flow, call);
+        leaves.then(|| Self { trigger: Trigger::Exception, calls: vec![call], choices: 0 })
+    }
+
     pub fn severity(&self) -> Severity {
         match self.trigger {
-            Trigger::Error => Severity::Warning,
+            Trigger::Error | Trigger::Exception => Severity::Warning,
             Trigger::RemoteError | Trigger::Interrupt | Trigger::Evaluation => Severity::Note,
         }
     }
@@ -114,13 +124,14 @@ impl Jump {
                 "This R error".to_owned()
             }
             Trigger::Error | Trigger::RemoteError => format!("An R error in {callee}"),
+            Trigger::Exception => "This exception".to_owned(),
             Trigger::Interrupt => format!("An interrupt in {callee}"),
             Trigger::Evaluation => format!("An error in the R code that {callee} runs"),
         }
     }
 
     pub fn explain(&self, flow: &Flow, finding: Finding) -> Finding {
-        finding.calls(flow.package, &self.calls, "R jumps out from here")
+        finding.calls(flow.package, &self.calls, "the jump starts here")
     }
 
     pub fn is_likelier_than(&self, other: &Self) -> bool {

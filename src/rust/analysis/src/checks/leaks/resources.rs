@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::jumps::{Jump, Jumps};
 use crate::api::Returns;
-use crate::checks::finding::{Finding, Rule, by_cause, listed};
+use crate::checks::finding::{Finding, Rule, Severity, by_cause, listed};
 use crate::checks::flow::{Cell, Edge, Flow, Names, Path, Paths, Role, Start, Tracker};
 use crate::checks::paths::Ranges;
 use crate::snapshot::{Exit, FuncId, InstId, Location, Op, Operand, Predicate, Site, Type};
@@ -52,11 +52,12 @@ pub fn check(flow: &Flow, jumps: &Jumps) -> Vec<Finding> {
                 gifts.entry(id).or_insert(passed_on);
             }
         }
-        // Errors that leak nothing newer than an earlier one did go with that one.
-        let newest = |leaks: &[Leak]| leaks.last().map(|leak| leak.origin);
-        findings.extend(
-            leaks.into_values().map(|leaks| ((id, newest(&leaks)), report(flow, id, &leaks))),
-        );
+        for leaks in leaks.into_values() {
+            let finding = report(flow, id, &leaks);
+            // Errors that leak nothing newer than an earlier one did go with that one.
+            let newest = leaks.last().filter(|_| finding.severity > Severity::Note);
+            findings.push(((id, newest.map(|leak| leak.origin)), finding));
+        }
     }
     by_cause(findings)
 }
@@ -129,7 +130,10 @@ impl Tracker for Holder<'_> {
         }
         // What lies in the caller's memory may be released by a handler of the caller's.
         if path.state.output().is_none()
-            && let Some(jump) = self.jumps.at(self.paths, &path.facts, inst)
+            && let Some(jump) = self
+                .jumps
+                .at(self.paths, &path.facts, inst)
+                .or_else(|| Jump::thrown(self.flow, self.paths.site(inst)))
         {
             self.jumps_over.entry(inst).or_insert(jump);
         }
