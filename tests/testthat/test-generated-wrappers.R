@@ -92,3 +92,27 @@ test_that("so are those of cpp11 code, but not of a routine that is written by h
     c("_own_clear src/code.cpp 5 xSEXP", "_sample_clear src/code.cpp 2 values")
   )
 })
+
+test_that("an error or a draw in Rcpp code is reported where the author wrote it", {
+  skip_on_cran()
+  skip_if_not_installed("Rcpp")
+  root <- localPackage(
+    DESCRIPTION = linkingTo("Rcpp"),
+    NAMESPACE = "useDynLib(sample, .registration = TRUE)",
+    "src/a.cpp" = c(
+      "#include <Rcpp.h>",
+      "// [[Rcpp::export]]",
+      "double jumps(double x) {",
+      "  if (x < 0) Rf_error(\"negative\"); // warning: leak-on-error",
+      "  if (x > 9) Rcpp::stop(\"large\");",
+      "  return R::runif(0, x);",
+      "}",
+      "// [[Rcpp::export(rng = false)]]",
+      "double draws() {",
+      "  return R::runif(0, 1); // warning: rng-state",
+      "}"
+    )
+  )
+  Rcpp::compileAttributes(root)
+  expectMarkedFindings(root, file.path(root, "src", "a.cpp"))
+})

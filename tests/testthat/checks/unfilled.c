@@ -268,3 +268,20 @@ SEXP cleared_by_helper(SEXP x) {
     count_into(INTEGER(marks), INTEGER(x), length(x));
     return marks;
 }
+
+static double weighted(const double *weights, int has_weights) {
+    return has_weights ? weights[0] : 1;
+}
+
+SEXP reweighted(SEXP x) {
+    SEXP weights = allocVector(REALSXP, 1);
+    for (int pass = 0; pass < 3; pass++) REAL(weights)[0] = weighted(REAL(weights), pass > 0);
+    return weights;
+}
+
+SEXP ends_on_request(SEXP x, SEXP ends) {
+    SEXP result = allocVector(REALSXP, length(x));
+    for (int i = 1; i < length(x); i++) REAL(result)[i] = REAL(x)[i - 1];
+    if (!isNull(ends)) REAL(result)[0] = 0;
+    return result; // note: uninitialised
+}

@@ -43,7 +43,11 @@ pub fn check(flow: &Flow, jumps: &Jumps) -> Vec<Finding> {
             let Some(mut jump) = jump else { continue };
             let skipped = if function.wraps.is_some() { vec![Skipped::Wrapper] } else { skipped };
             jump.calls = package.authors_calls(&jump.calls).to_vec();
-            findings.push((jump.calls[0].function, report(flow, &jump, &skipped)));
+            // An error in a `catch` block is one habit, throughout a package.
+            let has_object = skipped.iter().any(|it| !matches!(it, Skipped::Handler));
+            let mut finding = report(flow, &jump, &skipped);
+            finding.limit_to(if has_object { Severity::Error } else { Severity::Note });
+            findings.push((has_object.then_some(jump.calls[0].function), finding));
         }
     }
     by_cause(findings)
@@ -119,8 +123,9 @@ fn report(flow: &Flow, jump: &Jump, skipped: &[Skipped]) -> Finding {
         Skipped::Handler => "the exception that is being handled".to_owned(),
     });
     let message = format!("{} skips the destructor of {}.", jump.subject(flow), listed(names));
-    let has_object = skipped.iter().any(|it| !matches!(it, Skipped::Handler));
-    let severity = if has_object { jump.severity() } else { Severity::Note };
     let location = flow.package.snapshot[call].location;
-    jump.explain(flow, Finding::new(Rule::LeakOnError, severity, call.function, location, message))
+    jump.explain(
+        flow,
+        Finding::new(Rule::LeakOnError, jump.severity(), call.function, location, message),
+    )
 }

@@ -47,8 +47,9 @@ impl<'a> Filling<'a> {
                 fresh,
                 filling_loops,
                 uses: Uses::default(),
+                is_mended: false,
             };
-            paths.walk(start, state.clone(), new).ok().map(|filler| filler.uses)
+            paths.walk(start, state.clone(), new).ok().map(Filler::into_uses)
         };
         let first = walk(None)?;
         if first.reads.is_empty() && first.returns.is_empty() {
@@ -105,9 +106,18 @@ struct Filler<'a> {
     /// Found by a first walk.
     filling_loops: Option<&'a FillingLoops>,
     uses: Uses,
+    /// Whether some path fills in what a loop has left out.
+    is_mended: bool,
 }
 
 impl Filler<'_> {
+    /// A gap that one path mends may be left on another by request.
+    fn into_uses(mut self) -> Uses {
+        let partial = self.uses.returns.values_mut().filter(|used| used.gap != Gap::Whole);
+        partial.for_each(|used| used.is_doubtful |= self.is_mended);
+        self.uses
+    }
+
     /// The bits of the elements that an access covers, if it is at a constant index.
     fn covered(&self, inst: InstId, touch: &Touch) -> Option<u64> {
         let (count, size) = self.fresh.elements?;
@@ -140,13 +150,18 @@ impl Filler<'_> {
         self.uses.writers.insert(inst, sweep);
         let set = match (state.gap, sweep) {
             (Gap::Skipped(header) | Gap::Before(header), _) => {
-                return sweep.is_some_and(|it| it.header == header);
+                let is_same_loop = sweep.is_some_and(|it| it.header == header);
+                self.is_mended |= !is_same_loop;
+                return is_same_loop;
             }
             (Gap::Whole, Some(Sweep { header, first: Some(1..) })) if self.sweeps(header) => {
                 state.gap = Gap::Before(header);
                 return true;
             }
-            (Gap::InHelper, _) => return false,
+            (Gap::InHelper, _) => {
+                self.is_mended = true;
+                return false;
+            }
             (Gap::Whole, _) => 0,
             (Gap::Outside(set), _) => set,
         };
@@ -246,10 +261,11 @@ impl Tracker for Filler<'_> {
         let is_followed =
             path.state.gap == Gap::Whole && !touch.handling.takes && !touch.handling.lends;
         if is_followed
-            && touch.handling.writes.is_some()
+            && touch.handling.writes.or(touch.handling.reads).is_some()
             && let Some(inner) = self.filling.in_helper(self.paths, inst, path)
         {
-            return self.pass(inst, &inner, path);
+            let only_reads = touch.handling.writes.is_none();
+            return only_reads && inner.reads.is_empty() || self.pass(inst, &inner, path);
         }
         let sweep = || Sweep::of(self.paths, &path.state.names, inst);
         if touch.handling.may_write() {
