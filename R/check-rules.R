@@ -109,8 +109,9 @@
 #' back to R unfilled, with a fixed element unset, or after a loop that passes over some elements.
 #' It also finds a `SEXP` that is returned or stored though it was never set or is C's `NULL`.
 #'
-#' It is a note where the path needs an empty input, or a number that no `case` expects. A write at
-#' any other computed index is taken to fill the whole vector.
+#' It is a note where the path needs an empty input or a number that no `case` expects, and where a
+#' routine only allocates its result. Such a result of length one is taken for a placeholder, and
+#' not reported. A write at any other computed index is taken to fill the whole vector.
 #'
 #' Bad:
 #' ```{c, file = "inst/examples/rules/bad/src/uninitialised.c", eval = FALSE}

@@ -133,3 +133,12 @@ test_that("a faulty helper is one finding, however many callers show it", {
   expect_identical(finding$routine, "shared_label")
   expect_output(print(finding), "Also at .* in second_user\\(\\)")
 })
+
+test_that("a variable has its name in the source, even if it is the second of that name", {
+  file <- withr::local_tempfile(fileext = ".c", lines = c(
+    "#include <R.h>", "void f(int *n) {",
+    "  { void *work = malloc(1); free(work); }",
+    "  { void *work = malloc(2); error(\"failed\"); }", "}"
+  ))
+  expect_identical(checkPackage(file)$message, "This R error leaks `work`.")
+})

@@ -14,7 +14,15 @@ static double total(const double *data, int n) {
 }
 
 SEXP never_filled(SEXP x) {
-    return allocVector(REALSXP, length(x)); // warning: uninitialised
+    return allocVector(REALSXP, length(x)); // note: uninitialised
+}
+
+SEXP placeholder(void) { return allocVector(INTSXP, 1); }
+
+SEXP set_on_one_path(SEXP x) {
+    SEXP result = allocVector(INTSXP, 1);
+    if (isReal(x)) INTEGER(result)[0] = 1;
+    return result; // warning: uninitialised
 }
 
 SEXP need_no_filling(SEXP x) {

@@ -3,6 +3,7 @@
 #include "reply.h"
 #include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Function.h>
 #include <llvm/IR/GlobalVariable.h>
@@ -112,6 +113,14 @@ void replyWithParts(const DICompositeType *type, const Reply &reply) {
 } // namespace
 
 extern "C" {
+
+// The name of the variable that an alloca holds. It is empty without debug information.
+const char *llvmr_source_name_of_local(LLVMValueRef raw, size_t *length) {
+  auto declarations = findDVRDeclares(unwrap(raw));
+  StringRef name = declarations.empty() ? "" : declarations.front()->getVariable()->getName();
+  *length = name.size();
+  return name.empty() ? "" : name.data();
+}
 
 // Position 0 is the result. Nothing is claimed where the ABI split or added parameters.
 SourceType llvmr_source_type_in_signature(LLVMValueRef raw, unsigned position) {

@@ -24,7 +24,9 @@ struct Conversion {
 
 pub fn check(flow: &Flow) -> Vec<Finding> {
     let package = flow.package;
-    let calls = flow.own_functions().into_iter().flat_map(|id| flow.calls(id));
+    let written =
+        flow.own_functions().into_iter().filter(|&id| package.snapshot[id].wraps.is_none());
+    let calls = written.flat_map(|id| flow.calls(id));
     let findings = calls.filter_map(|call| {
         let (&format, given) = flow.args(call).get(flow.routine(call)?.format?..)?.split_first()?;
         let inst = &package.snapshot[call];

@@ -152,6 +152,12 @@ pub fn may_choose_by_tag(fault: &Fault) -> bool {
     fault.access.is_some() && fault.may_be_tagged
 }
 
+/// **Placeholder.** A routine that is called for its effect may return one number that nothing sets,
+/// since it must return something. `length` is that of a vector to which no path writes.
+pub fn is_placeholder(length: Option<u32>) -> bool {
+    length == Some(1)
+}
+
 fn calls_routine(package: &Package, id: FuncId, wanted: fn(&Routine) -> bool) -> bool {
     let callees = package.calls.callees(id).iter();
     callees.filter_map(|&callee| package.snapshot[callee].api).any(wanted)

@@ -5,6 +5,7 @@ use llvmr_analysis::snapshot::{
 };
 use rustc_hash::FxHashMap;
 
+use super::scratch::local_name;
 use super::{Lowering, blocks_of, instructions_of, name_of, type_of};
 use crate::llvm_sys::LLVMIntPredicate::*;
 use crate::llvm_sys::LLVMOpcode::{self, *};
@@ -63,7 +64,7 @@ impl Lowering<'_> {
         let insts = kept.into_iter().map(|(inst, location)| {
             let op = body.op(inst).unwrap_or_else(|| Op::Other(body.operands(inst)));
             let (variable, position) = match op {
-                Op::Alloca => (Some(name_of(inst)).filter(|name| !name.is_empty()), None),
+                Op::Alloca => (Some(local_name(inst)).filter(|name| !name.is_empty()), None),
                 _ => (
                     self.notes.variables.get(&inst).cloned(),
                     self.notes.positions.get(&inst).copied(),

@@ -1,6 +1,6 @@
 //! A copy of a module that passes may change.
 
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
 
 use rustc_hash::FxHashMap;
@@ -14,6 +14,21 @@ use crate::llvm_sys::prelude::*;
 use crate::llvm_sys::transforms::pass_builder::*;
 use crate::llvm_sys::{LLVMAttributeFunctionIndex, LLVMOpcode};
 use crate::{Result, bail};
+
+unsafe extern "C" {
+    fn llvmr_source_name_of_local(local: LLVMValueRef, length: &mut usize) -> *const c_char;
+}
+
+/// The name in the source, where that is known. clang numbers the second `i` of a function.
+pub(super) fn local_name(local: LLVMValueRef) -> String {
+    let mut length = 0;
+    // SAFETY: `local` is an alloca of a live scratch module, which owns the bytes.
+    let name = unsafe {
+        let start = llvmr_source_name_of_local(local, &mut length);
+        std::slice::from_raw_parts(start.cast::<u8>(), length)
+    };
+    if name.is_empty() { name_of(local) } else { String::from_utf8_lossy(name).into_owned() }
+}
 
 /// The copy has a context of its own, because a context never frees the metadata of a clone.
 pub(super) struct Scratch {
@@ -104,7 +119,7 @@ impl Notes {
                     let (value, address) = (LLVMGetOperand(inst, 0), LLVMGetOperand(inst, 1));
                     if self.positions.contains_key(&value) && !LLVMIsAAllocaInst(address).is_null()
                     {
-                        let name = name_of(address);
+                        let name = local_name(address);
                         // clang's names for the slots of a parameter and of the result.
                         let name = name.strip_suffix(".addr").unwrap_or(&name);
                         if !name.is_empty() && name != "retval" {

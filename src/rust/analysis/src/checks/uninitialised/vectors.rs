@@ -8,6 +8,7 @@ use crate::api::{Returns, TypeSet};
 use crate::checks::finding::{Finding, Rule, Severity, by_cause, listed};
 use crate::checks::flow::{Flow, Paths, Role, Start};
 use crate::checks::paths::Ranges;
+use crate::checks::suppressions::is_placeholder;
 use crate::limits::FILLED_ELEMENTS;
 use crate::snapshot::{FuncId, InstId, Location, Operand, Site, Type};
 
@@ -137,6 +138,9 @@ impl Report<'_> {
     fn returns(&self) -> Vec<(Site, Finding)> {
         // What mends a read mends the result too.
         let returns = self.uses.returns.iter().filter(|_| self.uses.reads.is_empty());
+        let length = self.fresh.elements.map(|elements| elements.0);
+        let returns =
+            returns.filter(|(_, used)| !(self.is_untouched(used) && is_placeholder(length)));
         returns.map(|(&at, used)| (self.call, self.returned(at, used))).collect()
     }
 
@@ -190,7 +194,13 @@ impl Report<'_> {
         // R code may not look at a part that was not asked for.
         let is_optional =
             used.is_in_list && used.gap == Gap::Whole && !self.uses.writers.is_empty();
-        self.finding(used, used.is_doubtful || is_optional, at, message).step(at, "returned here")
+        self.finding(used, used.is_doubtful || is_optional || self.is_untouched(used), at, message)
+            .step(at, "returned here")
+    }
+
+    /// The function only allocates it, perhaps for another routine to fill.
+    fn is_untouched(&self, used: &Use) -> bool {
+        self.uses.writers.is_empty() && !used.is_in_list
     }
 
     fn name(&self) -> String {
