@@ -6,21 +6,28 @@ analyseOnce <- function(build, job, analyse) {
   if (is.null(build$key)) {
     return(analyse(linkBuild(build)))
   }
-  language <- c(Sys.getlocale(), Sys.getenv("LANGUAGE"))
-  key <- checksum(list(job, build$key, process$installation, language))
-  stored <- fetchValue(key)
-  if (!is.null(stored)) {
-    for (text in stored$warnings) warning(text, call. = FALSE)
-    return(stored$result)
+  outcome <- cachedValue(list(job, build$key), function() {
+    warnings <- character()
+    result <- withCallingHandlers(analyse(linkBuild(build)), warning = function(problem) {
+      warnings <<- c(warnings, conditionMessage(problem))
+      invokeRestart("muffleWarning")
+    })
+    list(result = result, warnings = warnings)
+  })
+  for (text in outcome$warnings) warning(text, call. = FALSE)
+  outcome$result
+}
+
+# What `compute()` gives, or gave for the same `inputs` in this installation and language.
+cachedValue <- function(inputs, compute) {
+  key <- checksum(list(inputs, process$installation, Sys.getlocale(), Sys.getenv("LANGUAGE")))
+  value <- fetchValue(key)
+  if (is.null(value)) {
+    value <- compute()
+    storeValue(key, value)
+    trimCache()
   }
-  warnings <- character()
-  result <- withCallingHandlers(
-    analyse(linkBuild(build)),
-    warning = function(problem) warnings <<- c(warnings, conditionMessage(problem))
-  )
-  storeValue(key, list(result = result, warnings = warnings))
-  trimCache()
-  result
+  value
 }
 
 # Tells one installation of llvmr from another of the same version.

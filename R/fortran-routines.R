@@ -20,9 +20,12 @@ fortranViews <- function(build) {
   units <- build$units[!is.na(build$units$prototypes), ]
   paths <- vapply(units$source, sourcePath, "", build$root, USE.NAMES = FALSE)
   key <- list(units$source, unname(tools::md5sum(c(character(), paths, units$prototypes))))
-  if (!identical(lastFortran$key, key)) {
+  read <- function() {
     views <- Map(readFortranDump, units$prototypes, units$source, build$root)
-    lastFortran$views <- c(list(), unlist(unname(views), recursive = FALSE))
+    c(list(), unlist(unname(views), recursive = FALSE))
+  }
+  if (!identical(lastFortran$key, key)) {
+    lastFortran$views <- if (is.null(build$key) || nrow(units) == 0L) read() else cachedValue(key, read)
     lastFortran$key <- key
   }
   lastFortran$views

@@ -9,6 +9,7 @@ use llvmr_analysis::infer::{Inference, Query};
 use llvmr_analysis::limits;
 use llvmr_analysis::registration::registrations;
 use llvmr_analysis::snapshot::{self, BlockId, FuncId, InstId, Snapshot, Type};
+use llvmr_ir::snapshot::Original;
 use llvmr_ir::{Block, Function, Instruction, Module, Result, bail};
 use results::Writer;
 use rustc_hash::FxHashMap;
@@ -62,7 +63,7 @@ impl Analysis {
 }
 
 /// The module keeps the result until it changes.
-pub fn analysis_of(module: Module) -> Result<Object<Analysis>> {
+pub fn analysis_of(module: Module, original: Original) -> Result<Object<Analysis>> {
     let kept = keeper_of(module)?.kept();
     let known = kept.element(KEPT_AT).and_then(Object::<Analysis>::at);
     if let Some(analysis) = known.filter(|analysis| analysis.revision == module.revision()) {
@@ -70,7 +71,7 @@ pub fn analysis_of(module: Module) -> Result<Object<Analysis>> {
     }
     module.verify()?;
     // SAFETY: the module is alive, and has just been verified.
-    let snapshot = Arc::new(unsafe { llvmr_ir::snapshot::take(module.raw())? });
+    let snapshot = Arc::new(unsafe { llvmr_ir::snapshot::take(module.raw(), original)? });
     note_allocation(
         BYTES_PER_INSTRUCTION
             * snapshot.functions.iter().map(|function| function.insts.len()).sum::<usize>(),
@@ -103,7 +104,7 @@ pub fn analysis_of(module: Module) -> Result<Object<Analysis>> {
 
 fn locate(function: Function) -> Result<(Object<Analysis>, FuncId)> {
     let Some(module) = function.module() else { bail!(Owner, "the function is in no module.") };
-    let analysis = analysis_of(module)?;
+    let analysis = analysis_of(module, Original::Unchanged)?;
     let Some(&id) = analysis.ids.get(&(function.raw() as usize)) else {
         bail!(Unsupported, "`{}` cannot be analysed.", function.name())
     };
@@ -185,7 +186,7 @@ fn source_facts(function: Function) -> Result<Robj> {
 }
 
 fn registered_routines(module: Module) -> Result<Robj> {
-    let analysis = analysis_of(module)?;
+    let analysis = analysis_of(module, Original::Unchanged)?;
     let rows = registrations(&analysis.snapshot);
     record!(
         name = rows.iter().map(|row| &*row.name).collect::<Vec<_>>(),

@@ -1,10 +1,11 @@
-//! Runs the rules of `checkPackage()`.
+//! Runs the rules of `checkPackage()`, on a module that is good for nothing else afterwards.
 
 use llvmr_analysis::checks::{
     self, Finding, Fortran, FortranParam, FortranRoutine, Place, Setting,
 };
 use llvmr_analysis::r_code::Code;
 use llvmr_analysis::snapshot::{Location, Snapshot, SourceFile};
+use llvmr_ir::snapshot::Original;
 use llvmr_ir::{Module, Result};
 
 use crate::analysis::analysis_of;
@@ -45,7 +46,7 @@ fn check_module(
     non_api: Vec<String>,
     base_symbols: Vec<String>,
 ) -> Result<impl ToR> {
-    let analysis = analysis_of(module)?;
+    let analysis = analysis_of(module, Original::Normalised)?;
     let snapshot = &analysis.snapshot;
     let mut paths: Vec<String> = snapshot.files.iter().map(SourceFile::path).collect();
     let is_own = |path: &String| {

@@ -10,6 +10,7 @@ use llvmr_analysis::checks::prototypes::{
 };
 use llvmr_analysis::registration::{Interface, registrations};
 use llvmr_analysis::snapshot::{GlobalId, Snapshot};
+use llvmr_ir::snapshot::Original;
 use llvmr_ir::{Module, OwnedContext, Result, SymbolReader, read};
 use rustc_hash::FxHashMap;
 
@@ -117,7 +118,7 @@ fn check_prototypes(
     folders: Vec<String>,
 ) -> Result<impl ToR> {
     let units = compiled.into_iter().map(|it| it.0).chain(fortran.into_iter().map(|it| it.0));
-    let registered = registered(module, &analysis_of(module)?.snapshot);
+    let registered = registered(module, &analysis_of(module, Original::Normalised)?.snapshot);
     let sources = Sources::new(OsStr::from_bytes(root).into(), folders);
     let found = prototypes::check(&units.collect::<Vec<_>>(), &registered, &sources);
 

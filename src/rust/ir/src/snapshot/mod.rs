@@ -22,13 +22,24 @@ use crate::llvm_sys::target::{LLVMGetModuleDataLayout, LLVMTargetDataRef};
 use crate::llvm_sys::{LLVMAttributeFunctionIndex, LLVMLinkage, LLVMTypeKind};
 use scratch::{Notes, Scratch};
 
-/// Takes a snapshot of a normalised copy of `module`. Functions and blocks keep their order.
+/// What a snapshot may do to its module.
+#[derive(Clone, Copy)]
+pub enum Original {
+    Unchanged,
+    /// Its locals move to registers. That saves a copy, which takes most of the time.
+    Normalised,
+}
+
+/// Takes a snapshot of `module`, with its locals in registers. Functions and blocks keep their order.
 ///
 /// # Safety
 /// `module` must be alive and must have passed the verifier.
-pub unsafe fn take(module: LLVMModuleRef) -> Result<Snapshot> {
+pub unsafe fn take(module: LLVMModuleRef, original: Original) -> Result<Snapshot> {
     // SAFETY: the caller's promise.
-    let scratch = unsafe { Scratch::copy_of(module)? };
+    let scratch = match original {
+        Original::Unchanged => unsafe { Scratch::copy_of(module)? },
+        Original::Normalised => unsafe { Scratch::over(module) },
+    };
     let notes = scratch.normalise()?;
     let mut snapshot = Lowering::new(&scratch, notes).run();
     attribute_to_authors(&mut snapshot);

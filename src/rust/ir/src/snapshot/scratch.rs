@@ -1,4 +1,4 @@
-//! A copy of a module that passes may change.
+//! A module that passes may change: a copy, or one that its owner gives up.
 
 use std::ffi::{c_char, c_void};
 use std::ptr::null_mut;
@@ -30,10 +30,11 @@ pub(super) fn local_name(local: LLVMValueRef) -> String {
     if name.is_empty() { name_of(local) } else { String::from_utf8_lossy(name).into_owned() }
 }
 
-/// The copy has a context of its own, because a context never frees the metadata of a clone.
+/// A copy has a context of its own, because a context never frees the metadata of a clone.
 pub(super) struct Scratch {
     pub context: LLVMContextRef,
     pub module: LLVMModuleRef,
+    is_copy: bool,
 }
 
 /// What normalising loses, by call instruction. It neither adds nor removes the calls noted here.
@@ -51,7 +52,8 @@ impl Scratch {
     pub unsafe fn copy_of(module: LLVMModuleRef) -> Result<Self> {
         // SAFETY: the caller's promise; the reader does not keep the buffer.
         unsafe {
-            let mut scratch = Self { context: LLVMContextCreate(), module: null_mut() };
+            let mut scratch =
+                Self { context: LLVMContextCreate(), module: null_mut(), is_copy: true };
             LLVMContextSetDiagnosticHandler(scratch.context, Some(ignore_diagnostic), null_mut());
             let bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
             let failed = LLVMParseBitcodeInContext2(scratch.context, bitcode, &mut scratch.module);
@@ -61,6 +63,13 @@ impl Scratch {
             }
             Ok(scratch)
         }
+    }
+
+    /// # Safety
+    /// `module` must be valid, and outlive the result.
+    pub unsafe fn over(module: LLVMModuleRef) -> Self {
+        // SAFETY: the caller's promise.
+        Self { context: unsafe { LLVMGetModuleContext(module) }, module, is_copy: false }
     }
 
     pub fn functions(&self) -> impl Iterator<Item = LLVMValueRef> {
@@ -76,7 +85,7 @@ impl Scratch {
     /// Moves locals to registers, and leaves blocks and calls as they are.
     pub fn normalise(&self) -> Result<Notes> {
         let mut notes = Notes::default();
-        // SAFETY: the module is valid, and nothing else refers to it.
+        // SAFETY: the module is valid, and handles hear of what is deleted from it.
         unsafe {
             for function in self.functions() {
                 LLVMRemoveEnumAttributeAtIndex(
@@ -135,7 +144,9 @@ impl Notes {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        // SAFETY: the context is ours, and frees the module with itself.
-        unsafe { LLVMContextDispose(self.context) }
+        if self.is_copy {
+            // SAFETY: the context is ours, and frees the module with itself.
+            unsafe { LLVMContextDispose(self.context) }
+        }
     }
 }
