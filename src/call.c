@@ -40,7 +40,7 @@ static SEXP call_r(const char *function, SEXP arguments)
     return result;
 }
 
-static void run_code(void (*trampoline)(void *, void *), void *code, void *memory)
+static void call_trampoline(void (*trampoline)(void *, void *), void *code, void *memory)
 {
     char message[512];
     if (!llvmr_catching(trampoline, code, memory, message, sizeof message))
@@ -60,7 +60,7 @@ static SEXP enter(const Request *request)
     Frame frame;
     SEXP result = PROTECT(llvmr_prepare(request, &frame));
     if (!frame.failed) {
-        run_code(frame.trampoline, frame.code, frame.memory);
+        call_trampoline(frame.trampoline, frame.code, frame.memory);
         result = llvmr_finish(request, &frame, result);
     }
     UNPROTECT(1);
@@ -152,7 +152,7 @@ static void construct(void *address, void *unused)
 
 SEXP llvmr_run_constructor(SEXP address)
 {
-    run_code(construct, address, NULL);
+    call_trampoline(construct, address, NULL);
     return R_NilValue;
 }
 

@@ -62,7 +62,7 @@ static Parcel parcel_of(Slot value, int64_t list, int64_t position)
     return (Parcel){list, position, value, is_scratch && !buffer->lender ? buffer->object : NULL};
 }
 
-static bool has_numbers(const Parcel *parcel)
+static bool carries_numbers(const Parcel *parcel)
 {
     return form_of(&parcel->value) == FORM_VECTOR && !parcel->value.buffer && !parcel->element;
 }
@@ -70,7 +70,7 @@ static bool has_numbers(const Parcel *parcel)
 static size_t bytes_after(const Parcel *parcel)
 {
     const Slot *value = &parcel->value;
-    size_t length = has_numbers(parcel) ? (size_t)llvmr_length_of(value) : 0;
+    size_t length = carries_numbers(parcel) ? (size_t)llvmr_length_of(value) : 0;
     return (length * llvmr_element_size(mode_of(value->tag)) + sizeof(Word) - 1) & -sizeof(Word);
 }
 
@@ -88,7 +88,7 @@ int64_t llvmr_post_element(Run *run, Slot *slots, Slot *to, Slot *value, int64_t
     if (!room)
         return false;
     *room = parcel;
-    if (has_numbers(&parcel))
+    if (carries_numbers(&parcel))
         llvmr_copy_numbers(room + 1, &source);
     return true;
 }
@@ -99,7 +99,7 @@ static SEXP unwrap(Run *run, Parcel *parcel)
     Buffer of_element = {.object = parcel->element};
     if (parcel->element)
         value.buffer = &of_element;
-    if (has_numbers(parcel))
+    if (carries_numbers(parcel))
         value.payload[0].pointer = parcel + 1;
     return llvmr_box(run, &value, !value.buffer);
 }

@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <stdatomic.h>
-#include <time.h>
 
+#include "clock.h"
 #include "compiler.h"
 
 typedef struct {
@@ -127,14 +127,6 @@ struct Job {
     /* The parcels that R's thread is putting in their lists. */
     Log delivery;
 };
-
-/* Unlike llvmr_now(), it is for any thread, and goes on while that waits. */
-static inline int64_t wall_clock(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
-}
 
 static inline bool is_assigned_role(SlotRole role)
 {

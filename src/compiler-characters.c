@@ -142,7 +142,7 @@ static char *copy_of(SEXP chars, char few[FEW_BYTES])
     return memcpy(size <= FEW_BYTES ? few : R_alloc(size, 1), CHAR(chars), size);
 }
 
-static SEXP overwrite(SEXP chars, int64_t at, const void *context)
+static SEXP replace_span(SEXP chars, int64_t at, const void *context)
 {
     const Span *span = context;
     int64_t start, end, size = LENGTH(span->replacement);
@@ -163,7 +163,7 @@ SEXP llvmr_replace_substring(const Call *call)
                    read_bound(formal_of(call, 1), &span.first) && span.first.length == 1 &&
                    read_bound(formal_of(call, 2), &span.last) && span.last.length == 1 &&
                    span.replacement && llvmr_is_ascii(span.replacement);
-    return applies ? overwrite(element_at(&x, 0), 0, &span) : NULL;
+    return applies ? replace_span(element_at(&x, 0), 0, &span) : NULL;
 }
 
 static bool measure_characters(SEXP chars, const void *unused, double *number)

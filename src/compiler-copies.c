@@ -7,7 +7,7 @@
 /* Up to this many elements, a call of memcpy() costs more than it saves. */
 enum { FEW = 4 };
 
-static inline void copy_stretch(void *target, int64_t target_mode, int64_t start,
+static inline void copy_as_mode(void *target, int64_t target_mode, int64_t start,
                                 const void *source, int64_t mode, int64_t from, int64_t count)
 {
     if (target_mode != MODE_DOUBLE)
@@ -25,7 +25,7 @@ static void repeat_start(void *target, int64_t mode, int64_t start, int64_t fill
 {
     while (filled < width) {
         int64_t count = filled < width - filled ? filled : width - filled;
-        copy_stretch(target, mode, start + filled, target, mode, start, count);
+        copy_as_mode(target, mode, start + filled, target, mode, start, count);
         filled += count;
     }
 }
@@ -37,14 +37,14 @@ void llvmr_fill_part(Run *run, Slot *slots, void *target, int64_t target_mode, i
     if (length == 0)
         return;
     if (runs == 1) {
-        copy_stretch(target, target_mode, start, source, mode, 0, length < width ? length : width);
+        copy_as_mode(target, target_mode, start, source, mode, 0, length < width ? length : width);
         repeat_start(target, target_mode, start, length, width);
         return;
     }
     for (int64_t from = 0; runs > 0; runs--, start += stride)
         for (int64_t done = 0, count; done < width; done += count) {
             count = length - from < width - done ? length - from : width - done;
-            copy_stretch(target, target_mode, start + done, source, mode, from, count);
+            copy_as_mode(target, target_mode, start + done, source, mode, from, count);
             from = from + count == length ? 0 : from + count;
         }
 }

@@ -275,17 +275,14 @@ static void write_out_if_leaving(void *run, Rboolean leaves)
 /* An interrupt, or a time limit, finds the variables as far as native code has got. */
 static void let_r_interrupt(Run *run)
 {
-    bool was_drawing = run->is_drawing;
-    llvmr_stop_drawing(run);
+    bool was_drawing = llvmr_stop_drawing(run);
     bool is_interrupted = llvmr_hide_interrupt();
     if (is_interrupted || run->delayed_error)
         llvmr_write_out(run, true);
     if (is_interrupted)
         R_interrupts_pending = true;
     R_UnwindProtect(check_for_interrupt, run, write_out_if_leaving, run, NULL);
-    if (was_drawing)
-        GetRNGstate();
-    run->is_drawing = was_drawing;
+    llvmr_resume_drawing(run, was_drawing);
     run->unpolled = 0;
 }
 

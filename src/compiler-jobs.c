@@ -89,12 +89,9 @@ static void attend_to_r(Job *job, bool has_more)
     bool is_interrupted = R_interrupts_pending && !R_interrupts_suspended;
     if (!is_interrupted && now - job->polled > POLLING_INTERVAL) {
         job->polled = now;
-        bool was_drawing = job->run->is_drawing;
-        llvmr_stop_drawing(job->run);
+        bool was_drawing = llvmr_stop_drawing(job->run);
         R_tryCatchError(process_events, NULL, delay_error, job->run);
-        if (was_drawing)
-            GetRNGstate();
-        job->run->is_drawing = was_drawing;
+        llvmr_resume_drawing(job->run, was_drawing);
     }
     if (is_interrupted || job->run->delayed_error)
         give_up(job);
@@ -333,7 +330,7 @@ static void work(Worker *worker)
     pthread_mutex_unlock(&job->lock);
 }
 
-static Worker *join(Job *job)
+static Worker *add_worker(Job *job)
 {
     Worker *worker = calloc(1, sizeof *worker);
     if (worker) {
@@ -349,7 +346,7 @@ static Worker *join(Job *job)
 
 static void help(void *job)
 {
-    Worker *worker = join(job);
+    Worker *worker = add_worker(job);
     if (worker)
         work(worker);
 }
@@ -376,7 +373,7 @@ static SEXP lead(void *argument)
 {
     Job *job = argument;
     size_t count = (size_t)job->loop->total_count;
-    Worker *worker = join(job);
+    Worker *worker = add_worker(job);
     if (!worker || !llvmr_note_initial_slots(job)) {
         job->has_ended = true;
         return R_NilValue;

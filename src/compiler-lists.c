@@ -59,7 +59,7 @@ bool llvmr_receive_noted(Slot *to, const Slot *list, int64_t position)
     return true;
 }
 
-static Buffer *take_spare(Run *run, ListForm form)
+static Buffer *take_spare_list(Run *run, ListForm form)
 {
     for (int at = 0; at < SPARE_LISTS && run->buffer_count <= MOST_BUFFERS_SEARCHED; at++) {
         Buffer *spare = run->spare_lists[at];
@@ -98,7 +98,7 @@ int64_t llvmr_make_list(Run *run, Slot *slots, Slot *to, Slot *operands, int64_t
     bool is_reusable = count <= LONGEST_REUSED;
     for (int64_t at = 0; is_reusable && at < count; at++)
         is_reusable = is_small(&operands[at]);
-    Buffer *spare = is_reusable ? take_spare(run, form) : NULL;
+    Buffer *spare = is_reusable ? take_spare_list(run, form) : NULL;
     if (spare) {
         remake_list(run, to, spare, operands);
         return true;

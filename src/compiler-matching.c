@@ -56,8 +56,8 @@ static inline bool is_first(Places *known, int64_t at)
     return true;
 }
 
-static int search(const void *source, int64_t mode, int64_t index, const void *table,
-                  int64_t table_mode, int64_t table_length)
+static int find_number(const void *source, int64_t mode, int64_t index, const void *table,
+                       int64_t table_mode, int64_t table_length)
 {
     double number = number_in(source, mode, index);
     int64_t at = 0;
@@ -88,7 +88,7 @@ int64_t llvmr_match(Run *run, Slot *slots, Slot *slot, const void *source, int64
         return false;
     if (length <= FEW || table_length <= FEW) {
         for (int64_t at = 0; at < length; at++)
-            found[at] = search(source, mode, at, table, table_mode, table_length);
+            found[at] = find_number(source, mode, at, table, table_mode, table_length);
         return true;
     }
     Places known;

@@ -64,7 +64,7 @@ static const NameIndex *index_for(Run *run, const SEXP *labels, int64_t length, 
 }
 
 /* The first position of a key; -1 if it has none; -2 if it is empty or only R can tell. */
-static int64_t search(Run *run, const SEXP *labels, int64_t length, SEXP owner, SEXP key)
+static int64_t find_label(Run *run, const SEXP *labels, int64_t length, SEXP owner, SEXP key)
 {
     if (key == R_BlankString || key == NA_STRING)
         return -2;
@@ -97,16 +97,16 @@ static int64_t search(Run *run, const SEXP *labels, int64_t length, SEXP owner, 
 
 int64_t llvmr_find_label(Run *run, Slot *slots, int64_t labels, int64_t length, int64_t key)
 {
-    int64_t at = labels ? search(run, (const SEXP *)labels, length, R_NilValue, (SEXP)key) : -1;
+    int64_t at = labels ? find_label(run, (const SEXP *)labels, length, R_NilValue, (SEXP)key) : -1;
     return at < 0 ? -1 : at;
 }
 
-/* As search(), among names that may be NULL. `run` may be NULL too. */
+/* As find_label(), among names that may be NULL. `run` may be NULL too. */
 int64_t llvmr_find_name(Run *run, SEXP names, SEXP key)
 {
     bool has_names = TYPEOF(names) == STRSXP;
-    return search(run, has_names ? STRING_PTR_RO(names) : NULL, has_names ? XLENGTH(names) : 0,
-                  names, key);
+    return find_label(run, has_names ? STRING_PTR_RO(names) : NULL, has_names ? XLENGTH(names) : 0,
+                      names, key);
 }
 
 /* Whether `$` might find an element where `[[` finds none. */
@@ -140,6 +140,6 @@ int64_t llvmr_find_level(Run *run, Slot *slots, int64_t carrier, int64_t key)
     if (position < 0)
         return position + 1;
     const SEXP *later = STRING_PTR_RO(levels) + position + 1;
-    bool is_repeated = search(NULL, later, count - position - 1, R_NilValue, (SEXP)key) != -1;
+    bool is_repeated = find_label(NULL, later, count - position - 1, R_NilValue, (SEXP)key) != -1;
     return is_repeated ? -1 : position + 1;
 }

@@ -13,7 +13,7 @@ static void read_element(Slot *slot, const void *data)
         memcpy(slot->payload, data, sizeof(Rcomplex));
 }
 
-static void copy_elements(void *to, const Slot *from)
+static void copy_packed(void *to, const Slot *from)
 {
     size_t size = llvmr_element_size(storage_of(from));
     if (form_of(from) == FORM_PACKED && storage_of(from) == MODE_RAW)
@@ -61,7 +61,7 @@ bool llvmr_convert_packed(Run *run, Slot *slot, int64_t tag)
     }
     if (!llvmr_allocate(run, run->slots, slot, storage_of(slot), 1))
         return false;
-    copy_elements(slot->payload[0].pointer, &before);
+    copy_packed(slot->payload[0].pointer, &before);
     slot->payload[1].whole = 1;
     return true;
 }
@@ -70,7 +70,7 @@ SEXP llvmr_copy_packed(Run *run, const Slot *slot)
 {
     SEXP vector =
         PROTECT(Rf_allocVector(llvmr_vector_type(storage_of(slot)), llvmr_length_of(slot)));
-    copy_elements(llvmr_data_of(vector), slot);
+    copy_packed(llvmr_data_of(vector), slot);
     if (count_of(slot->tag))
         llvmr_dress(run, vector, slot);
     run->tally.overhead += llvmr_length_of(slot);

@@ -41,11 +41,22 @@ int64_t llvmr_start_drawing(Run *run, Slot *slots)
     return run->is_drawing = true;
 }
 
-void llvmr_stop_drawing(Run *run)
+/* Gives the seed back to R, and tells whether the run had it. */
+bool llvmr_stop_drawing(Run *run)
 {
-    if (run->is_drawing)
+    bool was_drawing = run->is_drawing;
+    if (was_drawing)
         PutRNGstate();
     run->is_drawing = false;
+    return was_drawing;
+}
+
+/* Undoes llvmr_stop_drawing(), once R has had its turn. */
+void llvmr_resume_drawing(Run *run, bool was_drawing)
+{
+    if (was_drawing)
+        GetRNGstate();
+    run->is_drawing = was_drawing;
 }
 
 /* The numbers from 1 to `count`, in a slot of their own. */

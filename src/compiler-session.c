@@ -2,8 +2,8 @@
 
 #include <R_ext/Rdynload.h>
 #include <stdarg.h>
-#include <time.h>
 
+#include "clock.h"
 #include "compiler.h"
 
 /* A flag sleeps for at least this many nanoseconds, and wakes at a collection after that. */
@@ -18,19 +18,12 @@ SEXP llvmr_namespace, llvmr_methods;
 static SEXP sleepers;
 static int64_t first_asleep_at;
 
-static int64_t read_clock(clockid_t which)
-{
-    struct timespec now;
-    clock_gettime(which, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 /* Leaves out the time that this thread has waited, so that a busy machine does not skew timings.
  * The clock of CPU time is slow to read, so it only corrects the other after a while. */
 int64_t llvmr_now(void)
 {
     static int64_t corrected_at, cpu_then, waited;
-    int64_t now = read_clock(CLOCK_MONOTONIC), passed = now - corrected_at;
+    int64_t now = wall_clock(), passed = now - corrected_at;
     if (passed > LONGEST_UNCORRECTED) {
         int64_t cpu = read_clock(CLOCK_THREAD_CPUTIME_ID), worked = cpu - cpu_then;
         /* That of a forked child starts again. */

@@ -15,7 +15,7 @@ typedef struct {
 } Decomposition;
 
 /* Copies the matrix in. Whether or not this fails, the scratch must be ended. */
-static bool prepare(Run *run, Decomposition *lu, const double *matrix, int64_t order)
+static bool load_matrix(Run *run, Decomposition *lu, const double *matrix, int64_t order)
 {
     enum { WORK_COLUMNS = 4 };
     int64_t cells = order * order, numbers = cells + WORK_COLUMNS * order;
@@ -69,7 +69,7 @@ static bool solve_in_place(Run *run, const double *matrix, int64_t order, double
 {
     Decomposition lu;
     int info = -1;
-    if (prepare(run, &lu, matrix, order))
+    if (load_matrix(run, &lu, matrix, order))
         F77_CALL(dgesv)(&lu.order, &columns, lu.factors, &lu.order, lu.pivots, sides, &lu.order,
                         &info);
     bool solved = info == 0 && llvmr_are_moderate(lu.factors, order * order) &&
@@ -111,7 +111,7 @@ int64_t llvmr_determinant(Run *run, Slot *slots, Slot *slot, const double *x, in
         return false;
     Decomposition lu;
     int info = -1;
-    if (prepare(run, &lu, x, order))
+    if (load_matrix(run, &lu, x, order))
         F77_CALL(dgetrf)(&lu.order, &lu.order, lu.factors, &lu.order, lu.pivots, &info);
     double sign = 1, logarithm = info == 0 ? 0 : R_NegInf;
     for (int64_t at = 0; info == 0 && at < order; at++) {

@@ -361,7 +361,8 @@ SEXP llvmr_eval_for_result(SEXP code, SEXP frame, bool *visible);
 
 /* compiler-random.c */
 SEXP llvmr_ordinary_seed(void);
-void llvmr_stop_drawing(Run *run);
+bool llvmr_stop_drawing(Run *run);
+void llvmr_resume_drawing(Run *run, bool was_drawing);
 
 /* compiler-run.c: one entry. */
 typedef struct {

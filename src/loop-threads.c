@@ -3,12 +3,12 @@
 
 #include <math.h>
 #include <stdatomic.h>
-#include <time.h>
 
 #define R_NO_REMAP
 #include <R_ext/Visibility.h>
 #include <Rinternals.h>
 
+#include "clock.h"
 #include "threads.h"
 
 /* In abort.c. */
@@ -30,16 +30,8 @@ typedef struct {
     int64_t turns, share;
     _Atomic int64_t next;
     /* The turns that R's thread has run, and when it ended the last. */
-    int64_t done;
-    double ended;
+    int64_t done, ended;
 } Queue;
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return 1e9 * time.tv_sec + time.tv_nsec;
-}
 
 /* Runs shares until none is left, and gives the number of turns in them. */
 static int64_t take_shares(Queue *queue)
@@ -63,7 +55,7 @@ static SEXP lead(void *data)
 {
     Queue *queue = data;
     queue->done += take_shares(queue);
-    queue->ended = now();
+    queue->ended = wall_clock();
     return R_NilValue;
 }
 
@@ -92,12 +84,12 @@ attribute_visible void llvmr_share_loop(Task *task, void *record, int64_t turns,
         task(record, 0, turns);
         return;
     }
-    double start = now();
+    int64_t start = wall_clock();
     int64_t done = 0, helpers = helpers_for(turns, *pace > 0 ? *pace * statements : INFINITY);
     if (helpers == 0) {
         done = (turns + PROBED_FRACTION - 1) / PROBED_FRACTION;
         task(record, 0, done);
-        helpers = helpers_for(turns - done, (now() - start) / done * (turns - done));
+        helpers = helpers_for(turns - done, (double)(wall_clock() - start) / done * (turns - done));
     }
 
     int64_t share = (turns - done) / (SHARES_PER_THREAD * (helpers + 1)) + 1;
@@ -109,5 +101,5 @@ attribute_visible void llvmr_share_loop(Task *task, void *record, int64_t turns,
         lead(&queue);
     }
     if (queue.done > 0)
-        *pace = (queue.ended - start) / queue.done * turns / statements;
+        *pace = (double)(queue.ended - start) / queue.done * turns / statements;
 }
