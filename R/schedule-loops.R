@@ -61,7 +61,6 @@
 scheduleLoops <- function(original, reads, writes, schedule = NULL, tile = NULL) {
   found <- native(.Call(C_schedule_loops, original, reads, writes, schedule, tile))
   problem <- list(version = 1L, original = original, reads = reads, writes = writes)
-  if (is.character(tile) && length(tile) > 0L) found$registers <- TRUE
   structure(c(problem, found), class = "LoopSchedule")
 }
 

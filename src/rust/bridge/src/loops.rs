@@ -150,7 +150,11 @@ fn schedule_loops(
     let problem = problem(original, reads, writes)?;
     let schedule = problem.schedule(wanted.as_deref(), tiling)?;
     let loops = problem.loops(std::slice::from_ref(&schedule))?.to_string();
-    Ok(record!(schedule = schedule, loops = loops.lines().collect::<Vec<_>>()))
+    let mut found = record!(schedule = schedule, loops = loops.lines().collect::<Vec<_>>());
+    if is_auto {
+        found.0.extend(record!(registers = true).0);
+    }
+    Ok(found)
 }
 
 fn begin_loop_nest(

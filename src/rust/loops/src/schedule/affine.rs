@@ -8,7 +8,7 @@ use llvmr_ir::Result;
 
 use super::order::Order;
 use super::program::Program;
-use super::{Problem, ast, search};
+use super::{Problem, Tiling, ast, search};
 use crate::expr::{Expr, Op};
 use crate::isl::Isl;
 use crate::tree::{Loop, Node};
@@ -194,7 +194,7 @@ pub fn reorder(statements: &[Statement]) -> Result<Option<Node>> {
         return Ok(None);
     }
     let found = || {
-        let order = search::best_order(&program, &[])?;
+        let order = search::best_order(&program, Tiling::Sizes(&[]))?;
         program.check(&order, "The order").and_then(|()| rated(&order))
     };
     let mut best = found()?;

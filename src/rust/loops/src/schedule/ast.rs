@@ -135,10 +135,10 @@ impl Reader<'_> {
         {
             looped.is_parallel = !order.distances(&program.dependences).cross_innermost()?;
             let nest = [vec![&looped], looped.body.perfect_nest().0].concat();
-            (looped.jam, looped.role) = (
-                self.jam(program, source, &nest, depth)?,
-                self.role(program, source, &nest, depth)?,
-            );
+            if let Some(order) = self.order_in(source, &nest, depth)? {
+                (looped.jam, looped.role) =
+                    (jam(program, &order, &nest, depth)?, self.role(program, &order, &nest)?);
+            }
         }
         Ok(looped)
     }
@@ -171,49 +171,35 @@ impl Reader<'_> {
         self.order_at(&last, depth + nest.len() - 1)
     }
 
-    /// A loop can be jammed if it holds just a rectangle of one or two loops that can be
-    /// interchanged with it, and that stay parallel if they are.
-    fn jam(
-        &self,
-        program: &Program,
-        source: &AstNode,
-        nest: &[&Loop],
-        depth: usize,
-    ) -> Result<i64> {
-        let [looped, inner @ ..] = nest else { return Ok(1) };
-        if inner.len() > 2 || inner.iter().any(|inner| inner.bounds_mention(&looped.counter)) {
-            return Ok(1);
-        }
-        let Some(order) = self.order_in(source, nest, depth)? else { return Ok(1) };
-        let distances = order.distances(&program.dependences);
-        if !distances.allow_interchange(depth - 1)? {
-            return Ok(1);
-        }
-        // The loops in between that are not jammed keep their value during an inner loop.
-        let mut fixed = Vec::new();
-        for (at, inner) in (depth..).zip(inner) {
-            if inner.is_parallel && distances.cross_diagonally(depth - 1, at, &fixed)? {
-                return Ok(1);
-            }
-            fixed.extend((inner.jam == 1).then_some(at));
-        }
-        jam_factor(program, &order, depth - 1)
-    }
-
-    fn role(
-        &self,
-        program: &Program,
-        source: &AstNode,
-        nest: &[&Loop],
-        depth: usize,
-    ) -> Result<Role> {
+    fn role(&self, program: &Program, order: &Order, nest: &[&Loop]) -> Result<Role> {
         if self.marks_accumulations
             && nest.iter().all(|looped| looped.step == 1)
-            && let Some(order) = self.order_in(source, nest, depth)?
-            && let Some(axes) = accumulation::of_nest(program, &order, nest)?
+            && let Some(axes) = accumulation::of_nest(program, order, nest)?
         {
             return Ok(Role::Accumulation(axes));
         }
         Ok(Role::Plain)
     }
+}
+
+/// A loop can be jammed if it holds just a rectangle of one or two loops that can be
+/// interchanged with it, and that stay parallel if they are.
+fn jam(program: &Program, order: &Order, nest: &[&Loop], depth: usize) -> Result<i64> {
+    let [looped, inner @ ..] = nest else { return Ok(1) };
+    if inner.len() > 2 || inner.iter().any(|inner| inner.bounds_mention(&looped.counter)) {
+        return Ok(1);
+    }
+    let distances = order.distances(&program.dependences);
+    if !distances.allow_interchange(depth - 1)? {
+        return Ok(1);
+    }
+    // The loops in between that are not jammed keep their value during an inner loop.
+    let mut fixed = Vec::new();
+    for (at, inner) in (depth..).zip(inner) {
+        if inner.is_parallel && distances.cross_diagonally(depth - 1, at, &fixed)? {
+            return Ok(1);
+        }
+        fixed.extend((inner.jam == 1).then_some(at));
+    }
+    jam_factor(program, order, depth - 1)
 }

@@ -66,7 +66,7 @@ impl Problem {
                 let none = order.select([]);
                 tiling.tiles(&program, [&none, &order, &none])?.then(&order)
             }
-            None => search::best_tiled_order(&program, tiling)?,
+            None => search::best_order(&program, tiling)?,
         };
         let is_whole = matches!(tiling, Tiling::Sizes([]));
         program.check(&order, if is_whole { "The schedule" } else { "Tiling the schedule" })?;

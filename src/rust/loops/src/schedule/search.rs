@@ -15,11 +15,7 @@ use crate::isl::ScheduleNode;
 const BAND: usize = 0;
 const LEAF: usize = 6;
 
-pub fn best_order(program: &Program, tile: &[i64]) -> Result<Order> {
-    best_tiled_order(program, Tiling::Sizes(tile))
-}
-
-pub fn best_tiled_order(program: &Program, tiling: Tiling<'_>) -> Result<Order> {
+pub fn best_order(program: &Program, tiling: Tiling<'_>) -> Result<Order> {
     let domain = program.original.times.domain();
     let pairs = &program.dependences;
     let tree = domain.schedule_constraints().validity(pairs).proximity(pairs).solve();

@@ -17,7 +17,7 @@ fn running_out_of_operations_at_any_point_is_a_limit_error() {
         let isl = Isl::new()?;
         let program = Program::read(&isl, &problem)?;
         isl.allow_operations(operations);
-        let order = search::best_order(&program, &[8])?;
+        let order = search::best_order(&program, Tiling::Sizes(&[8]))?;
         program.check(&order, "The schedule")?;
         ast::generate(&order, &program.statements, Some(&program)).map(|tree| tree.to_string())
     };
@@ -42,7 +42,8 @@ fn slow_operations_run_into_the_limit_on_time() {
     let start = Instant::now();
     for milliseconds in [0, 1, 20, 200] {
         let isl = Isl::with_time_limit(Duration::from_millis(milliseconds)).unwrap();
-        let outcome = Program::read(&isl, &problem).and_then(|it| search::best_order(&it, &[]));
+        let outcome = Program::read(&isl, &problem)
+            .and_then(|it| search::best_order(&it, Tiling::Sizes(&[])));
         let error = outcome.err().unwrap();
         assert!(error.kind == ErrorKind::Limit && error.message.contains("seconds"), "{error}");
     }
