@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::context::{self, Binding, StandIn};
+use super::context::{self, Binding, Detail, StandIn};
 use super::evidence::{Fault, FaultKind, UseKind};
 use super::filled;
 use super::heap::Destination;
 use super::object::Kinship;
 use super::run::{Run, Seen};
 use super::state::{Register, State};
-use super::summaries::{Detail, Probe};
+use super::summaries::Probe;
 use super::value::{Atom, Base, Cause, Foreign, ObjectId, Value};
 use crate::api::{self, TypeSet};
 use crate::limits;
@@ -160,10 +160,8 @@ impl Run<'_> {
             }
             for detail in [Detail::Constants, Detail::Objects, Detail::Types] {
                 let blurred = (detail == Detail::Types).then(|| self.blur(args));
-                let (args, keep_constants) =
-                    (blurred.as_deref().unwrap_or(args), detail == Detail::Constants);
-                let Some((mut start, binding)) =
-                    context::particular(&self.state, args, keep_constants)
+                let args = blurred.as_deref().unwrap_or(args);
+                let Some((mut start, binding)) = context::particular(&self.state, args, detail)
                 else {
                     continue;
                 };

@@ -13,6 +13,14 @@ use crate::api::TypeSet;
 use crate::limits;
 use crate::snapshot::{Function, Operand, Type};
 
+/// What a context keeps of its caller's knowledge. Each keeps what the later ones do.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    Constants,
+    Objects,
+    Types,
+}
+
 /// What the callee's names stand for in the caller.
 #[derive(Default)]
 pub struct Binding {
@@ -39,18 +47,14 @@ pub struct StandIn {
 
 struct Renamer<'a> {
     caller: &'a State,
-    keep_constants: bool,
+    detail: Detail,
     callee: State,
     binding: Binding,
     objects: FxHashMap<ObjectId, ObjectId>,
 }
 
 /// The state in which a callee starts, with what the caller knows of `args`.
-pub fn particular(
-    caller: &State,
-    args: &[Value],
-    keep_constants: bool,
-) -> Option<(State, Binding)> {
+pub fn particular(caller: &State, args: &[Value], detail: Detail) -> Option<(State, Binding)> {
     let reached = caller.heap.reachable(args.iter().flat_map(Value::targets), limits::PASSED.value);
     limits::PASSED.allows(reached.len()).then_some(())?;
     let objects: FxHashMap<ObjectId, ObjectId> =
@@ -60,7 +64,7 @@ pub fn particular(
         ..Binding::default()
     };
     let callee = State { written: caller.written, ..State::default() };
-    let mut renamer = Renamer { caller, keep_constants, callee, binding, objects };
+    let mut renamer = Renamer { caller, detail, callee, binding, objects };
     renamer.callee.registers = (0..)
         .zip(args)
         .map(|(index, arg)| (Register::Param(index), renamer.one_value(arg, Some(index as usize))))
@@ -145,10 +149,10 @@ impl Renamer<'_> {
 
     fn value(&mut self, value: &Value) -> Value {
         value.map(|atom| match atom {
-            Atom::Int(number) if !self.keep_constants => {
+            Atom::Int(number) if self.detail != Detail::Constants => {
                 Atom::Symbolic(self.term(&Term::Const(*number)))
             }
-            Atom::Real(_) | Atom::Guarded(..) if !self.keep_constants => Atom::Opaque,
+            Atom::Real(_) | Atom::Guarded(..) if self.detail != Detail::Constants => Atom::Opaque,
             Atom::Symbolic(term) => Atom::number(self.number(term)),
             Atom::Guarded(Subject::Term(term), number, types) => {
                 Atom::Guarded(Subject::Term(self.term(term)), *number, *types)

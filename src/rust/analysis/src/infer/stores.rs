@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::context;
+use super::context::{self, Detail};
 use super::external_pointers::protected_argument;
 use super::filled::{Filling, GlobalCell};
 use super::run::{Run, Seen};
@@ -233,7 +233,7 @@ impl Run<'_> {
 
     /// Notes a call of the function whose callers are being observed.
     pub fn observe_call(&mut self, callee: FuncId, args: &[Value]) {
-        let start = context::particular(&self.state, args, true)
+        let start = context::particular(&self.state, args, Detail::Constants)
             .map_or_else(|| context::general(&self.snapshot[callee]), |context| context.0);
         self.seen.starts.push(start);
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::context;
+use super::context::{self, Detail};
 use super::evidence::{Use, UseKind};
 use super::filled::Filling;
 use super::plan::filling_loops;
@@ -60,14 +60,6 @@ impl Cache {
         }
         self.general.extend(other.general);
     }
-}
-
-/// What a context keeps of its caller's knowledge. Each keeps what the later ones do.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Detail {
-    Constants,
-    Objects,
-    Types,
 }
 
 /// A summary to work out.

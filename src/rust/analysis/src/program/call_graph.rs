@@ -189,6 +189,18 @@ fn named_functions(snapshot: &Snapshot, function: &Function) -> BTreeSet<FuncId>
     named
 }
 
+/// Whether `block` calls a function that never returns, so that only an exception leaves it.
+pub(super) fn block_stops(
+    function: &Function,
+    block: BlockId,
+    never_returns: impl Fn(FuncId) -> bool,
+) -> bool {
+    function.insts_of(block).any(|(_, inst)| {
+        matches!(inst.op, Op::Call { callee: Operand::Function(callee), .. }
+            if never_returns(callee))
+    })
+}
+
 fn reaches_return(function: &Function, never: &[bool]) -> bool {
     let mut seen = vec![false; function.blocks.len()];
     let mut pending = vec![BlockId(0)];
@@ -196,9 +208,7 @@ fn reaches_return(function: &Function, never: &[bool]) -> bool {
         if std::mem::replace(&mut seen[block.index()], true) {
             continue;
         }
-        let stops = function
-            .insts_of(block)
-            .any(|(_, inst)| matches!(inst.op, Op::Call { callee: Operand::Function(callee), .. } if never[callee.index()]));
+        let stops = block_stops(function, block, |callee| never[callee.index()]);
         match function[block].exit {
             Exit::Invoke { unwind, .. } if stops => pending.push(unwind),
             _ if stops => {}

@@ -1,6 +1,6 @@
 //! The facts about one function that do not depend on an analysis's domain.
 
-use super::CallGraph;
+use super::call_graph::{CallGraph, block_stops};
 use crate::api::Returns;
 use crate::snapshot::{BlockId, Exit, FuncId, Function, InstId, Op, Operand, Snapshot};
 use crate::solver::{FlowGraph, Liveness};
@@ -58,12 +58,7 @@ fn find_originals(snapshot: &Snapshot, function: &Function, graph: &FlowGraph) -
 }
 
 fn find_returning(function: &Function, calls: &CallGraph, graph: &FlowGraph) -> Vec<bool> {
-    let stops = |block| {
-        function.insts_of(block).any(|(_, inst)| {
-            matches!(inst.op, Op::Call { callee: Operand::Function(callee), .. }
-                if calls.never_returns(callee))
-        })
-    };
+    let stops = |block| block_stops(function, block, |callee| calls.never_returns(callee));
     let mut reaches = vec![false; function.blocks.len()];
     let mut pending: Vec<BlockId> = function
         .block_ids()

@@ -51,6 +51,8 @@ pub struct Solver<'a> {
     pub number_arguments: Option<Vec<NodeId>>,
     /// By function.
     numbers: Vec<FxHashSet<Operand>>,
+    /// By function.
+    measured_addresses: Vec<FxHashSet<Operand>>,
 }
 
 /// A struct may carry a pointer, and so may a 64-bit integer.
@@ -78,17 +80,28 @@ fn numbers(function: &Function) -> FxHashSet<Operand> {
     numbers
 }
 
-/// Whether an address that has become a number is only compared with another, or taken from it.
-fn is_only_measured(function: &Function, number: InstId) -> bool {
-    let number = Operand::Inst(number);
+/// The addresses that have become numbers, and are only compared with another or taken from it.
+fn measured_addresses(function: &Function) -> FxHashSet<Operand> {
+    let is_address = |op: &Op| matches!(op, Op::Cast(_, _, Type::Pointer));
     let measures = |op: &Op| match *op {
         Op::Binary(BinaryOp::Sub, _, subtracted) => {
-            matches!(function.definition(subtracted), Some(Op::Cast(_, _, Type::Pointer)))
+            function.definition(subtracted).is_some_and(is_address)
         }
         _ => matches!(op, Op::Compare(..)),
     };
-    function.insts.iter().all(|inst| measures(&inst.op) || !inst.op.operands().contains(&number))
-        && function.blocks.iter().all(|block| block.exit.operand() != Some(number))
+    let mut addresses: FxHashSet<Operand> = (0..)
+        .zip(&function.insts)
+        .filter(|(_, inst)| is_address(&inst.op))
+        .map(|(index, _)| Operand::Inst(InstId(index)))
+        .collect();
+    if !addresses.is_empty() {
+        let others = function.insts.iter().filter(|inst| !measures(&inst.op));
+        let exits = function.blocks.iter().filter_map(|block| block.exit.operand());
+        for operand in others.flat_map(|inst| inst.op.operands()).chain(exits) {
+            addresses.remove(&operand);
+        }
+    }
+    addresses
 }
 
 impl<'a> Solver<'a> {
@@ -113,6 +126,7 @@ impl<'a> Solver<'a> {
             lent,
             number_arguments: Some(Vec::new()),
             numbers,
+            measured_addresses: snapshot.functions.iter().map(measured_addresses).collect(),
         };
         (0..snapshot.globals.len()).for_each(|index| solver.read_global(GlobalId::new(index)));
         snapshot.function_ids().for_each(|id| solver.read_function(id));
@@ -279,7 +293,9 @@ impl<'a> Solver<'a> {
             Op::Call { callee, .. } => self.attach(function, callee, Use::Call(site)),
             Op::Cast(CastOp::Same, value, from) => match (from, inst.ty) {
                 (Type::Pointer, Type::Pointer) => self.flow(value, site),
-                (Type::Pointer, _) if is_only_measured(&self.snapshot[function], site.inst) => {}
+                (Type::Pointer, _)
+                    if self.measured_addresses[function.index()]
+                        .contains(&Operand::Inst(site.inst)) => {}
                 (Type::Pointer, _) | (_, Type::Pointer) => {
                     self.attach(function, value, Use::Escape);
                     self.produce(site, Target::Unknown);
