@@ -10,17 +10,17 @@
 
 using namespace llvm;
 
-// Mirrors `SourceType` in pointee.rs: `pointers` levels of indirection to a base type.
+// Mirrors `PointerChain` in pointee.rs: `pointers` levels of indirection to a base type.
 enum SourceBase : int { Other, Integer, Floating, Character, RObject, Unsigned };
-struct SourceType {
+struct PointerChain {
   SourceBase base;
   unsigned bits, pointers;
 };
 
 namespace {
 
-SourceType describe(const DIType *type) {
-  SourceType result{Other, 0, 0};
+PointerChain describe(const DIType *type) {
+  PointerChain result{Other, 0, 0};
   // The bound stops a cycle in damaged metadata.
   for (int step = 0; type && step < 64; step++) {
     if (auto *derived = dyn_cast<DIDerivedType>(type)) {
@@ -123,7 +123,7 @@ const char *llvmr_source_name_of_local(LLVMValueRef raw, size_t *length) {
 }
 
 // Position 0 is the result. Nothing is claimed where the ABI split or added parameters.
-SourceType llvmr_source_type_in_signature(LLVMValueRef raw, unsigned position) {
+PointerChain llvmr_source_type_in_signature(LLVMValueRef raw, unsigned position) {
   Function *function = unwrap<Function>(raw);
   MDTuple *types = declared_types(function);
   if (!types || function->hasStructRetAttr() ||
@@ -163,7 +163,7 @@ void llvmr_source_type(const Metadata *raw, const Reply &reply) {
   if (auto *composite = dyn_cast<DICompositeType>(type)) replyWithParts(composite, reply);
 }
 
-SourceType llvmr_source_type_of_global(LLVMValueRef global) {
+PointerChain llvmr_source_type_of_global(LLVMValueRef global) {
   auto *expression = dyn_cast_or_null<DIGlobalVariableExpression>(
       unwrap<GlobalVariable>(global)->getMetadata(LLVMContext::MD_dbg));
   auto *variable = expression ? dyn_cast_or_null<DIVariable>(expression->getRawVariable()) : nullptr;

@@ -19,19 +19,19 @@ const EFFORT: u32 = 200;
 const UNSIGNED: c_int = 5;
 
 #[repr(C)]
-struct SourceType {
+struct PointerChain {
     base: c_int,
     bits: u32,
     pointers: u32,
 }
 
 unsafe extern "C" {
-    fn llvmr_source_type_in_signature(function: LLVMValueRef, position: u32) -> SourceType;
-    fn llvmr_source_type_of_global(global: LLVMValueRef) -> SourceType;
+    fn llvmr_source_type_in_signature(function: LLVMValueRef, position: u32) -> PointerChain;
+    fn llvmr_source_type_of_global(global: LLVMValueRef) -> PointerChain;
     fn llvmr_is_gep(value: LLVMValueRef) -> bool;
 }
 
-impl SourceType {
+impl PointerChain {
     fn pointer_type(&self, context: Context) -> Option<Type> {
         let pointer = Type::opaque_pointer(context);
         let innermost = match (self.base, self.bits) {
