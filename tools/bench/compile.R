@@ -42,12 +42,6 @@ peakMemory <- function(f, arguments) {
   (gc()["Vcells", "max used"] - before) * 8 / 2^20
 }
 
-sourced <- function(...) {
-  scope <- new.env(parent = globalenv())
-  sys.source(file.path(folder, ...), scope)
-  scope
-}
-
 measure <- function(f, inC, arguments, label) {
   first <- wallSeconds(answer <- seeded(exact <- compileFunction(f), arguments))
   relaxed <- compileFunction(f, fastMath = TRUE)
@@ -78,7 +72,7 @@ measure <- function(f, inC, arguments, label) {
 
 measureKernel <- function(name) {
   file <- paste0(name, ".R")
-  scope <- sourced(file)
+  scope <- sourced(folder, file)
   arguments <- scope$inputs()
   twin <- buildTwin(file.path(folder, paste0(name, ".c")))
   inC <- function(...) .Call(twin, ...)
@@ -89,7 +83,7 @@ measureKernel <- function(name) {
   expected <- if (is.null(kernel)) seeded(scope$kernel, arguments) else kernel$expected
   respellings <- lapply(c("first", "second"), function(way) {
     label <- paste(name, way)
-    measured <- measure(sourced("respelled", file)[[way]], inC, arguments, label)
+    measured <- measure(sourced(folder, "respelled", file)[[way]], inC, arguments, label)
     if (!isTRUE(all.equal(measured$expected, expected))) stop(label, " differs from its kernel")
     measured$figures
   })

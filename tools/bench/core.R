@@ -66,8 +66,7 @@ report(
 )
 
 kernelRatio <- function(twin) {
-  kernel <- new.env()
-  sys.source(sub("[.]c$", ".R", twin), kernel)
+  kernel <- sourced(sub("[.]c$", ".R", twin))
   inputs <- unname(kernel$inputs())
   byClang <- loadC(readLines(twin), c(llvmr:::clangPath(), "-O3", "-march=native"))$kernel$address
   byJit <- as(compileToIR(twin)$kernel, "function")

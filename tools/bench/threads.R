@@ -11,12 +11,6 @@ given <- function(paths, usual) if (length(paths) > 0L) paths else usual
 folders <- given(Filter(dir.exists, asked$words), "tools/bench/kernels")
 files <- given(Filter(Negate(dir.exists), asked$words), "tools/bench/threads-programs.R")
 
-sourced <- function(file) {
-  scope <- new.env(parent = globalenv())
-  sys.source(file, scope)
-  scope
-}
-
 onThreads <- function(count, f, arguments) {
   function() {
     withr::local_options(llvmr.threads = count)

@@ -26,6 +26,13 @@ commandLine <- function(flags) {
   c(as.list(setNames(known %in% arguments, flags)), list(words = arguments[!isFlag]))
 }
 
+# What a file defines, in an environment. The arguments are the parts of its path.
+sourced <- function(...) {
+  scope <- new.env(parent = globalenv())
+  sys.source(file.path(...), scope)
+  scope
+}
+
 # The times of a list of functions: a row for each, and a column for each round.
 roundTimes <- function(rivals, rounds, clock = wallSeconds) {
   times <- replicate(rounds, vapply(rivals, function(rival) clock(rival()), 0))
