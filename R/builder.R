@@ -72,7 +72,9 @@ bindBuilder <- function(builder, name, caller) {
   isOurs <- exists(name, getNamespaceInfo(namespace, "exports"), inherits = FALSE)
   fun <- get0(name, if (isOurs) namespace else caller, mode = "function")
   if (is.null(fun)) {
-    abortLLVM("LLVMArgumentError", paste0("A builder has no method `", name, "`."))
+    abortLLVM("LLVMArgumentError", paste0(
+      "A builder has no method `", name, "`. See ?IRBuilder, and ?binOp for arithmetic."
+    ))
   }
   if (isOurs && startsWith(name, "create") && !"builder" %in% names(formals(fun))) {
     if ("context" %in% names(formals(fun))) formals(fun)$context <- getContext(builder)

@@ -124,7 +124,7 @@ test_that("a refused instruction names the cause and leaves the module alone", {
 test_that("$ finds the user's own functions", {
   square <- function(x, builder) binOp(builder, Mul, x, x)
   expect_identical(run(routine(Int32Type, list(Int32Type), \(ir, x) ir$square(x)), 7L), 49L)
-  expect_error(IRBuilder()$createNonsense, class = "LLVMArgumentError")
+  expect_error(IRBuilder()$createAdd, "?binOp", fixed = TRUE, class = "LLVMArgumentError")
 })
 
 test_that("the shared types and constants serve in another context", {
