@@ -1,4 +1,13 @@
-# Reading and writing files whole.
+# Listing files, and reading and writing them whole.
+
+filesIn <- function(dir, pattern, argument = "dir") {
+  if (!dir.exists(checkString(dir, argument))) {
+    abortLLVM("LLVMFileError", paste0("There is no folder '", dir, "'."))
+  }
+  isValid <- tryCatch(is.logical(grepl(checkString(pattern), "")), warning = function(w) FALSE)
+  if (!isValid) abortArgument("pattern", "a regular expression", pattern)
+  list.files(dir, pattern, full.names = TRUE)
+}
 
 readBytes <- function(path, argument) {
   if (!file.exists(checkString(path, argument)) || dir.exists(path)) {

@@ -1,3 +1,6 @@
+# These give each routine as the code spells it, in any R code. A package's analyses need the
+# routine that a name stands for, so they use readNativeCalls() instead.
+
 #' Find the native routines that R code calls
 #'
 #' @param dir A folder of R files.

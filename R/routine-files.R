@@ -29,15 +29,6 @@ mkRoutineFileTOC <- function(dir, files = filesIn(dir, pattern), byFile = FALSE,
   data.frame(routine = as.character(unlist(routines)), file = rep(files, lengths(routines)))
 }
 
-filesIn <- function(dir, pattern, argument = "dir") {
-  if (!dir.exists(checkString(dir, argument))) {
-    abortLLVM("LLVMFileError", paste0("There is no folder '", dir, "'."))
-  }
-  isValid <- tryCatch(is.logical(grepl(checkString(pattern), "")), warning = function(w) FALSE)
-  if (!isValid) abortArgument("pattern", "a regular expression", pattern)
-  list.files(dir, pattern, full.names = TRUE)
-}
-
 # The latest module that was linked with its callees, since its routines are asked about in turn.
 latestLink <- new.env()
 
