@@ -1,17 +1,18 @@
 #' Find bugs in a package's native code
 #'
-#' `checkPackage()` compiles the C and C++ code of a package, and looks for missing and unbalanced
-#' `PROTECT`s, objects used as the wrong type, and calls from R that do not fit their routine.
-#' [check-rules] describes each rule. The result prints each finding with its source line and the
-#' steps that lead there. One cause gives one finding, with its other places listed below it.
+#' `checkPackage()` reads the R, C and C++ code of a package, and the interfaces of its Fortran. It
+#' looks for what rchk, valgrind, the sanitizers and link-time optimisation report after a package
+#' is submitted, and for calls from R that do not fit their routine. [check-rules] describes each
+#' rule. The result prints each finding with its source line and the steps that lead there. One
+#' cause gives one finding, with its other places listed below it.
 #'
 #' **The package's `configure` and `Makevars` are run.** They run on a copy, so the source is never
 #' changed, but give them the same trust as when you install the package. See [compileToIR()].
 #'
 #' @section Severity:
 #' * `"error"`: the code is wrong whenever this path is taken.
-#' * `"warning"`: the code goes wrong if R collects garbage at the wrong moment, or R CMD check
-#'   objects to it.
+#' * `"warning"`: the code goes wrong for some input, or if R collects garbage at the wrong moment;
+#'   or it leaks; or CRAN's checks object to it.
 #' * `"note"`: the code goes wrong only for unusual input, or may be meant as it is.
 #'
 #' What could not be checked is never taken as clean, but gets a row with the rule `not-checked`:

@@ -215,10 +215,20 @@
 #' ```
 #'
 #' @section call-mismatch:
-#' A `.Call`, `.External` or `.C` in the package's R code names a routine that does not exist, has
-#' the wrong number of arguments, or passes a value of a type that the routine cannot take. The type
-#' must be evident from the call, as that of `1L` or `as.double(x)` is. It is a warning if only
-#' some paths read the value as the wrong type. Here `zero_first` uses `REAL()`.
+#' A `.Call`, `.External`, `.C` or `.Fortran` in the package's R code does not fit its routine.
+#' Values are followed through assignments, branches, defaults, base functions and the package's
+#' own functions, and a finding is at the call that first passes the wrong value on.
+#'
+#' * **Errors:** the routine does not exist, or gets the wrong number of arguments or a type that it
+#'   cannot take; it writes to an argument that is a constant of the R code; or `$name` reads an
+#'   element that its result does not have.
+#' * **Warnings:** only some paths of the routine read the value as the wrong type; a function reads
+#'   an absent element of a result that it is handed; or an exported function's argument reaches
+#'   `REAL()` or one of its kin, and neither side checks or converts it.
+#' * **Note:** nothing calls a registered routine.
+#'
+#' A value must be wrong on every path. Dead code and what cannot be followed, such as `eval()`,
+#' give no finding. Here `zero_first` uses `REAL()`, and `seq_len()` gives integers.
 #'
 #' Bad:
 #' ```{r, file = "inst/examples/rules/bad/R/call-mismatch.R", eval = FALSE}
