@@ -35,8 +35,12 @@ package's \code{configure} and make files}, on a copy.
 \details{
 The routines are those in the registration tables, and those that the R code or \code{NAMESPACE}
 names. If nothing is registered, every exported routine of \code{SEXP}s counts too. The parameters of
-a \code{.C} routine come from its declaration, and those of a \code{.External} routine from what it takes
-off its pairlist.
+a \code{.C} routine come from its declaration, those of a \code{.Fortran} routine from R's Fortran
+compiler, if that is gfortran, and those of a \code{.External} routine from what it takes off its
+pairlist.
+
+For a routine that Rcpp or cpp11 generated, \code{file}, \code{line} and the names of parameters are those
+of the function that you exported.
 
 A file that does not compile, or a Fortran file, is reported and left out; what depends on it is
 \code{ANY}. A routine with no body gives a warning.

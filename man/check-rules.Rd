@@ -187,6 +187,316 @@ Good:
 }\if{html}{\out{</div>}}
 }
 
+\section{leak-on-error}{
+
+An R error is a long jump, so the code after it never runs. This finds memory from \code{malloc()},
+\code{R_Calloc()}, \code{new} or a helper, an open file, and a C++ object whose destructor releases
+something, that are held when \code{error()} is called, there or in a helper. What is kept in a global
+or an external pointer, or given to \code{R_UnwindProtect()}, is taken to be released. A \code{throw} or
+\code{Rcpp::stop()} counts as an error for memory and files, but does run destructors.
+
+It is a note where the jump is unlikely or far away: an interrupt, R code that fails, an error
+several helpers down or behind a test of a struct's field, or \code{error()} in a \code{catch} block, which
+leaks only the exception.
+
+Bad:
+
+\if{html}{\out{<div class="sourceCode c">}}\preformatted{#include <R.h>
+#include <Rinternals.h>
+
+SEXP smallest(SEXP x)
+\{
+    double *copy = R_Calloc(length(x) + 1, double);
+    if (!isReal(x))
+        error("`x` must be a double vector");
+    Memcpy(copy, REAL(x), length(x));
+    R_rsort(copy, length(x));
+    double first = copy[0];
+    R_Free(copy);
+    return ScalarReal(first);
+\}
+}\if{html}{\out{</div>}}
+
+Good:
+
+\if{html}{\out{<div class="sourceCode c">}}\preformatted{#include <R.h>
+#include <Rinternals.h>
+
+SEXP smallest(SEXP x)
+\{
+    /* R frees this, also after an error. */
+    double *copy = (double *) S_alloc(length(x) + 1, sizeof(double));
+    if (!isReal(x))
+        error("`x` must be a double vector");
+    Memcpy(copy, REAL(x), length(x));
+    R_rsort(copy, length(x));
+    return ScalarReal(copy[0]);
+\}
+}\if{html}{\out{</div>}}
+}
+
+\section{uninitialised}{
+
+R does not clear a new logical, integer, double, complex or raw vector, and neither do \code{malloc()}
+and \code{R_alloc()} clear their memory. This finds a read before any write, and a vector that goes
+back to R unfilled, with a fixed element unset, or after a loop that passes over some elements.
+It also finds a \code{SEXP} that is returned or stored though it was never set or is C's \code{NULL}.
+
+It is a note where the path needs an empty input or a number that no \code{case} expects, and where a
+routine only allocates its result. Such a result of length one is taken for a placeholder, and
+not reported. A write at any other computed index is taken to fill the whole vector.
+
+Bad:
+
+\if{html}{\out{<div class="sourceCode c">}}\preformatted{#include <Rinternals.h>
+
+SEXP heads_and_tails(SEXP tosses)
+\{
+    SEXP counts = allocVector(INTSXP, 2);
+    for (int i = 0; i < length(tosses); i++)
+        INTEGER(counts)[LOGICAL(tosses)[i] == TRUE]++;
+    return counts;
+\}
+}\if{html}{\out{</div>}}
+
+Good:
+
+\if{html}{\out{<div class="sourceCode c">}}\preformatted{#include <Rinternals.h>
+
+SEXP heads_and_tails(SEXP tosses)
+\{
+    SEXP counts = allocVector(INTSXP, 2);
+    INTEGER(counts)[0] = INTEGER(counts)[1] = 0;
+    for (int i = 0; i < length(tosses); i++)
+        INTEGER(counts)[LOGICAL(tosses)[i] == TRUE]++;
+    return counts;
+\}
+}\if{html}{\out{</div>}}
+}
+
+\section{rng-state}{
+
+A routine draws a random number, itself or in a helper, with no \code{GetRNGstate()} before it, and so
+ignores \code{set.seed()}. Or it returns, or gets the state again, with no \code{PutRNGstate()} after a draw,
+so that the same numbers come twice. Rcpp's \code{RNGScope} counts as both. Returning without
+\code{PutRNGstate()} before any draw is a note. Draws in Fortran are not seen.
+
+Bad:
+
+\if{html}{\out{<div class="sourceCode c">}}\preformatted{#include <R.h>
+#include <Rinternals.h>
+
+SEXP draw(void)
+\{
+    GetRNGstate();
+    return ScalarReal(unif_rand());
+\}
+}\if{html}{\out{</div>}}
+
+Good:
+
+\if{html}{\out{<div class="sourceCode c">}}\preformatted{#include <R.h>
+#include <Rinternals.h>
+
+SEXP draw(void)
+\{
+    GetRNGstate();
+    double number = unif_rand();
+    PutRNGstate();
+    return ScalarReal(number);
+\}
+}\if{html}{\out{</div>}}
+}
+
+\section{na-comparison}{
+
+\code{NA_REAL} and \code{R_NaN} are equal to nothing, so a comparison with them has one outcome: an error.
+It is a warning to mix the types: to compare a double element with \code{NA_INTEGER}, to give an integer
+element to \code{ISNA()}, to convert \code{NA_REAL} to an integer, or to put \code{NA_INTEGER} in a double vector.
+
+Bad:
+
+\if{html}{\out{<div class="sourceCode c">}}\preformatted{#include <Rinternals.h>
+
+SEXP is_missing(SEXP x)
+\{
+    return ScalarLogical(asReal(x) == NA_REAL);
+\}
+}\if{html}{\out{</div>}}
+
+Good:
+
+\if{html}{\out{<div class="sourceCode c">}}\preformatted{#include <Rinternals.h>
+
+SEXP is_missing(SEXP x)
+\{
+    return ScalarLogical(ISNA(asReal(x)));
+\}
+}\if{html}{\out{</div>}}
+}
+
+\section{modifies-shared}{
+
+\code{ScalarLogical()} gives R's own \code{TRUE}, \code{FALSE} or \code{NA}, so to write to its result, or give it an
+attribute, changes that value for the whole session. The same goes for \code{R_BlankScalarString}, and
+for the text behind \code{CHAR()}. It is a warning if a helper returns or changes the object.
+
+Bad:
+
+\if{html}{\out{<div class="sourceCode c">}}\preformatted{#include <Rinternals.h>
+
+SEXP is_empty(SEXP x)
+\{
+    SEXP result = ScalarLogical(FALSE);
+    if (length(x) == 0)
+        LOGICAL(result)[0] = TRUE;
+    return result;
+\}
+}\if{html}{\out{</div>}}
+
+Good:
+
+\if{html}{\out{<div class="sourceCode c">}}\preformatted{#include <Rinternals.h>
+
+SEXP is_empty(SEXP x)
+\{
+    return ScalarLogical(length(x) == 0);
+\}
+}\if{html}{\out{</div>}}
+}
+
+\section{format-string}{
+
+The values given to \code{error()}, \code{warning()}, \code{Rprintf()}, \code{snprintf()} or their kin do not fit the
+format: an error if one is missing or of another kind, and a warning if an integer has another
+width. Text that is made at run time and used as the format is a warning too.
+
+Bad:
+
+\if{html}{\out{<div class="sourceCode c">}}\preformatted{#include <Rinternals.h>
+
+SEXP fail_with(SEXP text)
+\{
+    error(CHAR(asChar(text)));
+\}
+}\if{html}{\out{</div>}}
+
+Good:
+
+\if{html}{\out{<div class="sourceCode c">}}\preformatted{#include <Rinternals.h>
+
+SEXP fail_with(SEXP text)
+\{
+    error("\%s", CHAR(asChar(text)));
+\}
+}\if{html}{\out{</div>}}
+}
+
+\section{bypasses-r}{
+
+The code writes to standard output or error, ends the process with \code{exit()} or \code{abort()}, or
+draws from C's own generator. \verb{R CMD check} objects to each.
+
+Bad:
+
+\if{html}{\out{<div class="sourceCode c">}}\preformatted{#include <R.h>
+#include <Rinternals.h>
+
+SEXP greet(void)
+\{
+    printf("Hello\\n");
+    return R_NilValue;
+\}
+}\if{html}{\out{</div>}}
+
+Good:
+
+\if{html}{\out{<div class="sourceCode c">}}\preformatted{#include <R.h>
+#include <Rinternals.h>
+
+SEXP greet(void)
+\{
+    Rprintf("Hello\\n");
+    return R_NilValue;
+\}
+}\if{html}{\out{</div>}}
+}
+
+\section{long-input}{
+
+The size of an allocation is a product of two \code{int}s, which overflows past \code{2^31}. Or a loop over a
+vector protects an object in each lap, which overflows R's stack past 50,000. These are notes,
+since many routines never see such input.
+
+Bad:
+
+\if{html}{\out{<div class="sourceCode c">}}\preformatted{#include <Rinternals.h>
+
+SEXP cells(SEXP x)
+\{
+    return allocVector(VECSXP, nrows(x) * ncols(x));
+\}
+}\if{html}{\out{</div>}}
+
+Good:
+
+\if{html}{\out{<div class="sourceCode c">}}\preformatted{#include <Rinternals.h>
+
+SEXP cells(SEXP x)
+\{
+    return allocVector(VECSXP, (R_xlen_t) nrows(x) * ncols(x));
+\}
+}\if{html}{\out{</div>}}
+}
+
+\section{uncaught-exception}{
+
+A C++ exception that the package throws can leave a routine that R calls, which ends the session.
+Rcpp and cpp11 catch these for the routines that they export.
+
+Bad:
+
+\if{html}{\out{<div class="sourceCode cpp">}}\preformatted{#define R_NO_REMAP
+#include <Rinternals.h>
+#include <stdexcept>
+
+static int positive(int n)
+\{
+    if (n <= 0)
+        throw std::domain_error("not positive");
+    return n;
+\}
+
+extern "C" SEXP size_of(SEXP x)
+\{
+    return Rf_ScalarInteger(positive(Rf_length(x)));
+\}
+}\if{html}{\out{</div>}}
+
+Good:
+
+\if{html}{\out{<div class="sourceCode cpp">}}\preformatted{#define R_NO_REMAP
+#include <Rinternals.h>
+#include <stdexcept>
+
+static int positive(int n)
+\{
+    if (n <= 0)
+        throw std::domain_error("not positive");
+    return n;
+\}
+
+extern "C" SEXP size_of(SEXP x)
+\{
+    try \{
+        return Rf_ScalarInteger(positive(Rf_length(x)));
+    \} catch (const std::exception &) \{
+    \}
+    Rf_error("`x` must not be empty");
+\}
+}\if{html}{\out{</div>}}
+}
+
 \section{registration}{
 
 A routine is registered with another number of arguments than it takes, or is registered for
@@ -231,19 +541,64 @@ void R_init_rules(DllInfo *dll)
 
 \section{call-mismatch}{
 
-A \code{.Call}, \code{.External} or \code{.C} in the package's R code names a routine that does not exist, has
-the wrong number of arguments, or passes a value of a type that the routine cannot take. The type
-must be evident from the call, as that of \code{1L} or \code{as.double(x)} is. It is a warning if only
-some paths read the value as the wrong type. Here \code{zero_first} uses \code{REAL()}.
+A \code{.Call}, \code{.External}, \code{.C} or \code{.Fortran} in the package's R code does not fit its routine.
+Values are followed through assignments, branches, defaults, base functions and the package's
+own functions, and a finding is at the call that first passes the wrong value on.
+\itemize{
+\item \strong{Errors:} the routine does not exist, or gets the wrong number of arguments or a type that it
+cannot take; it writes to an argument that is a constant of the R code; or \verb{$name} reads an
+element that its result does not have.
+\item \strong{Warnings:} only some paths of the routine read the value as the wrong type; a function reads
+an absent element of a result that it is handed; or an exported function's argument reaches
+\code{REAL()} or one of its kin, and neither side checks or converts it.
+\item \strong{Note:} nothing calls a registered routine.
+}
+
+A value must be wrong on every path. Dead code and what cannot be followed, such as \code{eval()},
+give no finding. Here \code{zero_first} uses \code{REAL()}, and \code{seq_len()} gives integers.
 
 Bad:
 
-\if{html}{\out{<div class="sourceCode r">}}\preformatted{zeroFirst <- function(x) .Call("zero_first", as.integer(x))
+\if{html}{\out{<div class="sourceCode r">}}\preformatted{zeroFirst <- function(x) .Call("zero_first", x)
+countFromZero <- function(n) zeroFirst(seq_len(n))
 }\if{html}{\out{</div>}}
 
 Good:
 
 \if{html}{\out{<div class="sourceCode r">}}\preformatted{zeroFirst <- function(x) .Call("zero_first", as.double(x))
+countFromZero <- function(n) zeroFirst(seq_len(n))
+}\if{html}{\out{</div>}}
+}
+
+\section{prototype-mismatch}{
+
+A function or variable is declared in one file otherwise than it is defined in another, which
+CRAN's check with link-time optimisation reports. This covers calls of functions that have no
+prototype, calls between C and Fortran and between Fortran files, the counts of \code{.Fortran}
+routines, and tables of \code{R_NativePrimitiveArgType}. It is an error where the call or the access
+goes wrong, and a warning where it happens to work, as with a missing \code{FCONE}. Fortran is checked
+if R's Fortran compiler is gfortran.
+
+Bad:
+
+\if{html}{\out{<div class="sourceCode c">}}\preformatted{/* Another file has: double scaled(double x, double by) \{ return x * by; \} */
+double scaled(double x, int by);
+
+SEXP doubled(SEXP x)
+\{
+    return ScalarReal(scaled(asReal(x), 2));
+\}
+}\if{html}{\out{</div>}}
+
+Good:
+
+\if{html}{\out{<div class="sourceCode c">}}\preformatted{/* Another file has: double scaled(double x, double by) \{ return x * by; \} */
+double scaled(double x, double by);
+
+SEXP doubled(SEXP x)
+\{
+    return ScalarReal(scaled(asReal(x), 2));
+\}
 }\if{html}{\out{</div>}}
 }
 

@@ -4,23 +4,27 @@
 \alias{checkPackage}
 \title{Find bugs in a package's native code}
 \usage{
-checkPackage(path = ".", flags = character())
+checkPackage(path = ".", flags = character(), settings = NULL, baseline = NULL)
 }
 \arguments{
 \item{path}{A package's source folder or its \code{.tar.gz} file. C or C++ files will also do.}
 
 \item{flags}{Further arguments for clang, one in each element, such as
 \code{c("-DN=3", "-I/opt/include")}.}
+
+\item{settings, baseline}{The path of a settings file, and of a baseline. \code{NULL} takes the
+package's own, if it has one, and \code{FALSE} takes none.}
 }
 \value{
 A data frame of class \code{NativeFindings}, with the columns \code{rule}, \code{severity}, \code{routine}
 (the C function), \code{file}, \code{line} and \code{message}.
 }
 \description{
-\code{checkPackage()} compiles the C and C++ code of a package, and looks for missing and unbalanced
-\code{PROTECT}s, objects used as the wrong type, and calls from R that do not fit their routine.
-\link{check-rules} describes each rule. The result prints each finding with its source line and the
-steps that lead there. One cause gives one finding, with its other places listed below it.
+\code{checkPackage()} reads the R, C and C++ code of a package, and the interfaces of its Fortran. It
+looks for what rchk, valgrind, the sanitizers and link-time optimisation report after a package
+is submitted, and for calls from R that do not fit their routine. \link{check-rules} describes each
+rule. The result prints each finding with its source line and the steps that lead there. One
+cause gives one finding, with its other places listed below it.
 }
 \details{
 \strong{The package's \code{configure} and \code{Makevars} are run.} They run on a copy, so the source is never
@@ -30,8 +34,8 @@ changed, but give them the same trust as when you install the package. See \code
 
 \itemize{
 \item \code{"error"}: the code is wrong whenever this path is taken.
-\item \code{"warning"}: the code goes wrong if R collects garbage at the wrong moment, or R CMD check
-objects to it.
+\item \code{"warning"}: the code goes wrong for some input, or if R collects garbage at the wrong moment;
+or it leaks; or CRAN's checks object to it.
 \item \code{"note"}: the code goes wrong only for unusual input, or may be meant as it is.
 }
 
@@ -50,6 +54,19 @@ other places, the next of them is reported instead.
 }\if{html}{\out{</div>}}
 }
 
+\section{Settings}{
+
+The file \code{.llvmr-settings} in the package's folder turns rules off or changes their severity.
+Each line has a rule, a colon, and \code{off}, \code{note}, \code{warning} or \code{error}. \verb{#} starts a comment.
+
+\if{html}{\out{<div class="sourceCode">}}\preformatted{modifies-argument: off    # our routines work in place
+non-api: error
+}\if{html}{\out{</div>}}
+
+The file \code{.llvmr-baseline} lists known findings, which are not reported: see \code{\link[=writeBaseline]{writeBaseline()}}. A
+mistake in either file is an error that names its line.
+}
+
 \examples{
 file <- tempfile(fileext = ".c")
 writeLines(con = file, c(
@@ -63,5 +80,6 @@ writeLines(con = file, c(
 checkPackage(file)
 }
 \seealso{
-\code{\link[=stopOnFindings]{stopOnFindings()}} for CI and tests, and \code{\link[=checkPackages]{checkPackages()}} for many packages.
+\code{\link[=checkFromShell]{checkFromShell()}} for CI, \code{\link[=stopOnFindings]{stopOnFindings()}} for tests, \code{\link[=checkPackages]{checkPackages()}} for many
+packages, and \code{\link[=clearBuildCache]{clearBuildCache()}} for what makes a second run fast.
 }

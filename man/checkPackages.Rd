@@ -23,8 +23,9 @@ analyzePackages(
 \item{paths}{Source folders or \code{.tar.gz} files of packages.}
 
 \item{cache}{A folder where each result is stored as soon as it is known. A later run with the
-same folder skips the packages whose files, and the headers that they include, have not
-changed since, and so resumes a run that was cut short. The default lasts for the R session.}
+same folder skips the packages whose files, headers and \code{LinkingTo} packages have not changed
+since, and so resumes a run that was cut short. The default lasts for the R session. Compiled
+files are kept in the \link[=clearBuildCache]{build cache} as well.}
 
 \item{timeout}{The seconds that one package may take.}
 

@@ -39,7 +39,8 @@ Where R would compile with OpenMP, \verb{_OPENMP} is defined, so the same code i
 checked. It runs on one thread, as under \code{OMP_THREAD_LIMIT=1}.
 
 Files are compiled in parallel. The option \code{llvmr.jobs} sets how many at once; the default is
-\code{\link[parallelly:availableCores]{parallelly::availableCores()}}.
+\code{\link[parallelly:availableCores]{parallelly::availableCores()}}. Those of a package are kept in a \link[=clearBuildCache]{cache}, and
+compiled again only when they or their headers change.
 }
 \examples{
 module <- compileToIR(system.file("examples", "convolve.c", package = "llvmr"))

@@ -19,6 +19,7 @@ These few dozen functions are llvmr's own interface. Start here.\tabular{ll}{
    ... and read them \tab \code{\link[=alternatives]{alternatives()}}, \code{\link[=getCallType]{getCallType()}} \cr
    Find its bugs, by the \link{check-rules} \tab \code{\link[=checkPackage]{checkPackage()}}, \code{\link[=checkPackages]{checkPackages()}} \cr
    ... in CI and tests \tab \code{\link[=stopOnFindings]{stopOnFindings()}}, \code{\link[=writeSARIF]{writeSARIF()}}, \code{\link[=expect_no_findings]{expect_no_findings()}} \cr
+   ... day by day \tab \code{\link[=checkFromShell]{checkFromShell()}}, \code{\link[=writeBaseline]{writeBaseline()}}, \code{\link[=clearBuildCache]{clearBuildCache()}} \cr
    Get IR \tab \code{\link[=compileToIR]{compileToIR()}}, \code{\link[=parseIR]{parseIR()}}, \code{\link[=parseAssembly]{parseAssembly()}}, \code{\link[=readBitcode]{readBitcode()}} \cr
    Combine it \tab \code{\link[=linkModules]{linkModules()}}, \code{\link[=copyFunction]{copyFunction()}} \cr
    Optimise and save it \tab \code{\link[=Optimize]{Optimize()}}, \code{\link[=writeBitcode]{writeBitcode()}} \cr

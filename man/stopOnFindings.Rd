@@ -25,17 +25,16 @@ writeSARIF(findings, file)
 \description{
 These take the result of \code{\link[=checkPackage]{checkPackage()}}.
 \itemize{
-\item \code{writeSARIF()} writes it as SARIF 2.1.0, which code scanning services read.
+\item \code{writeSARIF()} writes it as SARIF 2.1.0, which code scanning services read. Its paths start at
+the root of the package's git repository, or at the package if it is in none. Its fingerprints
+do not change when lines move.
 \item \code{stopOnFindings()} raises an error of class \code{LLVMFindingsError} if there are findings, so that
 \code{Rscript} ends with a failure.
 \item \code{expect_no_findings()} is the same test as a testthat expectation.
 }
 }
 \details{
-A CI job can do all in one line:
-
-\if{html}{\out{<div class="sourceCode sh">}}\preformatted{Rscript -e 'library(llvmr); checkPackage() |> writeSARIF("llvmr.sarif") |> stopOnFindings()'
-}\if{html}{\out{</div>}}
+\code{\link[=checkFromShell]{checkFromShell()}} does the same from a command line, and has a workflow for GitHub Actions.
 }
 \examples{
 findings <- checkPackage(system.file("examples", "tally", package = "llvmr"))
