@@ -111,7 +111,8 @@
 #'
 #' It is a note where the path needs an empty input or a number that no `case` expects, and where a
 #' routine only allocates its result. Such a result of length one is taken for a placeholder, and
-#' not reported. A write at any other computed index is taken to fill the whole vector.
+#' not reported. A write at any other computed index is taken to fill the whole vector. The vectors
+#' of Rcpp and cpp11 are not followed.
 #'
 #' Bad:
 #' ```{c, file = "inst/examples/rules/bad/src/uninitialised.c", eval = FALSE}

@@ -80,3 +80,23 @@ double thrown_past_memory(int n) {
     delete[] work;
     return n;
 }
+
+struct Node {
+    Node *next = nullptr;
+    ~Node() { delete next; }
+};
+
+double thrown_past_owner(int n) {
+    Node first;
+    first.next = new Node;
+    if (n > 9) throw std::length_error("too long");
+    return n;
+}
+
+double still_empty(int n) {
+    std::vector<double> work;
+    if (n > 9) Rf_error("too long");
+    work.resize(n);
+    if (n > 8) Rf_error("still too long"); // warning: leak-on-error
+    return n;
+}

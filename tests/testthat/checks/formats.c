@@ -1,5 +1,6 @@
 #include <Rinternals.h>
 #include <libintl.h>
+#include <stdarg.h>
 #include <stdio.h>
 
 void fits(SEXP x, const char *text, int width, size_t bytes, long double wide) {
@@ -20,3 +21,15 @@ void not_text(SEXP x) { errorcall(x, "%s", STRING_ELT(x, 0)); } // error: format
 void in_buffer(char *to, int n) { snprintf(to, 9, "%s", n); } // error: format-string
 void from_user(SEXP x) { error(CHAR(x)); } // warning: format-string
 void from_caller(const char *text) { error(text); } // note: format-string
+
+static void say(int level, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    Rvprintf(format, values);
+    va_end(values);
+}
+
+void through_wrapper(int n) {
+    say(1, "%d", n);
+    say(1, "%s", n); // error: format-string
+}

@@ -231,3 +231,12 @@ SEXP invariant(SEXP x) {
     stack_close(&stack);
     return x;
 }
+
+SEXP checked_before(SEXP x) {
+    double value = asReal(x);
+    require_positive(value);
+    double *buffer = malloc(8);
+    require_positive(value); // note: leak-on-error
+    free(buffer);
+    return x;
+}

@@ -16,6 +16,7 @@ int as_double(SEXP x) { return ISNA(INTEGER(x)[0]); } // warning: na-comparison
 int as_double_too(SEXP x) { return isnan((double) asInteger(x)); } // warning: na-comparison
 int converted(void) { return NA_REAL; } // warning: na-comparison
 SEXP widened(void) { return ScalarReal(NA_INTEGER); } // warning: na-comparison
+SEXP chosen(int k) { return ScalarReal(k ? NA_INTEGER : 1.5); } // warning: na-comparison
 
 int through_variable(double x) {
     double na = NA_REAL;

@@ -28,3 +28,21 @@ extern "C" SEXP caught(SEXP x) {
     }
     return x;
 }
+
+struct Own : std::domain_error {
+    Own() : std::domain_error("own") {}
+};
+
+#define ROUTINE(name, thrown, handler)              \
+    extern "C" SEXP name(SEXP x) {                  \
+        try {                                       \
+            if (Rf_isNull(x)) throw thrown;         \
+        } handler                                   \
+        return x;                                   \
+    }
+
+ROUTINE(by_base, Own(), catch (std::logic_error &) {})
+ROUTINE(by_second, Own(), catch (std::runtime_error &) {} catch (...) {})
+ROUTINE(by_sibling, Own(), catch (std::runtime_error &) {}) // warning: uncaught-exception
+ROUTINE(text, "failed", catch (std::exception &) {}) // warning: uncaught-exception
+ROUTINE(again, Own(), catch (...) { throw; }) // warning: uncaught-exception

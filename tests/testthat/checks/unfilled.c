@@ -293,3 +293,18 @@ SEXP ends_on_request(SEXP x, SEXP ends) {
     if (!isNull(ends)) REAL(result)[0] = 0;
     return result; // note: uninitialised
 }
+
+SEXP by_sign(SEXP x) {
+    SEXP result = allocVector(INTSXP, length(x));
+    for (int i = 0; i < length(x); i++) {
+        if (REAL(x)[i] < 0) INTEGER(result)[i] = -1;
+        else if (REAL(x)[i] >= 0) INTEGER(result)[i] = 1;
+    }
+    return result; // note: uninitialised
+}
+
+SEXP too_few_bytes(SEXP x) {
+    SEXP result = allocVector(REALSXP, length(x));
+    memset(REAL(result), 0, length(x));
+    return result; // warning: uninitialised
+}

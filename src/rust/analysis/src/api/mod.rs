@@ -53,6 +53,8 @@ pub struct Routine {
     pub is_true_unless_factor: bool,
     /// The argument that is a format for `printf()`.
     pub format: Option<usize>,
+    /// The values for its format come in a `va_list`.
+    pub takes_va_list: bool,
     /// Gives a translation of the text in argument 1.
     pub translates: bool,
     pub bypass: Option<Bypass>,

@@ -78,6 +78,7 @@ fn fact(word: &'static str, routine: &mut Routine) -> Option<()> {
         "tests-nan" => routine.tests_nan = true,
         "unless-factor" => routine.is_true_unless_factor = true,
         "format" => routine.format = Some(argument.parse().ok()?),
+        "listed" => routine.takes_va_list = true,
         "translates" => routine.translates = true,
         "bypasses" => routine.bypass = Some(bypass(argument)?),
         "zeroed" => routine.zeroed = true,

@@ -28,7 +28,8 @@ pub fn check(flow: &Flow) -> Vec<Finding> {
         flow.own_functions().into_iter().filter(|&id| package.snapshot[id].wraps.is_none());
     let calls = written.flat_map(|id| flow.calls(id));
     let findings = calls.filter_map(|call| {
-        let (&format, given) = flow.args(call).get(flow.routine(call)?.format?..)?.split_first()?;
+        let (&format, given) =
+            flow.args(call).get(format_position(flow, call)?..)?.split_first()?;
         let inst = &package.snapshot[call];
         let (severity, message) = match literal(flow, call, format) {
             Some(text) => misfit(flow, call, &conversions(text)?, given)?,
@@ -41,6 +42,22 @@ pub fn check(flow: &Flow) -> Vec<Finding> {
         Some(finding.step(inst.location, "formatted here"))
     });
     findings.collect()
+}
+
+/// For R's and C's routines, and for a function that hands its last named parameter and its `...` to one.
+fn format_position(flow: &Flow, call: Site) -> Option<usize> {
+    let Some(helper) = flow.helper(call) else {
+        return flow.routine(call).filter(|routine| !routine.takes_va_list)?.format;
+    };
+    let function = &flow.package.snapshot[helper];
+    let last = function.params.len().checked_sub(1).filter(|_| function.variadic)?;
+    let hands_on = |inner| {
+        let position = flow
+            .routine(inner)
+            .and_then(|routine| routine.format.filter(|_| routine.takes_va_list));
+        position.and_then(|it| flow.args(inner).get(it)) == Some(&Operand::Param(last as u32))
+    };
+    flow.calls(helper).any(hands_on).then_some(last)
 }
 
 /// The text of a string literal, or of one that is translated.

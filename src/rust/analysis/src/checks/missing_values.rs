@@ -151,11 +151,14 @@ impl<'a> Reader<'a> {
 
     fn stored(&self, value: Operand) -> Option<Slip> {
         let message = "NA_INTEGER is put in a double vector, where it is -2147483648. Use NA_REAL.";
-        (self.number(value, MAX_STEPS)? == Number::IntegerNa).then(|| Slip {
-            severity: Severity::Warning,
-            message: message.to_owned(),
-            value,
-        })
+        let choices = match self.function.definition(value) {
+            Some(Op::Phi(incoming)) => incoming.iter().map(|&(_, choice)| choice).collect(),
+            _ => vec![value],
+        };
+        let value = choices
+            .into_iter()
+            .find(|&choice| self.number(choice, MAX_STEPS) == Some(Number::IntegerNa))?;
+        Some(Slip { severity: Severity::Warning, message: message.to_owned(), value })
     }
 
     fn number(&self, value: Operand, steps: usize) -> Option<Number<'a>> {

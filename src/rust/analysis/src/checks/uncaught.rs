@@ -1,10 +1,11 @@
 //! The rule `uncaught-exception`: a C++ exception that leaves a routine, and so ends R.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::finding::{Finding, Rule, Severity};
 use super::flow::{
-    Arguments, Contexts, Flow, Path, Paths, Start, Tracker, is_in_try, is_own_throw,
+    Arguments, Contexts, Flow, Path, Paths, Start, Thrown, Tracker, is_caught, own_throw,
 };
 use crate::snapshot::{FuncId, InstId, Site};
 
@@ -13,36 +14,39 @@ const NEAR: usize = 3;
 
 pub fn check(flow: &Flow) -> Vec<Finding> {
     let package = flow.package;
-    let may_throw = flow.reaching(|call| is_own_throw(flow, call));
+    let may_throw = flow.reaching(|call| own_throw(flow, call).is_some());
     let escapes = Escapes { flow, may_throw, contexts: Contexts::new() };
     let findings = package.called_by_r().into_iter().filter_map(|id| {
-        let calls = escapes.from(id, Arguments::default())?;
+        let escaping = escapes.from(id, Arguments::default())?;
+        let calls = escaping.values().min_by_key(|calls| calls.len())?;
         let message =
             "No `catch` stops the C++ exception from here, so it ends the user's R session.";
         let location = package.snapshot[calls[0]].location;
         let severity = if calls.len() <= NEAR { Severity::Warning } else { Severity::Note };
         let finding =
             Finding::new(Rule::UncaughtException, severity, id, location, message.to_owned());
-        Some(finding.calls(package, &calls, "thrown here"))
+        Some(finding.calls(package, calls, "thrown here"))
     });
     findings.collect()
 }
+
+/// For each type, the calls that lead from a function to a `throw` that nothing on the way catches.
+type Escaping = BTreeMap<Thrown, Vec<Site>>;
 
 struct Escapes<'a> {
     flow: &'a Flow<'a>,
     /// By function.
     may_throw: Vec<bool>,
-    contexts: Contexts<(), Vec<Site>>,
+    contexts: Contexts<(), Escaping>,
 }
 
 impl Escapes<'_> {
-    /// The calls that lead from a function to a `throw` that nothing on the way catches.
-    fn from(&self, id: FuncId, arguments: Arguments) -> Option<Rc<Vec<Site>>> {
+    fn from(&self, id: FuncId, arguments: Arguments) -> Option<Rc<Escaping>> {
         self.may_throw[id.index()].then_some(())?;
         self.contexts.summary(id, (), arguments, |arguments| {
             let paths = self.flow.paths(id);
-            let new = || Finder { escapes: self, paths, calls: None };
-            paths.walk(&Start::Entry(arguments), (), new).ok()?.calls
+            let new = || Finder { escapes: self, paths, escaping: Escaping::new() };
+            Some(paths.walk(&Start::Entry(arguments), (), new).ok()?.escaping)
         })
     }
 }
@@ -50,7 +54,7 @@ impl Escapes<'_> {
 struct Finder<'a> {
     escapes: &'a Escapes<'a>,
     paths: &'a Paths<'a>,
-    calls: Option<Vec<Site>>,
+    escaping: Escaping,
 }
 
 impl Tracker for Finder<'_> {
@@ -58,19 +62,22 @@ impl Tracker for Finder<'_> {
 
     fn run(&mut self, inst: InstId, path: &mut Path<()>, _: &mut Vec<Path<()>>) -> bool {
         let (flow, call) = (self.escapes.flow, self.paths.site(inst));
-        let inner = if is_own_throw(flow, call) {
-            Some(Rc::default())
-        } else {
-            flow.helper(call)
-                .and_then(|id| self.escapes.from(id, self.paths.arguments(&path.facts, inst)))
+        let inner = match (own_throw(flow, call), flow.package.program.targets(call)) {
+            (Some(thrown), _) => Some(Rc::new(Escaping::from([(thrown, Vec::new())]))),
+            (None, Some(&[only])) => {
+                self.escapes.from(only, self.paths.arguments(&path.facts, inst))
+            }
+            (None, _) => None,
         };
-        if let Some(inner) = inner.filter(|_| self.calls.is_none() && !is_in_try(flow, call)) {
-            self.calls = Some([call].into_iter().chain(inner.iter().copied()).collect());
+        for (&thrown, calls) in inner.iter().flat_map(|inner| inner.iter()) {
+            if !is_caught(flow, call, thrown) {
+                self.escaping.entry(thrown).or_insert_with(|| [&[call], &calls[..]].concat());
+            }
         }
-        self.calls.is_none()
+        true
     }
 
     fn is_alarmed(&self) -> bool {
-        self.calls.is_some()
+        !self.escaping.is_empty()
     }
 }

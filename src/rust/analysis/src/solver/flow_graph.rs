@@ -74,6 +74,12 @@ impl FlowGraph {
             .map_or(&[], |rest| &rest[..self.loop_sizes[header.index()]])
     }
 
+    /// The headers of the loops around a block, from the outermost.
+    pub fn loops_around(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
+        let earlier = self.order.iter().take(self.rank(block).saturating_add(1));
+        earlier.copied().filter(move |&header| self.loop_contains(header, block))
+    }
+
     pub fn loop_contains(&self, header: BlockId, block: BlockId) -> bool {
         self.rank(block)
             .checked_sub(self.rank(header))

@@ -18,7 +18,7 @@ pub use handling::{Handling, Handlings, Role};
 pub use names::{Cell, Names, Touch};
 pub use paths::{Arguments, Paths};
 pub use sources::{Source, Sources};
-pub use throws::{is_in_try, is_own_throw};
+pub use throws::{Thrown, is_caught, own_throw, unwinding};
 pub use walk::{Edge, Path, Start, Tracker, Witness};
 
 use super::Package;

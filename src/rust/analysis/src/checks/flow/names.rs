@@ -62,6 +62,10 @@ impl Names {
         self.element.is_some_and(|(holder, _)| holder == paths.facts.original(list))
     }
 
+    pub fn is_in_memory(&self) -> bool {
+        !self.cells.is_empty()
+    }
+
     /// A place of the caller's that holds the value.
     pub fn output(&self) -> Option<Cell> {
         self.cells.keys().copied().find(|cell| matches!(cell.base, Operand::Param(_)))

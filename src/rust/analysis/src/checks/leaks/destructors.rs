@@ -1,12 +1,10 @@
 //! The C++ objects that are alive when R jumps. They are those that the compiler would destroy if the
 //! same call threw an exception.
 
-use rustc_hash::FxHashSet;
-
 use super::jumps::{Jump, Jumps};
 use crate::api::{Protection, Random};
 use crate::checks::finding::{Finding, Rule, Severity, by_cause, listed};
-use crate::checks::flow::{Flow, Paths};
+use crate::checks::flow::{Flow, Paths, unwinding};
 use crate::checks::paths::Facts;
 use crate::snapshot::{BlockId, Exit, Function, InstId, Op, Operand, Site};
 
@@ -36,7 +34,7 @@ pub fn check(flow: &Flow, jumps: &Jumps) -> Vec<Finding> {
                 continue;
             }
             let paths = flow.paths(id);
-            let skipped = skipped_from(flow, paths, &releasing, unwind);
+            let skipped = skipped_from(flow, paths, &releasing, inst, unwind);
             let unknown = Facts::default();
             let facts = paths.known_at(block).unwrap_or(&unknown);
             let jump = jumps.at(paths, facts, inst).filter(|_| !skipped.is_empty());
@@ -76,10 +74,16 @@ fn is_destructor(function: &Function) -> bool {
 }
 
 /// Follows an exception that no handler of this function catches.
-fn skipped_from(flow: &Flow, paths: &Paths, releasing: &[bool], pad: BlockId) -> Vec<Skipped> {
+fn skipped_from(
+    flow: &Flow,
+    paths: &Paths,
+    releasing: &[bool],
+    jump: InstId,
+    pad: BlockId,
+) -> Vec<Skipped> {
     let (snapshot, function) = (flow.package.snapshot, paths.function);
-    let (mut skipped, mut seen, mut block) = (Vec::new(), FxHashSet::default(), pad);
-    while seen.insert(block) {
+    let mut skipped = Vec::new();
+    for block in unwinding(function, pad) {
         for (inst, _) in function.insts_of(block) {
             let Op::Call { callee: Operand::Function(id), ref args } = function[inst].op else {
                 continue;
@@ -92,6 +96,7 @@ fn skipped_from(flow: &Flow, paths: &Paths, releasing: &[bool], pad: BlockId) ->
                     // A member or the result is at an address that is no local's.
                     if let Some(&Operand::Inst(object)) = args.first()
                         && matches!(function[object].op, Op::Alloca)
+                        && !is_still_empty(paths, object, jump)
                     {
                         skipped.push(Skipped::Object(source_name(function, object)));
                     }
@@ -99,14 +104,22 @@ fn skipped_from(flow: &Flow, paths: &Paths, releasing: &[bool], pad: BlockId) ->
                 _ => {}
             }
         }
-        block = match function[block].exit {
-            Exit::Jump(ref targets) if targets.len() == 1 => targets[0],
-            // It passes a handler of another type, or an object that may not have been made.
-            Exit::Branch { otherwise: next, .. } | Exit::Invoke { normal: next, .. } => next,
-            _ => break,
-        };
     }
     skipped
+}
+
+/// Whether a local is a container of the standard library that has only been made, with no arguments.
+fn is_still_empty(paths: &Paths, object: InstId, jump: InstId) -> bool {
+    let (function, snapshot) = (paths.function, paths.package.snapshot);
+    let before = function.insts.iter().take(jump.index());
+    let uses: Vec<&Op> = before
+        .map(|inst| &inst.op)
+        .filter(|op| op.operands().contains(&Operand::Inst(object)))
+        .collect();
+    let block = function.block_of(jump).unwrap_or_default();
+    matches!(uses[..], [Op::Call { callee: Operand::Function(maker), args }]
+        if args.len() == 1 && snapshot[*maker].name.starts_with("_ZNSt"))
+        && paths.facts.graph.loops_around(block).next().is_none()
 }
 
 /// clang names its own locals with a dot, as in `ref.tmp`.

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use crate::api::Returns;
 use crate::checks::finding::{Finding, Severity};
 use crate::checks::flow::{
-    Cell, Contexts, Edge, Flow, Path, Paths, Start, Tracker, is_in_try, is_own_throw,
+    Cell, Contexts, Edge, Flow, Path, Paths, Start, Tracker, is_caught, own_throw,
 };
 use crate::checks::paths::{Facts, Ranges};
 use crate::snapshot::{Exit, InstId, Op, Operand, Site};
@@ -77,7 +77,7 @@ impl<'a> Jumps<'a> {
             })?;
         let choices = inner.choices + usize::from(!package.calls.never_returns(helper));
         Some(Jump {
-            trigger: if choices > NEAR {
+            trigger: if choices > NEAR || is_repeated(self.flow, paths, call) {
                 inner.trigger.min(Trigger::RemoteError)
             } else {
                 inner.trigger
@@ -90,6 +90,16 @@ impl<'a> Jumps<'a> {
 
 /// Through more helpers than this, the callers have most often ruled the error out.
 const NEAR: usize = 1;
+
+/// Whether an earlier call of the same helper had the same arguments, and so passed the same tests.
+fn is_repeated(flow: &Flow, paths: &Paths, call: Site) -> bool {
+    let terms = |call| flow.args(call).iter().map(|&arg| paths.terms.of(arg));
+    let mut earlier = flow.calls(call.function).take_while(|other| other.inst < call.inst);
+    let returns = flow.helper(call).is_some_and(|helper| !flow.package.calls.never_returns(helper));
+    returns
+        && earlier
+            .any(|other| flow.helper(other) == flow.helper(call) && terms(other).eq(terms(call)))
+}
 
 fn trigger(flow: &Flow, call: Site) -> Option<Trigger> {
     let Op::Call { callee, .. } = flow.package.snapshot[call].op else { return None };
@@ -105,7 +115,7 @@ fn trigger(flow: &Flow, call: Site) -> Option<Trigger> {
 impl Jump {
     /// An exception that a call throws out of its function.
     pub fn thrown(flow: &Flow, call: Site) -> Option<Self> {
-        let leaves = is_own_throw(flow, call) && !is_in_try(flow, call);
+        let leaves = own_throw(flow, call).is_some_and(|thrown| !is_caught(flow, call, thrown));
         leaves.then(|| Self { trigger: Trigger::Exception, calls: vec![call], choices: 0 })
     }
 

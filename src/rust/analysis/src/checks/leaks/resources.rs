@@ -128,12 +128,13 @@ impl Tracker for Holder<'_> {
         if touch.is_some_and(|touch| touch.handling.takes) {
             return false;
         }
+        // An exception runs the destructor of an object that holds the resource.
+        let thrown = || {
+            Jump::thrown(self.flow, self.paths.site(inst)).filter(|_| !path.state.is_in_memory())
+        };
         // What lies in the caller's memory may be released by a handler of the caller's.
         if path.state.output().is_none()
-            && let Some(jump) = self
-                .jumps
-                .at(self.paths, &path.facts, inst)
-                .or_else(|| Jump::thrown(self.flow, self.paths.site(inst)))
+            && let Some(jump) = self.jumps.at(self.paths, &path.facts, inst).or_else(thrown)
         {
             self.jumps_over.entry(inst).or_insert(jump);
         }

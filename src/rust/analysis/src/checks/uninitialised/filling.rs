@@ -7,13 +7,13 @@ use std::collections::{BTreeMap, btree_map::Entry};
 use std::rc::Rc;
 
 use super::gaps::{Fresh, Gap, Use, Uses};
-use super::loops::{Sweep, loops_around};
+use super::loops::Sweep;
 use super::sizes::Size;
 use crate::api::{Change, Returns};
 use crate::checks::flow::{
     Contexts, Edge, Flow, Names, Path, Paths, Role, Start, Touch, Tracker, Witness,
 };
-use crate::checks::paths::Ranges;
+use crate::checks::paths::{Ranges, Term};
 use crate::snapshot::{BlockId, InstId, Location, Op, Operand};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,19 +39,20 @@ impl<'a> Filling<'a> {
     pub fn follow(&self, paths: &Paths, fresh: Fresh, start: &Start) -> Option<Uses> {
         let names = Names::new(fresh.origin, fresh.role);
         let state = State { names, gap: Gap::Whole, is_doubtful: false, turn: Witness(None) };
-        let walk = |filling_loops| {
+        let walk = |filling_loops, first_writers| {
             let new = || Filler {
                 filling: self,
                 flow: self.flow,
                 paths,
                 fresh,
                 filling_loops,
+                first_writers,
                 uses: Uses::default(),
                 is_mended: false,
             };
             paths.walk(start, state.clone(), new).ok().map(Filler::into_uses)
         };
-        let first = walk(None)?;
+        let first = walk(None, &[])?;
         if first.reads.is_empty() && first.returns.is_empty() {
             return Some(first);
         }
@@ -61,15 +62,15 @@ impl<'a> Filling<'a> {
         };
         let mut loops = FillingLoops::new();
         for (&writer, sweep) in &first.writers {
-            let around = loops_around(paths, paths.function.block_of(writer)?);
-            let own =
-                around.into_iter().filter(|&header| !paths.facts.graph.loop_contains(header, home));
+            let around = paths.facts.graph.loops_around(paths.function.block_of(writer)?);
+            let own = around.filter(|&header| !paths.facts.graph.loop_contains(header, home));
             for (depth, header) in own.enumerate() {
                 *loops.entry(header).or_insert(true) &=
                     depth == 0 && sweep.is_some_and(|it| it.header == header);
             }
         }
-        Some(Uses { writers: first.writers, ..walk(Some(&loops))? })
+        let writers: Vec<InstId> = first.writers.keys().copied().collect();
+        Some(Uses { writers: first.writers, ..walk(Some(&loops), &writers)? })
     }
 
     /// What a helper does with the whole vector, if it gets no other way into it.
@@ -105,6 +106,7 @@ struct Filler<'a> {
     fresh: Fresh,
     /// Found by a first walk.
     filling_loops: Option<&'a FillingLoops>,
+    first_writers: &'a [InstId],
     uses: Uses,
     /// Whether some path fills in what a loop has left out.
     is_mended: bool,
@@ -162,6 +164,11 @@ impl Filler<'_> {
                 self.is_mended = true;
                 return false;
             }
+            (Gap::Whole, _) if self.size().is_given_for_bytes(inst) => {
+                state.gap = Gap::Tail;
+                return true;
+            }
+            (Gap::Tail, _) => return false,
             (Gap::Whole, _) => 0,
             (Gap::Outside(set), _) => set,
         };
@@ -173,6 +180,28 @@ impl Filler<'_> {
         };
         state.gap = Gap::Outside(set | bit);
         (set | bit).count_ones() < count
+    }
+
+    fn size(&self) -> Size<'_> {
+        Size { paths: self.paths, origin: self.fresh.origin }
+    }
+
+    /// Whether a lap with no write ends a chain of cases that each have one, and that may leave no
+    /// number out. No chain covers every type.
+    fn may_be_exhaustive(&self, header: BlockId, turn: Option<Edge>) -> bool {
+        let (function, graph, terms) =
+            (self.paths.function, &self.paths.facts.graph, &self.paths.terms);
+        let Some(Edge { from, .. }) = turn else { return false };
+        let blocks = self.first_writers.iter().filter_map(|&writer| function.block_of(writer));
+        let blocks: Vec<BlockId> =
+            blocks.filter(|&block| graph.loop_contains(header, block)).collect();
+        let tested =
+            function[from].exit.operand().map(|tested| terms[terms.of(tested)].term.inputs());
+        let tests_type =
+            tested.into_iter().flatten().any(|it| matches!(terms[it].term, Term::TypeOf(_)));
+        blocks.len() > 1
+            && !tests_type
+            && function[from].exit.successors().iter().any(|arm| blocks.contains(arm))
     }
 
     fn sweeps(&self, header: BlockId) -> bool {
@@ -188,7 +217,7 @@ impl Filler<'_> {
         path: &Path<State>,
     ) -> bool {
         match path.state.gap {
-            Gap::Whole => {}
+            Gap::Whole | Gap::Tail => {}
             Gap::Outside(set) if self.covered(inst, touch).is_some_and(|bit| set & bit == 0) => {}
             Gap::Outside(_) | Gap::Skipped(_) | Gap::Before(_) | Gap::InHelper => return true,
         }
@@ -285,15 +314,21 @@ impl Tracker for Filler<'_> {
             match path.state.gap {
                 Gap::Skipped(own) | Gap::Before(own) if own == header => {}
                 Gap::Whole if sweeps && edge.to == header => {
+                    path.state.is_doubtful |= self.may_be_exhaustive(header, path.turn);
                     (path.state.gap, path.state.turn) =
                         (Gap::Skipped(header), Witness(self.paths.branch_location(path.turn)));
                 }
-                Gap::Whole | Gap::Outside(_) | Gap::Skipped(_) | Gap::Before(_) | Gap::InHelper => {
+                Gap::Whole
+                | Gap::Tail
+                | Gap::Outside(_)
+                | Gap::Skipped(_)
+                | Gap::Before(_)
+                | Gap::InHelper => {
                     return false;
                 }
             }
         }
-        let size = Size { paths: self.paths, origin: self.fresh.origin };
+        let size = self.size();
         if size.is_zero(&path.facts) {
             return false;
         }

@@ -28,6 +28,8 @@ pub enum Gap {
     Before(BlockId),
     /// The elements that a helper's loop leaves out.
     InHelper,
+    /// All but as many bytes as it has elements.
+    Tail,
 }
 
 #[derive(Clone, Copy)]

@@ -45,10 +45,3 @@ impl Sweep {
         (!laps.is_empty() && laps.iter().all(counts)).then_some(Self { header, first })
     }
 }
-
-/// The headers of the loops around a block, from the outermost.
-pub fn loops_around(paths: &Paths, block: BlockId) -> Vec<BlockId> {
-    let graph = &paths.facts.graph;
-    let earlier = graph.order().iter().take(graph.rank(block).saturating_add(1));
-    earlier.copied().filter(|&header| graph.loop_contains(header, block)).collect()
-}

@@ -1,12 +1,11 @@
-//! Branches after which a new vector may well have nothing to fill.
+//! What the code around a new vector says of its size.
 
 use std::collections::BTreeSet;
 
-use super::loops::loops_around;
-use crate::api::Returns;
+use crate::api::{Change, Returns, Routine, TypeSet};
 use crate::checks::flow::{Edge, Paths};
 use crate::checks::paths::{Facts, Ranges, Term, TermId};
-use crate::snapshot::{Exit, Op, Operand};
+use crate::snapshot::{Exit, InstId, Op, Operand};
 
 /// What is known of the size of the vector that `origin` gives.
 pub struct Size<'a> {
@@ -51,13 +50,33 @@ impl Size<'_> {
         let is_empty = |condition| match function.definition(condition) {
             Some(&Op::Compare(_, input, Operand::Null, _)) => {
                 // Within a loop it is one element that has no input.
-                loops_around(self.paths, edge.from).is_empty()
+                self.paths.facts.graph.loops_around(edge.from).next().is_none()
                     && self.paths.value(facts, input) == Ranges::only(0)
             }
             _ => self.may_be_empty(condition, facts),
         };
         self.paths.misses_every_case(edge, facts)
             || matches!(function[edge.from].exit, Exit::Branch { condition, .. } if is_empty(condition))
+    }
+
+    /// Whether a `memset()` or `memcpy()` is given the number of elements for that of the bytes.
+    pub fn is_given_for_bytes(&self, call: InstId) -> bool {
+        let (function, snapshot) = (self.paths.function, self.paths.package.snapshot);
+        let (Op::Call { callee, args }, Some(Op::Call { callee: maker, args: made })) =
+            (&function[call].op, function.definition(self.origin))
+        else {
+            return false;
+        };
+        let (&[_, _, bytes, ..], &[Operand::Int(code), length]) = (&args[..], &made[..]) else {
+            return false;
+        };
+        let is_fill = |routine: &Routine| {
+            matches!(routine.change, Some(Change::FillMemory | Change::CopyMemory))
+        };
+        snapshot.api(*callee).is_some_and(is_fill)
+            && snapshot.api(*maker).is_some_and(|routine| routine.returns == Returns::Vector)
+            && TypeSet::from_code(code) != TypeSet::RAW
+            && self.paths.terms.of(bytes) == self.paths.terms.of(length)
     }
 
     /// The arguments of the allocation.

@@ -120,6 +120,8 @@ fn element_bytes(types: TypeSet) -> Option<i64> {
     sizes.into_iter().find(|size| size.0.meets(types)).map(|size| size.1)
 }
 
+const TAIL: &str = "of which only as many bytes are filled as it has elements";
+
 struct Report<'a> {
     paths: &'a Paths<'a>,
     fresh: Fresh,
@@ -148,7 +150,10 @@ impl Report<'_> {
         let name = self.name();
         let message = match used.gap {
             Gap::Whole => format!("This reads {name} before it is filled."),
-            _ => format!("This reads an element of {name} before it is set."),
+            Gap::Tail => format!("This reads {name}, {TAIL}."),
+            Gap::Outside(_) | Gap::Skipped(_) | Gap::Before(_) | Gap::InHelper => {
+                format!("This reads an element of {name} before it is set.")
+            }
         };
         // Another path fills it, under a condition that may go with this one's.
         let may_be_filled = used.gap == Gap::Whole
@@ -184,6 +189,7 @@ impl Report<'_> {
             Gap::Skipped(_) => {
                 format!("This returns {name}, some of whose elements the loop may not set.")
             }
+            Gap::Tail => format!("This returns {name}, {TAIL}."),
             Gap::InHelper => {
                 format!("This returns {name}, some of whose elements a helper may not set.")
             }
