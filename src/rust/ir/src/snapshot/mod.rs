@@ -166,9 +166,8 @@ fn chain<T>(
     first: *mut T,
     next: unsafe extern "C" fn(*mut T) -> *mut T,
 ) -> impl Iterator<Item = *mut T> {
-    let present = |item: *mut T| (!item.is_null()).then_some(item);
     // SAFETY: the invariant of `Lowering`.
-    std::iter::successors(present(first), move |&item| present(unsafe { next(item) }))
+    unsafe { crate::ffi::linked(first, next) }
 }
 
 fn blocks_of(function: LLVMValueRef) -> impl Iterator<Item = LLVMBasicBlockRef> {

@@ -2,9 +2,9 @@
 //! shared constants and random numbers are built on it.
 
 mod contexts;
+mod function;
 mod handling;
 mod names;
-mod paths;
 mod sources;
 mod throws;
 mod walk;
@@ -14,9 +14,9 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashMap;
 
 pub use contexts::Contexts;
+pub use function::{Arguments, Paths};
 pub use handling::{Handling, Handlings, Role};
 pub use names::{Cell, Names, Touch};
-pub use paths::{Arguments, Paths};
 pub use sources::{Source, Sources};
 pub use throws::{Thrown, is_caught, own_throw, unwinding};
 pub use walk::{Edge, Path, Start, Tracker, Witness};

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 
 use rustc_hash::FxHashMap;
 
-use super::paths::{Arguments, Paths};
+use super::function::{Arguments, Paths};
 use crate::checks::paths::{Arm, Facts, Ranges, arms};
 use crate::limits::{CONFIRMING_VISITS_PER_BLOCK, SPARE_VISITS, VISITS_PER_BLOCK, WALK_VISITS};
 use crate::snapshot::{BlockId, Exit, InstId, Location, Operand};
