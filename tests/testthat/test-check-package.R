@@ -142,3 +142,14 @@ test_that("a variable has its name in the source, even if it is the second of th
   ))
   expect_identical(checkPackage(file)$message, "This R error leaks `work`.")
 })
+
+test_that("many optional parts do not keep a function from being checked", {
+  parts <- 1:30
+  file <- withr::local_tempfile(fileext = ".c", lines = c(
+    "#include <Rinternals.h>", "void f(SEXP list, int *wanted) {",
+    sprintf("SEXP v%d = NULL; if (wanted[%d]) v%d = R_NilValue;", parts, parts, parts),
+    sprintf("if (v%d) SET_VECTOR_ELT(list, 0, v%d);", parts[-1L], parts[-1L]),
+    "SET_VECTOR_ELT(list, 0, v1); // note: uninitialised", "}"
+  ))
+  expectMarkedFindings(file)
+})

@@ -216,6 +216,8 @@ limits! {
 
     /// Block visits for each block, in the walk that tests an alarm. Past it, the alarm stands.
     CONFIRMING_VISITS_PER_BLOCK = 10;
+    /// The paths to its start that such a walk keeps apart.
+    STARTING_CASES = 16;
     /// The sets of known arguments for which one helper is walked. Further calls count as knowing none.
     HELPER_CONTEXTS = 24;
     /// Helpers within one another that are walked for their caller.

@@ -379,7 +379,8 @@ impl Function {
     }
 
     pub fn block_of(&self, inst: InstId) -> Option<BlockId> {
-        self.block_ids().find(|&block| self[block].insts.contains(&inst.0))
+        let index = self.blocks.partition_point(|block| block.insts.end <= inst.0);
+        (index < self.blocks.len()).then(|| BlockId::new(index))
     }
 
     /// The operation that computes an operand.

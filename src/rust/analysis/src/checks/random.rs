@@ -88,10 +88,9 @@ pub fn check(flow: &Flow) -> Vec<Finding> {
         })
         .collect();
     // R code may call one routine that only gets the state, and then others that draw.
-    let only_gets = |(_, summary): &(FuncId, Rc<Summary>)| {
-        !summary.returns.is_empty() && summary.returns.keys().all(|it| it.0.phase == Phase::Got)
-    };
-    let may_be_got = summaries.iter().any(only_gets);
+    let does_more = flow.reaching(|call| use_at(call).is_some_and(|used| used != Random::Gets));
+    let may_be_got =
+        summaries.iter().any(|(id, _)| checker.gets[id.index()] && !does_more[id.index()]);
     let mut findings = Vec::new();
     for (id, summary) in &summaries {
         for (&(misuse, _), fault) in &summary.faults {

@@ -74,6 +74,20 @@ impl FlowGraph {
             .map_or(&[], |rest| &rest[..self.loop_sizes[header.index()]])
     }
 
+    /// Whether every path to `block` leads through `earlier`.
+    pub fn dominates(&self, earlier: BlockId, block: BlockId) -> bool {
+        let (mut pending, mut seen) = (vec![block], FxHashSet::from_iter([earlier]));
+        while let Some(block) = pending.pop() {
+            if seen.insert(block) {
+                if block == BlockId(0) {
+                    return false;
+                }
+                pending.extend(self.predecessors(block));
+            }
+        }
+        true
+    }
+
     /// The headers of the loops around a block, from the outermost.
     pub fn loops_around(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
         let earlier = self.order.iter().take(self.rank(block).saturating_add(1));

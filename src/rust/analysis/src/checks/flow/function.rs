@@ -30,6 +30,8 @@ pub struct Paths<'a> {
     outputs: FxHashMap<InstId, Vec<TermId>>,
     /// By block: what holds on every path to it.
     pub(super) on_entry: OnceCell<FxHashMap<BlockId, Facts>>,
+    /// Likewise for each path apart, unless they are too many.
+    pub(super) cases: OnceCell<Option<FxHashMap<BlockId, Vec<Facts>>>>,
     /// Whether a walk was given up.
     pub(super) is_tangled: Cell<bool>,
 }
@@ -75,6 +77,7 @@ impl<'a> Paths<'a> {
         Self {
             remembered: Remembered::new(&terms, graph, reads, assignments, sets),
             on_entry: OnceCell::new(),
+            cases: OnceCell::new(),
             is_tangled: Cell::new(false),
             package,
             id,

@@ -9,7 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::function::{Arguments, Paths};
 use crate::checks::paths::{Arm, Facts, Ranges, arms};
-use crate::limits::{CONFIRMING_VISITS_PER_BLOCK, SPARE_VISITS, VISITS_PER_BLOCK, WALK_VISITS};
+use crate::limits::{
+    CONFIRMING_VISITS_PER_BLOCK, SPARE_VISITS, STARTING_CASES, VISITS_PER_BLOCK, WALK_VISITS,
+};
 use crate::snapshot::{BlockId, Exit, InstId, Location, Operand};
 use crate::solver::{Analysis, Solution, TooTangled, solve_from};
 
@@ -23,6 +25,12 @@ pub struct Path<State> {
     leaves_by: Option<BlockId>,
     /// It starts after this instruction of its first block, whose result has these values.
     starts_after: Option<(InstId, Ranges)>,
+}
+
+impl<State> Path<State> {
+    fn new(state: State, facts: Facts) -> Self {
+        Self { state, facts, turn: None, leaves_by: None, starts_after: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -123,14 +131,33 @@ impl Paths<'_> {
                 (block, facts.clone(), Some((inst, values.clone())))
             }
         };
-        let path = Path { state, facts, turn: None, leaves_by: None, starts_after };
+        let path =
+            |facts| Path { starts_after: starts_after.clone(), ..Path::new(state.clone(), facts) };
         let mut merged = Walk { paths: self, tracker: new(), keeps_facts_apart: false };
-        merged.solve(block, path.clone()).inspect_err(|_| self.is_tangled.set(true))?;
+        merged.solve(block, path(facts.clone())).inspect_err(|_| self.is_tangled.set(true))?;
         if !merged.tracker.is_alarmed() {
             return Ok(merged.tracker);
         }
+        let cases = starts_after.as_ref().and_then(|_| self.cases_at(block)).unwrap_or(vec![facts]);
         let mut apart = Walk { paths: self, tracker: new(), keeps_facts_apart: true };
-        Ok(if apart.solve(block, path).is_ok() { apart.tracker } else { merged.tracker })
+        let is_done = cases.into_iter().all(|facts| apart.solve(block, path(facts)).is_ok());
+        Ok(if is_done { apart.tracker } else { merged.tracker })
+    }
+
+    /// What holds on each of the paths to a block; `None` if they are too many.
+    fn cases_at(&self, block: BlockId) -> Option<Vec<Facts>> {
+        let find = || {
+            let mut walk = Walk { paths: self, tracker: Onlooker, keeps_facts_apart: true };
+            let mut cases: FxHashMap<BlockId, Vec<Facts>> = FxHashMap::default();
+            for ((block, _), path) in
+                walk.solve(BlockId(0), Path::new((), Facts::default())).ok()?
+            {
+                cases.entry(block).or_default().push(path.facts);
+            }
+            Some(cases)
+        };
+        let cases = self.cases.get_or_init(find).as_ref()?.get(&block).cloned().unwrap_or_default();
+        STARTING_CASES.allows(cases.len()).then_some(cases)
     }
 
     /// What holds at the start of a block; `None` if no path leads there without an exception.
@@ -140,8 +167,7 @@ impl Paths<'_> {
 
     /// What holds at the start of each block that a call with these arguments can reach.
     pub(super) fn known_given(&self, arguments: &Arguments) -> FxHashMap<BlockId, Facts> {
-        let facts = self.given(arguments);
-        let path = Path { state: (), facts, turn: None, leaves_by: None, starts_after: None };
+        let path = Path::new((), self.given(arguments));
         let mut walk = Walk { paths: self, tracker: Onlooker, keeps_facts_apart: false };
         let Ok(solution) = walk.solve(BlockId(0), path) else {
             return self.function.block_ids().map(|block| (block, Facts::default())).collect();

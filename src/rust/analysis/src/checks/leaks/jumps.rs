@@ -94,11 +94,15 @@ const NEAR: usize = 1;
 /// Whether an earlier call of the same helper had the same arguments, and so passed the same tests.
 fn is_repeated(flow: &Flow, paths: &Paths, call: Site) -> bool {
     let terms = |call| flow.args(call).iter().map(|&arg| paths.terms.of(arg));
+    let block = |call: Site| paths.function.block_of(call.inst).unwrap_or_default();
     let mut earlier = flow.calls(call.function).take_while(|other| other.inst < call.inst);
     let returns = flow.helper(call).is_some_and(|helper| !flow.package.calls.never_returns(helper));
     returns
-        && earlier
-            .any(|other| flow.helper(other) == flow.helper(call) && terms(other).eq(terms(call)))
+        && earlier.any(|other| {
+            flow.helper(other) == flow.helper(call)
+                && terms(other).eq(terms(call))
+                && paths.facts.graph.dominates(block(other), block(call))
+        })
 }
 
 fn trigger(flow: &Flow, call: Site) -> Option<Trigger> {

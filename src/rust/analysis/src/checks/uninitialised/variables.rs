@@ -65,20 +65,22 @@ pub fn check(flow: &Flow) -> Vec<Finding> {
     let mut nullable = Nullable::new();
     let mut findings = Vec::new();
     for id in flow.own_functions() {
-        let Some(followed) = followed_values(flow, id, &nullable) else { continue };
-        let paths = flow.paths(id);
-        let new = || Follower {
-            flow,
-            paths,
-            followed: &followed,
-            nullable: &nullable,
-            found: BTreeMap::new(),
+        // One walk for all would keep each combination of their states apart.
+        let walk = |followed: FxHashSet<Operand>| {
+            let paths = flow.paths(id);
+            let new = || Follower {
+                flow,
+                paths,
+                followed: &followed,
+                nullable: &nullable,
+                found: BTreeMap::new(),
+            };
+            let follower = paths.walk(&Start::Entry(&Arguments::default()), Blanks::default(), new);
+            follower.map(|follower| follower.found).unwrap_or_default()
         };
-        let Ok(follower) = paths.walk(&Start::Entry(&Arguments::default()), Blanks::default(), new)
-        else {
-            continue;
-        };
-        for ((sink, _), value) in follower.found {
+        let found: Vec<_> =
+            blank_variables(flow, id, &nullable).into_iter().flat_map(walk).collect();
+        for ((sink, _), value) in found {
             match (sink, value.blank) {
                 (Sink::Result(at), Blank::Null) if !routines.contains(&id) => {
                     let History { source, from_helper, .. } = value.history.0;
@@ -86,7 +88,7 @@ pub fn check(flow: &Flow) -> Vec<Finding> {
                         nullable.add(id, from_helper.or(at), source);
                     }
                 }
-                _ => findings.push(((id, value.blank), report(flow, paths, sink, value))),
+                _ => findings.push(((id, value.blank), report(flow, flow.paths(id), sink, value))),
             }
         }
     }
@@ -105,33 +107,43 @@ fn object_arguments(flow: &Flow, call: Site) -> Vec<Operand> {
     positions.filter_map(|position| args.get(position).copied()).collect()
 }
 
-/// All that flows to a sink; `None` if no blank does.
-fn followed_values(flow: &Flow, id: FuncId, nullable: &Nullable) -> Option<FxHashSet<Operand>> {
+/// The registers of each variable that flows to a sink, and may be blank.
+fn blank_variables(flow: &Flow, id: FuncId, nullable: &Nullable) -> Vec<FxHashSet<Operand>> {
     let function = &flow.package.snapshot[id];
     let results = function.blocks.iter().filter_map(|block| match block.exit {
         Exit::Return(result) => result.filter(|_| gives_object(flow, id)),
         _ => None,
     });
-    let mut pending: Vec<Operand> =
+    let sinks: Vec<Operand> =
         flow.calls(id).flat_map(|call| object_arguments(flow, call)).chain(results).collect();
-    if pending.is_empty() {
-        return None;
-    }
-    let facts = flow.package.program.facts(id);
-    let (mut followed, mut has_blank) = (FxHashSet::default(), false);
-    while let Some(value) = pending.pop().map(|value| facts.original(value)) {
-        has_blank |= matches!(value, Operand::Null | Operand::Undefined);
-        let Operand::Inst(inst) = value else { continue };
-        match function[inst].op {
-            _ if !followed.insert(value) => {}
-            Op::Phi(ref incoming) => pending.extend(incoming.iter().map(|&(_, value)| value)),
-            _ => {
-                let helper = flow.helper(Site { function: id, inst });
-                has_blank |= helper.is_some_and(|helper| nullable.has(helper));
+    let (mut variables, mut covered) = (Vec::new(), FxHashSet::default());
+    // The last use of a variable leads back to the earlier ones.
+    for sink in sinks.into_iter().rev() {
+        let facts = flow.package.program.facts(id);
+        if covered.contains(&facts.original(sink)) {
+            continue;
+        }
+        let (mut pending, mut registers) = (vec![sink], FxHashSet::default());
+        while let Some(value) = pending.pop().map(|value| facts.original(value)) {
+            if registers.insert(value)
+                && let Some(Op::Phi(incoming)) = function.definition(value)
+            {
+                pending.extend(incoming.iter().map(|&(_, value)| value));
             }
         }
+        let may_be_blank = |&value: &Operand| match value {
+            Operand::Inst(inst) => {
+                flow.helper(Site { function: id, inst }).is_some_and(|it| nullable.has(it))
+            }
+            _ => matches!(value, Operand::Null | Operand::Undefined),
+        };
+        covered.extend(registers.iter().filter(|value| matches!(value, Operand::Inst(_))));
+        covered.insert(sink);
+        if registers.iter().any(may_be_blank) {
+            variables.push(registers);
+        }
     }
-    has_blank.then_some(followed)
+    variables
 }
 
 /// Whether R, or any caller, looks at what a function returns.
