@@ -153,3 +153,14 @@ test_that("many optional parts do not keep a function from being checked", {
   ))
   expectMarkedFindings(file)
 })
+
+test_that("a habit of many functions is one finding", {
+  findingsOf <- function(count) {
+    checkPackage(withr::local_tempfile(fileext = ".c", lines = c(
+      "#include <stdio.h>", sprintf("void f%d(void) { puts(\"text\"); }", seq_len(count))
+    )))
+  }
+  expect_identical(findingsOf(2L)$routine, c("f1", "f2"))
+  expect_identical(findingsOf(9L)$routine, "f1")
+  expect_output(print(findingsOf(9L)), "Also at .*:10 in f9")
+})

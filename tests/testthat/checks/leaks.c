@@ -240,3 +240,16 @@ SEXP checked_before(SEXP x) {
     free(buffer);
     return x;
 }
+
+static double *make(SEXP *owner) {
+    double *buffer = malloc(8);
+    if (owner) *owner = R_MakeExternalPtr(buffer, R_NilValue, R_NilValue);
+    return buffer;
+}
+
+SEXP made_with_owner(SEXP x) {
+    SEXP owner;
+    make(&owner);
+    if (length(x) == 0) error("empty");
+    return owner;
+}

@@ -1,6 +1,6 @@
 //! The rule `bypasses-r`: the C library's own console, exit and random numbers.
 
-use super::finding::{Finding, Rule, Severity, by_cause};
+use super::finding::{Finding, Rule, Severity, by_habit};
 use super::flow::Flow;
 use crate::api::{self, Bypass, Variable};
 use crate::snapshot::Operand;
@@ -29,7 +29,7 @@ pub fn check(flow: &Flow) -> Vec<Finding> {
             }
         }
     }
-    by_cause(findings)
+    by_habit(findings)
 }
 
 /// With its name in the source.

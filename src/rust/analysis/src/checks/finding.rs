@@ -170,6 +170,22 @@ pub(super) fn by_cause<Cause: Ord>(
     groups.into_values().filter_map(Finding::merged).collect()
 }
 
+/// One finding for each function and habit. A habit of many functions, such as their use of one
+/// helper, gives one finding for them all.
+pub(super) fn by_habit<Habit: Ord>(
+    findings: impl IntoIterator<Item = (Habit, Finding)>,
+) -> Vec<Finding> {
+    const FEW: usize = 5;
+    let mut habits: BTreeMap<Habit, Vec<(Option<FuncId>, Finding)>> = BTreeMap::new();
+    for (habit, finding) in findings {
+        habits.entry(habit).or_default().push((finding.function, finding));
+    }
+    let merge = |each: Vec<Finding>| {
+        if each.len() > FEW { Vec::from_iter(Finding::merged(each)) } else { each }
+    };
+    habits.into_values().map(by_cause).flat_map(merge).collect()
+}
+
 /// "1 object", "2 objects".
 pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -3,10 +3,10 @@
 
 use super::jumps::{Jump, Jumps};
 use crate::api::{Protection, Random};
-use crate::checks::finding::{Finding, Rule, Severity, by_cause, listed};
+use crate::checks::finding::{Finding, Rule, Severity, by_habit, listed};
 use crate::checks::flow::{Flow, Paths, unwinding};
 use crate::checks::paths::Facts;
-use crate::snapshot::{BlockId, Exit, Function, InstId, Op, Operand, Site};
+use crate::snapshot::{BlockId, Exit, FuncId, Function, InstId, Location, Op, Operand, Site};
 
 /// What the jump skips.
 enum Skipped {
@@ -16,6 +16,15 @@ enum Skipped {
     Handler,
     /// The objects that a generated wrapper holds, such as its `RNGScope`.
     Wrapper,
+}
+
+/// What one change of style would mend.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Habit {
+    Own(FuncId),
+    /// The error is raised here, and could be thrown.
+    Helper(Option<Location>),
+    ErrorInHandler,
 }
 
 pub fn check(flow: &Flow, jumps: &Jumps) -> Vec<Finding> {
@@ -41,14 +50,18 @@ pub fn check(flow: &Flow, jumps: &Jumps) -> Vec<Finding> {
             let Some(mut jump) = jump else { continue };
             let skipped = if function.wraps.is_some() { vec![Skipped::Wrapper] } else { skipped };
             jump.calls = package.authors_calls(&jump.calls).to_vec();
-            // An error in a `catch` block is one habit, throughout a package.
             let has_object = skipped.iter().any(|it| !matches!(it, Skipped::Handler));
             let mut finding = report(flow, &jump, &skipped);
             finding.limit_to(if has_object { Severity::Error } else { Severity::Note });
-            findings.push((has_object.then_some(jump.calls[0].function), finding));
+            let habit = match jump.calls[..] {
+                _ if !has_object => Habit::ErrorInHandler,
+                [_, .., raise] => Habit::Helper(package.snapshot[raise].location),
+                _ => Habit::Own(jump.calls[0].function),
+            };
+            findings.push((habit, finding));
         }
     }
-    by_cause(findings)
+    by_habit(findings)
 }
 
 /// Whether a call gives back something that R would not reclaim after the jump.

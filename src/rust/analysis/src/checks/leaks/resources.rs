@@ -48,7 +48,7 @@ pub fn check(flow: &Flow, jumps: &Jumps) -> Vec<Finding> {
                     jump,
                 });
             }
-            if let Some(passed_on) = holder.passed_on {
+            if let Some(passed_on) = holder.passed_on.filter(|_| !holder.may_be_kept) {
                 gifts.entry(id).or_insert(passed_on);
             }
         }
@@ -85,7 +85,15 @@ fn follow<'a>(flow: &'a Flow, jumps: &'a Jumps, call: Site, gift: &Gift) -> Opti
         _ => Names::new(Operand::Inst(call.inst), role),
     };
     let kind = gift.kind;
-    let new = || Holder { flow, jumps, paths, kind, jumps_over: BTreeMap::new(), passed_on: None };
+    let new = || Holder {
+        flow,
+        jumps,
+        paths,
+        kind,
+        jumps_over: BTreeMap::new(),
+        passed_on: None,
+        may_be_kept: false,
+    };
     paths.walk(&Start::After(call.inst, gift.results.clone()), names, new).ok()
 }
 
@@ -118,6 +126,8 @@ struct Holder<'a> {
     kind: Kind,
     jumps_over: BTreeMap<InstId, Jump>,
     passed_on: Option<Gift>,
+    /// Some path puts it in a global or an external pointer, which a caller may have asked for.
+    may_be_kept: bool,
 }
 
 impl Tracker for Holder<'_> {
@@ -126,6 +136,9 @@ impl Tracker for Holder<'_> {
     fn run(&mut self, inst: InstId, path: &mut Path<Names>, _: &mut Vec<Path<Names>>) -> bool {
         let touch = path.state.run(self.flow, self.paths, inst);
         if touch.is_some_and(|touch| touch.handling.takes) {
+            let routine = self.flow.routine(self.paths.site(inst));
+            self.may_be_kept |= matches!(self.paths.function[inst].op, Op::Store { .. })
+                || routine.is_some_and(|routine| routine.returns == Returns::ExternalPtr);
             return false;
         }
         // An exception runs the destructor of an object that holds the resource.
