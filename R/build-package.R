@@ -91,7 +91,9 @@ resetBuild <- function(root) {
   for (script in files[grepl("/(configure|Make(vars|file)(\\.in)?)$", files)]) {
     lines <- readLines(script, warn = FALSE)
     written <- file.mtime(script)
-    writeLines(sub("^\xef\xbb\xbf", "", lines, useBytes = TRUE), script, useBytes = TRUE)
+    # The bytes are spelled for the pattern: in a string, they would not load in every locale.
+    lines <- sub("^\\xef\\xbb\\xbf", "", lines, perl = TRUE, useBytes = TRUE)
+    writeLines(lines, script, useBytes = TRUE)
     Sys.setFileTime(script, written)
   }
 }

@@ -70,12 +70,12 @@ runBuildStep <- function(command, arguments, workspace, env, ...) {
 }
 
 # The units that compiler.sh left, a row for each: folder, command, path (of the source) and output
-# (the path of its unit.bc or unit.h, or NA).
+# (the path of its unit.bc or unit.dump, or NA).
 compiledUnits <- function(workspace) {
   folders <- asBytes(list.files(file.path(workspace, "units"), full.names = TRUE))
   readAll <- function(name) unname(vapply(sprintf("%s/%s", folders, name), readString, ""))
   paths <- readAll("source")
-  outputs <- sprintf("%s/%s", folders, ifelse(isFortran(paths), "unit.h", "unit.bc"))
+  outputs <- sprintf("%s/%s", folders, ifelse(isFortran(paths), "unit.dump", "unit.bc"))
   data.frame(
     folder = folders, command = readAll("command"), path = paths,
     output = replace(outputs, !file.exists(outputs), NA)
@@ -96,7 +96,7 @@ describeUnits <- function(units, root) {
     units = data.frame(
       source = units$source,
       bitcode = replace(units$output, fortran, NA),
-      prototypes = replace(units$output, !fortran, NA)
+      fortranDump = replace(units$output, !fortran, NA)
     ),
     skipped = rbind(
       skippedFiles(units$source[failed], "failed", vapply(units$folder[failed], unitMessages, "")),

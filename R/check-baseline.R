@@ -8,6 +8,9 @@
 #' changes. Each entry hides one place: a second that looks the same is reported, and so is a new
 #' place of a known cause.
 #'
+#' A file that does not compile or parse is never accepted, since nothing in it was checked:
+#' `writeBaseline()` leaves its error out with a warning, and no entry hides one.
+#'
 #' The file is text, with a line for each place. Delete a line to see its finding again. Writing the
 #' file anew keeps the findings that the baseline hid, and drops those that are gone.
 #'
@@ -26,7 +29,9 @@ writeBaseline <- function(findings, file = ".") {
     readDescription(file, file)
     file <- paste0(file, "/", baselineName)
   }
-  entries <- baselineEntries(placesOf(findings), attr(findings, "source"))
+  places <- placesOf(findings)
+  isFailure <- isFailedCheck(places)
+  entries <- baselineEntries(places[!isFailure, ], attr(findings, "source"))
   entries <- rbind(entries, attr(findings, "baseline")$hidden)
   entries <- entries[order(
     entries$file, entries$routine, entries$rule, entries$code, entries$message, entries$context,
@@ -38,8 +43,18 @@ writeBaseline <- function(findings, file = ".") {
     do.call(paste, c(entries, sep = "\t"))
   )
   writeBytes(charToRaw(paste0(lines, "\n", collapse = "")), file, "file")
+  if (any(isFailure)) {
+    warning(
+      "The baseline leaves out the errors of what could not be checked: ",
+      toString(unique(places$file[isFailure])), ".",
+      call. = FALSE
+    )
+  }
   invisible(findings)
 }
+
+# Whether each row says that a file could not be checked at all. No baseline hides that.
+isFailedCheck <- function(rows) rows$rule == "not-checked" & rows$severity == "error"
 
 baselineName <- ".llvmr-baseline"
 

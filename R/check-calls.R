@@ -53,7 +53,9 @@ fortranInterfaces <- function(build) {
   routines <- fortranRoutines(build)
   describe <- function(symbol, routine) {
     line <- if (!is.na(routine$line)) routine$line
-    list(symbol, routine$file, line, names(routine$params), routine$params)
+    # A parameter that is only handed on may be REAL just because nothing declares it.
+    types <- replace(routine$params, routine$isStorage & routine$params == "float *", "float[]")
+    list(symbol, routine$file, line, names(types), types)
   }
   files <- build$units$source[isFortran(build$units$source)]
   lines <- as.character(unlist(lapply(files, fortranCode, build$root)))

@@ -138,9 +138,14 @@ runCheck <- function(paths, values, ignoresBaseline, writesBaseline) {
   if (!is.null(values[["--sarif"]])) writeSARIF(findings, values[["--sarif"]])
   if (writesBaseline) {
     file <- c(baseline, file.path(paths, baselineName))[[1L]]
-    writeBaseline(findings, file)
-    writeLines(paste0("Wrote ", counted(nrow(findings), "finding"), " to ", file, "."))
-    return(exitStatuses[["clean"]])
+    isFailure <- isFailedCheck(findings)
+    writeBaseline(findings[!isFailure, ], file)
+    writeLines(paste0("Wrote ", counted(sum(!isFailure), "finding"), " to ", file, "."))
+    if (any(isFailure)) {
+      writeLines("A baseline cannot accept what could not be checked:")
+      print(findings[isFailure, ])
+    }
+    return(exitStatuses[[if (any(isFailure)) "findings" else "clean"]])
   }
   print(findings)
   exitStatuses[[if (nrow(findingsFrom(findings, severity)) > 0L) "findings" else "clean"]]

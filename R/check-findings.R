@@ -80,7 +80,7 @@ adjustFindings <- function(findings, settings, baseline) {
     return(newFindings(places, attr(findings, "steps"), source))
   }
   entries <- baselineEntries(places, source)
-  isKnown <- isInBaseline(entries, baseline)
+  isKnown <- isInBaseline(entries, baseline) & !isFailedCheck(places)
   isInForce <- !baseline$rule %in% names(settings)[settings == "off"]
   structure(newFindings(places[!isKnown, ], attr(findings, "steps"), source), baseline = list(
     hidden = entries[isKnown, ],

@@ -54,7 +54,7 @@ compileToIR <- function(source, flags = character(), optimize = 0) {
 # - root: the folder that relative paths start from. A package's is the copy that was built, which
 #   lasts until the function with frame `scope` returns.
 # - units: a data frame with a row for each source that the build compiled: source (from `root`),
-#   bitcode (a path, or NA) and prototypes (the path of what R's Fortran compiler printed of its
+#   bitcode (a path, or NA) and fortranDump (the path of what R's Fortran compiler printed of its
 #   routines, or NA). These files last as long as `root`.
 # - skipped: what is not in the module, as a data frame: file,
 #   reason ("failed" or "fortran"), message.

@@ -49,15 +49,18 @@ capturedText <- function(text, found, rows = seq_along(found)) {
   matrix(substr(rep_len(text, length(starts)), starts, ends), ncol = ncol(starts))
 }
 
-# Linker symbols, named as the routines are in Fortran. Those of modules are not among them.
+# Linker symbols, named as the routines are in Fortran. Of a module's routines, only those with
+# bind(C) are among them.
 externalSymbols <- function(lines) {
   entry <- "^name=([\\w$]+)(?:, sym_name=([\\w$]+))?(?:.*binding_label=([\\w$]+))?"
   groups <- capturesOf(entry, lines)$groups
+  groups <- groups[order(!nzchar(groups[, 3L])), , drop = FALSE]
   isBound <- nzchar(groups[, 3L])
-  stats::setNames(
+  symbols <- stats::setNames(
     ifelse(isBound, groups[, 3L], paste0(groups[, 1L], "_")),
     ifelse(isBound & nzchar(groups[, 2L]), groups[, 2L], groups[, 1L])
   )
+  symbols[!duplicated(names(symbols))]
 }
 
 dumpLocation <- "\\[([^][]+):(\\d+):\\d+(?: discrim \\d+)?\\] "

@@ -2,13 +2,14 @@
 
 # The routines that the Fortran files define, named by linker symbol. Each has `file`, `line` (or
 # NA), and `params`: C types such as "double *", named by parameter, without the hidden lengths of
-# strings. A procedure or a derived type is "void *".
+# strings. A procedure or a derived type is "void *". `isStorage` marks those that are only handed on.
 fortranRoutines <- function(build) {
   routines <- Filter(function(view) view$defined, fortranViews(build))
   names(routines) <- vapply(routines, `[[`, "", "symbol")
   lapply(routines[!duplicated(names(routines))], function(view) {
     params <- stats::setNames(sub("[]", " *", view$params, fixed = TRUE), view$names)
-    list(file = view$file, line = view$line, params = params)
+    isStorage <- endsWith(view$params, "[]")
+    list(file = view$file, line = view$line, params = params, isStorage = isStorage)
   })
 }
 
@@ -17,15 +18,16 @@ lastFortran <- new.env(parent = emptyenv())
 # Every definition of an external routine, and every call of one in another file, as
 # newFortranView() describes them.
 fortranViews <- function(build) {
-  units <- build$units[!is.na(build$units$prototypes), ]
+  units <- build$units[!is.na(build$units$fortranDump), ]
   paths <- vapply(units$source, sourcePath, "", build$root, USE.NAMES = FALSE)
-  key <- list(units$source, unname(tools::md5sum(c(character(), paths, units$prototypes))))
+  key <- list(units$source, unname(tools::md5sum(c(character(), paths, units$fortranDump))))
   read <- function() {
-    views <- Map(readFortranDump, units$prototypes, units$source, build$root)
+    views <- Map(readFortranDump, units$fortranDump, units$source, build$root)
     c(list(), unlist(unname(views), recursive = FALSE))
   }
   if (!identical(lastFortran$key, key)) {
-    lastFortran$views <- if (is.null(build$key) || nrow(units) == 0L) read() else cachedValue(key, read)
+    isCached <- !is.null(build$key) && nrow(units) > 0L
+    lastFortran$views <- if (isCached) cachedValue(key, read) else read()
     lastFortran$key <- key
   }
   lastFortran$views
@@ -45,10 +47,13 @@ newFortranView <- function(symbol, place, defined, result, params, lengths = 0L,
 # `build$skipped`, in which each Fortran file says how much of it is checked.
 withFortranNotes <- function(build) {
   skipped <- build$skipped
-  known <- skipped$file %in% build$units$source[!is.na(build$units$prototypes)]
+  known <- skipped$file %in% build$units$source[!is.na(build$units$fortranDump)]
   notes <- ifelse(
     known,
-    "Fortran is not compiled to IR: only its interfaces were checked.",
+    paste(
+      "Fortran is not compiled to IR: only its interfaces were checked,",
+      "and not its COMMON blocks or module variables."
+    ),
     paste(
       "Fortran is not compiled to IR, and its interfaces were not checked:",
       "that needs R's Fortran compiler to be gfortran, and to accept the file."

@@ -10,7 +10,7 @@
 #   log       the compiler's messages, after the list of folders that clang searches
 #   headers   the files that clang read, as a rule for make
 #   unit.bc   the bitcode, if it compiled
-#   unit.h    instead, for Fortran: what gfortran prints of its routines
+#   unit.dump instead, for Fortran: what gfortran prints of its routines
 #
 # $LLVMR_OFFERS/NAME.1, NAME.2 and so on hold the commands whose output the cache has, for sources
 # called NAME. Such a command is not run: NAME.1.taken is made in place of the folder.
@@ -175,10 +175,26 @@ case $source in
   *) printf '%s/%s' "$PWD" "$source" ;;
 esac > "$unit/source"
 
+# gfortran's list of external names has gaps if the file has or uses a module. This prints further
+# lines of that list, from the dump of its symbols.
+list_external_names() {
+  $compiler "$@" -w -fsyntax-only -fdump-fortran-original 2> /dev/null | awk -F "'" '
+    sub(/^procedure name = /, "") { print "name=" $0 }
+    /^ *symtree: / { name = $4; label = /binding_label/ ? $6 : "" }
+    /^ *attributes: .PROCEDURE/ && !/DUMMY|ABSTRACT|POINTER/ {
+      if (label != "") print "name=" label ", sym_name=" name ", binding_label=" label
+      else if (/SUBROUTINE|EXTERNAL/ && !/(MODULE|INTERNAL)-PROC|INTRINSIC|GENERIC|BIND/)
+        print "name=" name
+    }'
+}
+
 # This also makes the modules that later Fortran files use.
 if [ $language = fortran ]; then
   $compiler "$@" -w -fsyntax-only -fdump-tree-original-lineno=stdout -fdump-fortran-global \
-    > "$unit/unit.h" 2> "$unit/log" || rm -f "$unit/unit.h"
+    > "$unit/unit.dump" 2> "$unit/log" || rm -f "$unit/unit.dump"
+  if [ -f "$unit/unit.dump" ] && grep -q -i -w -E 'module|use|include' "$source"; then
+    list_external_names "$@" >> "$unit/unit.dump"
+  fi
   finish
 fi
 

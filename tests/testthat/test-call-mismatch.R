@@ -135,6 +135,49 @@ test_that(".Fortran calls are held against the interfaces that the compiler prin
   expectMarkedFindings(root, file.path(root, "R", "a.R"), callFindings(root))
 })
 
+test_that("a name that is registered for another interface is found if R looks up symbols", {
+  for (isDynamic in c(TRUE, FALSE)) {
+    root <- localPackage(
+      NAMESPACE = "useDynLib(sample, .registration = TRUE, .fixes = 'C_')",
+      "src/a.c" = c(
+        "#include <Rinternals.h>", "#include <R_ext/Rdynload.h>", "SEXP same(SEXP x) { return x; }",
+        "static R_CMethodDef others[] = {{\"same\", (DL_FUNC) same, 1}, {0}};",
+        "void R_init_sample(DllInfo *dll) {", "  R_registerRoutines(dll, others, 0, 0, 0);",
+        sprintf("  R_useDynamicSymbols(dll, %s);", isDynamic), "}"
+      ),
+      "R/a.R" = c("f <- function() .Call('same', 1)", "g <- function() .Call(C_same, 1)")
+    )
+    expect_identical(callFindings(root)$line, if (isDynamic) 2L else 1:2)
+  }
+})
+
+test_that("single precision needs as.single(), in C and in Fortran", {
+  skipWithoutGfortran()
+  root <- localPackage(
+    NAMESPACE = "useDynLib(sample)",
+    "src/a.f" = paste("     ", c(
+      "subroutine halve(x)", "x = x / 2", "end", "subroutine pass(x)", "call other(x)", "end"
+    )),
+    "src/b.c" = c("void narrow(float *x) { *x = 0; }", "void wide(double *x) { *x = 0; }"),
+    "R/a.R" = c(
+      "f <- function(x) {",
+      "  .Fortran('halve', as.double(x)) # error: call-mismatch",
+      "  .Fortran('halve', as.single(x))",
+      "  .Fortran('pass', 1)",
+      "  .C('narrow', 1) # error: call-mismatch",
+      "  .C('narrow', single(1))",
+      "  .C('narrow', matrix(as.single(x)))",
+      "  .C('narrow', structure(1, Csingle = TRUE))",
+      "  .C('wide', single(1)) # error: call-mismatch",
+      "  .C('wide', as.double(single(1)))",
+      "  y <- 1; attr(y, 'Csingle') <- TRUE; .C('narrow', y)",
+      "  y <- 1; storage.mode(y) <- 'single'; .C('narrow', y)",
+      "}"
+    )
+  )
+  expectMarkedFindings(root, file.path(root, "R", "a.R"), callFindings(root))
+})
+
 test_that("a wrapper's types are still followed after many calls with other constants", {
   root <- callingPackage(c(
     "g <- function(x) .Call('takes_double', x)",

@@ -58,6 +58,7 @@ test_that("these results have exactly the type that R gives them", {
     "(1:3)[[2]]", "rep(times = 2, x = 1L)", "rep_len(1, 2L)", "sum(1L, na.rm = TRUE)", "diff(1:3)",
     "seq(1, 5)", "seq(5)", "seq(0, 1, by = 0.1)", "ifelse(TRUE, 1, 2)", "which(TRUE)", "floor(2.5)",
     "round(2.5, 1L)", "lapply(1, c)", "new.env()", "structure(1L, a = 2)", "setNames(1L, 'a')",
+    "sample(5)", "sample(1:3, 2)", "sample(letters)", "as.single(1L)", "single(1)",
     "tabulate(1)", "findInterval(1, 1)", "sample.int(2)", "bitwAnd(1, 1)", "sprintf('%d', 1L)",
     "1e3L", "0x10L", "0x10", "NA", "NA_real_", "Inf", "T", "pi", ".Machine$integer.max", "1L + 2i",
     "vapply(1, c, 1)", "factor(1)", "data.frame()", "as.list(1)",
@@ -73,7 +74,7 @@ test_that("where a result may have several types, R's is among them", {
   vectors <- anything[1:5]
   ofOne <- words(
     "floor ceiling round trunc sign signif seq rev unique matrix as.matrix as.vector t c cbind",
-    "max range sum abs cumsum unclass I"
+    "max range sum abs cumsum unclass I sample"
   )
   code <- c(
     fill("%s(%s)", ofOne, anything),

@@ -5,20 +5,19 @@ returnsEarly <- function(...) {
 editSource <- function(root, lines) writeLines(lines, file.path(root, "src", "a.c"))
 
 test_that("a baseline hides its findings when lines move and other code changes", {
-  root <- localPackage("src/a.c" = leakyCode, "src/broken.c" = "int a = nothing;")
+  root <- localPackage("src/a.c" = leakyCode)
   writeBaseline(checkPackage(root), root)
   edited <- sub("  return x;", "\treturn  x ; /* as it is */", leakyCode)
   editSource(root, c("", "int other;", append(edited, "  other++;", 3L)))
-  writeLines(c("", "", "int a = nothing;"), file.path(root, "src", "broken.c"))
   findings <- checkPackage(root)
   expect_identical(nrow(findings), 0L)
-  expect_output(print(findings), "^No findings.\nThe baseline hides 2 known findings.$")
-  expect_identical(nrow(checkPackage(root, baseline = FALSE)), 2L)
+  expect_output(print(findings), "^No findings.\nThe baseline hides 1 known finding.$")
+  expect_identical(nrow(checkPackage(root, baseline = FALSE)), 1L)
 
   editSource(root, c(leakyCode, sub("leak", "again", leakyCode)))
   expect_identical(checkPackage(root)$routine, "again")
   editSource(root, leakyCode[-3L])
-  expect_output(print(checkPackage(root)), "1 known finding. It has 1 line that no finding matches")
+  expect_output(print(checkPackage(root)), "It has 1 line that no finding matches")
 })
 
 test_that("a new place that looks like a known one is reported, with its own steps", {

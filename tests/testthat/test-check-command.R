@@ -36,6 +36,30 @@ test_that("the command line writes a baseline, also over a damaged one", {
   expectRun(runWords("--write-baseline", "src/a.c"), 2L, "--baseline FILE")
 })
 
+test_that("no baseline hides a file that does not compile", {
+  withr::local_dir(localPackage("src/a.c" = leakyCode, "src/b.c" = "int broken("))
+  expectRun(runWords("--write-baseline"), 1L, "Wrote 1 finding.*cannot accept.*src/b.c")
+  expectRun(runWords("."), 1L, "not-checked")
+  findings <- checkPackage(baseline = FALSE)
+  expect_warning(writeBaseline(findings), "could not be checked: src/b.c")
+  expect_false(any(grepl("not-checked", readLines(".llvmr-baseline"))))
+
+  # An entry for it, as in a file that was written by hand.
+  findings$severity <- "note"
+  writeBaseline(findings)
+  expect_match(readLines(".llvmr-baseline"), "not-checked", all = FALSE)
+  expect_identical(checkPackage()$rule, "not-checked")
+})
+
+test_that("a run in the C locale gives no warning", {
+  skip_on_cran()
+  root <- localPackage("src/a.c" = leakyCode, folder = "caf\u00e9")
+  withr::local_envvar(R_LIBS = paste(.libPaths(), collapse = ":"), R_TESTS = "", LC_ALL = "C")
+  code <- "options(warn = 1); cat(llvmr::checkPackage()$rule)"
+  run <- processx::run(file.path(R.home("bin"), "Rscript"), c("-e", code), wd = root)
+  expect_identical(paste0(run$stdout, run$stderr), "protect-imbalance")
+})
+
 test_that("the script and the workflow's step end with that status, and write a plain log", {
   skip_on_cran()
   # The pause is long enough for a progress bar to appear.

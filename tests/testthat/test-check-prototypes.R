@@ -79,6 +79,28 @@ test_that("Fortran is read from included, preprocessed and empty files, as users
   expect_identical(paste(findings$file, findings$line), c("src/part.inc 3", "src/use.c 1"))
 })
 
+test_that("every external routine of a file with a module is seen", {
+  skipWithoutGfortran()
+  bound <- c("a", "k", "z")
+  outside <- c("b", "l", "y")
+  findings <- checkPackage(localPackage(
+    "src/a.f90" = c(
+      "module m", "contains",
+      sprintf("subroutine %s(n) bind(C)\ninteger, value :: n\nend subroutine", bound),
+      "end module",
+      sprintf("subroutine %s(x)\nx = 1\ncall to_%1$s(x)\nend subroutine", outside)
+    ),
+    "src/b.c" = c(
+      sprintf("void %s(int *);", c(bound, paste0(outside, "_"))),
+      sprintf("void to_%s_(double *x) {}", outside),
+      "void use(int *n) { a(n), k(n), z(n), b_(n), l_(n), y_(n); }"
+    )
+  ))
+  found <- findings$routine[findings$rule == "prototype-mismatch"]
+  found <- sub("_$", "", c(found, attr(findings, "others")$routine))
+  expect_setequal(found, c(bound, outside, paste0("to_", outside)))
+})
+
 test_that("without gfortran, the note says that the interfaces were not checked", {
   makevars <- withr::local_tempfile(lines = c("FC = false", "F77 = false"))
   withr::local_envvar(R_MAKEVARS_USER = makevars)

@@ -30,6 +30,25 @@ tests <- function() {
   r$d %||% 1
 }
 
+has <- function(list, name) name %in% names(list)
+asked <- function() {
+  r <- fit()
+  if ("w" %in% names(r)) r$w
+  r <- fit()
+  if (utils::hasName(r, "w")) r$w
+  r <- fit()
+  if (exists("w", where = r)) r$w
+  r <- fit()
+  if (length(r) > 3) r$w
+  r <- fit()
+  if (has(r, "w")) r$w
+  r <- fit()
+  known <- names(r)
+  if (any(known == "w")) r$w
+  r <- fit()
+  if (other::contains(r, "w")) r$w
+}
+
 renamed <- function(x) {
   r <- fit()
   c(r, list(more = 1))$more

@@ -39,4 +39,25 @@ apiAllAtOnce <- function(x, y) {
   stopifnot(vapply(list(x, y), is.double, NA))
   internal(x)
 }
+apiInLoop <- function(x, y) {
+  for (value in list(x, y)) stopifnot(is.double(value))
+  internal(x)
+}
+apiByName <- function(x) {
+  for (name in "x") stopifnot(is.double(get(name)))
+  internal(x)
+}
+apiNumeric <- function(x) {
+  stopifnot(is.numeric(x))
+  internal(x) # note: call-mismatch
+}
+apiHalfConverted <- function(x) {
+  if (!is.numeric(x)) x <- as.numeric(x)
+  internal(x) # note: call-mismatch
+}
+apiNumericConverted <- function(x) {
+  stopifnot(is.numeric(x))
+  if (is.integer(x)) x <- as.double(x)
+  internal(x)
+}
 apiDead <- function(x) if (FALSE) internal(x)

@@ -68,3 +68,22 @@ tested <- function() {
   .Call("checks", 1L)
   .Call("takes_pointer", .Call("writes", integer(1)))
 }
+
+byStoredAnswer <- function(x) {
+  ok <- other::test(x)
+  if (ok) .Call("takes_double", x)
+}
+answered <- function() byStoredAnswer(1L)
+
+inTable <- function(d, code) eval(substitute(code), d)
+amongColumns <- function(d) {
+  n <- 1L
+  d[, .Call("takes_double", n), by = "g"]
+  dplyr::mutate(d, z = .Call("takes_double", n))
+  d |> summarise(z = .Call("takes_double", n))
+  inTable(d, .Call("takes_double", n))
+  d[, .Call("takes_double", 1L)] # error: call-mismatch
+  d[.Call("takes_double", n)] # error: call-mismatch
+  d[n <- 1, 2]
+  .Call("takes_double", n)
+}

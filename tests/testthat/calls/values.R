@@ -22,7 +22,7 @@ assigned <- function(k, x) {
 branches <- function(x, flag) {
   k <- 1
   if (flag) k <- 1L
-  .Call("takes_integer", k)
+  .Call("takes_integer", k) # warning: call-mismatch
   k <- if (flag) 1 else x / 2
   .Call("takes_integer", k) # error: call-mismatch
   debug <- FALSE

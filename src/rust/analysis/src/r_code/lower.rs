@@ -72,9 +72,29 @@ impl<'a> Lowering<'a> {
 
     fn add(&mut self, node: Node, expr: Expr) -> ExprId {
         self.current().size += 1;
+        self.note_flags(&expr);
         self.code.exprs.push(expr);
         self.code.lines.push(Line { file: self.file, number: node.line });
         ExprId(self.code.exprs.len() - 1)
+    }
+
+    fn note_flags(&mut self, expr: &Expr) {
+        let takes_conditions = |name: &Name| {
+            ["!", "&&", "||", "isTRUE", "isFALSE", "all", "any", "stopifnot"].contains(&&**name)
+        };
+        let conditions = match expr {
+            Expr::If { condition, .. } | Expr::While { condition, .. } => vec![*condition],
+            Expr::Call { callee, args }
+                if self.code.name_of(*callee).is_some_and(takes_conditions) =>
+            {
+                args.iter().map(|arg| arg.value).collect()
+            }
+            _ => return,
+        };
+        for condition in conditions {
+            let flag = self.code.variable(condition).cloned();
+            self.current().flags.extend(flag);
+        }
     }
 
     fn expr(&mut self, node: Node) -> ExprId {

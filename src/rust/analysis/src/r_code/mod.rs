@@ -2,6 +2,7 @@
 
 mod lower;
 mod namespace;
+mod platform;
 mod scopes;
 mod syntax;
 
@@ -97,7 +98,8 @@ impl Code {
             return Target::Elsewhere;
         }
         let spelled = interface.unwrap_or(Interface::Call);
-        let first = args.iter().find(|arg| !is_control(spelled, arg.name.as_deref()));
+        let named = args.iter().find(|arg| arg.name.as_deref() == Some(".NAME"));
+        let first = named.or(args.iter().find(|arg| !is_control(spelled, arg.name.as_deref())));
         let routine = match first.map(|arg| &self[arg.value]) {
             Some(Expr::Literal(Literal::String(Some(text)))) => {
                 Some(routine_of_string(spelled, text))

@@ -85,12 +85,15 @@ impl Code {
                 || (calls_any(&["parent.frame", "sys.frame", "caller_env"])
                     && (function.replaces_parts
                         || calls_any(&["assign", "eval", "list2env", "env_bind", "do.call"])));
+            let masks_arguments = calls_any(&["enquo", "enquos", "eval_tidy"])
+                || (calls_any(&["substitute", "match.call"]) && calls_any(&["eval"]));
             let function = &mut self.functions[index];
             *function = Function {
                 locals,
                 captured,
                 last_assignments,
                 changes_caller,
+                masks_arguments,
                 ..std::mem::take(function)
             };
         }

@@ -125,6 +125,10 @@ pub struct Function {
     pub is_exposed: bool,
     /// Whether it may assign to the variables of its caller.
     pub changes_caller: bool,
+    /// Whether it may evaluate its arguments among the columns of a table.
+    pub masks_arguments: bool,
+    /// The variables that it uses as conditions.
+    pub flags: FxHashSet<Name>,
     /// Whether it calls native code, or names a function that does.
     pub reaches_native: bool,
     pub(super) reads: FxHashSet<Name>,
@@ -181,6 +185,24 @@ impl Code {
     /// The name of a variable, with or without a package.
     pub fn name_of(&self, id: ExprId) -> Option<&Name> {
         if let Expr::Qualified { name, .. } = &self[id] { Some(name) } else { self.variable(id) }
+    }
+
+    /// The part of an expression that has the lowest id.
+    pub fn first_part(&self, mut id: ExprId) -> ExprId {
+        loop {
+            id = match &self[id] {
+                Expr::Call { callee, args } => {
+                    args.iter().map(|arg| arg.value).fold(*callee, ExprId::min)
+                }
+                Expr::Block(statements) if !statements.is_empty() => statements[0],
+                Expr::If { condition: first, .. }
+                | Expr::For { sequence: first, .. }
+                | Expr::While { start: first, .. }
+                | Expr::Assign { value: first, .. }
+                | Expr::AssignOutside(first) => *first,
+                _ => return id,
+            };
+        }
     }
 
     /// The `x` of a target such as `names(x$a)[1]`.

@@ -29,14 +29,28 @@ impl Slot<'_> {
     pub fn as_array(&self, declared: &str) -> Option<(Subject, Objection)> {
         let accepted = match declared.trim_start_matches("const ") {
             "double *" => TypeSet::REAL | TypeSet::COMPLEX,
-            "float *" => TypeSet::REAL,
+            "float *" | "float[]" => TypeSet::REAL,
             "int *" | "Sint *" => TypeSet::INTEGER | TypeSet::LOGICAL,
             "Rcomplex *" => TypeSet::COMPLEX,
             "char **" => TypeSet::STRING,
             _ => return None,
         };
         self.wrong_type(Severity::Error, "must be", accepted)
+            .or_else(|| self.wrong_precision(declared))
             .or_else(|| self.unchecked(&format!("is read as `{declared}`"), None))
+    }
+
+    /// R passes doubles as floats only if they are marked, as by `as.single()`.
+    fn wrong_precision(&self, declared: &str) -> Option<(Subject, Objection)> {
+        let is_double = self.given.is_plain && self.types() == TypeSet::REAL;
+        let fault = match declared.trim_start_matches("const ") {
+            "float *" if is_double => "has single precision, but is given doubles: use as.single()",
+            "double *" if self.given.is_single => "has double precision, but is given singles",
+            _ => return None,
+        };
+        let message = format!("{} {fault}.", self.label);
+        let objection = Objection { severity: Severity::Error, message, evidence: None };
+        Some((Subject::Type(self.position), objection))
     }
 
     /// For `.Call` and `.External`.
@@ -100,8 +114,13 @@ impl Slot<'_> {
 
     fn unchecked(&self, fate: &str, evidence: Option<Step>) -> Option<(Subject, Objection)> {
         self.given.is_unchecked.then(|| {
-            let message = format!("{} {fate}, and neither side checks its type.", self.label);
-            let objection = Objection { severity: Severity::Warning, message, evidence };
+            let (severity, lack) = if self.given.is_only_numeric() {
+                (Severity::Note, "is.numeric() lets both integers and doubles through")
+            } else {
+                (Severity::Warning, "neither side checks its type")
+            };
+            let message = format!("{} {fate}, and {lack}.", self.label);
+            let objection = Objection { severity, message, evidence };
             (Subject::Unchecked(self.position), objection)
         })
     }

@@ -30,7 +30,7 @@ enum Cause {
         param: Name,
     },
     /// An exported function does not check its arguments.
-    Unchecked(FunctionId),
+    Unchecked(FunctionId, Severity),
 }
 
 pub fn check(package: &Package, inference: &mut Inference) -> Vec<Finding> {
@@ -48,7 +48,9 @@ pub fn check(package: &Package, inference: &mut Inference) -> Vec<Finding> {
 fn cause(fault: &Fault) -> Cause {
     let (place, site) = (fault.place, fault.site);
     let telling = fault.trail.steps.iter().find_map(|(at, event)| match event {
-        Event::FromUser { function, .. } => Some(Cause::Unchecked(*function)),
+        Event::FromUser { function, .. } => {
+            Some(Cause::Unchecked(*function, fault.problem.severity))
+        }
         Event::Passed { param, .. } if *at == place && &**param != "..." => {
             Some(Cause::Argument { place, param: param.clone() })
         }
@@ -91,6 +93,7 @@ fn told(package: &Package, event: &Event) -> String {
         Event::Assigned(name, types) => being(name, "becomes", types),
         Event::Default(name, types) => being(name, "is by default", types),
         Event::Tested(name, types) => being(name, "is found to be", types),
+        Event::Chosen(types) => format!("this branch leaves it {}", demands::likely(*types)),
         Event::Passed { param, function } => format!("passed as `{param}` to {}", called(function)),
         Event::Returned(function) => format!("returned by {}", called(function)),
         Event::FromRoutine(routine) => format!("returned by `{routine}`"),

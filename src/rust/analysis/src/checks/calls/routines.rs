@@ -11,11 +11,13 @@ use crate::checks::{Severity, Step};
 use crate::infer::Inference;
 use crate::r_code::Name;
 use crate::registration::{Interface, Registration};
-use crate::snapshot::{FuncId, GlobalId, Location, Operand};
+use crate::snapshot::{FuncId, GlobalId, Location, Op, Operand, Snapshot};
 
 pub struct NativeCall<'a> {
     pub interface: Interface,
     pub routine: &'a Name,
+    /// Whether the routine is given as a string.
+    pub is_by_name: bool,
     /// The first arguments, as far as their positions are known.
     pub placed: Vec<&'a Facts>,
     /// `None` if `...` may add more.
@@ -36,6 +38,7 @@ pub struct Routines<'a> {
     rows: FxHashMap<&'a str, Vec<&'a Registration>>,
     symbols: FxHashMap<&'a str, FuncId>,
     strings: FxHashSet<&'a [u8]>,
+    has_dynamic_lookup: bool,
 }
 
 /// What a name leads to.
@@ -55,7 +58,8 @@ impl<'a> Routines<'a> {
         let symbols = snapshot.function_ids().map(|id| (&*snapshot[id].name, id)).collect();
         let globals = (0..snapshot.globals.len()).map(|id| Operand::Global(GlobalId::new(id), 0));
         let strings = globals.filter_map(|global| snapshot.string(global)).collect();
-        Self { package, inference, rows, symbols, strings }
+        let has_dynamic_lookup = !turns_off_lookup(snapshot);
+        Self { package, inference, rows, symbols, strings, has_dynamic_lookup }
     }
 
     pub fn is_registered(&self, name: &str) -> bool {
@@ -96,6 +100,19 @@ impl<'a> Routines<'a> {
             message: objection.message,
             evidence: objection.evidence.or_else(|| defined_at(location)),
         };
+        // The rule `registration` reports a registered one.
+        let result = body.filter(|_| takes_objects && routine.row.is_none());
+        if let Some(result) = result.map(|id| &snapshot[id].result).filter(|it| !it.may_be_sexp()) {
+            let message = format!(
+                "`{}` is called by {}, so it must return SEXP, but it returns {}.",
+                call.routine,
+                call.interface.name(),
+                result.declared.as_ref().map_or("void", |declared| &declared.text)
+            );
+            let objection = Objection { severity: Severity::Error, message, evidence: None };
+            verdict.problems.push(problem(Subject::Routine, objection));
+            return verdict;
+        }
         let needed = signature.as_ref().filter(|_| call.interface == Interface::External);
         let least = needed.map_or(0, |signature| demands::needed_count(&signature.external));
         if let Some(message) = self.wrong_count(call, &routine, least) {
@@ -138,7 +155,17 @@ impl<'a> Routines<'a> {
         };
         let rows = self.rows.get(&**name).map_or(&[][..], Vec::as_slice);
         let row = rows.iter().copied().find(|row| row.interface == call.interface);
-        if let (None, [other, ..]) = (row, rows) {
+        // R looks for a name in the table of its interface, and then among the library's symbols.
+        let symbol = match call.interface {
+            Interface::Fortran => format!("{name}_"),
+            Interface::C | Interface::Call | Interface::External => name.to_string(),
+        };
+        let is_found_as_symbol = call.is_by_name
+            && self.has_dynamic_lookup
+            && self.symbols.get(&*symbol).is_some_and(|&id| {
+                self.package.snapshot[id].exported || !self.package.snapshot[id].is_defined()
+            });
+        if let (None, [other, ..], false) = (row, rows, is_found_as_symbol) {
             let (used, registered) = (call.interface.name(), other.interface.name());
             let message =
                 format!("`{name}` is called by {used}, but is registered for {registered}.");
@@ -200,6 +227,14 @@ impl<'a> Routines<'a> {
             _ => None,
         }
     }
+}
+
+/// Whether the package calls `R_useDynamicSymbols(dll, FALSE)`.
+fn turns_off_lookup(snapshot: &Snapshot) -> bool {
+    snapshot.functions.iter().flat_map(|function| &function.insts).any(|inst| {
+        let Op::Call { callee: Operand::Function(callee), args } = &inst.op else { return false };
+        snapshot[*callee].name == "R_useDynamicSymbols" && args.get(1) == Some(&Operand::Int(0))
+    })
 }
 
 fn defined_at(location: Option<Location>) -> Option<Step> {

@@ -47,6 +47,7 @@ impl Walk<'_, '_, '_> {
                 args.iter().for_each(|arg| self.eval_elsewhere(arg.value));
                 Value::unknown()
             }
+            Model::Masks => self.call_masking(args),
             Model::SetsVariables => {
                 self.arguments(args, Self::eval_lazily);
                 self.state.forget_all();
@@ -55,6 +56,11 @@ impl Walk<'_, '_, '_> {
             Model::Other => {
                 let arguments = self.arguments(args, Self::eval_lazily);
                 self.doubt_guard(&arguments, true);
+                // These may fetch any argument for a test.
+                if matches!(name, "get" | "get0" | "mget") {
+                    let params = self.function.params.iter();
+                    params.for_each(|param| self.mark_name_checked(&param.name));
+                }
                 Value::unknown()
             }
         }
@@ -83,9 +89,15 @@ impl Walk<'_, '_, '_> {
     }
 
     fn compute(&mut self, name: &str, rule: Rule, args: &[Arg]) -> Value {
-        // The index of a data table is evaluated among its columns.
-        let is_lazy = name == "[" || rule == Rule::IfElse;
-        let arguments = self.arguments(args, if is_lazy { Self::eval_lazily } else { Self::eval });
+        let arguments = match (name, rule) {
+            ("[", _) => self.index_arguments(args),
+            (_, Rule::IfElse) => self.arguments(args, Self::eval_lazily),
+            _ => self.arguments(args, Self::eval),
+        };
+        // A loop over the list may test each of them.
+        if rule == Rule::List {
+            arguments.all.iter().for_each(|argument| self.mark_checked(argument.expr));
+        }
         let subject_has_class = arguments.subject().is_none_or(|it| !it.value.facts.is_plain);
         let is_dispatched = match rule {
             Rule::Converts(_) | Rule::List | Rule::Identity => false,
@@ -98,7 +110,7 @@ impl Walk<'_, '_, '_> {
         let result = base_results::result(rule, &arguments).filter(|_| !is_dispatched);
         let mut result = result.unwrap_or_else(Value::unknown);
         if result.facts.constant.is_none() {
-            self.doubt_guard(&arguments, rule == Rule::List);
+            self.doubt_guard(&arguments, false);
         }
         if let Some(subject) = arguments.subject().filter(|_| base_table::needs_strings(name)) {
             self.mark_checked(subject.expr);

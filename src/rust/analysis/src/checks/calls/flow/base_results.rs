@@ -64,6 +64,10 @@ pub fn result(rule: Rule, arguments: &Arguments) -> Option<Value> {
             }))
         }
         Rule::Colon => Some(sequence(&arguments.all.first()?.value.facts)),
+        Rule::Single => {
+            Some(Facts { types: TypeSet::REAL, is_single: true, ..Facts::UNKNOWN }.into())
+        }
+        Rule::Sample => sampled(subject()?),
         Rule::Sequence => stepped(arguments),
         Rule::IfElse => {
             let yes = &arguments.get(&["test", "yes"])?.value;
@@ -214,6 +218,19 @@ fn reshaped(value: &Value) -> Option<Value> {
     let mut result = rearranged(value)?;
     if !value.facts.is_plain && value.facts.types.meets(TypeSet::INTEGER) {
         result.facts.types = result.facts.types | TypeSet::STRING;
+    }
+    Some(result)
+}
+
+/// One number of at least 1 stands for the integers up to it.
+fn sampled(value: &Value) -> Option<Value> {
+    let facts = &value.facts;
+    if facts.types.meets(TypeSet::REAL) && facts.as_number().is_some_and(|number| number >= 1.0) {
+        return Some(Value::plain(TypeSet::INTEGER));
+    }
+    let mut result = rearranged(value).filter(|_| !facts.is_unchecked)?;
+    if facts.types.meets(TypeSet::REAL) {
+        result.facts.types = result.facts.types | TypeSet::INTEGER;
     }
     Some(result)
 }

@@ -41,6 +41,8 @@ pub enum Model {
     Quotes,
     /// It evaluates its arguments later, or among the columns of a data frame.
     Defers,
+    /// It may evaluate its later arguments among the columns of its first.
+    Masks,
     /// It may set any variable of its caller.
     SetsVariables,
     /// Any other function of the base package.
@@ -87,6 +89,9 @@ pub enum Rule {
     /// Double for a double. What an integer gives depends on the version of R.
     Rounds,
     Colon,
+    /// Doubles that are marked to be passed in single precision.
+    Single,
+    Sample,
     Sequence,
     IfElse,
     List,
@@ -206,7 +211,7 @@ pub fn model(name: &str) -> Option<Model> {
     })
 }
 
-/// Well-known functions of other packages that change the flow of control.
+/// Well-known functions of other packages that change the flow of control, or the variables.
 pub fn foreign_model(name: &str) -> Option<Model> {
     Some(match name {
         "abort" | "cli_abort" => Model::Stop,
@@ -214,8 +219,22 @@ pub fn foreign_model(name: &str) -> Option<Model> {
         "%||%" => Model::OrElse,
         "expr" | "exprs" | "quo" | "quos" => Model::Quotes,
         "%<-%" | "%->%" | "%<>%" | ":=" => Model::SetsVariables,
+        "mutate" | "transmute" | "summarise" | "summarize" | "reframe" | "filter" | "arrange"
+        | "group_by" | "distinct" | "count" | "add_count" | "tally" | "slice" | "slice_min"
+        | "slice_max" | "do" | "pull" | "expand" | "complete" | "nest_by" | "ddply" | "tibble"
+        | "fmutate" | "fsummarise" | "ftransform" | "fsubset" | "lm" | "glm" | "nls"
+        | "model.frame" | "aggregate" | "xtabs" => Model::Masks,
+        "aes" | "vars" => Model::Defers,
         _ => return None,
     })
+}
+
+/// Whether it tells which elements a list has.
+pub fn tells_names(name: &str) -> bool {
+    matches!(
+        name,
+        "names" | "hasName" | "has_name" | "exists" | "length" | "lengths" | "attributes" | "ls"
+    )
 }
 
 fn test(name: &str) -> Option<Test> {
@@ -269,6 +288,8 @@ fn rule(name: &str) -> Option<Rule> {
         | "var" | "sd" | "cor" | "cov" => Rule::Fractional,
         "floor" | "ceiling" | "round" | "trunc" | "signif" | "sign" => Rule::Rounds,
         ":" => Rule::Colon,
+        "as.single" | "single" => Rule::Single,
+        "sample" => Rule::Sample,
         "seq" | "seq.int" => Rule::Sequence,
         "ifelse" => Rule::IfElse,
         "list" => Rule::List,

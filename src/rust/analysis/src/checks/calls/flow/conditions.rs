@@ -146,11 +146,21 @@ impl Walk<'_, '_, '_> {
         }
     }
 
-    /// For a test that only these types pass, and that a class may make them fail.
+    /// For `is.numeric()`, which only these types pass, and which a class may make them fail.
     fn split_by_class(&mut self, subject: ExprId, types: TypeSet) -> Branches {
         let is_plain =
             self.code.variable(subject).is_some_and(|name| self.read(name).facts.is_plain);
-        self.split_by_type(subject, types, if is_plain { types } else { TypeSet::NONE })
+        let was_unchecked =
+            self.code.variable(subject).is_some_and(|name| self.read(name).facts.is_unchecked);
+        let passes = if is_plain { types } else { TypeSet::NONE };
+        let mut branches = self.split_by_type(subject, types, passes);
+        // No accessor suits both of the types that pass.
+        if was_unchecked && branches.yes.is_reached() {
+            self.state = branches.yes;
+            self.refine(subject, |facts| facts.is_unchecked = true);
+            branches.yes = self.state.take();
+        }
+        branches
     }
 
     /// For a test that only the types in `may_pass` pass, and those in `passes` always.

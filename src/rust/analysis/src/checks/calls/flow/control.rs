@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::alternatives::{ArmEnd, Stretch};
 use super::base_table::TypeName;
 use super::state::State;
 use super::value::{Facts, Value, join_values};
@@ -19,7 +20,11 @@ pub struct LoopExits {
 /// Where the arms of a branch meet.
 #[derive(Default)]
 struct Meeting {
-    state: State,
+    condition: ExprId,
+    stretch: Stretch,
+    /// Those that come to their end.
+    arms: Vec<(State, ArmEnd)>,
+    has_left: bool,
     value: Option<Value>,
     /// The inputs that routines have accepted in the arms so far, and those that they have not.
     accepted: FxHashSet<usize>,
@@ -34,14 +39,16 @@ impl Walk<'_, '_, '_> {
 
     pub fn choice(&mut self, condition: ExprId, then: ExprId, otherwise: Option<ExprId>) -> Value {
         let branches = self.branch(condition);
-        let mut meeting = Meeting::default();
+        let mut meeting = Meeting { condition, stretch: self.stretch, ..Meeting::default() };
         self.arm(&mut meeting, branches.yes, Some(then));
         self.arm(&mut meeting, branches.no, otherwise);
         self.meet(meeting)
     }
 
     fn arm(&mut self, meeting: &mut Meeting, state: State, body: Option<ExprId>) {
+        let is_entered = state.is_reached();
         self.state = state;
+        self.begin_stretch();
         let (faults, earlier) = (self.faults.len(), std::mem::take(&mut self.accepted));
         let value = body.map_or_else(|| Value::plain(TypeSet::NIL), |body| self.eval(body));
         let refused: FxHashSet<usize> =
@@ -55,13 +62,30 @@ impl Walk<'_, '_, '_> {
         meeting.accepted.extend(&self.accepted);
         self.accepted.extend(earlier);
         if self.state.is_reached() {
-            meeting.value = join_values(meeting.value.take(), Some(value));
-            meeting.state.absorb(self.state.take());
+            let at = body.unwrap_or(meeting.condition);
+            let arm = ArmEnd { at, inner: self.stretch, outer: meeting.stretch };
+            meeting.value = join_values(meeting.value.take(), Some(value.leaving(arm)));
+            meeting.arms.push((self.state.take(), arm));
+        } else {
+            meeting.has_left |= is_entered;
         }
     }
 
-    fn meet(&mut self, meeting: Meeting) -> Value {
-        self.state = meeting.state;
+    fn meet(&mut self, mut meeting: Meeting) -> Value {
+        self.stretch = meeting.stretch;
+        // What is decided here goes on into a new stretch, without what was decided before.
+        if meeting.has_left {
+            self.begin_stretch();
+            meeting.arms.iter_mut().for_each(|(_, arm)| arm.outer = self.stretch);
+            meeting.value.iter_mut().for_each(|value| value.move_to(self.stretch));
+        }
+        if meeting.arms.len() > 1 {
+            State::note_alternatives(&mut meeting.arms);
+        }
+        self.state = State::default();
+        for (state, _) in meeting.arms {
+            self.state.absorb(state);
+        }
         meeting.value.unwrap_or_else(Value::unknown)
     }
 
@@ -75,7 +99,8 @@ impl Walk<'_, '_, '_> {
             Some(_) => Facts::UNKNOWN,
             None => self.deciding(|walk| walk.eval(subject.value)).facts,
         };
-        let mut meeting = Meeting::default();
+        let mut meeting =
+            Meeting { condition: subject.value, stretch: self.stretch, ..Meeting::default() };
         if let Some(number) = chosen.as_number() {
             let case = (number as usize).checked_sub(1).and_then(|index| cases.get(index));
             let state = self.state.take();
@@ -180,7 +205,7 @@ impl Walk<'_, '_, '_> {
         Value::plain(TypeSet::NIL)
     }
 
-    fn forget_assigned(&mut self, start: ExprId, end: ExprId) {
+    pub fn forget_assigned(&mut self, start: ExprId, end: ExprId) {
         let assignments = &self.function.assignments;
         let first = assignments.partition_point(|&(at, _)| at < start);
         for (_, name) in assignments[first..].iter().take_while(|&&(at, _)| at <= end) {

@@ -16,6 +16,8 @@ pub enum Subject {
     Count,
     /// The type of the argument at this position.
     Type(usize),
+    /// As `Type`, after one arm of a branch.
+    Alternative(usize),
     Constant(usize),
     Unchecked(usize),
     Element,
@@ -62,6 +64,10 @@ impl Fault {
             && !matches!(self.trail.steps.first(), Some((_, Event::Default(..))))
     }
 
+    fn lacks_routine(&self) -> bool {
+        self.problem.subject == Subject::Routine && self.problem.function.is_none()
+    }
+
     pub fn is_unchecked(&self) -> bool {
         matches!(self.problem.subject, Subject::Unchecked(_))
     }
@@ -96,6 +102,18 @@ pub(super) fn gather(
         let Subject::Unchecked(position) = fault.problem.subject else { return true };
         !wrong.contains(&(fault.place, fault.site, Subject::Type(position)))
     });
+    let refused: FxHashSet<_> = wrong.iter().map(|&(_, site, subject)| (site, subject)).collect();
+    faults.retain(|fault| {
+        let Subject::Alternative(position) = fault.problem.subject else { return true };
+        !refused.contains(&(fault.site, Subject::Type(position)))
+    });
+    if faults.iter().any(|fault| fault.lacks_routine()) {
+        let elsewhere = code.platform_calls();
+        faults.retain(|fault| {
+            let mut calls = [&fault.place, &fault.site].into_iter().chain(&fault.passed);
+            !fault.lacks_routine() || !calls.any(|call| elsewhere.contains(call))
+        });
+    }
     faults.retain(|fault| {
         let fails_anyway =
             |&call: &ExprId| regardless.contains(&(call, fault.site, fault.problem.subject));

@@ -62,6 +62,9 @@ impl Walk<'_, '_, '_> {
     }
 
     pub fn call(&mut self, at: ExprId, callee: ExprId, args: &[Arg]) -> Value {
+        if self.code.name_of(callee).is_some_and(|name| base_table::tells_names(name)) {
+            args.iter().for_each(|arg| self.doubt_names(arg.value));
+        }
         match self.callee(callee) {
             Callee::Own(function) => self.invoke(at, function, args),
             Callee::Base(model) => self.call_base(at, callee, model, args),
@@ -81,7 +84,9 @@ impl Walk<'_, '_, '_> {
     }
 
     pub fn invoke(&mut self, at: ExprId, id: FunctionId, args: &[Arg]) -> Value {
-        let arguments = self.arguments(args, Self::eval_lazily);
+        let eval =
+            if self.code[id].masks_arguments { Self::eval_masked } else { Self::eval_lazily };
+        let arguments = self.arguments(args, eval);
         self.invoke_with(at, id, &arguments)
     }
 
@@ -132,7 +137,7 @@ impl Walk<'_, '_, '_> {
         };
         let identity =
             result.identity.and_then(|input| sources.get(input)?.value(at, id)?.identity);
-        Value { facts: result.facts.clone(), trail, identity }
+        Value { trail, identity, ..result.facts.clone().into() }
     }
 
     fn input(&self, source: &Source, arguments: &Arguments) -> Input {
@@ -208,6 +213,9 @@ impl Walk<'_, '_, '_> {
 
             self.refine(argument.expr, |facts| {
                 facts.is_unchecked &= after.is_unchecked;
+                if after.elements.as_ref().is_some_and(|list| !list.is_complete) {
+                    facts.open_elements();
+                }
                 if facts.types.meets(after.types) {
                     facts.types = facts.types & after.types;
                 }

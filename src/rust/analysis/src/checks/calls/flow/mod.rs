@@ -1,9 +1,10 @@
 //! Follows values through the R code, to native calls and on from their results.
 //!
 //! A function is run on what is known of its inputs, once for each different set of them. Paths
-//! are joined where they meet, so a fault is one that every path to the call has. See
-//! `docs/boundary.md`.
+//! are joined where they meet, so a fault is one that every path to the call has, but for those
+//! of `alternatives`. See `docs/boundary.md`.
 
+mod alternatives;
 mod arguments;
 mod base_calls;
 mod base_results;
@@ -15,6 +16,7 @@ mod faults;
 mod indirect_calls;
 mod invocations;
 mod lists;
+mod masks;
 mod native;
 mod replacements;
 mod state;

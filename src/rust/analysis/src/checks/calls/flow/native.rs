@@ -6,8 +6,9 @@ use super::arguments::Arguments;
 use super::base_results;
 use super::value::{Constant, Event, Facts, Trail, Value};
 use super::walk::Walk;
-use super::{Fault, Subject};
+use super::{Fault, Problem, Subject};
 use crate::api::TypeSet;
+use crate::checks::Severity;
 use crate::checks::calls::routines::NativeCall;
 use crate::r_code::{Arg, Expr, ExprId, is_control, routine_of_string};
 use crate::registration::Interface;
@@ -25,8 +26,38 @@ impl Walk<'_, '_, '_> {
         value.unwrap_or_else(Value::unknown)
     }
 
+    /// R takes the first argument for the routine, even if a later one is named `.NAME`.
+    fn report_late_routine(
+        &mut self,
+        at: ExprId,
+        interface: Interface,
+        written: &Arguments,
+    ) -> Option<()> {
+        let late = written.all.iter().skip(1).find(|arg| arg.name.as_deref() == Some(".NAME"))?;
+        let routine = match &late.value.facts.constant {
+            Some(Constant::Routine(routine)) => routine.clone(),
+            _ => routine_of_string(interface, late.value.facts.as_string()?),
+        };
+        let problem = Problem {
+            subject: Subject::Routine,
+            severity: Severity::Error,
+            function: self.flow.routines.function(&routine),
+            message: format!(
+                "`{routine}` must be the first argument of {}, even if it is named `.NAME`.",
+                interface.name()
+            ),
+            routine,
+            evidence: None,
+        };
+        self.faults.push(Fault::new(problem, at, Rc::default()));
+        Some(())
+    }
+
     /// `None` if the routine is not known.
     fn judge(&mut self, at: ExprId, interface: Interface, written: Arguments) -> Option<Value> {
+        if self.report_late_routine(at, interface, &written).is_some() {
+            return None;
+        }
         let mut passed = Arguments::default();
         let mut target = None;
         for (index, arg) in written.all.into_iter().enumerate() {
@@ -58,6 +89,7 @@ impl Walk<'_, '_, '_> {
         let call = NativeCall {
             interface,
             routine: &routine,
+            is_by_name: target.value.facts.as_string().is_some(),
             placed: placed.iter().map(|arg| &arg.value.facts).collect(),
             count: passed.open_at.is_none().then_some(passed.all.len()),
         };
@@ -66,10 +98,16 @@ impl Walk<'_, '_, '_> {
             |index| verdict.problems.iter().any(|it| it.subject == Subject::Type(index));
         let accepted = placed.iter().enumerate().filter(|&(index, _)| !is_faulted(index));
         self.accepted.extend(accepted.filter_map(|(_, arg)| arg.value.trail.input));
+        for (index, arg) in placed.iter().enumerate().filter(|&(index, _)| !is_faulted(index)) {
+            self.judge_alternatives(at, &call, index, &arg.value);
+        }
         let has_dots = passed.all.iter().find(|arg| matches!(self.code[arg.expr], Expr::Dots));
         for problem in verdict.problems {
             let trail = match problem.subject {
-                Subject::Type(index) | Subject::Constant(index) | Subject::Unchecked(index) => {
+                Subject::Type(index)
+                | Subject::Alternative(index)
+                | Subject::Constant(index)
+                | Subject::Unchecked(index) => {
                     let trail = &placed.get(index)?.value.trail;
                     if trail.input.is_none()
                         && target.value.trail.input.is_some()

@@ -52,6 +52,7 @@ impl Walk<'_, '_, '_> {
                     });
                 Some(value)
             }
+            (_, "Csingle") => Some(old.leading_to(Facts { is_plain: false, ..relabelled })),
             (_, "names") => Some(renamed(old, &new.facts)),
             (_, "class" | "oldClass") => {
                 // A class such as "numeric" converts.

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::alternatives::ArmEnd;
 use super::value::{Value, join_values};
 use crate::limits;
 
@@ -85,6 +86,25 @@ impl State {
             let unknown = Rc::new(Binding::from(Value::unknown()));
             *bindings = Rc::new(vec![unknown; bindings.len()]);
             self.is_opaque = true;
+        }
+    }
+
+    /// Notes what the arms of a branch leave in the variables in which they differ.
+    pub fn note_alternatives(arms: &mut [(Self, ArmEnd)]) {
+        let mut all = arms.iter().filter_map(|(state, _)| state.bindings.as_ref());
+        let Some(first) = all.next() else { return };
+        let others: Vec<_> = all.filter(|other| !Rc::ptr_eq(first, other)).collect();
+        let differs =
+            |&index: &usize| others.iter().any(|other| !Rc::ptr_eq(&first[index], &other[index]));
+        let changed: Vec<usize> = (0..first.len()).filter(differs).collect();
+        for (state, arm) in arms {
+            let Some(bindings) = &mut state.bindings else { continue };
+            for &index in &changed {
+                let Binding { value, may_be_unset } = &*bindings[index];
+                let value = value.as_ref().map(|value| value.leaving(*arm));
+                let binding = Binding { value, may_be_unset: *may_be_unset };
+                Rc::make_mut(bindings)[index] = Rc::new(binding);
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::alternatives::{self, Alternative};
 use crate::api::TypeSet;
 use crate::limits;
 use crate::r_code::{ExprId, FunctionId, Literal, Name};
@@ -35,11 +36,14 @@ pub struct Facts {
     pub types: TypeSet,
     pub constant: Option<Constant>,
     pub elements: Option<Rc<Elements>>,
-    /// It has no class, so no method is called for it.
+    /// It has no class, so no method is called for it, and no mark of single precision.
     pub is_plain: bool,
+    /// It is marked to be passed in single precision.
+    pub is_single: bool,
     /// It is an object of the code itself, which every run of that code shares.
     pub is_literal: bool,
-    /// Its type is that of an exported function's argument, and nothing has looked at it.
+    /// Its type is that of an exported function's argument, and nothing has looked at it, unless
+    /// `is.numeric()` has.
     pub is_unchecked: bool,
     /// It is the `NULL` that this expression gave for an element that is not there.
     pub absent_from: Option<ExprId>,
@@ -50,10 +54,18 @@ pub enum Event {
     Assigned(Name, TypeSet),
     Default(Name, TypeSet),
     Tested(Name, TypeSet),
-    Passed { param: Name, function: FunctionId },
+    /// One arm of a branch gives it this type.
+    Chosen(TypeSet),
+    Passed {
+        param: Name,
+        function: FunctionId,
+    },
     Returned(FunctionId),
     FromRoutine(Name),
-    FromUser { param: Name, function: FunctionId },
+    FromUser {
+        param: Name,
+        function: FunctionId,
+    },
 }
 
 /// How a value came to be.
@@ -70,6 +82,7 @@ pub struct Value {
     pub trail: Rc<Trail>,
     /// It is this input of the running function itself.
     pub identity: Option<usize>,
+    pub alternatives: Vec<Alternative>,
 }
 
 impl Facts {
@@ -78,6 +91,7 @@ impl Facts {
         constant: None,
         elements: None,
         is_plain: false,
+        is_single: false,
         is_literal: false,
         is_unchecked: false,
         absent_from: None,
@@ -114,7 +128,7 @@ impl Facts {
 
     /// Of a new object with the same type and class.
     pub fn derived(&self) -> Self {
-        Self { constant: None, elements: None, is_literal: false, ..self.clone() }
+        Self { constant: None, elements: None, is_literal: false, is_single: false, ..self.clone() }
     }
 
     pub fn as_number(&self) -> Option<f64> {
@@ -139,7 +153,21 @@ impl Facts {
         self.types == TypeSet::NIL || self.constant == Some(Constant::Na)
     }
 
+    /// Whether it is an argument that has passed no test but `is.numeric()`.
+    pub fn is_only_numeric(&self) -> bool {
+        self.is_unchecked && !self.types.meets(TypeSet::LOGICAL)
+    }
+
+    /// It may have further elements than those that are known.
+    pub fn open_elements(&mut self) {
+        if let Some(list) = self.elements.as_mut().filter(|list| list.is_complete) {
+            Rc::make_mut(list).is_complete = false;
+        }
+    }
+
     fn join(&self, other: &Self) -> Self {
+        // As after `if (!is.numeric(x)) x <- as.numeric(x)`.
+        let keeps_integers = |a: &Self, b: &Self| a.is_only_numeric() && b.types == TypeSet::REAL;
         let elements = match (&self.elements, &other.elements) {
             (Some(a), Some(b)) if a == b => Some(a.clone()),
             (Some(a), Some(b)) => Some(Rc::new(a.join(b))),
@@ -153,7 +181,10 @@ impl Facts {
             elements: elements.filter(|list| limits::R_ELEMENTS.allows(list.types.len())),
             is_plain: self.is_plain && other.is_plain,
             is_literal: self.is_literal && other.is_literal,
-            is_unchecked: self.is_unchecked && other.is_unchecked,
+            is_single: self.is_single && other.is_single,
+            is_unchecked: (self.is_unchecked && other.is_unchecked)
+                || keeps_integers(self, other)
+                || keeps_integers(other, self),
             absent_from: self.absent_from.or(other.absent_from),
         }
     }
@@ -196,7 +227,7 @@ impl Trail {
 
 impl From<Facts> for Value {
     fn from(facts: Facts) -> Self {
-        Self { facts, trail: Rc::default(), identity: None }
+        Self { facts, trail: Rc::default(), identity: None, alternatives: Vec::new() }
     }
 }
 
@@ -211,7 +242,7 @@ impl Value {
 
     /// Another value, whose facts follow from this one's.
     pub fn leading_to(&self, facts: Facts) -> Self {
-        Self { facts, trail: self.trail.clone(), identity: None }
+        Self { facts, trail: self.trail.clone(), identity: None, alternatives: Vec::new() }
     }
 
     pub fn after(mut self, at: ExprId, event: Event) -> Self {
@@ -224,11 +255,13 @@ impl Value {
     /// What is wrong with the result is wrong with both, so either trail explains it. One that
     /// blames no caller is preferred, and then the shorter.
     pub fn join(&self, other: &Self) -> Self {
-        let rank = |value: &&Self| {
-            let is_null = value.facts.types == TypeSet::NIL;
-            (is_null, value.trail.input.is_some(), value.trail.steps.len())
-        };
         let mut facts = self.facts.join(&other.facts);
+        let is_unchecked = facts.is_unchecked;
+        let rank = |value: &&Self| {
+            let is_aside =
+                value.facts.types == TypeSet::NIL || (is_unchecked && !value.facts.is_unchecked);
+            (is_aside, value.trail.input.is_some(), value.trail.steps.len())
+        };
         if facts.types == TypeSet::ALL {
             facts.is_plain = false;
         }
@@ -236,6 +269,7 @@ impl Value {
             facts,
             trail: std::cmp::min_by_key(self, other, rank).trail.clone(),
             identity: self.identity.filter(|_| self.identity == other.identity),
+            alternatives: alternatives::joined(&self.alternatives, &other.alternatives),
         }
     }
 }

@@ -112,7 +112,8 @@ impl Walk<'_, '_, '_> {
             };
             let mut value = old.clone();
             change(&mut value.facts);
-            if value.facts == old.facts {
+            value.alternatives.clear();
+            if value.facts == old.facts && old.alternatives.is_empty() {
                 continue;
             }
             if value.facts.types != old.facts.types {
@@ -136,8 +137,18 @@ impl Walk<'_, '_, '_> {
     pub fn doubt_type(&mut self, at: ExprId) {
         if self.is_in_condition {
             self.forget_type(at);
+            self.doubt_names(at);
         } else {
             self.mark_checked(at);
+        }
+    }
+
+    /// The code asks which elements this variable has, so it expects them to vary.
+    pub fn doubt_names(&mut self, at: ExprId) {
+        let index = self.code.variable(at).and_then(|name| self.followed(name));
+        let value = index.and_then(|index| self.state.get(index)?.value.as_ref());
+        if value.is_some_and(|value| value.facts.elements.is_some()) {
+            self.refine(at, Facts::open_elements);
         }
     }
 

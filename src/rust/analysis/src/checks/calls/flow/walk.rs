@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
+use super::alternatives::Stretch;
 use super::control::LoopExits;
 use super::state::{Binding, State};
 use super::value::{Event, Facts, Trail, Value, join_values};
@@ -28,6 +29,8 @@ pub struct Walk<'w, 'a, 'r> {
     pub suited: FxHashSet<usize>,
     /// Whether the expression at hand decides a branch.
     pub is_in_condition: bool,
+    pub stretch: Stretch,
+    pub stretch_count: usize,
 }
 
 impl<'w, 'a, 'r> Walk<'w, 'a, 'r> {
@@ -47,6 +50,8 @@ impl<'w, 'a, 'r> Walk<'w, 'a, 'r> {
             accepted: FxHashSet::default(),
             suited: FxHashSet::default(),
             is_in_condition: false,
+            stretch: Stretch::default(),
+            stretch_count: 0,
         };
         let is_general = context.dots.is_none()
             && context
@@ -108,7 +113,12 @@ impl<'w, 'a, 'r> Walk<'w, 'a, 'r> {
             Expr::Break => self.jump(|exits| &mut exits.broken),
             Expr::Next => self.jump(|exits| &mut exits.continued),
             Expr::Assign { target, value } => {
-                let value = self.eval(*value);
+                let variable = self.code.variable(*target);
+                let value = if variable.is_some_and(|name| self.function.flags.contains(name)) {
+                    self.deciding(|walk| walk.eval(*value))
+                } else {
+                    self.eval(*value)
+                };
                 self.assign(*target, value.clone());
                 value
             }
@@ -153,7 +163,7 @@ fn entry(function: &Function, context: &Context) -> State {
     let passed = |(index, input): (usize, &Input)| match input.facts() {
         Some(facts) => {
             let trail = Trail { input: (*facts != Facts::UNKNOWN).then_some(index), steps: vec![] };
-            Value { facts: facts.clone(), trail: Rc::new(trail), identity: Some(index) }.into()
+            Value { trail: Rc::new(trail), identity: Some(index), ..facts.clone().into() }.into()
         }
         None => Binding::UNSET,
     };
