@@ -11,6 +11,9 @@ readFortranDump <- function(path, source, root) {
   lines <- gsub(dumpLocation, "", lines, perl = TRUE)
   lines <- gsub("\\(kind=(\\d+)\\)| restrict", "\\1", lines, perl = TRUE)
 
+  code <- fortranCode(source, root)
+  showsCommons <- hasPlainCommons(code)
+
   heads <- capturesOf("^(?!__attribute__)(\\w.*?) ([\\w$.]+) \\((.*)\\)$", lines)
   routines <- heads$groups[, 2L]
   ends <- c(heads$at[-1L] - 1L, length(lines))
@@ -31,9 +34,10 @@ readFortranDump <- function(path, source, root) {
     }
     callees <- symbols[!names(symbols) %in% c(routines, names(params))]
     locateInBody <- function(at, name) locate(start + at - 1L, name)
-    c(definition, dumpCalls(body, params, callees, locateInBody))
+    commons <- if (showsCommons) dumpCommons(body, commonLocator(code, source))
+    c(definition, dumpCalls(body, params, callees, locateInBody), commons)
   })
-  unlist(views, recursive = FALSE)
+  unique(unlist(views, recursive = FALSE))
 }
 
 # The lines that match, `at`, and a matrix of their `groups`.

@@ -2,7 +2,8 @@
 
 # The routines that the Fortran files define, named by linker symbol. Each has `file`, `line` (or
 # NA), and `params`: C types such as "double *", named by parameter, without the hidden lengths of
-# strings. A procedure or a derived type is "void *". `isStorage` marks those that are only handed on.
+# strings. A procedure or a derived type is "void *".
+# `isStorage` marks those that are only handed on.
 fortranRoutines <- function(build) {
   routines <- Filter(function(view) view$defined, fortranViews(build))
   names(routines) <- vapply(routines, `[[`, "", "symbol")
@@ -15,7 +16,7 @@ fortranRoutines <- function(build) {
 
 lastFortran <- new.env(parent = emptyenv())
 
-# Every definition of an external routine, and every call of one in another file, as
+# Every definition of an external routine, call of one in another file, and COMMON block, as
 # newFortranView() describes them.
 fortranViews <- function(build) {
   units <- build$units[!is.na(build$units$fortranDump), ]
@@ -36,11 +37,13 @@ fortranViews <- function(build) {
 # Types are in C's words, and "" where they are not known. "int[]" is an "int *" that may be mere
 # storage: an argument that is part of an array, or a parameter that is only handed on. `lengths`
 # counts the hidden parameters of a definition, which a call has among its `params`. `converted` is
-# the type that a call converts the result to.
-newFortranView <- function(symbol, place, defined, result, params, lengths = 0L, converted = "") {
+# the type that a call converts the result to. A view with `commonBytes` is of a COMMON block.
+newFortranView <- function(symbol, place, defined, result, params, lengths = 0L, converted = "",
+                           commonBytes = 0L) {
   list(
     symbol = symbol, file = place$file, line = place$line, defined = defined, result = result,
-    params = params, names = allNames(params), lengths = lengths, converted = converted
+    params = params, names = allNames(params), lengths = lengths, converted = converted,
+    commonBytes = commonBytes
   )
 }
 
@@ -50,10 +53,7 @@ withFortranNotes <- function(build) {
   known <- skipped$file %in% build$units$source[!is.na(build$units$fortranDump)]
   notes <- ifelse(
     known,
-    paste(
-      "Fortran is not compiled to IR: only its interfaces were checked,",
-      "and not its COMMON blocks or module variables."
-    ),
+    "Fortran is not compiled to IR: only its interfaces were checked.",
     paste(
       "Fortran is not compiled to IR, and its interfaces were not checked:",
       "that needs R's Fortran compiler to be gfortran, and to accept the file."

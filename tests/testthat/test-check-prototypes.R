@@ -101,6 +101,35 @@ test_that("every external routine of a file with a module is seen", {
   expect_setequal(found, c(bound, outside, paste0("to_", outside)))
 })
 
+test_that("a COMMON block has one size in all files", {
+  skipWithoutGfortran()
+  sources <- list(
+    "src/a.f90" = c(
+      "subroutine one()", "double precision a(2, 3)", "character*5 s(2)", "complex*16 c",
+      "common /mixed/ z, a, s, k, c, m", "common /pair/ x, y", "common /small/ i",
+      "common p, q", "end"
+    ),
+    "src/b.f90" = c(
+      "subroutine two()", "common /pair/ x ! warning: prototype-mismatch", "common p", "end"
+    ),
+    "src/c.f90" = c(
+      "subroutine three()", "common /pair/ x, y", "real w(2)", "equivalence (w, x)", "end"
+    ),
+    "src/data.f90" = c(
+      "block data", "common /pair/ u, v", "data u /1/", "end",
+      "subroutine four()", "common /pair/ x, y", "end"
+    ),
+    "src/d.c" = c(
+      "extern struct { float z; double a[6]; char s[10]; int k; double c[2]; int m; } mixed_;",
+      "extern struct { int i, j; } small_; // error: prototype-mismatch",
+      "int f(void) { return mixed_.k + small_.j; }"
+    )
+  )
+  findings <- checkPackage(do.call(localPackage, sources))
+  expectMarkedSources(findings, sources)
+  expect_match(findings$message, "`pair` has 4 bytes here, but 8 in src/a.f90", all = FALSE)
+})
+
 test_that("without gfortran, the note says that the interfaces were not checked", {
   makevars <- withr::local_tempfile(lines = c("FC = false", "F77 = false"))
   withr::local_envvar(R_MAKEVARS_USER = makevars)

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use llvmr_analysis::checks::Rule;
 use llvmr_analysis::checks::prototypes::{
-    self, CType, Call, Entity, Form, Function, Line, Mismatch, Parameter, Registered, Role,
+    self, CType, Call, Entity, Form, Function, Line, Mismatch, Parameter, Record, Registered, Role,
     Signature, Sources, Symbol, Unit,
 };
 use llvmr_analysis::registration::{Interface, registrations};
@@ -33,12 +33,12 @@ impl FromR<'_> for CompiledUnit {
     }
 }
 
-/// One definition or call in a Fortran file, as `newFortranView()` describes it.
+/// One definition, call or `COMMON` block in a Fortran file, as `newFortranView()` describes it.
 struct FortranView(Unit);
 
 impl FromR<'_> for FortranView {
     fn from_r(arg: Arg<'_>) -> Result<Self> {
-        let [symbol, file, line, defined, result, types, names, lengths, converted] =
+        let [symbol, file, line, defined, result, types, names, lengths, converted, bytes] =
             arg.elements().collect::<Vec<_>>()[..]
         else {
             return Err(arg.refuse("a description of a Fortran routine"));
@@ -67,12 +67,19 @@ impl FromR<'_> for FortranView {
         };
         let lowered = Signature { result, params, form };
         let function = Function { written: Some(lowered.clone()), lowered, hidden_lengths };
+        let (entity, calls) = match bytes.get::<u32>()? as usize {
+            0 => (Entity::Function(function), calls),
+            bytes => {
+                let block = CType::Record(Record { bytes, fields: Vec::new() }.into());
+                (Entity::Variable(block), Vec::new())
+            }
+        };
         let symbol = Symbol {
             source_name: name.strip_suffix('_').unwrap_or(&name).to_owned(),
             name,
             role,
             place: Some(place),
-            entity: Entity::Function(function),
+            entity,
             calls,
         };
         Ok(Self(Unit { source: file, is_fortran: true, symbols: vec![symbol] }))

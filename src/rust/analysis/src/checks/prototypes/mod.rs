@@ -3,6 +3,7 @@
 //! The linker keeps one view of each symbol, so this rule reads [`Unit`]s, and not the snapshot.
 
 mod c_type;
+mod commons;
 mod functions;
 mod source_text;
 mod tables;
@@ -69,9 +70,11 @@ impl View<'_> {
 
 /// The gravest come first, and each symbol is reported once at a place.
 pub fn check(units: &[Unit], registered: &[Registered], sources: &Sources) -> Vec<Mismatch> {
-    let views = || {
-        units.iter().flat_map(|unit| unit.symbols.iter().map(move |symbol| View { unit, symbol }))
-    };
+    let all: Vec<View> = units
+        .iter()
+        .flat_map(|unit| unit.symbols.iter().map(move |symbol| View { unit, symbol }))
+        .collect();
+    let views = || all.iter().copied().filter(|&view| !commons::is_block(view));
     let mut definitions: FxHashMap<&str, Vec<View>> = FxHashMap::default();
     for view in views().filter(|view| view.symbol.role == Role::Defined) {
         definitions.entry(&view.symbol.name).or_default().push(view);
@@ -81,7 +84,7 @@ pub fn check(units: &[Unit], registered: &[Registered], sources: &Sources) -> Ve
         definitions.entry(&view.symbol.name).or_insert_with(|| vec![view]);
     }
 
-    let mut mismatches = Vec::new();
+    let mut mismatches = commons::compare(&all, sources);
     let mut misregistered = FxHashSet::default();
     for row in registered {
         let shared = definitions.get(&*row.symbol).map(|views| views[0]);
