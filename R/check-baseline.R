@@ -96,7 +96,7 @@ withoutLineNumbers <- function(messages, rules) {
 # code.
 entryIdentities <- function(entries) {
   code <- gsub("/\\*.*?\\*/|//.*|/\\*.*", "", entries$code, perl = TRUE)
-  inR <- grepl("\\.[RrSsq]$", entries$file)
+  inR <- grepl(rFilePattern, entries$file)
   code[inR] <- sub("#.*", "", entries$code[inR])
   code <- gsub(" ", "", code, fixed = TRUE)
   paste(entries$rule, entries$file, entries$routine, code, entries$message, sep = "\t")

@@ -1,5 +1,5 @@
-# Reading the code on the far side of a package's native calls. The Rust core follows it, and takes
-# the elements of these lists by position.
+# Reading a package's R code. The Rust core follows it, and takes the elements of these lists by
+# position.
 
 # The `routine` and `interface` of each call that spells out its routine, even in dead code.
 readNativeCalls <- function(build) {
@@ -9,7 +9,7 @@ readNativeCalls <- function(build) {
 # `parsed` is for the Rust core, and `skipped` has the files that do not parse.
 readRCode <- function(build) {
   folders <- if (build$package) file.path(build$root, c("R", "R/unix")) else character()
-  paths <- list.files(folders, "\\.[RrSsq]$", full.names = TRUE)
+  paths <- list.files(folders, rFilePattern, full.names = TRUE)
   names <- relativePath(paths, build$root)
   attempt <- function(path, name) tryCatch(parsedFile(path, name), error = identity)
   files <- Map(attempt, paths, names)
@@ -45,25 +45,5 @@ namespaceOf <- function(build, files) {
     exports = exportedNames(directives, unique(unlist(lapply(files, topLevelNames), FALSE, FALSE))),
     methods = names(methods), generics = methods,
     imports = importedNames(directives)
-  )
-}
-
-# The interfaces of the Fortran routines, and the names that the Fortran files define and use.
-fortranInterfaces <- function(build) {
-  routines <- fortranRoutines(build)
-  describe <- function(symbol, routine) {
-    line <- if (!is.na(routine$line)) routine$line
-    # A parameter that is only handed on may be REAL just because nothing declares it.
-    types <- replace(routine$params, routine$isStorage & routine$params == "float *", "float[]")
-    list(symbol, routine$file, line, names(types), types)
-  }
-  files <- build$units$source[isFortran(build$units$source)]
-  lines <- as.character(unlist(lapply(files, fortranCode, build$root)))
-  heading <- "\\b(subroutine|function|entry)\\s+\\K\\w+"
-  others <- gsub(heading, "", lines, perl = TRUE)
-  list(
-    routines = Map(describe, names(routines), routines),
-    defined = regmatches(lines, regexpr(heading, lines, perl = TRUE)),
-    mentioned = unique(unlist(strsplit(others, "\\W+", perl = TRUE)))
   )
 }

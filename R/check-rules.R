@@ -220,16 +220,19 @@
 #' Values are followed through assignments, branches, defaults, base functions and the package's
 #' own functions, and a finding is at the call that first passes the wrong value on.
 #'
-#' * **Errors:** the routine does not exist, or gets the wrong number of arguments or a type that it
-#'   cannot take; it writes to an argument that is a constant of the R code; or `$name` reads an
-#'   element that its result does not have.
-#' * **Warnings:** only some paths of the routine read the value as the wrong type; a function reads
-#'   an absent element of a result that it is handed; or an exported function's argument reaches
-#'   `REAL()` or one of its kin, and neither side checks or converts it.
-#' * **Note:** nothing calls a registered routine.
+#' * **Errors:** the routine does not exist, returns no `SEXP` to `.Call`, or gets the wrong number
+#'   of arguments or a type that it cannot take; it writes to an argument that is a constant of the
+#'   R code; or `$name` reads an element that its result does not have.
+#' * **Warnings:** only some paths of the routine read the value as the wrong type, or only one
+#'   branch of the R code gives that type; a function reads an absent element of a result that it is
+#'   handed; or an exported function's argument reaches `REAL()` or one of its kin, and neither side
+#'   checks or converts it.
+#' * **Notes:** only `is.numeric()`, which integers pass, tests such an argument; or nothing calls a
+#'   registered routine.
 #'
-#' A value must be wrong on every path. Dead code and what cannot be followed, such as `eval()`,
-#' give no finding. Here `zero_first` uses `REAL()`, and `seq_len()` gives integers.
+#' Dead code and what cannot be followed, such as `eval()`, give no finding. A call under a test of
+#' the platform may name a routine that this build lacks. Here `zero_first` uses `REAL()`, and
+#' `seq_len()` gives integers.
 #'
 #' Bad:
 #' ```{r, file = "inst/examples/rules/bad/R/call-mismatch.R", eval = FALSE}
@@ -244,7 +247,8 @@
 #' prototype, calls between C and Fortran and between Fortran files, the counts of `.Fortran`
 #' routines, and tables of `R_NativePrimitiveArgType`. It is an error where the call or the access
 #' goes wrong, and a warning where it happens to work, as with a missing `FCONE`. Fortran is checked
-#' if R's Fortran compiler is gfortran.
+#' if R's Fortran compiler is gfortran. The sizes of named `COMMON` blocks are compared, except in
+#' files with `EQUIVALENCE`, `BLOCK DATA`, `MODULE`, `USE` or `INCLUDE`. Module variables are not.
 #'
 #' Bad:
 #' ```{c, file = "inst/examples/rules/bad/src/prototype-mismatch.c", eval = FALSE}

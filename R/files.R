@@ -1,5 +1,7 @@
 # Listing files, and reading and writing them whole.
 
+rFilePattern <- "\\.[RrSsq]$"
+
 filesIn <- function(dir, pattern, argument = "dir") {
   if (!dir.exists(checkString(dir, argument))) {
     abortLLVM("LLVMFileError", paste0("There is no folder '", dir, "'."))

@@ -63,3 +63,24 @@ withFortranNotes <- function(build) {
   skipped$message[isFortran] <- notes[isFortran]
   skipped
 }
+
+# The interfaces of the Fortran routines, and the names that the Fortran files define and use.
+# The Rust core takes the elements by position.
+fortranInterfaces <- function(build) {
+  routines <- fortranRoutines(build)
+  describe <- function(symbol, routine) {
+    line <- if (!is.na(routine$line)) routine$line
+    # A parameter that is only handed on may be REAL just because nothing declares it.
+    types <- replace(routine$params, routine$isStorage & routine$params == "float *", "float[]")
+    list(symbol, routine$file, line, names(types), types)
+  }
+  files <- build$units$source[isFortran(build$units$source)]
+  lines <- as.character(unlist(lapply(files, fortranCode, build$root)))
+  heading <- "\\b(subroutine|function|entry)\\s+\\K\\w+"
+  others <- gsub(heading, "", lines, perl = TRUE)
+  list(
+    routines = Map(describe, names(routines), routines),
+    defined = regmatches(lines, regexpr(heading, lines, perl = TRUE)),
+    mentioned = unique(unlist(strsplit(others, "\\W+", perl = TRUE)))
+  )
+}

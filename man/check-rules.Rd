@@ -244,7 +244,8 @@ It also finds a \code{SEXP} that is returned or stored though it was never set o
 
 It is a note where the path needs an empty input or a number that no \code{case} expects, and where a
 routine only allocates its result. Such a result of length one is taken for a placeholder, and
-not reported. A write at any other computed index is taken to fill the whole vector.
+not reported. A write at any other computed index is taken to fill the whole vector. The vectors
+of Rcpp and cpp11 are not followed.
 
 Bad:
 
@@ -545,17 +546,20 @@ A \code{.Call}, \code{.External}, \code{.C} or \code{.Fortran} in the package's 
 Values are followed through assignments, branches, defaults, base functions and the package's
 own functions, and a finding is at the call that first passes the wrong value on.
 \itemize{
-\item \strong{Errors:} the routine does not exist, or gets the wrong number of arguments or a type that it
-cannot take; it writes to an argument that is a constant of the R code; or \verb{$name} reads an
-element that its result does not have.
-\item \strong{Warnings:} only some paths of the routine read the value as the wrong type; a function reads
-an absent element of a result that it is handed; or an exported function's argument reaches
-\code{REAL()} or one of its kin, and neither side checks or converts it.
-\item \strong{Note:} nothing calls a registered routine.
+\item \strong{Errors:} the routine does not exist, returns no \code{SEXP} to \code{.Call}, or gets the wrong number
+of arguments or a type that it cannot take; it writes to an argument that is a constant of the
+R code; or \verb{$name} reads an element that its result does not have.
+\item \strong{Warnings:} only some paths of the routine read the value as the wrong type, or only one
+branch of the R code gives that type; a function reads an absent element of a result that it is
+handed; or an exported function's argument reaches \code{REAL()} or one of its kin, and neither side
+checks or converts it.
+\item \strong{Notes:} only \code{is.numeric()}, which integers pass, tests such an argument; or nothing calls a
+registered routine.
 }
 
-A value must be wrong on every path. Dead code and what cannot be followed, such as \code{eval()},
-give no finding. Here \code{zero_first} uses \code{REAL()}, and \code{seq_len()} gives integers.
+Dead code and what cannot be followed, such as \code{eval()}, give no finding. A call under a test of
+the platform may name a routine that this build lacks. Here \code{zero_first} uses \code{REAL()}, and
+\code{seq_len()} gives integers.
 
 Bad:
 
@@ -577,7 +581,8 @@ CRAN's check with link-time optimisation reports. This covers calls of functions
 prototype, calls between C and Fortran and between Fortran files, the counts of \code{.Fortran}
 routines, and tables of \code{R_NativePrimitiveArgType}. It is an error where the call or the access
 goes wrong, and a warning where it happens to work, as with a missing \code{FCONE}. Fortran is checked
-if R's Fortran compiler is gfortran.
+if R's Fortran compiler is gfortran. The sizes of named \code{COMMON} blocks are compared, except in
+files with \code{EQUIVALENCE}, \verb{BLOCK DATA}, \code{MODULE}, \code{USE} or \code{INCLUDE}. Module variables are not.
 
 Bad:
 

@@ -24,6 +24,9 @@ stays hidden when lines move, when its line is indented or gets a comment, and w
 changes. Each entry hides one place: a second that looks the same is reported, and so is a new
 place of a known cause.
 
+A file that does not compile or parse is never accepted, since nothing in it was checked:
+\code{writeBaseline()} leaves its error out with a warning, and no entry hides one.
+
 The file is text, with a line for each place. Delete a line to see its finding again. Writing the
 file anew keeps the findings that the baseline hid, and drops those that are gone.
 }

@@ -2,7 +2,11 @@
 #include <R_ext/Rdynload.h>
 
 extern SEXP call_fine(void *, void *);
+#if __STDC_VERSION__ < 202000L
 extern SEXP call_old();
+#else
+extern SEXP call_old(SEXP);
+#endif
 extern SEXP call_short(SEXP); // warning: prototype-mismatch
 extern SEXP call_stale(SEXP);
 extern void c_fine(const double *x, void *, char **, Rcomplex *);

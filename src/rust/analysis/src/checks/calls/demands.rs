@@ -1,6 +1,6 @@
 //! What a routine asks of one argument.
 
-use super::flow::{Facts, Subject};
+use super::interpreter::{Facts, Subject};
 use crate::api::TypeSet;
 use crate::checks::finding::either;
 use crate::checks::package::Package;

@@ -1,7 +1,7 @@
 //! The rule `call-mismatch`: holds the package's R code against its routines.
 
 mod demands;
-mod flow;
+mod interpreter;
 mod results;
 mod routines;
 mod unused;
@@ -13,7 +13,7 @@ use crate::infer::Inference;
 use crate::limits;
 use crate::r_code::{ExprId, FunctionId, Line, Name, with_deep_stack};
 use crate::snapshot::Location;
-use flow::{Event, Fault, Subject};
+use interpreter::{Event, Fault, Subject};
 use routines::Routines;
 
 /// What one change to the source would mend.
@@ -37,7 +37,7 @@ pub fn check(package: &Package, inference: &mut Inference) -> Vec<Finding> {
     let setting = package.setting;
     let mut findings = with_deep_stack(|| {
         let mut routines = Routines::new(package, inference);
-        let faults = flow::faults(&setting.code, &mut routines, &setting.base_symbols);
+        let faults = interpreter::faults(&setting.code, &mut routines, &setting.base_symbols);
         by_cause(faults.iter().map(|fault| (cause(fault), finding(package, fault))))
     });
     findings.extend(unused::check(package));

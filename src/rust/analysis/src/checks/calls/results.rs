@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::flow::{Elements, Facts};
+use super::interpreter::{Elements, Facts};
 use crate::api::TypeSet;
 use crate::infer::Shape;
 

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::demands::{self, Objection};
-use super::flow::{Facts, Problem, Subject};
+use super::interpreter::{Facts, Problem, Subject};
 use super::results;
 use crate::checks::finding::counted;
 use crate::checks::package::{FortranRoutine, Package};

@@ -75,7 +75,7 @@ struct Outcome {
     is_general: bool,
 }
 
-struct Flow<'a, 'r> {
+struct Interpreter<'a, 'r> {
     code: &'a Code,
     routines: &'a mut Routines<'r>,
     base_names: &'a FxHashSet<String>,
@@ -92,7 +92,7 @@ struct Flow<'a, 'r> {
 
 /// The faults of all the code that can run.
 pub fn faults(code: &Code, routines: &mut Routines, base_names: &FxHashSet<String>) -> Vec<Fault> {
-    let mut flow = Flow {
+    let mut interpreter = Interpreter {
         code,
         routines,
         base_names,
@@ -105,14 +105,14 @@ pub fn faults(code: &Code, routines: &mut Routines, base_names: &FxHashSet<Strin
     };
     let statements = code.statements.iter().filter(|&&id| code[id].reaches_native);
     let loading: Vec<_> =
-        statements.filter_map(|&id| flow.run(Context::general(code, id))).collect();
+        statements.filter_map(|&id| interpreter.run(Context::general(code, id))).collect();
     let mut offered: Vec<&Name> =
         code.namespace.exports.iter().chain(code.namespace.methods.keys()).collect();
     offered.sort();
     offered.dedup();
     let unchecked: Vec<Fault> =
-        offered.into_iter().filter_map(|name| flow.run_for_user(name)).flatten().collect();
-    faults::gather(code, &loading, &unchecked, &flow.optional_reads)
+        offered.into_iter().filter_map(|name| interpreter.run_for_user(name)).flatten().collect();
+    faults::gather(code, &loading, &unchecked, &interpreter.optional_reads)
 }
 
 impl Input {
@@ -140,7 +140,7 @@ impl Context {
     }
 }
 
-impl Flow<'_, '_> {
+impl Interpreter<'_, '_> {
     /// `None` for a recursive call, or one that is too deep.
     fn run(&mut self, mut context: Context) -> Option<Rc<Outcome>> {
         let id = context.function;

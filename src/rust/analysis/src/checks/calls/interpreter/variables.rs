@@ -47,13 +47,13 @@ impl Walk<'_, '_, '_> {
         let routine = self.code.routine_of_variable(self.context.function, name);
         let is_listed = self.code.namespace.symbols.contains_key(name);
         if let Some(routine) =
-            routine.filter(|it| is_listed || self.flow.routines.is_registered(it))
+            routine.filter(|it| is_listed || self.interpreter.routines.is_registered(it))
         {
             return Some(
                 Facts { constant: Some(Constant::Routine(routine)), ..Facts::UNKNOWN }.into(),
             );
         }
-        self.flow.global(name).or_else(|| match &**name {
+        self.interpreter.global(name).or_else(|| match &**name {
             "T" | "F" => Some(Facts::truth(Some(&**name == "T")).into()),
             "pi" => Some(Facts::number(TypeSet::REAL, std::f64::consts::PI).into()),
             "letters" | "LETTERS" => Some(Value::plain(TypeSet::STRING)),

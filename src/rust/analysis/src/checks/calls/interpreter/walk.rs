@@ -8,11 +8,11 @@ use super::alternatives::Stretch;
 use super::control::LoopExits;
 use super::state::{Binding, State};
 use super::value::{Event, Facts, Trail, Value, join_values};
-use super::{Context, Fault, Flow, Input, Outcome};
+use super::{Context, Fault, Input, Interpreter, Outcome};
 use crate::r_code::{Code, Expr, ExprId, Function};
 
 pub struct Walk<'w, 'a, 'r> {
-    pub flow: &'w mut Flow<'a, 'r>,
+    pub interpreter: &'w mut Interpreter<'a, 'r>,
     pub code: &'a Code,
     pub function: &'a Function,
     pub context: &'w Context,
@@ -34,10 +34,10 @@ pub struct Walk<'w, 'a, 'r> {
 }
 
 impl<'w, 'a, 'r> Walk<'w, 'a, 'r> {
-    pub fn run(flow: &'w mut Flow<'a, 'r>, context: &'w Context) -> Outcome {
-        let (code, function) = (flow.code, &flow.code[context.function]);
+    pub fn run(interpreter: &'w mut Interpreter<'a, 'r>, context: &'w Context) -> Outcome {
+        let (code, function) = (interpreter.code, &interpreter.code[context.function]);
         let mut walk = Self {
-            flow,
+            interpreter,
             code,
             function,
             context,
@@ -101,7 +101,7 @@ impl<'w, 'a, 'r> Walk<'w, 'a, 'r> {
         if !self.state.is_reached() {
             return Value::unknown();
         }
-        self.flow.depth += 1;
+        self.interpreter.depth += 1;
         let value = match &self.code[id] {
             Expr::Literal(literal) => Facts::literal(literal).into(),
             Expr::Variable(name) => self.read(name),
@@ -129,7 +129,7 @@ impl<'w, 'a, 'r> Walk<'w, 'a, 'r> {
                 Value::unknown()
             }
         };
-        self.flow.depth -= 1;
+        self.interpreter.depth -= 1;
         value
     }
 

@@ -41,7 +41,7 @@ impl Walk<'_, '_, '_> {
         let problem = Problem {
             subject: Subject::Routine,
             severity: Severity::Error,
-            function: self.flow.routines.function(&routine),
+            function: self.interpreter.routines.function(&routine),
             message: format!(
                 "`{routine}` must be the first argument of {}, even if it is named `.NAME`.",
                 interface.name()
@@ -93,7 +93,7 @@ impl Walk<'_, '_, '_> {
             placed: placed.iter().map(|arg| &arg.value.facts).collect(),
             count: passed.open_at.is_none().then_some(passed.all.len()),
         };
-        let verdict = self.flow.routines.judge(&call);
+        let verdict = self.interpreter.routines.judge(&call);
         let is_faulted =
             |index| verdict.problems.iter().any(|it| it.subject == Subject::Type(index));
         let accepted = placed.iter().enumerate().filter(|&(index, _)| !is_faulted(index));

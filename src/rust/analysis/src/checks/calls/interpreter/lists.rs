@@ -57,7 +57,7 @@ impl Walk<'_, '_, '_> {
         let found = list.get(name).or(is_completed.then_some(TypeSet::ALL));
         if let Some(types) = found {
             // Some caller's list has it.
-            self.flow.optional_reads.insert(at);
+            self.interpreter.optional_reads.insert(at);
             let nothing = whole.facts.types & TypeSet::NIL;
             return Facts { types: types | nothing, ..Facts::UNKNOWN }.into();
         }
@@ -71,7 +71,7 @@ impl Walk<'_, '_, '_> {
             subject: Subject::Element,
             severity,
             routine: routine.clone(),
-            function: self.flow.routines.function(routine),
+            function: self.interpreter.routines.function(routine),
             message: format!("The result of `{routine}` has no element `{name}`. {}", listed(list)),
             evidence: None,
         };
@@ -88,14 +88,14 @@ impl Walk<'_, '_, '_> {
     }
 
     pub fn expect_absent(&mut self, value: &Value) {
-        self.flow.optional_reads.extend(value.facts.absent_from);
+        self.interpreter.optional_reads.extend(value.facts.absent_from);
     }
 
     /// As [`Self::expect_absent`], for all that was read after there were so many faults.
     pub fn expect_absent_since(&mut self, count: usize) {
         let reads =
             self.faults.iter().skip(count).filter(|it| it.problem.subject == Subject::Element);
-        self.flow.optional_reads.extend(reads.map(|fault| fault.site));
+        self.interpreter.optional_reads.extend(reads.map(|fault| fault.site));
     }
 
     /// A list that has got a class may have a method that makes up further elements.

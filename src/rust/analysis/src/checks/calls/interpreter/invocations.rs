@@ -35,7 +35,10 @@ impl Walk<'_, '_, '_> {
             _ => return Callee::Unknown,
         };
         let is_function = |value: &Value| value.facts.types.meets(TypeSet::FUNCTION);
-        match self.local_function(name).or_else(|| self.flow.global(name).filter(is_function)) {
+        match self
+            .local_function(name)
+            .or_else(|| self.interpreter.global(name).filter(is_function))
+        {
             Some(Value { facts: Facts { constant: Some(Constant::Function(id)), .. }, .. }) => {
                 Callee::Own(id)
             }
@@ -50,10 +53,11 @@ impl Walk<'_, '_, '_> {
     }
 
     fn base_function(&self, name: &str) -> Callee {
-        match base_table::model(name) {
+        // A later R may have taken a function into base, as 4.4 did `%||%`.
+        match base_table::model(name).or_else(|| base_table::foreign_model(name)) {
             Some(model) => Callee::Base(model),
-            None if self.flow.base_names.contains(name) => Callee::Base(Model::Other),
-            None => foreign_function(name),
+            None if self.interpreter.base_names.contains(name) => Callee::Base(Model::Other),
+            None => Callee::Unknown,
         }
     }
 
@@ -111,7 +115,7 @@ impl Walk<'_, '_, '_> {
             matching.dots.iter().map(|argument| argument.name.clone()).collect()
         });
         let inputs = sources.iter().map(|source| self.input(source, arguments)).collect();
-        let outcome = self.flow.run(Context { function: id, inputs, dots });
+        let outcome = self.interpreter.run(Context { function: id, inputs, dots });
         let Some(outcome) = outcome.filter(|_| self.state.is_reached()) else {
             arguments.all.iter().for_each(|arg| self.doubt_type(arg.expr));
             return Value::unknown();

@@ -83,7 +83,8 @@ impl Walk<'_, '_, '_> {
             let facts = Facts::plain(alternative.types);
             let mut placed = call.placed.clone();
             placed[position] = &facts;
-            let problems = self.flow.routines.judge(&NativeCall { placed, ..*call }).problems;
+            let problems =
+                self.interpreter.routines.judge(&NativeCall { placed, ..*call }).problems;
             let is_refusal = |problem: &Problem| {
                 problem.subject == Subject::Type(position) && problem.severity == Severity::Error
             };

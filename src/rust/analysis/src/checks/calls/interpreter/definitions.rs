@@ -27,7 +27,7 @@ impl Walk<'_, '_, '_> {
         for omitted in self.omissions(id) {
             let mut context = general.clone();
             omitted.into_iter().for_each(|param| context.inputs[param] = Input::Missing);
-            if let Some(outcome) = self.flow.run(context) {
+            if let Some(outcome) = self.interpreter.run(context) {
                 self.take_faults(function.definition, id, &outcome, &sources);
                 // A function that is handed to `lapply()` may be the check of what it captures.
                 self.mark_captured(id, &outcome);

@@ -42,12 +42,12 @@ impl Walk<'_, '_, '_> {
     }
 
     fn split(&mut self, condition: ExprId) -> Branches {
-        self.flow.depth += 1;
+        self.interpreter.depth += 1;
         let branches = self.split_by_call(condition).unwrap_or_else(|| {
             let truth = self.eval(condition).facts.as_truth();
             self.split_by_truth(truth)
         });
-        self.flow.depth -= 1;
+        self.interpreter.depth -= 1;
         branches
     }
 
