@@ -198,10 +198,10 @@
 #' Rcpp and cpp11 catch these for the routines that they export.
 #'
 #' Bad:
-#' ```{cpp, file = "inst/examples/rules/bad/src/uncaught-exception.cpp", eval = FALSE}
+#' ```{c, file = "inst/examples/rules/bad/src/uncaught-exception.cpp", eval = FALSE}
 #' ```
 #' Good:
-#' ```{cpp, file = "inst/examples/rules/good/src/uncaught-exception.cpp", eval = FALSE}
+#' ```{c, file = "inst/examples/rules/good/src/uncaught-exception.cpp", eval = FALSE}
 #' ```
 #'
 #' @section registration:

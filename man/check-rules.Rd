@@ -457,7 +457,7 @@ Rcpp and cpp11 catch these for the routines that they export.
 
 Bad:
 
-\if{html}{\out{<div class="sourceCode cpp">}}\preformatted{#define R_NO_REMAP
+\if{html}{\out{<div class="sourceCode c">}}\preformatted{#define R_NO_REMAP
 #include <Rinternals.h>
 #include <stdexcept>
 
@@ -476,7 +476,7 @@ extern "C" SEXP size_of(SEXP x)
 
 Good:
 
-\if{html}{\out{<div class="sourceCode cpp">}}\preformatted{#define R_NO_REMAP
+\if{html}{\out{<div class="sourceCode c">}}\preformatted{#define R_NO_REMAP
 #include <Rinternals.h>
 #include <stdexcept>
 
