@@ -13,18 +13,18 @@
 #'
 #' @eval c("@section Options:", "```", commandHelp, "```")
 #' @param arguments The words of the command line.
-#' @param exit Whether to end R.
-#' @return With `exit = FALSE`, the status, invisibly.
+#' @param exit Whether a call at the top level of a script ends R. No other call does.
+#' @return If R goes on, the status, invisibly.
 #' @examples
 #' checkFromShell("--help", exit = FALSE)
 #' status <- checkFromShell(system.file("examples", "tally", package = "llvmr"), exit = FALSE)
 #' status
 #' @export
-checkFromShell <- function(arguments = commandArgs(trailingOnly = TRUE), exit = !interactive()) {
+checkFromShell <- function(arguments = commandArgs(trailingOnly = TRUE), exit = TRUE) {
   if (!is.character(arguments) || anyNA(arguments)) {
     abortArgument("arguments", "strings, not NA", arguments)
   }
-  exit <- checkFlag(exit)
+  exit <- checkFlag(exit) && !interactive() && sys.nframe() == 1L
   giveUp <- function(reason) {
     message("llvmr-check: ", reason)
     exitStatuses[["trouble"]]

@@ -25,7 +25,13 @@ ModuleODSigs <- function(mod, files = character(), ..., .modules = list(...)) {
   state$modules <- lapply(sources[!isFile], checkClass, "Module", ".modules")
   state$files <- as.character(unlist(sources[isFile]))
   for (absent in state$files[!file.exists(state$files)]) readBytes(absent, "files")
-  new("ModuleODSigs", ref = getModule(checkClass(mod, "Module"))@ref, state = state)
+  # new() would run the initialize() method of Rcpp's class "Module", once Rcpp is loaded.
+  definition <- methods::getClass("ModuleODSigs")
+  result <- definition@prototype
+  attr(result, "class") <- definition@className
+  result@ref <- getModule(checkClass(mod, "Module"))@ref
+  result@state <- state
+  result
 }
 
 #' @rdname ModuleODSigs

@@ -4,18 +4,15 @@
 \alias{checkFromShell}
 \title{Check a package from the shell}
 \usage{
-checkFromShell(
-  arguments = commandArgs(trailingOnly = TRUE),
-  exit = !interactive()
-)
+checkFromShell(arguments = commandArgs(trailingOnly = TRUE), exit = TRUE)
 }
 \arguments{
 \item{arguments}{The words of the command line.}
 
-\item{exit}{Whether to end R.}
+\item{exit}{Whether a call at the top level of a script ends R. No other call does.}
 }
 \value{
-With \code{exit = FALSE}, the status, invisibly.
+If R goes on, the status, invisibly.
 }
 \description{
 \code{checkFromShell()} is the command line of \code{\link[=checkPackage]{checkPackage()}}. It prints the findings, and ends R

@@ -34,3 +34,8 @@ localMakevars <- function(lines, scope = parent.frame()) {
   file <- withr::local_tempfile(lines = c(own, lines), .local_envir = scope)
   withr::local_envvar(R_MAKEVARS_USER = file, .local_envir = scope)
 }
+
+# It does not load the package. Rcpp's class "Module" would make `as(x, "Module")` noisy.
+skipWithout <- function(package) {
+  testthat::skip_if_not(nzchar(system.file(package = package)), paste(package, "is not installed"))
+}

@@ -81,3 +81,8 @@ test_that("the script and the workflow's step end with that status, and write a 
   expect_identical(shell(0, script, "--write-baseline")$status, 0L)
   expect_identical(shell(0, script, "absent")$status, 2L)
 })
+
+test_that("a call from other R code never ends R", {
+  status <- callr::r(function() llvmr::checkFromShell("no such package"))
+  expect_identical(status, 2L)
+})

@@ -6,7 +6,7 @@ placesOf <- function(findings) {
 
 test_that("findings and types of Rcpp code are in the author's terms", {
   skip_on_cran()
-  skip_if_not_installed("Rcpp")
+  skipWithout("Rcpp")
   root <- localPackage(
     DESCRIPTION = linkingTo("Rcpp"),
     NAMESPACE = "useDynLib(sample, .registration = TRUE)",
@@ -34,7 +34,7 @@ test_that("findings and types of Rcpp code are in the author's terms", {
       "}"
     )
   )
-  Rcpp::compileAttributes(root)
+  callr::r(function(root) Rcpp::compileAttributes(root), list(root))
 
   findings <- checkPackage(root)
   findings <- findings[findings$rule == "modifies-argument" | findings$severity != "note", ]
@@ -95,7 +95,7 @@ test_that("so are those of cpp11 code, but not of a routine that is written by h
 
 test_that("an error or a draw in Rcpp code is reported where the author wrote it", {
   skip_on_cran()
-  skip_if_not_installed("Rcpp")
+  skipWithout("Rcpp")
   root <- localPackage(
     DESCRIPTION = linkingTo("Rcpp"),
     NAMESPACE = "useDynLib(sample, .registration = TRUE)",
@@ -113,6 +113,6 @@ test_that("an error or a draw in Rcpp code is reported where the author wrote it
       "}"
     )
   )
-  Rcpp::compileAttributes(root)
+  callr::r(function(root) Rcpp::compileAttributes(root), list(root))
   expectMarkedFindings(root, file.path(root, "src", "a.cpp"))
 })

@@ -16,3 +16,12 @@ test_that("files are read only as far as needed", {
   expect_length(modules(mod), 3)
   expect_error(ModuleODSigs(plain, tempfile()), class = "LLVMFileError")
 })
+
+test_that("a module with fallbacks can be made beside Rcpp's class of the same name", {
+  skipWithout("Rcpp")
+  name <- callr::r(function() {
+    loadNamespace("Rcpp")
+    llvmr::getName(llvmr::ModuleODSigs(llvmr::Module("plain")))
+  })
+  expect_identical(name, "plain")
+})

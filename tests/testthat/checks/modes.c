@@ -65,6 +65,7 @@ SEXP looked_up(SEXP x)
     return lcons(f, arguments);
 }
 
+// llvmr-ignore: non-api
 static SEXP binding(SEXP symbol) { return findVarInFrame(R_BaseEnv, symbol); }
 
 SEXP promise_forced(SEXP x)

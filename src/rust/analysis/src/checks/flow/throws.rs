@@ -34,7 +34,9 @@ pub fn own_throw(flow: &Flow, call: Site) -> Option<Thrown> {
             && !package.owns(callee.location)
     };
     match args.get(1) {
-        _ if !package.owns(inst.location) => None,
+        _ if !package.owns(inst.location) || package.snapshot[call.function].wraps.is_some() => {
+            None
+        }
         Some(&Operand::Global(info, _)) if callee.api.is_some_and(|it| it.throws) => {
             Some(Some(info))
         }
