@@ -123,8 +123,8 @@
 #'
 #' @section rng-state:
 #' A routine draws a random number, itself or in a helper, with no `GetRNGstate()` before it, and so
-#' ignores `set.seed()`. Or it returns, or gets the state again, with no `PutRNGstate()` after a draw,
-#' so that the same numbers come twice. Rcpp's `RNGScope` counts as both. Returning without
+#' ignores `set.seed()`. Or it returns, or gets the state again, with no `PutRNGstate()` after a
+#' draw, so that the same numbers come twice. Rcpp's `RNGScope` counts as both. Returning without
 #' `PutRNGstate()` before any draw is a note. Draws in Fortran are not seen.
 #'
 #' Bad:
@@ -136,8 +136,9 @@
 #'
 #' @section na-comparison:
 #' `NA_REAL` and `R_NaN` are equal to nothing, so a comparison with them has one outcome: an error.
-#' It is a warning to mix the types: to compare a double element with `NA_INTEGER`, to give an integer
-#' element to `ISNA()`, to convert `NA_REAL` to an integer, or to put `NA_INTEGER` in a double vector.
+#' It is a warning to mix the types: to compare a double element with `NA_INTEGER`, to give an
+#' integer element to `ISNA()`, to convert `NA_REAL` to an integer, or to put `NA_INTEGER` in a
+#' double vector.
 #'
 #' Bad:
 #' ```{c, file = "inst/examples/rules/bad/src/na-comparison.c", eval = FALSE}
@@ -182,8 +183,8 @@
 #' ```
 #'
 #' @section long-input:
-#' The size of an allocation is a product of two `int`s, which overflows past `2^31`. Or a loop over a
-#' vector protects an object in each lap, which overflows R's stack past 50,000. These are notes,
+#' The size of an allocation is a product of two `int`s, which overflows past `2^31`. Or a loop over
+#' a vector protects an object in each lap, which overflows R's stack past 50,000. These are notes,
 #' since many routines never see such input.
 #'
 #' Bad:

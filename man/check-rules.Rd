@@ -278,8 +278,8 @@ SEXP heads_and_tails(SEXP tosses)
 \section{rng-state}{
 
 A routine draws a random number, itself or in a helper, with no \code{GetRNGstate()} before it, and so
-ignores \code{set.seed()}. Or it returns, or gets the state again, with no \code{PutRNGstate()} after a draw,
-so that the same numbers come twice. Rcpp's \code{RNGScope} counts as both. Returning without
+ignores \code{set.seed()}. Or it returns, or gets the state again, with no \code{PutRNGstate()} after a
+draw, so that the same numbers come twice. Rcpp's \code{RNGScope} counts as both. Returning without
 \code{PutRNGstate()} before any draw is a note. Draws in Fortran are not seen.
 
 Bad:
@@ -312,8 +312,9 @@ SEXP draw(void)
 \section{na-comparison}{
 
 \code{NA_REAL} and \code{R_NaN} are equal to nothing, so a comparison with them has one outcome: an error.
-It is a warning to mix the types: to compare a double element with \code{NA_INTEGER}, to give an integer
-element to \code{ISNA()}, to convert \code{NA_REAL} to an integer, or to put \code{NA_INTEGER} in a double vector.
+It is a warning to mix the types: to compare a double element with \code{NA_INTEGER}, to give an
+integer element to \code{ISNA()}, to convert \code{NA_REAL} to an integer, or to put \code{NA_INTEGER} in a
+double vector.
 
 Bad:
 
@@ -425,8 +426,8 @@ SEXP greet(void)
 
 \section{long-input}{
 
-The size of an allocation is a product of two \code{int}s, which overflows past \code{2^31}. Or a loop over a
-vector protects an object in each lap, which overflows R's stack past 50,000. These are notes,
+The size of an allocation is a product of two \code{int}s, which overflows past \code{2^31}. Or a loop over
+a vector protects an object in each lap, which overflows R's stack past 50,000. These are notes,
 since many routines never see such input.
 
 Bad:
