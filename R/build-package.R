@@ -16,6 +16,8 @@ configurePackage <- function(path, workspace, summed) {
     CLINK_CPPFLAGS = linkingFlags(description[["LinkingTo"]]),
     R_PKG_CXX_STD = requiredCxxStandard(requirements),
     R_DEFAULT_PACKAGES = "NULL",
+    # R CMD check sets this, and make would then run twice.
+    `_R_SHLIB_BUILD_OBJECTS_SYMBOL_TABLES_` = "FALSE",
     R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep)
   )
   cStandard <- requiredCStandard(requirements)
